@@ -1,0 +1,1 @@
+"""An agent-based simulator of strategic data reporting."""

@@ -1,0 +1,42 @@
+"""The array type used throughout, and the one rule for ties."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+# Losses this close are equal: 0.1 + 0.2 must tie with 0.3.
+TIE = 1e-12
+
+
+def first_least(values: Array) -> Array:
+    """The lowest index, along the last axis, whose value ties with the minimum."""
+    least = values.min(axis=-1, keepdims=True)
+    return np.argmax(values <= least + TIE * np.maximum(1.0, np.abs(least)), axis=-1)
+
+
+def squared_norms(rows: Array) -> Array:
+    """The squared length of each vector along the last axis."""
+    if rows.shape[-1] == 1:
+        return np.square(rows[..., 0])
+    return np.einsum("...i,...i->...", rows, rows)
+
+
+def nearest(centres: Array, points: Array) -> Array:
+    """For each point, the index of the closest centre."""
+    origin = centres.mean(axis=0)  # keeps the expanded square from cancelling
+    centres = centres - origin
+    return np.argmin(squared_norms(centres) - 2 * (points - origin) @ centres.T, axis=1)
+
+
+def chunks(count: int, cells_per_row: int, cells: int = 4_000_000) -> list[slice]:
+    """Slices of `count` rows, each small enough that a temporary of it stays modest."""
+    size = max(1, cells // max(1, cells_per_row))
+    return [slice(start, start + size) for start in range(0, count, size)]
+
+
+def spread(count: int, most: int) -> Array:
+    """At most `most` evenly spaced indices below `count`."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)

@@ -1,0 +1,58 @@
+"""The one error that means "the input was wrong", and help with its wording."""
+
+import difflib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+
+class InputError(ValueError):
+    """A scenario, table or argument cannot be used. The message says where, why and the fix."""
+
+
+@contextmanager
+def blame(place: object) -> Iterator[None]:
+    """Put a file or a key in front of any InputError raised inside."""
+    try:
+        yield
+    except InputError as error:
+        if not place or str(error).startswith(f"{place}: "):
+            raise
+        raise InputError(f"{place}: {error}") from None
+
+
+def listing(values: Iterable[object], most: int = 12) -> str:
+    shown = [str(value) for value in values]
+    more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + more
+
+
+def unknown(noun: str, name: object, known: Iterable[object]) -> InputError:
+    """The error for a name that is not one of `known`, with the likeliest one meant."""
+    spelt = {str(option).casefold(): str(option) for option in known}
+    close = difflib.get_close_matches(str(name).casefold(), spelt, n=1)
+    if close:
+        fix = f"Did you mean {spelt[close[0]]!r}?"
+    else:
+        fix = f"Choose from: {listing(spelt.values(), 24)}." if spelt else "There are none here."
+    return InputError(f"unknown {noun} {name!r}. {fix}")
+
+
+def complaint(error: Mapping[str, Any]) -> str:
+    """One of pydantic's validation errors, in this project's voice."""
+    if error["type"] == "missing":
+        return "this key is required. Add it."
+    if error["type"] == "value_error":
+        return str(error["ctx"]["error"])
+    wanted = error["msg"].replace("Input should", "must").replace(" should ", " must ")
+    wanted = wanted.split(" or instance of ")[0].replace("a valid dictionary", "a table")
+    given = repr(error["input"])
+    given = given if len(given) <= 60 else given[:57] + "..."
+    return f"{wanted[0].lower()}{wanted[1:]}; got {given}."
+
+
+def missing_extra(purpose: str, extra: str) -> InputError:
+    return InputError(
+        f"{purpose} needs the {extra!r} extra. "
+        f'Install it from the project\'s folder with: pip install ".[{extra}]"'
+    )

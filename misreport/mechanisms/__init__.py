@@ -1,0 +1,1 @@
+"""Pure mathematics on arrays: no Mesa and no files."""

@@ -1,0 +1,151 @@
+"""How a Bayesian learner answers reports that reach it through Gaussian noise.
+
+Reports are in units of the noise's standard deviation. The learner plays the posterior mean Φ(x).
+A user's utility rises with its report r while the model it wants is above the ratio
+ρ(r) = E[ΦΦ′ | r] / E[Φ′ | r]. For ordered reports ρ rises, so inverting it gives every type's
+global best response, and it never underflows as first-order conditions do.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from misreport.arrays import Array, chunks
+
+REACH = 10.0
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(8)
+
+
+def _normalised(logits: Array, floor: float = -100.0) -> Array:
+    """Softmax along rows, in place. The floor keeps products away from slow subnormal numbers."""
+    logits -= logits.max(axis=1, keepdims=True)
+    np.exp(np.maximum(logits, floor, out=logits), out=logits)
+    logits /= logits.sum(axis=1, keepdims=True)
+    return logits
+
+
+def _log_kernel(rows: Array, columns: Array, log_weights: Array) -> Array:
+    logits = np.subtract.outer(rows, columns)
+    logits *= logits
+    logits *= -0.5
+    logits += log_weights
+    return logits
+
+
+def _quadrature(levels: Array, low: float, high: float) -> tuple[Array, Array]:
+    """Gauss–Legendre panels of width 2, refined where Φ steps between two distant reports."""
+    edges = [2.0 * np.arange(np.floor(low / 2), np.ceil(high / 2) + 1)]
+    gaps = np.diff(levels)
+    for at in np.flatnonzero(gaps > 1):
+        # Steps that are powers of two make the panels of neighbouring gaps coincide.
+        step = 2.0 ** np.ceil(np.log2(2 / gaps[at]) - 0.25)
+        middle, reach = levels[at] + gaps[at] / 2, min(40 / gaps[at], gaps[at] / 2 + 4)
+        first, last = np.floor((middle - reach) / step), np.ceil((middle + reach) / step)
+        edges.append(step * np.arange(first, last + 1))
+    ends = np.unique(np.concatenate(edges))
+    halves = np.diff(ends)[:, None] / 2
+    return (ends[:-1, None] + halves * (1 + _NODES)).ravel(), (halves * _WEIGHTS).ravel()
+
+
+def posterior_means(heard: Array, types: Array, probs: Array, reports: Array) -> Array:
+    parts = (heard[part] for part in chunks(len(heard), len(reports)))
+    return np.concatenate([_normalised(_log_kernel(x, reports, np.log(probs))) @ types for x in parts])
+
+
+class Channel:
+    """The learner's answer to increasing types that send the given non-decreasing reports."""
+
+    def __init__(
+        self, types: Array, probs: Array, reports: Array, cover: tuple[float, float] | None = None
+    ) -> None:
+        self.types, self.probs, self.reports = types, probs, reports
+        self.levels, self._level_of = np.unique(reports, return_inverse=True)
+        self._masses = np.bincount(self._level_of, probs)
+        means = np.bincount(self._level_of, probs * types) / self._masses
+        low, high = cover or (reports[0], reports[-1])
+        self._nodes, self._weights = _quadrature(self.levels, low - REACH, high + REACH)
+        logits = _log_kernel(self._nodes, self.levels, np.log(self._masses))
+        self._posterior = _normalised(logits, floor=-330.0)
+        self._actions = self._posterior @ means
+        # Φ′ = Cov(w, m | x), taken about the likeliest report so that nothing cancels.
+        modes = self._posterior.argmax(axis=1)
+        apart = self._posterior * (self.levels - self.levels[modes, None])
+        shifts = means - means[modes, None]
+        lean = np.einsum("xj,xj->x", self._posterior, shifts)
+        slopes = np.einsum("xj,xj->x", apart, shifts) - lean * apart.sum(axis=1)
+        self._live = slopes > 1e-120
+        self._slopes = slopes[self._live]
+        self._log_density = np.log(self._weights[self._live] * self._slopes)
+
+    def _tilted(self, sent: Array) -> Array:
+        return _normalised(_log_kernel(sent, self._nodes[self._live], self._log_density))
+
+    def ratio(self, sent: Array) -> Array:
+        return self._tilted(sent) @ self._actions[self._live]
+
+    @cached_property
+    def _at_reports(self) -> Array:
+        return self._tilted(self.levels)
+
+    @cached_property
+    def own_ratios(self) -> Array:
+        """ρ at each type's own report."""
+        return (self._at_reports @ self._actions[self._live])[self._level_of]
+
+    def newton_solver(self, free: Array) -> Callable[[Array, Array], Array]:
+        """(d, v) ↦ x with (J + diag d) x = v, for J = ∂ρ/∂m over the free types.
+
+        J is a diagonal plus a product through the quadrature nodes, so the smaller side is solved.
+        """
+        nodes, actions = self._nodes[self._live], self._actions[self._live]
+        level, offsets = self._level_of[free], nodes - self.reports[free, None]
+        pulls = self._at_reports[level] * (actions - self.own_ratios[free, None]) * offsets
+        moves = self._posterior.T[level][:, self._live] * offsets
+        moves *= (self.types[free, None] - actions) / self._slopes
+        moves = moves.T * (self.probs[free] / self._masses[level])
+        own = pulls.sum(axis=1)
+        if len(own) <= len(nodes):
+            product = pulls @ moves
+            return lambda damping, values: np.linalg.solve(product + np.diag(own + damping), values)
+
+        def woodbury(damping: Array, values: Array) -> Array:
+            scaled, values = pulls / (own + damping)[:, None], values / (own + damping)
+            inner = np.eye(len(nodes)) + moves @ scaled
+            return values - scaled @ np.linalg.solve(inner, moves @ values)
+
+        return woodbury
+
+    def moments(self, sent: Array) -> tuple[Array, Array]:
+        """The mean and variance of the learner's action for each report sent."""
+        chances = _normalised(_log_kernel(sent, self._nodes, np.log(self._weights)))
+        means = chances @ self._actions
+        return means, np.einsum("rx,rx->r", chances, (self._actions - means[:, None]) ** 2)
+
+    def losses(self, sent: Array, wanted: Array) -> Array:
+        means, variances = self.moments(sent)
+        return (wanted - means) ** 2 + variances
+
+    def ratio_table(self, low: float, high: float, points: int) -> tuple[Array, Array]:
+        """Rising ρ and the reports that give it: an even grid, and some of those in use."""
+        used = self.levels[:: 1 + len(self.levels) // points]
+        grid = np.union1d(np.linspace(low, high, points), used)
+        parts = chunks(len(grid), len(self._nodes))
+        return np.maximum.accumulate(np.concatenate([self.ratio(grid[p]) for p in parts])), grid
+
+    def best_reports(self, wanted: Array, top: float) -> Array:
+        """Each wanted model's best report in [0, top], by a bracketed secant search on ρ."""
+        ratios, grid = self.ratio_table(0.0, top, 129)
+        above = np.searchsorted(ratios, wanted).clip(1, len(grid) - 1)
+        low, high = grid[above - 1], grid[above]
+        under, over = ratios[above - 1] - wanted, ratios[above] - wanted
+        for step in range(24):
+            secant = np.divide(under, under - over, out=1.0 * (over < 0), where=over > under)
+            inside = (under < 0) & (over > 0)
+            best = low + (high - low) * np.where(inside & (step % 3 == 2), 0.5, secant.clip(0, 1))
+            miss = self.ratio(best) - wanted
+            if not (np.abs(miss[inside]) > 1e-8).any():
+                break
+            low, under = np.where(inside & (miss < 0), (best, miss), (low, under))
+            high, over = np.where(inside & (miss >= 0), (best, miss), (high, over))
+        return best

@@ -1,0 +1,214 @@
+"""Equilibria when the learner hears each report in [0, 1] plus N(0, σ²).
+
+The paper's Algorithm 3 solves a system for each of O(n²) pooling patterns. Here, from a few starts,
+three best-response sweeps find the rough shape and damped Newton steps (pseudo-transient
+continuation) settle the pattern and the reports together.
+"""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from misreport import limits
+from misreport.arrays import TIE, Array
+from misreport.mechanisms.cheap_talk.channel import Channel
+from misreport.mechanisms.cheap_talk.finite import FinitePrior, best_partition
+
+RESIDUAL = 1e-10  # in prior standard deviations
+BABBLING_SPAN = 1e-6
+SWEEPS = 3
+STEPS = 150
+PINNED = 1e12
+Outcome = Literal["converged", "babbling", "not converged"]
+Status = Literal["exact", "approximate", "not converged"]
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """The variance left unexplained, the largest gain from deviating, and max |ρ − w − b|.
+
+    The regret alone certifies nothing: reports many σ apart can have none and not be stationary.
+    """
+
+    residual_variance: float
+    regret: float
+    residual: float
+
+
+@dataclass(frozen=True, eq=False)
+class NoisyEquilibrium:
+    """Each support point's report. The best found: unstable equilibria can be missed."""
+
+    reports: Array
+    certificate: Certificate
+    status: Status
+    starts: dict[str, str]
+
+    @property
+    def influential(self) -> bool:
+        return bool(np.ptp(self.reports) > 0)
+
+
+class _Game:
+    """The game with standardised types, a bias of at least 0, and reports in [0, top]."""
+
+    def __init__(self, prior: FinitePrior, bias: float, noise: float) -> None:
+        self.scale, self.mirrored, self.top = math.sqrt(prior.variance), bias < 0, 1 / noise
+        types, self.probs = (prior.points - prior.mean) / self.scale, prior.probs
+        if self.mirrored:
+            types, self.probs = -types[::-1], self.probs[::-1]
+        self.types, self.bias = types, abs(bias) / self.scale
+        self.wanted = types + self.bias
+
+    def outward(self, reports: Array) -> Array:
+        return 1 - reports[::-1] / self.top if self.mirrored else reports / self.top
+
+    def inward(self, reports: Array) -> Array:
+        return (1 - reports[::-1] if self.mirrored else reports) * self.top
+
+    def channel(self, reports: Array) -> Channel:
+        return Channel(self.types, self.probs, reports)
+
+    def imbalance(self, channel: Channel) -> Array:
+        """ρ − c, and 0 for a type held at an end that it would like to pass."""
+        gaps = channel.own_ratios - self.wanted
+        held = np.where(gaps >= 0, channel.reports <= 0, channel.reports >= self.top)
+        return np.where(held, 0.0, gaps)
+
+    def certify(self, reports: Array) -> Certificate:
+        if np.ptp(reports) == 0:
+            return Certificate(self.scale**2, 0.0, 0.0)
+        channel = Channel(self.types, self.probs, reports, cover=(max(0, reports[0] - 40), self.top))
+        means, variances = channel.moments(reports)
+        imbalance = np.abs(self.imbalance(channel))
+        # ρ rises, so a stationary report is the best one: only the others can gain.
+        off = imbalance >= RESIDUAL
+        regret = 0.0
+        if off.any():
+            best = channel.losses(channel.best_reports(self.wanted[off], self.top), self.wanted[off])
+            regret = max(0.0, (((self.wanted - means) ** 2 + variances)[off] - best).max())
+        left = self.probs @ ((self.types - means) ** 2 + variances)
+        return Certificate(
+            float(left * self.scale**2),
+            float(regret * self.scale**2),
+            float(imbalance.max() * self.scale),
+        )
+
+    def starts(self) -> dict[str, Array]:
+        linear = (self.types - self.types[0]) / np.ptp(self.types)
+        starts = {
+            "full width": linear * self.top,
+            "top 2σ": self.top - (1 - linear) * min(2.0, self.top / 2),
+        }
+        partition = best_partition(FinitePrior(self.types, self.probs), self.bias)
+        if len(partition.means) > 1:
+            cells = partition.cell_of(self.types)
+            starts["noiseless partition"] = cells / cells[-1] * self.top
+        return starts
+
+    def closed_form(self) -> Array | None:
+        """Proposition D.6: two types, and a bias of half the gap between them."""
+        if len(self.types) != 2 or abs(2 * self.bias / np.ptp(self.types) - 1) > TIE:
+            return None
+        odds = max(1.0, self.probs[1] / self.probs[0])
+        return np.array([max(0.0, self.top - math.sqrt(2 * math.log(odds))), self.top])
+
+    def sweep(self, reports: Array) -> Array:
+        """Every type best-responds, and the top type moves to the top."""
+        ratios, grid = self.channel(reports).ratio_table(max(0.0, reports[0] - 6), self.top, 32)
+        best = np.interp(self.wanted, ratios, grid)
+        best += self.top - best[-1]
+        # A full step can overshoot into babbling, from which nothing returns.
+        return (best + reports) / 2 if np.ptp(best) < np.ptp(reports) / 2 else best
+
+    def step(self, channel: Channel, gaps: Array, caution: float) -> Array:
+        """An implicit step along dm/dt = c − ρ, which becomes Newton's as the gaps close."""
+        reports = channel.reports.copy()
+        free = (gaps != 0) | ((reports > 0) & (reports < self.top))
+        start, push = reports[free], -gaps[free]
+        damping = np.full(len(start), caution * np.abs(gaps).max() / min(1.0, np.ptp(reports)))
+        solve = channel.newton_solver(free)
+        with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
+            for _ in range(4):
+                reports[free] = moved = start + np.nan_to_num(solve(damping, push))
+                past = ((moved < 0) | (moved > self.top)) & (damping < PINNED)
+                if not past.any():
+                    break
+                # Pin the types that would leave [0, top], and let the rest allow for it.
+                damping[past] = PINNED
+                push[past] = PINNED * (moved.clip(0, self.top) - start)[past]
+            reports[free] = np.where(damping < PINNED, moved, self.top * (moved > self.top / 2))
+        reports = np.sort(reports.clip(0, self.top))
+        return reports + (self.top - reports[-1])
+
+    def descend(self, reports: Array) -> tuple[Outcome, Array]:
+        for _ in range(SWEEPS):
+            reports = self.sweep(reports)
+        channel, caution = self.channel(reports), 0.2
+        gaps = self.imbalance(channel)
+        for _ in range(STEPS):
+            span = np.ptp(channel.reports)
+            if span < BABBLING_SPAN:
+                return "babbling", channel.reports
+            if np.abs(gaps).max() < RESIDUAL:
+                return "converged", channel.reports
+            reports, growth = self.step(channel, gaps, caution), np.inf
+            if np.ptp(reports) > span / 3:
+                trial = self.channel(reports)
+                closer = self.imbalance(trial)
+                growth = float(np.linalg.norm(closer) / np.linalg.norm(gaps))
+            # The path to a stable equilibrium may climb a little, so a mild rise is accepted.
+            if growth < 1.3:
+                channel, gaps, caution = trial, closer, caution * (0.6 if growth < 1.02 else 1.5)
+            else:
+                caution = max(4 * caution, 0.02)
+        return "not converged", channel.reports
+
+
+def certify(prior: FinitePrior, bias: float, noise: float, reports: Array) -> Certificate:
+    """Check any non-decreasing reports in [0, 1], one for each support point."""
+    game = _Game(prior, bias, noise)
+    return game.certify(game.inward(reports))
+
+
+def best_noisy(
+    prior: FinitePrior, bias: float, noise: float, tolerance: float = 0.0
+) -> NoisyEquilibrium:
+    """The equilibrium of least loss among those found.
+
+    With a `tolerance`, reports whose regret is within that share of the prior variance compete
+    too, as approximate equilibria.
+    """
+    limits.NOISY_SUPPORT.check(len(prior.points), "Round the support, or use fewer draws.")
+    if len(prior.points) == 1:
+        return NoisyEquilibrium(np.ones(1), Certificate(0.0, 0.0, 0.0), "exact", {})
+    game = _Game(prior, bias, noise)
+    if (closed := game.closed_form()) is not None:
+        starts = {"closed form": "converged"}
+        return NoisyEquilibrium(game.outward(closed), game.certify(closed), "exact", starts)
+
+    begun = game.starts()
+    ended = {name: game.descend(start) for name, start in begun.items()}
+    outcomes: dict[str, str] = {name: outcome for name, (outcome, _) in ended.items()}
+
+    def candidate(reports: Array, status: Status) -> NoisyEquilibrium:
+        return NoisyEquilibrium(game.outward(reports), game.certify(reports), status, outcomes)
+
+    solved = [reports for outcome, reports in ended.values() if outcome == "converged"]
+    stuck = [reports for outcome, reports in ended.values() if outcome == "not converged"]
+    distinct = {reports.round(6).tobytes(): reports for reports in solved}
+    found = [candidate(reports, "exact") for reports in distinct.values()]
+    if tolerance > 0:
+        near = (candidate(reports, "approximate") for reports in (*begun.values(), *stuck))
+        found += [c for c in near if c.certificate.regret <= tolerance * prior.variance]
+    if found:
+        # An approximate candidate must be better by more than rounding to displace an exact one.
+        margin = {"exact": 0.0, "approximate": 1e-9 * prior.variance}
+        return min(found, key=lambda c: c.certificate.residual_variance + margin[c.status])
+    if stuck:
+        unsettled = (candidate(reports, "not converged") for reports in stuck)
+        return min(unsettled, key=lambda c: c.certificate.regret)
+    return candidate(np.full(len(prior.points), game.top), "exact")

@@ -1,0 +1,131 @@
+"""What every concept class offers: losses, exact risk minimisation and words.
+
+A concept is held as the report that stands for it: a row of labels, or for a facility a row with
+a one at its node. A report's loss is then linear in the concept, whatever the loss itself is, so
+a lottery's expected loss is the loss of its mean concept.
+"""
+
+import copy
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from misreport.arrays import TIE, Array
+from misreport.mechanisms.classification.concepts.catalogue import SMALL, Catalogue, Labellings
+from misreport.mechanisms.classification.concepts.items import Items
+from misreport.naming import Named
+
+
+@dataclass(frozen=True, eq=False)
+class Costs:
+    """Several labelers' losses: labeler i loses offset[i] + slope[i] · concept."""
+
+    offset: Array
+    slope: Array
+
+    def __getitem__(self, labelers: Array | slice) -> "Costs":
+        return Costs(self.offset[labelers], self.slope[labelers])
+
+    def of(self, concepts: Array) -> Array:
+        """Each labeler's loss from one concept, or from its own row of `concepts`."""
+        losses = self.offset + np.einsum("...i,...i->...", self.slope, concepts)
+        return np.where(losses < TIE, 0.0, losses)
+
+
+class ConceptClass(Named, ABC):
+    """A set of classifiers over which risk is minimised exactly, with a fixed order for ties."""
+
+    noun = "concept class"
+    # Each item is decided alone, so one's favourite is always one's best report under erm.
+    itemwise: ClassVar[bool] = False
+    # Only concepts are valid reports, as with rankings.
+    reports_are_concepts: ClassVar[bool] = False
+    # How often each item was drawn, when the mechanism sees a sample.
+    sample: Array | None = None
+
+    def __init__(self, items: Items) -> None:
+        self.items = items
+
+    @abstractmethod
+    def minimise(self, slopes: Array) -> Array:
+        """For each row of `slopes`, the first concept c with the least slope · c."""
+
+    @abstractmethod
+    def describe(self, concept: Array) -> str:
+        """The concept in words."""
+
+    @property
+    def vc_dimension(self) -> int:
+        """The VC dimension, or an upper bound on it."""
+        size = 2 ** len(self.items) if self.catalogue is None else len(self.catalogue)
+        return max(1, min(size.bit_length() - 1, len(self.items)))
+
+    def sketch(self, concept: Array) -> dict[str, Any]:
+        """What a figure needs to draw the concept in its own terms."""
+        return {"shape": "labels"}
+
+    def enumerate(self, most: int) -> Array | None:
+        """All concepts in tie order, or None if there are more than `most`."""
+        return None
+
+    @cached_property
+    def catalogue(self) -> Catalogue | None:
+        """The whole class, if it is small enough to write out."""
+        matrix = self.enumerate(SMALL // len(self.items))
+        return None if matrix is None else Labellings(matrix)
+
+    def costs(self, reports: Array) -> Costs:
+        """Mean absolute difference over the items that each report labels (NaN: not labelled)."""
+        missing = np.isnan(reports)
+        if self.sample is None and not missing.any():
+            return Costs(reports.mean(axis=1), (1 - 2 * reports) / reports.shape[1])
+        mass = ~missing * (1.0 if self.sample is None else self.sample)
+        mass = mass / mass.sum(axis=1, keepdims=True).clip(min=1.0)
+        labels = np.where(missing, 0.0, reports)
+        return Costs((mass * labels).sum(axis=1), mass * (1 - 2 * labels))
+
+    def on_sample(self, counts: Array) -> Self:
+        """The same class, with each item weighing as often as it was drawn."""
+        _ = self.catalogue  # built now, so that every copy shares it
+        sampled = copy.copy(self)
+        sampled.sample = counts
+        return sampled
+
+    def all_reports(self, labeler: int, like: Array, most: int) -> Array | None:
+        """Every report open to a labeler that labels the items `like` does, if at most `most`."""
+        if self.reports_are_concepts:
+            concepts = self.all_concepts(most)
+            return None if concepts is None else as_report(concepts, like)
+        labelled = np.flatnonzero(~np.isnan(like))
+        if 2 ** len(labelled) > most:
+            return None
+        reports = np.tile(like, (2 ** len(labelled), 1))
+        reports[:, labelled] = bit_patterns(len(labelled))
+        return reports
+
+    def all_concepts(self, most: int) -> Array | None:
+        if self.catalogue is None or len(self.catalogue) > most:
+            return None
+        return self.catalogue.rows(np.arange(len(self.catalogue)))
+
+    def slope_for(self, concept: Array) -> Array:
+        """A slope that this concept alone minimises, to look it up by."""
+        return 1 - 2 * concept
+
+
+def as_report(concepts: Array, like: Array) -> Array:
+    """The concepts' labels, on just the items that `like` labels."""
+    return np.where(np.isnan(like), np.nan, concepts)
+
+
+def differs(reports: Array, others: Array) -> Array:
+    """Which labels differ. Missing ones never do."""
+    return np.abs(reports - others) > TIE
+
+
+def bit_patterns(width: int) -> Array:
+    """All 0/1 rows of this width, in lexicographic order."""
+    return (np.arange(2**width)[:, None] >> np.arange(width)[::-1] & 1).astype(bool)

@@ -1,0 +1,55 @@
+"""What is public about the items that everyone labels."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from misreport.arrays import Array
+from misreport.errors import InputError, listing, unknown
+
+
+@dataclass(frozen=True, eq=False)
+class Items:
+    """Everything a concept class may be built from. None of it depends on any report."""
+
+    names: Sequence[str]
+    features: Mapping[str, Array] = field(default_factory=dict)
+    text: Sequence[str] | None = None
+    topics: Sequence[str] | None = None
+    positive: str = "yes"
+    # Named labellings to choose among, and those of labelers who are not on the committee.
+    candidates: Mapping[str, Array] = field(default_factory=dict)
+    others: Mapping[str, Array] = field(default_factory=dict)
+    # Other labelled data, for fitting classifiers: (its items, their 0/1 labels).
+    examples: tuple["Items", Array] | None = None
+    alternatives: Sequence[str] = ()
+    graph: Any = None
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def numeric(
+        self, wanted: Sequence[str] | None, count: int | None = None
+    ) -> tuple[list[str], Array]:
+        """The wanted numeric features (by default all), as names and an items-by-features array."""
+        known = [name for name, values in self.features.items() if values.dtype.kind == "f"]
+        if not known:
+            raise InputError(
+                "this class needs numeric item features. Give them in profile.features."
+            )
+        spelt = {name.casefold(): name for name in known}
+        for name in wanted or ():
+            if name.casefold() not in spelt:
+                raise unknown("numeric feature", name, known)
+        names = [spelt[name.casefold()] for name in wanted] if wanted else known
+        if count is not None and len(names) != count:
+            key = "feature" if count == 1 else "features"
+            raise InputError(f"this class uses {count} of: {listing(known)}. Set `{key}`.")
+        values = np.column_stack([self.features[name] for name in names])
+        for item, column in np.argwhere(np.isnan(values))[:1]:
+            raise InputError(
+                f"item {self.names[item]!r} has no value for {names[column]!r}. Fill it in."
+            )
+        return names, values

@@ -1,0 +1,60 @@
+"""Labelers who see the reports on the table and move in turn."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from hashlib import blake2b
+
+import numpy as np
+
+from misreport.arrays import Array
+from misreport.mechanisms.classification.concepts.base import differs
+from misreport.mechanisms.classification.poll import Poll
+
+# What each of these labelers would report if it were its turn now.
+Proposer = Callable[[Poll, Array], Array]
+MOST_PASSES = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Turns:
+    """The table after some turns, and who moved, in order."""
+
+    poll: Poll
+    movers: list[int]
+    cycled: bool = False
+    settled: bool = False
+
+
+def fingerprint(reports: Array) -> bytes:
+    return blake2b(reports.tobytes(), digest_size=16).digest()
+
+
+def one_pass(poll: Poll, labelers: Array, propose: Proposer) -> Turns:
+    """Give each labeler one turn.
+
+    Most stay put, so all who are waiting are asked at once, and asked again after each move.
+    """
+    movers = []
+    while len(labelers):
+        proposals = propose(poll, labelers)
+        moving = np.flatnonzero(differs(proposals, poll.reports[labelers]).any(axis=1))
+        if not len(moving):
+            break
+        first = moving[0]
+        poll = poll.replacing(labelers[first], proposals[first])
+        movers.append(int(labelers[first]))
+        labelers = labelers[first + 1 :]
+    return Turns(poll, movers, settled=not movers)
+
+
+def until_settled(poll: Poll, labelers: Array, propose: Proposer) -> Turns:
+    """Pass after pass, until nobody moves or the table repeats."""
+    seen, movers = {fingerprint(poll.reports)}, []
+    for _ in range(MOST_PASSES):
+        turns = one_pass(poll, labelers, propose)
+        poll = turns.poll
+        movers += turns.movers
+        if turns.settled or fingerprint(poll.reports) in seen:
+            return Turns(poll, movers, cycled=not turns.settled, settled=turns.settled)
+        seen.add(fingerprint(poll.reports))
+    return Turns(poll, movers)

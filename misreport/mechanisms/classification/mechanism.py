@@ -1,0 +1,83 @@
+"""What every mechanism offers. A new one needs only `decide`."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import numpy as np
+
+from misreport.arrays import TIE, Array
+from misreport.mechanisms.classification.concepts import Costs
+from misreport.mechanisms.classification.concepts.base import as_report
+from misreport.mechanisms.classification.manipulation import Responses
+from misreport.mechanisms.classification.poll import Lottery, Poll
+from misreport.naming import Named
+
+MOST_REPORTS_TRIED = 512
+
+
+class Mechanism(Named, ABC):
+    """A rule from reported labels to a lottery over concepts. It never sees the true labels."""
+
+    noun = "mechanism"
+    games: ClassVar[tuple[str, ...]] = ("vote", "labeling")
+    # Where it is proved that no single labeler, or no coalition, can strictly gain by lying.
+    theorem: ClassVar[str | None] = None
+    group_theorem: ClassVar[str | None] = None
+    # Whether solve, compare, audit and tournament include it unasked.
+    standard: ClassVar[bool] = True
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        # What was proved or derived for a parent's rule says nothing about a changed one.
+        if {"decide", "chances", "chance_of_yes"} & vars(cls).keys():
+            stale = ["theorem", "group_theorem"]
+            stale += ["bound", "realizable_bound"] if "chances" not in vars(cls) else []
+            stale += ["outcomes", "best_responses"] if "decide" in vars(cls) else []
+            for name in set(stale) - vars(cls).keys():
+                setattr(cls, name, vars(Mechanism)[name])
+
+    @abstractmethod
+    def decide(self, poll: Poll) -> Lottery: ...
+
+    def bound(self, poll: Poll) -> float:
+        """The proven worst ratio for these weights under truthful reports; NaN if unknown."""
+        return np.nan
+
+    def realizable_bound(self, poll: Poll) -> float:
+        """The same, when each labeler's labels are those of some concept."""
+        return self.bound(poll)
+
+    def outcomes(self, poll: Poll, labelers: Array, reports: Array) -> Array:
+        """Row k: the mean concept if labelers[k] alone switched to reports[k]."""
+        switches = zip(labelers, reports, strict=True)
+        return np.array([self.decide(poll.replacing(*switch)).mean for switch in switches])
+
+    def best_responses(self, poll: Poll, labelers: Array, wishes: Costs) -> Responses:
+        """Each labeler's best report against the rest, given its true costs `wishes`.
+
+        Tries every report where they are few; otherwise concepts, and the result is not exact.
+        """
+        reports, losses = poll.reports[labelers], wishes.of(self.decide(poll).mean)
+        exact = True
+        for row, labeler in enumerate(labelers):
+            mine = wishes[row : row + 1]
+            tried = poll.concepts.all_reports(labeler, reports[row], MOST_REPORTS_TRIED)
+            if tried is None:
+                tried, exact = as_report(promising_concepts(poll, mine), reports[row]), False
+            achieved = mine.of(self.outcomes(poll, np.full(len(tried), labeler), tried))
+            if achieved.min() < losses[row] - TIE:
+                reports[row], losses[row] = tried[achieved.argmin()], achieved.min()
+        return Responses(reports, losses, exact)
+
+
+def promising_concepts(poll: Poll, wishes: Costs, most: int = 32) -> Array:
+    """Concepts worth reporting for labelers with these wishes, when not all can be tried."""
+    everything = poll.concepts.all_concepts(most)
+    if everything is not None:
+        return everything
+    joint = wishes.slope.mean(axis=0)
+    blends = [(joint * lean + poll.slope) / (1 + lean) for lean in (0.125, 0.25, 0.5, 1, 2, 4)]
+    # Overshooting, away from the rest, pays under rules that average.
+    slopes = np.array([joint, *wishes.slope, *blends, joint - poll.slope / 2, joint - poll.slope])
+    found = poll.concepts.minimise(slopes)
+    return found[np.sort(np.unique(found, axis=0, return_index=True)[1])]

@@ -1,0 +1,179 @@
+"""The mechanisms of "Algorithms for Strategyproof Classification", by the paper's numbers."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+import numpy as np
+
+from misreport.arrays import TIE, Array, first_least
+from misreport.mechanisms.classification.concepts import Costs
+from misreport.mechanisms.classification.manipulation import Contest, Responses, dictator_responses
+from misreport.mechanisms.classification.mechanism import Mechanism
+from misreport.mechanisms.classification.poll import Lottery, Poll
+
+
+class Erm(Mechanism):
+    """The concept of least reported risk: optimal if all are truthful, but manipulable."""
+
+    name = "erm"
+
+    def decide(self, poll: Poll) -> Lottery:
+        return Lottery.certain(poll.best)
+
+    def bound(self, poll: Poll) -> float:
+        return 1.0
+
+    def outcomes(self, poll: Poll, labelers: Array, reports: Array) -> Array:
+        own = poll.weights[labelers, None] * poll.concepts.costs(reports).slope
+        return poll.concepts.minimise(poll.slopes_without(labelers) + own)
+
+    def best_responses(self, poll: Poll, labelers: Array, wishes: Costs) -> Responses:
+        others, weights = poll.slopes_without(labelers), poll.weights[labelers]
+        contest = Contest(poll.concepts, others, weights, wishes, poll.reports[labelers])
+        return contest.best_responses(wishes.of(poll.best))
+
+
+class Camps(Mechanism):
+    """A vote in which each representative's whole weight joins the camp that it favours."""
+
+    games = ("vote",)
+
+    @abstractmethod
+    def chance_of_yes(self, yes_camp: Array) -> Array: ...
+
+    def decide(self, poll: Poll) -> Lottery:
+        yes = float(self.chance_of_yes((poll.weights @ poll.favourites[:, 0]).clip(0, 1)))
+        return Lottery(np.array([[1.0], [0.0]]), np.array([yes, 1 - yes]))
+
+    def outcomes(self, poll: Poll, labelers: Array, reports: Array) -> Array:
+        sides = poll.concepts.minimise(poll.concepts.costs(reports).slope)
+        moved = poll.weights[labelers, None] * (sides - poll.favourites[labelers])
+        return self.chance_of_yes((poll.weights @ poll.favourites + moved).clip(0, 1))
+
+    def best_responses(self, poll: Poll, labelers: Array, wishes: Costs) -> Responses:
+        reports, losses = poll.reports[labelers], wishes.of(self.decide(poll).mean)
+        for side in (1.0, 0.0):
+            achieved = wishes.of(self.outcomes(poll, labelers, np.full_like(reports, side)))
+            better = achieved < losses - TIE
+            reports[better], losses[better] = side, achieved[better]
+        return Responses(reports, losses, exact=True)
+
+
+class ProjectedMajority(Camps):
+    """Projected majority: the heavier camp wins (Mechanism 1)."""
+
+    name = "pm"
+    theorem = group_theorem = "Theorem 3.2"
+
+    def chance_of_yes(self, yes_camp: Array) -> Array:
+        return np.where(yes_camp >= 0.5 - TIE, 1.0, 0.0)
+
+    def bound(self, poll: Poll) -> float:
+        return 3.0
+
+
+class SquaredCamps(Camps):
+    """Each camp wins with a chance in proportion to its weight squared (Mechanism 2)."""
+
+    name = "srd"
+    theorem = group_theorem = "Theorem 3.6"
+
+    def chance_of_yes(self, yes_camp: Array) -> Array:
+        return yes_camp**2 / (yes_camp**2 + (1 - yes_camp) ** 2)
+
+    def bound(self, poll: Poll) -> float:
+        return 2.0
+
+
+class Dictatorship(Mechanism):
+    """One labeler, drawn by weights alone, gets its favourite concept."""
+
+    games: ClassVar[tuple[str, ...]] = ("labeling",)
+
+    @abstractmethod
+    def chances(self, weights: Array) -> Array:
+        """Each labeler's chance to dictate, up to a common factor."""
+
+    def _chances(self, weights: Array) -> Array:
+        chances = self.chances(weights)
+        return chances / chances.sum()
+
+    def decide(self, poll: Poll) -> Lottery:
+        return Lottery(poll.favourites, self._chances(poll.weights), dictated=True)
+
+    def bound(self, poll: Poll) -> float:
+        """1 + max 2p(1 − w)/w, which is tight for these weights."""
+        return 1 + float((2 * self._chances(poll.weights) * (1 / poll.weights - 1)).max())
+
+    def realizable_bound(self, poll: Poll) -> float:
+        """1 + max p(1 − 2w)/w, and at least 1."""
+        return 1 + max(0.0, float((self._chances(poll.weights) * (1 / poll.weights - 2)).max()))
+
+    def outcomes(self, poll: Poll, labelers: Array, reports: Array) -> Array:
+        lottery = self.decide(poll)
+        dictated = poll.concepts.minimise(poll.concepts.costs(reports).slope)
+        change = dictated - poll.favourites[labelers]
+        return lottery.mean + lottery.chances[labelers, None] * change
+
+    def best_responses(self, poll: Poll, labelers: Array, wishes: Costs) -> Responses:
+        lottery, reports = self.decide(poll), poll.reports[labelers]
+        if_dictating = wishes.of(poll.favourites[labelers])
+        best = dictator_responses(poll.concepts, wishes, reports, if_dictating)
+        gains = lottery.chances[labelers] * (if_dictating - best.losses)
+        reports[gains > TIE] = best.reports[gains > TIE]
+        return Responses(reports, wishes.of(lottery.mean) - gains, best.exact)
+
+
+def _heaviest(weights: Array) -> Array:
+    return (np.arange(len(weights)) == first_least(-weights)).astype(float)
+
+
+class WeightedDictator(Dictatorship):
+    """Weighted random dictator: the chance to dictate is the weight (Mechanism 5)."""
+
+    name = "wrd"
+    games = ("vote", "labeling")
+    theorem = "Theorem 4.4"
+
+    def chances(self, weights: Array) -> Array:
+        return weights
+
+
+class HeaviestDictator(Dictatorship):
+    """Heaviest dictator: the first labeler of greatest weight decides (Mechanism 4)."""
+
+    name = "hd"
+    theorem = group_theorem = "Theorem 4.1"
+
+    def chances(self, weights: Array) -> Array:
+        return _heaviest(weights)
+
+
+class SquaredDictator(Dictatorship):
+    """The chance to dictate goes with the weight squared (Section 4.2.2)."""
+
+    name = "squared"
+    theorem = "Section 4.2.2"
+
+    def chances(self, weights: Array) -> Array:
+        return weights**2
+
+
+class ConvexDictator(Dictatorship):
+    """Convex-weight random dictator: chances go with w/(2 − 2w) (Mechanism 6)."""
+
+    name = "crd"
+    theorem = "Theorem 4.8"
+
+    def chances(self, weights: Array) -> Array:
+        return _heaviest(weights) if weights.max() >= 1 - TIE else weights / (2 - 2 * weights)
+
+
+class RealizableDictator(Dictatorship):
+    """Realizable-weight random dictator: chances go with w/(1 − 2w) (Mechanism 7)."""
+
+    name = "rrd"
+    theorem = "Theorem 4.9"
+
+    def chances(self, weights: Array) -> Array:
+        return _heaviest(weights) if weights.max() >= 0.5 - TIE else weights / (1 - 2 * weights)

@@ -1,0 +1,111 @@
+"""Policies, mechanisms and concept classes are found by name; subclassing registers them."""
+
+import inspect
+from collections.abc import Mapping
+from functools import cache
+from importlib.metadata import entry_points
+from typing import Any, ClassVar, Self
+
+import pydantic
+
+from misreport.errors import InputError, blame, complaint, unknown
+
+_families: list[type["Named"]] = []
+
+
+class Named:
+    """A class that sets `noun` starts a family; each subclass that sets `name` joins it.
+
+    The keyword arguments of a member's constructor are its options in a scenario file, checked
+    against their annotations.
+    """
+
+    name: ClassVar[str]
+    noun: ClassVar[str]
+    _members: ClassVar[dict[str, Any]]
+
+    def __init_subclass__(cls) -> None:
+        if "noun" in vars(cls):
+            cls._members = {}
+            _families.append(cls)
+        if "name" in vars(cls):
+            cls.register()
+
+    @classmethod
+    def register(cls) -> None:
+        taken = cls._members.get(cls.name, cls)
+        if taken is not cls and _built_in(taken):
+            raise InputError(f"{cls.name!r} is a built-in {cls.noun}. Give yours another name.")
+        cls._members[cls.name] = cls
+
+    @classmethod
+    def known(cls) -> dict[str, type[Self]]:
+        _load_entry_points()
+        return dict(cls._members)
+
+    @classmethod
+    def find(cls, name: str) -> type[Self]:
+        if name not in cls._members and name not in cls.known():
+            raise unknown(cls.noun, name, cls._members)
+        return cls._members[name]
+
+    @classmethod
+    def options(cls) -> dict[str, Any]:
+        """Each option's default; `...` where it is required."""
+        fields = _options_model(cls).model_fields
+        return {key: ... if f.is_required() else f.default for key, f in fields.items()}
+
+    @classmethod
+    def check(cls, options: Mapping[str, Any]) -> dict[str, Any]:
+        for key in options.keys() - cls.options().keys():
+            raise unknown(f"{cls.name} option", key, cls.options())
+        try:
+            return dict(_options_model(cls)(**options))
+        except pydantic.ValidationError as failure:
+            error = failure.errors()[0]
+            with blame(error["loc"][0]):
+                raise InputError(complaint(error)) from None
+
+    @classmethod
+    def create(cls, name: str, options: Mapping[str, Any] | None = None, *given: Any) -> Self:
+        member = cls.find(name)
+        return member(*given, **member.check(options or {}))
+
+    @classmethod
+    def summary(cls) -> str:
+        return " ".join((inspect.getdoc(cls) or "").split("\n\n")[0].split())
+
+
+def added_classes() -> list[type[Named]]:
+    """Every registered class that did not come with the package."""
+    members = (member for family in _families for member in family._members.values())
+    return [member for member in members if not _built_in(member)]
+
+
+def _built_in(member: type) -> bool:
+    return member.__module__.startswith("misreport.")
+
+
+@cache
+def _load_entry_points() -> None:
+    for entry in entry_points(group="misreport.plugins"):
+        try:
+            entry.load()
+        except Exception as error:
+            raise InputError(
+                f"the installed plugin {entry.value} failed to load ({error}). Mend or remove it."
+            ) from error
+
+
+@cache
+def _options_model(member: Any) -> type[pydantic.BaseModel]:
+    fields: dict[str, Any] = {
+        p.name: (
+            Any if p.annotation is p.empty else p.annotation,
+            ... if p.default is p.empty else p.default,
+        )
+        for p in inspect.signature(member, eval_str=True).parameters.values()
+        if p.name != "items" and p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)
+    }
+    config = pydantic.ConfigDict(allow_inf_nan=False, protected_namespaces=())
+    return pydantic.create_model("Options", __config__=config, **fields)
