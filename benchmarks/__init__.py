@@ -1,0 +1,1 @@
+"""The project's speed figures. Run them all with: python -m benchmarks"""

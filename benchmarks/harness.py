@@ -1,0 +1,51 @@
+"""What a benchmark reports: our figure beside a baseline measured in the same run."""
+
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+
+class SkippedError(Exception):
+    """The benchmark needs something that is not here."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    """`ours` and `baseline` are text with units. A target bounds `ratio` from one side."""
+
+    what: str
+    ours: str
+    baseline: str
+    ratio: float
+    at_least: float | None = None
+    at_most: float | None = None
+
+    @property
+    def target(self) -> str:
+        if self.at_least is not None:
+            return f"≥ {self.at_least:,g}" + ("" if self.ratio >= self.at_least else ", missed")
+        if self.at_most is not None:
+            return f"≤ {self.at_most:,g}" + ("" if self.ratio <= self.at_most else ", missed")
+        return ""
+
+
+def seconds(work: Callable[[], object], repeats: int = 3) -> float:
+    """The shortest of several timings, which is the one least disturbed by other processes."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def duration(time_taken: float) -> str:
+    return f"{time_taken:.3g} s" if time_taken >= 1 else f"{time_taken * 1e3:.3g} ms"
+
+
+def data_file(name: str) -> Path:
+    if "MISREPORT_DATA" not in os.environ:
+        raise SkippedError(f"set MISREPORT_DATA to a folder that holds {name}")
+    return Path(os.environ["MISREPORT_DATA"]) / name

@@ -1,0 +1,1 @@
+"""Scenario files, the readers of users' tables, and the generators of populations."""
