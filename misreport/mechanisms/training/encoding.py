@@ -1,0 +1,117 @@
+"""A table as a matrix of numbers, fitted once so that all models share their coordinates."""
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from misreport import limits
+from misreport.arrays import Array
+from misreport.errors import InputError
+
+if TYPE_CHECKING:
+    from pandas import DataFrame, Series
+
+
+class Encoder:
+    """Float columns are imputed and standardised; all others are imputed and one-hot encoded.
+
+    Categories come from every row, so that the width does not depend on the split. Medians,
+    modes and scales come from the positions in `fit_rows` alone.
+    """
+
+    def __init__(self, table: "DataFrame", fit_rows: Array | None = None) -> None:
+        fitted = slice(None) if fit_rows is None else fit_rows
+        self._columns: dict[Hashable, _Numeric | _Categorical] = {
+            name: (_Numeric if column.dtype.kind == "f" else _Categorical)(column, fitted)
+            for name, column in table.items()
+        }
+        self._width = sum(column.width for column in self._columns.values())
+        if not self._width:
+            raise InputError("the table has no feature to learn from. Check `features` and `drop`.")
+        self._check_size(len(table))
+        self.names = [name for column in self._columns.values() for name in column.names()]
+
+    def __call__(self, table: "DataFrame") -> Array:
+        """One row of floats for each row of the table. An unseen category encodes to zeros."""
+        self._check_size(len(table))
+        encoded, start = np.zeros((len(table), self._width)), 0
+        for name, column in self._columns.items():
+            if name not in table:
+                raise InputError(f"the table has no column {name!r}, which the model needs.")
+            column.write(table[name], encoded[:, start : start + column.width])
+            start += column.width
+        return encoded
+
+    def _check_size(self, rows: int) -> None:
+        name, widest = max(self._columns.items(), key=lambda item: item[1].width)
+        fix = (
+            f"The widest column is {name!r}, which encodes to {widest.width:,}. "
+            "List it, or other columns, in `drop`."
+        )
+        limits.FEATURES.check(self._width, fix)
+        limits.ENCODED.check(rows * self._width, fix)
+
+
+class _Numeric:
+    width = 1
+
+    def __init__(self, column: "Series", fitted: Array | slice) -> None:
+        self._name = str(column.name)
+        values = _numbers(column)[fitted]
+        missing = np.isnan(values)
+        self._median, self._mean, self._scale = 0.0, 0.0, 1.0
+        if missing.all():
+            return
+        with np.errstate(over="ignore", invalid="ignore"):
+            self._median = float(np.median(values[~missing]))
+            values = np.where(missing, self._median, values)
+            self._mean = float(values.mean())
+            # Rounding gives a constant column a tiny deviation, which must not be blown up.
+            if values.min() < values.max():
+                self._scale = float(values.std()) or 1.0
+        if not np.isfinite(self._mean + self._scale):
+            raise InputError(f"column {column.name!r} is too large to standardise. Rescale it.")
+
+    def names(self) -> list[str]:
+        return [self._name]
+
+    def write(self, column: "Series", block: Array) -> None:
+        block[:, 0] = (np.nan_to_num(_numbers(column), nan=self._median) - self._mean) / self._scale
+
+
+class _Categorical:
+    def __init__(self, column: "Series", fitted: Array | slice) -> None:
+        import pandas as pd
+
+        self._name = str(column.name)
+        # Sorted as text, because a column may mix types that cannot be compared.
+        self._categories = pd.Index(sorted(column.dropna().unique(), key=str), dtype=object)
+        self.width = len(self._categories)
+        codes = self._codes(column)[fitted]
+        codes = codes[codes >= 0]
+        self._mode = int(np.bincount(codes).argmax()) if len(codes) else -1
+
+    def names(self) -> list[str]:
+        return [f"{self._name}={category}" for category in self._categories]
+
+    def write(self, column: "Series", block: Array) -> None:
+        codes = np.where(column.isna(), self._mode, self._codes(column))
+        seen = np.flatnonzero(codes >= 0)
+        block[seen, codes[seen]] = 1.0
+
+    def _codes(self, column: "Series") -> Array:
+        """The position of each value among the categories; −1 where it is not one."""
+        return self._categories.get_indexer(column.astype(object))
+
+
+def _numbers(column: "Series") -> Array:
+    try:
+        values = column.to_numpy(dtype=float, na_value=np.nan)
+    except (TypeError, ValueError):
+        raise InputError(f"column {column.name!r} must hold numbers, as it did before.") from None
+    if np.isinf(values).any():
+        raise InputError(
+            f"column {column.name!r} holds an infinite value. Blank it, or `drop` the column."
+        )
+    return values

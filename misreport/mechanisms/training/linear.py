@@ -1,0 +1,171 @@
+"""Linear models with scikit-learn's default penalties, as coefficients and then intercepts."""
+
+import warnings
+from abc import abstractmethod
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+
+from misreport.arrays import Array, chunks
+from misreport.errors import InputError, unknown
+from misreport.mechanisms.training.newton import logistic_fits, sigmoid
+from misreport.mechanisms.training.trainer import Trainer
+
+MOST_ITERATIONS = 10_000
+# Tighter than the default, so that the spread of a prior is the data's and not the solver's.
+TOLERANCE = 1e-6
+# Newton's method is cubic in the features; past this many, L-BFGS is the faster.
+NEWTON_FEATURES = 300
+
+
+def classifier(model: str, class_weight: str | Mapping[int, float] | None) -> Any:
+    """An unfitted, seeded scikit-learn classifier: "logistic", "linear-svm" or "tree"."""
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.svm import LinearSVC
+    from sklearn.tree import DecisionTreeClassifier
+
+    makers = {
+        "logistic": partial(LogisticRegression, tol=TOLERANCE, max_iter=MOST_ITERATIONS),
+        # The dual solver has the same optimum, but often stalls on repeated rows.
+        "linear-svm": partial(LinearSVC, dual=False, tol=TOLERANCE, max_iter=MOST_ITERATIONS),
+        "tree": DecisionTreeClassifier,
+    }
+    if model not in makers:
+        raise unknown("classifier", model, makers)
+    return makers[model](class_weight=class_weight, random_state=0)
+
+
+def with_intercept(features: Array) -> Array:
+    return np.concatenate([features, np.ones((*features.shape[:-1], 1))], axis=-1)
+
+
+class Linear(Trainer):
+    """One score for two classes or a continuous target; otherwise one score a class."""
+
+    threshold: ClassVar[float] = 0.0
+    intercept_penalty: ClassVar[float] = 0.0
+
+    @property
+    def outputs(self) -> int:
+        return self.task.classes if self.task.classes > 2 else 1
+
+    @property
+    def size(self) -> int:
+        return self.outputs * (self.task.features + 1)
+
+    @property
+    def penalty(self) -> Array:
+        """The penalty's second derivative in each parameter of one score."""
+        return np.append(np.ones(self.task.features), self.intercept_penalty)
+
+    def _scores(self, vectors: Array, features: Array) -> Array:
+        coefficients = vectors[:, : -self.outputs].reshape(-1, self.task.features)
+        scores = (coefficients @ features.T).reshape(len(vectors), self.outputs, -1)
+        scores += vectors[:, -self.outputs :, None]
+        return scores
+
+    def _decide(self, scores: Array) -> Array:
+        return scores[:, 0] > self.threshold if self.task.classes == 2 else super()._decide(scores)
+
+    def _mean_score_gradient(self, vector: Array, features: Array, contrast: Array) -> Array:
+        return np.append(np.outer(contrast, features.mean(axis=0)), contrast)
+
+
+class MarginClassifier(Linear):
+    """A linear classifier whose loss on a row depends on the margin: its score times ±1."""
+
+    @abstractmethod
+    def loss_derivatives(self, margins: Array) -> tuple[Array, Array]:
+        """The slope and the curvature of the loss at each margin."""
+
+    def _fit(self, features: Array, labels: Array, samples: Array, seed: int) -> Array:
+        from sklearn.exceptions import ConvergenceWarning
+
+        self._check_classes(labels, samples)
+        model = classifier(self.name, self.task.class_weight)
+        vectors = np.empty((len(samples), self.size))
+        with warnings.catch_warnings():
+            warnings.simplefilter("error", ConvergenceWarning)
+            # A small draw may hold few rows of each class; that is no sign of a continuous target.
+            warnings.filterwarnings("ignore", "The number of unique classes is greater")
+            for vector, rows in zip(vectors, samples, strict=True):
+                try:
+                    model.fit(features[rows], labels[rows])
+                except ConvergenceWarning:
+                    raise self._not_converged() from None
+                vector[:] = np.append(model.coef_, model.intercept_)
+        return vectors
+
+    def _check_classes(self, labels: Array, samples: Array) -> None:
+        for label in range(self.task.classes):
+            if not (labels == label)[samples].any(axis=1).all():
+                raise InputError(f"a sample has no row of class {label}; every class needs one.")
+
+    def _not_converged(self) -> InputError:
+        return InputError(
+            f"the {self.name} model did not converge. "
+            "Look for extreme values in the features, or choose another `model`."
+        )
+
+
+class Logistic(MarginClassifier):
+    """Logistic regression with an L2 penalty; multinomial for many classes."""
+
+    name = "logistic"
+
+    def loss_derivatives(self, margins: Array) -> tuple[Array, Array]:
+        doubt = sigmoid(-margins)
+        return -doubt, doubt * (1 - doubt)
+
+    def _fit(self, features: Array, labels: Array, samples: Array, seed: int) -> Array:
+        if self.task.classes > 2 or self.task.features > NEWTON_FEATURES:
+            return super()._fit(features, labels, samples, seed)
+        self._check_classes(labels, samples)
+        vectors = np.empty((len(samples), self.size))
+        for part in chunks(len(samples), max(samples.shape[1], self.size) * self.size, 500_000):
+            design, drawn = with_intercept(features[samples[part]]), labels[samples[part]]
+            fits = logistic_fits(design, 2.0 * drawn - 1, self.row_weights(drawn), self.penalty)
+            if fits is None:
+                raise self._not_converged()
+            vectors[part] = fits
+        return vectors
+
+
+class LinearSvm(MarginClassifier):
+    """A linear support vector machine (squared hinge loss); one against the rest for many."""
+
+    name = "linear-svm"
+    intercept_penalty = 1.0  # liblinear treats the intercept as one more coefficient
+
+    def loss_derivatives(self, margins: Array) -> tuple[Array, Array]:
+        return -2 * np.maximum(0, 1 - margins), 2.0 * (margins < 1)
+
+
+class Ridge(Linear):
+    """Least squares with an L2 penalty, on a continuous target or on 0/1 for each class."""
+
+    name = "ridge"
+    regresses = True
+    threshold = 0.5
+
+    def row_weights(self, labels: Array) -> Array:
+        # Relabelling turns two classes into real numbers, whose class is the side they lie on.
+        return super().row_weights(labels > self.threshold if self.task.classes == 2 else labels)
+
+    def solve(self, design: Array, weights: Array, moments: Array) -> Array:
+        """The solution of the normal equations, (XᵀWX + penalty)⁻¹ moments."""
+        scaled = design * np.sqrt(weights)[:, None]
+        return np.linalg.solve(scaled.T @ scaled + np.diag(self.penalty), moments)
+
+    def _fit(self, features: Array, labels: Array, samples: Array, seed: int) -> Array:
+        targets = (
+            labels[:, None] == np.arange(self.outputs) if self.outputs > 1 else labels[:, None]
+        )
+        vectors = np.empty((len(samples), self.size))
+        for vector, rows in zip(vectors, samples, strict=True):
+            design, weights = with_intercept(features[rows]), self.row_weights(labels[rows])
+            solved = self.solve(design, weights, design.T @ (weights[:, None] * targets[rows]))
+            vector[:] = np.append(solved[:-1].T, solved[-1])
+        return vectors
