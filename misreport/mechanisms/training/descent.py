@@ -1,5 +1,8 @@
 """Adam with early stopping, for many networks as one batched tensor. Importing this needs torch."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -81,6 +84,18 @@ class Adam:
         self._mean, self._square = self._mean[kept], self._square[kept]
 
 
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """The tensors are small: threads gain little, and on a busy machine they lose a lot."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+@one_thread()
 @torch.enable_grad()
 def descend(
     objective: Objective,

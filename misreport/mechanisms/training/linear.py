@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from misreport.arrays import Array, chunks
 from misreport.errors import InputError, unknown
@@ -86,7 +87,8 @@ class MarginClassifier(Linear):
         self._check_classes(labels, samples)
         model = classifier(self.name, self.task.class_weight)
         vectors = np.empty((len(samples), self.size))
-        with warnings.catch_warnings():
+        # The import above may have loaded a BLAS that `fit` could not yet limit.
+        with threadpool_limits(1), warnings.catch_warnings():
             warnings.simplefilter("error", ConvergenceWarning)
             # A small draw may hold few rows of each class; that is no sign of a continuous target.
             warnings.filterwarnings("ignore", "The number of unique classes is greater")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from misreport import limits
 from misreport.arrays import Array, chunks
@@ -51,7 +52,14 @@ class Trainer(Named, ABC):
         limits.PARAMETERS.check(len(samples) * self.size, "Use fewer `draws`, or `drop` columns.")
         if not len(samples):
             return np.empty((0, self.size))
-        return self._fit(np.asarray(features, float), np.asarray(labels), np.asarray(samples), seed)
+        labels, samples = np.asarray(labels), np.asarray(samples)
+        # The matrices are small: threads gain little, and on a busy machine they lose a lot.
+        with threadpool_limits(1, "blas"):
+            return self._fit(np.asarray(features, float), labels, samples, seed)
+
+    def fit_whole(self, features: Array, labels: Array) -> Array:
+        """The one model fitted on every row."""
+        return self.fit(features, labels, np.arange(len(labels))[None], seed=0)[0]
 
     def predict(self, vectors: Array, features: Array) -> Array:
         """Each model's class index for each row, or its value if the target is continuous."""
