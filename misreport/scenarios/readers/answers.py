@@ -1,0 +1,157 @@
+"""Who gave which label to which item; the true labels; and the labelers' weights."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from misreport import limits
+from misreport.arrays import Array
+from misreport.errors import InputError, blame, listing
+from misreport.scenarios.readers import names, words
+from misreport.scenarios.readers.labels import Label, read_binary
+from misreport.scenarios.readers.table import Key, Table
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """`labels` is labelers × items, from 0 to 1, and NaN where an item was not labelled."""
+
+    labelers: list[str]
+    items: list[str]
+    labels: Array
+    positive: str
+    notes: list[str]
+    warnings: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class _Axis:
+    """The labelers or the items, and the index among them of each cell that holds a label."""
+
+    names: list[str]
+    codes: Array
+
+
+def read_answers(
+    table: Table,
+    item: Key | None = None,
+    labeler: Key | None = None,
+    label: Key | None = None,
+    positive: Label | None = None,
+) -> Answers:
+    """Long form, or wide form if only `item` or only `labeler` is given."""
+    if label is None and item is not None and labeler is None:
+        items, labelers, titles = _wide(table, item, "item")
+    elif label is None and labeler is not None and item is None:
+        labelers, items, titles = _wide(table, labeler, "labeler")
+    else:
+        item = names.headed(table, words.ITEM) if item is None else item
+        labeler = names.headed(table, words.LABELER) if labeler is None else labeler
+        label = names.headed(table, words.LABEL) if label is None else label
+        if item is None or labeler is None or label is None:
+            raise InputError(
+                f"{table.name}: cannot tell what the columns hold ({listing(table.columns)}). "
+                "With a row per label, set `item`, `labeler` and `label`. With a row per item, "
+                "set only `item`; with a row per labeler, only `labeler`."
+            )
+        item, labeler, label = names.different_columns(
+            table, item=item, labeler=labeler, label=label
+        )
+        items, labelers = _named(table, item, "item"), _named(table, labeler, "labeler")
+        titles = [label]
+    return _assemble(table, labelers, items, titles, positive)
+
+
+def read_truth(
+    table: Table, item: Key = 0, label: Key = 1, positive: Label | None = None
+) -> Answers:
+    item, label = names.different_columns(table, item=item, label=label)
+    truth = _Axis(["truth"], np.zeros(len(table), int))
+    return _assemble(table, truth, _named(table, item, "item"), [label], positive)
+
+
+def read_weights(table: Table, labeler: Key = 0, weight: Key = 1) -> dict[str, float]:
+    labeler, weight = names.different_columns(table, labeler=labeler, weight=weight)
+    labelers, weights = names.unique_names(table, labeler, "labeler"), table.numbers(weight)
+    if (wrong := np.flatnonzero(~(weights > 0))).size:
+        raise InputError(
+            f"{table.where(wrong[0])}: the weight of {labelers[wrong[0]]!r} must be a number "
+            f"above 0; got {table.text(weight)[wrong[0]] or 'nothing'}."
+        )
+    return dict(zip(labelers, weights.tolist(), strict=True))
+
+
+def _named(table: Table, title: str, noun: str) -> _Axis:
+    names.check_filled(table, title, noun)
+    return _Axis(table[title].spellings, table[title].codes)
+
+
+def _wide(table: Table, key: Key, noun: str) -> tuple[_Axis, _Axis, list[str]]:
+    """What the rows stand for, what the other columns stand for, and those columns."""
+    title = table.column(key)
+    others = [other for other in table.columns if other != title]
+    _check_size(table, len(table) * len(others))
+    down = _named(table, title, noun)
+    across = _Axis(others, np.arange(len(others)).repeat(len(table)))
+    if not others:
+        raise InputError(f"{table.name}: there is only one column. Check `separator`.")
+    if all(names.headed(table, kind) for kind in (words.ITEM, words.LABELER, words.LABEL)):
+        raise InputError(
+            f"{table.name}: `{noun}` alone means a row per {noun}, but the header shows a row "
+            "per label. Set all of `item`, `labeler` and `label`."
+        )
+    return _Axis(down.names, np.tile(down.codes, len(others))), across, others
+
+
+def _check_size(table: Table, labels: int) -> None:
+    with blame(table.name):
+        limits.LABELS.check(labels, "Keep fewer labelers or items.")
+
+
+def _assemble(
+    table: Table, labelers: _Axis, items: _Axis, titles: list[str], positive: Label | None
+) -> Answers:
+    _check_size(table, len(labelers.names) * len(items.names))
+    values, positive, warnings = read_binary(table.name, table.stacked(titles), positive)
+    given = np.flatnonzero(~np.isnan(values))
+    places = labelers.codes[given] * len(items.names) + items.codes[given]
+    distinct, firsts, inverse = np.unique(places, return_index=True, return_inverse=True)
+    earlier = given[firsts[inverse]]
+    if (clashes := np.flatnonzero(values[given] != values[earlier])).size:
+        cell, other = given[clashes[0]], earlier[clashes[0]]
+        raise InputError(
+            f"{table.where(cell % len(table))}: {labelers.names[labelers.codes[cell]]!r} gives "
+            f"item {items.names[items.codes[cell]]!r} a different label than in row "
+            f"{table.row_numbers[other % len(table)]}. Keep one of the two."
+        )
+    labels = np.full((len(labelers.names), len(items.names)), np.nan)
+    labels.flat[places] = values[given]
+
+    filled = ~np.isnan(labels)
+    active, labelled = filled.any(axis=1), filled.any(axis=0)
+    who, what = np.array(labelers.names, object), np.array(items.names, object)
+    notes = [
+        f"read {words.counted(len(distinct), 'label')} from {words.counted(len(table), 'row')}: "
+        f"{words.counted(active.sum(), 'labeler')} and {words.counted(labelled.sum(), 'item')}; "
+        f"{positive!r} is positive."
+    ]
+    if len(titles) == 1 and (blank := len(values) - len(given)):
+        notes.append(f"left out {words.counted(blank, 'row')} with no label.")
+    if repeats := (given[given != earlier] % len(table)).tolist():
+        rows = listing(sorted({table.row_numbers[index] for index in repeats}), 6)
+        notes.append(f"left out {words.counted(len(repeats), 'repeated label')} (row {rows}).")
+    for idle, noun in ((who[~active], "labeler"), (what[~labelled], "item")):
+        if len(idle):
+            notes.append(
+                f"left out {words.counted(len(idle), noun)} with no labels ({listing(idle)})."
+            )
+    return Answers(
+        who[active].tolist(),
+        what[labelled].tolist(),
+        labels[np.ix_(active, labelled)],
+        positive,
+        [f"{table.name}: {note}" for note in notes] + table.notes,
+        warnings
+        + names.lookalikes(table, labelers.names, "labeler")
+        + names.lookalikes(table, items.names, "item"),
+    )

@@ -1,0 +1,132 @@
+"""Files that are not text: gzip, Excel workbooks and Parquet."""
+
+import gzip
+import io
+import re
+import unicodedata
+import warnings
+import zipfile
+import zlib
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from misreport import limits
+from misreport.errors import InputError, blame, listing, unknown
+from misreport.scenarios.readers.grid import Grid
+from misreport.scenarios.readers.layout import Layout
+
+_SMALLER = "Use a part of the table."
+_LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+
+
+def unpacked(name: str, content: bytes) -> bytes:
+    """The content, decompressed if it is gzip."""
+    with blame(name):
+        limits.FILE_BYTES.check(len(content), _SMALLER)
+        if not content.startswith(b"\x1f\x8b"):
+            return content
+        try:
+            # Measured first, so that a refusal does not take the memory.
+            with gzip.open(io.BytesIO(content)) as stream:
+                size = stream.seek(limits.FILE_BYTES.most + 1)
+            limits.FILE_BYTES.check(size, f"Unpacking stopped there. {_SMALLER}")
+            return gzip.decompress(content)
+        except (OSError, EOFError, zlib.error):
+            raise InputError("the gzip file is cut off or damaged. Fetch it again.") from None
+
+
+def read_workbook(name: str, content: bytes, layout: Layout) -> Grid:
+    import openpyxl  # slow to import, and few runs need it
+
+    with blame(name), warnings.catch_warnings(action="ignore"):
+        try:
+            parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
+            limits.FILE_BYTES.check(sum(part.file_size for part in parts), _SMALLER)
+            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+            rows = _sheet_rows(_choose_sheet(book.worksheets, layout.sheet), layout)
+        except InputError:
+            raise
+        except Exception:  # openpyxl passes on whatever the zip and XML parsers raise
+            raise InputError(
+                "this is a damaged workbook, or an archive of another kind. "
+                "Save the table as .xlsx or CSV."
+            ) from None
+        width = max(map(len, rows), default=0)
+        limits.ENCODED.check(width * sum(map(bool, rows)), "Clear the cells outside the table.")
+    return Grid([row and row + [""] * (width - len(row)) for row in rows])
+
+
+def _choose_sheet(sheets: list[Any], wanted: str | int | None) -> Any:
+    for sheet in sheets:
+        sheet.reset_dimensions()  # some programs record the wrong size
+    if wanted is None:
+        visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
+        filled = [sheet for sheet in visible if any(map(any, sheet.values))]
+        if len(filled) > 1:
+            titles = listing(sheet.title for sheet in filled)
+            raise InputError(f"the workbook has several sheets. Set `sheet` to one of: {titles}.")
+        return (filled or sheets)[0]
+    for position, sheet in enumerate(sheets):
+        if wanted == position or str(wanted).casefold() == sheet.title.casefold():
+            return sheet
+    raise unknown("`sheet`", wanted, (sheet.title for sheet in sheets))
+
+
+def _sheet_rows(sheet: Any, layout: Layout) -> list[list[str]]:
+    def spelt(value: object) -> str:
+        if isinstance(value, float):
+            return _stored_number(repr(value).removesuffix(".0"), layout)
+        return "" if value is None else _stored_text(str(value).removesuffix(" 00:00:00"))
+
+    rows = [[spelt(value) for value in row] for row in sheet.values]
+    for row in rows:
+        while row and not row[-1]:
+            row.pop()
+    return rows
+
+
+def read_parquet(name: str, content: bytes, layout: Layout) -> tuple[list[str], list[list[str]]]:
+    """The names of the columns, and each column's cells."""
+    with blame(name):
+        try:
+            file = pq.ParquetFile(pa.BufferReader(content))
+            limits.ENCODED.check(file.metadata.num_rows * file.metadata.num_columns, _SMALLER)
+            table = file.read(use_threads=False)
+        except (pa.ArrowException, OSError):
+            raise InputError("the Parquet file is cut off or damaged. Write it again.") from None
+        # pandas stores the index last, where it would be taken for the target.
+        index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+        columns = sorted(
+            zip(table.column_names, table.columns, strict=True), key=lambda c: c[0] not in index
+        )
+        columns = [column for column in columns if not column[0].startswith("__index_level_")]
+        return (
+            [_stored_text(title) for title, _ in columns],
+            [_parquet_cells(title, column, layout) for title, column in columns],
+        )
+
+
+def _parquet_cells(title: str, column: Any, layout: Layout) -> list[str]:
+    if pa.types.is_dictionary(column.type) and pa.types.is_floating(column.type.value_type):
+        column = column.cast(column.type.value_type)
+    try:
+        texts = column.cast(pa.large_string()).fill_null("").to_pylist()
+    except pa.ArrowException:
+        raise InputError(
+            f"column {title!r} holds {column.type}, not numbers or text. Convert or remove it."
+        ) from None
+    if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
+        return ["" if text == "nan" else _stored_number(text, layout) for text in texts]
+    return list(map(_stored_text, texts))
+
+
+def _stored_text(text: str) -> str:
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def _stored_number(text: str, layout: Layout) -> str:
+    """A number stored as one, spelt so that it has a single reading: 1.234 as 1.2340."""
+    text += "0" if _LIKE_THOUSANDS.fullmatch(text) else ""
+    return text.replace(".", layout.decimal or ".")

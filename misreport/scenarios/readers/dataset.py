@@ -1,0 +1,146 @@
+"""A table as features and a target to learn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from misreport import limits
+from misreport.arrays import Array
+from misreport.errors import InputError, blame, listing
+from misreport.scenarios.readers import words
+from misreport.scenarios.readers.labels import Label, find_classes
+from misreport.scenarios.readers.suspects import suspicion
+from misreport.scenarios.readers.table import Key, Table
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """`labels` index `classes`, positive last; with no classes they are the target's values.
+
+    `kept` indexes the table's rows that have a target, which are those of `features`.
+    """
+
+    features: pd.DataFrame
+    labels: Array
+    classes: list[str]
+    target: str
+    kept: Array
+    notes: list[str]
+    warnings: list[str]
+
+
+def read_dataset(
+    table: Table,
+    target: Key | None = None,
+    features: Sequence[Key] | None = None,
+    drop: Sequence[Key] = (),
+    positive: Label | None = None,
+) -> Dataset:
+    target = table.columns[-1] if target is None else table.column(target)
+    chosen = _feature_names(table, target, features, drop)
+    values, classes, warnings = _read_target(table, target, positive)
+    kept = np.flatnonzero(~np.isnan(values))
+    labels = values[kept].astype(int if classes else float)
+    try:
+        frame = table.typed(chosen).iloc[kept].reset_index(drop=True)
+    except InputError as error:
+        raise InputError(f"{error} To do without the column, list it in `drop`.") from None
+    empty = [title for title in chosen if frame[title].isna().all()]
+    frame = frame.drop(columns=empty)
+    if frame.columns.empty:
+        raise InputError(
+            f"{table.name}: no column is left to learn {target!r} from. "
+            "Check `features`, `drop` and `separator`."
+        )
+
+    for title in frame.columns:
+        if problem := suspicion(frame[title], labels, continuous=not classes):
+            warnings.append(
+                f"{table.name}: column {title!r} {problem}. Consider adding it to `drop`."
+            )
+        else:
+            warnings += table[title].doubts
+    notes = [_describe_features(frame), _describe_target(target, labels, classes)]
+    if unlabelled := np.flatnonzero(np.isnan(values)).tolist():
+        rows = listing((table.row_numbers[index] for index in unlabelled), 6)
+        notes.append(f"left out {words.counted(len(unlabelled), 'row')} with no target ({rows}).")
+    if empty:
+        notes.append(f"left out {words.counted(len(empty), 'empty column')} ({listing(empty)}).")
+    notes = [f"{table.name}: {note}" for note in notes] + table.notes
+    return Dataset(frame, labels, classes, target, kept, notes, warnings)
+
+
+def _feature_names(
+    table: Table, target: str, features: Sequence[Key] | None, drop: Sequence[Key]
+) -> list[str]:
+    dropped = {table.column(key) for key in drop}
+    wanted = table.columns if features is None else [table.column(key) for key in features]
+    if features is not None and target in wanted:
+        raise InputError(f"{table.name}: {target!r} is the `target`. Take it out of `features`.")
+    if target in dropped:
+        raise InputError(f"{table.name}: {target!r} is the `target`. Take it out of `drop`.")
+    return [title for title in dict.fromkeys(wanted) if title != target and title not in dropped]
+
+
+def _read_target(
+    table: Table, target: str, positive: Label | None
+) -> tuple[Array, list[str], list[str]]:
+    """Each row's class or value (NaN where missing), the classes, and warnings."""
+    column = table[target]
+    is_answers = all(words.fold(column.spellings[i]) in words.YES | words.NO for i in column.strays)
+    if not column.strays or (column.is_numeric and not is_answers):
+        values = table.numbers(target)
+        distinct = np.unique(values[~np.isnan(values)])
+        if len(distinct) > limits.CLASSES.most or (len(distinct) > 1 and (distinct % 1).any()):
+            if positive is not None:
+                raise InputError(
+                    f"{table.name}: the target {target!r} is continuous, so it has no `positive` "
+                    "class. Remove that key, or choose another `target`."
+                )
+            return values, [], []
+    classes = find_classes(table.name, column, positive)
+    fix = f"Is {target!r} the right `target`?"
+    if len(classes.names) < 2:
+        found = f"only the value {classes.names[0]!r}" if classes.names else "no values"
+        raise InputError(f"{table.name}: the target has {found}, so nothing can be learnt. {fix}")
+    with blame(table.name):
+        limits.CLASSES.check(len(classes.names), fix)
+    warnings = classes.warnings
+    if len(classes.names) > 2 and column.strays:
+        warnings = warnings + (column.doubts or _lone_classes(table, target, classes.indices))
+    return column.per_cell(classes.indices, np.nan, float), classes.names, warnings
+
+
+def _lone_classes(table: Table, target: str, indices: Array) -> list[str]:
+    """A class of one row is often a typing slip, or a last row that was cut short."""
+    column = table[target]
+    lone = [i for i, index in enumerate(indices) if column.counts[indices == index].sum() == 1]
+    problem = "is a class with one row. If it is a slip, correct it or list it in `missing`."
+    return [str(column.refusal(spelling, problem)) for spelling in lone[:3]]
+
+
+def _describe_features(frame: pd.DataFrame) -> str:
+    def described(titles: pd.Index, kind: str) -> str:
+        names = f" ({listing(titles, 8)})" if len(titles) else ""
+        return words.counted(len(titles), f"{kind} column") + names
+
+    numeric = (frame.dtypes == np.float64).to_numpy()
+    gaps = int(frame.isna().to_numpy().sum())
+    return (
+        f"read {words.counted(len(frame), 'row')}, with "
+        f"{described(frame.columns[numeric], 'numeric')} and "
+        f"{described(frame.columns[~numeric], 'categorical')}"
+        + (f"; {words.counted(gaps, 'missing cell')}." if gaps else ".")
+    )
+
+
+def _describe_target(target: str, labels: Array, classes: list[str]) -> str:
+    if not classes:
+        return f"the target {target!r} is continuous, from {labels.min():g} to {labels.max():g}."
+    positives = words.counted(int((labels == len(classes) - 1).sum()), "row")
+    return (
+        f"the target {target!r} has {len(classes)} classes ({listing(classes)}); "
+        f"{classes[-1]!r} is positive ({positives})."
+    )

@@ -1,0 +1,143 @@
+"""Which row, if any, names the columns."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from misreport.errors import InputError
+from misreport.scenarios.readers import words
+from misreport.scenarios.readers.layout import Layout
+from misreport.scenarios.readers.numerals import is_number
+
+_TOP_ROWS, _SAMPLE_CELLS = 30, 20_000
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    """How many of a row's cells speak for its being a header, and for its being data."""
+
+    named: int
+    distinct: int
+    odd: int
+    usual: int
+
+    @property
+    def is_header(self) -> bool:
+        return self.named > 0 or self.odd > self.usual
+
+    @property
+    def is_data(self) -> bool:
+        return self.usual > 0 and not (self.odd or self.named)
+
+
+class _Sample:
+    """The first rows, and what each column usually holds."""
+
+    def __init__(self, rows: list[list[str]], missing: Collection[str]) -> None:
+        blank = {"?", *words.NOT_AVAILABLE, *map(words.fold, missing)}
+        count = max(_TOP_ROWS, min(300, _SAMPLE_CELLS // max(map(len, rows[:_TOP_ROWS]))))
+        folded = (map(words.fold, row) for row in rows[:count])
+        self.rows = [["" if cell in blank else cell for cell in row] for row in folded]
+        self.columns = [
+            Counter(filter(None, cells)) for cells in zip_longest(*self.rows, fillvalue="")
+        ]
+        self.kinds = {cell: _kind(cell) for column in self.columns for cell in column}
+        self.tallies = [Counter(self.kinds[cell] for cell in c.elements()) for c in self.columns]
+
+    def weigh(self, index: int, named: Collection[str]) -> _Evidence:
+        row = self.rows[index]
+        copies = self.rows.count(row)
+        odd = usual = hits = 0
+        for cell, column, tally in zip(row, self.columns, self.tallies, strict=False):
+            if not cell:
+                continue
+            kind, recurs = self.kinds[cell], column[cell] > copies
+            others = tally - Counter({kind: copies})
+            # A tie goes against text, of which titles and footnotes add to a short table.
+            expected = max(others, key=lambda k: (others[k], k != "text"), default="text")
+            hits += cell in named and kind != "number" and not recurs
+            if expected == "text":
+                usual += recurs
+                odd += not recurs and words.heading(cell) in words.HEADINGS
+            elif kind == expected or recurs:
+                usual += kind != "label" or recurs
+            else:
+                odd += 1
+        return _Evidence(hits, len(set(row) - {""}), odd, usual)
+
+    def recurs_elsewhere(self, index: int) -> bool:
+        """As the nodes of a list of edges do, in the other column."""
+        row = self.rows[index]
+        return any(set(row) & set(other) - {""} for other in self.rows if other != row)
+
+    def breaks_a_pattern(self, index: int) -> bool:
+        """Whether the row has a new word in a column where every other word is repeated."""
+        return any(
+            column[cell] == 1 and len(column) > 1 and sum(n == 1 for n in column.values()) == 1
+            for cell, column in zip(self.rows[index], self.columns, strict=False)
+        )
+
+
+def _kind(cell: str) -> str:
+    if is_number(cell):
+        return "number"
+    if words.DATE.fullmatch(cell):
+        return "date"
+    return "label" if cell in words.POSITIVE or cell in words.NEGATIVE else "text"
+
+
+def find_start(
+    name: str, rows: list[list[str]], numbers: list[int], layout: Layout, named: Collection[str]
+) -> tuple[int, bool]:
+    """The index of the table's first row, below any titles, and whether that is a header."""
+    if layout.skip_rows is not None and layout.header is not None:
+        return 0, layout.header
+    sample = _Sample(rows, layout.missing)
+    top = range(min(len(rows), _TOP_ROWS) if layout.skip_rows is None else 1)
+    wanted = {words.fold(column) for column in named}
+    evidence = [sample.weigh(index, wanted) for index in top]
+    width = Counter(sum(map(bool, row)) for row in rows[: len(sample.rows)]).most_common(1)[0][0]
+    first = next((i for i in top if not _is_title(rows[i], evidence[i], width)), 0)
+    if layout.header is False:
+        return first, False
+
+    headers = [
+        i
+        for i in top[first:]
+        if evidence[i].is_header and (evidence[i].named or 2 * evidence[i].distinct > width)
+    ]
+    if headers:
+        best = max(headers, key=lambda i: (evidence[i].named, evidence[i].distinct))
+        data = [i for i in range(best) if evidence[i].is_data and sum(map(bool, rows[i])) >= width]
+        if not data:
+            return best, True
+        if evidence[best].named or (evidence[best].odd > 1 and data[0] == first):
+            raise InputError(
+                f"{name}, row {numbers[best]}: this looks like a header, but row "
+                f"{numbers[data[0]]} above it looks like data. Move it to the top, or set "
+                f"`skip_rows` = {numbers[best] - 1}, or `header` = false."
+            )
+    if layout.header:
+        return first, True
+    if not evidence[first].odd:
+        if evidence[first].usual or sample.recurs_elsewhere(first):
+            return first, _counts_columns(rows[first])
+        if sample.breaks_a_pattern(first):
+            return first, True
+    raise InputError(
+        f"{name}, row {numbers[first]}: cannot tell whether {words.quoted(', '.join(rows[first]))} "
+        "names the columns or is data. Set `header` to true or false."
+    )
+
+
+def _is_title(row: list[str], evidence: _Evidence, width: int) -> bool:
+    if row[0].startswith("# ") and not evidence.named:
+        return True
+    return width > 1 and sum(map(bool, row)) == 1 and (len(row) == 1 or not evidence.usual)
+
+
+def _counts_columns(row: list[str]) -> bool:
+    """pandas heads unnamed columns 0, 1, 2, ...; three such numbers could be an edge."""
+    cells = row[1:] if not row[0] else row
+    return len(cells) > 3 and cells == [str(position) for position in range(len(cells))]

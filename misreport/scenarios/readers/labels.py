@@ -1,0 +1,121 @@
+"""The classes that a column of labels holds, and which of them is positive."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from misreport.arrays import Array
+from misreport.errors import InputError, blame, listing, unknown
+from misreport.scenarios.readers import numerals, words
+from misreport.scenarios.readers.column import Column
+
+Label = str | int | float | bool
+
+
+@dataclass(frozen=True, eq=False)
+class Classes:
+    """The names as spelt in the file, positive last, and each spelling's index among them."""
+
+    names: list[str]
+    indices: Array  # NaN for the likes of "NA"
+    warnings: list[str]
+
+
+def find_classes(name: str, column: Column, positive: Label | None) -> Classes:
+    """Many classes come in numeric or sorted order, with `positive` moved last."""
+    keys = _keys(column)
+    spelt: dict[str, str] = {}
+    for i in np.argsort(-column.counts, kind="stable").tolist():
+        if (key := keys[i]) is not None:
+            spelt.setdefault(key, column.spellings[i])
+    order = sorted(spelt, key=str if column.strays else float)
+    warnings = []
+    if len(order) > 1 and positive is not None:
+        chosen = [key for key in order if _is_same(key, positive)]
+        if not chosen:
+            with blame(name):
+                raise unknown("`positive` label", positive, spelt.values())
+        order.sort(key=chosen[0].__eq__)
+    elif len(order) == 2:
+        sides = [_side(key, order) for key in order]
+        if sides == [True, False]:
+            order.reverse()
+        elif sides != [False, True]:
+            warnings.append(
+                f"{name}: of the labels {spelt[order[0]]!r} and {spelt[order[1]]!r}, the second "
+                "is taken as positive. Set `positive` to confirm or change that."
+            )
+    index = {key: place for place, key in enumerate(order)}
+    indices = np.array([np.nan if key is None else index[key] for key in keys], float)
+    return Classes([spelt[key] for key in order], indices, warnings)
+
+
+def _keys(column: Column) -> list[str | None]:
+    """One key per spelling, equal where the label is the same: 1 and 1.0, or Yes and y."""
+    if not column.strays:
+        return [None if np.isnan(number) else _number_key(number) for number in column.numbers()]
+    keys = [None if word is None else _key(word) for word in column.categories]
+    if set(keys) <= {None, *words.YES, *words.NO}:
+        return [key and ("yes" if key in words.YES else "no") for key in keys]
+    return keys
+
+
+def _number_key(number: float) -> str:
+    return repr(float(number) + 0.0).removesuffix(".0")
+
+
+def _key(label: Label) -> str:
+    number = numerals.read(str(label), ".")
+    return _number_key(number) if np.isfinite(number) else words.fold(str(label))
+
+
+def _is_same(key: str, label: Label) -> bool:
+    both = {key, _key(label)}
+    return len(both) == 1 or both <= words.YES or both <= words.NO
+
+
+def _side(key: str, pair: list[str]) -> bool | None:
+    """Whether a label is a word for the positive class; None if there is no telling."""
+    if any(key in (f"not {other}", f"non-{other}", f"no {other}") for other in pair):
+        return False
+    if any(other in (f"not {key}", f"non-{key}", f"no {key}") for other in pair):
+        return True
+    return True if key in words.POSITIVE else False if key in words.NEGATIVE else None
+
+
+def read_binary(name: str, column: Column, positive: Label | None) -> tuple[Array, str, list[str]]:
+    """Each cell's label from 0 to 1 (NaN where missing), the positive label, and warnings."""
+    if not column.strays:
+        numbers = column.numbers()
+        given = numbers[~np.isnan(numbers)]
+        if (given % 1).any() and 0 <= given.min() <= given.max() <= 1:
+            flipped = positive is not None and _is_same("0", positive)
+            if not (positive is None or flipped or _is_same("1", positive)):
+                raise InputError(f"{name}: the labels are fractions, so `positive` must be 1 or 0.")
+            shares = column.per_cell(1 - numbers if flipped else numbers, np.nan, float)
+            return shares, "0" if flipped else "1", []
+    classes = find_classes(name, column, positive)
+    indices = column.per_cell(classes.indices, np.nan, float)
+    if not classes.names:
+        raise InputError(f"{name}: there are no labels.")
+    if len(classes.names) == 1:
+        return _read_unanimous(name, classes.names[0], indices, positive)
+    if len(classes.names) > 2:
+        sizes = np.bincount(indices[~np.isnan(indices)].astype(int))
+        raise column.refusal(
+            int(np.argmax(classes.indices == sizes.argmin())),
+            f"is one of {len(sizes):,} labels ({listing(map(words.quoted, classes.names), 6)}). "
+            "Use two, or fractions from 0 to 1. If it means no label, list it in `missing`.",
+        )
+    return indices, classes.names[1], classes.warnings
+
+
+def _read_unanimous(
+    name: str, only: str, zeros: Array, positive: Label | None
+) -> tuple[Array, str, list[str]]:
+    side = _side(_key(only), []) if positive is None else _is_same(_key(only), positive)
+    if side is None:
+        raise InputError(f"{name}: every label is {only!r}. Set `positive` to the positive label.")
+    warning = f"{name}: every label is {only!r}, taken as {'positive' if side else 'negative'}."
+    opposite = f"not {only}" if positive is None else str(positive)
+    return zeros + side, only if side else opposite, [f"{warning} `positive` settles that."]

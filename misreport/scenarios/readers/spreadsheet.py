@@ -1,0 +1,30 @@
+"""CSV that is safe to open in a spreadsheet: an apostrophe keeps a formula from being run."""
+
+import re
+
+import pandas as pd
+
+from misreport.scenarios.readers.numerals import is_number
+
+# Text that already begins with apostrophes gets one more, so that reading back is exact.
+_FORMULA = re.compile(r"'*\s*[=+\-@]")
+
+
+def csv_bytes(frame: pd.DataFrame, header: bool = True) -> bytes:
+    safe = frame.astype(object).map(_guarded)
+    safe.columns = [_guarded(name) for name in frame.columns]
+    text = safe.to_csv(index=False, header=header, lineterminator="\r\n")
+    # Without a byte-order mark, Excel reads accents in the computer's own code page.
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+
+
+def _guarded(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _is_formula(cell) else cell
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:].strip() if cell.startswith("'") and _is_formula(cell[1:]) else cell
+
+
+def _is_formula(text: str) -> bool:
+    return bool(_FORMULA.match(text)) and text not in ("+", "-") and not is_number(text)

@@ -1,0 +1,143 @@
+"""The one table reader behind every input."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from itertools import chain
+
+import pandas as pd
+
+from misreport.arrays import Array
+from misreport.errors import InputError, blame, unknown
+from misreport.scenarios.readers import binary, numerals, words
+from misreport.scenarios.readers.column import Column
+from misreport.scenarios.readers.delimited import read_delimited
+from misreport.scenarios.readers.layout import Layout
+from misreport.scenarios.readers.outline import Outline, find_outline
+
+Key = str | int
+
+
+def read_table(name: str, content: bytes, layout: Layout, named: Collection[str] = ()) -> "Table":
+    """`named` holds column names that the scenario mentions, as evidence of the header row."""
+    content = binary.unpacked(name, content)
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{name}: an .xls or password-protected workbook. Save it as plain .xlsx.")
+    if content.startswith(b"PAR1\x15"):
+        header, columns = binary.read_parquet(name, content, layout)
+        if not (columns and columns[0]):
+            raise InputError(f"{name}: there are no rows.")
+        return Table(name, Outline(header, columns, range(1, len(columns[0]) + 1), []), layout)
+    read = binary.read_workbook if content.startswith(b"PK\x03\x04") else read_delimited
+    grid = read(name, content, layout)
+    return Table(name, find_outline(name, grid, layout, named), layout, grid.separator)
+
+
+class Table:
+    """Cells are kept as text, and a column is judged only when it is asked for."""
+
+    def __init__(
+        self, name: str, outline: Outline, layout: Layout, separator: str | None = None
+    ) -> None:
+        header = outline.header or [""] * len(outline.columns)
+        self.name, self.notes, self.row_numbers = name, outline.notes, outline.row_numbers
+        self.has_header = outline.header is not None
+        self.columns = [" ".join(title.split()) or str(i) for i, title in enumerate(header)]
+        self._texts = dict(zip(self.columns, outline.columns, strict=True))
+        if len(self._texts) < len(self.columns):
+            twice = Counter(self.columns).most_common(1)[0][0]
+            raise InputError(
+                f"{name}: more than one column is named {twice!r}. Rename one; or, if that row "
+                "is not the header, set `header` or `skip_rows`."
+            )
+        self._missing = {"", "?", *(text.strip().casefold() for text in layout.missing)}
+        self._decimal, self._separator = layout.decimal, separator
+        self._read: dict[str, Column] = {}
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    def where(self, index: int) -> str:
+        return f"{self.name}, row {self.row_numbers[index]}"
+
+    def column(self, key: Key) -> str:
+        """The name of the column with this name, in any letter case, or position from 0."""
+        if isinstance(key, int):
+            if not 0 <= key < len(self.columns):
+                raise InputError(
+                    f"{self.name}: there is no column {key}. "
+                    f"Positions run from 0 to {len(self.columns) - 1}."
+                )
+            return self.columns[key]
+        if key in self._texts:
+            return key
+        alike = [title for title in self.columns if words.fold(title) == words.fold(key)]
+        if len(alike) == 1:
+            return alike[0]
+        if not self.has_header:
+            raise InputError(
+                f"{self.name}: unknown column {key!r}, as no header row was found. "
+                "Give its position from 0, or set `header` = true."
+            )
+        with blame(self.name):
+            raise unknown("column", key, self.columns)
+
+    def __getitem__(self, key: Key) -> Column:
+        title = self.column(key)
+        if title not in self._read:
+            self._read[title] = self.stacked([title])
+        return self._read[title]
+
+    def stacked(self, titles: Sequence[str]) -> Column:
+        """These columns as one, end to end."""
+
+        def where(index: int) -> str:
+            return f"{self.where(index % len(self))}, column {titles[index // len(self)]!r}"
+
+        cells = list(chain.from_iterable(self._texts[title] for title in titles))
+        return Column(cells, self._missing, where, self._decimal_mark)
+
+    def text(self, key: Key) -> list[str | None]:
+        return self[key].per_cell(self[key].spellings, None, object).tolist()
+
+    def numbers(self, key: Key) -> Array:
+        return self[key].per_cell(self[key].numbers(), float("nan"), float)
+
+    def typed(self, keys: Sequence[Key]) -> pd.DataFrame:
+        """Numeric columns as floats, and the others as categories."""
+        return pd.DataFrame({self.column(key): self[key].typed() for key in keys})
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        return self.typed(self.columns)
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """The doubts about `frame`."""
+        return [doubt for title in self.columns for doubt in self[title].doubts]
+
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        return pd.DataFrame({t: list(cells) for t, cells in self._texts.items()}, dtype=object)
+
+    def _decimal_mark(self, spellings: list[str]) -> str | None:
+        """The scenario's word, else the column's own evidence, else that of the other columns."""
+        if mark := self._decimal or numerals.evident_mark(spellings):
+            return mark
+        joined = "".join(spellings)
+        if "," not in joined and "." not in joined:
+            return "."
+        if len(self._evident_marks) == 1:
+            return next(iter(self._evident_marks))
+        # Those who write a thousand as 1.000 do not separate cells with commas.
+        return "." if self._separator == "," and "," not in joined else None
+
+    @cached_property
+    def _evident_marks(self) -> set[str]:
+        marks = set()
+        for cells in self._texts.values():
+            # A column of words may hold the odd "1,2" that is not a number at all.
+            sample = [cell for cell in cells[:100] if cell]
+            if 2 * sum(map(numerals.is_number, sample)) > len(sample):
+                marks.add(numerals.evident_mark(dict.fromkeys(cells)))
+        return {mark for mark in marks if mark}
