@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from misreport.arrays import Array
-from misreport.mechanisms.classification.concepts.base import as_report
+from misreport.mechanisms.classification.concepts.base import among, as_report
 from misreport.mechanisms.classification.mechanism import Mechanism, promising_concepts
 from misreport.mechanisms.classification.poll import Poll
 from misreport.mechanisms.classification.rules import Dictatorship, Erm
@@ -105,7 +105,8 @@ def _joint_reports(
         choices = [honest.concepts.all_reports(member, row, most) for member, row in pairs]
     listed = [choice for choice in choices if choice is not None]
     if len(listed) == len(members) and math.prod(map(len, listed)) <= most:
-        return (as_report(np.array(joint), like) for joint in product(*listed)), True
+        covered = rule is Dictatorship.decide or all(map(among, like, listed))
+        return (as_report(np.array(joint), like) for joint in product(*listed)), covered
     promising = promising_concepts(honest, truth.costs[members], most)[:most]
     return (as_report(concept, like) for concept in promising), False
 

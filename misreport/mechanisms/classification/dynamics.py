@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from hashlib import blake2b
+from hashlib import sha256
 
 import numpy as np
 
@@ -26,7 +26,7 @@ class Turns:
 
 
 def fingerprint(reports: Array) -> bytes:
-    return blake2b(reports.tobytes(), digest_size=16).digest()
+    return sha256(reports.tobytes()).digest()
 
 
 def one_pass(poll: Poll, labelers: Array, propose: Proposer) -> Turns:
@@ -54,7 +54,10 @@ def until_settled(poll: Poll, labelers: Array, propose: Proposer) -> Turns:
         turns = one_pass(poll, labelers, propose)
         poll = turns.poll
         movers += turns.movers
-        if turns.settled or fingerprint(poll.reports) in seen:
-            return Turns(poll, movers, cycled=not turns.settled, settled=turns.settled)
-        seen.add(fingerprint(poll.reports))
+        if turns.settled:
+            return Turns(poll, movers, settled=True)
+        table = fingerprint(poll.reports)
+        if table in seen:
+            return Turns(poll, movers, cycled=True)
+        seen.add(table)
     return Turns(poll, movers)

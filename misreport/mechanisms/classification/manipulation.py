@@ -74,26 +74,33 @@ class Contest:
         assert catalogue is not None
         theirs = catalogue.scores(self.others)
         mine = self.wishes.offset[:, None] + catalogue.scores(self.wishes.slope)
-        hoped = np.ones(mine.shape, dtype=bool)
-        rows, left, winners = np.arange(len(losses)), self, catalogue.rows(first_least(theirs))
-        while True:
-            sent, achieved = reports[rows], losses[rows]
-            left._keep_better(winners, winners, sent, achieved)
-            reports[rows], losses[rows] = sent, achieved
-            costs = self.concepts.costs(as_report(winners, left.reports))
-            distances = costs.offset[:, None] + catalogue.scores(costs.slope)
-            behind = theirs - (left.others * winners).sum(axis=1, keepdims=True)
-            slack = TIE * np.maximum(1.0, np.abs(theirs))
-            hoped &= behind <= left.weights[:, None] * distances + slack
-            hoped &= (distances > TIE) & (mine < achieved[:, None] - TIE)
-            going = hoped.any(axis=1)
-            if not going.any():
-                return
-            rows, left = rows[going], left[going]
-            hoped, mine, theirs = hoped[going], mine[going], theirs[going]
-            targets = first_least(np.where(hoped, mine, np.inf))
-            hoped[np.arange(len(rows)), targets] = False
-            winners = left.winners(catalogue.rows(targets))
+        hoped = mine < losses[:, None] - TIE
+        rows, winners = np.arange(len(losses)), first_least(theirs)
+        chosen, order = np.full(len(losses), -1), np.arange(len(catalogue))
+
+        def pull(rows: Array, sent: Array) -> Array:
+            return self.weights[rows, None] * self.concepts.distances(sent, self.reports[rows])
+
+        while len(rows):
+            to_beat = theirs[rows, winners][:, None]
+            # A tie is enough only for concepts no later than the winner. Both margins err
+            # towards hope, since each concept kept is tried before it is believed.
+            slack = TIE * np.maximum(1.0, np.abs(to_beat))
+            margin = np.where(order <= winners[:, None], 2 * slack, -slack / 2)
+            hoped[rows] &= theirs[rows] <= to_beat + pull(rows, winners) + margin
+            rows = rows[hoped[rows].any(axis=1)]
+            if not len(rows):
+                break
+            targets = first_least(np.where(hoped[rows], mine[rows], np.inf))
+            hoped[rows, targets] = False
+            winners = first_least(theirs[rows] + pull(rows, targets))
+            won = winners == targets
+            chosen[rows[won]] = targets[won]
+            rows, winners = rows[~won], winners[~won]
+        rows = np.flatnonzero(chosen >= 0)
+        if len(rows):
+            sent = catalogue.rows(chosen[rows])
+            reports[rows], losses[rows] = as_report(sent, reports[rows]), self.wishes[rows].of(sent)
 
     def _search(self, reports: Array, losses: Array) -> None:
         """Try the favourite, and the concepts that would win if the labeler weighed more."""
@@ -108,10 +115,10 @@ def dictator_responses(
 ) -> Responses:
     """The best reports for labelers who would each decide alone, and now lose `losses`."""
     alone = Contest(concepts, np.zeros_like(wishes.slope), np.ones(len(losses)), wishes, reports)
-    if concepts.sample is not None:
-        # A favourite may look just like an earlier concept on the sample, and so be out of reach.
+    favourites = concepts.minimise(wishes.slope)
+    # On just the items labelled, a favourite may look like an earlier concept, which then wins.
+    if np.isnan(reports).any() and (alone.winners(favourites) != favourites).any():
         return alone.best_responses(losses)
     reports, losses = reports.copy(), losses.copy()
-    favourites = concepts.minimise(wishes.slope)
     alone._keep_better(favourites, favourites, reports, losses)
     return Responses(reports, losses, exact=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from misreport.arrays import TIE, Array
 from misreport.mechanisms.classification.concepts import Costs
-from misreport.mechanisms.classification.concepts.base import as_report
+from misreport.mechanisms.classification.concepts.base import among, as_report
 from misreport.mechanisms.classification.manipulation import Responses
 from misreport.mechanisms.classification.poll import Lottery, Poll
 from misreport.naming import Named
@@ -29,10 +29,10 @@ class Mechanism(Named, ABC):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         # What was proved or derived for a parent's rule says nothing about a changed one.
-        if {"decide", "chances", "chance_of_yes"} & vars(cls).keys():
+        if changed := {"decide", "chances", "chance_of_yes"} & vars(cls).keys():
             stale = ["theorem", "group_theorem"]
-            stale += ["bound", "realizable_bound"] if "chances" not in vars(cls) else []
-            stale += ["outcomes", "best_responses"] if "decide" in vars(cls) else []
+            stale += ["bound", "realizable_bound"] if changed != {"chances"} else []
+            stale += ["outcomes", "best_responses"] if "decide" in changed else []
             for name in set(stale) - vars(cls).keys():
                 setattr(cls, name, vars(Mechanism)[name])
 
@@ -64,6 +64,8 @@ class Mechanism(Named, ABC):
             tried = poll.concepts.all_reports(labeler, reports[row], MOST_REPORTS_TRIED)
             if tried is None:
                 tried, exact = as_report(promising_concepts(poll, mine), reports[row]), False
+            # A fractional label shows that the whole ones are not all there is to report.
+            exact = exact and among(reports[row], tried)
             achieved = mine.of(self.outcomes(poll, np.full(len(tried), labeler), tried))
             if achieved.min() < losses[row] - TIE:
                 reports[row], losses[row] = tried[achieved.argmin()], achieved.min()

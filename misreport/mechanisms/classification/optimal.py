@@ -14,6 +14,9 @@ from misreport.mechanisms.classification.concepts.base import differs
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.mechanisms.classification.poll import Lottery, Poll
 
+# Each type may pose as any other, so these can far outnumber the variables.
+CONSTRAINTS = limits.Limit("constraints in the linear program", 100_000)
+
 
 @dataclass(frozen=True, eq=False)
 class OptimalMechanism:
@@ -33,7 +36,9 @@ def optimal_mechanism(losses: Array, agents: int) -> OptimalMechanism:
 
     types, width = losses.shape
     size = math.comb(types + agents - 1, agents) * width
-    limits.PROGRAM.check(size, "Use fewer labelers, items or voters.")
+    fix = "Use fewer labelers, items or voters."
+    limits.PROGRAM.check(size, fix)
+    CONSTRAINTS.check(math.comb(types + agents - 2, agents - 1) * types**2, fix)
     profiles = list(combinations_with_replacement(range(types), agents))
     place = {profile: index for index, profile in enumerate(profiles)}
     risks = np.array([losses[list(profile)].sum(axis=0) for profile in profiles])
@@ -99,7 +104,7 @@ class Optimal(Mechanism):
 
     def decide(self, poll: Poll) -> Lottery:
         program, reports, concepts = self._program(poll)
-        matches = ~differs(poll.reports[:, None], reports).any(axis=2)
+        matches: Array = np.all(~differs(poll.reports[:, None], reports), axis=2)
         if not matches.any(axis=1).all():
             raise InputError("the mechanism 'optimal' takes whole labels only. Round them.")
         return Lottery(concepts, program.chances[tuple(sorted(matches.argmax(axis=1).tolist()))])

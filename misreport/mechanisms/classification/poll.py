@@ -53,7 +53,12 @@ class Poll:
     def replacing(self, labelers: Array | int, reports: Array) -> "Poll":
         changed = self.reports.copy()
         changed[labelers] = reports
-        return Poll(self.concepts, changed, self.weights)
+        poll = Poll(self.concepts, changed, self.weights)
+        if "costs" in vars(self):
+            # Everyone else's costs stand, and on a graph they are dear to work out again.
+            rows = np.atleast_1d(labelers)
+            vars(poll)["costs"] = self.costs.replacing(rows, self.concepts.costs(changed[rows]))
+        return poll
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +79,8 @@ class Lottery:
 
     def draw(self, coin: float) -> int:
         """The row that a uniform draw from [0, 1) selects."""
-        return int(np.searchsorted(self.chances.cumsum(), coin * self.chances.sum(), side="right"))
+        ends = self.chances.cumsum()
+        return int(np.searchsorted(ends, coin * ends[-1], side="right"))
 
     def merged(self) -> "Lottery":
         """Each possible concept once, likeliest first."""

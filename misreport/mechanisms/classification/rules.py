@@ -103,10 +103,14 @@ class Dictatorship(Mechanism):
 
     def bound(self, poll: Poll) -> float:
         """1 + max 2p(1 − w)/w, which is tight for these weights."""
+        if not poll.shared:
+            return np.nan
         return 1 + float((2 * self._chances(poll.weights) * (1 / poll.weights - 1)).max())
 
     def realizable_bound(self, poll: Poll) -> float:
         """1 + max p(1 − 2w)/w, and at least 1."""
+        if not poll.shared:
+            return np.nan
         return 1 + max(0.0, float((self._chances(poll.weights) * (1 / poll.weights - 2)).max()))
 
     def outcomes(self, poll: Poll, labelers: Array, reports: Array) -> Array:

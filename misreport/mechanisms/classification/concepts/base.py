@@ -29,6 +29,11 @@ class Costs:
     def __getitem__(self, labelers: Array | slice) -> "Costs":
         return Costs(self.offset[labelers], self.slope[labelers])
 
+    def replacing(self, labelers: Array, costs: "Costs") -> "Costs":
+        offset, slope = self.offset.astype(float), self.slope.astype(float)
+        offset[labelers], slope[labelers] = costs.offset, costs.slope
+        return Costs(offset, slope)
+
     def of(self, concepts: Array) -> Array:
         """Each labeler's loss from one concept, or from its own row of `concepts`."""
         losses = self.offset + np.einsum("...i,...i->...", self.slope, concepts)
@@ -81,11 +86,36 @@ class ConceptClass(Named, ABC):
         """Mean absolute difference over the items that each report labels (NaN: not labelled)."""
         missing = np.isnan(reports)
         if self.sample is None and not missing.any():
-            return Costs(reports.mean(axis=1), (1 - 2 * reports) / reports.shape[1])
+            share = 1 / reports.shape[1]
+            slope = reports * (-2 * share)
+            slope += share
+            return Costs(reports.sum(axis=1) * share, slope)
         mass = ~missing * (1.0 if self.sample is None else self.sample)
         mass = mass / mass.sum(axis=1, keepdims=True).clip(min=1.0)
         labels = np.where(missing, 0.0, reports)
         return Costs((mass * labels).sum(axis=1), mass * (1 - 2 * labels))
+
+    def distances(self, indices: Array, like: Array) -> Array:
+        """Row k: each concept's loss to concept indices[k], on the items that like[k] labels."""
+        catalogue = self.catalogue
+        assert catalogue is not None
+
+        def measure(rows: Array | slice) -> Array:
+            costs = self.costs(as_report(catalogue.rows(indices[rows]), like[rows]))
+            return costs.offset[:, None] + catalogue.scores(costs.slope)
+
+        if len(catalogue) ** 2 > SMALL or self.sample is not None or np.isnan(like).any():
+            return measure(slice(None))
+        table = self._distances
+        new = np.isnan(table[indices, 0])
+        if new.any():
+            table[indices[new]] = measure(new)
+        return table[indices]
+
+    @cached_property
+    def _distances(self) -> Array:
+        """Filled row by row, because a simulation asks for the same few round after round."""
+        return np.full((len(self.catalogue or ()),) * 2, np.nan)
 
     def on_sample(self, counts: Array) -> Self:
         """The same class, with each item weighing as often as it was drawn."""
@@ -124,6 +154,10 @@ def as_report(concepts: Array, like: Array) -> Array:
 def differs(reports: Array, others: Array) -> Array:
     """Which labels differ. Missing ones never do."""
     return np.abs(reports - others) > TIE
+
+
+def among(report: Array, reports: Array) -> bool:
+    return not differs(report, reports).any(axis=1).all()
 
 
 def bit_patterns(width: int) -> Array:

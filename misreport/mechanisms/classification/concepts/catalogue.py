@@ -5,9 +5,10 @@ from typing import Protocol
 import numpy as np
 
 from misreport import limits
-from misreport.arrays import Array, chunks
+from misreport.arrays import TIE, Array, chunks, first_least
 
 SMALL = 4_000_000
+FEW_COLUMNS = 32  # up to here a product merges items faster than sorting them does
 
 
 class Catalogue(Protocol):
@@ -30,28 +31,55 @@ class Labellings:
         seen: dict[bytes, int] = {}
         packed = np.ascontiguousarray(np.packbits(matrix, axis=0).T)
         column = np.array([seen.setdefault(bits.tobytes(), len(seen)) for bits in packed])
-        distinct = matrix[:, np.unique(column, return_index=True)[1]]
-        self._matrix = distinct.astype(np.float64 if distinct.size <= SMALL else np.float32)
+        if len(seen) < len(column):
+            matrix = matrix.take(np.unique(column, return_index=True)[1], axis=1)
+        precision = np.float64 if matrix.size <= SMALL else np.float32
+        self._matrix: Array = matrix.astype(precision, order="C")
         self._column = column if column_of_item is None else column[column_of_item]
         self._starts = np.unique(np.sort(self._column), return_index=True)[1]
         self._order = np.argsort(self._column, kind="stable")
+        few = len(seen) <= FEW_COLUMNS and len(seen) * len(self._column) <= SMALL
+        self._membership = np.eye(len(seen))[self._column] if few else None
 
     def __len__(self) -> int:
         return len(self._matrix)
 
     def rows(self, indices: Array) -> Array:
-        return self._matrix[indices][:, self._column].astype(float, copy=False)
+        return self._matrix[indices].take(self._column, axis=1).astype(float, copy=False)
+
+    def _merged(self, slopes: Array) -> Array:
+        if self._membership is not None:
+            return slopes @ self._membership
+        return np.add.reduceat(slopes.take(self._order, axis=1), self._starts, axis=1)
+
+    def _exact(self, merged: Array, indices: Array) -> Array:
+        """Double-precision scores, from blocks converted while they are in the cache."""
+        scores = np.empty((len(merged), len(indices)))
+        for block in chunks(len(indices), self._matrix.shape[1], cells=250_000):
+            scores[:, block] = merged @ self._matrix[indices[block]].astype(float).T
+        return scores
 
     def scores(self, slopes: Array) -> Array:
-        merged = np.add.reduceat(slopes[:, self._order], self._starts, axis=1)
+        merged = self._merged(slopes)
         if self._matrix.dtype == np.float64:
             return merged @ self._matrix.T
         # float32 adds whole numbers below 2**24 exactly, and one labeler's 0/1 labels give
         # whole multiples of a single unit. Anything else takes the slower float64 product.
         sizes = np.abs(slopes)
-        unit = np.where(sizes > 0, sizes, np.inf).min(axis=1, keepdims=True).clip(max=1.0)
+        unit = np.where(sizes > TIE, sizes, np.inf).min(axis=1, keepdims=True).clip(max=1.0)
         whole = np.rint(merged / unit)
-        if np.abs(whole * unit - merged).max() < 1e-14 and np.abs(whole).sum(axis=1).max() < 2**24:
+        error = np.abs(whole * unit - merged).sum(axis=1).max()
+        if error < TIE / 10 and np.abs(whole).sum(axis=1).max() < 2**24:
             return (whole.astype(np.float32) @ self._matrix.T) * unit
-        blocks = chunks(len(self), self._matrix.shape[1], cells=500_000)
-        return np.hstack([merged @ self._matrix[block].T.astype(float) for block in blocks])
+        return self._exact(merged, np.arange(len(self)))
+
+    def least(self, slopes: Array) -> Array:
+        """For each slope, the index of the first concept with the least score."""
+        if self._matrix.dtype == np.float64:
+            return first_least(self.scores(slopes))
+        # Screen in float32, and score again all that its worst rounding could have misplaced.
+        merged = self._merged(slopes)
+        rough = merged.astype(np.float32) @ self._matrix.T
+        doubt = (merged.shape[1] + 2) * 2.0**-23 * np.abs(merged).sum(axis=1) + 2 * TIE
+        near = np.flatnonzero((rough <= (rough.min(axis=1) + doubt)[:, None]).any(axis=0))
+        return near[first_least(self._exact(merged, near))]

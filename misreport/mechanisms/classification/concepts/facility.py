@@ -1,7 +1,7 @@
 """One facility on a graph: the items are nodes, and a labeler loses its distance."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -58,6 +58,9 @@ class Facility(ConceptClass):
         sources = np.flatnonzero(reports.any(axis=0))
         distances = dijkstra(self._lengths, indices=sources)
         return Costs(np.zeros(len(reports)), reports[:, sources] @ distances)
+
+    def on_sample(self, counts: Array) -> Self:
+        raise InputError("a location has no items to sample. Leave the sample size out.")
 
     def minimise(self, slopes: Array) -> Array:
         return self.catalogue.rows(first_least(slopes))

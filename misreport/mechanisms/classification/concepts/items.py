@@ -48,7 +48,7 @@ class Items:
             key = "feature" if count == 1 else "features"
             raise InputError(f"this class uses {count} of: {listing(known)}. Set `{key}`.")
         values = np.column_stack([self.features[name] for name in names])
-        for item, column in np.argwhere(np.isnan(values))[:1]:
+        for item, column in np.argwhere(~np.isfinite(values))[:1]:
             raise InputError(
                 f"item {self.names[item]!r} has no value for {names[column]!r}. Fill it in."
             )

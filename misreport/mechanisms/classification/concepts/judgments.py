@@ -32,8 +32,11 @@ class Judgments(GeneratedPool):
         super().__init__(items)
         limits.PROPOSITIONS.check(len(items), "Judge fewer at once.")
         judgments = bit_patterns(len(items))
-        names = (re.sub(r"\W", "_", name) for name in items.names)
-        truth = dict(zip(names, judgments.T, strict=True))
+        truth: dict[str, Array] = {}
+        for name, column in zip(items.names, judgments.T, strict=True):
+            spelt = re.sub(r"\W", "_", name)
+            if truth.setdefault(spelt, column) is not column:
+                raise InputError(f"two items are both written {spelt} in rules. Rename one.")
         consistent = np.ones(len(judgments), dtype=bool)
         for rule in rules:
             try:

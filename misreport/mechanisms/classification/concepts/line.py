@@ -1,5 +1,7 @@
 """Thresholds, intervals and decision stumps, minimised by prefix sums."""
 
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+
 import numpy as np
 
 from misreport.arrays import Array, first_least
@@ -21,6 +23,14 @@ class Axis:
         sums = np.zeros((len(slopes), len(self.rank) + 1))
         np.cumsum(slopes[:, self._order], axis=1, out=sums[:, 1:])
         return sums[:, self._ends]
+
+    def edge(self, rank: int, upper: bool = False) -> str:
+        """A level as text, rounded outwards and never as far as its neighbour."""
+        level, beyond = float(self.levels[rank]), rank + 1 if upper else rank - 1
+        gap = abs(self.levels[beyond] - level) if 0 <= beyond < len(self.levels) else np.inf
+        contexts = (Context(d, ROUND_CEILING if upper else ROUND_FLOOR) for d in range(10, 18))
+        rounded = (float(context.create_decimal(repr(level))) for context in contexts)
+        return repr(next(value for value in rounded if abs(value - level) < gap)).removesuffix(".0")
 
 
 class Stumps(ConceptClass):
@@ -69,7 +79,7 @@ class Stumps(ConceptClass):
             return f"{'always' if concept.all() else 'never'} {self.items.positive}"
         index, up, cut = self._stumps[self._locate(self.slope_for(concept)[None])[0]]
         axis = self._axes[index]
-        return f"{self.items.positive} if {axis.name} {'≥' if up else '<'} {axis.levels[cut]:.10g}"
+        return f"{self.items.positive} if {axis.name} {'≥' if up else '<'} {axis.edge(cut)}"
 
 
 class Thresholds(Stumps):
@@ -120,8 +130,9 @@ class Intervals(ConceptClass):
         return 2
 
     def describe(self, concept: Array) -> str:
-        inside = self._axis.levels[self._axis.rank[concept > 0]]
+        axis = self._axis
+        inside = axis.rank[concept > 0]
         if not len(inside):
             return f"never {self.items.positive}"
-        span = f"{inside.min():.10g} ≤ {self._axis.name} ≤ {inside.max():.10g}"
+        span = f"{axis.edge(inside.min())} ≤ {axis.name} ≤ {axis.edge(inside.max(), upper=True)}"
         return f"{self.items.positive} if {span}"

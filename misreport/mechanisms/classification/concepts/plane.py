@@ -39,19 +39,31 @@ class HalfPlanes(ConceptClass):
         self._order = np.argsort(angles, axis=1, kind="stable")
         self._angles = np.take_along_axis(angles, self._order, axis=1)
         self._left = np.take_along_axis(left, self._order, axis=1)
-        self._change = np.where(self._left, -1.0, 1.0)
-        self._change[:, 0] = 0  # the pivot itself comes first and never changes side
+        self._starts_left = left.astype(float)
+        # Indices into (slopes, their negatives, 0): a point passed joins the left or leaves it.
+        self._changes = self._order + len(points) * self._left
+        self._changes[:, 0] = -1  # the pivot itself comes first and never changes side
         # The line can rest only in a gap between bearings, never among collinear points.
         self._rests = np.diff(self._angles, axis=1, append=np.inf) > COLLINEAR
         self._rests[:, 0] = len(points) == 1
+        self._no_rest = np.nonzero(~self._rests)
 
     def _locate(self, slope: Array) -> int:
         """0 for the empty labelling, else 1 + the flat index of (pivot, side, position)."""
         by_point = np.bincount(self._point_of_item, slope)
-        turned = by_point[self._order]
-        left = (turned * self._left).sum(axis=1)[:, None] + (turned * self._change).cumsum(axis=1)
-        sides = np.stack([left + by_point[:, None], by_point.sum() - left], axis=1)
-        return int(first_least(np.append(0.0, np.where(self._rests[:, None], sides, np.inf))))
+        moved = np.concatenate([by_point, -by_point, [0.0]]).take(self._changes)
+        moved.cumsum(axis=1, out=moved)
+        # The last position is always a rest, so standing in for the others changes no extreme.
+        moved[self._no_rest] = moved[self._no_rest[0], -1]
+        left = self._starts_left @ by_point
+        starts = np.column_stack([left + by_point, by_point.sum() - left])
+        least = starts + np.column_stack([moved.min(axis=1), -moved.max(axis=1)])
+        best = int(first_least(np.append(0.0, least)))
+        if not best:
+            return 0
+        pivot, side = divmod(best - 1, 2)
+        scores = np.where(self._rests[pivot], -moved[pivot] if side else moved[pivot], np.inf)
+        return 1 + (best - 1) * len(by_point) + int(first_least(scores))
 
     def _position(self, index: int) -> tuple[int, int, int]:
         pivot, side, stop = np.unravel_index(index - 1, (len(self._points), 2, len(self._points)))
@@ -93,9 +105,16 @@ class HalfPlanes(ConceptClass):
     def describe(self, concept: Array) -> str:
         if concept.all() or not concept.any():
             return f"{'always' if concept.all() else 'never'} {self.items.positive}"
-        (a, b), level = self._line(concept)
+        normal, level = self._line(concept)
+        across, up = self._points[self._point_of_item].T
+        # Enough digits that the line as printed still splits the items as the concept does.
+        for digits in range(6, 18):
+            a, b, c = (f"{value + 0.0:.{digits}g}" for value in (*normal, level))
+            if ((float(a) * across + float(b) * up > float(c)) == concept).all():
+                break
         x, y = self._names
-        return f"{self.items.positive} if {a:.6g} × {x} {b:+.6g} × {y} > {level:.6g}"
+        b = f"- {b[1:]}" if b.startswith("-") else f"+ {b}"
+        return f"{self.items.positive} if {a} × {x} {b} × {y} > {c}"
 
     def sketch(self, concept: Array) -> dict[str, Any]:
         drawing: dict[str, Any] = {"shape": "plane", "axes": self._names}

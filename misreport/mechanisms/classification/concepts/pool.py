@@ -8,11 +8,15 @@ from typing import Any
 import numpy as np
 
 from misreport import limits
-from misreport.arrays import TIE, Array, chunks, first_least
+from misreport.arrays import TIE, Array, chunks
 from misreport.errors import InputError, listing
 from misreport.mechanisms.classification.concepts.base import ConceptClass, bit_patterns
 from misreport.mechanisms.classification.concepts.catalogue import Labellings
 from misreport.mechanisms.classification.concepts.items import Items
+
+
+def _whole(labels: Array) -> bool:
+    return labels.dtype == bool or bool(((labels == 0) | (labels == 1)).all())
 
 
 class Pool(ConceptClass):
@@ -29,7 +33,7 @@ class Pool(ConceptClass):
     @cached_property
     def catalogue(self) -> Labellings:
         for words, labels in self._listed.items():
-            if len(labels) != len(self.items) or not np.isin(labels, (0, 1)).all():
+            if len(labels) != len(self.items) or not _whole(np.asarray(labels)):
                 raise InputError(
                     f"the concept {words!r} must give a 0 or a 1 to each of the "
                     f"{len(self.items):,} items."
@@ -41,7 +45,7 @@ class Pool(ConceptClass):
 
     def locate(self, slopes: Array) -> Array:
         parts = chunks(len(slopes), len(self.catalogue), cells=10_000_000)
-        return np.concatenate([first_least(self.catalogue.scores(slopes[p])) for p in parts])
+        return np.concatenate([self.catalogue.least(slopes[part]) for part in parts])
 
     def minimise(self, slopes: Array) -> Array:
         return self.catalogue.rows(self.locate(slopes))
@@ -82,7 +86,7 @@ class Others(Pool):
 
     def labellings(self) -> Mapping[str, Array]:
         others = self.items.others.items()
-        complete = {f"the labels of {who}": row for who, row in others if np.isin(row, (0, 1)).all()}
+        complete = {f"the labels of {who}": row for who, row in others if _whole(row)}
         if not complete:
             raise InputError(
                 "nobody outside the committee labelled every item. "

@@ -44,9 +44,9 @@ class Rankings(ConceptClass):
             raise InputError("this class needs rankings. Give profile.rankings or a .soc file.")
         self._size = len(items.alternatives)
         subsets = np.arange(2**self._size)
-        self._members = (subsets[:, None] >> np.arange(self._size) & 1).astype(bool)
+        self._holds = (subsets[:, None] >> np.arange(self._size) & 1).astype(bool)
         self._without = subsets[:, None] & ~(1 << np.arange(self._size))
-        sizes = self._members.sum(axis=1)
+        sizes = self._holds.sum(axis=1)
         self._layers = [subsets[sizes == size] for size in range(1, self._size + 1)]
 
     def _orders(self, slopes: Array) -> Array:
@@ -54,7 +54,7 @@ class Rankings(ConceptClass):
         first, second = np.triu_indices(self._size, k=1)
         above[:, second, first] = slopes
         # lead[row, S, a]: the cost of putting a ahead of the rest of the subset S.
-        lead = np.where(self._members, self._members @ above, np.inf)
+        lead = np.where(self._holds, self._holds @ above, np.inf)
         least = np.zeros(lead.shape[:2])
         for layer in self._layers:
             least[:, layer] = (lead[:, layer] + least[:, self._without[layer]]).min(axis=2)
@@ -67,7 +67,7 @@ class Rankings(ConceptClass):
         return orders
 
     def minimise(self, slopes: Array) -> Array:
-        parts = chunks(len(slopes), self._members.size)
+        parts = chunks(len(slopes), self._holds.size)
         return pair_labels(np.vstack([self._orders(slopes[part]) for part in parts]))
 
     def enumerate(self, most: int) -> Array | None:
