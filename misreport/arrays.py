@@ -31,6 +31,17 @@ def nearest(centres: Array, points: Array) -> Array:
     return np.argmin(squared_norms(centres) - 2 * (points - origin) @ centres.T, axis=1)
 
 
+def cell_index(edges: Array, values: Array) -> Array:
+    """How many of the increasing `edges` lie below each value."""
+    if len(edges) > 12 or len(values) < 1000:
+        return np.searchsorted(edges, values)
+    # A few comparisons beat a binary search, whose branches the processor cannot predict.
+    cells = np.zeros(len(values), dtype=np.int8)
+    for edge in edges:
+        cells += (values > edge).view(np.int8)
+    return cells.astype(np.intp)
+
+
 def chunks(count: int, cells_per_row: int, cells: int = 4_000_000) -> list[slice]:
     """Slices of `count` rows, each small enough that a temporary of it stays modest."""
     size = max(1, cells // max(1, cells_per_row))

@@ -39,13 +39,19 @@ def _quadrature(levels: Array, low: float, high: float) -> tuple[Array, Array]:
     gaps = np.diff(levels)
     for at in np.flatnonzero(gaps > 1):
         # Steps that are powers of two make the panels of neighbouring gaps coincide.
-        step = 2.0 ** np.ceil(np.log2(2 / gaps[at]) - 0.25)
+        step = 2.0 ** np.floor(np.log2(2 / gaps[at]))
         middle, reach = levels[at] + gaps[at] / 2, min(40 / gaps[at], gaps[at] / 2 + 4)
         first, last = np.floor((middle - reach) / step), np.ceil((middle + reach) / step)
         edges.append(step * np.arange(first, last + 1))
     ends = np.unique(np.concatenate(edges))
     halves = np.diff(ends)[:, None] / 2
     return (ends[:-1, None] + halves * (1 + _NODES)).ravel(), (halves * _WEIGHTS).ravel()
+
+
+def channel_cells(reports: Array) -> int:
+    """The size of a channel's tables for these reports, which sets its time and memory."""
+    levels = np.unique(reports)
+    return len(levels) * len(_quadrature(levels, levels[0] - REACH, levels[-1] + REACH)[0])
 
 
 def posterior_means(heard: Array, types: Array, probs: Array, reports: Array) -> Array:
@@ -62,7 +68,8 @@ class Channel:
         self.types, self.probs, self.reports = types, probs, reports
         self.levels, self._level_of = np.unique(reports, return_inverse=True)
         self._masses = np.bincount(self._level_of, probs)
-        means = np.bincount(self._level_of, probs * types) / self._masses
+        self._shares = probs / self._masses[self._level_of]
+        means = np.bincount(self._level_of, self._shares * types)
         low, high = cover or (reports[0], reports[-1])
         self._nodes, self._weights = _quadrature(self.levels, low - REACH, high + REACH)
         logits = _log_kernel(self._nodes, self.levels, np.log(self._masses))
@@ -76,6 +83,7 @@ class Channel:
         slopes = np.einsum("xj,xj->x", apart, shifts) - lean * apart.sum(axis=1)
         self._live = slopes > 1e-120
         self._slopes = slopes[self._live]
+        self._modal_means, self._leans = means[modes][self._live], lean[self._live]
         self._log_density = np.log(self._weights[self._live] * self._slopes)
 
     def _tilted(self, sent: Array) -> Array:
@@ -99,11 +107,16 @@ class Channel:
         J is a diagonal plus a product through the quadrature nodes, so the smaller side is solved.
         """
         nodes, actions = self._nodes[self._live], self._actions[self._live]
-        level, offsets = self._level_of[free], nodes - self.reports[free, None]
-        pulls = self._at_reports[level] * (actions - self.own_ratios[free, None]) * offsets
-        moves = self._posterior.T[level][:, self._live] * offsets
-        moves *= (self.types[free, None] - actions) / self._slopes
-        moves = moves.T * (self.probs[free] / self._masses[level])
+        level = self._level_of[free]
+        pulls = self._at_reports[level]
+        pulls *= actions - self.own_ratios[free, None]
+        pulls *= nodes - self.reports[free, None]
+        moves = self._posterior[self._live].take(level, axis=1)
+        moves *= nodes[:, None] - self.reports[free]
+        # w − Φ in two parts: where one type is all but certain, the plain difference is rounding.
+        moves *= (self.types[free] - self._modal_means[:, None]) - self._leans[:, None]
+        moves *= self._shares[free]
+        moves /= self._slopes[:, None]
         own = pulls.sum(axis=1)
         if len(own) <= len(nodes):
             product = pulls @ moves
@@ -118,9 +131,12 @@ class Channel:
 
     def moments(self, sent: Array) -> tuple[Array, Array]:
         """The mean and variance of the learner's action for each report sent."""
-        chances = _normalised(_log_kernel(sent, self._nodes, np.log(self._weights)))
-        means = chances @ self._actions
-        return means, np.einsum("rx,rx->r", chances, (self._actions - means[:, None]) ** 2)
+        # Only nodes near the reports count, which makes a table over a wide range linear in it.
+        first, last = np.searchsorted(self._nodes, [sent.min() - 2 * REACH, sent.max() + 2 * REACH])
+        near = slice(max(first - 1, 0), last + 1)
+        chances = _normalised(_log_kernel(sent, self._nodes[near], np.log(self._weights[near])))
+        means = chances @ self._actions[near]
+        return means, np.einsum("rx,rx->r", chances, (self._actions[near] - means[:, None]) ** 2)
 
     def losses(self, sent: Array, wanted: Array) -> Array:
         means, variances = self.moments(sent)

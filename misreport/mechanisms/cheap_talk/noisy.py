@@ -1,10 +1,11 @@
 """Equilibria when the learner hears each report in [0, 1] plus N(0, σ²).
 
 The paper's Algorithm 3 solves a system for each of O(n²) pooling patterns. Here, from a few starts,
-three best-response sweeps find the rough shape and damped Newton steps (pseudo-transient
-continuation) settle the pattern and the reports together.
+best-response sweeps find the rough shape and damped Newton steps (pseudo-transient continuation)
+settle the pattern and the reports together. Where Newton stalls, the sweeps resume.
 """
 
+import copy
 import math
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,13 +15,18 @@ import numpy as np
 
 from misreport import limits
 from misreport.arrays import TIE, Array
-from misreport.mechanisms.cheap_talk.channel import Channel
+from misreport.errors import InputError
+from misreport.mechanisms.cheap_talk.channel import Channel, channel_cells
 from misreport.mechanisms.cheap_talk.finite import FinitePrior, best_partition
 
 RESIDUAL = 1e-10  # in prior standard deviations
 BABBLING_SPAN = 1e-6
-SWEEPS = 3
-STEPS = 150
+NEWTON_STEPS = {3: 12, 10: 12, 22: 12, 50: 150}  # how many to try after each of these sweeps
+UNDAMPED_SWEEPS = 10
+LEAST_NOISE = 1e-6  # below this, doubles in [0, 1] cannot hold reports to the residual
+WINDOW = 200.0  # in σ: the search starts this close to the top, since its cost grows with the width
+WIDENING_STEPS = 60
+MOST_CELLS = 12_000_000  # of a channel wider than the window
 PINNED = 1e12
 Outcome = Literal["converged", "babbling", "not converged"]
 Status = Literal["exact", "approximate", "not converged"]
@@ -56,12 +62,19 @@ class _Game:
     """The game with standardised types, a bias of at least 0, and reports in [0, top]."""
 
     def __init__(self, prior: FinitePrior, bias: float, noise: float) -> None:
+        if noise < LEAST_NOISE:
+            raise InputError(f"noise {noise:g} is under {LEAST_NOISE:g}. Raise it, or set it to 0.")
         self.scale, self.mirrored, self.top = math.sqrt(prior.variance), bias < 0, 1 / noise
         types, self.probs = (prior.points - prior.mean) / self.scale, prior.probs
         if self.mirrored:
             types, self.probs = -types[::-1], self.probs[::-1]
         self.types, self.bias = types, abs(bias) / self.scale
         self.wanted = types + self.bias
+
+    def within(self, width: float) -> "_Game":
+        window = copy.copy(self)
+        window.top = min(width, self.top)
+        return window
 
     def outward(self, reports: Array) -> Array:
         return 1 - reports[::-1] / self.top if self.mirrored else reports / self.top
@@ -116,13 +129,13 @@ class _Game:
         odds = max(1.0, self.probs[1] / self.probs[0])
         return np.array([max(0.0, self.top - math.sqrt(2 * math.log(odds))), self.top])
 
-    def sweep(self, reports: Array) -> Array:
+    def sweep(self, reports: Array, damped: bool) -> Array:
         """Every type best-responds, and the top type moves to the top."""
         ratios, grid = self.channel(reports).ratio_table(max(0.0, reports[0] - 6), self.top, 32)
         best = np.interp(self.wanted, ratios, grid)
         best += self.top - best[-1]
         # A full step can overshoot into babbling, from which nothing returns.
-        return (best + reports) / 2 if np.ptp(best) < np.ptp(reports) / 2 else best
+        return (best + reports) / 2 if damped or np.ptp(best) < np.ptp(reports) / 2 else best
 
     def step(self, channel: Channel, gaps: Array, caution: float) -> Array:
         """An implicit step along dm/dt = c − ρ, which becomes Newton's as the gaps close."""
@@ -144,19 +157,19 @@ class _Game:
         reports = np.sort(reports.clip(0, self.top))
         return reports + (self.top - reports[-1])
 
-    def descend(self, reports: Array) -> tuple[Outcome, Array]:
-        for _ in range(SWEEPS):
-            reports = self.sweep(reports)
+    def babbles(self, reports: Array) -> bool:
+        return bool(np.ptp(reports) < BABBLING_SPAN * min(1.0, self.top))
+
+    def settle(self, reports: Array, steps: int) -> tuple[Outcome, Array]:
         channel, caution = self.channel(reports), 0.2
         gaps = self.imbalance(channel)
-        for _ in range(STEPS):
-            span = np.ptp(channel.reports)
-            if span < BABBLING_SPAN:
+        for _ in range(steps):
+            if self.babbles(channel.reports):
                 return "babbling", channel.reports
             if np.abs(gaps).max() < RESIDUAL:
                 return "converged", channel.reports
             reports, growth = self.step(channel, gaps, caution), np.inf
-            if np.ptp(reports) > span / 3:
+            if np.ptp(reports) > np.ptp(channel.reports) / 3:
                 trial = self.channel(reports)
                 closer = self.imbalance(trial)
                 growth = float(np.linalg.norm(closer) / np.linalg.norm(gaps))
@@ -166,6 +179,41 @@ class _Game:
             else:
                 caution = max(4 * caution, 0.02)
         return "not converged", channel.reports
+
+    def descend(self, reports: Array) -> tuple[Outcome, Array]:
+        """Sweeps are sure but slow and Newton the reverse, so a failed attempt is thrown away."""
+        for done in range(1, max(NEWTON_STEPS) + 1):
+            reports = self.sweep(reports, damped=done > UNDAMPED_SWEEPS)
+            if self.babbles(reports):
+                return "babbling", reports
+            if done in NEWTON_STEPS:
+                outcome, settled = self.settle(reports, NEWTON_STEPS[done])
+                if outcome != "not converged":
+                    break
+        return outcome, settled
+
+    def solve_from(self, window: "_Game", start: Array) -> tuple[Outcome, Array]:
+        """Descend in the window, and double it for as long as its edge holds the lowest type."""
+        outcome, reports = window.descend(start)
+        while outcome == "converged" and reports[0] == 0 and window.top < self.top:
+            wider = self.within(2 * window.top)
+            guess = _stretched(reports, wider.top)
+            if channel_cells(guess) > MOST_CELLS:
+                outcome = "not converged"
+            else:
+                window, (outcome, reports) = wider, wider.settle(guess, WIDENING_STEPS)
+        return outcome, reports + (self.top - window.top)
+
+
+def _stretched(reports: Array, top: float) -> Array:
+    """Widen the large gaps equally in their squares, whose differences keep their types still."""
+    from scipy.optimize import brentq
+
+    gaps = np.diff(reports)
+    large = gaps >= gaps.max() / 2
+    added = brentq(lambda square: np.sqrt(gaps**2 + square * large).sum() - top, -1.0, 2 * top**2)
+    stretched = np.append(0, np.sqrt(gaps**2 + added * large).cumsum())
+    return stretched / stretched[-1] * top
 
 
 def certify(prior: FinitePrior, bias: float, noise: float, reports: Array) -> Certificate:
@@ -190,8 +238,9 @@ def best_noisy(
         starts = {"closed form": "converged"}
         return NoisyEquilibrium(game.outward(closed), game.certify(closed), "exact", starts)
 
-    begun = game.starts()
-    ended = {name: game.descend(start) for name, start in begun.items()}
+    window = game.within(WINDOW)
+    begun = window.starts()
+    ended = {name: game.solve_from(window, start) for name, start in begun.items()}
     outcomes: dict[str, str] = {name: outcome for name, (outcome, _) in ended.items()}
 
     def candidate(reports: Array, status: Status) -> NoisyEquilibrium:
@@ -202,7 +251,11 @@ def best_noisy(
     distinct = {reports.round(6).tobytes(): reports for reports in solved}
     found = [candidate(reports, "exact") for reports in distinct.values()]
     if tolerance > 0:
-        near = (candidate(reports, "approximate") for reports in (*begun.values(), *stuck))
+        spread = [
+            full if channel_cells(full) <= MOST_CELLS else begun[name] + (game.top - window.top)
+            for name, full in game.starts().items()
+        ]
+        near = (candidate(reports, "approximate") for reports in spread + stuck)
         found += [c for c in near if c.certificate.regret <= tolerance * prior.variance]
     if found:
         # An approximate candidate must be better by more than rounding to displace an exact one.

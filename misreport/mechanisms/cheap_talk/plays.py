@@ -1,0 +1,122 @@
+"""Both sides' strategies in an equilibrium, for any type and any report."""
+
+import math
+from abc import abstractmethod
+
+import numpy as np
+
+from misreport.arrays import Array, cell_index, chunks, nearest, squared_norms
+from misreport.mechanisms.cheap_talk.channel import Channel, posterior_means
+from misreport.mechanisms.cheap_talk.finite import FinitePrior
+from misreport.mechanisms.cheap_talk.partition import Partition
+from misreport.mechanisms.cheap_talk.rules import Menu, Rule, Shift, Steps, Wire, on_axis
+
+# An indifferent type takes the cell nearer to its truth.
+ALMOST = 1 - 1e-9
+
+
+class Play(Rule):
+    """The learner's rule, with the users' strategy that it expects."""
+
+    @abstractmethod
+    def send(self, truth: Array, bias: Array) -> Array:
+        """Each user's report. One whose bias is not the game's adapts it to its own."""
+
+
+class Revealing(Shift, Play):
+    """With no conflict and no noise, users tell all and are believed."""
+
+    def send(self, truth: Array, bias: Array) -> Array:
+        return truth + bias
+
+
+class Lifted(Steps, Play):
+    """Users send z and the mean of the cell that holds s (Theorem 5.7)."""
+
+    def __init__(self, wire: Wire, partition: Partition, bias: float) -> None:
+        super().__init__(wire, partition.cutpoints[1:-1], partition.means, partition.means)
+        self._bias = bias
+
+    def send(self, truth: Array, bias: Array) -> Array:
+        reports = truth + bias
+        cells = cell_index(self.edges, truth[:, 0] + (bias[:, 0] - self._bias))
+        reports[:, 0] = self.messages[cells]
+        return reports
+
+
+class Slabs(Menu, Play):
+    """Users send only the cell that holds s, as that cell's mean vector."""
+
+    def __init__(self, wire: Wire, partition: Partition, centres: Array, bias: float) -> None:
+        centres = on_axis(centres, partition.means)
+        super().__init__(wire, centres)
+        self._partition, self._bias = partition, bias
+
+    def respond(self, heard: Array) -> Array:
+        return self.centres[self._partition.cell_of(heard[:, 0])]
+
+    def send(self, truth: Array, bias: Array) -> Array:
+        return self.respond(on_axis(truth, truth[:, 0] + (bias[:, 0] - self._bias)))
+
+
+class Regions(Menu, Play):
+    """Users send whichever of a few cells' means they like best."""
+
+    def __init__(self, wire: Wire, centres: Array, bias: float) -> None:
+        super().__init__(wire, centres)
+        self._bias = bias
+
+    def respond(self, heard: Array) -> Array:
+        closest = self.centres[nearest(self.centres, heard)]
+        holding = self.best_reports(on_axis(heard, heard[:, 0] + ALMOST * self._bias))
+        return np.where((closest == heard).all(axis=1, keepdims=True), closest, holding)
+
+    def send(self, truth: Array, bias: Array) -> Array:
+        return self.best_reports(truth + ALMOST * bias)
+
+
+class Blurred(Play):
+    """Under noise: the solver's report for each support point, and the posterior mean of s."""
+
+    exact = True
+
+    def __init__(self, wire: Wire, prior: FinitePrior, reports: Array, bias: float) -> None:
+        from scipy.interpolate import CubicSpline
+
+        super().__init__(wire)
+        self._prior, self._bias, self._scale = prior, bias, math.sqrt(prior.variance)
+        self._reports, top = reports / wire.noise, 1 / wire.noise
+        types = (prior.points - prior.mean) / self._scale
+        channel = Channel(types, prior.probs, self._reports, cover=(0.0, top))
+        # The noise smooths everything a user cares about, so a table every σ/10 is enough.
+        self._ratios, grid = channel.ratio_table(0.0, top, max(257, int(10 * top)))
+        self._grid = wire.low + wire.blur * grid
+        even = np.linspace(0.0, top, len(grid))
+        moments = [channel.moments(even[part]) for part in chunks(len(even), 8 * int(top) + 400)]
+        self._moments = CubicSpline(even, np.hstack(moments), axis=1)
+        self._levels, level = np.unique(self._reports, return_inverse=True)
+        self._masses = np.bincount(level, prior.probs)
+        self._means = np.bincount(level, prior.probs * prior.points) / self._masses
+
+    def _in_sigmas(self, reports: Array) -> Array:
+        return (reports[:, 0] - self.wire.low) / self.wire.blur
+
+    def respond(self, heard: Array) -> Array:
+        means = posterior_means(self._in_sigmas(heard), self._means, self._masses, self._levels)
+        return on_axis(heard, means)
+
+    def losses(self, reports: Array, wanted: Array) -> Array:
+        means, variances = self._moments(self._in_sigmas(self.wire.carry(reports)))
+        expected = on_axis(reports, self._prior.mean + self._scale * means)
+        return squared_norms(expected - wanted) + self._prior.variance * variances.clip(min=0)
+
+    def best_reports(self, wanted: Array) -> Array:
+        standard = (wanted[:, 0] - self._prior.mean) / self._scale
+        return on_axis(wanted, np.interp(standard, self._ratios, self._grid))
+
+    def send(self, truth: Array, bias: Array) -> Array:
+        reports, points = self.best_reports(truth + bias), self._prior.points
+        place = np.searchsorted(points, truth[:, 0]).clip(max=len(points) - 1)
+        solved = (points[place] == truth[:, 0]) & (bias[:, 0] == self._bias)
+        reports[solved, 0] = self.wire.low + self.wire.blur * self._reports[place[solved]]
+        return reports

@@ -1,0 +1,157 @@
+"""How a learner turns the reports that it hears into models, and what is best to tell it."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from misreport.arrays import Array, cell_index, nearest, squared_norms
+
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
+SEARCHED_REPORTS = 25
+
+
+@dataclass(frozen=True)
+class Wire:
+    """The channel. With noise, s is clipped to the prior's ends and then blurred by `noise` spans."""
+
+    low: float
+    high: float
+    noise: float = 0.0
+
+    @property
+    def blur(self) -> float:
+        """The noise's standard deviation, in the units of s."""
+        return self.noise * (self.high - self.low)
+
+    def carry(self, reports: Array, shocks: Array | float = 0.0) -> Array:
+        """What is heard, given a standard normal shock for each report."""
+        if not self.blur:
+            return reports
+        return on_axis(reports, reports[:, 0].clip(self.low, self.high) + self.blur * shocks)
+
+    def bins(self, count: int) -> tuple[Array, Array]:
+        """The inner edges and the centres of equal bins between the ends."""
+        marks = np.linspace(self.low, self.high, 2 * count + 1)
+        return marks[2:-1:2], marks[1::2]
+
+
+def on_axis(vectors: Array, values: Array | float) -> Array:
+    """A copy of the vectors with s set to `values`."""
+    changed = np.empty(vectors.shape)
+    changed[:, 0], changed[:, 1:] = values, vectors[:, 1:]
+    return changed
+
+
+class Rule(ABC):
+    """A learner's response to every report. A new one needs only `respond`.
+
+    Unless a rule says how to answer it, best reports are searched along the conflict axis, so
+    regrets against it are lower bounds and `exact` is false.
+    """
+
+    exact = False
+
+    def __init__(self, wire: Wire) -> None:
+        self.wire = wire
+
+    @abstractmethod
+    def respond(self, heard: Array) -> Array:
+        """The model chosen for each row."""
+
+    def losses(self, reports: Array, wanted: Array) -> Array:
+        """Each sender's loss, in expectation over the noise."""
+        if not self.wire.blur:
+            return squared_norms(self.respond(reports) - wanted)
+        each = [squared_norms(self.respond(self.wire.carry(reports, x)) - wanted) for x in _NODES]
+        return _WEIGHTS @ np.array(each) / _WEIGHTS.sum()
+
+    def best_reports(self, wanted: Array) -> Array:
+        margin = (self.wire.high - self.wire.low) / 4
+        tried = np.linspace(self.wire.low - margin, self.wire.high + margin, SEARCHED_REPORTS)
+        best, least = wanted.copy(), self.losses(wanted, wanted)
+        for value in tried:
+            losses = self.losses(on_axis(wanted, value), wanted)
+            best[losses < least, 0], least = value, np.minimum(losses, least)
+        return best
+
+    def least_losses(self, wanted: Array) -> Array:
+        return self.losses(self.best_reports(wanted), wanted)
+
+
+class Shift(Rule):
+    """The report, less a fixed amount on the conflict axis."""
+
+    exact = True
+
+    def __init__(self, wire: Wire, amount: float = 0.0) -> None:
+        super().__init__(wire)
+        self.amount = amount
+
+    def respond(self, heard: Array) -> Array:
+        return on_axis(heard, heard[:, 0] - self.amount)
+
+    def losses(self, reports: Array, wanted: Array) -> Array:
+        return squared_norms(self.respond(self.wire.carry(reports)) - wanted) + self.wire.blur**2
+
+    def best_reports(self, wanted: Array) -> Array:
+        return on_axis(wanted, wanted[:, 0] + self.amount)
+
+
+class Steps(Rule):
+    """One response on s for each cell between `edges`, with z believed.
+
+    `messages` holds one report inside each cell.
+    """
+
+    def __init__(self, wire: Wire, edges: Array, messages: Array, responses: Array) -> None:
+        super().__init__(wire)
+        self.edges, self.messages, self.responses = edges, messages, responses
+        self.exact = not wire.blur or not len(edges)
+        self._levels, self._first = np.unique(responses, return_index=True)
+        self._midpoints = (self._levels[1:] + self._levels[:-1]) / 2
+
+    def respond(self, heard: Array) -> Array:
+        return on_axis(heard, self.responses[cell_index(self.edges, heard[:, 0])])
+
+    def losses(self, reports: Array, wanted: Array) -> Array:
+        if self.exact:
+            return squared_norms(self.respond(reports) - wanted)
+        from scipy.special import ndtr
+
+        sent, place = np.unique(self.wire.carry(reports)[:, 0], return_inverse=True)
+        below = ndtr((self.edges - sent[:, None]) / self.wire.blur)
+        chances = np.diff(below, prepend=0.0, append=1.0, axis=1)
+        means = chances @ self.responses
+        spreads = (chances * (self.responses - means[:, None]) ** 2).sum(axis=1)
+        return squared_norms(on_axis(reports, means[place]) - wanted) + spreads[place]
+
+    def best_reports(self, wanted: Array) -> Array:
+        if not self.exact:
+            return super().best_reports(wanted)
+        closest = cell_index(self._midpoints, wanted[:, 0])
+        return on_axis(wanted, self.messages[self._first][closest])
+
+    def least_losses(self, wanted: Array) -> Array:
+        if not self.exact:
+            return super().least_losses(wanted)
+        return np.square(self._levels[cell_index(self._midpoints, wanted[:, 0])] - wanted[:, 0])
+
+
+class Menu(Rule):
+    """One of a few whole models: the nearest to the report."""
+
+    exact = True
+
+    def __init__(self, wire: Wire, centres: Array) -> None:
+        super().__init__(wire)
+        self.centres = centres
+
+    def respond(self, heard: Array) -> Array:
+        return self.centres[nearest(self.centres, heard)]
+
+    def losses(self, reports: Array, wanted: Array) -> Array:
+        return squared_norms(self.respond(reports) - wanted)
+
+    def best_reports(self, wanted: Array) -> Array:
+        return self.centres[nearest(self.centres, wanted)]
