@@ -31,6 +31,9 @@ class Named:
         if "name" in vars(cls):
             cls.register()
 
+    def __str__(self) -> str:
+        return getattr(self, "name", type(self).__name__)
+
     @classmethod
     def register(cls) -> None:
         taken = cls._members.get(cls.name, cls)

@@ -1,0 +1,1 @@
+"""The Mesa agents and their policies. Only `players` imports Mesa."""

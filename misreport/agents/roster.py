@@ -1,0 +1,90 @@
+"""Which policy each agent follows, and so which cohorts there are."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from misreport.agents.policies import Policy
+from misreport.arrays import Array
+from misreport.errors import InputError
+
+P = TypeVar("P", bound=Policy)
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort(Generic[P]):
+    """Agents who share a policy."""
+
+    policy: P
+    agents: Array
+
+    @property
+    def rows(self) -> Array | slice:
+        """`agents` as a slice where it can be one, since a slice indexes without copying."""
+        first, last = int(self.agents[0]), int(self.agents[-1])
+        return slice(first, last + 1) if last - first + 1 == len(self.agents) else self.agents
+
+    def checked(self, reports: Any, like: Array) -> Array:
+        """The policy's reports, if there is a usable one for each agent."""
+        reports = np.asarray(reports, dtype=float)
+        if reports.shape != like.shape:
+            raise InputError(
+                f"the policy '{self.policy}' returned reports of shape {reports.shape}. "
+                f"Return one row for each agent: {like.shape}."
+            )
+        return reports
+
+
+class Roster(Generic[P]):
+    """A policy keeps state for every agent, so one who comes back to it resumes where it was."""
+
+    def __init__(self, family: Any, count: int, rng: np.random.Generator) -> None:
+        self.policies: list[P] = []
+        self.places = np.zeros(count, dtype=np.intp)
+        self._family, self._rng = family, rng
+        self._options: list[Mapping[str, Any] | None] = []
+        self._cohorts: list[Cohort[P]] | None = None
+
+    def enlist(self, policy: str | P, options: Mapping[str, Any] | None = None) -> int:
+        """The place of this policy in `policies`, added if it is new."""
+        for place, known in enumerate(self.policies):
+            if known is policy or (str(known) == policy and self._options[place] == (options or {})):
+                return place
+        self._options.append((options or {}) if isinstance(policy, str) else None)
+        self.policies.append(ready(self._family, policy, options, len(self.places), self._rng))
+        return len(self.policies) - 1
+
+    def assign(self, agents: Array | slice | int, places: Array | int) -> None:
+        self.places[agents] = places
+        self._cohorts = None
+
+    @property
+    def cohorts(self) -> list[Cohort[P]]:
+        if self._cohorts is None:
+            members = (np.flatnonzero(self.places == p) for p in range(len(self.policies)))
+            pairs = zip(self.policies, members, strict=True)
+            self._cohorts = [Cohort(policy, agents) for policy, agents in pairs if len(agents)]
+        return self._cohorts
+
+    def shares(self) -> dict[str, float]:
+        shares = dict.fromkeys(map(str, self.policies), 0.0)
+        for cohort in self.cohorts:
+            shares[str(cohort.policy)] += len(cohort.agents) / len(self.places)
+        return shares
+
+
+def ready(
+    family: Any,
+    policy: str | P,
+    options: Mapping[str, Any] | None,
+    count: int,
+    rng: np.random.Generator,
+) -> P:
+    """A policy of this family, given by name or as an instance, reset for `count` agents."""
+    made = family.create(policy, options) if isinstance(policy, str) else policy
+    if not isinstance(made, family):
+        raise InputError(f"{policy!r} is no {family.noun}. Give a name or an instance of one.")
+    made.reset(count, rng)
+    return made
