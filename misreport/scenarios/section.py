@@ -1,7 +1,62 @@
-"""The base of every table in a scenario file."""
+"""The base of every table in a scenario file, and tables that come in several forms."""
 
-from pydantic import BaseModel, ConfigDict
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, Union
+
+from pydantic import BaseModel, ConfigDict, Discriminator, Tag, model_validator
+
+from misreport.errors import unknown
+
+FORM = "form:"  # marks the steps of an error's location that are no keys
 
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @classmethod
+    def keys(cls) -> list[str]:
+        return [field.alias or name for name, field in cls.model_fields.items()]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _only_known_keys(cls, given: Any) -> Any:
+        if isinstance(given, Mapping) and cls.model_config["extra"] == "forbid":
+            for key in given:
+                if key not in cls.keys():
+                    raise unknown("key", key, cls.keys())
+        return given
+
+
+def one_of(choose: Callable[[Any], str], **forms: Any) -> Any:
+    """A union whose form `choose` names, so that an error speaks of that form alone."""
+    tagged = tuple(Annotated[form, Tag(FORM + name)] for name, form in forms.items())
+    return Annotated[Union[tagged], Discriminator(lambda given: FORM + choose(given))]  # noqa: UP007
+
+
+def by_key(**forms: type[Section]) -> Any:
+    """Sections told apart by the one key that each is named after here."""
+
+    def choose(given: Any) -> str:
+        if isinstance(given, Section):
+            return next(key for key, form in forms.items() if type(given) is form)
+        present = [key for key in forms if isinstance(given, Mapping) and key in given]
+        return present[0] if len(present) == 1 else "unclear"
+
+    class Unclear(BaseModel):
+        @model_validator(mode="before")
+        @classmethod
+        def _refuse(cls, given: Any) -> Any:
+            known = [key for form in forms.values() for key in form.keys()]  # noqa: SIM118
+            for key in given if isinstance(given, Mapping) else ():
+                if key not in known:
+                    raise unknown("key", key, known)
+            raise ValueError(f"give a table with exactly one of: {', '.join(forms)}.")
+
+    return one_of(choose, unclear=Unclear, **forms)
+
+
+def shape_of(given: Any) -> str:
+    """For values that may be a table, a list or neither."""
+    if isinstance(given, Mapping | BaseModel):
+        return "table"
+    return "list" if isinstance(given, list) else "single"

@@ -1,0 +1,106 @@
+"""Changing a scenario's keys by dotted name, as --set, arms, sweeps and the dashboard do."""
+
+import copy
+import tomllib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from misreport.errors import InputError
+
+GROUPS = ("users", "learners", "labelers")
+# Giving one of these keys a new value removes the keys that belonged to the old one.
+DISPLACES = {
+    "policy": ("options",),
+    "distribution": ("params",),
+    "sd": ("norm",),
+    "norm": ("sd",),
+    "path": ("dataset",),
+    "dataset": ("path",),
+    "count": ("share", "members"),
+    "share": ("count", "members"),
+    "members": ("count", "share"),
+}
+
+
+def parse_value(text: str) -> Any:
+    """A TOML value; anything else is text, so that names need no quotes."""
+    try:
+        parsed = tomllib.loads(f"value = {text}")
+    except (tomllib.TOMLDecodeError, RecursionError):
+        if text.lstrip().startswith(("[", "{")):
+            raise InputError(f"cannot read {text!r}. Write lists and tables as in TOML.") from None
+        return text
+    return parsed["value"] if len(parsed) == 1 else text
+
+
+def parse_change(text: str) -> tuple[str, Any]:
+    key, equals, value = text.partition("=")
+    if not equals or not key.strip():
+        raise InputError(f"cannot read {text!r}. Write KEY=VALUE, such as bias=0.1.")
+    return key.strip(), parse_value(value.strip())
+
+
+def flattened(changes: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """TOML reads users.policy = "x" as nested tables; this gives the dotted keys back."""
+    return dict(_leaves(changes, prefix))
+
+
+def _leaves(changes: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+    for key, value in changes.items():
+        if isinstance(value, Mapping) and value:
+            yield from _leaves(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def changed(raw: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy with the changes made. A value of None removes its key.
+
+    In a list of groups a number picks one group, and a key sets that key in all of them.
+    """
+    result = copy.deepcopy(dict(raw))
+    # A key that displaces others goes first, so that those set along with it survive.
+    first = (*DISPLACES, "kind", "generator")
+    for key in sorted(changes, key=lambda key: (key.count("."), key.split(".")[-1] not in first)):
+        steps = key.split(".")
+        if steps[0] in GROUPS:
+            result.setdefault(steps[0], [{}])
+        _set(result, steps, changes[key], key)
+    if "rounds" in changes and "warmup" not in changes:
+        _fit_warmup(raw, result)
+    return result
+
+
+def _set(node: Any, steps: list[str], value: Any, key: str) -> None:
+    step: Any = steps[0]
+    if isinstance(node, list):
+        if not step.isdecimal():
+            if not node or not all(isinstance(entry, dict) for entry in node):
+                raise InputError(f"{key}: {step!r} is no position in that list. Count from 0.")
+            for entry in node:
+                _set(entry, steps, value, key)
+            return
+        if (step := int(step)) >= len(node):
+            raise InputError(f"{key}: that list has {len(node)} entries, counted from 0.")
+    if len(steps) > 1:
+        inner = node[step] if isinstance(node, list) else node.get(step)
+        if not isinstance(inner, dict | list):
+            node[step] = {}
+        _set(node[step], steps[1:], value, key)
+    elif isinstance(node, list):
+        node[step] = value
+    else:
+        if node.get(step) != value:
+            whole = key in ("concepts.kind", "profile.generator")
+            for stale in list(node) if whole else DISPLACES.get(step, ()):
+                node.pop(stale, None)
+        node[step] = copy.deepcopy(value)
+        if value is None:
+            del node[step]
+
+
+def _fit_warmup(before: Mapping[str, Any], after: dict[str, Any]) -> None:
+    """A shortened run keeps the same share of its rounds as warm-up."""
+    warmup, was, now = before.get("warmup", 0), before.get("rounds", 200), after.get("rounds")
+    if all(type(count) is int for count in (warmup, was, now)) and 0 < now <= warmup < was:
+        after["warmup"] = warmup * now // was

@@ -1,0 +1,78 @@
+"""The contents of the files that a scenario names. They are read once and travel with it."""
+
+import hashlib
+import io
+import os
+from pathlib import Path
+from typing import Any
+
+from misreport import limits
+from misreport.errors import InputError, blame, unknown
+
+FRAMES = "inputs"  # where a result folder keeps the DataFrames that its scenario was given
+
+
+def shown(path: str | Path) -> str:
+    """A path as the user would type it here."""
+    return str(Path(path).relative_to(Path.cwd()) if Path(path).is_relative_to(Path.cwd()) else path)
+
+
+def read_bytes(path: Path) -> bytes:
+    with blame(shown(path)):
+        try:
+            if not path.is_file():
+                raise _absent(path)
+            limits.FILE_BYTES.check(path.stat().st_size, "Use a sample of it.")
+            return path.read_bytes()
+        except (OSError, ValueError) as error:
+            if isinstance(error, InputError):
+                raise
+            raise InputError(f"cannot be read ({error}). Check the path.") from None
+
+
+def _absent(path: Path) -> InputError:
+    if path.is_dir():
+        return InputError("this is a folder. Name a file.")
+    beside = os.listdir(path.parent) if path.parent.is_dir() else []  # noqa: PTH208
+    hint = str(unknown("file", path.name, beside)).partition("Did you mean")
+    fix = "".join(hint[1:]) or "Paths in a scenario file are relative to that file."
+    return InputError(f"there is no such file. {fix}")
+
+
+class Files:
+    def __init__(self) -> None:
+        self._contents: dict[str, bytes] = {}
+        self._digests: dict[str, str] = {}
+        self.frames: list[str] = []
+
+    def read(self, path: str) -> bytes:
+        if path not in self._contents:
+            self._contents[path] = read_bytes(Path(path))
+        return self._contents[path]
+
+    def digest(self, path: str) -> str:
+        if path not in self._digests:
+            self._digests[path] = hashlib.sha256(self.read(path)).hexdigest()
+        return self._digests[path]
+
+    def keep(self, frame: Any) -> str:
+        """Hold a DataFrame as a file of its own, and give that file's path."""
+        content = parquet_bytes(frame)
+        path = f"{FRAMES}/{hashlib.sha256(content).hexdigest()[:12]}.parquet"
+        self._contents[path] = content
+        self.frames.append(path)
+        return path
+
+
+def parquet_bytes(frame: Any) -> bytes:
+    if any(name is not None for name in frame.index.names):
+        frame = frame.reset_index()
+    frame = frame.rename(columns=str)
+    if frame.columns.has_duplicates:
+        twice = frame.columns[frame.columns.duplicated()][0]
+        raise InputError(f"the DataFrame has two columns named {twice!r}. Rename one.")
+    # Parquet takes one type a column; the reader tells numbers from words again.
+    mixed = {name: "string" for name, kind in frame.dtypes.items() if kind == "object"}
+    buffer = io.BytesIO()
+    frame.astype(mixed).to_parquet(buffer, index=False)
+    return buffer.getvalue()

@@ -1,0 +1,119 @@
+"""From a name, a path or a mapping to a validated scenario, and back to TOML."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pydantic
+import tomli_w
+
+from misreport.errors import InputError, blame, complaint, unknown
+from misreport.scenarios.bundled import bundled
+from misreport.scenarios.changes import GROUPS, changed
+from misreport.scenarios.files import Files, read_bytes, shown
+from misreport.scenarios.schema import GAMES, Scenario
+from misreport.scenarios.section import FORM
+from misreport.version import FORMAT
+
+Source = str | os.PathLike[str] | Mapping[str, Any] | Scenario
+S = TypeVar("S", bound=Scenario)
+
+
+def load(
+    scenario: Source,
+    changes: Mapping[str, Any] | None = None,
+    *,
+    seed: int | None = None,
+    rounds: int | None = None,
+) -> Scenario:
+    """Read and validate a bundled name, a path or a mapping.
+
+    `changes` sets keys by dotted name, as `--set` does. A DataFrame may stand for any `path`.
+    """
+    given = {"seed": seed, "rounds": rounds}
+    changes = {**(changes or {}), **{key: v for key, v in given.items() if v is not None}}
+    if isinstance(scenario, Scenario):
+        return vary(scenario, changes) if changes else scenario
+    files = Files()
+    origin, base, raw = _read(scenario)
+    with blame(origin):
+        raw = changed(_plain(raw, base, files), _plain(changes, Path.cwd(), files))
+        return _validated(raw, origin, files)
+
+
+def vary(scenario: S, changes: Mapping[str, Any]) -> S:
+    """The same scenario with some keys changed."""
+    with blame(scenario._origin):
+        raw = changed(written(scenario), _plain(changes, Path.cwd(), scenario._files))
+        return _validated(raw, scenario._origin, scenario._files)
+
+
+def written(scenario: Scenario) -> dict[str, Any]:
+    """The keys that were given."""
+    return scenario.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude_none=True)
+
+
+def to_toml(scenario: Scenario) -> str:
+    """Enough to run it again."""
+    always = {"format", "game", "title", "seed", "rounds", "warmup"}
+    return tomli_w.dumps({**scenario.model_dump(include=always), **written(scenario)})
+
+
+def _read(scenario: Any) -> tuple[str, Path, Mapping[str, Any]]:
+    if isinstance(scenario, Mapping):
+        return "", Path.cwd(), scenario
+    if not isinstance(scenario, str | os.PathLike):
+        raise InputError(f"a scenario is a name, a path or a mapping; got {scenario!r}.")
+    path, name = Path(scenario), str(scenario)
+    if name in bundled() and not os.path.isfile(path):  # noqa: PTH113
+        return name, Path.cwd(), tomllib.loads(bundled()[name])
+    if name == path.stem and not os.path.exists(path):  # noqa: PTH110
+        here = [entry.name for entry in Path.cwd().glob("*.toml")]
+        raise unknown("scenario", name, [*bundled(), *here])
+    path = path.absolute() / "scenario.toml" if os.path.isdir(path) else path.absolute()  # noqa: PTH112
+    with blame(shown(path)):
+        try:
+            return shown(path), path.parent, tomllib.loads(read_bytes(path).decode("utf-8-sig"))
+        except UnicodeDecodeError:
+            raise InputError("this is not UTF-8 text. Save the scenario as UTF-8.") from None
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise InputError(f"this is not valid TOML: {error}. Text needs straight quotes.") from None
+
+
+def _plain(value: Any, base: Path, files: Files, key: str = "") -> Any:
+    """TOML's own types, with paths made absolute and DataFrames held as files."""
+    names_a_file = key.rpartition(".")[2] == "path"
+    if hasattr(value, "to_parquet"):
+        return files.keep(value) if names_a_file else {"path": files.keep(value)}
+    if isinstance(value, Mapping):
+        return {str(k): _plain(inner, base, files, str(k)) for k, inner in value.items()}
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, list | tuple | range):
+        return [_plain(inner, base, files, key) for inner in value]
+    if names_a_file and isinstance(value, str | os.PathLike) and value not in files.frames:
+        return os.path.normpath(base / os.path.expanduser(value))  # noqa: PTH111
+    return value
+
+
+def _validated(raw: dict[str, Any], origin: str, files: Files) -> Any:
+    version = raw.get("format", FORMAT)
+    if type(version) is int and version > FORMAT:
+        raise InputError(f"format: {version} is newer than this release reads. Upgrade misreport.")
+    if "game" not in raw:
+        raise InputError(f"game: this key is required. Add one of: {', '.join(GAMES)}.")
+    if not isinstance(raw["game"], str) or raw["game"] not in GAMES:
+        raise unknown("game", raw["game"], GAMES)
+    for key in (*GROUPS, "events", "arms"):
+        if isinstance(raw.get(key), dict):
+            raw[key] = [raw[key]]  # [users] for [[users]]
+    try:
+        scenario = GAMES[raw["game"]].model_validate(raw)
+    except pydantic.ValidationError as failure:
+        error = failure.errors()[0]
+        with blame(".".join(str(step) for step in error["loc"] if not str(step).startswith(FORM))):
+            raise InputError(complaint(error)) from None
+    scenario._origin, scenario._files = origin, files
+    return scenario

@@ -1,0 +1,27 @@
+"""What is built from a scenario is kept, so that arms and replications build it once."""
+
+import json
+from collections import OrderedDict
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from misreport.scenarios.schema import Scenario
+
+T = TypeVar("T")
+KEPT = 8
+_built: OrderedDict[str, Any] = OrderedDict()
+
+
+def fingerprint(scenario: Scenario, *keys: str) -> str:
+    """These keys' values, and the contents of the scenario's files."""
+    values = scenario.model_dump(mode="json", include=set(keys) or None)
+    digests = [scenario._files.digest(path) for path in scenario.paths()]
+    return json.dumps([values, digests], sort_keys=True)
+
+
+def remembered(key: str, build: Callable[[], T]) -> T:
+    built = _built.pop(key) if key in _built else build()
+    _built[key] = built
+    while len(_built) > KEPT:
+        _built.popitem(last=False)
+    return built

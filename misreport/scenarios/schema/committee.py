@@ -1,0 +1,238 @@
+"""The keys of a vote or a labeling scenario."""
+
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import ConfigDict, Field, model_validator
+
+from misreport.agents.policies import LabelerPolicy
+from misreport.errors import InputError, blame, listing, unknown
+from misreport.mechanisms.classification.concepts import ConceptClass
+from misreport.mechanisms.classification.mechanism import Mechanism
+from misreport.ranges import Count, NonNegative, Number, Positive, Share, Whole
+from misreport.scenarios.generators import Generator
+from misreport.scenarios.readers.layout import Layout
+from misreport.scenarios.schema.common import (
+    Column,
+    Event,
+    File,
+    Group,
+    Label,
+    Name,
+    Scenario,
+    distinct,
+    group_names,
+)
+from misreport.scenarios.section import Section, by_key, one_of
+
+Votes = Annotated[int, Field(strict=True, ge=0, le=10**12)]
+
+
+def _file_or_inline(given: Any) -> str:
+    filed = isinstance(given, File) or (isinstance(given, dict) and "path" in given)
+    return "file" if filed else "inline"
+
+
+class Corpus(File):
+    """Labelled examples: texts, or rows of features."""
+
+    text: Column | None = None
+    label: Column | None = None
+    positive: Label | None = None
+
+
+class FeatureFile(File):
+    item: Column = 0
+    text: Column | None = None
+    topic: Column | None = None
+
+
+class WeightFile(File):
+    labeler: Column = 0
+    weight: Column = 1
+
+
+class TruthFile(File):
+    item: Column = 0
+    label: Column = 1
+    positive: Label | None = None
+
+
+class Edges(Section):
+    edges: list[Annotated[list[Any], Field(min_length=2, max_length=3)]]
+
+
+Values = one_of(
+    lambda given: "text" if isinstance(given, list) and str in map(type, given) else "numbers",
+    text=list[Name],
+    numbers=list[Number],
+)
+Features = one_of(_file_or_inline, file=FeatureFile, inline=dict[str, Values])
+Weights = one_of(_file_or_inline, file=WeightFile, inline=dict[str, Positive])
+
+
+class People(Section):
+    names: list[Name] | None = None
+    departments: list[Name] | None = None
+
+
+class Weighted(People):
+    weights: list[Positive] | None = None
+
+
+class Counts(People):
+    counts: Annotated[list[tuple[Votes, Votes]], Field(min_length=1)]
+
+
+class CountFile(File):
+    name: Column | None = None
+    yes: Column | None = Field(None, alias="for")
+    no: Column | None = Field(None, alias="against")
+
+
+class Labels(Weighted):
+    labels: Annotated[list[Annotated[list[Share], Field(min_length=1)]], Field(min_length=1)]
+    items: list[Name] | None = None
+    features: Features | None = None
+    positive: Name = "yes"
+
+
+class Rankings(Weighted):
+    rankings: Annotated[list[list[Name]], Field(min_length=1)]
+
+
+class Locations(Weighted):
+    locations: Annotated[list[Name], Field(min_length=1)]
+    graph: one_of(_file_or_inline, file=File, inline=Edges)  # type: ignore[valid-type]
+
+
+class LabelFile(File):
+    item: Column | None = None
+    labeler: Column | None = None
+    label: Column | None = None
+    positive: Label | None = None
+    weights: Weights | None = None
+    features: Features | None = None
+    truth: TruthFile | None = None
+    labelers: Annotated[list[Name], Field(min_length=1)] | None = None
+    committee: Count | None = None
+    sparse: Literal["refuse", "shared", "keep"] = "refuse"
+
+
+class Generated(Section):
+    """A generator, with its options as further keys."""
+
+    model_config = ConfigDict(extra="allow")
+    generator: str
+    corpus: Corpus | None = None
+
+    @model_validator(mode="after")
+    def _options_fit(self) -> Self:
+        Generator.find(self.generator).check(self.model_extra or {})
+        return self
+
+
+class Concepts(Layout):
+    """A concept class, with its options as further keys."""
+
+    model_config = ConfigDict(extra="allow")
+    kind: str
+    path: str | None = None
+    item: Column | None = None
+    labeler: Column | None = None
+    label: Column | None = None
+    positive: Label | None = None
+    train: Corpus | None = None
+
+    @model_validator(mode="after")
+    def _options_fit(self) -> Self:
+        ConceptClass.find(self.kind).check(self.model_extra or {})
+        if self.path is not None and (self.kind != "explicit" or self.model_extra):
+            raise InputError('`path` goes with kind = "explicit", in place of `rows`.')
+        return self
+
+
+class Labelers(Group):
+    family: ClassVar[Any] = LabelerPolicy
+    policy: str = "truthful"
+    count: Whole | None = None
+    share: Share | None = None
+    members: list[Name] | None = None
+
+    @property
+    def takes_the_rest(self) -> bool:
+        return self.count is None and self.share is None and self.members is None
+
+    @model_validator(mode="after")
+    def _one_size(self) -> Self:
+        if sum(size is not None for size in (self.count, self.share, self.members)) > 1:
+            raise InputError("give only one of `count`, `share` and `members`.")
+        return self
+
+
+class CommitteeEvent(Event):
+    mechanism: str | None = None
+    lying_cost: NonNegative | None = None
+
+
+class Sampling(Section):
+    size: Count
+    epsilon: Annotated[float, Field(strict=True, ge=1e-4, le=1)] = 0.1
+
+
+class CommitteeScenario(Scenario):
+    profile: Any
+    mechanism: str = "erm"
+    lying_cost: NonNegative = 0.0
+    sampling: Sampling | None = None
+    labelers: Annotated[list[Labelers], Field(min_length=1)] = [Labelers()]
+    events: list[CommitteeEvent] = []
+
+    def mechanisms(self) -> list[str]:
+        """Those that a solution, an audit or a comparison covers unasked."""
+        known = Mechanism.known().items()
+        usual = [name for name, rule in known if rule.standard and self.game in rule.games]
+        return list(dict.fromkeys([*usual, self.mechanism]))
+
+    def _playable(self, mechanism: str) -> None:
+        if self.game not in Mechanism.find(mechanism).games:
+            able = [name for name, rule in Mechanism.known().items() if self.game in rule.games]
+            raise InputError(f"{mechanism!r} is not for the {self.game} game. Use {listing(able)}.")
+
+    @model_validator(mode="after")
+    def _parts_fit(self) -> Self:
+        with blame("mechanism"):
+            self._playable(self.mechanism)
+        names = group_names("labelers", self.labelers)
+        distinct("labelers", names)
+        if sum(group.takes_the_rest for group in self.labelers) > 1:
+            raise InputError("labelers: give all groups but one a `count`, `share` or `members`.")
+        for number, event in enumerate(self.events):
+            with blame(f"events.{number}"):
+                if event.group not in (None, *names):
+                    raise unknown("group", event.group, names)
+                if event.policy is not None:
+                    LabelerPolicy.find(event.policy).check(event.options)
+                self._playable(event.mechanism or self.mechanism)
+        with blame("imitation.policies"):
+            for name in self.imitation.policies if self.imitation else ():
+                LabelerPolicy.find(name)
+        if isinstance(self.profile, Generated):
+            game = Generator.find(self.profile.generator).game
+            if game != self.game:
+                raise InputError(f'profile.generator: this one needs game = "{game}".')
+        return self
+
+
+VoteProfile = by_key(counts=Counts, path=CountFile, generator=Generated)
+LabelingProfile = by_key(
+    labels=Labels, path=LabelFile, rankings=Rankings, locations=Locations, generator=Generated
+)
+
+
+class VoteScenario(CommitteeScenario):
+    profile: VoteProfile
+
+
+class LabelingScenario(CommitteeScenario):
+    profile: LabelingProfile
+    concepts: Concepts | None = None

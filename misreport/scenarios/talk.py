@@ -1,0 +1,147 @@
+"""From a cheap-talk scenario to the game that its players know, and the types that nature draws."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from misreport.arrays import Array
+from misreport.errors import InputError, blame, listing, unknown
+from misreport.mechanisms.cheap_talk.axis import Axis
+from misreport.mechanisms.cheap_talk.density import ContinuousPrior
+from misreport.mechanisms.cheap_talk.game import Game
+from misreport.mechanisms.cheap_talk.priors import Cloud, Density, Prior, Sphere
+from misreport.scenarios.memory import fingerprint, remembered
+from misreport.scenarios.schema import cheap_talk as schema
+from misreport.scenarios.trained import TrainedTable, train
+
+
+@dataclass(frozen=True, eq=False)
+class Talk:
+    """`sign` is −1 when the bias is the learner's: its users then want that much less than it."""
+
+    game: Game
+    axis: Axis
+    nature: Prior
+    sign: float
+    trained: TrainedTable | None
+    _variants: dict[tuple[float, float], Game] = field(default_factory=dict)
+
+    def biases(self, bias: Any, count: int, rng: np.random.Generator) -> Array:
+        """A group's or an event's bias, as one row for each of `count` users."""
+        biases = np.zeros((count, len(self.game.prior.mean)))
+        if isinstance(bias, list):
+            biases[:] = self.axis.turn(_vector(bias, biases.shape[1]))
+        elif isinstance(bias, schema.Family):
+            biases[:, 0] = frozen(bias).rvs(count, random_state=rng)
+        else:
+            biases[:, 0] = _size(bias, self.game.prior)
+        return self.sign * biases
+
+    def game_with(self, bias: float, noise: float) -> Game:
+        """The game after an event, solved once however many runs reach it."""
+        changed = replace(self.game, bias=bias, noise=noise)
+        return self._variants.setdefault((bias, noise), changed)
+
+
+def talk_of(scenario: schema.TalkScenario) -> Talk:
+    keys = ("prior", "bias", "bias_side", "noise", "disclosure", "cells", "tolerance")
+    return remembered(fingerprint(scenario, *keys), lambda: _build(scenario))
+
+
+def _build(scenario: schema.TalkScenario) -> Talk:
+    section, bias, trained = scenario.prior, scenario.bias, None
+    if isinstance(section, schema.Bootstrapped):
+        trained = remembered(fingerprint(scenario, "prior"), lambda: train(section, scenario._files))
+    with blame("bias"):
+        direction = _direction(bias, _dimensions(section, trained), trained)
+    axis = Axis(direction)
+    with blame("prior"):
+        prior = _prior(scenario, axis, trained)
+    nature = Cloud(axis.turn(trained.further), sampled=True) if trained else prior
+    size = float(np.linalg.norm(bias)) if isinstance(bias, list) else _size(bias, prior)
+    if len(direction) == 1:
+        size *= float(np.sign(direction[0]))
+    sign = 1.0 if scenario.bias_side == "user" else -1.0
+    options = scenario.noise, scenario.disclosure, scenario.cells, scenario.tolerance
+    return Talk(Game(prior, sign * size + 0.0, *options), axis, nature, sign, trained)
+
+
+def support_of(section: schema.Support) -> Array:
+    return np.array([np.atleast_1d(point) for point in section.support], dtype=float)
+
+
+def _dimensions(section: Any, trained: TrainedTable | None) -> int:
+    if isinstance(section, schema.Support):
+        return support_of(section).shape[1]
+    if isinstance(section, schema.Spherical):
+        return len(section.mean)
+    return trained.trainer.size if trained else 1
+
+
+def _prior(scenario: schema.TalkScenario, axis: Axis, trained: TrainedTable | None) -> Prior:
+    section = scenario.prior
+    if trained:
+        return Cloud(axis.turn(trained.known), sampled=True)
+    if isinstance(section, schema.Support):
+        probs = np.array(section.probs or [1.0] * len(section.support))
+        return Cloud(axis.turn(support_of(section))[probs > 0], probs[probs > 0])
+    if isinstance(section, schema.Spherical):
+        return Sphere(axis.turn(np.array(section.mean)), section.scale, section.spherical == "ball")
+    parts = section.mixture if isinstance(section, schema.Mixture) else [section]
+    weights = [getattr(part, "weight", 1.0) for part in parts]
+
+    def density() -> Density:
+        shares = [weight / sum(weights) for weight in weights]
+        return Density(ContinuousPrior.of([frozen(p) for p in parts], shares, section.truncate))
+
+    return remembered(fingerprint(scenario, "prior"), density)
+
+
+def _direction(bias: Any, size: int, trained: TrainedTable | None) -> Array:
+    """Where the bias points. A bare size points the lenient way, or along the only axis."""
+    direction = bias if isinstance(bias, list) else getattr(bias, "direction", None)
+    if isinstance(direction, list):
+        if direction is not bias and not any(direction):
+            raise InputError("direction: it is all zeros. Give one that points somewhere.")
+        return _vector(direction, size)
+    if direction == "random":
+        return np.random.default_rng(bias.seed).standard_normal(size)
+    if trained:
+        return trained.trainer.lenient(trained.known.mean(axis=0), trained.features)
+    if direction == "lenient" and size > 1:
+        raise InputError("'lenient' needs a prior with `data`. Give the direction as a vector.")
+    if size > 1 and bias != 0:
+        raise InputError(f"the prior has {size} dimensions. Give a vector, or a `direction`.")
+    return np.eye(1, size)[0]
+
+
+def _vector(values: list[float], size: int) -> Array:
+    if len(values) != size:
+        raise InputError(f"it has {len(values)} numbers. Give {size}, as the prior's models have.")
+    return np.array(values, dtype=float)
+
+
+def _size(bias: float | schema.Size, prior: Prior) -> float:
+    if not isinstance(bias, schema.Size):
+        return bias
+    return bias.norm if bias.norm is not None else (bias.sd or 0.0) * prior.line.variance**0.5
+
+
+def frozen(family: schema.Family) -> Any:
+    from scipy import stats
+
+    known = {n: kind for n, kind in vars(stats).items() if isinstance(kind, stats.rv_continuous)}
+    if family.distribution not in known:
+        raise unknown("scipy.stats continuous distribution", family.distribution, known)
+    kind = known[family.distribution]
+    shapes = kind.shapes.replace(",", " ").split() if kind.shapes else []
+    for name in family.params.keys() - {*shapes, "loc", "scale"}:
+        raise unknown(f"{family.distribution} parameter", name, [*shapes, "loc", "scale"])
+    if missing := [name for name in shapes if name not in family.params]:
+        raise InputError(f"params: {family.distribution} needs {listing(missing)}. Add them.")
+    made = kind(**family.params)
+    with np.errstate(all="ignore"):
+        if np.isnan(made.support()).any():
+            raise InputError(f"params: these are out of range for {family.distribution}. Check them.")
+    return made
