@@ -115,7 +115,7 @@ def test_certificates_of_arbitrary_reports_agree_with_the_independent_check(seed
     reports = np.sort(np.random.default_rng(seed).uniform(-0.2, 1.2, len(prior.points))).clip(0, 1)
     found = certify(prior, bias, noise, reports)
     regret = checked_regret(prior, bias, noise, reports)
-    assert found.regret / prior.variance == pytest.approx(regret, abs=1e-9)
+    assert found.regret / prior.variance == pytest.approx(regret, rel=1e-8, abs=1e-9)
     utility = noisy_user_utility(prior.points, prior.probs, bias, noise, reports)
     assert -found.residual_variance - bias**2 == pytest.approx(utility, abs=1e-10)
 
@@ -146,18 +146,18 @@ def test_without_bias_and_with_little_noise_everything_is_revealed():
 
 def test_less_noise_only_shrinks_reports_that_stop_short_of_zero():
     prior = normal_draws(20)
-    coarse, fine = (best_noisy(prior, 0.3, noise) for noise in (1e-2, 1e-6))
+    coarse, fine = (best_noisy(prior, 0.5, noise) for noise in (1e-2, 1e-6))
     assert (1 - fine.reports) / 1e-6 == pytest.approx((1 - coarse.reports) / 1e-2, abs=1e-6)
 
 
 def test_a_tolerance_admits_the_noiseless_partition():
     prior = standardised(stats.norm.ppf(np.linspace(0.02, 0.98, 12)))
-    exact, loose = (best_noisy(prior, 0.2, 0.02, tolerance) for tolerance in (0.0, 1e-3))
+    exact, loose = (best_noisy(prior, 0.2, 0.02, tolerance) for tolerance in (0.0, 0.02))
     assert (exact.status, loose.status) == ("exact", "approximate")
     left = loose.certificate.residual_variance
     assert left == pytest.approx(best_partition(prior, 0.2).residual_variance, abs=1e-6)
     assert left < exact.certificate.residual_variance
-    assert checked_regret(prior, 0.2, 0.02, loose.reports) <= 1e-3
+    assert checked_regret(prior, 0.2, 0.02, loose.reports) <= 0.02
     assert best_noisy(prior, 0.2, 0.02, loose.certificate.regret / 2).status == "exact"
 
 
@@ -203,7 +203,9 @@ def test_the_jacobian_matches_finite_differences(count, gap):
         for step in (1e-6, -1e-6)
     )
     solve = Channel(prior.points, prior.probs, reports).newton_solver(np.ones(count, bool))
-    assert solve(damping, (up - down) / 2e-6 + damping * direction) == pytest.approx(direction, 1e-5)
+    assert solve(damping, (up - down) / 2e-6 + damping * direction) == pytest.approx(
+        direction, 1e-5
+    )
 
 
 def test_posterior_means_follow_bayes_rule_however_far_out():

@@ -56,7 +56,9 @@ def channel_cells(reports: Array) -> int:
 
 def posterior_means(heard: Array, types: Array, probs: Array, reports: Array) -> Array:
     parts = (heard[part] for part in chunks(len(heard), len(reports)))
-    return np.concatenate([_normalised(_log_kernel(x, reports, np.log(probs))) @ types for x in parts])
+    return np.concatenate(
+        [_normalised(_log_kernel(x, reports, np.log(probs))) @ types for x in parts]
+    )
 
 
 class Channel:

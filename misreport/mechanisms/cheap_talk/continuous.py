@@ -53,7 +53,7 @@ def _same(these: Array, those: Array) -> bool:
 def _uniform_equilibria(low: float, high: float, bias: float) -> list[Partition]:
     """Proposition 5.5: n cells are an equilibrium on [0, 1] while 2bn(n − 1) < 1."""
     span, found = high - low, []
-    finest = (1 + math.sqrt(1 + 2 * span * (1 - TIE) / bias)) / 2
+    finest = (1 + math.sqrt(1 + 2 * span * (1 - TIE) / bias)) / 2 if bias else math.inf
     limits.UNIFORM_CELLS.check(finest, TOO_FINE)
     for cells in range(max(1, math.ceil(finest) - 1), 0, -1)[:MOST_LISTED]:
         index = np.arange(cells + 1)

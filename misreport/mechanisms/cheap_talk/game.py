@@ -80,7 +80,10 @@ def _lifted(game: Game) -> Equilibrium:
     line = game.prior.line
     if isinstance(line, FinitePrior):
         found = [best_partition(line, game.bias)]
-        status, regret = "exact", found[0].regret(line.points, found[0].cell_of(line.points), game.bias)
+        status, regret = (
+            "exact",
+            found[0].regret(line.points, found[0].cell_of(line.points), game.bias),
+        )
     elif game.bias:
         found = continuous.equilibria(line, game.bias)
         inner = found[0].cutpoints[1:-1]

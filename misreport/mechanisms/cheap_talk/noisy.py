@@ -94,14 +94,18 @@ class _Game:
     def certify(self, reports: Array) -> Certificate:
         if np.ptp(reports) == 0:
             return Certificate(self.scale**2, 0.0, 0.0)
-        channel = Channel(self.types, self.probs, reports, cover=(max(0, reports[0] - 40), self.top))
+        channel = Channel(
+            self.types, self.probs, reports, cover=(max(0, reports[0] - 40), self.top)
+        )
         means, variances = channel.moments(reports)
         imbalance = np.abs(self.imbalance(channel))
         # ρ rises, so a stationary report is the best one: only the others can gain.
         off = imbalance >= RESIDUAL
         regret = 0.0
         if off.any():
-            best = channel.losses(channel.best_reports(self.wanted[off], self.top), self.wanted[off])
+            best = channel.losses(
+                channel.best_reports(self.wanted[off], self.top), self.wanted[off]
+            )
             regret = max(0.0, (((self.wanted - means) ** 2 + variances)[off] - best).max())
         left = self.probs @ ((self.types - means) ** 2 + variances)
         return Certificate(
