@@ -11,13 +11,13 @@ from threadpoolctl import threadpool_limits
 
 from misreport.arrays import Array, chunks
 from misreport.errors import InputError, unknown
-from misreport.mechanisms.training.newton import logistic_fits, sigmoid
+from misreport.mechanisms.training.newton import logistic_fits, sigmoid, squared_hinge_fit
 from misreport.mechanisms.training.trainer import Trainer
 
 MOST_ITERATIONS = 10_000
 # Tighter than the default, so that the spread of a prior is the data's and not the solver's.
 TOLERANCE = 1e-6
-# Newton's method is cubic in the features; past this many, L-BFGS is the faster.
+# Newton's method is cubic in the features; past this many, scikit-learn is the faster.
 NEWTON_FEATURES = 300
 
 
@@ -143,6 +143,27 @@ class LinearSvm(MarginClassifier):
 
     def loss_derivatives(self, margins: Array) -> tuple[Array, Array]:
         return -2 * np.maximum(0, 1 - margins), 2.0 * (margins < 1)
+
+    def _fit(self, features: Array, labels: Array, samples: Array, seed: int) -> Array:
+        if self.task.features > NEWTON_FEATURES:
+            return super()._fit(features, labels, samples, seed)
+        self._check_classes(labels, samples)
+        vectors = np.empty((len(samples), self.size))
+        # Each sample starts from the last one's fit. The optimum is unique, so only time is saved.
+        scores = np.zeros((self.outputs, self.task.features + 1))
+        for vector, drawn in zip(vectors, samples, strict=True):
+            rows, first, copies = np.unique(drawn, return_index=True, return_counts=True)
+            design, balance = with_intercept(features[rows]), self.row_weights(labels[drawn])[first]
+            for score, label in zip(scores, range(self.task.classes)[-self.outputs :], strict=True):
+                members = labels[rows] == label
+                # As in liblinear, "the rest" of many classes is not weighted.
+                weights = copies * np.where(members | (self.outputs == 1), balance, 1.0)
+                fit = squared_hinge_fit(design, 2.0 * members - 1, weights, score)
+                if fit is None:
+                    raise self._not_converged()
+                score[:] = fit
+            vector[:] = np.append(scores[:, :-1], scores[:, -1])
+        return vectors
 
 
 class Ridge(Linear):

@@ -1,4 +1,4 @@
-"""Many small logistic regressions at once, where a library's cost per call would dominate."""
+"""Newton's method for the linear classifiers: a prior takes hundreds of fits that are alike."""
 
 import numpy as np
 
@@ -18,7 +18,8 @@ def logistic_fits(design: Array, signs: Array, weights: Array, penalty: Array) -
     """For each model, the w that minimises Σ weight · log(1 + exp(−sign · xᵀw)) + ½ Σ penalty · w².
 
     Newton's method with backtracking. `design` is shaped (models, rows, parameters), and `signs`
-    are ±1. None if any model fails to converge.
+    are ±1. None if any model fails to converge. All are fitted at once, since for small samples
+    a library's cost per call would dominate.
     """
 
     def margins_at(vectors: Array) -> Array:
@@ -46,4 +47,38 @@ def logistic_fits(design: Array, signs: Array, weights: Array, penalty: Array) -
                 break
             steps[overshot] /= 2
         vectors, losses = vectors - steps, reached
+    return None
+
+
+def squared_hinge_fit(design: Array, signs: Array, weights: Array, start: Array) -> Array | None:
+    """The w that minimises Σ weight · max(0, 1 − sign · xᵀw)² + ½ ‖w‖², or None on failure.
+
+    The loss is quadratic once the rows inside the margin are known, so from a `start` fitted on
+    a similar sample a few steps reach the optimum itself.
+    """
+
+    def loss_at(vector: Array, gaps: Array) -> float:
+        return weights @ np.square(gaps.clip(min=0)) + vector @ vector / 2
+
+    def curvature(rows: Array) -> Array:
+        scaled = design[rows]
+        scaled *= np.sqrt(2 * weights[rows])[:, None]
+        return scaled.T @ scaled
+
+    vector, gaps = start, 1 - signs * (design @ start)
+    hessian, counted = np.eye(len(start)), np.zeros(len(design), bool)
+    for _ in range(MOST_STEPS):
+        inside = gaps > 0
+        # After the first step few rows cross the margin, so only those are counted again.
+        hessian += curvature(inside & ~counted) - curvature(counted & ~inside)
+        gradient = vector - 2 * (weights * signs * gaps * inside) @ design
+        step = np.linalg.solve(hessian, gradient)
+        widening, loss = signs * (design @ step), loss_at(vector, gaps)
+        if ((gaps + widening > 0) == inside).all() or gradient @ step <= SETTLED * (1 + loss):
+            return vector - step
+        for _ in range(MOST_HALVINGS):
+            if loss_at(vector - step, gaps + widening) <= loss:
+                break
+            step, widening = step / 2, widening / 2
+        vector, gaps, counted = vector - step, gaps + widening, inside
     return None
