@@ -1,6 +1,6 @@
 """Who gave which label to which item; the true labels; and the labelers' weights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from misreport import limits
 from misreport.arrays import Array
 from misreport.errors import InputError, blame, listing
 from misreport.scenarios.readers import names, words
-from misreport.scenarios.readers.labels import Label, read_binary
+from misreport.scenarios.readers.labels import Label, NotBinary, read_binary
 from misreport.scenarios.readers.table import Key, Table
 
 
@@ -41,25 +41,21 @@ def read_answers(
 ) -> Answers:
     """Long form, or wide form if only `item` or only `labeler` is given."""
     if label is None and item is not None and labeler is None:
-        items, labelers, titles = _wide(table, item, "item")
-    elif label is None and labeler is not None and item is None:
-        labelers, items, titles = _wide(table, labeler, "labeler")
-    else:
-        item = names.headed(table, words.ITEM) if item is None else item
-        labeler = names.headed(table, words.LABELER) if labeler is None else labeler
-        label = names.headed(table, words.LABEL) if label is None else label
-        if item is None or labeler is None or label is None:
-            raise InputError(
-                f"{table.name}: cannot tell what the columns hold ({listing(table.columns)}). "
-                "With a row per label, set `item`, `labeler` and `label`. With a row per item, "
-                "set only `item`; with a row per labeler, only `labeler`."
-            )
-        item, labeler, label = names.different_columns(
-            table, item=item, labeler=labeler, label=label
+        return _read_wide(table, item, "item", positive)
+    if label is None and labeler is not None and item is None:
+        return _read_wide(table, labeler, "labeler", positive)
+    item = names.headed(table, words.ITEM) if item is None else item
+    labeler = names.headed(table, words.LABELER) if labeler is None else labeler
+    label = names.headed(table, words.LABEL) if label is None else label
+    if item is None or labeler is None or label is None:
+        raise InputError(
+            f"{table.name}: cannot tell what the columns hold ({listing(table.columns)}). "
+            "With a row per label, set `item`, `labeler` and `label`. With a row per item, "
+            "set only `item`; with a row per labeler, only `labeler`."
         )
-        items, labelers = _named(table, item, "item"), _named(table, labeler, "labeler")
-        titles = [label]
-    return _assemble(table, labelers, items, titles, positive)
+    item, labeler, label = names.different_columns(table, item=item, labeler=labeler, label=label)
+    items, labelers = _named(table, item, "item"), _named(table, labeler, "labeler")
+    return _assemble(table, labelers, items, [label], positive)
 
 
 def read_truth(
@@ -86,8 +82,8 @@ def _named(table: Table, title: str, noun: str) -> _Axis:
     return _Axis(table[title].spellings, table[title].codes)
 
 
-def _wide(table: Table, key: Key, noun: str) -> tuple[_Axis, _Axis, list[str]]:
-    """What the rows stand for, what the other columns stand for, and those columns."""
+def _read_wide(table: Table, key: Key, noun: str, positive: Label | None) -> Answers:
+    """A row per `noun`, named in the column `key`; every other column holds labels."""
     title = table.column(key)
     others = [other for other in table.columns if other != title]
     _check_size(table, len(table) * len(others))
@@ -100,7 +96,21 @@ def _wide(table: Table, key: Key, noun: str) -> tuple[_Axis, _Axis, list[str]]:
             f"{table.name}: `{noun}` alone means a row per {noun}, but the header shows a row "
             "per label. Set all of `item`, `labeler` and `label`."
         )
-    return _Axis(down.names, np.tile(down.codes, len(others))), across, others
+    down = _Axis(down.names, np.tile(down.codes, len(others)))
+    labelers, items, kind = (across, down, "labeler") if noun == "item" else (down, across, "item")
+    try:
+        answers = _assemble(table, labelers, items, others, positive)
+    except NotBinary as error:
+        fix = "" if table.has_header else f" If the first row names the {kind}s, set `header`."
+        raise InputError(
+            f"{error} Every column but {title!r} is read as labels, so delete any that is not.{fix}"
+        ) from None
+    warnings = [
+        f"{table.name}: column {other!r} counts as one more {kind}. If it is not, delete it."
+        for other in others
+        if words.TOTAL.fullmatch(words.fold(other)) or words.heading(other) in words.VERDICT
+    ]
+    return replace(answers, warnings=answers.warnings + warnings)
 
 
 def _check_size(table: Table, labels: int) -> None:

@@ -7,6 +7,7 @@ import unicodedata
 import warnings
 import zipfile
 import zlib
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
@@ -45,7 +46,11 @@ def read_workbook(name: str, content: bytes, layout: Layout) -> Grid:
             parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
             limits.FILE_BYTES.check(sum(part.file_size for part in parts), _SMALLER)
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-            rows = _sheet_rows(_choose_sheet(book.worksheets, layout.sheet), layout)
+            sheet = _choose_sheet(book.worksheets, layout.sheet)
+            rows, blanks = _sheet_rows(sheet, layout)
+            if blanks:
+                formulas = openpyxl.load_workbook(io.BytesIO(content), read_only=True)
+                _check_calculated(formulas[sheet.title], blanks)
         except InputError:
             raise
         except Exception:  # openpyxl passes on whatever the zip and XML parsers raise
@@ -74,17 +79,38 @@ def _choose_sheet(sheets: list[Any], wanted: str | int | None) -> Any:
     raise unknown("`sheet`", wanted, (sheet.title for sheet in sheets))
 
 
-def _sheet_rows(sheet: Any, layout: Layout) -> list[list[str]]:
+def _sheet_rows(sheet: Any, layout: Layout) -> tuple[list[list[str]], set[tuple[int, int]]]:
+    """The cells as text, and the places of those that are stored but have no value."""
+
     def spelt(value: object) -> str:
         if isinstance(value, float):
             return _stored_number(repr(value).removesuffix(".0"), layout)
         return "" if value is None else _stored_text(str(value).removesuffix(" 00:00:00"))
 
-    rows = [[spelt(value) for value in row] for row in sheet.values]
-    for row in rows:
+    rows, blanks = [], set()
+    for cells in sheet.iter_rows():
+        row = [spelt(cell.value) for cell in cells]
         while row and not row[-1]:
             row.pop()
-    return rows
+        rows.append(row)
+        # A formula that gave an empty text has the type "str"; an absent cell has no place.
+        blanks |= {
+            (cell.row, cell.column)
+            for cell in cells
+            if cell.value is None and cell.data_type == "n" and hasattr(cell, "row")
+        }
+    return rows, blanks
+
+
+def _check_calculated(sheet: Any, blanks: set[tuple[int, int]]) -> None:
+    """Scripts write formulas without their results, which would pass for missing cells."""
+    sheet.reset_dimensions()
+    for cell in chain.from_iterable(sheet.iter_rows()):
+        if cell.data_type == "f" and (cell.row, cell.column) in blanks:
+            raise InputError(
+                f"the formula in cell {cell.coordinate} has no stored result. "
+                "Open the workbook in a spreadsheet program and save it again."
+            )
 
 
 def read_parquet(name: str, content: bytes, layout: Layout) -> tuple[list[str], list[list[str]]]:

@@ -31,6 +31,11 @@ class Column:
     ) -> None:
         codes, distinct = pd.factorize(np.array(cells, object))
         present = np.array([text.casefold() not in missing for text in distinct])
+        sentinels = numerals.read_all(list(missing), ".")
+        if np.isfinite(sentinels).any():
+            # With "-99" listed, -99.0 is missing too.
+            mark = decimal(distinct[present].tolist()) or "."
+            present &= ~np.isin(numerals.read_all(distinct.tolist(), mark), sentinels)
         self.spellings: list[str] = distinct[present].tolist()
         self.codes: Array = np.where(present, present.cumsum() - 1, -1)[codes]
         self._where, self._decimal = where, decimal
@@ -101,9 +106,7 @@ class Column:
         if self._mark is None:
             for i in read:
                 if numerals.read(self.spellings[i], ",") != self._values[i]:
-                    raise self.refusal(
-                        i, 'may have a decimal or a thousands mark. Set `decimal` to "." or ",".'
-                    )
+                    raise self.refusal(i, numerals.AMBIGUOUS)
         self._check_units(read)
         return self._values
 

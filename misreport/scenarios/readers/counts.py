@@ -7,7 +7,7 @@ import numpy as np
 from misreport import limits
 from misreport.arrays import Array
 from misreport.errors import InputError, blame, listing
-from misreport.scenarios.readers import names, words
+from misreport.scenarios.readers import names, numerals, words
 from misreport.scenarios.readers.table import Key, Table
 
 _MOST_HEADS = 10**12
@@ -28,7 +28,7 @@ def read_counts(
     with blame(table.name):
         limits.AGENTS.check(len(table), "Keep fewer rows.")
     yes = names.headed(table, words.FOR) if yes is None else yes
-    no = names.headed(table, words.AGAINST) if no is None else no
+    no = names.headed(table, words.AGAINST, but=_row_counter(table)) if no is None else no
     if yes is None or no is None:
         raise InputError(
             f"{table.name}: cannot tell which columns hold the head counts "
@@ -53,6 +53,12 @@ def read_counts(
     return Counts(voters, counts, [note, *table.notes], warnings)
 
 
+def _row_counter(table: Table) -> list[str]:
+    """A first column of 1, 2, 3, ... is often headed "No.", and is not the votes against."""
+    counting = table[0].spellings == [str(number + 1) for number in range(len(table))]
+    return table.columns[:1] if counting else []
+
+
 def _name_column(table: Table, yes: str, no: str) -> str | None:
     """The first other column of text, one of unique names if there is any; else one of codes."""
     others = [title for title in table.columns if title not in (yes, no)]
@@ -63,7 +69,14 @@ def _name_column(table: Table, yes: str, no: str) -> str | None:
 
 
 def _heads(table: Table, title: str) -> Array:
-    heads = table.numbers(title)
+    column, heads = table[title], table.numbers(title)
+    settled = table.decimal or numerals.evident_mark(column.spellings)
+    for i, (text, number) in enumerate(zip(column.spellings, column.numbers(), strict=True)):
+        if numerals.units(text):
+            raise column.refusal(i, "is not a head count. Give the number of people.")
+        # Whatever the other columns suggest, one person is seldom written 1.000.
+        if not settled and "." in text and numerals.read(text, ",") > number:
+            raise column.refusal(i, numerals.AMBIGUOUS)
     if (wrong := np.flatnonzero(~((heads >= 0) & (heads <= _MOST_HEADS) & (heads % 1 == 0)))).size:
         raise InputError(
             f"{table.where(wrong[0])}, column {title!r}: a head count must be a whole number "

@@ -5,11 +5,13 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain, dropwhile
 
 from clevercsv.detect_pattern import pattern_score
 from clevercsv.detect_type import type_score
 from clevercsv.dialect import SimpleDialect
 
+from misreport import limits
 from misreport.errors import InputError
 from misreport.scenarios.readers.grid import Grid
 from misreport.scenarios.readers.layout import Layout
@@ -18,6 +20,7 @@ from misreport.scenarios.readers.spreadsheet import unguarded
 # In order of preference: a comma or a space is the likeliest to be part of a cell.
 _SEPARATORS = "\t;|, "
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 100, 20_000
+_DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
 
 
 def decode(name: str, content: bytes, encoding: str) -> str:
@@ -44,21 +47,29 @@ def read_delimited(name: str, content: bytes, layout: Layout) -> Grid:
     # Skipped rows may hold anything, an odd quote included.
     skipped = min(layout.skip_rows or 0, len(lines))
     lines[:skipped] = [""] * skipped
-    separator = separator or _likeliest_separator(lines)
+    separator = separator or _likeliest_separator(lines, layout.decimal)
     if separator in '"\n\r':
         raise InputError(f"{name}: the `separator` cannot be {separator!r}.")
     if separator == " ":
-        lines = [line.replace("\t", " ").strip() for line in lines]
+        lines = [_spaced(line) for line in lines]
+    # The default would refuse a cell that holds a long email.
+    csv.field_size_limit(limits.FILE_BYTES.most)
     rows = [list(map(str.strip, row)) for row in _split(name, lines, separator)]
     if any("'" in line for line in lines):
         rows = [list(map(unguarded, row)) for row in rows]
     return Grid(rows, separator)
 
 
-def _likeliest_separator(lines: list[str]) -> str:
+def _spaced(line: str) -> str:
+    """A line with spaces alone between its cells. A comment stays in one piece."""
+    line = line.replace("\t", " ").strip()
+    return '"' + line.replace('"', '""') + '"' if line.startswith("# ") else line
+
+
+def _likeliest_separator(lines: list[str], decimal: str | None) -> str:
     """By CleverCSV's measure: rows of one length, and cells of recognisable types."""
     sample: list[str] = []
-    for line in filter(str.strip, lines):
+    for line in dropwhile(lambda line: line.startswith("# "), filter(str.strip, lines)):
         if len(sample) == _SAMPLE_LINES or sum(map(len, sample[5:])) > _SAMPLE_CHARACTERS:
             break
         sample.append(re.sub(" +", " ", line[:_SAMPLE_CHARACTERS].strip(" ")))
@@ -77,6 +88,11 @@ def _likeliest_separator(lines: list[str]) -> str:
         return pattern_score(text, dialect) * max(type_score(text, dialect), 0.1)
 
     present = [mark for mark in _SEPARATORS if any(mark in line for line in sample)]
+    commas = [[word for word in line.split() if "," in word] for line in sample]
+    # "1,5 2,5" is two numbers, though "Ward 1,5" is a name and a number.
+    telling = decimal == "," or any(len(found) > 1 for found in commas)
+    if telling and all(map(_DECIMAL_COMMA.fullmatch, chain.from_iterable(commas))):
+        present = [mark for mark in present if mark != ","]
     return max(present, key=score, default=",")
 
 

@@ -16,6 +16,11 @@ def read_edges(table: Table) -> list[tuple[str, str, float]]:
     ends = [start, end] if start and end else [t for t in table.columns if t != length][:2]
     rest = [title for title in table.columns if title not in ends]
     if length is None and len(rest) == 1:
+        if table.has_header:
+            raise InputError(
+                f"{table.name}: cannot tell whether column {rest[0]!r} holds the edges' lengths. "
+                "Head it length, or delete it."
+            )
         length = rest[0]
     if len(ends) < 2 or (rest and length is None):
         raise InputError(

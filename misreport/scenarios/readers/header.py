@@ -1,5 +1,6 @@
 """Which row, if any, names the columns."""
 
+import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -11,6 +12,9 @@ from misreport.scenarios.readers.layout import Layout
 from misreport.scenarios.readers.numerals import is_number
 
 _TOP_ROWS, _SAMPLE_CELLS = 30, 20_000
+# For ties in a short table: titles add text to a column, and a name may be a label such as "y".
+_KINDS = ("label", "text", "date", "number")
+_ERROR = re.compile(r"#\S+[!?]")
 
 
 @dataclass(frozen=True)
@@ -54,8 +58,7 @@ class _Sample:
                 continue
             kind, recurs = self.kinds[cell], column[cell] > copies
             others = tally - Counter({kind: copies})
-            # A tie goes against text, of which titles and footnotes add to a short table.
-            expected = max(others, key=lambda k: (others[k], k != "text"), default="text")
+            expected = max(others, key=lambda k: (others[k], _KINDS.index(k)), default="text")
             hits += cell in named and kind != "number" and not recurs
             if expected == "text":
                 usual += recurs
@@ -63,20 +66,14 @@ class _Sample:
             elif kind == expected or recurs:
                 usual += kind != "label" or recurs
             else:
-                odd += 1
+                # A dash or a spreadsheet's error among numbers is a bad cell, not a name.
+                odd += any(map(str.isalnum, cell)) and not _ERROR.fullmatch(cell)
         return _Evidence(hits, len(set(row) - {""}), odd, usual)
 
     def recurs_elsewhere(self, index: int) -> bool:
         """As the nodes of a list of edges do, in the other column."""
         row = self.rows[index]
         return any(set(row) & set(other) - {""} for other in self.rows if other != row)
-
-    def breaks_a_pattern(self, index: int) -> bool:
-        """Whether the row has a new word in a column where every other word is repeated."""
-        return any(
-            column[cell] == 1 and len(column) > 1 and sum(n == 1 for n in column.values()) == 1
-            for cell, column in zip(self.rows[index], self.columns, strict=False)
-        )
 
 
 def _kind(cell: str) -> str:
@@ -120,11 +117,8 @@ def find_start(
             )
     if layout.header:
         return first, True
-    if not evidence[first].odd:
-        if evidence[first].usual or sample.recurs_elsewhere(first):
-            return first, _counts_columns(rows[first])
-        if sample.breaks_a_pattern(first):
-            return first, True
+    if not evidence[first].odd and (evidence[first].usual or sample.recurs_elsewhere(first)):
+        return first, _counts_columns(rows[first])
     raise InputError(
         f"{name}, row {numbers[first]}: cannot tell whether {words.quoted(', '.join(rows[first]))} "
         "names the columns or is data. Set `header` to true or false."
@@ -138,6 +132,6 @@ def _is_title(row: list[str], evidence: _Evidence, width: int) -> bool:
 
 
 def _counts_columns(row: list[str]) -> bool:
-    """pandas heads unnamed columns 0, 1, 2, ...; three such numbers could be an edge."""
-    cells = row[1:] if not row[0] else row
-    return len(cells) > 3 and cells == [str(position) for position in range(len(cells))]
+    """pandas numbers unnamed columns. Without its blank for the index, 0, 1, 2 may be an edge."""
+    cells, fewest = (row, 4) if row[0] else (row[1:], 2)
+    return len(cells) >= fewest and cells == [str(position) for position in range(len(cells))]

@@ -12,6 +12,10 @@ from misreport.scenarios.readers.column import Column
 Label = str | int | float | bool
 
 
+class NotBinary(InputError):
+    """There are more than two labels."""
+
+
 @dataclass(frozen=True, eq=False)
 class Classes:
     """The names as spelt in the file, positive last, and each spelling's index among them."""
@@ -38,13 +42,16 @@ def find_classes(name: str, column: Column, positive: Label | None) -> Classes:
         order.sort(key=chosen[0].__eq__)
     elif len(order) == 2:
         sides = [_side(key, order) for key in order]
-        if sides == [True, False]:
+        # One telling word is enough to order a pair, but the 1 of 1 and 2 tells nothing.
+        if column.strays and sides in ([True, False], [True, None], [None, False]):
             order.reverse()
-        elif sides != [False, True]:
+        if set(sides) != {False, True}:
             warnings.append(
                 f"{name}: of the labels {spelt[order[0]]!r} and {spelt[order[1]]!r}, the second "
                 "is taken as positive. Set `positive` to confirm or change that."
             )
+    if len(order) == 2 and "-" in order and "+" not in order:
+        warnings.append(f"{name}: '-' is read as a label. If it means none, list it in `missing`.")
     index = {key: place for place, key in enumerate(order)}
     indices = np.array([np.nan if key is None else index[key] for key in keys], float)
     return Classes([spelt[key] for key in order], indices, warnings)
@@ -102,11 +109,14 @@ def read_binary(name: str, column: Column, positive: Label | None) -> tuple[Arra
         return _read_unanimous(name, classes.names[0], indices, positive)
     if len(classes.names) > 2:
         sizes = np.bincount(indices[~np.isnan(indices)].astype(int))
-        raise column.refusal(
-            int(np.argmax(classes.indices == sizes.argmin())),
+        known = [_side(_key(label), []) is not None for label in classes.names]
+        oddest = min(range(len(sizes)), key=lambda i: (sizes[i], known[i]))
+        refusal = column.refusal(
+            int(np.argmax(classes.indices == oddest)),
             f"is one of {len(sizes):,} labels ({listing(map(words.quoted, classes.names), 6)}). "
             "Use two, or fractions from 0 to 1. If it means no label, list it in `missing`.",
         )
+        raise NotBinary(str(refusal))
     return indices, classes.names[1], classes.warnings
 
 

@@ -1,5 +1,6 @@
 """Columns that say whom or what a row is about."""
 
+import re
 from collections.abc import Collection
 
 import numpy as np
@@ -8,10 +9,12 @@ from misreport.errors import InputError
 from misreport.scenarios.readers import words
 from misreport.scenarios.readers.table import Key, Table
 
+_IDLE_ZEROS = re.compile(r"^0+(?=\d)|(?<=\d)\.0+$")
 
-def headed(table: Table, headings: Collection[str]) -> str | None:
+
+def headed(table: Table, headings: Collection[str], but: Collection[str] = ()) -> str | None:
     """The column whose name is one of these words, if there is exactly one."""
-    found = [title for title in table.columns if words.heading(title) in headings]
+    found = [t for t in table.columns if words.heading(t) in headings and t not in but]
     return found[0] if len(found) == 1 else None
 
 
@@ -48,10 +51,10 @@ def unique_names(table: Table, title: str, noun: str) -> list[str]:
 
 
 def lookalikes(table: Table, names: list[str], noun: str) -> list[str]:
-    """Names stay as typed, since codes may differ by case alone; but Ann and ann are suspect."""
+    """Names stay as typed, as codes may differ so little. Ann and ann, or 7 and 07, warn."""
     seen: dict[str, str] = {}
     for name in names:
-        if (first := seen.setdefault(words.fold(name), name)) != name:
+        if (first := seen.setdefault(_IDLE_ZEROS.sub("", words.fold(name)), name)) != name:
             return [
                 f"{table.name}: {first!r} and {name!r} count as two {noun}s. "
                 "If they are one, spell them alike."

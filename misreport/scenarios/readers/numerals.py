@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
@@ -20,15 +19,20 @@ def _grammar(mark: str, group: str) -> re.Pattern[str]:
     )
 
 
+AMBIGUOUS = 'may have a decimal or a thousands mark. Set `decimal` to "." or ",".'
 _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 _PLAIN = re.compile(r"[0-9.eE+-]*")
 _INFINITY = re.compile(r"[+-]?(inf|infinity|∞)", re.IGNORECASE)
 _UNIT = re.compile(r"[$€£¥₹%]")
+# Full-width forms, the minus sign and fixed spaces. NFKC would also read a footnoted 10² as 102.
+_TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
+    "−￥\u00a0\u2009\u202f", "-¥   "
+)
 
 
 def read(text: str, mark: str) -> float:
     """The number that `text` spells with this decimal mark, or NaN."""
-    text = unicodedata.normalize("NFKC", text).replace("−", "-")
+    text = text if text.isascii() else text.translate(_TO_ASCII)
     if not (match := _GRAMMARS[mark].fullmatch(text)):
         return math.inf if _INFINITY.fullmatch(text) else math.nan
     whole = "".join(filter(str.isdigit, match["whole"]))

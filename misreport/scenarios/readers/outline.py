@@ -32,7 +32,13 @@ def find_outline(name: str, grid: Grid, layout: Layout, named: Collection[str]) 
     rows = [grid.rows[number - 1] for number in numbers]
     start, has_header = find_start(name, rows, numbers, layout, named)
     header = rows[start] if has_header else None
-    notes = [] if has_header else [f"{name}: no header row, so columns are numbered from 0."]
+    notes = []
+    if header is None:
+        notes.append(f"{name}: no header row, so columns are numbered from 0.")
+    elif layout.header is None and not {*map(words.fold, named)} & {*map(words.fold, header)}:
+        # A first row of data with a word for a number looks just the same.
+        shown = words.quoted(", ".join(header))
+        notes.append(f"{name}: row {numbers[start]} is taken as the header ({shown}).")
 
     def leave_out(indices: Sequence[int], why: str) -> None:
         if indices:

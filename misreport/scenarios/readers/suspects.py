@@ -58,10 +58,10 @@ def _separates(values: pd.Series, labels: Array) -> bool:
     cells = np.bincount(groups * len(sizes) + labels, minlength=(groups.max() + 1) * len(sizes))
     table = cells.reshape(-1, len(sizes))
     errors = len(labels) - table.max(axis=1).sum()
-    memorised = np.count_nonzero(table.sum(axis=1) == 1)
+    memorised = int(np.count_nonzero(table.sum(axis=1) == 1))
     if values.dtype != object:
         # Numbers that all differ can still do it, by a threshold between each two classes.
         switches = np.count_nonzero(np.diff(table[1:].argmax(axis=1)))
-        memorised = min(memorised, max(0, switches - len(sizes) + 1))
+        memorised = min(memorised, max(0, int(switches) - len(sizes) + 1))
     blind = len(labels) - sizes.max()
     return bool(blind >= _FEWEST_ROWS and errors + memorised <= _ERRORS_LEFT * blind)

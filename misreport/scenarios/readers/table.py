@@ -42,7 +42,12 @@ class Table:
         header = outline.header or [""] * len(outline.columns)
         self.name, self.notes, self.row_numbers = name, outline.notes, outline.row_numbers
         self.has_header = outline.header is not None
-        self.columns = [" ".join(title.split()) or str(i) for i, title in enumerate(header)]
+        # pandas leaves its index unnamed, beside a column that may be called 0.
+        taken = set(header)
+        self.columns = [
+            " ".join(title.split()) or (f"unnamed {i}" if str(i) in taken else str(i))
+            for i, title in enumerate(header)
+        ]
         self._texts = dict(zip(self.columns, outline.columns, strict=True))
         if len(self._texts) < len(self.columns):
             twice = Counter(self.columns).most_common(1)[0][0]
@@ -51,7 +56,7 @@ class Table:
                 "is not the header, set `header` or `skip_rows`."
             )
         self._missing = {"", "?", *(text.strip().casefold() for text in layout.missing)}
-        self._decimal, self._separator = layout.decimal, separator
+        self.decimal, self._separator = layout.decimal, separator
         self._read: dict[str, Column] = {}
 
     def __len__(self) -> int:
@@ -105,7 +110,8 @@ class Table:
 
     def typed(self, keys: Sequence[Key]) -> pd.DataFrame:
         """Numeric columns as floats, and the others as categories."""
-        return pd.DataFrame({self.column(key): self[key].typed() for key in keys})
+        columns = {self.column(key): self[key].typed() for key in keys}
+        return pd.DataFrame(columns, index=range(len(self)))
 
     @cached_property
     def frame(self) -> pd.DataFrame:
@@ -122,15 +128,18 @@ class Table:
 
     def _decimal_mark(self, spellings: list[str]) -> str | None:
         """The scenario's word, else the column's own evidence, else that of the other columns."""
-        if mark := self._decimal or numerals.evident_mark(spellings):
+        if mark := self.decimal or numerals.evident_mark(spellings):
             return mark
         joined = "".join(spellings)
         if "," not in joined and "." not in joined:
             return "."
-        if len(self._evident_marks) == 1:
-            return next(iter(self._evident_marks))
-        # Those who write a thousand as 1.000 do not separate cells with commas.
-        return "." if self._separator == "," and "," not in joined else None
+        # A workbook's stored numbers say nothing of how its text cells were typed.
+        if self._separator is None:
+            return None
+        if self._separator == "," and "," not in joined:
+            # Points are usual here, and another column's "1,2" may be a list of choices.
+            return None if self._evident_marks == {","} else "."
+        return next(iter(self._evident_marks)) if len(self._evident_marks) == 1 else None
 
     @cached_property
     def _evident_marks(self) -> set[str]:

@@ -24,6 +24,7 @@ LABELER = frozenset(
     {"labeler", "labeller", "worker", "annotator", "rater", "judge", "coder", "voter", "agent"}
 )
 LABEL = frozenset({"label", "answer", "response", "rating", "vote", "annotation", "judgment"})
+VERDICT = frozenset({"truth", "ground truth", "true label", "gold", "majority", "consensus"})
 FOR = frozenset({"for", "yes", "aye", "ayes", "yea", "yeas", "pro", "in favour", "in favor"})
 AGAINST = frozenset({"against", "no", "noes", "nay", "nays", "con", "contra", "opposed"})
 START = frozenset({"from", "source", "start", "origin"})
