@@ -229,6 +229,7 @@ def test_bare_quotes_in_tsv_do_not_swallow_rows():
         (text(";").replace("0.08", "0,08"), {}, ["row 3", "`decimal`"]),
         (gzip.compress(CLEAN.encode())[:-9], {}, ["gzip", "cut off"]),
         (FRAME.to_parquet()[:-9], {}, ["Parquet", "cut off"]),
+        (FRAME.to_parquet().replace(b"rate", b"r\xffte"), {}, ["Parquet", "damaged"]),
         (pd.DataFrame({"x": [[1], [2]]}).to_parquet(), {}, ["'x'", "not numbers or text"]),
         (workbook(Loans=ROWS)[:-30], {}, ["damaged workbook"]),
         (b"\xd0\xcf\x11\xe0 old", {}, [".xls", ".xlsx"]),

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import re
 import unicodedata
 import warnings
@@ -120,10 +121,11 @@ def read_parquet(name: str, content: bytes, layout: Layout) -> tuple[list[str], 
             file = pq.ParquetFile(pa.BufferReader(content))
             limits.ENCODED.check(file.metadata.num_rows * file.metadata.num_columns, _SMALLER)
             table = file.read(use_threads=False)
-        except (pa.ArrowException, OSError):
+            table.validate(full=True)
+            index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+        except (pa.ArrowException, OSError, UnicodeError, json.JSONDecodeError):
             raise InputError("the Parquet file is cut off or damaged. Write it again.") from None
         # pandas stores the index last, where it would be taken for the target.
-        index = (table.schema.pandas_metadata or {}).get("index_columns", [])
         columns = sorted(
             zip(table.column_names, table.columns, strict=True), key=lambda c: c[0] not in index
         )
