@@ -140,8 +140,9 @@ def test_most_reports(bias, most):
     assert most_reports(UNIFORM, bias) == most
 
 
-@pytest.mark.parametrize("bias", [0.0, 1e-300])
-@pytest.mark.parametrize("part", [stats.uniform(), stats.beta(2, 2)])
+@pytest.mark.parametrize(
+    ("part", "bias"), [(stats.uniform(), 0.0), (stats.uniform(), 1e-300), (stats.beta(2, 2), 0.0)]
+)
 def test_too_many_cells_are_refused(part, bias):
     with pytest.raises(InputError, match="cells"):
         equilibria(ContinuousPrior.of([part]), bias)

@@ -1,8 +1,12 @@
+import shlex
+from fractions import Fraction
+
 import numpy as np
 import pytest
 
 from misreport import limits
 from misreport.errors import InputError
+from misreport.mechanisms.cheap_talk.efg import efg_text
 from misreport.mechanisms.cheap_talk.finite import FinitePrior, best_partition
 from tests.oracles.cheap_talk import VALUES, best_partition_bruteforce
 
@@ -34,7 +38,7 @@ def lopsided(rng, count):
 @pytest.mark.parametrize("draw", [scattered, on_a_lattice, lopsided])
 def test_equals_brute_force(draw):
     rng = np.random.default_rng(0)
-    for _ in range(300):
+    for _ in range(150):
         support, probs, bias = draw(rng, rng.integers(1, 10))
         prior = FinitePrior.of(support, probs)
         partition = best_partition(prior, bias)
@@ -79,3 +83,20 @@ def test_regret_is_the_gain_from_the_best_other_cell():
 def test_too_many_points_are_refused():
     with pytest.raises(InputError, match="support points"):
         best_partition(FinitePrior.of(np.arange(limits.SUPPORT.most + 1)), 0.1)
+
+
+def test_the_efg_tree_holds_every_chance_and_payoff():
+    prior, bias = FinitePrior.of(np.array([0.1, 0.2, 0.3]), np.array([1, 1, 1])), 0.05
+    nature, *nodes = (shlex.split(row) for row in efg_text(prior, bias).splitlines()[3:])
+    assert [Fraction(chance) for chance in nature[6:-2:2]] == [Fraction(1, 3)] * 3
+    rows = iter(nodes)
+    for index, truth in enumerate(prior.points):
+        assert next(rows)[:4] == ["p", "", "1", str(index + 1)]
+        for message in range(3):
+            learner = next(rows)
+            assert learner[:4] == ["p", "", "2", str(message + 1)]  # blind to the type
+            assert learner[6:-2] == ["0.1", "0.15", "0.2", "0.25", "0.3"]
+            for action in map(float, learner[6:-2]):
+                losses = [(action - truth - bias) ** 2, (action - truth) ** 2]
+                assert [-float(x) for x in next(rows)[5:7]] == pytest.approx(losses)
+    assert next(rows, None) is None

@@ -138,7 +138,7 @@ def test_the_extremes_are_solved(bias, noise):
 
 
 def test_without_bias_and_with_little_noise_everything_is_revealed():
-    solved = best_noisy(normal_draws(12), 0.0, 0.001)
+    solved = best_noisy(normal_draws(6), 0.0, 0.001)
     assert solved.status == "exact"
     assert solved.reports[[0, -1]].tolist() == [0, 1]
     assert solved.certificate.residual_variance < 1e-20

@@ -16,7 +16,8 @@ class Axis:
         mirror = self.direction - first
         if self.direction[0] > 0:
             mirror[0] = -(mirror[1:] @ mirror[1:]) / (1 + self.direction[0])  # does not cancel
-        self._mirror = mirror / np.linalg.norm(mirror) if mirror.any() else None
+        size = np.linalg.norm(mirror)
+        self._mirror = mirror / size if size > 1e-100 else None
 
     def turn(self, vectors: Array) -> Array:
         if self._mirror is None:

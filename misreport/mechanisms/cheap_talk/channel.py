@@ -14,7 +14,9 @@ import numpy as np
 from misreport.arrays import Array, chunks
 
 REACH = 10.0
+BLOCK = 32.0  # in σ: a response table is finest within a block or two of where Φ can turn
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(8)
+_SHOCKS, _CHANCES = np.polynomial.hermite_e.hermegauss(7)
 
 
 def _normalised(logits: Array, floor: float = -100.0) -> Array:
@@ -91,8 +93,10 @@ class Channel:
     def _tilted(self, sent: Array) -> Array:
         return _normalised(_log_kernel(sent, self._nodes[self._live], self._log_density))
 
-    def ratio(self, sent: Array) -> Array:
-        return self._tilted(sent) @ self._actions[self._live]
+    def ratios(self, sent: Array) -> Array:
+        actions = self._actions[self._live]
+        parts = chunks(len(sent), len(actions))
+        return np.concatenate([self._tilted(sent[part]) @ actions for part in parts])
 
     @cached_property
     def _at_reports(self) -> Array:
@@ -148,8 +152,7 @@ class Channel:
         """Rising ρ and the reports that give it: an even grid, and some of those in use."""
         used = self.levels[:: 1 + len(self.levels) // points]
         grid = np.union1d(np.linspace(low, high, points), used)
-        parts = chunks(len(grid), len(self._nodes))
-        return np.maximum.accumulate(np.concatenate([self.ratio(grid[p]) for p in parts])), grid
+        return np.maximum.accumulate(self.ratios(grid)), grid
 
     def best_reports(self, wanted: Array, top: float) -> Array:
         """Each wanted model's best report in [0, top], by a bracketed secant search on ρ."""
@@ -161,9 +164,50 @@ class Channel:
             secant = np.divide(under, under - over, out=1.0 * (over < 0), where=over > under)
             inside = (under < 0) & (over > 0)
             best = low + (high - low) * np.where(inside & (step % 3 == 2), 0.5, secant.clip(0, 1))
-            miss = self.ratio(best) - wanted
+            miss = self.ratios(best) - wanted
             if not (np.abs(miss[inside]) > 1e-8).any():
                 break
             low, under = np.where(inside & (miss < 0), (best, miss), (low, under))
             high, over = np.where(inside & (miss >= 0), (best, miss), (high, over))
         return best
+
+
+def _blocks_near(anchors: Array, width: float) -> Array:
+    """The starts of the blocks of this width that hold an anchor, and of their neighbours."""
+    return width * np.unique(np.floor(anchors / width)[:, None] + [-1, 0, 1])
+
+
+def response_table(
+    types: Array, probs: Array, reports: Array, top: float
+) -> tuple[Array, Array, Array]:
+    """A grid over [0, top], with ρ and the action's mean and variance for each report in it.
+
+    Φ turns quickly only near reports and half way between them. Elsewhere the grid thins out and
+    a few nodes integrate the noise, so the table's size grows only with the logarithm of `top`.
+    """
+    levels = np.unique(reports)
+    anchors = np.append(levels, (levels[1:] + levels[:-1]) / 2)
+    finest, marks = min(BLOCK, top), np.arange(320) / 320
+    widths = finest * 2.0 ** np.arange(np.ceil(np.log2(top / finest)) + 1)
+    grid = np.concatenate([(_blocks_near(anchors, w)[:, None] + w * marks).ravel() for w in widths])
+    # Marks that differ only by rounding would wreck a spline through them.
+    step = finest / len(marks)
+    grid = step * np.unique(np.round(grid / step))
+    grid = np.append(grid[(grid >= 0) & (grid < top - step / 2)], top)
+
+    chances = _CHANCES / _CHANCES.sum()
+    actions = posterior_means((grid[:, None] + _SHOCKS).ravel(), types, probs, reports)
+    actions = actions.reshape(len(grid), -1)
+    means = actions @ chances
+    moments = np.array([means, (actions - means[:, None]) ** 2 @ chances])
+
+    low, high = max(0.0, levels[0] - 8 * BLOCK), min(top, levels[-1] + 8 * BLOCK)
+    channel = Channel(types, probs, reports, cover=(low, high))
+    for start in _blocks_near(anchors, BLOCK):
+        block = slice(*np.searchsorted(grid, [start, start + BLOCK]))
+        if block.start < block.stop:
+            moments[:, block] = channel.moments(grid[block])
+    # Far outside the reports Φ is nearly straight, and there ρ is its mean.
+    ratios, covered = moments[0].copy(), (low <= grid) & (grid <= high)
+    ratios[covered] = channel.ratios(grid[covered])
+    return grid, np.maximum.accumulate(ratios), moments

@@ -73,7 +73,9 @@ class ContinuousPrior:
 
         def mixed(method: str) -> Curve:
             pairs = list(zip(weights, parts, strict=True))
-            return lambda x: sum(weight * getattr(part, method)(x) for weight, part in pairs)
+            return lambda x: np.sum(
+                [weight * getattr(part, method)(x) for weight, part in pairs], 0
+            )
 
         with np.errstate(all="ignore"):
             return cls(knots, mixed("cdf"), mixed("sf"), mixed("pdf"))

@@ -5,15 +5,17 @@ from fractions import Fraction
 import numpy as np
 
 from misreport import limits
-from misreport.arrays import Array
+from misreport.arrays import TIE, Array
 from misreport.mechanisms.cheap_talk.finite import FinitePrior
+from misreport.mechanisms.cheap_talk.priors import snapped
 
 
 def actions_of(prior: FinitePrior) -> Array:
     """The mean of every run of neighbouring types: all that any partition's learner plays."""
     runs = zip(*np.triu_indices(len(prior.points)), strict=True)
     means = [np.average(prior.points[i : j + 1], weights=prior.probs[i : j + 1]) for i, j in runs]
-    return np.unique(means)
+    # Runs with one mean must not become two actions through rounding.
+    return np.unique(snapped(np.array(means), TIE * np.abs(prior.points).max()))
 
 
 def efg_text(prior: FinitePrior, bias: float) -> str:

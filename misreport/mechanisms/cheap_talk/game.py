@@ -54,6 +54,8 @@ class Game:
             raise InputError("disclosure: 'search' needs a prior with `support` or `data`.")
         if self.disclosure == "split" and not isinstance(self.prior, Sphere):
             raise InputError("disclosure: 'split' needs a `spherical` prior.")
+        if self.disclosure == "split" and len(self.prior.mean) < 2:
+            raise InputError("disclosure: 'split' needs a `mean` of at least two dimensions.")
 
     @cached_property
     def wire(self) -> Wire:
@@ -123,7 +125,7 @@ def _searched(game: Game) -> Equilibrium:
     centres = prior.centres(cells)
     errors = prior.points - centres[cells]
     return Equilibrium(
-        plays.Regions(game.wire, centres, game.bias),
+        plays.Regions(game.wire, centres, game.bias, solved=(prior.points, cells)),
         "exact" if exhaustive else "best found",
         float(prior.probs @ errors[:, 0] ** 2),
         float(prior.probs @ squared_norms(errors)),

@@ -5,8 +5,8 @@ from abc import abstractmethod
 
 import numpy as np
 
-from misreport.arrays import Array, cell_index, chunks, nearest, squared_norms
-from misreport.mechanisms.cheap_talk.channel import Channel, posterior_means
+from misreport.arrays import Array, cell_index, nearest, squared_norms
+from misreport.mechanisms.cheap_talk.channel import posterior_means, response_table
 from misreport.mechanisms.cheap_talk.finite import FinitePrior
 from misreport.mechanisms.cheap_talk.partition import Partition
 from misreport.mechanisms.cheap_talk.rules import Menu, Rule, Shift, Steps, Wire, on_axis
@@ -62,9 +62,17 @@ class Slabs(Menu, Play):
 class Regions(Menu, Play):
     """Users send whichever of a few cells' means they like best."""
 
-    def __init__(self, wire: Wire, centres: Array, bias: float) -> None:
+    def __init__(
+        self, wire: Wire, centres: Array, bias: float, solved: tuple[Array, Array] | None = None
+    ) -> None:
+        """`solved` holds support points and their cells, which settle any indifference."""
         super().__init__(wire, centres)
         self._bias = bias
+        self._kept: list[tuple[Array, int]] = []
+        if solved is not None:
+            points, cells = solved
+            moved = nearest(centres, on_axis(points, points[:, 0] + ALMOST * bias)) != cells
+            self._kept = list(zip(points[moved], cells[moved], strict=True))
 
     def respond(self, heard: Array) -> Array:
         closest = self.centres[nearest(self.centres, heard)]
@@ -72,7 +80,11 @@ class Regions(Menu, Play):
         return np.where((closest == heard).all(axis=1, keepdims=True), closest, holding)
 
     def send(self, truth: Array, bias: Array) -> Array:
-        return self.best_reports(truth + ALMOST * bias)
+        reports = self.best_reports(truth + ALMOST * bias)
+        for point, cell in self._kept:
+            usual = (bias[:, 0] == self._bias) & ~bias[:, 1:].any(axis=1)
+            reports[usual & (truth == point).all(axis=1)] = self.centres[cell]
+        return reports
 
 
 class Blurred(Play):
@@ -87,13 +99,9 @@ class Blurred(Play):
         self._prior, self._bias, self._scale = prior, bias, math.sqrt(prior.variance)
         self._reports, top = reports / wire.noise, 1 / wire.noise
         types = (prior.points - prior.mean) / self._scale
-        channel = Channel(types, prior.probs, self._reports, cover=(0.0, top))
-        # The noise smooths everything a user cares about, so a table every σ/10 is enough.
-        self._ratios, grid = channel.ratio_table(0.0, top, max(257, int(10 * top)))
+        grid, self._ratios, moments = response_table(types, prior.probs, self._reports, top)
         self._grid = wire.low + wire.blur * grid
-        even = np.linspace(0.0, top, len(grid))
-        moments = [channel.moments(even[part]) for part in chunks(len(even), 8 * int(top) + 400)]
-        self._moments = CubicSpline(even, np.hstack(moments), axis=1)
+        self._moments = CubicSpline(grid, moments, axis=1)
         self._levels, level = np.unique(self._reports, return_inverse=True)
         self._masses = np.bincount(level, prior.probs)
         self._means = np.bincount(level, prior.probs * prior.points) / self._masses

@@ -35,12 +35,12 @@ class Density(Prior):
 
 
 class Cloud(Prior):
-    """Finitely many vectors. If `sampled`, they stand for a continuous prior that they came from."""
+    """Finitely many vectors. If `sampled`, they stand for the continuous prior behind them."""
 
     line: FinitePrior
 
     def __init__(self, points: Array, probs: Array | None = None, sampled: bool = False) -> None:
-        self.points, self.sampled = points.copy(), sampled
+        self.points, self.sampled = points.astype(float), sampled
         if points.shape[1] > 1:
             self.points[:, 0] = snapped(points[:, 0], TIE * np.abs(points).max())
         self.probs = np.full(len(points), 1 / len(points)) if probs is None else probs / probs.sum()

@@ -13,7 +13,7 @@ SEARCHED_REPORTS = 25
 
 @dataclass(frozen=True)
 class Wire:
-    """The channel. With noise, s is clipped to the prior's ends and then blurred by `noise` spans."""
+    """The channel. With noise, s is clipped to the prior's ends, then blurred by `noise` spans."""
 
     low: float
     high: float
@@ -141,17 +141,37 @@ class Steps(Rule):
 class Menu(Rule):
     """One of a few whole models: the nearest to the report."""
 
-    exact = True
-
     def __init__(self, wire: Wire, centres: Array) -> None:
         super().__init__(wire)
         self.centres = centres
+        self.exact = not wire.blur or len(centres) == 1
 
     def respond(self, heard: Array) -> Array:
         return self.centres[nearest(self.centres, heard)]
 
     def losses(self, reports: Array, wanted: Array) -> Array:
-        return squared_norms(self.respond(reports) - wanted)
+        if self.exact:
+            return squared_norms(self.respond(reports) - wanted)
+        from scipy.special import ndtr
+
+        # Each rival wins on one side of some shock, so a centre wins on an interval of shocks.
+        centres = np.unique(self.centres, axis=0)
+        distances = squared_norms(self.wire.carry(reports)[:, None] - centres)
+        losses = np.zeros(len(reports))
+        for centre, own in zip(centres, distances.T, strict=True):
+            pulls, behind = 2 * self.wire.blur * (centre - centres)[:, 0], own[:, None] - distances
+            ties = behind / np.where(pulls == 0, 1.0, pulls)
+            low = ties.max(axis=1, where=pulls > 0, initial=-np.inf)
+            high = ties.min(axis=1, where=pulls < 0, initial=np.inf)
+            level = pulls == 0
+            share = (behind[:, level] <= 0).all(axis=1) / (behind[:, level] == 0).sum(axis=1)
+            losses += share * (ndtr(high) - ndtr(low)).clip(min=0) * squared_norms(centre - wanted)
+        return losses
 
     def best_reports(self, wanted: Array) -> Array:
-        return self.centres[nearest(self.centres, wanted)]
+        favourites = self.centres[nearest(self.centres, wanted)]
+        if self.exact:
+            return favourites
+        searched = super().best_reports(wanted)
+        better = self.losses(searched, wanted) < self.losses(favourites, wanted)
+        return np.where(better[:, None], searched, favourites)

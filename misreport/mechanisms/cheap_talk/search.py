@@ -20,20 +20,26 @@ ITERATIONS = 100
 def best_cells(prior: Cloud, bias: float, most: int) -> tuple[Array, bool]:
     """Each point's cell in the best equilibrium of at most `most` cells found, and whether every
     partition was tried."""
-    points = prior.points - prior.mean
+    # Equal points send equal reports, so no cell boundary may fall between them.
+    points, place = np.unique(prior.points, axis=0, return_inverse=True)
+    points, place = points - prior.mean, place.ravel()
+    probs = np.bincount(place, prior.probs)
     shift = np.eye(1, points.shape[1])[0] * bias
     if points.shape[1] > len(points) + 1:
         # Distances are all that matter, so work in the span of the points and the bias.
-        spanned = np.linalg.qr(np.vstack([points, shift]).T, mode="r").T
+        spanned = np.transpose(np.linalg.qr(np.vstack([points, shift]).T, mode="r"))
         points, shift = spanned[:-1], spanned[-1]
     everything = _all_partitions(len(points), most)
     found = everything
     if found is None:
         babbling = np.zeros(len(points), dtype=int)
-        found = np.array([babbling, *_fixed_points(points, prior.probs, shift, most)])
+        found = np.array([babbling, *_fixed_points(points, probs, shift, most)])
     parts = chunks(len(found), len(points) * max(most, points.shape[1]))
-    losses = np.concatenate([_losses(points, prior.probs, shift, found[part]) for part in parts])
-    return np.unique(found[losses.argmin()], return_inverse=True)[1], everything is not None
+    losses = np.concatenate([_losses(points, probs, shift, found[part]) for part in parts])
+    # Two cells with one mean are one cell, so of equal losses take the fewest cells.
+    tied = found[losses <= losses.min() + TIE * prior.variance]
+    best = tied[tied.max(axis=1).argmin()]
+    return np.unique(best, return_inverse=True)[1][place], everything is not None
 
 
 def _all_partitions(count: int, most: int) -> Array | None:
