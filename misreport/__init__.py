@@ -1,1 +1,75 @@
-"""An agent-based simulator of strategic data reporting."""
+"""An agent-based simulator of strategic data reporting.
+
+The names here are the public API. Each is imported on first use, so that the command line starts
+quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from misreport.version import __version__
+
+if TYPE_CHECKING:
+    from misreport.agents.policies import LabelerPolicy, LearnerPolicy, UserPolicy
+    from misreport.agents.policies.base import LabelerView, UserView
+    from misreport.errors import InputError
+    from misreport.mechanisms.cheap_talk.game import Game
+    from misreport.mechanisms.cheap_talk.rules import Rule
+    from misreport.mechanisms.classification.concepts import ConceptClass, Items, Pool
+    from misreport.mechanisms.classification.mechanism import Mechanism
+    from misreport.mechanisms.classification.poll import Lottery, Poll
+    from misreport.scenarios.loading import load
+    from misreport.scenarios.schema import Scenario
+    from misreport.sim.experiments.audit import audit
+    from misreport.sim.experiments.compare import compare
+    from misreport.sim.experiments.disclose import disclose
+    from misreport.sim.experiments.run import run
+    from misreport.sim.experiments.solve import solve, to_efg
+    from misreport.sim.experiments.tournament import tournament
+    from misreport.sim.models import build_model
+    from misreport.sim.results import Result
+    from misreport.sim.stored import read
+    from misreport.sim.sweeps import sweep
+    from misreport.views.report import figures, report
+
+_HOMES = {
+    "agents.policies": ("LabelerPolicy", "LearnerPolicy", "UserPolicy"),
+    "agents.policies.base": ("LabelerView", "UserView"),
+    "errors": ("InputError",),
+    "mechanisms.cheap_talk.game": ("Game",),
+    "mechanisms.cheap_talk.rules": ("Rule",),
+    "mechanisms.classification.concepts": ("ConceptClass", "Items", "Pool"),
+    "mechanisms.classification.mechanism": ("Mechanism",),
+    "mechanisms.classification.poll": ("Lottery", "Poll"),
+    "scenarios.loading": ("load",),
+    "scenarios.schema": ("Scenario",),
+    "sim.experiments.audit": ("audit",),
+    "sim.experiments.compare": ("compare",),
+    "sim.experiments.disclose": ("disclose",),
+    "sim.experiments.run": ("run",),
+    "sim.experiments.solve": ("solve", "to_efg"),
+    "sim.experiments.tournament": ("tournament",),
+    "sim.models": ("build_model",),
+    "sim.results": ("Result",),
+    "sim.stored": ("read",),
+    "sim.sweeps": ("sweep",),
+    "views.report": ("figures", "report"),
+}
+
+__all__ = [
+    "ConceptClass", "Game", "InputError", "Items", "LabelerPolicy", "LabelerView", "LearnerPolicy",
+    "Lottery", "Mechanism", "Poll", "Pool", "Result", "Rule", "Scenario", "UserPolicy", "UserView",
+    "__version__", "audit", "build_model", "compare", "disclose", "figures", "load", "read",
+    "report", "run", "solve", "sweep", "to_efg", "tournament",
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"misreport.{module}"), name)
+    raise AttributeError(f"module 'misreport' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

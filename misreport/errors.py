@@ -16,9 +16,9 @@ def blame(place: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        if not place or str(error).startswith(f"{place}: "):
+        if not place:
             raise
-        raise InputError(f"{place}: {error}") from None
+        raise InputError(f"{place}: " + str(error).replace(f"{place}: ", "", 1)) from None
 
 
 def listing(values: Iterable[object], most: int = 12) -> str:

@@ -20,6 +20,10 @@ class Network(ABC):
         """A networkx graph whose nodes are the agents' indices."""
 
     @abstractmethod
+    def links_below(self, count: int) -> list[tuple[int, int]]:
+        """The links among the first `count` agents."""
+
+    @abstractmethod
     def neighbours_of(self, agents: Array, coins: Array) -> Array:
         """One neighbour of each agent, picked by a uniform draw; itself if it has none."""
 
@@ -37,6 +41,9 @@ class Links(Network):
     @property
     def graph(self) -> Any:
         return self._graph
+
+    def links_below(self, count: int) -> list[tuple[int, int]]:
+        return sorted(self._graph.subgraph(range(count)).edges)
 
     def neighbours_of(self, agents: Array, coins: Array) -> Array:
         return self._ends[self._starts[agents] + (coins * self._degrees[agents]).astype(np.intp)]
@@ -60,6 +67,9 @@ class Cliques(Network):
         for members in np.split(self._order, self._starts[1:]):
             graph.add_edges_from(combinations(members.tolist(), 2))
         return graph
+
+    def links_below(self, count: int) -> list[tuple[int, int]]:
+        return sorted(Cliques(self._blocks[:count]).graph.edges)
 
     def neighbours_of(self, agents: Array, coins: Array) -> Array:
         blocks = self._blocks[agents]

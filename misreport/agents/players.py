@@ -11,7 +11,7 @@ from misreport.agents.roster import ready
 from misreport.arrays import Array
 from misreport.errors import InputError
 from misreport.mechanisms.classification.mechanism import Mechanism
-from misreport.mechanisms.classification.poll import Lottery, Poll
+from misreport.mechanisms.classification.poll import Lottery
 
 
 class Column:
@@ -116,6 +116,3 @@ class Committee(Player):
         self.lottery, self.concept = lottery, lottery.concepts[row]
         self.dictator = row if lottery.dictated else None
         return lottery.concepts[row]
-
-    def decide(self, poll: Poll) -> Lottery:
-        return self._mechanism.decide(poll)

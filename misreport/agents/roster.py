@@ -26,13 +26,17 @@ class Cohort(Generic[P]):
         first, last = int(self.agents[0]), int(self.agents[-1])
         return slice(first, last + 1) if last - first + 1 == len(self.agents) else self.agents
 
-    def checked(self, reports: Any, like: Array) -> Array:
+    def checked(self, reports: Any, like: Array, missing: bool = False) -> Array:
         """The policy's reports, if there is a usable one for each agent."""
         reports = np.asarray(reports, dtype=float)
         if reports.shape != like.shape:
             raise InputError(
                 f"the policy '{self.policy}' returned reports of shape {reports.shape}. "
                 f"Return one row for each agent: {like.shape}."
+            )
+        if not missing and not np.isfinite(reports).all():
+            raise InputError(
+                f"the policy '{self.policy}' returned NaN or infinity. Return numbers."
             )
         return reports
 
@@ -50,7 +54,9 @@ class Roster(Generic[P]):
     def enlist(self, policy: str | P, options: Mapping[str, Any] | None = None) -> int:
         """The place of this policy in `policies`, added if it is new."""
         for place, known in enumerate(self.policies):
-            if known is policy or (str(known) == policy and self._options[place] == (options or {})):
+            if known is policy or (
+                str(known) == policy and self._options[place] == (options or {})
+            ):
                 return place
         self._options.append((options or {}) if isinstance(policy, str) else None)
         self.policies.append(ready(self._family, policy, options, len(self.places), self._rng))

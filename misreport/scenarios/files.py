@@ -14,7 +14,9 @@ FRAMES = "inputs"  # where a result folder keeps the DataFrames that its scenari
 
 def shown(path: str | Path) -> str:
     """A path as the user would type it here."""
-    return str(Path(path).relative_to(Path.cwd()) if Path(path).is_relative_to(Path.cwd()) else path)
+    return str(
+        Path(path).relative_to(Path.cwd()) if Path(path).is_relative_to(Path.cwd()) else path
+    )
 
 
 def read_bytes(path: Path) -> bytes:

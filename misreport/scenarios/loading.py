@@ -27,12 +27,13 @@ def load(
     *,
     seed: int | None = None,
     rounds: int | None = None,
+    replications: int | None = None,
 ) -> Scenario:
     """Read and validate a bundled name, a path or a mapping.
 
     `changes` sets keys by dotted name, as `--set` does. A DataFrame may stand for any `path`.
     """
-    given = {"seed": seed, "rounds": rounds}
+    given = {"seed": seed, "rounds": rounds, "replications": replications}
     changes = {**(changes or {}), **{key: v for key, v in given.items() if v is not None}}
     if isinstance(scenario, Scenario):
         return vary(scenario, changes) if changes else scenario
@@ -45,7 +46,7 @@ def load(
 
 def vary(scenario: S, changes: Mapping[str, Any]) -> S:
     """The same scenario with some keys changed."""
-    with blame(scenario._origin):
+    with scenario.blamed():
         raw = changed(written(scenario), _plain(changes, Path.cwd(), scenario._files))
         return _validated(raw, scenario._origin, scenario._files)
 
@@ -79,7 +80,9 @@ def _read(scenario: Any) -> tuple[str, Path, Mapping[str, Any]]:
         except UnicodeDecodeError:
             raise InputError("this is not UTF-8 text. Save the scenario as UTF-8.") from None
         except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise InputError(f"this is not valid TOML: {error}. Text needs straight quotes.") from None
+            raise InputError(
+                f"this is not valid TOML: {error}. Text needs straight quotes."
+            ) from None
 
 
 def _plain(value: Any, base: Path, files: Files, key: str = "") -> Any:

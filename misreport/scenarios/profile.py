@@ -37,12 +37,15 @@ class Population(ABC):
 
     # Whether two draws can differ.
     random = True
+    # Whether a row is the same labeler in every draw.
+    same_people = True
     # The concept class to use when the scenario names none.
     concepts: Mapping[str, Any] | None = None
     # Each item's right label where it is known, else NaN.
     gold: Array | None = None
+    # How the negative and the positive label are written.
+    spellings = ("0", "1")
     notes: Sequence[str] = ()
-    warnings: Sequence[str] = ()
 
     @abstractmethod
     def draw(self, rng: np.random.Generator) -> Profile: ...

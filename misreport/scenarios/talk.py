@@ -1,6 +1,7 @@
 """From a cheap-talk scenario to the game that its players know, and the types that nature draws."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from misreport.arrays import Array
 from misreport.errors import InputError, blame, listing, unknown
 from misreport.mechanisms.cheap_talk.axis import Axis
 from misreport.mechanisms.cheap_talk.density import ContinuousPrior
-from misreport.mechanisms.cheap_talk.game import Game
+from misreport.mechanisms.cheap_talk.game import DISCRETISED, Game
 from misreport.mechanisms.cheap_talk.priors import Cloud, Density, Prior, Sphere
 from misreport.scenarios.memory import fingerprint, remembered
 from misreport.scenarios.schema import cheap_talk as schema
@@ -25,6 +26,7 @@ class Talk:
     nature: Prior
     sign: float
     trained: TrainedTable | None
+    truncated: bool
     _variants: dict[tuple[float, float], Game] = field(default_factory=dict)
 
     def biases(self, bias: Any, count: int, rng: np.random.Generator) -> Array:
@@ -38,10 +40,40 @@ class Talk:
             biases[:, 0] = _size(bias, self.game.prior)
         return self.sign * biases
 
-    def game_with(self, bias: float, noise: float) -> Game:
+    def game_after(self, game: Game, event: schema.TalkEvent) -> Game:
         """The game after an event, solved once however many runs reach it."""
-        changed = replace(self.game, bias=bias, noise=noise)
-        return self._variants.setdefault((bias, noise), changed)
+        bias, noise = game.bias, game.noise if event.noise is None else event.noise
+        if event.bias is not None:
+            vector = self.biases(event.bias, 1, np.random.default_rng(0))[0]
+            if np.linalg.norm(vector[1:]) > 1e-9 * np.linalg.norm(vector):
+                raise InputError("bias: an event may change its size but not its direction.")
+            bias = float(vector[0])
+        self._variants.setdefault((self.game.bias, self.game.noise), self.game)
+        return self._variants.setdefault((bias, noise), replace(game, bias=bias, noise=noise))
+
+    @cached_property
+    def blind_loss(self) -> float:
+        """What ignoring the reports loses on the conflict axis: the prior variance, if the
+        learner's prior is nature's own."""
+        return self.nature.line.variance + (self.nature.mean[0] - self.game.prior.mean[0]) ** 2
+
+    def information(self, axis_loss: float) -> float:
+        return float(1 - axis_loss / self.blind_loss) if self.blind_loss else np.nan
+
+    def notes(self) -> list[str]:
+        """What was read, and what was assumed in making the prior."""
+        notes = list(self.trained.dataset.notes) if self.trained else []
+        line = self.game.prior.line
+        if isinstance(line, ContinuousPrior) and self.truncated:
+            notes.append(f"The prior is truncated to {line.ends[0]:.6g} to {line.ends[1]:.6g}.")
+        if isinstance(line, ContinuousPrior) and self.game.noise:
+            notes.append(f"Under noise the solver discretises the prior to {DISCRETISED} types.")
+        if self.sign < 0:
+            notes.append("The bias is the learner's: it adds it to its estimate of the truth.")
+        return notes
+
+    def warnings(self) -> list[str]:
+        return list(self.trained.dataset.warnings) if self.trained else []
 
 
 def talk_of(scenario: schema.TalkScenario) -> Talk:
@@ -52,7 +84,9 @@ def talk_of(scenario: schema.TalkScenario) -> Talk:
 def _build(scenario: schema.TalkScenario) -> Talk:
     section, bias, trained = scenario.prior, scenario.bias, None
     if isinstance(section, schema.Bootstrapped):
-        trained = remembered(fingerprint(scenario, "prior"), lambda: train(section, scenario._files))
+        trained = remembered(
+            fingerprint(scenario, "prior"), lambda: train(section, scenario._files)
+        )
     with blame("bias"):
         direction = _direction(bias, _dimensions(section, trained), trained)
     axis = Axis(direction)
@@ -64,7 +98,15 @@ def _build(scenario: schema.TalkScenario) -> Talk:
         size *= float(np.sign(direction[0]))
     sign = 1.0 if scenario.bias_side == "user" else -1.0
     options = scenario.noise, scenario.disclosure, scenario.cells, scenario.tolerance
-    return Talk(Game(prior, sign * size + 0.0, *options), axis, nature, sign, trained)
+    game = Game(prior, sign * size + 0.0, *options)
+    return Talk(game, axis, nature, sign, trained, _truncated(section))
+
+
+def _truncated(section: Any) -> bool:
+    if isinstance(section, schema.Distribution | schema.Mixture):
+        parts = getattr(section, "mixture", [section])
+        return bool(section.truncate) or any(np.isinf(frozen(p).support()).any() for p in parts)
+    return getattr(section, "spherical", None) == "normal"
 
 
 def support_of(section: schema.Support) -> Array:
@@ -143,5 +185,7 @@ def frozen(family: schema.Family) -> Any:
     made = kind(**family.params)
     with np.errstate(all="ignore"):
         if np.isnan(made.support()).any():
-            raise InputError(f"params: these are out of range for {family.distribution}. Check them.")
+            raise InputError(
+                f"params: these are out of range for {family.distribution}. Check them."
+            )
     return made

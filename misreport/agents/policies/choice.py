@@ -19,4 +19,6 @@ def exponential_weights(losses: Array, eagerness: float, rng: np.random.Generato
 def mostly_greedy(values: Array, exploration: float, rng: np.random.Generator) -> Array:
     """The first best option, or with chance `exploration` any option."""
     exploring = rng.random(len(values)) < exploration
-    return np.where(exploring, rng.integers(values.shape[1], size=len(values)), values.argmax(axis=1))
+    return np.where(
+        exploring, rng.integers(values.shape[1], size=len(values)), values.argmax(axis=1)
+    )

@@ -38,7 +38,9 @@ class Spam(Generator):
         self._department = np.arange(managers) * len(OWNED) // managers
         self._departments = [list(OWNED)[index] for index in self._department]
         seats = np.arange(managers) - np.searchsorted(self._department, self._department) + 1
-        self._names = [f"{unit} {seat}" for unit, seat in zip(self._departments, seats, strict=True)]
+        self._names = [
+            f"{unit} {seat}" for unit, seat in zip(self._departments, seats, strict=True)
+        ]
         self._rates = np.tile([q] * len(OWNED) + list(AGREED.values()), (managers, 1))
         self._rates[np.arange(managers), self._department] = OWNERS_RATE
         topics = [*OWNED.values(), *AGREED]
@@ -51,7 +53,9 @@ class Spam(Generator):
         from sklearn.feature_extraction.text import CountVectorizer
 
         check_size(len(self._names), len(texts))
-        reader = CountVectorizer(binary=True, stop_words="english", token_pattern=r"\b[^\W\d]{3,}\b")
+        reader = CountVectorizer(
+            binary=True, stop_words="english", token_pattern=r"\b[^\W\d]{3,}\b"
+        )
         try:
             present = reader.fit_transform(texts)
         except ValueError:
@@ -59,7 +63,9 @@ class Spam(Generator):
         commonest = np.argsort(-(present.T @ labels), kind="stable")[: len(OWNED)]
         has = present[:, commonest].toarray() * labels[:, None]
         plain_spam, plain_ham = len(OWNED), len(OWNED) + 2
-        self._topic = np.where(has.any(axis=1), has.argmax(axis=1), np.where(labels, plain_spam, plain_ham))
+        self._topic = np.where(
+            has.any(axis=1), has.argmax(axis=1), np.where(labels, plain_spam, plain_ham)
+        )
         self._items = Items(numbered("message", len(texts)), text=texts, positive="spam")
         self.concepts, self.gold = {"kind": "keywords"}, labels.astype(float)
         words = zip(OWNED, reader.get_feature_names_out()[commonest], strict=False)

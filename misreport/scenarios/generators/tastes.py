@@ -15,9 +15,9 @@ from misreport.scenarios.profile import Profile, numbered
 
 # The hours from which and until which each kind of household wants heat.
 HABITS = {
-    "commuters": [(6, 8), (18, 22)],
-    "home workers": [(8, 13), (15, 19)],
-    "night owls": [(10, 12), (20, 24)],
+    "commuters": [(6, 9), (17, 22)],
+    "home workers": [(7, 12), (15, 20)],
+    "night owls": [(9, 12), (19, 24)],
 }
 
 

@@ -1,6 +1,7 @@
 """The keys that all three games share."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, Field, PrivateAttr, model_validator
@@ -15,7 +16,9 @@ from misreport.version import FORMAT
 
 # People write worker 896 or node 3 without quotes.
 Name = Annotated[str, BeforeValidator(lambda given: str(given) if type(given) is int else given)]
-Column = one_of(lambda given: "position" if type(given) is int else "name", name=str, position=Whole)
+Column = one_of(
+    lambda given: "position" if type(given) is int else "name", name=str, position=Whole
+)
 Label = Annotated[Any, BeforeValidator(lambda given: _scalar(given))]
 
 
@@ -142,6 +145,10 @@ class Scenario(Section):
             raise InputError(f"warmup: must be below rounds ({self.rounds}). Lower it.")
         distinct("arms", [arm.name for arm in self.arms])
         return self
+
+    def blamed(self) -> AbstractContextManager[None]:
+        """Errors raised inside name this scenario's file."""
+        return blame(self._origin)
 
     def paths(self) -> list[str]:
         """Every file that the scenario names."""

@@ -1,0 +1,1 @@
+"""The Mesa models, their records, and the experiments that run them."""

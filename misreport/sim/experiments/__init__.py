@@ -1,0 +1,1 @@
+"""One module for each command: what it computes, and how its result reads."""

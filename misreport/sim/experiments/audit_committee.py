@@ -1,0 +1,166 @@
+"""The search for profitable lies under each mechanism."""
+
+from typing import Any
+
+import numpy as np
+
+from misreport.arrays import Array
+from misreport.errors import listing
+from misreport.mechanisms.classification.audit import (
+    Finding,
+    Witness,
+    audit_coalitions,
+    audit_labelers,
+)
+from misreport.mechanisms.classification.concepts.base import differs
+from misreport.mechanisms.classification.mechanism import Mechanism
+from misreport.mechanisms.classification.poll import Lottery
+from misreport.scenarios.loading import vary
+from misreport.scenarios.schema import CommitteeScenario
+from misreport.sim.arms import LYING, pitted
+from misreport.sim.metrics import counted, percent
+from misreport.sim.models import CommitteeModel
+from misreport.sim.simulation import Progress, opened, simulate
+from misreport.sim.sketches import committee_sketch
+
+LISTED_WITNESSES = 20
+KINDS = ("truthful", *LYING)
+
+
+def examine(
+    scenario: CommitteeScenario, coalition: int, progress: Progress | None
+) -> dict[str, Any]:
+    rules = {name: Mechanism.create(name) for name in scenario.mechanisms()}
+    with opened(scenario) as model:
+        random = model.electorate.population.random or scenario.sampling is not None
+    draws = scenario.replications if random else 1
+    changes = {"rounds": draws, "warmup": 0, "redraw": True, "events": [], "record.regret": False}
+    each_draw = vary(scenario, changes)
+    steps = iter(range(1, (total := draws + len(rules) * len(KINDS)) + 1))
+
+    def tick() -> None:
+        if progress is not None:
+            progress(next(steps), total)
+
+    verdicts: dict[str, list[str]] = {name: [] for name in rules}
+    with opened(pitted(each_draw, "truthful", "erm")) as model:
+        while model.round < draws:
+            model.step()
+            alone = {
+                n: audit_labelers(rule, model.truth, model.honest) for n, rule in rules.items()
+            }
+            for name, finding in alone.items():
+                verdicts[name].append(finding.verdict)
+            if model.round == 1:
+                audited = {n: _audited(model, rules[n], alone[n], coalition) for n in rules}
+                sketch, itemwise = _sketch(model, rules, alone), model.truth.concepts.itemwise
+            tick()
+        said = {"notes": model.notes(), "warnings": model.warnings()}
+        figures = {"agents": len(model.labelers), "draws": draws, "coalition": coalition}
+    for name in rules:
+        audited[name]["manipulable_share"] = verdicts[name].count("manipulable") / draws
+        audited[name]["undecided_share"] = verdicts[name].count("undecided") / draws
+        ratios = audited[name]["ratios"] = {}
+        for kind in KINDS:
+            ratios[kind] = simulate(pitted(each_draw, kind, name))["ratio"]
+            tick()
+    figures.update(mechanisms=audited, **_conclusion(audited))
+    figures["itemwise"] = itemwise and scenario.game == "labeling"
+    return {"figures": figures, "sketch": {"committee": sketch}, **said}
+
+
+def _audited(
+    model: CommitteeModel, rule: Mechanism, alone: Finding, largest: int
+) -> dict[str, Any]:
+    sizes = range(2, min(largest, len(model.labelers)) + 1)
+    together = {size: audit_coalitions(rule, model.truth, model.honest, size) for size in sizes}
+    return {
+        **_finding(model, rule, alone),
+        "bound": rule.bound(model.truth),
+        "coalitions": {size: _finding(model, rule, found) for size, found in together.items()},
+    }
+
+
+def _finding(model: CommitteeModel, rule: Mechanism, finding: Finding) -> dict[str, Any]:
+    witnesses = [_witness(model, rule, lie) for lie in finding.witnesses[:LISTED_WITNESSES]]
+    return {
+        "verdict": finding.verdict,
+        "method": finding.method,
+        "lies_found": len(finding.witnesses),
+        "witness": witnesses[0] if witnesses else None,
+        "witnesses": witnesses,
+    }
+
+
+def _witness(model: CommitteeModel, rule: Mechanism, lie: Witness) -> dict[str, Any]:
+    """All that it takes to replay the lie. `agents` are rows of the profile, counted from 0."""
+    honest, after = model.honest, model.honest.replacing(lie.labelers, lie.reports)
+    witness = {
+        "agents": lie.labelers,
+        "names": [model.profile.names[agent] for agent in lie.labelers],
+        "reports": lie.reports,
+        "gains": lie.gains,
+        "cost_to_others": lie.cost_to_others,
+        "lies": [_lie(model, *each) for each in zip(lie.labelers, lie.reports, strict=True)],
+        "before": _outcome(model, rule.decide(honest)),
+        "after": _outcome(model, rule.decide(after)),
+    }
+    if model.setting.game == "vote":
+        each = zip(lie.labelers, lie.reports, strict=True)
+        witness["counts"] = [_heads(model, agent, report) for agent, report in each]
+    return witness
+
+
+def _heads(model: CommitteeModel, agent: int, report: Array) -> list[int]:
+    voters = int(getattr(model.honest.concepts, "sizes")[agent])  # noqa: B009
+    ayes = round(float(report[0]) * voters)
+    return [ayes, voters - ayes]
+
+
+def _lie(model: CommitteeModel, agent: int, report: Array) -> str:
+    honest, concepts = model.honest.reports[agent], model.honest.concepts
+    if model.setting.game == "vote":
+        said, true = (_heads(model, agent, row) for row in (report, honest))
+        return f"reports {said[0]:,} for and {said[1]:,} against, not {true[0]:,} and {true[1]:,}"
+    if concepts.reports_are_concepts and not np.isnan(report).any():
+        return f"reports “{concepts.describe(report)}”"
+    changed = [concepts.items.names[item] for item in np.flatnonzero(differs(report, honest))]
+    return f"changes {counted(len(changed), 'label')} ({listing(changed, 3)})"
+
+
+def _outcome(model: CommitteeModel, lottery: Lottery) -> str:
+    merged = lottery.merged()
+    words = model.truth.concepts.describe(merged.concepts[0])
+    return words if len(merged.chances) == 1 else f"{words} (chance {percent(merged.chances[0])})"
+
+
+def _sketch(model: CommitteeModel, rules: dict[str, Mechanism], alone: dict[str, Finding]) -> Any:
+    """The first profitable lie found, played out; or honest play if there is none."""
+    name = next((name for name in rules if alone[name].witnesses), "erm")
+    table = model.honest
+    for lie in alone[name].witnesses[:1]:
+        table = table.replacing(lie.labelers, lie.reports)
+    chosen = rules[name].decide(table).merged().concepts[0]
+    return committee_sketch(model.profile, model.truth, table, chosen) | {"mechanism": name}
+
+
+def _conclusion(audited: dict[str, Any]) -> dict[str, Any]:
+    """The best mechanism under each kind of lying, a safe one where they tie; and what the best
+    safe one gives up against erm."""
+    safe = [n for n, a in audited.items() if not a["manipulable_share"] + a["undecided_share"]]
+
+    def best(kind: str, among: Any) -> str:
+        return min(among, key=lambda n: (round(audited[n]["ratios"][kind], 12), n not in safe))
+
+    conclusion: dict[str, Any] = {"best": {kind: best(kind, audited) for kind in KINDS}}
+    conclusion["price_of_truthfulness"] = None
+    if safe:
+        name, erm = best("truthful", safe), audited["erm"]["ratios"]
+        ratio = audited[name]["ratios"]["truthful"]
+        against = {kind: 0.0 if ratio == erm[kind] else ratio - erm[kind] for kind in KINDS}
+        conclusion["price_of_truthfulness"] = {
+            "mechanism": name,
+            "ratio": ratio,
+            "over_erm": against,
+        }
+    return conclusion

@@ -1,0 +1,170 @@
+"""`compare`: several ways of playing one scenario, on the same private data."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from misreport import limits
+from misreport.arrays import spread
+from misreport.errors import blame
+from misreport.scenarios.loading import Source, load
+from misreport.scenarios.schema import Scenario
+from misreport.sim.arms import arms_of
+from misreport.sim.experiments.compare_text import compare_findings, compare_panels
+from misreport.sim.experiments.solve_talk import solver_figures
+from misreport.sim.folders import claim, cleared
+from misreport.sim.intervals import interval, paired
+from misreport.sim.metrics import headline, metrics_in
+from misreport.sim.models import TalkModel
+from misreport.sim.recorder import AgentLog, RoundLog
+from misreport.sim.results import Folder, Panel, Result
+from misreport.sim.simulation import Progress, opened, play, run_row, summarise
+from misreport.sim.sketches import model_sketch
+from misreport.sim.streams import replicated
+from misreport.sim.workers import in_order
+
+# What is kept for the figures: the rounds of some replications, and some agents of the first.
+KEPT_REPLICATIONS, KEPT_AGENTS, KEPT_ROUNDS = 20, 200, 50
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Result):
+    command = "compare"
+
+    @cached_property
+    def runs(self) -> Any:
+        """A DataFrame with one row for each arm in each replication."""
+        return self.frame("runs")
+
+    def _findings(self) -> list[str]:
+        return compare_findings(self.summary)
+
+    def panels(self) -> list[Panel]:
+        return compare_panels(self.summary)
+
+
+@dataclass(frozen=True, eq=False)
+class _Played:
+    summary: dict[str, Any]
+    rounds: pa.Table | None = None
+    agents: pa.Table | None = None
+    extras: dict[str, Any] | None = None
+
+
+def compare(
+    scenario: Source,
+    *,
+    seed: int | None = None,
+    rounds: int | None = None,
+    replications: int | None = None,
+    jobs: int = 1,
+    out: Folder | None = None,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+) -> Comparison:
+    """Run each arm on the same draws, with 95% intervals for metrics and paired differences."""
+    loaded = load(scenario, seed=seed, rounds=rounds, replications=replications)
+    folder, arms = claim(out, overwrite), arms_of(loaded)
+    order = [(name, number) for number in range(loaded.replications) for name in arms]
+    with loaded.blamed(), blame("replications"):
+        limits.RUNS.check(len(order), "Lower it.")
+    played: dict[str, list[_Played]] = {name: [] for name in arms}
+    outcomes = in_order(_play, ((arms[name], number) for name, number in order), jobs)
+    for done, ((name, _), outcome) in enumerate(zip(order, outcomes, strict=True), start=1):
+        played[name].append(outcome)
+        if progress is not None:
+            progress(done, len(order))
+
+    summaries = {name: [outcome.summary for outcome in runs] for name, runs in played.items()}
+    extras = {name: runs[0].extras or {} for name, runs in played.items()}
+    first = next(iter(extras.values()))
+    figures = {
+        "rounds": loaded.rounds,
+        "replications": loaded.replications,
+        "usual_arms": not loaded.arms,
+        "baseline": next(iter(arms)),
+        "arms": [_arm(name, summaries, headline(loaded.game)) for name in arms],
+        **first["figures"],
+    }
+    result = Comparison.of(
+        loaded,
+        figures,
+        notes=[note for extra in extras.values() for note in extra["notes"]],
+        warnings=[warning for extra in extras.values() for warning in extra["warnings"]],
+        sketch={"arms": {name: extra["sketch"] for name, extra in extras.items()}},
+        tables=_tables(played),
+    )
+    return result.saved(cleared(folder))
+
+
+def _play(arm: Scenario, replication: int) -> _Played:
+    with opened(replicated(arm, replication)) as model:
+        log, agents, extras = RoundLog(), None, None
+        if not replication and arm.record.agents:
+            every = -(-arm.rounds // (KEPT_ROUNDS * arm.record.every))
+            agents = AgentLog(model, None, spread(len(model.groups.of), KEPT_AGENTS), every)
+        play(model, log, agents)
+        rounds = log.columns()
+        if not replication:
+            extras = {"notes": model.notes(), "warnings": model.warnings(), "figures": {}}
+            extras["sketch"] = model_sketch(model)
+            if isinstance(model, TalkModel) and model.talk.trained:
+                extras["figures"]["data"] = model.talk.trained.description()
+                extras["figures"]["solver"] = solver_figures(model.talk, model.game)
+        summary = summarise(model, rounds)
+        kept = pa.table(rounds) if replication < KEPT_REPLICATIONS else None
+        return _Played(summary, kept, agents and agents.close(), extras)
+
+
+def _arm(name: str, summaries: dict[str, list[dict[str, Any]]], ranked_by: str) -> dict[str, Any]:
+    runs, baseline = summaries[name], next(iter(summaries.values()))
+
+    def each(these: list[dict[str, Any]], metric: str) -> list[float]:
+        return [summary[metric] for summary in these]
+
+    def utilities(these: list[dict[str, Any]], group: str) -> list[float]:
+        return [summary["groups"].get(group, np.nan) for summary in these]
+
+    metrics = metrics_in(runs[0])
+    verdicts = [summary["convergence"]["verdict"] for summary in runs]
+    groups = {
+        group: {
+            "utility": interval(utilities(runs, group)),
+            "difference": paired(utilities(runs, group), utilities(baseline, group)),
+        }
+        for group in runs[0]["groups"]
+    }
+    return {
+        "name": name,
+        "metrics": {metric: interval(each(runs, metric)) for metric in metrics},
+        "differences": {
+            m: paired(each(runs, m), each(baseline, m)) for m in metrics if m in baseline[0]
+        },
+        "against": {
+            other: paired(each(runs, ranked_by), each(theirs, ranked_by))
+            for other, theirs in summaries.items()
+            if other != name
+        },
+        "groups": groups,
+        "convergence": {verdict: verdicts.count(verdict) for verdict in sorted(set(verdicts))},
+    }
+
+
+def _tables(played: dict[str, list[_Played]]) -> dict[str, pa.Table]:
+    parts: dict[str, list[pa.Table]] = {"runs": [], "rounds": [], "agents": []}
+    for name, runs in played.items():
+        rows = [{"arm": name, "replication": k, **run_row(r.summary)} for k, r in enumerate(runs)]
+        parts["runs"].append(pa.Table.from_pylist(rows))
+        for number, outcome in enumerate(runs):
+            for kind, table in (("rounds", outcome.rounds), ("agents", outcome.agents)):
+                if table is not None:
+                    table = table.add_column(0, "replication", pa.repeat(number, len(table)))
+                    parts[kind].append(table.add_column(0, "arm", pa.repeat(name, len(table))))
+    return {
+        kind: pa.concat_tables(tables, promote_options="default")
+        for kind, tables in parts.items()
+        if tables
+    }

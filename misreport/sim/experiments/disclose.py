@@ -1,0 +1,128 @@
+"""`disclose`: the table to hand over, whose fitted model lands on the equilibrium report."""
+
+import io
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from misreport.arrays import Array
+from misreport.atomic import claim_file, write_bytes
+from misreport.errors import InputError, blame, listing
+from misreport.mechanisms.training.relabel import check_supported, relabel
+from misreport.scenarios.loading import Source, load
+from misreport.scenarios.readers.spreadsheet import csv_bytes
+from misreport.scenarios.schema import TalkScenario
+from misreport.scenarios.schema.cheap_talk import Bootstrapped
+from misreport.scenarios.talk import Talk, talk_of
+from misreport.scenarios.trained import TrainedTable
+from misreport.sim.metrics import figure
+from misreport.sim.results import Folder, Panel, Result
+
+DISCLOSED = "disclosed.csv"
+NOT_CSV = (".xlsx", ".xls", ".parquet", ".gz", ".zip", ".tsv")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Disclosure(Result):
+    command = "disclose"
+
+    @cached_property
+    def table(self) -> Any:
+        """The table to hand over, as a DataFrame."""
+        import pandas as pd
+
+        header = 0 if self.summary["header"] else None
+        return pd.read_csv(io.BytesIO(self.files[DISCLOSED]), header=header)
+
+    def _findings(self) -> list[str]:
+        summary = self.summary
+        found = [
+            f"Changing {summary['labels_changed']:,} of {summary['rows']:,} labels moves the "
+            f"table's model from {figure(summary['truth'])} to {figure(summary['landed'])} on the "
+            f"conflict axis, where the equilibrium report is {figure(summary['target'])}.",
+            f"Refitted, it lands {figure(summary['miss'])} prior standard deviations from the report "
+            f"on that axis, and {figure(summary['miss_elsewhere'])} across it.",
+        ]
+        if summary["same_cell"] is not None:
+            verb = "reads it as" if summary["same_cell"] else "does NOT read it as"
+            found.append(f"An equilibrium learner {verb} the intended report.")
+        return found
+
+    def panels(self) -> list[Panel]:
+        labels = {
+            "truth": "Honest table",
+            "target": "Equilibrium report",
+            "landed": "Table written",
+        }
+        rows = [(label, figure(self.summary[key])) for key, label in labels.items()]
+        return [Panel("On the conflict axis", ("Model", "Position"), rows)]
+
+
+def disclose(
+    scenario: Source, *, seed: int | None = None, out: Folder | None = None, overwrite: bool = False
+) -> Disclosure:
+    """Rewrite the labels of the scenario's table. `out` is the CSV file to write."""
+    loaded = load(scenario, seed=seed)
+    path = claim_file(out, overwrite, loaded.paths())
+    if path is not None and path.suffix.lower() in NOT_CSV:
+        raise InputError(f"{path}: the table is written as CSV. Name a .csv file.")
+    with loaded.blamed():
+        if not isinstance(loaded, TalkScenario) or not isinstance(loaded.prior, Bootstrapped):
+            raise InputError("disclose needs a cheap-talk scenario with a table in prior.data.")
+        talk = talk_of(loaded)
+        assert talk.trained is not None
+        with blame("prior.model"):
+            check_supported(talk.trained.trainer)
+        labels, figures = _relabelled(talk, talk.trained)
+    table, dataset = talk.trained.table, talk.trained.dataset
+    content = csv_bytes(_rewritten(talk.trained, labels), table.has_header)
+    warnings = talk.warnings()
+    if unused := [c for c in table.columns if c != dataset.target and c not in dataset.features]:
+        warnings.append(
+            f"Columns that the model does not use are copied unchanged, and may give the new labels "
+            f"away: {listing(unused, 8)}."
+        )
+    said = {"notes": talk.notes(), "warnings": warnings, "options": f"--out {DISCLOSED}"}
+    if path is not None:
+        write_bytes(Path(path), content)
+    return Disclosure.of(loaded, figures, files={DISCLOSED: content}, **said)
+
+
+def _relabelled(talk: Talk, trained: TrainedTable) -> tuple[Array, dict[str, Any]]:
+    game, turn, labels = talk.game, talk.axis.turn, trained.dataset.labels
+    play, line = game.equilibrium.play, game.prior.line
+    truth = turn(trained.trainer.fit_whole(trained.features, labels))
+    report = play.send(truth[None], game.bias_vector[None])[0]
+    done = relabel(trained.trainer, trained.features, labels, talk.axis.direction, turn(report))
+    landed = turn(done.after)
+    heard = play.respond(np.array([report, landed]))[:, 0]
+    across = np.sqrt(max(game.prior.variance - line.variance, 0.0))
+    return done.labels, {
+        "rows": len(labels),
+        "header": trained.table.has_header,
+        "labels_changed": done.changed,
+        "truth": truth[0],
+        "target": report[0],
+        "landed": landed[0],
+        "miss": abs(landed[0] - report[0]) / (np.sqrt(line.variance) or 1.0),
+        "miss_elsewhere": np.linalg.norm(landed[1:] - report[1:]) / (across or 1.0),
+        "same_cell": heard[0] == heard[1] if game.equilibrium.cells and game.bias else None,
+        "data": trained.description(),
+    }
+
+
+def _rewritten(trained: TrainedTable, labels: Array) -> Any:
+    """Every other cell stays as it was spelt."""
+    cells, dataset = trained.table.cells.copy(), trained.dataset
+    column = cells.columns.get_loc(dataset.target)
+    if np.isin(labels, range(len(dataset.classes))).all():
+        flipped = np.flatnonzero(labels != dataset.labels)
+        cells.iloc[dataset.kept[flipped], column] = [
+            dataset.classes[int(k)] for k in labels[flipped]
+        ]
+    else:
+        cells.iloc[dataset.kept, column] = [repr(label) for label in labels.tolist()]
+    return cells

@@ -1,0 +1,128 @@
+"""A run's summary in sentences and tables."""
+
+from typing import Any
+
+from misreport.errors import listing
+from misreport.sim.metrics import METRICS, counted, figure, known, metrics_in, percent
+from misreport.sim.results import Panel
+
+Summary = dict[str, Any]
+VERDICTS = {"settled": "settled", "cycled": "cycled", "neither": "neither settled nor cycled"}
+
+
+def run_findings(summary: Summary) -> list[str]:
+    findings = (_talk if summary["game"] == "cheap-talk" else _committee)(summary)
+    state = summary["convergence"]
+    findings.append(f"Play {VERDICTS[state['verdict']]}: {state['how']}.")
+    if summary["partial"]:
+        findings.insert(0, f"This run is partial: it stopped after round {summary['rounds']:,}.")
+    return findings
+
+
+def _mix(summary: Summary, noun: str) -> str:
+    shares = {name: share for name, share in summary["policies"].items() if share}
+    if len(shares) == 1:
+        return f"{counted(summary['agents'], noun)} playing {next(iter(shares))}"
+    ranked = sorted(shares, key=shares.__getitem__, reverse=True)
+    parts = listing((f"{percent(shares[name])} {name}" for name in ranked), 4)
+    return f"{counted(summary['agents'], noun)} (at the end {parts})"
+
+
+def information_words(information: float | None) -> str:
+    if information is None:
+        return "has nothing to learn, as there is only one type"
+    if information < -0.01:
+        return "does worse than if it ignored the reports"
+    return f"recovers {percent(max(0.0, information))} of the information in dispute"
+
+
+def _talk(summary: Summary) -> list[str]:
+    learners = listing(dict.fromkeys(summary["learners"].values()), 4)
+    findings = [
+        f"With {_mix(summary, 'user')}, the learner ({learners}) "
+        f"{information_words(summary['information'])}. It loses "
+        f"{figure(-summary['learner_utility'])} a round and a user {figure(-summary['user_utility'])}."
+    ]
+    if "approval_rate" in summary:
+        findings.append(
+            f"On rows that no model trained on, the deployed models approve "
+            f"{percent(summary['approval_rate'])} and get {percent(summary['accuracy'])} right."
+        )
+    if "user_regret" in summary:
+        stable = summary["user_regret"] <= 1e-9 * abs(summary["user_utility"])
+        findings.append(_regret("user", 0.0 if stable else summary["user_regret"], summary))
+    return findings
+
+
+def _regret(noun: str, regret: float, summary: Summary) -> str:
+    exact = summary["exact_regret"]
+    if regret:
+        least = "" if exact else "at least "
+        return f"A {noun} could gain {least}{figure(regret)} on average by reporting otherwise."
+    if exact:
+        return f"No {noun} could gain by reporting otherwise."
+    return f"A search found no better report for any {noun}; it was not complete."
+
+
+def ratio_words(ratio: float | None) -> str:
+    if ratio is None:
+        return "above an optimum of 0"
+    return "optimal" if ratio < 1 + 1e-9 else f"{figure(ratio)} times the optimum"
+
+
+def _committee(summary: Summary) -> list[str]:
+    noun = "representative" if summary["game"] == "vote" else "labeler"
+    bound = summary["bound"]
+    proven = f"; truthful reports would keep it within {figure(bound)}" if known(bound) else ""
+    findings = [
+        f"With {_mix(summary, noun)}, the risk under {summary['mechanism']} is "
+        f"{ratio_words(summary['ratio'])}{proven}."
+    ]
+    if summary["liars"]:
+        findings.append(
+            f"On average {percent(summary['liars'])} of them lie, and lies change the outcome in "
+            f"{percent(summary['outcome_changed'])} of rounds."
+        )
+    else:
+        findings.append("Nobody lies.")
+    if "regret" in summary:
+        findings.append(_regret(noun, summary["regret"], summary))
+    chosen = summary["chosen"]
+    how = f", dictated by {chosen['dictator']}" if chosen["dictator"] else ""
+    how += f" with chance {percent(chosen['chance'])}" if chosen["chance"] < 1 else ""
+    right = f" It is {percent(chosen['accuracy'])} accurate." if "accuracy" in chosen else ""
+    findings.append(f"The last round chose “{chosen['concept']}”{how}.{right}")
+    return findings
+
+
+def run_panels(summary: Summary) -> list[Panel]:
+    rows = [
+        (metric.label, metric.show(summary[name]), metric.unit, metric.meaning)
+        for name in metrics_in(summary)
+        for metric in [METRICS[name]]
+    ]
+    span = f"Means over rounds {summary['warmup'] + 1:,} to {summary['rounds']:,}"
+    panels = [Panel(span, ("Metric", "Value", "Unit", "Meaning"), rows, words=(0, 2, 3))]
+    if summary.get("solver"):
+        panels.append(samples_panel(summary["solver"]))
+    if len(summary["groups"]) > 2:
+        utilities = [(name, figure(utility)) for name, utility in summary["groups"].items()]
+        panels.append(Panel("Utility by group", ("Group", "Utility"), utilities))
+    return panels
+
+
+def samples_panel(solver: Summary) -> Panel:
+    """The equilibrium on the models that the solver saw, and on others."""
+    rows = [
+        (label, *(show(solver[sample][key]) for sample in ("in_sample", "held_out")))
+        for key, label, show in (
+            ("learner_loss", "Learner's loss", figure),
+            ("axis_loss", "Loss on the conflict axis", figure),
+            ("user_loss", "User's loss", figure),
+            ("information", "Information", percent),
+        )
+    ]
+    note = (
+        "Held out: further bootstrap models, which the solver never saw and simulated users hold."
+    )
+    return Panel("The equilibrium", ("", "In sample", "Held out"), rows, note)

@@ -1,0 +1,60 @@
+"""`solve`: the one-shot answer with its certificate, and no simulation."""
+
+from dataclasses import dataclass
+
+from misreport.errors import InputError
+from misreport.mechanisms.cheap_talk.efg import efg_text
+from misreport.mechanisms.cheap_talk.finite import FinitePrior
+from misreport.scenarios.loading import Source, load
+from misreport.scenarios.schema import TalkScenario
+from misreport.scenarios.talk import talk_of
+from misreport.sim.experiments import solve_committee, solve_talk, solve_talk_text
+from misreport.sim.folders import claim, cleared
+from misreport.sim.results import Folder, Panel, Result
+from misreport.sim.simulation import opened
+from misreport.sim.sketches import committee_sketch, talk_sketch
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Solution(Result):
+    command = "solve"
+
+    def _findings(self) -> list[str]:
+        talk = self.summary["game"] == "cheap-talk"
+        return (solve_talk_text if talk else solve_committee).findings(self.summary)
+
+    def panels(self) -> list[Panel]:
+        talk = self.summary["game"] == "cheap-talk"
+        return (solve_talk_text if talk else solve_committee).panels(self.summary)
+
+
+def solve(
+    scenario: Source, *, seed: int | None = None, out: Folder | None = None, overwrite: bool = False
+) -> Solution:
+    """The best equilibrium found, or what each mechanism makes of truthful reports.
+
+    Generated private data is that of a run's first round.
+    """
+    loaded, folder = load(scenario, seed=seed), claim(out, overwrite)
+    if isinstance(loaded, TalkScenario):
+        with loaded.blamed():
+            talk = talk_of(loaded)
+            figures, sketch = solve_talk.figures(loaded, talk), talk_sketch(talk.game, talk.sign)
+        said = {"notes": talk.notes(), "warnings": talk.warnings()}
+        return Solution.of(loaded, figures, sketch={"talk": sketch}, **said).saved(cleared(folder))
+    with opened(loaded) as model:
+        figures, truth = solve_committee.figures(model), model.truth
+        likeliest = model.committee.mechanism.decide(truth).merged().concepts[0]
+        sketch = {"committee": committee_sketch(model.profile, truth, truth, likeliest)}
+        said = {"notes": model.notes(), "warnings": model.warnings()}
+    return Solution.of(loaded, figures, sketch=sketch, **said).saved(cleared(folder))
+
+
+def to_efg(scenario: Source) -> str:
+    """A finite, noiseless cheap-talk game on its conflict axis, in Gambit's .efg format."""
+    loaded = load(scenario)
+    with loaded.blamed():
+        game = talk_of(loaded).game if isinstance(loaded, TalkScenario) else None
+        if game is None or game.noise or not isinstance(game.prior.line, FinitePrior):
+            raise InputError("an .efg file needs a cheap-talk game with a `support` and no noise.")
+        return efg_text(game.prior.line, game.bias)

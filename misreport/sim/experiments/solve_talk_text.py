@@ -1,0 +1,112 @@
+"""A cheap-talk solution in sentences and tables."""
+
+from typing import Any
+
+from misreport.errors import listing
+from misreport.sim.experiments.run_text import information_words, samples_panel
+from misreport.sim.metrics import counted, figure, percent
+from misreport.sim.results import Panel
+
+Summary = dict[str, Any]
+MOST_ROWS = 20
+# Key, label, how it is shown, and what it means.
+FACTS = (
+    ("user_loss", "User's loss", figure, "The learner's loss plus the bias squared."),
+    ("learner_loss", "Learner's loss", figure, "The variance that reports leave unexplained."),
+    ("information", "Information", percent, "The share of the conflict axis that gets through."),
+    ("gain", "Gain over babbling", figure, "For both sides, in expectation over the prior."),
+    ("bias", "Bias", figure, "Along the conflict axis."),
+    ("largest_bias", "Largest bias", figure, "Past this, no noiseless equilibrium is influential."),
+    ("most_reports", "Most reports", figure, "No equilibrium has more cells than this."),
+    ("regret", "User's regret", figure, "The most that any type gains by deviating."),
+    ("residual", "Residual", figure, "How far reports are from stationary, in prior sd."),
+    ("epsilon_ic", "ε_IC", figure, "The user's regret if only the cell is disclosed."),
+    ("learner_regret", "Learner's regret", figure, "What it would gain by reading s from z."),
+    ("explained_by_z", "s explained by z", percent, "The lift assumes that this is 0."),
+)
+
+
+def findings(summary: Summary) -> list[str]:
+    if summary["status"] == "not converged":
+        return [
+            "The noisy solver did not converge, so whether reports can be influential is "
+            f"undecided. The figures are those of its best attempt, with regret {figure(summary['regret'])}.",
+            "Set `tolerance` to accept an approximate equilibrium, or raise the noise.",
+        ]
+    found = [_shape(summary), _certificate(summary)]
+    if summary.get("explained_by_z") and summary["disclosure"] == "lifted":
+        found.append(
+            f"The rest of the model explains {percent(summary['explained_by_z'])} of the disputed "
+            "part, which the lift assumes away: a learner that used it would do better than this."
+        )
+    if held := summary.get("held_out"):
+        found.append(
+            f"On models that the solver never saw, the learner loses {figure(held['learner_loss'])} "
+            f"against {figure(summary['learner_loss'])} in sample."
+        )
+    if paper := summary.get("paper_partition"):
+        ours, theirs = (side.get("held_out", side)["learner_loss"] for side in (summary, paper))
+        found.append(
+            f"The paper's partition has {counted(paper['cells'], 'cell')}, ε_IC "
+            f"{figure(paper['epsilon_ic'])} and a {'held-out ' if held else ''}loss of {figure(theirs)}; "
+            f"this one has ε_IC {figure(summary['epsilon_ic'])} and {figure(ours)}."
+        )
+    return found
+
+
+def _shape(summary: Summary) -> str:
+    learns = f"the learner {information_words(summary['information'])}"
+    if not summary["influential"]:
+        return "No influential equilibrium was found: reports are babble, and the learner ignores them."
+    if summary["noise"] and summary["cells"] is None:
+        return f"In equilibrium users shade their reports through the noise, and {learns}."
+    if summary["learner_loss"] <= 1e-12 * summary["prior_variance"]:
+        return "In equilibrium users reveal everything, and the learner loses nothing."
+    rest = summary["dimensions"] > 1 and summary["disclosure"] == "lifted"
+    if summary["cells"] == 1:
+        return "In equilibrium users reveal nothing of the disputed part of their model, only the rest."
+    told = f"which of {summary['cells']} cells they are in"
+    return f"In equilibrium users reveal {'the undisputed part of their model and ' if rest else 'only '}{told}, and {learns}."
+
+
+def _certificate(summary: Summary) -> str:
+    gain = f"no type gains more than {figure(summary['regret'])} by deviating"
+    if summary["status"] == "approximate":
+        return f"This equilibrium is approximate: {gain}."
+    if summary["noise"]:
+        return f"It is exact ({gain}) and the best found; an unstable one could have been missed."
+    if summary["status"] == "best found":
+        method = "a search with restarts" if summary["disclosure"] == "search" else "a scan"
+        return f"It is an equilibrium ({gain}), and the best that {method} found."
+    return f"It is exact: {gain}."
+
+
+def panels(summary: Summary) -> list[Panel]:
+    rows = [(label, show(summary[key]), why) for key, label, show, why in FACTS if key in summary]
+    title = f"Equilibrium ({summary['status']})"
+    made = [Panel(title, ("Figure", "Value", "Meaning"), rows, words=(0, 2))]
+    if "held_out" in summary:
+        made.append(samples_panel({"in_sample": summary, "held_out": summary["held_out"]}))
+    if "cutpoints" in summary:
+        cuts = summary["cutpoints"]
+        cells = [
+            (str(number), *map(figure, cell))
+            for number, cell in enumerate(
+                zip(cuts, cuts[1:], summary["responses"], strict=False), 1
+            )
+        ]
+        made.append(_capped("Cells", ("Cell", "From", "To", "Learner deploys"), cells))
+    if len(summary.get("equilibria", ())) > 1:
+        others = [
+            (str(e["cells"]), figure(e["axis_loss"]), listing(map(figure, e["cutpoints"][1:-1]), 6))
+            for e in summary["equilibria"]
+        ]
+        made.append(_capped("Equilibria found, best first", ("Cells", "Loss", "Cutpoints"), others))
+    return made
+
+
+def _capped(title: str, columns: tuple[str, ...], rows: list[Any]) -> Panel:
+    note = (
+        f"The first {MOST_ROWS} of {len(rows):,}; --json has all." if len(rows) > MOST_ROWS else ""
+    )
+    return Panel(title, columns, rows[:MOST_ROWS], note)

@@ -1,0 +1,98 @@
+"""What a mechanism makes of the reports, scored against the truth."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from misreport.arrays import TIE, Array
+from misreport.errors import InputError
+from misreport.mechanisms.classification.concepts.base import differs
+from misreport.mechanisms.classification.mechanism import Mechanism
+from misreport.mechanisms.classification.poll import Lottery, Poll, approximation_ratio
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """Risks and utilities are expectations over the lottery."""
+
+    truth: Poll
+    honest: Poll
+    table: Poll
+    mechanism: Mechanism
+    lying_cost: float = 0.0
+    gold: Array | None = None
+
+    def repeats(self, other: "Outcome") -> bool:
+        same = (
+            getattr(self, name) is getattr(other, name) for name in ("truth", "honest", "table")
+        )
+        return all(same) and (self.mechanism, self.lying_cost) == (
+            other.mechanism,
+            other.lying_cost,
+        )
+
+    @cached_property
+    def lottery(self) -> Lottery:
+        lottery = self.mechanism.decide(self.table)
+        if not isinstance(lottery, Lottery) or not abs(lottery.chances.sum() - 1) < 1e-6:
+            raise InputError(
+                f"the mechanism '{self.mechanism}' must return a Lottery whose chances sum to 1."
+            )
+        return lottery
+
+    @cached_property
+    def lied(self) -> Array:
+        return differs(self.table.reports, self.honest.reports).any(axis=1)
+
+    @cached_property
+    def utilities(self) -> Array:
+        return 0.0 - self.truth.costs.of(self.lottery.mean) - self.lying_cost * self.lied
+
+    @cached_property
+    def _if_honest(self) -> Array:
+        """For each liar, the mean concept had it alone told the truth."""
+        liars = np.flatnonzero(self.lied)
+        if not len(liars):
+            return self.table.reports[:0]
+        return self.mechanism.outcomes(self.table, liars, self.honest.reports[liars])
+
+    @cached_property
+    def pivotal(self) -> Array:
+        pivotal = self.lied.copy()
+        pivotal[self.lied] = _unlike(self._if_honest, self.lottery.mean)
+        return pivotal
+
+    @cached_property
+    def regrets(self) -> tuple[Array, bool]:
+        """What each would gain by its best report, and whether that is exact or a lower bound."""
+        everyone, wishes = np.arange(len(self.lied)), self.truth.costs
+        best = self.mechanism.best_responses(self.table, everyone, wishes)
+        lies = differs(best.reports, self.honest.reports).any(axis=1)
+        least = best.losses + self.lying_cost * lies
+        least[self.lied] = np.minimum(least[self.lied], wishes[self.lied].of(self._if_honest))
+        regrets = -self.utilities - least
+        return np.where(regrets > TIE, regrets, 0.0), best.exact
+
+    @cached_property
+    def metrics(self) -> dict[str, float]:
+        mean = self.lottery.mean
+        risk, optimum = self.truth.risk(mean), self.truth.risk(self.truth.best)
+        changed = self.lied.any() and _unlike(self.mechanism.decide(self.honest).mean, mean)
+        metrics = {
+            "risk": risk,
+            "optimal_risk": optimum,
+            "excess_risk": max(0.0, risk - optimum),
+            "ratio": approximation_ratio(risk, optimum),
+            "bound": self.mechanism.bound(self.truth),
+            "liars": float(self.lied.mean()),
+            "pivotal_liars": float(self.pivotal.mean()),
+            "outcome_changed": float(changed),
+        }
+        if self.gold is not None:
+            metrics["accuracy"] = 1 - float(np.nanmean(np.abs(mean - self.gold)))
+        return metrics
+
+
+def _unlike(concepts: Array, concept: Array) -> Array:
+    return (np.abs(concepts - concept) > 1e-9).any(axis=-1)

@@ -1,0 +1,66 @@
+"""Measures of a cheap-talk round that no player sees."""
+
+import numpy as np
+
+from misreport.arrays import Array
+from misreport.errors import InputError
+from misreport.mechanisms.cheap_talk.game import Game
+from misreport.scenarios.talk import Talk
+
+BINS = 16
+
+
+class Gauges:
+    def __init__(self, talk: Talk) -> None:
+        self._talk = talk
+        self._unsolved: dict[Game, str] = {}
+
+    def quality(self, deployed: Array) -> dict[str, float]:
+        """How the deployed models do on the rows of the table that none trained on."""
+        trained = self._talk.trained
+        if trained is None:
+            return {}
+        scored = self._talk.axis.turn(deployed[trained.scored(len(deployed))])
+        return {name: float(value) for name, value in trained.quality(scored).items()}
+
+    def learner_regret(self, heard: Array, errors: Array, learners: Array, count: int) -> float:
+        """What the learners would gain by correcting their mean error in each of a few bins of
+        the reports, less what mere chance would show. It estimates a lower bound."""
+        wire = self._talk.game.wire
+        scale = BINS / ((wire.high - wire.low) or 1.0)
+        bins = ((heard[:, 0] - wire.low) * scale).clip(0, BINS - 1).astype(np.intp)
+        if count > 1:
+            bins += BINS * learners
+        sizes, sums = np.bincount(bins), np.bincount(bins, errors)
+        # Products of two different users' errors estimate the squared mean without bias.
+        products = sums**2 - np.bincount(bins, errors**2)
+        return max(0.0, float((products / (sizes - 1).clip(min=1)).sum()) / len(errors))
+
+    def distance(
+        self, game: Game, truth: Array, biases: Array, shocks: Array | float, estimates: Array
+    ) -> float:
+        """The root mean square gap, on the conflict axis and in prior standard deviations, to what
+        the solver's equilibrium would deploy for the same types and noise."""
+        if game in self._unsolved:
+            return np.nan
+        try:
+            play = game.equilibrium.play
+        except InputError as error:
+            self._unsolved[game] = str(error)
+            return np.nan
+        gaps = (
+            play.respond(game.wire.carry(play.send(truth, biases), shocks))[:, 0] - estimates[:, 0]
+        )
+        return float(np.sqrt(np.square(gaps).mean() / (game.prior.line.variance or 1.0)))
+
+    def doubts(self, game: Game) -> list[str]:
+        doubts = [
+            f"No distance from equilibrium is given: {why}" for why in self._unsolved.values()
+        ]
+        solved = vars(game).get("equilibrium")
+        if solved and solved.status in ("approximate", "not converged"):
+            doubts.append(
+                f"The solver's equilibrium is {solved.status}: some type gains "
+                f"{solved.regret:.3g} by deviating."
+            )
+        return doubts

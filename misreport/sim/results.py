@@ -1,0 +1,161 @@
+"""What every command gives back, and how it is written to a folder and read again."""
+
+import copy
+import json
+import math
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from html import escape
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from misreport.atomic import write_atomically, write_bytes
+from misreport.scenarios.loading import to_toml
+from misreport.scenarios.schema import Scenario
+from misreport.version import FORMAT, __version__
+
+Folder = str | os.PathLike[str]
+SUMMARY, SCENARIO, SKETCH = "summary.json", "scenario.toml", "sketch.json"
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A table of text, ready to print. Columns listed in `words` are not numbers."""
+
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    note: str = ""
+    words: Sequence[int] = (0,)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """`summary` is what `--json` prints. `sketch` holds what figures need beside the tables."""
+
+    command: ClassVar[str]
+    summary: dict[str, Any]
+    scenario_text: str
+    sketch: dict[str, Any] = field(default_factory=dict)
+    tables: Mapping[str, pa.Table | Path] = field(default_factory=dict)
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    folder: Path | None = None
+
+    @classmethod
+    def of(
+        cls,
+        scenario: Scenario,
+        figures: Mapping[str, Any],
+        *,
+        notes: Sequence[str] = (),
+        warnings: Sequence[str] = (),
+        options: str = "",
+        sketch: Mapping[str, Any] | None = None,
+        tables: Mapping[str, pa.Table | Path] | None = None,
+        files: Mapping[str, bytes] | None = None,
+    ) -> Self:
+        """The figures, with all that it takes to trust them and to get them again."""
+        about = {
+            "format": FORMAT,
+            "command": cls.command,
+            "game": scenario.game,
+            "title": scenario.title or Path(scenario._origin).stem or scenario.game,
+            "description": scenario.description,
+            "seed": scenario.seed,
+        }
+        provenance = {
+            "notes": list(dict.fromkeys(notes)),
+            "warnings": list(dict.fromkeys(warnings)),
+            "reproduce": f"misreport {cls.command} {SCENARIO} {options}".strip(),
+            "inputs": {path: scenario._files.digest(path) for path in scenario.paths()},
+            "versions": _versions(),
+        }
+        frames = {path: scenario._files.read(path) for path in scenario._files.frames}
+        summary = plain({**about, "findings": [], **figures, **provenance})
+        files = {**frames, **(files or {})}
+        made = cls(summary, to_toml(scenario), plain(sketch or {}), tables or {}, files)
+        summary["findings"] = made._findings()
+        return made
+
+    @property
+    def findings(self) -> list[str]:
+        """What the figures mean, in plain sentences."""
+        return list(self.summary["findings"])
+
+    def _findings(self) -> list[str]:
+        raise NotImplementedError
+
+    def panels(self) -> list[Panel]:
+        raise NotImplementedError
+
+    def to_dict(self) -> dict[str, Any]:
+        return copy.deepcopy(self.summary)
+
+    def frame(self, name: str, **keep: Sequence[Any]) -> Any:
+        """A table as a DataFrame, with only the rows whose columns hold the values in `keep`."""
+        import pyarrow.compute as pc
+        import pyarrow.dataset as ds
+
+        if name not in self.tables:
+            return pa.table({}).to_pandas()
+        wanted = None
+        for column, values in keep.items():
+            test = pc.field(column).isin(list(values))
+            wanted = test if wanted is None else wanted & test
+        return ds.dataset(self.tables[name]).to_table(filter=wanted).to_pandas()
+
+    def saved(self, folder: Path | None) -> Self:
+        """Write to a folder that has been claimed. The summary goes last, so it marks the end."""
+        if folder is None:
+            return self
+        write_bytes(folder / SCENARIO, self.scenario_text.encode())
+        write_bytes(folder / SKETCH, json.dumps(self.sketch).encode())
+        for name, content in self.files.items():
+            write_bytes(folder / name, content)
+        for name, table in self.tables.items():
+            if not isinstance(table, Path):
+                with write_atomically(folder / f"{name}.parquet") as temporary:
+                    pq.write_table(table, temporary)
+        write_bytes(folder / SUMMARY, (json.dumps(self.summary, indent=2) + "\n").encode())
+        return replace(self, folder=folder)
+
+    def __repr__(self) -> str:
+        return "\n".join([f"<{type(self).__name__}: {self.summary['title']}>", *self.findings])
+
+    def _repr_html_(self) -> str:
+        """Jupyter shows this. The classes keep it from reading users' text as mathematics."""
+        parts = [f"<h3>{escape(self.summary['title'])}</h3>"]
+        parts += [f"<p>{escape(line)}</p>" for line in self.findings + self.summary["warnings"]]
+        for panel in self.panels():
+            rows = [_row("th", panel.columns), *(_row("td", row) for row in panel.rows)]
+            parts.append(f"<table><caption>{escape(panel.title)}</caption>{''.join(rows)}</table>")
+        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def _row(tag: str, cells: Sequence[str]) -> str:
+    return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+
+def plain(value: Any) -> Any:
+    """JSON's own types. NaN and infinities become None."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): plain(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(inner) for inner in value]
+    if isinstance(value, float):
+        return value + 0.0 if math.isfinite(value) else None
+    return value
+
+
+@cache
+def _versions() -> dict[str, str]:
+    used = ("mesa", "numpy", "scipy", "scikit-learn")
+    return {"misreport": __version__, **{name: version(name) for name in used}}

@@ -1,0 +1,24 @@
+"""Opening a result folder as the kind of result that it holds."""
+
+from pathlib import Path
+
+from misreport.errors import blame, unknown
+from misreport.sim.experiments.audit import Audit
+from misreport.sim.experiments.compare import Comparison
+from misreport.sim.experiments.run import Run
+from misreport.sim.experiments.solve import Solution
+from misreport.sim.experiments.tournament import Tournament
+from misreport.sim.folders import contents
+from misreport.sim.results import Folder, Result
+
+KINDS = {kind.command: kind for kind in (Run, Comparison, Solution, Audit, Tournament)}
+
+
+def read(folder: Folder) -> Result:
+    """The result that a command wrote to this folder."""
+    path = Path(folder).expanduser()
+    fields = contents(path)
+    if (command := fields["summary"].get("command")) not in KINDS:
+        with blame(path):
+            raise unknown("kind of result", command, KINDS)
+    return KINDS[command](**fields, folder=path)
