@@ -193,7 +193,7 @@ def test_what_cannot_be_solved_is_refused():
         best_noisy(normal_draws(3), 0.1, 1e-7)
 
 
-@pytest.mark.parametrize(("count", "gap"), [(6, 0.7), (6, 25.0), (200, 0.02)])
+@pytest.mark.parametrize(("count", "gap"), [(6, 0.7), (6, 25.0), (200, 0.02), (200, 0.7)])
 def test_the_jacobian_matches_finite_differences(count, gap):
     prior, rng = normal_draws(count), np.random.default_rng(1)
     reports = gap * np.arange(count) + rng.uniform(0, 0.01, count)

@@ -50,6 +50,18 @@ def _quadrature(levels: Array, low: float, high: float) -> tuple[Array, Array]:
     return (ends[:-1, None] + halves * (1 + _NODES)).ravel(), (halves * _WEIGHTS).ravel()
 
 
+def _bands(matrix: Array, height: int = 128) -> list[tuple[slice, slice]]:
+    """Blocks of rows, each with the columns that matter to it: a type feels only nearby nodes."""
+    if len(matrix) <= height:
+        return [(slice(None), slice(None))]
+    bands = []
+    for rows in chunks(len(matrix), 1, height):
+        sizes = np.abs(matrix[rows])
+        felt = np.flatnonzero((sizes >= 1e-12 * sizes.max(axis=1, keepdims=True)).any(axis=0))
+        bands.append((rows, slice(felt[0], felt[-1] + 1)))
+    return bands
+
+
 def channel_cells(reports: Array) -> int:
     """The size of a channel's tables for these reports, which sets its time and memory."""
     levels = np.unique(reports)
@@ -124,13 +136,16 @@ class Channel:
         moves *= self._shares[free]
         moves /= self._slopes[:, None]
         own = pulls.sum(axis=1)
+        bands = _bands(pulls)
         if len(own) <= len(nodes):
-            product = pulls @ moves
+            product = np.vstack([pulls[rows, near] @ moves[near] for rows, near in bands])
             return lambda damping, values: np.linalg.solve(product + np.diag(own + damping), values)
 
         def woodbury(damping: Array, values: Array) -> Array:
             scaled, values = pulls / (own + damping)[:, None], values / (own + damping)
-            inner = np.eye(len(nodes)) + moves @ scaled
+            inner = np.eye(len(nodes))
+            for rows, near in bands:
+                inner[:, near] += moves[:, rows] @ scaled[rows, near]
             return values - scaled @ np.linalg.solve(inner, moves @ values)
 
         return woodbury

@@ -73,9 +73,7 @@ class ContinuousPrior:
 
         def mixed(method: str) -> Curve:
             pairs = list(zip(weights, parts, strict=True))
-            return lambda x: np.sum(
-                [weight * getattr(part, method)(x) for weight, part in pairs], 0
-            )
+            return lambda x: np.sum([share * getattr(part, method)(x) for share, part in pairs], 0)
 
         with np.errstate(all="ignore"):
             return cls(knots, mixed("cdf"), mixed("sf"), mixed("pdf"))
