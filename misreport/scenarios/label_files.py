@@ -56,6 +56,7 @@ def from_label_file(section: schema.LabelFile, sources: Sources) -> Population:
         if section.committee > len(picked):
             raise InputError(f"committee: there are only {len(picked)} labelers. Lower it.")
         population = Committees(profile, section.committee)
+    population.spellings = answers.negative, answers.positive
     if section.truth is not None:
         with blame("truth"):
             population.gold = read_gold(items, section.truth, section.positive, sources)

@@ -10,7 +10,7 @@ from misreport.arrays import Array
 from misreport.mechanisms.classification.poll import approximation_ratio
 from misreport.scenarios.schema import Scenario
 from misreport.sim.convergence import convergence
-from misreport.sim.metrics import METRICS
+from misreport.sim.metrics import METRICS, metrics_in
 from misreport.sim.models import ReportingModel, TalkModel, build_model
 from misreport.sim.recorder import AgentLog, RoundLog
 

@@ -20,6 +20,7 @@ class Answers:
     items: list[str]
     labels: Array
     positive: str
+    negative: str
     notes: list[str]
     warnings: list[str]
 
@@ -122,7 +123,9 @@ def _assemble(
     table: Table, labelers: _Axis, items: _Axis, titles: list[str], positive: Label | None
 ) -> Answers:
     _check_size(table, len(labelers.names) * len(items.names))
-    values, positive, warnings = read_binary(table.name, table.stacked(titles), positive)
+    column = table.stacked(titles)
+    values, positive, warnings = read_binary(table.name, column, positive)
+    noes = [column.spellings[code] for code in column.codes[values == 0][:1]]
     given = np.flatnonzero(~np.isnan(values))
     places = labelers.codes[given] * len(items.names) + items.codes[given]
     distinct, firsts, inverse = np.unique(places, return_index=True, return_inverse=True)
@@ -160,6 +163,7 @@ def _assemble(
         what[labelled].tolist(),
         labels[np.ix_(active, labelled)],
         positive,
+        noes[0] if noes else "0" if positive == "1" else f"not {positive}",
         [f"{table.name}: {note}" for note in notes] + table.notes,
         warnings
         + names.lookalikes(table, labelers.names, "labeler")

@@ -73,9 +73,9 @@ def run(
             if folder and log.count:
                 with suppress(OSError):
                     checkpoints.keep(now=True)
-                    _result(model, log, agents and agents.close(), partial=True).saved(folder)
+                    snapshot(model, log, agents and agents.close(), partial=True).saved(folder)
             raise
-        return _result(model, log, agents and agents.close(), partial=False).saved(folder)
+        return snapshot(model, log, agents and agents.close(), partial=False).saved(folder)
 
 
 class _Checkpoints:
@@ -94,12 +94,13 @@ class _Checkpoints:
             return
         if self._due is None:
             cleared(self._folder)
-        _result(self._model, self._log, None, partial=True).saved(self._folder)
+        snapshot(self._model, self._log, None, partial=True).saved(self._folder)
         ended = time.monotonic()
         self._due = ended + max(CHECKPOINT_SECONDS, 20 * (ended - began))
 
 
-def _result(model: ReportingModel, log: RoundLog, agents: Any, partial: bool) -> Run:
+def snapshot(model: ReportingModel, log: RoundLog, agents: Any, partial: bool) -> Run:
+    """The result of the rounds played so far. `agents` is what an AgentLog closed with."""
     rounds = log.columns()
     figures = {"partial": partial, **summarise(model, rounds)}
     tables = {"rounds": pa.table({"round": rounds["round"], **rounds})}
