@@ -111,7 +111,7 @@ def _cached_fit(
     content = hashlib.sha256(repr((__version__, str(trainer), trainer.task, seed)).encode())
     for array in (features, labels, samples):
         content.update(repr(array.shape).encode())
-        content.update(np.ascontiguousarray(array))
+        content.update(np.ascontiguousarray(array).data)
     folder = Path(os.environ.get("MISREPORT_CACHE") or platformdirs.user_cache_dir("misreport"))
     path = folder / f"{content.hexdigest()}.npz"
     # Damage surfaces as any of a dozen errors of zipfile and NumPy, and all mean the same here.
