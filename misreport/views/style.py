@@ -1,0 +1,196 @@
+"""How every figure looks: its colours, its frame, and text that is shown as it was typed.
+
+A figure starts with `new_figure`, takes names on an axis through `name_ticks`, and ends with
+`finish`. Nothing here touches pyplot or rcParams.
+"""
+
+import io
+import math
+import re
+import textwrap
+import warnings
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from misreport.sim.metrics import Metric
+
+# Okabe and Ito's colours, and then some of Paul Tol's muted ones.
+BLUE, ORANGE, GREEN, RED, PINK, SKY = (
+    "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9",
+)  # fmt: skip
+INDIGO, WINE, OLIVE, TEAL = "#332288", "#882255", "#999933", "#44AA99"
+PALETTE = (BLUE, ORANGE, GREEN, RED, PINK, SKY, INDIGO, WINE, OLIVE, TEAL)
+INK, GREY, PALE = "#222222", "#6E6E6E", "#DDDDDD"
+TRUTH, LIE, CHOICE = BLUE, RED, GREEN
+
+# Names that share a colour mean the same, or never meet in one figure.
+_WEARERS = {
+    BLUE: ("truthful", "naive", "credulous", "erm", "erm truthful"),
+    RED: ("exaggerate", "exploited", "erm exaggerate"),
+    ORANGE: ("best-response", "erm best-response", "debias"),
+    GREEN: ("equilibrium", "strategic", "srd", "squared"),
+    GREY: ("babble", "babbling", "ignore"),
+    PINK: ("hedge", "adaptive", "wrd"),
+    SKY: ("level-k", "pm", "hd"),
+    INDIGO: ("q-learning", "regressor", "crd"),
+    WINE: ("rational", "rrd"),
+    OLIVE: ("weakly-truthful", "optimal"),
+    TEAL: ("epsilon-truthful",),
+    INK: ("as written",),
+}
+_FIXED = {name: shade for shade, names in _WEARERS.items() for name in names}
+
+WIDTH, SMALL, NORMAL, LARGE = 8.0, 9, 10, 12.5  # inches, and then points
+_MARGIN = 0.1
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
+
+
+def colour(name: object) -> str:
+    """The colour of an arm, policy or mechanism: the same in every figure and every process."""
+    text = str(name)
+    return _FIXED.get(text) or PALETTE[zlib.crc32(text.encode(errors="replace")) % len(PALETTE)]
+
+
+def colours(names: Iterable[Any]) -> dict[Any, str]:
+    """Colours for names that meet. An unknown name gives way if its own colour is taken."""
+    chosen = {name: colour(name) for name in names}
+    taken = {chosen[name] for name in chosen if name in _FIXED}
+    for name in (name for name in chosen if name not in _FIXED):
+        if chosen[name] in taken:
+            chosen[name] = next((shade for shade in PALETTE if shade not in taken), chosen[name])
+        taken.add(chosen[name])
+    return chosen
+
+
+def wrap(text: object, width: int = 24, lines: int = 2) -> str:
+    """At most `lines` lines of `width` characters; what does not fit ends in an ellipsis."""
+    # Control characters would make an SVG file unreadable.
+    wrapped = textwrap.wrap(_CONTROLS.sub(" ", str(text)), width, break_on_hyphens=False)
+    if len(wrapped) > lines:
+        wrapped[lines - 1 :] = [" ".join(wrapped[lines - 1 :])[: width - 1] + "…"]
+    return "\n".join(wrapped)
+
+
+@contextmanager
+def _any_script() -> Iterator[None]:
+    """A character that the font lacks is drawn as a box. The report's browser has its own fonts."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"Glyph \d+|Matplotlib currently does not support")
+        yield
+
+
+class Chart(Figure):
+    """A figure that knows its finding, takes any script, and shows itself in a notebook."""
+
+    finding = ""
+    note = ""
+
+    def draw(self, renderer: Any) -> None:
+        with _any_script():
+            super().draw(renderer)
+
+    def get_tightbbox(self, *args: Any, **options: Any) -> Any:
+        with _any_script():
+            return super().get_tightbbox(*args, **options)
+
+    def savefig(self, *args: Any, **options: Any) -> None:
+        with _any_script():
+            super().savefig(*args, **options)
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(buffer := io.BytesIO(), format="png")
+        return buffer.getvalue()
+
+
+def new_figure(
+    panels: int = 1, columns: int | None = None, height: float = 3.0, **grid: Any
+) -> tuple[Chart, list[Axes]]:
+    """`height` is that of one row of panels, in inches. `grid` goes to `Figure.subplots`."""
+    columns = min(panels, columns or (2 if panels == 4 else 3))
+    rows = math.ceil(panels / columns)
+    figure = Chart(figsize=(WIDTH, rows * height), dpi=110, facecolor="white")
+    axes = list(figure.subplots(rows, columns, squeeze=False, **grid).flat)
+    for spare in axes[panels:]:
+        spare.remove()
+    for panel in axes[:panels]:
+        panel.spines[["top", "right"]].set_visible(False)
+        panel.spines[["left", "bottom"]].set_color(GREY)
+        panel.tick_params(labelsize=SMALL, color=GREY, length=3)
+        panel.locator_params(nbins=5 if columns < 3 else 4)
+    return figure, axes[:panels]
+
+
+def label(panel: Axes, x: str = "", y: str = "", title: object = "") -> None:
+    """Name the axes and the panel, wrapped to the room that the panel has."""
+    place = panel.get_subplotspec()
+    room = 78 // (place.get_gridspec().ncols if place else 1)
+    panel.set_xlabel(wrap(x, room), fontsize=NORMAL, color=INK)
+    panel.set_ylabel(wrap(y, 30), fontsize=NORMAL, color=INK)
+    # A fixed height spares matplotlib a slow search for one.
+    panel.set_title(wrap(title, room - 1, 3), fontsize=NORMAL, color=INK, y=1.0)
+
+
+def name_ticks(axis: Axis, names: Sequence[Any], at: Any = None, width: int = 24) -> None:
+    """Names along an axis, at 0, 1, 2, … unless `at` says where."""
+    texts = [wrap(name, width, 2 if len(names) <= 8 else 1) for name in names]
+    axis.set_ticks(range(len(names)) if at is None else at, texts, parse_math=False)
+
+
+def whole_ticks(axis: Axis) -> None:
+    axis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+
+
+def percent_ticks(axis: Axis) -> None:
+    axis.set_major_formatter(PercentFormatter(1.0))
+
+
+def metric_ticks(axis: Axis, metric: Metric) -> None:
+    if metric.is_share:
+        percent_ticks(axis)
+
+
+def key(shade: str, marker: str = "s", line: str = "none", hollow: bool = False) -> Line2D:
+    """A legend's entry."""
+    face = "none" if hollow else shade
+    return Line2D([], [], color=shade, marker=marker, linestyle=line, markerfacecolor=face, ms=7)
+
+
+def finish(
+    figure: Chart, finding: str, note: str = "", legend: Mapping[Any, Artist] | None = None
+) -> Chart:
+    """Put the finding and a note above the panels, and the legend below them."""
+    figure.finding, figure.note = finding, note
+    title, small = wrap(finding, 72, 4), wrap(note, 112, 4)
+    names = [wrap(name, 48, 1) for name in legend or ()]
+    across = max(1, min(len(names), 100 // (max(map(len, names), default=0) + 7)))
+    down = math.ceil(len(names) / across)
+    title_height = _MARGIN + 0.22 * len(title.splitlines())
+    head = title_height + 0.16 * len(small.splitlines()) + 0.08
+    foot = 0.2 * down + _MARGIN * bool(down)
+    height = figure.get_figheight() + head + foot
+    figure.set_figheight(height)
+    corner: dict[str, Any] = {"x": _MARGIN / WIDTH, "ha": "left", "va": "top"}
+    figure.suptitle(title, y=1 - _MARGIN / height, size=LARGE, weight="bold", color=INK, **corner)
+    figure.text(y=1 - title_height / height, s=small, size=SMALL, color=GREY, **corner)
+    texts = list(figure.texts)
+    if legend:
+        spacing: dict[str, Any] = {"columnspacing": 1.4, "handletextpad": 0.4, "frameon": False}
+        shape: dict[str, Any] = {"loc": "lower center", "ncols": math.ceil(len(names) / down)}
+        box = figure.legend(list(legend.values()), names, fontsize=SMALL, **shape, **spacing)
+        texts += box.get_texts()
+    for panel in figure.axes:
+        texts += [panel.title, panel.xaxis.label, panel.yaxis.label, *panel.texts]
+    for text in texts:
+        text.set_parse_math(False)
+    body = (0.0, foot / height, 1.0, 1 - (head + foot) / height)
+    figure.set_layout_engine("constrained", rect=body, w_pad=0.08, h_pad=0.05)
+    return figure
