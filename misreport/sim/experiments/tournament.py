@@ -98,7 +98,7 @@ def tournament(
     seed: int | None = None,
     rounds: int | None = None,
     replications: int | None = None,
-    jobs: int = 1,
+    jobs: int | None = None,
     out: Folder | None = None,
     overwrite: bool = False,
     progress: Progress | None = None,

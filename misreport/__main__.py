@@ -1,0 +1,3 @@
+from misreport.cli import main
+
+main()

@@ -1,0 +1,48 @@
+"""The command line: arguments in, one library call, a table out."""
+
+import signal
+import sys
+from typing import Any, NoReturn
+
+import typer
+
+from misreport.cli.commands import app
+from misreport.cli.printing import complain
+from misreport.errors import InputError
+
+WRONG_INPUT, FAILED, INTERRUPTED = 2, 1, 130
+# Typer exports this class of Click's only through a subclass.
+UsageError: Any = typer.BadParameter.__base__
+
+
+def main() -> NoReturn:
+    # Being asked to stop leaves finished work behind just as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.exit(invoke(sys.argv[1:]))
+
+
+def invoke(arguments: list[str]) -> int:
+    """Run one command, and give its exit status."""
+    try:
+        status = app(arguments or ["--help"], prog_name="misreport", standalone_mode=False)
+    except InputError as error:
+        complain(str(error))
+        return WRONG_INPUT
+    except UsageError as error:
+        complain(f"{error.format_message()} See: misreport {_command(error)}--help")
+        return WRONG_INPUT
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        complain(
+            f"{place}{error.strerror or error}. Finished work is kept; mend that and run again."
+        )
+        return WRONG_INPUT if isinstance(error, PermissionError | NotADirectoryError) else FAILED
+    except (KeyboardInterrupt, typer.Abort):
+        status = INTERRUPTED
+    if status == INTERRUPTED:
+        complain("interrupted. A run or a sweep keeps what it had finished.")
+    return status or 0
+
+
+def _command(error: Any) -> str:
+    return f"{error.ctx.info_name} " if error.ctx and error.ctx.parent else ""

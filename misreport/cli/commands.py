@@ -1,0 +1,313 @@
+"""The commands. Each imports what it needs when it runs, so that --help and list stay quick."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+import misreport
+from misreport.atomic import claim_file, write_bytes
+from misreport.cli import options as given
+from misreport.cli.options import (
+    AsJson,
+    Changes,
+    Jobs,
+    Out,
+    Overwrite,
+    Plugins,
+    Replications,
+    Rounds,
+    Seed,
+    Source,
+    new_folder,
+    scenario_from,
+)
+from misreport.cli.printing import mention, print_json, print_result, print_table, working
+from misreport.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    from misreport.sim.results import Result
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+@app.callback(invoke_without_command=True)
+def about(version: Annotated[bool, Option("--version", help="Print the version.")] = False) -> None:
+    """Simulate strategic data reporting: who lies, who gains, and which rule to adopt.
+
+    Start with: misreport compare loan-scoring
+    """
+    if version:
+        print(f"misreport {misreport.__version__}")
+        raise typer.Exit
+
+
+def _finish(result: "Result", as_json: bool) -> None:
+    print_result(result, as_json)
+    if result.folder is not None:
+        with working("Drawing the report"):
+            page = misreport.report(result)
+        mention(f"Wrote {result.folder}. Open {page}", "")
+
+
+@app.command("list")
+def list_(plugins: Plugins = None, as_json: AsJson = False) -> None:
+    """Bundled scenarios, policies, mechanisms and concept classes."""
+    from misreport.cli.catalogue import catalogue
+
+    given.load_plugins(plugins)
+    if as_json:
+        return print_json(catalogue())
+    for family, entries in catalogue().items():
+        keys = [
+            key
+            for key in ("name", "game", "summary", "options")
+            if any(e.get(key) for e in entries)
+        ]
+        rows = [[", ".join(e[k]) if k == "options" else e[k] for k in keys] for e in entries]
+        title = family.replace("_", " ").capitalize()
+        print_table(title, [key.capitalize() for key in keys], rows, range(len(keys)))
+    return None
+
+
+@app.command()
+def new(
+    scenario: Annotated[str, Argument(metavar="SCENARIO", help="A bundled name.")],
+    path: Annotated[Path | None, Argument(help="By default, SCENARIO.toml.")] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Write a commented copy of a bundled scenario, to edit."""
+    from misreport.scenarios.bundled import bundled
+
+    if scenario not in bundled():
+        raise unknown("bundled scenario", scenario, bundled())
+    path = (path or Path()) / f"{scenario}.toml" if path is None or path.is_dir() else path
+    write_bytes(claim_file(path, overwrite) or path, bundled()[scenario].encode())
+    print(f"Wrote {path}. Edit it, then: misreport compare {path}")
+
+
+@app.command()
+def run(
+    scenario: Source,
+    seed: Seed = None,
+    rounds: Rounds = None,
+    changes: Changes = None,
+    plugins: Plugins = None,
+    out: Out = None,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Simulate, print a summary, and write a folder with a report."""
+    with working("Simulating") as progress:
+        loaded = scenario_from(scenario, changes, plugins, seed=seed, rounds=rounds)
+        out = out or new_folder(scenario, "run", overwrite)
+        result = misreport.run(loaded, out=out, overwrite=overwrite, progress=progress)
+    _finish(result, as_json)
+
+
+@app.command()
+def compare(
+    scenario: Source,
+    replications: Replications = None,
+    seed: Seed = None,
+    rounds: Rounds = None,
+    changes: Changes = None,
+    plugins: Plugins = None,
+    jobs: Annotated[int, Option(help="Worker processes.")] = 1,
+    out: Out = None,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Naive against strategic play, on the same private data."""
+    with working("Comparing") as progress:
+        sizes = {"seed": seed, "rounds": rounds, "replications": replications}
+        loaded = scenario_from(scenario, changes, plugins, **sizes)
+        out = out or new_folder(scenario, "compare", overwrite)
+        result = misreport.compare(
+            loaded, jobs=jobs, out=out, overwrite=overwrite, progress=progress
+        )
+    _finish(result, as_json)
+
+
+@app.command()
+def solve(
+    scenario: Source,
+    efg: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write the game for Gambit or OpenSpiel.")
+    ] = None,
+    seed: Seed = None,
+    rounds: Annotated[int | None, Option(hidden=True)] = None,
+    changes: Changes = None,
+    plugins: Plugins = None,
+    out: Out = None,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """The one-shot answer with its certificate; no simulation."""
+    with working("Solving"):
+        loaded = scenario_from(scenario, changes, plugins, seed=seed, rounds=rounds)
+        efg = claim_file(efg, overwrite, [scenario, *loaded.paths()])
+        text = misreport.to_efg(loaded) if efg else ""
+        result = misreport.solve(loaded, out=out, overwrite=overwrite)
+    if efg:
+        write_bytes(efg, text.encode())
+        mention(f"Wrote {efg}", "")
+    _finish(result, as_json)
+
+
+@app.command()
+def audit(
+    scenario: Source,
+    coalition: Annotated[int, Option(help="Also try groups of liars up to this size.")] = 1,
+    replications: Replications = None,
+    seed: Seed = None,
+    rounds: Rounds = None,
+    changes: Changes = None,
+    plugins: Plugins = None,
+    out: Out = None,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Can anyone gain by lying, and how?"""
+    with working("Auditing") as progress:
+        sizes = {"seed": seed, "rounds": rounds, "replications": replications}
+        loaded = scenario_from(scenario, changes, plugins, **sizes)
+        result = misreport.audit(
+            loaded, coalition=coalition, out=out, overwrite=overwrite, progress=progress
+        )
+    _finish(result, as_json)
+
+
+@app.command()
+def disclose(
+    scenario: Source,
+    out: Annotated[Path, Option(metavar="FILE", help="The CSV file to write.")],
+    seed: Seed = None,
+    rounds: Annotated[int | None, Option(hidden=True)] = None,
+    changes: Changes = None,
+    plugins: Plugins = None,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """The table to hand over, whose model lands on the equilibrium report."""
+    with working("Relabelling"):
+        loaded = scenario_from(scenario, changes, plugins, seed=seed, rounds=rounds)
+        claim_file(out, overwrite, [scenario])
+        result = misreport.disclose(loaded, out=out, overwrite=overwrite)
+    print_result(result, as_json)
+    mention(f"Wrote {out}", "")
+
+
+@app.command()
+def tournament(
+    scenario: Source,
+    policies: Annotated[
+        str | None, Option(metavar="A,B", help="Only these user or labeler policies.")
+    ] = None,
+    against: Annotated[
+        str | None, Option(metavar="C,D", help="Only these learner policies or mechanisms.")
+    ] = None,
+    replications: Replications = None,
+    seed: Seed = None,
+    rounds: Rounds = None,
+    changes: Changes = None,
+    plugins: Plugins = None,
+    jobs: Jobs = None,
+    out: Out = None,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Every policy against every other, as a payoff table."""
+    with working("Playing") as progress:
+        sizes = {"seed": seed, "rounds": rounds, "replications": replications}
+        result = misreport.tournament(
+            scenario_from(scenario, changes, plugins, **sizes),
+            policies=given.names(policies),
+            against=given.names(against),
+            jobs=jobs,
+            out=out or new_folder(scenario, "tournament", overwrite),
+            overwrite=overwrite,
+            progress=progress,
+        )
+    _finish(result, as_json)
+
+
+@app.command()
+def sweep(
+    scenario: Source,
+    vary: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=A,B,C", help="Values for a key, or START:STOP:STEP. May be repeated."),
+    ] = None,
+    compare: Annotated[
+        bool | None, Option("--compare/--no-compare", help="Run every arm at each point.")
+    ] = None,
+    replications: Replications = None,
+    seed: Seed = None,
+    rounds: Rounds = None,
+    changes: Changes = None,
+    plugins: Plugins = None,
+    jobs: Jobs = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    out: Out = None,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """A grid of runs. The same command resumes one that was cut short."""
+    with working("Sweeping") as progress:
+        sizes = {"seed": seed, "rounds": rounds, "replications": replications}
+        result = misreport.sweep(
+            scenario_from(scenario, changes, plugins, **sizes),
+            given.grid(vary),
+            compare=compare,
+            jobs=jobs,
+            scheduler=scheduler,
+            out=out or given.usual_folder(scenario, "sweep"),
+            overwrite=overwrite,
+            progress=progress,
+        )
+    _finish(result, as_json)
+    if result.summary["failed"]:
+        raise typer.Exit(1)
+
+
+@app.command()
+def report(
+    folder: Annotated[Path, Argument(metavar="FOLDER", help="A folder that a command wrote.")],
+    animate: Annotated[bool, Option("--animate", help="Also write replay.gif.")] = False,
+    out: Annotated[Path | None, Option(metavar="FILE", help="In place of its report.html.")] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Redraw the report of a stored result."""
+    with working("Drawing the report"):
+        page = misreport.report(folder, out, animate=animate, overwrite=overwrite)
+    print(f"Wrote {page}" + (f" and {page.with_name('replay.gif')}" if animate else ""))
+
+
+@app.command()
+def serve(
+    scenario: Annotated[str | None, Argument(help="A bundled name, or a TOML file.")] = None,
+    port: Annotated[int, Option(min=1, max=65535, help="On this computer only.")] = 8765,
+    open_browser: Annotated[bool, Option("--open/--no-open", help="Open a browser.")] = True,
+    seed: Seed = None,
+    rounds: Rounds = None,
+    changes: Changes = None,
+    plugins: Plugins = None,
+) -> None:
+    """The live dashboard."""
+    from misreport.views import dashboard
+
+    if scenario is None and (changes or seed is not None or rounds is not None):
+        raise InputError("--set, --seed and --rounds change a scenario. Name one.")
+    if scenario is None:
+        given.load_plugins(plugins)
+    loaded = scenario and scenario_from(scenario, changes, plugins, seed=seed, rounds=rounds)
+    dashboard.serve(loaded or None, port=port, open_browser=open_browser)

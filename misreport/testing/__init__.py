@@ -1,0 +1,34 @@
+"""The contract that every policy, mechanism and concept class keeps, to run on your own."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from misreport.agents.policies import Policy
+from misreport.errors import InputError
+from misreport.mechanisms.classification.concepts import ConceptClass, Items
+from misreport.mechanisms.classification.mechanism import Mechanism
+from misreport.testing.concepts import check_concepts
+from misreport.testing.mechanisms import check_mechanism
+from misreport.testing.policies import check_policy
+
+__all__ = ["check"]
+
+
+def check(
+    member: type, options: Mapping[str, Any] | None = None, items: Items | None = None
+) -> None:
+    """Raise AssertionError, saying what is wrong, if the class breaks its contract.
+
+    A concept class is tried on `items`; by default, on a few with features x and y, text and topics.
+    """
+    if not isinstance(member, type) or not issubclass(member, Policy | Mechanism | ConceptClass):
+        raise InputError(
+            f"{member!r} is no policy, mechanism or concept class. Pass the class itself."
+        )
+    checked = member.check(options or {})
+    if issubclass(member, Policy):
+        check_policy(lambda: member(**checked))
+    elif issubclass(member, Mechanism):
+        check_mechanism(member(**checked))
+    elif issubclass(member, ConceptClass):
+        check_concepts(lambda given: member(given, **checked), items)
