@@ -1,0 +1,238 @@
+"""From the dashboard's controls to scenarios and to numbers, without a browser."""
+
+import gc
+import socket
+import subprocess
+import sys
+import weakref
+from contextlib import closing
+from importlib.metadata import PackageNotFoundError
+
+import numpy as np
+import pytest
+
+import misreport
+from misreport.agents.policies import UserPolicy
+from misreport.errors import InputError
+from misreport.sim.metrics import metrics_in
+from misreport.sim.simulation import opened
+from misreport.views.dashboard import duel as duels
+from misreport.views.dashboard import serve, server
+from misreport.views.dashboard.controls import board_of
+from misreport.views.dashboard.desk import Desk
+from misreport.views.dashboard.duel import Duel
+from misreport.views.dashboard.menu import menu_of
+from misreport.views.dashboard.sides import naive
+
+LINE = {"game": "cheap-talk", "prior": {"support": [0.1, 0.4, 0.9]}, "bias": 0.0123}
+PLANE = {"game": "cheap-talk", "prior": {"support": [[0, 0], [1, 0], [0, 2], [3, 1]]}}
+VOTE = {"game": "vote", "profile": {"counts": [[2, 1], [0, 2], [3, 2], [1, 1]]}}
+
+
+def moved(scenario, **values):
+    return board_of(misreport.load(scenario)).scenario_at(values)
+
+
+def played(scenario, rounds):
+    with closing(Duel(lambda: scenario)) as duel:
+        for _ in range(rounds - 1):
+            duel.step()
+        return duel.runs()
+
+
+def shares(scenario):
+    with opened(scenario) as model:
+        return model.roster.shares()
+
+
+def test_the_menu_has_the_given_scenario_first_and_no_sweeps():
+    given = misreport.load("ta-strike", seed=7)
+    menu = menu_of(given)
+    assert next(iter(menu.values())) is given
+    assert menu.keys() == menu_of(None).keys() >= {"Loan scoring", "Spam filter"}
+    assert "Information against bias" not in menu
+
+
+def test_a_given_scenario_does_not_hide_a_bundled_one_with_its_title():
+    menu = menu_of(misreport.load({**VOTE, "title": "TA strike"}))
+    assert menu["TA strike"].profile.counts
+    assert menu["TA strike (bundled)"].profile.generator == "strike"
+
+
+@pytest.mark.parametrize(
+    ("scenario", "starts"),
+    [
+        (LINE, {"bias": 0.0123, "noise": 0, "share": 1}),
+        ({**LINE, "bias": -3.0, "noise": 0.7}, {"bias": -3, "noise": 0.7, "share": 1}),
+        ({**LINE, "bias": {"sd": 0.3}}, {"bias": 0.3, "noise": 0, "share": 1}),
+        ({**PLANE, "bias": [3, 4]}, {"bias": 5, "noise": 0, "share": 1}),
+        ("biased-recommender", {"bias": 0.08, "noise": 0, "share": 0.5}),
+        ("lying-spreads", {"share": 0.1, "mechanism": "erm"}),
+    ],
+)
+def test_only_controls_that_apply_are_offered_and_untouched_they_change_nothing(scenario, starts):
+    written = misreport.load(scenario)
+    board = board_of(written)
+    assert {name: control.start for name, control in board.controls.items()} == starts
+    assert all(control.start in control.stops for control in board.controls.values())
+    assert board.scenario_at({}) == board.scenario_at(starts) == written
+
+
+def test_only_the_games_own_mechanisms_are_offered():
+    vote, labeling = (
+        board_of(misreport.load(name)).controls["mechanism"].stops
+        for name in ("ta-strike", "doctrinal-paradox")
+    )
+    assert "srd" in vote and "crd" not in vote and "crd" in labeling
+
+
+@pytest.mark.parametrize(
+    ("scenario", "size", "wanted"),
+    [
+        (LINE, 0.2, [0.2]),
+        ({**LINE, "bias": [-0.1]}, 0.2, [-0.2]),
+        ({**LINE, "bias": {"sd": 0.3}}, 0.5, [0.5 * np.std([0.1, 0.4, 0.9])]),
+        ({**PLANE, "bias": [3, 4]}, 1.0, [0.6, 0.8]),
+        ({**PLANE, "bias": {"direction": [0, 1], "norm": 0.1}}, 0.4, [0, 0.4]),
+        ({**PLANE, "bias": 0.0}, 0.4, [0.4, 0]),
+    ],
+)
+def test_the_bias_slider_keeps_the_direction_and_the_unit(scenario, size, wanted):
+    with opened(moved(scenario, bias=size)) as model:
+        assert np.atleast_1d(model.users[0].bias) == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize(
+    ("scenario", "policy"),
+    [(LINE, "equilibrium"), ("biased-recommender", "best-response"), ("ta-strike", "exaggerate")],
+)
+@pytest.mark.parametrize("share", [0.0, 0.25, 0.75])
+def test_the_share_slider_mixes_the_scenarios_own_strategy_with_truth(scenario, policy, share):
+    assert shares(moved(scenario, share=share)) == {policy: share, "truthful": 1 - share}
+
+
+def test_regrouped_users_keep_their_biases_and_the_events_that_name_no_group():
+    groups = [
+        {"name": "mild", "count": 3, "policy": "truthful"},
+        {"name": "keen", "count": 5, "bias": 0.3, "policy": "exaggerate", "options": {"times": 2}},
+    ]
+    events = [{"round": 2, "group": "mild", "policy": "babble", "noise": 0.1}]
+    scenario = moved({**LINE, "users": groups, "events": events}, share=1.0)
+    assert [event.changes() for event in scenario.events] == [{"noise": 0.1}]
+    with opened(scenario) as model:
+        assert [user.bias for user in model.users] == [0.0123] * 3 + [0.3] * 5
+        assert {user.policy.times for user in model.users} == {2}
+
+
+def test_a_scenario_without_lies_gets_a_strategic_side():
+    assert shares(moved(VOTE)) == {"best-response": 1}
+    honest = {"users": [{"policy": "truthful"}], "learners": [{"policy": "credulous"}]}
+    scenario = moved({**LINE, **honest})
+    assert scenario.users[0].policy == scenario.learners[0].policy == "equilibrium"
+
+
+def test_the_naive_side_never_lies_but_follows_the_mechanism():
+    events = [{"round": 2, "policy": "exaggerate"}, {"round": 3, "mechanism": "srd"}]
+    scenario = moved(misreport.load("lying-spreads", {"events": events}), mechanism="pm")
+    rounds = misreport.run(naive(scenario), rounds=4).rounds
+    assert list(rounds["mechanism"]) == ["pm", "pm", "srd", "srd"]
+    assert not rounds["liars"].any()
+
+
+@pytest.mark.parametrize("name", ["learning-to-talk", "lying-spreads", "central-heating"])
+def test_the_strategic_side_equals_a_run_of_that_many_rounds(name):
+    """The first two have a warm-up, which a shorter run shortens."""
+    scenario = misreport.load(name, seed=5)
+    live, headless = played(moved(scenario), 8)["strategic"], misreport.run(scenario, rounds=8)
+    for metric in [*metrics_in(headless.summary), "warmup", "findings"]:
+        assert live.summary[metric] == headless.summary[metric]
+
+
+@pytest.mark.parametrize("name", ["crawford-sobel", "ta-strike"])
+def test_both_sides_face_the_same_draws(name):
+    one, other = (run.agents for run in played(moved(name, share=0.5), 3).values())
+    assert one["truth"].equals(other["truth"])
+    assert not one["report"].equals(other["report"])
+
+
+def test_play_ends_with_the_scenario():
+    runs = played(misreport.load(VOTE, rounds=2), 5)
+    assert [run.summary["rounds"] for run in runs.values()] == [2, 2]
+
+
+def test_only_some_agents_and_recent_rounds_are_kept(monkeypatch):
+    monkeypatch.setattr(duels, "MOST_ROWS", 3 * duels.MOST_AGENTS)
+    large = {"users.count": 3000, "record.every": 4, "record.agents": False}
+    for run in played(misreport.load(LINE, large, rounds=1_000_000), 7).values():
+        kept = run.agents.groupby("round").size().to_dict()
+        assert kept == dict.fromkeys([5, 6, 7], duels.MOST_AGENTS)
+
+
+def test_a_closed_duel_frees_its_models():
+    duel = Duel(lambda: moved(VOTE))
+    models = [weakref.ref(side.model) for side in duel.sides.values()]
+    duel.close()
+    gc.collect()
+    assert [model() for model in models] == [None, None]
+
+
+def test_a_refused_value_becomes_a_message_and_the_next_one_works():
+    desk = Desk(menu_of(misreport.load("crawford-sobel")))
+    desk.values["noise"] = 1e-9
+    refused = Duel(desk.scenario)
+    assert "noise: must be 0, or from" in refused.problem
+    assert not refused.running and not refused.runs()
+    desk.values["noise"] = 0.0
+    with closing(Duel(desk.scenario)) as duel:
+        assert duel.problem is None and duel.running
+
+
+class Tiring(UserPolicy):
+    calls = 0
+
+    def report(self, view):
+        self.calls += 1
+        return view.truth * (np.nan if self.calls > 1 else 1)
+
+
+def test_wrong_input_in_a_later_round_becomes_a_message():
+    duel = Duel(lambda: moved(LINE))
+    duel.sides["strategic"].model.users[0].policy = Tiring()
+    duel.step()
+    duel.step()
+    assert "returned NaN" in duel.problem and not duel.running
+
+
+def test_importing_the_dashboard_does_not_import_solara():
+    code = "import sys, misreport.views.dashboard; sys.exit('solara' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+class TestRefusals:
+    @pytest.fixture(autouse=True)
+    def nothing_starts(self, monkeypatch):
+        monkeypatch.setattr(server, "version", lambda name: "1.0")
+        monkeypatch.setattr(server, "_application", lambda menu: pytest.fail("it started"))
+
+    def test_without_the_extra(self, monkeypatch):
+        def absent(name):
+            raise PackageNotFoundError(name)
+
+        for version in (absent, lambda name: "3.0.0"):
+            monkeypatch.setattr(server, "version", version)
+            with pytest.raises(InputError, match="needs the 'dashboard' extra"):
+                serve(None, port=0)
+
+    def test_a_port_in_use(self):
+        with socket.create_server(("127.0.0.1", 0)) as taken:
+            port = taken.getsockname()[1]
+            with pytest.raises(InputError, match=f"port {port} is in use"):
+                serve(None, port=port)
+
+    def test_a_port_that_cannot_exist(self):
+        with pytest.raises(InputError, match="from 0 to 65535"):
+            serve(None, port=70000)
+
+    def test_a_scenario_that_cannot_be_built(self):
+        with pytest.raises(InputError, match="bias: it has 3 numbers"):
+            serve(misreport.load({**PLANE, "bias": [1, 2, 3]}), port=0)
