@@ -10,8 +10,9 @@ from misreport.sim.experiments.solve import Solution
 from misreport.sim.experiments.tournament import Tournament
 from misreport.sim.folders import contents
 from misreport.sim.results import Folder, Result
+from misreport.sim.sweeps import Sweep
 
-KINDS = {kind.command: kind for kind in (Run, Comparison, Solution, Audit, Tournament)}
+KINDS = {kind.command: kind for kind in (Run, Comparison, Solution, Audit, Tournament, Sweep)}
 
 
 def read(folder: Folder) -> Result:

@@ -1,0 +1,102 @@
+"""Running a sweep to its end, from wherever an earlier attempt stopped."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
+from functools import partial
+from itertools import groupby
+from typing import Any
+
+from misreport.scenarios.loading import Source, load
+from misreport.sim.results import Folder
+from misreport.sim.simulation import Progress
+from misreport.sim.sweeps.cluster import cluster_pool
+from misreport.sim.sweeps.grid import with_sweep
+from misreport.sim.sweeps.journal import Journal
+from misreport.sim.sweeps.outcomes import Outcome, failure, play_trial
+from misreport.sim.sweeps.plan import Plan, plan_of
+from misreport.sim.sweeps.result import Sweep, sweep_of
+from misreport.sim.workers import Pool, WorkerDiedError, as_finished, checked_jobs, local_pool
+
+TABLE_SECONDS = 10.0  # between updates of an unfinished sweep's table
+
+
+def sweep(
+    scenario: Source,
+    vary: Mapping[str, Sequence[Any] | str] | None = None,
+    *,
+    compare: bool | None = None,
+    seed: int | None = None,
+    rounds: int | None = None,
+    replications: int | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    out: Folder | None = None,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+) -> Sweep:
+    """Run every combination of the values in `vary`, and with `compare` every arm at each.
+
+    Values are a list, or text such as "erm,crd" or "0:1:0.25". Runs go to `jobs` processes (by
+    default, every core), or to the Dask cluster at `scheduler`. With `out`, each finished run is
+    kept there, and the same call resumes a sweep that was cut short or had failures.
+    """
+    loaded = load(scenario, seed=seed, rounds=rounds, replications=replications)
+    workers = _pool(jobs, scheduler)
+    plan = plan_of(with_sweep(loaded, vary, compare))
+    journal = None if out is None else Journal(out, plan, overwrite)
+    outcomes = journal.recovered() if journal else {}
+    with workers as pool:
+        played = _played(plan, outcomes, pool, progress)
+        if journal is None:
+            return sweep_of(plan, dict(played))
+        _keep(played, plan, outcomes, journal)
+    return journal.end(sweep_of(plan, outcomes))
+
+
+def _pool(jobs: int | None, scheduler: str | None) -> AbstractContextManager[Pool | None]:
+    if scheduler is not None:
+        return cluster_pool(scheduler, None if jobs is None else checked_jobs(jobs))
+    import joblib
+
+    return local_pool(joblib.cpu_count() if jobs is None else jobs)
+
+
+def _played(
+    plan: Plan, earlier: Mapping[int, Outcome], pool: Pool | None, progress: Progress | None
+) -> Iterator[tuple[int, Outcome]]:
+    """The runs that are not among the earlier ones, by number, as they finish."""
+    trials, tell = plan.trials, progress or (lambda done, total: None)
+    numbers = [number for number in range(len(trials)) if number not in earlier]
+    by_point = groupby((trials[number] for number in numbers), key=lambda trial: trial.point)
+    batches = ([tuple(trial) for trial in batch] for _, batch in by_point)
+    tell(done := len(earlier), len(trials))
+    for position, outcome in as_finished(partial(play_trial, plan.grid), batches, pool):
+        number = numbers[position]
+        if isinstance(outcome, WorkerDiedError):
+            outcome = failure(outcome, plan.grid, *trials[number])
+        yield number, outcome
+        tell(done := done + 1, len(trials))
+
+
+def _keep(
+    played: Iterator[tuple[int, Outcome]],
+    plan: Plan,
+    outcomes: dict[int, Outcome],
+    journal: Journal,
+) -> None:
+    """Write each run down at once, and now and then the table so far, for `report` to draw."""
+    journal.begin(sweep_of(plan, outcomes))
+    due = time.monotonic() + TABLE_SECONDS
+    try:
+        for number, outcome in played:
+            journal.add(number, outcome)
+            outcomes[number] = outcome
+            if (began := time.monotonic()) >= due:
+                sweep_of(plan, outcomes).saved(journal.folder)
+                ended = time.monotonic()
+                due = ended + max(TABLE_SECONDS, 50 * (ended - began))
+    except BaseException:
+        with suppress(OSError):
+            sweep_of(plan, outcomes).saved(journal.folder)
+        raise

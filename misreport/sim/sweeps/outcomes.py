@@ -1,0 +1,62 @@
+"""Playing one run of a sweep, wherever that happens."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+from misreport.errors import InputError
+from misreport.sim.experiments.solve_talk import solver_figures
+from misreport.sim.models import TalkModel
+from misreport.sim.recorder import RoundLog
+from misreport.sim.simulation import opened, play, run_row, summarise
+from misreport.sim.streams import replicated
+from misreport.sim.sweeps.grid import Grid, Point
+
+SOLVER_INFORMATION = "solver_information"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`row` is the run's part of the table; a failed run has only a seed and an error there."""
+
+    row: dict[str, Any]
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def failed(self) -> bool:
+        return self.row.get("error") is not None
+
+
+def play_trial(grid: Grid, point: Point, arm: str, replication: int) -> Outcome:
+    try:
+        with opened(replicated(grid.arms_at(point)[arm], replication)) as model:
+            play(model, rounds := RoundLog())
+            row = run_row(summarise(model, rounds.columns()))
+            if isinstance(model, TalkModel):
+                row[SOLVER_INFORMATION] = _solver_information(model)
+            said = ([], []) if replication else (model.notes(), model.warnings())
+            return Outcome(row, *said)
+    except (Exception, SystemExit) as error:
+        return failure(error, grid, point, arm, replication)
+
+
+def failure(error: BaseException, grid: Grid, point: Point, arm: str, replication: int) -> Outcome:
+    seed = replicated(grid.arms_at(point)[arm], replication).seed
+    # The scenario's name is left out: it depends on where the command was typed.
+    message = str(error).removeprefix(f"{grid.base._origin}: ")
+    return Outcome({"seed": seed, "error": f"{type(error).__name__}: {message}".removesuffix(": ")})
+
+
+def _solver_information(model: TalkModel) -> float:
+    """What equilibrium play would give on average, unless events change the game on the way."""
+    talk = model.talk
+    if any(event.bias is not None or event.noise is not None for event in model.setting.events):
+        return math.nan
+    if talk.trained:
+        solved = solver_figures(talk, talk.game)
+        return solved["held_out"]["information"] if solved else math.nan
+    try:
+        return talk.information(talk.game.equilibrium.axis_loss)
+    except InputError:
+        return math.nan

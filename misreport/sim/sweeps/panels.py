@@ -1,0 +1,42 @@
+"""A sweep as tables of text."""
+
+from typing import Any
+
+from misreport.arrays import spread
+from misreport.sim.intervals import with_margin
+from misreport.sim.metrics import METRICS, MISSING, counted
+from misreport.sim.results import Panel
+from misreport.sim.sweeps.estimates import Cells, shown_metrics
+from misreport.sim.sweeps.values import cell_text
+
+MOST_ROWS = 40
+
+
+def sweep_panels(summary: dict[str, Any]) -> list[Panel]:
+    panels = [_means(summary)] if summary["points"] else []
+    if summary["errors"]:
+        rows = [(e["error"], f"{e['runs']:,}", e["first"]) for e in summary["errors"]]
+        panels.append(Panel("Failed runs", ("Error", "Runs", "First at"), rows, words=(0, 2)))
+    return panels
+
+
+def _means(summary: dict[str, Any]) -> Panel:
+    """A row a point. A comparison has a column an arm; a plain sweep, a column a metric."""
+    keys, arms, points = list(summary["vary"]), summary["arms"], summary["points"]
+    metrics = shown_metrics(summary["game"], [m for point in points for m in point["metrics"]])
+    texts: dict[Cells, dict[str, str]] = {}
+    for point in points:
+        row = texts.setdefault(tuple(point[key] for key in keys), {})
+        for name in point["metrics"].keys() & (metrics[:1] if arms else metrics):
+            row[point["arm"] if arms else name] = with_margin(METRICS[name], point["metrics"][name])
+    rows = [
+        (*map(cell_text, cells), *(row.get(column, MISSING) for column in arms or metrics))
+        for cells, row in texts.items()
+    ]
+    note = f"Means ± 95% intervals over {counted(summary['replications'], 'replication')}."
+    if len(rows) > MOST_ROWS:
+        note += f" These are {MOST_ROWS} of the {len(rows):,} points; runs.csv has every run."
+        rows = [rows[place] for place in spread(len(rows), MOST_ROWS)]
+    headings = [f"{METRICS[name].label} ({METRICS[name].unit})" for name in metrics]
+    title = f"{headings[0]}, by arm" if arms else "Points"
+    return Panel(title, (*keys, *(arms or headings)), rows, note, words=range(len(keys)))

@@ -1,0 +1,100 @@
+"""Checking a whole grid before any of it runs, and listing its runs."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from misreport.errors import blame, listing
+from misreport.scenarios.loading import vary
+from misreport.scenarios.schema import Scenario, TalkScenario
+from misreport.scenarios.schema.cheap_talk import Bootstrapped
+from misreport.sim.simulation import opened
+from misreport.sim.sweeps.grid import Grid, Trial
+from misreport.sim.workers import one_thread
+from misreport.version import __version__
+
+WORDS_ONLY = {"title", "description"}
+UNUSED_IN_BUILDING = {*WORDS_ONLY, "seed", "rounds", "warmup", "lying_cost"}
+FEW_USERS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """`trials` are in the table's order, and `inputs` holds each file's hash."""
+
+    scenario: Scenario
+    grid: Grid
+    trials: list[Trial]
+    inputs: dict[str, str]
+    warnings: list[str]
+
+    @property
+    def identity(self) -> str:
+        """Equal for sweeps whose runs can be mixed, given equal inputs."""
+        arms = list(dict.fromkeys(trial.arm for trial in self.trials))
+        settings = _digest(self.scenario, WORDS_ONLY)
+        return _hashed([__version__, settings, list(self.grid.values), arms])
+
+
+def plan_of(scenario: Scenario) -> Plan:
+    """Every file is read here, and from then on travels with the grid."""
+    grid, files = Grid(scenario), scenario._files
+    trials: list[Trial] = []
+    settings: set[tuple[str, str]] = set()
+    repeated: dict[str, None] = {}
+    # The schema first, for the whole grid, since building is slower.
+    with scenario.blamed():
+        inputs = {path: files.digest(path) for path in scenario.paths()}
+        for point in grid.points():
+            with blame(f"at {grid.place(point)}"):
+                for name, arm in grid.arms_at(point).items():
+                    inputs.update({path: files.digest(path) for path in arm.paths()})
+                    if (setting := (name, _digest(arm, WORDS_ONLY))) in settings:
+                        repeated[name] = None
+                    settings.add(setting)
+                    trials += [Trial(point, name, k) for k in range(scenario.replications)]
+            grid.check_size(len(trials))
+        _build_each(grid)
+    return Plan(scenario, grid, trials, inputs, _warnings(grid, list(repeated)))
+
+
+def _build_each(grid: Grid) -> None:
+    """Wrong columns, members and dimensions show only when a model is built. Nothing is solved."""
+    built: set[str] = set()
+    for point in grid.points():
+        arms = list(grid.arms_at(point).values())
+        # The usual arms differ only in policies and mechanisms, which the schema has checked.
+        for arm in arms if grid.base.arms else (arms[0], arms[-1]):
+            small = _miniature(arm)
+            if (setting := _digest(small, UNUSED_IN_BUILDING)) not in built:
+                with blame(f"at {grid.place(point)}"), one_thread(), opened(small):
+                    built.add(setting)
+
+
+def _miniature(scenario: Scenario) -> Scenario:
+    """The same files and names, with few models to train and few users to make."""
+    changes: dict[str, Any] = {}
+    if isinstance(scenario, TalkScenario):
+        if isinstance(scenario.prior, Bootstrapped):
+            changes.update({"prior.draws": 2, "prior.seed": 0})
+        for number, group in enumerate(scenario.users):
+            if group.count > FEW_USERS and scenario.network is None:
+                changes[f"users.{number}.count"] = FEW_USERS
+    return vary(scenario, changes) if changes else scenario
+
+
+def _warnings(grid: Grid, repeated: list[str]) -> list[str]:
+    if not repeated:
+        return []
+    if grid.compare:
+        return [f"A varied key has no effect on arms that set it themselves: {listing(repeated)}."]
+    return ["Some points are the same scenario: a varied key has no effect, or undoes another."]
+
+
+def _digest(scenario: Scenario, left_out: set[str]) -> str:
+    return _hashed(scenario.model_dump(mode="json", exclude=left_out))
+
+
+def _hashed(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]

@@ -1,0 +1,110 @@
+"""What a sweep gives back: one row a run, and the means at each point."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import pyarrow as pa
+
+from misreport.scenarios.readers.spreadsheet import csv_bytes
+from misreport.sim.metrics import METRICS
+from misreport.sim.results import Panel, Result
+from misreport.sim.sweeps.estimates import estimates, shown_metrics
+from misreport.sim.sweeps.findings import sweep_findings
+from misreport.sim.sweeps.outcomes import SOLVER_INFORMATION, Outcome
+from misreport.sim.sweeps.panels import sweep_panels
+from misreport.sim.sweeps.plan import Plan
+
+MOST_MESSAGES = 20  # of notes, of warnings and of errors, since each point may have its own
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sweep(Result):
+    command = "sweep"
+
+    @cached_property
+    def runs(self) -> Any:
+        """A DataFrame with one row a run."""
+        return self.frame("runs")
+
+    def _findings(self) -> list[str]:
+        return sweep_findings(self.summary, self.runs)
+
+    def panels(self) -> list[Panel]:
+        return sweep_panels(self.summary)
+
+
+def sweep_of(plan: Plan, outcomes: Mapping[int, Outcome]) -> Sweep:
+    """The result of the runs so far, whatever order they finished in."""
+    ordered = dict(sorted(outcomes.items()))
+    scenario, grid, table = plan.scenario, plan.grid, _table(plan, ordered)
+    runs = table.to_pandas()
+    figures = {
+        "partial": len(ordered) < len(plan.trials),
+        "runs": len(plan.trials),
+        "finished": len(ordered),
+        "failed": sum(outcome.failed for outcome in ordered.values()),
+        "rounds": scenario.rounds,
+        "replications": scenario.replications,
+        "vary": grid.cells,
+        "arms": list(dict.fromkeys(trial.arm for trial in plan.trials)) if grid.compare else [],
+        "usual_arms": grid.compare and not scenario.arms,
+        "points": _points(plan, runs),
+        "errors": _errors(plan, ordered),
+        "identity": plan.identity,
+    }
+    notes = chain.from_iterable(outcome.notes for outcome in ordered.values())
+    warnings = chain(plan.warnings, *(outcome.warnings for outcome in ordered.values()))
+    result = Sweep.of(
+        scenario,
+        figures,
+        notes=list(dict.fromkeys(notes))[:MOST_MESSAGES],
+        warnings=list(dict.fromkeys(warnings))[:MOST_MESSAGES],
+        tables={"runs": table},
+        files={"runs.csv": csv_bytes(runs)},
+    )
+    result.summary["inputs"].update(plan.inputs)
+    return result
+
+
+def _table(plan: Plan, outcomes: Mapping[int, Outcome]) -> pa.Table:
+    labels = [plan.grid.labels(plan.trials[number]) for number in outcomes]
+    first = plan.grid.labels(plan.trials[0])
+    # Types are stated, so that they do not depend on which runs have finished or failed.
+    columns = {
+        name: pa.array([label[place] for label in labels], pa.scalar(first[place]).type)
+        for place, name in enumerate(plan.grid.label_columns)
+    }
+    rows = [outcome.row for outcome in outcomes.values()]
+    present = set(chain.from_iterable(rows))
+    measured = {name: pa.float64() for name in (*METRICS, SOLVER_INFORMATION) if name in present}
+    kinds = {"seed": pa.int64(), **measured, "convergence": pa.string(), "error": pa.string()}
+    for name, kind in kinds.items():
+        columns[name] = pa.array([row.get(name) for row in rows], kind, from_pandas=True)
+    return pa.table(columns)
+
+
+def _points(plan: Plan, runs: Any) -> list[dict[str, Any]]:
+    by = plan.grid.label_columns[:-1]
+    points: dict[tuple[Any, ...], dict[str, Any]] = defaultdict(dict)
+    for metric in shown_metrics(plan.scenario.game, runs.columns):
+        for cells, estimate in estimates(runs, by, metric).items():
+            points[cells][metric] = estimate
+    return [
+        {**dict(zip(by, cells, strict=True)), "metrics": metrics}
+        for cells, metrics in points.items()
+    ]
+
+
+def _errors(plan: Plan, outcomes: Mapping[int, Outcome]) -> list[dict[str, Any]]:
+    """Each distinct error, with how many runs raised it and the first of them."""
+    errors: dict[str, dict[str, Any]] = {}
+    for number, outcome in outcomes.items():
+        if outcome.failed:
+            point, arm, _ = plan.trials[number]
+            place, error = plan.grid.place(point) + (arm and f", {arm}"), outcome.row["error"]
+            errors.setdefault(error, {"error": error, "runs": 0, "first": place})["runs"] += 1
+    return list(errors.values())[:MOST_MESSAGES]
