@@ -1,7 +1,7 @@
 """Policies, mechanisms and concept classes are found by name; subclassing registers them."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from importlib.metadata import entry_points
 from typing import Any, ClassVar, Self
@@ -100,8 +100,7 @@ def _load_entry_points() -> None:
             ) from error
 
 
-@cache
-def _options_model(member: Any) -> type[pydantic.BaseModel]:
+def _build_options_model(member: Any) -> type[pydantic.BaseModel]:
     fields: dict[str, Any] = {
         p.name: (
             Any if p.annotation is p.empty else p.annotation,
@@ -112,3 +111,6 @@ def _options_model(member: Any) -> type[pydantic.BaseModel]:
     }
     config = pydantic.ConfigDict(allow_inf_nan=False, protected_namespaces=())
     return pydantic.create_model("Options", __config__=config, **fields)
+
+
+_options_model: Callable[[Any], type[pydantic.BaseModel]] = cache(_build_options_model)

@@ -101,6 +101,6 @@ def _set(node: Any, steps: list[str], value: Any, key: str) -> None:
 
 def _fit_warmup(before: Mapping[str, Any], after: dict[str, Any]) -> None:
     """A shortened run keeps the same share of its rounds as warm-up."""
-    warmup, was, now = before.get("warmup", 0), before.get("rounds", 200), after.get("rounds")
+    warmup, was, now = before.get("warmup", 0), before.get("rounds", 200), after.get("rounds", 0)
     if all(type(count) is int for count in (warmup, was, now)) and 0 < now <= warmup < was:
         after["warmup"] = warmup * now // was

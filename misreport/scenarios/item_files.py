@@ -1,4 +1,4 @@
-"""What is known of the items beside their labels: features, text, truth and candidate labellings."""
+"""What else is known of the items: features, text, truth and candidate labellings."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -92,7 +92,7 @@ def _column(table: Table, key: str | int | None, heading: str) -> str | None:
 
 
 def read_examples(section: schema.Corpus, sources: Sources) -> tuple[Items, Array]:
-    """Labelled texts or rows of features. Of two columns, the one with fewer values is the label."""
+    """Labelled texts or features. Of two columns, the one with fewer values is the label."""
     table = sources.table(section)
     label, text = _column(table, section.label, "label"), _column(table, section.text, "text")
     if len(table.columns) == 2:

@@ -82,8 +82,8 @@ def _kept_items(answers: Answers, picked: Array, sparse: str, file: str, sources
         raise InputError(
             f"{file}: the labels are sparse: these {len(picked):,} labelers share "
             f"{len(shared):,} of {len(touched):,} items, and the guarantees need everyone to label "
-            f'the same items. Set sparse = "shared" to keep the items that they share{_offer(answers)}'
-            '; or set sparse = "keep" to run without guarantee.'
+            f'the same items. Set sparse = "shared" to keep the items that they share'
+            f'{_offer(answers)}; or set sparse = "keep" to run without guarantee.'
         )
     if dropped := len(answers.items) - len(shared):
         sources.notes.append(
@@ -96,7 +96,8 @@ def _kept_items(answers: Answers, picked: Array, sparse: str, file: str, sources
 def _offer(answers: Answers, size: int = 3) -> str:
     """A few labelers who overlap well, picked greedily."""
     given = ~np.isnan(answers.labels)
-    shared, chosen = np.ones(given.shape[1], dtype=bool), []
+    shared = np.ones(given.shape[1], dtype=bool)
+    chosen: list[int] = []
     for _ in range(min(size, len(given))):
         overlaps = (given & shared).sum(axis=1)
         overlaps[chosen] = -1

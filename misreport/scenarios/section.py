@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Union
 
-from pydantic import BaseModel, ConfigDict, Discriminator, Tag, model_validator
+from pydantic import BaseModel, ConfigDict, Discriminator, GetPydanticSchema, Tag, model_validator
 
 from misreport.errors import unknown
 
@@ -14,7 +14,7 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     @classmethod
-    def keys(cls) -> list[str]:
+    def known_keys(cls) -> list[str]:
         return [field.alias or name for name, field in cls.model_fields.items()]
 
     @model_validator(mode="before")
@@ -22,15 +22,16 @@ class Section(BaseModel):
     def _only_known_keys(cls, given: Any) -> Any:
         if isinstance(given, Mapping) and cls.model_config["extra"] == "forbid":
             for key in given:
-                if key not in cls.keys():
-                    raise unknown("key", key, cls.keys())
+                if key not in cls.known_keys():
+                    raise unknown("key", key, cls.known_keys())
         return given
 
 
 def one_of(choose: Callable[[Any], str], **forms: Any) -> Any:
-    """A union whose form `choose` names, so that an error speaks of that form alone."""
+    """Annotates a union whose form `choose` names, so that an error speaks of that form alone."""
     tagged = tuple(Annotated[form, Tag(FORM + name)] for name, form in forms.items())
-    return Annotated[Union[tagged], Discriminator(lambda given: FORM + choose(given))]  # noqa: UP007
+    union = Annotated[Union[tagged], Discriminator(lambda given: FORM + choose(given))]  # type: ignore[valid-type]  # noqa: UP007
+    return GetPydanticSchema(lambda _, handler: handler.generate_schema(union))
 
 
 def by_key(**forms: type[Section]) -> Any:
@@ -46,7 +47,7 @@ def by_key(**forms: type[Section]) -> Any:
         @model_validator(mode="before")
         @classmethod
         def _refuse(cls, given: Any) -> Any:
-            known = [key for form in forms.values() for key in form.keys()]  # noqa: SIM118
+            known = [key for form in forms.values() for key in form.known_keys()]
             for key in given if isinstance(given, Mapping) else ():
                 if key not in known:
                     raise unknown("key", key, known)

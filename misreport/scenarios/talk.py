@@ -122,7 +122,7 @@ def _dimensions(section: Any, trained: TrainedTable | None) -> int:
 
 
 def _prior(scenario: schema.TalkScenario, axis: Axis, trained: TrainedTable | None) -> Prior:
-    section = scenario.prior
+    section: Any = scenario.prior
     if trained:
         return Cloud(axis.turn(trained.known), sampled=True)
     if isinstance(section, schema.Support):

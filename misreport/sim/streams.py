@@ -1,4 +1,4 @@
-"""Separate random streams from one seed, so that what one side does never shifts another's draws."""
+"""Separate random streams from one seed, so that one side's play never shifts another's draws."""
 
 import numpy as np
 

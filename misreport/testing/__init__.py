@@ -19,7 +19,7 @@ def check(
 ) -> None:
     """Raise AssertionError, saying what is wrong, if the class breaks its contract.
 
-    A concept class is tried on `items`; by default, on a few with features x and y, text and topics.
+    A concept class is tried on `items`; by default, a few with features x and y, text and topics.
     """
     if not isinstance(member, type) or not issubclass(member, Policy | Mechanism | ConceptClass):
         raise InputError(

@@ -58,7 +58,7 @@ def _check_lies(rule: Mechanism, poll: Poll) -> None:
         outcomes = np.array([rule.decide(poll.replacing(labeler, lie)).mean for lie in lies])
         quick = rule.outcomes(poll, np.full(len(lies), labeler), lies)
         expect(alike(quick, outcomes), rule, "`outcomes` must agree with `decide`")
-        least = poll.costs[[labeler]].of(outcomes).min()
+        least = poll.costs[labeler : labeler + 1].of(outcomes).min()
         expect(
             not best.exact or alike(best.losses[labeler], least),
             rule,

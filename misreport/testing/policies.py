@@ -101,9 +101,9 @@ def _labeler_round(policy: LabelerPolicy, seed: int, swapped: bool) -> Array:
         Mechanism.create("erm"),
     )
     truth = table.replacing(0, 1 - table.reports[0]) if swapped else table
-    public = table.concepts, erm, 0.0, table if policy.watches or policy.sequential else None
+    seen, rng = table if policy.watches or policy.sequential else None, np.random.default_rng(seed)
     own = np.arange(AGENTS), truth.reports.copy(), truth.costs
-    view = LabelerView(*own, *public, np.random.default_rng(seed))
+    view = LabelerView(*own, table.concepts, erm, 0.0, seen, rng)
     reports = _checked(policy, policy.report(view), truth.reports)
     expect(((reports >= 0) & (reports <= 1)).all(), policy, "it must report labels from 0 to 1")
     final = Poll(table.concepts, reports, table.weights)

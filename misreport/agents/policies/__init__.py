@@ -1,4 +1,4 @@
-"""Policies decide for a whole cohort at once. Importing this package registers the built-in ones."""
+"""Policies decide for a whole cohort at once. Importing this package registers them."""
 
 # Listed in this order everywhere: the fixed rules, then those that learn.
 from misreport.agents.policies import users, user_learning  # noqa: F401, I001

@@ -36,7 +36,7 @@ class Extreme(Generator):
 
 
 class TightVote(Extreme):
-    """One group barely for and the rest wholly against: tight for wrd, and with two for pm and srd."""
+    """One group barely for, the rest wholly against: tight for wrd, and with two for pm and srd."""
 
     name = "tight-vote"
     game = "vote"

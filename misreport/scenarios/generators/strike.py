@@ -10,10 +10,20 @@ from misreport.ranges import Count, Whole
 from misreport.scenarios.generators.base import Generator, check_size
 from misreport.scenarios.profile import Profile, numbered
 
-DEPARTMENTS = (
-    "History, Sociology, English, Philosophy, Physics, Chemistry, Biology, Mathematics, "
-    "Economics, Computer Science, Engineering, Business"
-).split(", ")
+DEPARTMENTS = [
+    "History",
+    "Sociology",
+    "English",
+    "Philosophy",
+    "Physics",
+    "Chemistry",
+    "Biology",
+    "Mathematics",
+    "Economics",
+    "Computer Science",
+    "Engineering",
+    "Business",
+]
 
 
 class Strike(Generator):

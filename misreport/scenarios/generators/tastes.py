@@ -22,7 +22,7 @@ HABITS = {
 
 
 class Heating(Generator):
-    """Flats that share a boiler. Each one's hours of heat stray from its kind's by N(0, `stray`)."""
+    """Flats that share a boiler. Each one's hours stray from its kind's by N(0, `stray`)."""
 
     name = "heating"
 

@@ -32,7 +32,10 @@ def _solvable(noise: float) -> float:
 
 Noise = Annotated[NonNegative, AfterValidator(_solvable)]
 Vector = Annotated[list[Number], Field(min_length=1)]
-Point = one_of(lambda given: "list" if isinstance(given, list) else "one", list=Vector, one=Number)
+Point = Annotated[
+    list[float] | float,
+    one_of(lambda given: "list" if isinstance(given, list) else "one", list=Vector, one=Number),
+]
 Interval = Annotated[list[Number], Field(min_length=2, max_length=2)]
 
 
@@ -123,11 +126,14 @@ class Size(Section):
         return self
 
 
-Direction = one_of(
-    lambda given: "list" if isinstance(given, list) else "name",
-    list=Vector,
-    name=Literal["lenient", "random"],
-)
+Direction = Annotated[
+    list[float] | str,
+    one_of(
+        lambda given: "list" if isinstance(given, list) else "name",
+        list=Vector,
+        name=Literal["lenient", "random"],
+    ),
+]
 
 
 class Directed(Size):
@@ -140,16 +146,26 @@ def _group_bias(given: Any) -> str:
     return "drawn" if drawn else shape_of(given)
 
 
-Prior = by_key(
-    support=Support,
-    distribution=Distribution,
-    mixture=Mixture,
-    spherical=Spherical,
-    data=Bootstrapped,
-)
-Bias = one_of(shape_of, single=Number, list=Vector, table=Directed)
-LaterBias = one_of(shape_of, single=Number, list=Vector, table=Size)
-GroupBias = one_of(_group_bias, single=Number, list=Vector, table=Size, drawn=Family)
+Prior = Annotated[
+    Support | Distribution | Mixture | Spherical | Bootstrapped,
+    by_key(
+        support=Support,
+        distribution=Distribution,
+        mixture=Mixture,
+        spherical=Spherical,
+        data=Bootstrapped,
+    ),
+]
+Bias = Annotated[
+    float | list[float] | Directed, one_of(shape_of, single=Number, list=Vector, table=Directed)
+]
+LaterBias = Annotated[
+    float | list[float] | Size, one_of(shape_of, single=Number, list=Vector, table=Size)
+]
+GroupBias = Annotated[
+    float | list[float] | Size | Family,
+    one_of(_group_bias, single=Number, list=Vector, table=Size, drawn=Family),
+]
 
 
 class Users(Group):

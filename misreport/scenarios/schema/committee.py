@@ -61,13 +61,22 @@ class Edges(Section):
     edges: list[Annotated[list[Any], Field(min_length=2, max_length=3)]]
 
 
-Values = one_of(
-    lambda given: "text" if isinstance(given, list) and str in map(type, given) else "numbers",
-    text=list[Name],
-    numbers=list[Number],
-)
-Features = one_of(_file_or_inline, file=FeatureFile, inline=dict[str, Values])
-Weights = one_of(_file_or_inline, file=WeightFile, inline=dict[str, Positive])
+Values = Annotated[
+    list[str] | list[float],
+    one_of(
+        lambda given: "text" if isinstance(given, list) and str in map(type, given) else "numbers",
+        text=list[Name],
+        numbers=list[Number],
+    ),
+]
+Features = Annotated[
+    FeatureFile | dict[str, list[Any]],
+    one_of(_file_or_inline, file=FeatureFile, inline=dict[str, Values]),
+]
+Weights = Annotated[
+    WeightFile | dict[str, float],
+    one_of(_file_or_inline, file=WeightFile, inline=dict[str, Positive]),
+]
 
 
 class People(Section):
@@ -102,7 +111,7 @@ class Rankings(Weighted):
 
 class Locations(Weighted):
     locations: Annotated[list[Name], Field(min_length=1)]
-    graph: one_of(_file_or_inline, file=File, inline=Edges)  # type: ignore[valid-type]
+    graph: Annotated[File | Edges, one_of(_file_or_inline, file=File, inline=Edges)]
 
 
 class LabelFile(File):
@@ -223,10 +232,15 @@ class CommitteeScenario(Scenario):
         return self
 
 
-VoteProfile = by_key(counts=Counts, path=CountFile, generator=Generated)
-LabelingProfile = by_key(
-    labels=Labels, path=LabelFile, rankings=Rankings, locations=Locations, generator=Generated
-)
+VoteProfile = Annotated[
+    Counts | CountFile | Generated, by_key(counts=Counts, path=CountFile, generator=Generated)
+]
+LabelingProfile = Annotated[
+    Labels | LabelFile | Rankings | Locations | Generated,
+    by_key(
+        labels=Labels, path=LabelFile, rankings=Rankings, locations=Locations, generator=Generated
+    ),
+]
 
 
 class VoteScenario(CommitteeScenario):

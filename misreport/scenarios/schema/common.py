@@ -16,9 +16,10 @@ from misreport.version import FORMAT
 
 # People write worker 896 or node 3 without quotes.
 Name = Annotated[str, BeforeValidator(lambda given: str(given) if type(given) is int else given)]
-Column = one_of(
-    lambda given: "position" if type(given) is int else "name", name=str, position=Whole
-)
+Column = Annotated[
+    str | int,
+    one_of(lambda given: "position" if type(given) is int else "name", name=str, position=Whole),
+]
 Label = Annotated[Any, BeforeValidator(lambda given: _scalar(given))]
 
 
@@ -95,7 +96,9 @@ class Event(Section):
     @model_validator(mode="after")
     def _changes_something(self) -> Self:
         if not self.changes():
-            changeable = [key for key in self.keys() if key not in ("round", "group", "options")]
+            changeable = [
+                key for key in self.known_keys() if key not in ("round", "group", "options")
+            ]
             raise InputError(f"this event changes nothing. Give one of: {', '.join(changeable)}.")
         if self.policy is None and (self.group is not None or self.options):
             raise InputError("`group` and `options` go with `policy`. Add it, or remove them.")

@@ -55,8 +55,12 @@ def examine(
                 audited = {n: _audited(model, rules[n], alone[n], coalition) for n in rules}
                 sketch, itemwise = _sketch(model, rules, alone), model.truth.concepts.itemwise
             tick()
-        said = {"notes": model.notes(), "warnings": model.warnings()}
-        figures = {"agents": len(model.labelers), "draws": draws, "coalition": coalition}
+        said: dict[str, Any] = {"notes": model.notes(), "warnings": model.warnings()}
+        figures: dict[str, Any] = {
+            "agents": len(model.labelers),
+            "draws": draws,
+            "coalition": coalition,
+        }
     for name in rules:
         audited[name]["manipulable_share"] = verdicts[name].count("manipulable") / draws
         audited[name]["undecided_share"] = verdicts[name].count("undecided") / draws
@@ -124,7 +128,9 @@ def _lie(model: CommitteeModel, agent: int, report: Array) -> str:
         return f"reports {said[0]:,} for and {said[1]:,} against, not {true[0]:,} and {true[1]:,}"
     if concepts.reports_are_concepts and not np.isnan(report).any():
         return f"reports “{concepts.describe(report)}”"
-    changed = [concepts.items.names[item] for item in np.flatnonzero(differs(report, honest))]
+    changed = [
+        concepts.items.names[item] for item in np.flatnonzero(differs(report, honest)).tolist()
+    ]
     return f"changes {counted(len(changed), 'label')} ({listing(changed, 3)})"
 
 

@@ -23,7 +23,7 @@ DRAWN_TYPES = 2000
 
 def examine(scenario: Scenario, progress: Progress | None) -> Summary:
     with opened(vary(scenario, {"record.regret": True})) as model:
-        tick = progress and (lambda: progress(model.round, scenario.rounds))
+        tick = None if progress is None else lambda: progress(model.round, scenario.rounds)
         play(model, log := RoundLog(), after_round=tick)
         played = summarise(model, log.columns())
         names = [name for name in model.groups.names if len(model.groups.members(name))]
@@ -32,7 +32,7 @@ def examine(scenario: Scenario, progress: Progress | None) -> Summary:
             "learner_regret": played["learner_regret"],
             "learner_loss": -played["learner_utility"],
         }
-        said = {"notes": model.notes(), "warnings": model.warnings()}
+        said: dict[str, Any] = {"notes": model.notes(), "warnings": model.warnings()}
         return {"figures": figures, "sketch": model_sketch(model), **said}
 
 
@@ -92,7 +92,8 @@ def findings(summary: Summary) -> list[str]:
     for name, group in summary["groups"].items():
         if lie := group["witness"]:
             found.append(
-                f"In {name}, {percent(group['share_gaining'])} of types can gain. At best, one whose "
+                f"In {name}, {percent(group['share_gaining'])} of types can gain. At best, one "
+                "whose "
                 f"truth is {figure(lie['truth'])} gains {figure(lie['gain'])} by reporting "
                 f"{figure(lie['best_report'])} instead of {figure(lie['report'])}."
             )

@@ -68,7 +68,8 @@ def _conclusion(summary: Summary) -> list[str]:
         cost = f"Truthfulness is free here: {price['mechanism']} is safe from lies, and optimal."
     else:
         cost = (
-            f"The price of truthfulness: {price['mechanism']}, the best mechanism that is safe from "
+            f"The price of truthfulness: {price['mechanism']}, the best mechanism that is safe "
+            "from "
             f"lies here, has a risk {ratio_words(price['ratio'])}."
         )
     return [f"The lowest risk: {leaders}.", cost]

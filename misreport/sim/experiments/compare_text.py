@@ -71,9 +71,11 @@ def _talk(arms: Arms) -> list[str]:
         verdicts[side(strategic["against"][n])] for n in ("babbling", "exploited")
     )
     findings += [
-        f"In equilibrium (strategic), the learner {information_words(_mean(strategic, 'information'))}. "
+        "In equilibrium (strategic), the learner "
+        f"{information_words(_mean(strategic, 'information'))}. "
         f"{_stakes(strategic, 'honesty')}",
-        f"For the learner, equilibrium is {babbling} ignoring the reports (babbling), and {believing} "
+        f"For the learner, equilibrium is {babbling} ignoring the reports (babbling), and "
+        f"{believing} "
         "believing users who exaggerate by just their bias.",
     ]
     return findings
@@ -109,13 +111,17 @@ def _advice(best: Summary) -> str:
     name, signs = best["name"], {p: side(best["against"][f"erm {p}"]) for p in LYING}
     wins, losses = ([policy for policy in LYING if signs[policy] == sign] for sign in (-1, 1))
     if wins and losses:
-        return f"It depends on the lying: adopt {name} against {wins[0]}, but keep erm against {losses[0]}."
+        return (
+            f"It depends on the lying: adopt {name} against {wins[0]}, but keep erm against "
+            f"{losses[0]}."
+        )
     if wins:
         return f"Adopt {name}: it beats erm under {' and '.join(wins)}, and is never clearly worse."
     if losses:
         return (
             f"For the lowest risk keep erm: even manipulated, it beats {name} under "
-            f"{' and '.join(losses)}. What {name} buys is truthful data and a cap on the worst case."
+            f"{' and '.join(losses)}. What {name} buys is truthful data and a cap on the worst "
+            "case."
         )
     return f"{name} and manipulated erm do not clearly differ in risk, so {name}'s honesty is free."
 
@@ -156,7 +162,10 @@ def compare_panels(summary: Summary) -> list[Panel]:
         headings = (f"{METRICS[key].label} ({METRICS[key].unit})" for key in keys)
         return Panel(title, ("Arm", *headings), rows, note)
 
-    size = f"{counted(summary['replications'], 'replication')} of {counted(summary['rounds'], 'round')}"
+    size = (
+        f"{counted(summary['replications'], 'replication')} of "
+        f"{counted(summary['rounds'], 'round')}"
+    )
     panels = [table("Arms", "metrics", names, f"Means ± 95% intervals over {size}.")]
     if len(arms) > 1:
         changing = [name for name in names if name != "bound"]

@@ -43,7 +43,8 @@ class Disclosure(Result):
             f"Changing {summary['labels_changed']:,} of {summary['rows']:,} labels moves the "
             f"table's model from {figure(summary['truth'])} to {figure(summary['landed'])} on the "
             f"conflict axis, where the equilibrium report is {figure(summary['target'])}.",
-            f"Refitted, it lands {figure(summary['miss'])} prior standard deviations from the report "
+            f"Refitted, it lands {figure(summary['miss'])} prior standard deviations from the "
+            "report "
             f"on that axis, and {figure(summary['miss_elsewhere'])} across it.",
         ]
         if summary["same_cell"] is not None:
@@ -82,10 +83,15 @@ def disclose(
     warnings = talk.warnings()
     if unused := [c for c in table.columns if c != dataset.target and c not in dataset.features]:
         warnings.append(
-            f"Columns that the model does not use are copied unchanged, and may give the new labels "
+            "Columns that the model does not use are copied unchanged, and may give the new "
+            "labels "
             f"away: {listing(unused, 8)}."
         )
-    said = {"notes": talk.notes(), "warnings": warnings, "options": f"--out {DISCLOSED}"}
+    said: dict[str, Any] = {
+        "notes": talk.notes(),
+        "warnings": warnings,
+        "options": f"--out {DISCLOSED}",
+    }
     if path is not None:
         write_bytes(Path(path), content)
     return Disclosure.of(loaded, figures, files={DISCLOSED: content}, **said)

@@ -41,7 +41,8 @@ def _talk(summary: Summary) -> list[str]:
     findings = [
         f"With {_mix(summary, 'user')}, the learner ({learners}) "
         f"{information_words(summary['information'])}. It loses "
-        f"{figure(-summary['learner_utility'])} a round and a user {figure(-summary['user_utility'])}."
+        f"{figure(-summary['learner_utility'])} a round and a user "
+        f"{figure(-summary['user_utility'])}."
     ]
     if "approval_rate" in summary:
         findings.append(

@@ -1,6 +1,7 @@
 """`solve`: the one-shot answer with its certificate, and no simulation."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from misreport.errors import InputError
 from misreport.mechanisms.cheap_talk.efg import efg_text
@@ -40,7 +41,7 @@ def solve(
         with loaded.blamed():
             talk = talk_of(loaded)
             figures, sketch = solve_talk.figures(loaded, talk), talk_sketch(talk.game, talk.sign)
-        said = {"notes": talk.notes(), "warnings": talk.warnings()}
+        said: dict[str, Any] = {"notes": talk.notes(), "warnings": talk.warnings()}
         return Solution.of(loaded, figures, sketch={"talk": sketch}, **said).saved(cleared(folder))
     with opened(loaded) as model:
         figures, truth = solve_committee.figures(model), model.truth

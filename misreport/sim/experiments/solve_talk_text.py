@@ -30,7 +30,8 @@ def findings(summary: Summary) -> list[str]:
     if summary["status"] == "not converged":
         return [
             "The noisy solver did not converge, so whether reports can be influential is "
-            f"undecided. The figures are those of its best attempt, with regret {figure(summary['regret'])}.",
+            "undecided. The figures are those of its best attempt, with regret "
+            f"{figure(summary['regret'])}.",
             "Set `tolerance` to accept an approximate equilibrium, or raise the noise.",
         ]
     found = [_shape(summary), _certificate(summary)]
@@ -41,14 +42,16 @@ def findings(summary: Summary) -> list[str]:
         )
     if held := summary.get("held_out"):
         found.append(
-            f"On models that the solver never saw, the learner loses {figure(held['learner_loss'])} "
+            "On models that the solver never saw, the learner loses "
+            f"{figure(held['learner_loss'])} "
             f"against {figure(summary['learner_loss'])} in sample."
         )
     if paper := summary.get("paper_partition"):
-        ours, theirs = (side.get("held_out", side)["learner_loss"] for side in (summary, paper))
+        ours, theirs = ((s.get("held_out") or s)["learner_loss"] for s in (summary, paper))
         found.append(
             f"The paper's partition has {counted(paper['cells'], 'cell')}, ε_IC "
-            f"{figure(paper['epsilon_ic'])} and a {'held-out ' if held else ''}loss of {figure(theirs)}; "
+            f"{figure(paper['epsilon_ic'])} and a {'held-out ' if held else ''}loss of "
+            f"{figure(theirs)}; "
             f"this one has ε_IC {figure(summary['epsilon_ic'])} and {figure(ours)}."
         )
     return found
@@ -57,22 +60,35 @@ def findings(summary: Summary) -> list[str]:
 def _shape(summary: Summary) -> str:
     learns = f"the learner {information_words(summary['information'])}"
     if not summary["influential"]:
-        return "No influential equilibrium was found: reports are babble, and the learner ignores them."
+        return (
+            "No influential equilibrium was found: reports are babble, and the learner ignores "
+            "them."
+        )
     if summary["noise"] and summary["cells"] is None:
         return f"In equilibrium users shade their reports through the noise, and {learns}."
     if summary["learner_loss"] <= 1e-12 * summary["prior_variance"]:
         return "In equilibrium users reveal everything, and the learner loses nothing."
     rest = summary["dimensions"] > 1 and summary["disclosure"] == "lifted"
     if summary["cells"] == 1:
-        return "In equilibrium users reveal nothing of the disputed part of their model, only the rest."
+        return (
+            "In equilibrium users reveal nothing of the disputed part of their model, only the "
+            "rest."
+        )
     told = f"which of {summary['cells']} cells they are in"
-    return f"In equilibrium users reveal {'the undisputed part of their model and ' if rest else 'only '}{told}, and {learns}."
+    told = f"the undisputed part of their model and {told}" if rest else f"only {told}"
+    return f"In equilibrium users reveal {told}, and {learns}."
 
 
 def _certificate(summary: Summary) -> str:
-    gain = f"no type gains more than {figure(summary['regret'])} by deviating"
+    most = figure(summary["regret"])
+    gain = (
+        "no type gains by deviating" if most == "0" else f"no type gains over {most} by deviating"
+    )
     if summary["status"] == "approximate":
         return f"This equilibrium is approximate: {gain}."
+    if "discretised" in summary:
+        types = summary["discretised"]
+        return f"It is the best found for the prior discretised to {types} types, where {gain}."
     if summary["noise"]:
         return f"It is exact ({gain}) and the best found; an unstable one could have been missed."
     if summary["status"] == "best found":

@@ -114,7 +114,7 @@ def tournament(
     with loaded.blamed(), blame("replications"):
         limits.RUNS.check(len(order), "Lower it.")
     with opened(loaded) as model:
-        said = {"notes": model.notes(), "warnings": model.warnings()}
+        said: dict[str, Any] = {"notes": model.notes(), "warnings": model.warnings()}
     runs: Runs = {pair: [] for pair in games}
     summaries = in_order(simulate, ((replicated(games[p], number),) for p, number in order), jobs)
     for done, ((pair, _), summary) in enumerate(zip(order, summaries, strict=True), start=1):

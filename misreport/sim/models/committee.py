@@ -93,9 +93,16 @@ class CommitteeModel(ReportingModel):
         self.honest = sample_poll(self.truth, sampling.size, rng) if sampling else self.truth
 
     def _view(self, agents: Array, table: Poll | None) -> LabelerView:
-        own = self.honest.reports[agents], self.truth.costs[agents]
-        public = self.honest.concepts, self.committee.mechanism, self.lying_cost, table
-        return LabelerView(agents, *own, *public, self.streams.policies)
+        return LabelerView(
+            agents=agents,
+            honest=self.honest.reports[agents],
+            wishes=self.truth.costs[agents],
+            concepts=self.honest.concepts,
+            mechanism=self.committee.mechanism,
+            lying_cost=self.lying_cost,
+            table=table,
+            rng=self.streams.policies,
+        )
 
     def _ask(self, cohort: Cohort[Any], agents: Array, table: Poll | None) -> Array:
         view = self._view(agents, table)

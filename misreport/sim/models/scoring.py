@@ -43,7 +43,7 @@ class Outcome:
 
     @cached_property
     def lied(self) -> Array:
-        return differs(self.table.reports, self.honest.reports).any(axis=1)
+        return np.asarray(differs(self.table.reports, self.honest.reports).any(axis=1))
 
     @cached_property
     def utilities(self) -> Array:
