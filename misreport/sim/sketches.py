@@ -10,12 +10,13 @@ from misreport.mechanisms.cheap_talk.finite import FinitePrior
 from misreport.mechanisms.cheap_talk.game import Game
 from misreport.mechanisms.cheap_talk.priors import Cloud
 from misreport.mechanisms.cheap_talk.rules import on_axis
+from misreport.mechanisms.classification.concepts.base import differs
 from misreport.mechanisms.classification.poll import Poll
 from misreport.scenarios.profile import Profile
 from misreport.sim.models import CommitteeModel, ReportingModel, TalkModel
 
 POINTS, BARS, CURVE = 400, 60, 201
-LABELERS, ITEMS, NODES, GRAPH = 40, 240, 150, 3000
+LABELERS, ITEMS, NODES, LINKS, GRAPH = 40, 240, 150, 1500, 3000
 
 
 def model_sketch(model: ReportingModel) -> dict[str, Any]:
@@ -30,7 +31,7 @@ def model_sketch(model: ReportingModel) -> dict[str, Any]:
         sketch["talk"] = talk_sketch(model.game, model.talk.sign)
     elif isinstance(model, CommitteeModel) and model.committee.concept is not None:
         shown = model.profile, model.truth, model.table, model.committee.concept
-        sketch["committee"] = committee_sketch(*shown, model.committee.dictator)
+        sketch["committee"] = committee_sketch(*shown, model.committee.dictator, model.honest)
     return sketch
 
 
@@ -40,7 +41,9 @@ def _network(model: ReportingModel) -> dict[str, Any]:
     count = min(NODES, len(model.groups.of))
     policies = [str(model.roster.policies[place]) for place in model.roster.places[:count]]
     kind = model.setting.network.kind if model.setting.network else "complete"
-    return {"kind": kind, "edges": model.network.links_below(count), "policies": policies}
+    links = model.network.links_below(count)
+    edges = [links[place] for place in spread(len(links), LINKS)]
+    return {"kind": kind, "edges": edges, "links": len(links), "policies": policies}
 
 
 def talk_sketch(game: Game, sign: float = 1.0) -> dict[str, Any]:
@@ -109,12 +112,23 @@ def _plane(game: Game) -> dict[str, Any]:
 
 
 def committee_sketch(
-    profile: Profile, truth: Poll, table: Poll, concept: Array, dictator: int | None = None
+    profile: Profile,
+    truth: Poll,
+    table: Poll,
+    concept: Array,
+    dictator: int | None = None,
+    honest: Poll | None = None,
 ) -> dict[str, Any]:
-    """One round: some labelers' true and reported labels, and the concept chosen and the best."""
+    """One round: some labelers' true and reported labels, and the concept chosen and the best.
+
+    Where labelers see only a sample, a lie is a departure from `honest`, not from `truth`.
+    """
     concepts, items = truth.concepts, profile.items
     drawing = concepts.sketch(concept)
-    rows = spread(len(profile.names), LABELERS)
+    lies = differs(table.reports, (honest or truth).reports)
+    liars, rows = np.flatnonzero(lies.any(axis=1)), spread(len(profile.names), LABELERS)
+    if len(liars):
+        rows[np.abs(rows - liars[0]).argmin()] = liars[0]  # a lone liar must not be sampled away
     columns = spread(len(items), GRAPH if drawing["shape"] in ("graph", "plane") else ITEMS)
     sketch = {
         **drawing,
@@ -128,6 +142,9 @@ def committee_sketch(
         "positive": items.positive,
         "truth": truth.reports[np.ix_(rows, columns)],
         "reports": table.reports[np.ix_(rows, columns)],
+        "lies": lies[np.ix_(rows, columns)],
+        "liars": len(liars),
+        "support": {"truth": _support(truth, columns), "reports": _support(table, columns)},
         "chosen": {**_concept(truth, concept, columns), **drawing},
         "best": {**_concept(truth, truth.best, columns), **concepts.sketch(truth.best)},
         "dictator": None if dictator is None else profile.names[dictator],
@@ -140,6 +157,13 @@ def committee_sketch(
         positions = [items.graph.nodes[name].get("position") for name in items.names]
         sketch["positions"] = positions if all(positions) else None
     return sketch
+
+
+def _support(poll: Poll, columns: Array) -> Array:
+    """For each of these items, the weighted share of all its labels that are positive."""
+    labels = poll.reports[:, columns]
+    with np.errstate(invalid="ignore"):
+        return poll.weights @ np.nan_to_num(labels) / (poll.weights @ ~np.isnan(labels))
 
 
 def _concept(truth: Poll, concept: Array, columns: Array) -> dict[str, Any]:

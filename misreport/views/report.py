@@ -8,8 +8,10 @@ from misreport.atomic import claim_file, write_bytes
 from misreport.errors import InputError
 from misreport.sim.results import Folder, Result
 from misreport.sim.stored import read
+from misreport.views.animation import gif
 from misreport.views.figures import FIGURES
 from misreport.views.page import page
+from misreport.views.replay import replay
 
 REPORT, ANIMATION = "report.html", "replay.gif"
 
@@ -35,8 +37,19 @@ def report(
     opened = _opened(result)
     if out is None and opened.folder is None:
         raise InputError("out: this result has no folder. Name a file for the report.")
-    path = claim_file(out, overwrite, opened.summary["inputs"]) or Path(opened.folder or "", REPORT)
-    write_bytes(path, page(opened, figures(opened)).encode())
+    inputs = opened.summary["inputs"]
+    path = claim_file(out, overwrite, inputs) or Path(opened.folder or "", REPORT)
+    rounds = replay(opened)
+    if animate:
+        if rounds is None:
+            raise InputError(
+                "animate: this result has no agents to replay. It takes a run or a comparison "
+                "that finished with record.agents = true."
+            )
+        beside = path.with_name(ANIMATION)
+        claim_file(beside, overwrite or out is None, inputs)
+        write_bytes(beside, gif(rounds, opened.summary["title"]))
+    write_bytes(path, page(opened, figures(opened), rounds).encode())
     return path
 
 

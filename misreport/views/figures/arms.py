@@ -1,0 +1,135 @@
+"""A comparison's arms side by side: their means, their paired differences, and who gains."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from misreport.errors import listing
+from misreport.sim.intervals import side
+from misreport.sim.metrics import METRICS, MISSING, counted, headline, known
+from misreport.sim.results import Result
+from misreport.views import style
+from misreport.views.figures import parts
+from misreport.views.records import is_talk, numbers
+
+TALK = ("learner_utility", "user_utility", "information", "approval_rate", "accuracy", "rmse")
+COMMITTEE = ("ratio", "liars", "outcome_changed", "accuracy")
+UNKNOWN = {"mean": None, "low": None, "high": None}
+
+
+def _estimates(result: Result, arms: list[Any], part: str) -> style.Chart | None:
+    """A panel for each metric, and in it a mean and an interval for each arm."""
+    names = [
+        name
+        for name in (TALK if is_talk(result) else COMMITTEE)
+        if any(known(arm[part].get(name, UNKNOWN)["mean"]) for arm in arms)
+    ]
+    if not names:
+        return None
+    shades = style.colours(arm["name"] for arm in result.summary["arms"])
+    height = parts.rows_height(len(arms)) + 0.2
+    chart, panels = style.new_figure(len(names), height=height, sharey=True)
+    for panel, name in zip(panels, names, strict=True):
+        metric, rows = METRICS[name], range(len(arms))
+        mean, low, high = (
+            numbers([arm[part].get(name, UNKNOWN)[end] for arm in arms]) for end in UNKNOWN
+        )
+        own = [shades[arm["name"]] for arm in arms]
+        origin = 1.0 if (name, part) == ("ratio", "metrics") else 0.0
+        panel.axvline(origin, color=style.GREY, linewidth=1)
+        panel.barh(rows, mean - origin, 0.62, origin, color=own, alpha=0.3)
+        panel.hlines(rows, low, high, color=style.INK, linewidth=1.5)
+        panel.scatter(mean, rows, 40, own, zorder=3)
+        panel.use_sticky_edges = False
+        panel.margins(x=0.08)
+        panel.locator_params(axis="x", nbins=3)
+        panel.ticklabel_format(axis="x", useOffset=False, scilimits=(-4, 6))
+        style.metric_ticks(panel.xaxis, metric)
+        style.label(panel, parts.with_unit(metric), title=metric.label)
+    parts.name_rows(panels[0], [arm["name"] for arm in arms], width=20)
+    return chart
+
+
+def _intervals(result: Result) -> str:
+    count = result.summary["replications"]
+    if count == 1:
+        return "One replication gives no intervals."
+    return f"Black lines are 95% intervals over {counted(count, 'replication')}; some are tiny."
+
+
+def side_by_side(result: Result) -> Figure | None:
+    arms, key = result.summary["arms"], headline(result.summary["game"])
+    chart, metric = _estimates(result, arms, "metrics"), METRICS[key]
+    if chart is None:
+        return None
+    means = {a["name"]: mean for a in arms if known(mean := a["metrics"][key]["mean"])}
+    ranked = sorted(means, key=lambda name: -metric.better * means[name])
+    shown = {name: metric.show(means[name]) for name in ranked}
+    if len(set(shown.values())) > 1:
+        best, worst = (
+            f"{listing((name for name in shown if shown[name] == shown[end]), 2)} ({shown[end]})"
+            for end in (ranked[0], ranked[-1])
+        )
+        finding = f"{metric.label} is best in {best} and worst in {worst}"
+    elif len(shown) == len(arms):
+        finding = f"{metric.label} is {shown[ranked[0]]} in every arm"
+    else:
+        finding = f"{metric.label} is infinite in {counted(len(arms) - len(shown), 'arm')}"
+    return style.finish(chart, finding, _intervals(result))
+
+
+def differences(result: Result) -> Figure | None:
+    """Each arm less the baseline, on the same private data."""
+    summary = result.summary
+    arms, key = summary["arms"][1:], headline(summary["game"])
+    chart, metric = _estimates(result, arms, "differences"), METRICS[key]
+    if chart is None:
+        return None
+    signs = {arm["name"]: side(arm["differences"][key]) * metric.better for arm in arms}
+    verdicts = [
+        f"{word} in {listing(names, 3)}"
+        for word, sign in (("better", 1), ("worse", -1))
+        if (names := [name for name in signs if signs[name] == sign])
+    ]
+    verdict = "clearly " + "; ".join(verdicts) if verdicts else "not clearly different in any arm"
+    finding = f"Against {summary['baseline']}, {metric.label.lower()} is {verdict}"
+    note = f"Each arm less {summary['baseline']}, on the same private data. {_intervals(result)}"
+    return style.finish(chart, finding, note)
+
+
+def winners_and_losers(result: Result) -> Figure | None:
+    """The change in each group's utility, from the baseline to each other arm."""
+    baseline, *arms = result.summary["arms"]
+    names = list(baseline["groups"])
+    cells = [
+        [arm["groups"].get(name, {}).get("difference", UNKNOWN) for arm in arms] for name in names
+    ]
+    changes = numbers([[cell["mean"] for cell in row] for row in cells])
+    if not (np.abs(changes) > 1e-12).any():
+        return None
+    chart, (panel,) = style.new_figure(height=parts.rows_height(len(names)) + 0.3)
+    most, shades = np.nanmax(np.abs(changes)), parts.shading(style.RED, "#F4F4F4", style.BLUE)
+    colours = parts.shade_cells(panel, changes, shades, -most, most)
+    texts = [[_change(cell) for cell in row] for row in cells]
+    parts.cell_table(panel, names, [arm["name"] for arm in arms], texts, colours)
+    style.label(panel, "Arm", title=f"Change in utility from {baseline['name']}")
+    sides = np.array([[side(cell) for cell in row] for row in cells])
+
+    def extreme(sign: int, noun: str) -> str:
+        clear = np.where(sides == sign, np.abs(changes), 0)
+        row, column = np.unravel_index(clear.argmax(), clear.shape)
+        largest = f"The largest {noun}: {names[row]}, in {arms[column]['name']}"
+        return largest if clear.any() else f"No group has a clear {noun}"
+
+    legend = {"better off": style.key(style.BLUE), "worse off": style.key(style.RED)}
+    finding = f"{extreme(1, 'gain')}. {extreme(-1, 'loss')}"
+    return style.finish(chart, finding, "* The 95% interval excludes 0.", legend)
+
+
+def _change(cell: dict[str, Any]) -> str:
+    if not known(cell["mean"]):
+        return MISSING
+    if abs(cell["mean"]) <= 1e-12:
+        return "0"
+    return parts.brief(float(f"{cell['mean']:.2g}"), signed=True) + "*" * abs(side(cell))

@@ -1,0 +1,161 @@
+"""One round's true and reported votes or labels, with the lies marked."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
+
+from misreport.arrays import Array
+from misreport.sim.metrics import counted, percent
+from misreport.sim.results import Result
+from misreport.views import style
+from misreport.views.figures.parts import dots, name_rows, rows_height, segments
+from misreport.views.records import numbers, part_of, reporter
+
+NAMED_ITEMS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Ballots:
+    """The sketch of one round, as arrays. `support` holds every labeler's weight; the rest, some."""
+
+    sketch: dict[str, Any]
+    truth: Array
+    reports: Array
+    lies: Array
+    true_support: Array
+    reported_support: Array
+    when: str
+    liars: str
+
+    @property
+    def some_labelers(self) -> str:
+        shown, total = len(self.truth), self.sketch["of"]["labelers"]
+        return f" A sample of {part_of(shown, total, 'agent')}." * (shown < total)
+
+    @property
+    def some_items(self) -> str:
+        shown, total = self.truth.shape[1], self.sketch["of"]["items"]
+        return f" A sample of {part_of(shown, total, 'item')}." * (shown < total)
+
+    @property
+    def verdict(self) -> str:
+        """What was chosen, and how that compares with the best."""
+        chosen, best = self.sketch["chosen"], self.sketch["best"]
+        words = style.wrap(chosen["words"], 80, 1)
+        if chosen["risk"] <= best["risk"] + 1e-12:
+            return f"“{words}” is chosen, and nothing is better"
+        if len(words + best["words"]) < 60:
+            return f"“{words}” is chosen, though “{best['words']}” is best"
+        if not best["risk"]:
+            return f"“{words}” is chosen, though a perfect choice exists"
+        return f"“{words}” is chosen, at {chosen['risk'] / best['risk']:.4g} times the least risk"
+
+
+def ballots(result: Result) -> Ballots | None:
+    sketch = result.sketch.get("committee")
+    if sketch is None:
+        return None
+    if result.command == "run":
+        when = f"Round {result.summary['rounds']:,}."
+    elif sketch["liars"]:
+        when = f"A profitable lie under {sketch['mechanism']}, with everyone else honest."
+    else:
+        when = "Under truthful reports."
+    count, total = sketch["liars"], counted(sketch["of"]["labelers"], reporter(result))
+    liars = f"{count:,} of {total} {'lies' if count == 1 else 'lie'}" if count else "Nobody lies"
+    tables = numbers(sketch["truth"]), numbers(sketch["reports"]), np.array(sketch["lies"], bool)
+    support = numbers(sketch["support"]["truth"]), numbers(sketch["support"]["reports"])
+    return Ballots(sketch, *tables, *support, when, liars)
+
+
+def head_counts(result: Result) -> Figure | None:
+    """True against reported head counts, by department."""
+    cast = ballots(result)
+    if cast is None or cast.sketch["shape"] != "decision":
+        return None
+    sketch, lied = cast.sketch, cast.lies[:, 0]
+    sizes, rows = numbers(sketch["voters"] or [1] * len(lied)), np.arange(len(lied))
+    ayes, said = cast.truth[:, 0] * sizes, cast.reports[:, 0] * sizes
+    chart, (panel,) = style.new_figure(height=rows_height(len(rows), 0.26))
+    panel.barh(rows, ayes, 0.72, color=style.SKY)
+    panel.barh(rows, sizes - ayes, 0.72, ayes, color=style.PALE)
+    moves = (np.column_stack([counts, rows])[lied] for counts in (ayes, said))
+    segments(panel, *moves, style.LIE, linewidth=2, zorder=3)
+    legend = {"truly for": style.key(style.SKY), "truly against": style.key(style.PALE)}
+    kinds = {"honest report": (~lied, style.INK, "o"), "false report": (lied, style.LIE, "D")}
+    for name, (who, shade, marker) in kinds.items():
+        if who.any():
+            dots(panel, said[who], rows[who], shade, 7, marker=marker, clip_on=False, zorder=4)
+            legend[f"{name} of those for"] = style.key(shade, marker)
+    name_rows(panel, sketch["names"])
+    panel.set_xlim(-0.015 * sizes.max(), 1.015 * sizes.max())
+    style.whole_ticks(panel.xaxis)
+    style.label(panel, "Voters")
+    support = f" Truly for: {percent(cast.true_support[0])} of the weight"
+    support += f"; reported for: {percent(cast.reported_support[0])}."
+    note = cast.when + support + cast.some_labelers
+    return style.finish(chart, f"{cast.liars}; {cast.verdict}", note, legend)
+
+
+def label_grid(result: Result) -> Figure | None:
+    """Labelers by items: what each reported, with the lies marked."""
+    cast = ballots(result)
+    if cast is None or cast.sketch["shape"] in ("decision", "graph"):
+        return None
+    sketch, width = cast.sketch, cast.truth.shape[1]
+    named = width <= NAMED_ITEMS or sketch["shape"] == "schedule"
+    topics = sketch["topics"] if not named else None
+    if topics:
+        order = np.lexsort((-cast.true_support, np.unique(topics, return_inverse=True)[1]))
+    else:
+        order = np.arange(width) if named else np.argsort(-cast.true_support, kind="stable")
+    concepts = numbers([sketch[name]["labels"] for name in ("chosen", "best")])
+    gap = np.full((1, width), np.nan)
+    said = np.vstack([(cast.reports >= 0.5) + 2.0 * cast.lies, gap, 4 * (concepts >= 0.5)])
+    said[: len(cast.reports)][np.isnan(cast.reports)] = np.nan
+    positive = style.wrap(sketch["positive"], 16, 1)
+    shades = {
+        f"not {positive}" if positive != "yes" else "no": "#E8E8E8",
+        positive: style.SKY,
+        f"lie: hides a {positive}": style.ORANGE,
+        f"lie: adds a {positive}": style.WINE,
+        f"{positive} in the outcome": style.CHOICE,
+    }
+    names = [*sketch["names"], "", "Chosen", "Best"]
+    chart, (panel,) = style.new_figure(height=rows_height(len(names), 0.22) + 0.6)
+    palette = ListedColormap(list(shades.values())).with_extremes(bad="white")
+    panel.imshow(said[:, order], palette, vmin=-0.5, vmax=4.5, aspect="auto", interpolation="none")
+    panel.hlines(np.arange(len(names)) + 0.5, -0.5, width - 0.5, color="white", linewidth=1)
+    name_rows(panel, names)
+    panel.spines[:].set_visible(False)
+    _name_items(panel, np.array(topics or sketch["items"])[order], bool(topics) or named)
+    sorting = "by topic" if topics else f"from the most to the least {positive}"
+    style.label(panel, "Item" if named else f"Items, {sorting}")
+    legend = {name: style.key(shades[name]) for code, name in enumerate(shades) if code in said}
+    finding = f"{cast.liars}, changing {percent(cast.lies.mean())} of the labels shown"
+    if not sketch["liars"]:
+        split = np.mean((cast.true_support > 1e-9) & (cast.true_support < 1 - 1e-9))
+        finding = f"Nobody lies; the labelers disagree on {percent(split)} of the items"
+    blank = " White: not labelled." * bool(np.isnan(cast.reports).any())
+    note = cast.when + cast.some_labelers + cast.some_items + blank
+    return style.finish(chart, finding, note, legend)
+
+
+def _name_items(panel: Any, names: Array, named: bool) -> None:
+    """A name under each run of equal names, or under some if they are many."""
+    if not named:
+        panel.set_xticks([])
+        return
+    starts = np.flatnonzero(np.append(True, names[1:] != names[:-1]))
+    middles = (starts + np.append(starts[1:], len(names)) - 1) / 2
+    step = -(-len(starts) // NAMED_ITEMS)
+    shown = names[starts][::step].tolist()
+    style.name_ticks(panel.xaxis, shown, middles[::step], width=22)
+    if step == 1:
+        panel.vlines(starts[1:] - 0.5, *panel.get_ylim(), color="white", linewidth=1.5)
+    if len(shown) * (2 + max(map(len, shown))) > 85:
+        for text in panel.get_xticklabels():
+            text.set(rotation=45, ha="right", rotation_mode="anchor")

@@ -1,0 +1,124 @@
+"""Pieces that several figures share: named rows, tables of coloured cells, and marked events."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.colors import Colormap, LinearSegmentedColormap, Normalize
+
+from misreport.arrays import Array
+from misreport.errors import listing
+from misreport.sim.metrics import Metric, figure
+from misreport.views import style
+
+MARKERS = "osD^vP"
+CONFLICT_AXIS = "on the axis of conflict"
+
+
+def shading(*shades: str) -> Colormap:
+    return LinearSegmentedColormap.from_list("shading", shades).with_extremes(bad="white")
+
+
+def rows_height(count: int, each: float = 0.3) -> float:
+    """Inches for a panel of named rows, which sit closer together when they are many."""
+    return 0.9 + max(count, 2) * (each if count <= 16 else 0.19)
+
+
+def name_rows(panel: Axes, names: Sequence[Any], width: int = 24) -> None:
+    """One row for each name, the first at the top."""
+    style.name_ticks(panel.yaxis, names, width=width)
+    panel.set_ylim(len(names) - 0.5, -0.5)
+    panel.tick_params(axis="y", length=0)
+
+
+def shade_cells(panel: Axes, values: Array, shades: Colormap, low: float, high: float) -> Array:
+    """Colour a table's cells, and give the colours."""
+    colours = shades(Normalize(low, high if high > low else low + 1)(np.ma.masked_invalid(values)))
+    across, down = (np.arange(size + 1) - 0.5 for size in values.shape[::-1])
+    panel.pcolormesh(across, down, colours, edgecolors="white", linewidth=1.5)
+    panel.spines[:].set_visible(False)
+    return colours
+
+
+def cell_table(
+    panel: Axes,
+    rows: Sequence[Any],
+    columns: Sequence[Any],
+    texts: Sequence[Sequence[str]],
+    colours: Array,
+) -> None:
+    """Write in the cells that `shade_cells` coloured, and name their rows and columns."""
+    name_rows(panel, rows)
+    room = 70 // len(columns)
+    if room >= 7:
+        panel.xaxis.set_ticks(range(len(columns)), [_heading(name, room) for name in columns])
+    else:
+        style.name_ticks(panel.xaxis, columns)
+        panel.tick_params(axis="x", labelrotation=90)
+    for heading in panel.get_xticklabels():
+        heading.set_parse_math(False)
+    panel.tick_params(axis="x", length=0)
+    size = min(style.SMALL, 80 / len(columns))
+    for row, column in np.ndindex(len(rows), len(columns)):
+        ink = "white" if colours[row, column, :3] @ (0.3, 0.59, 0.11) < 0.5 else style.INK
+        centred: dict[str, Any] = {"ha": "center", "va": "center", "in_layout": False}
+        panel.text(column, row, texts[row][column], color=ink, size=size, **centred)
+
+
+def _heading(name: Any, room: int) -> str:
+    """A narrow column's name is broken after a hyphen rather than within a word."""
+    if max(map(len, str(name).split()), default=0) <= room + 2:
+        return style.wrap(name, room + 2, 3)
+    return style.wrap(str(name).replace("-", "- "), room + 2, 3).replace("- ", "-")
+
+
+def with_unit(metric: Metric) -> str:
+    """An axis label that says which way is better."""
+    return metric.unit + {1: "; more is better", -1: "; less is better", 0: ""}[metric.better]
+
+
+def brief(value: float, signed: bool = False) -> str:
+    """Three significant digits."""
+    return figure(float(f"{value:.3g}"), signed)
+
+
+def mark_events(
+    panels: Sequence[Axes], events: Sequence[dict[str, Any]], last: int
+) -> dict[str, Artist]:
+    """Dotted lines at the events that have happened, and the legend's entries for them."""
+    told: dict[int, dict[str, None]] = {}
+    for event in (event for event in events if event["round"] <= last):
+        whose = f" for {event['group']}" if event["group"] else ""
+        for key in (key for key in event if key not in ("round", "group")):
+            words = f"{key.replace('_', ' ')} → {event[key]}{whose}"
+            told.setdefault(event["round"], {})[words] = None
+    for panel in panels:
+        for number in told:
+            panel.axvline(number, color=style.INK, linestyle=":", linewidth=1.2)
+    names = [f"round {number:,}: {listing(told[number], 2)}" for number in sorted(told)]
+    dotted = style.key(style.INK, "", ":")
+    return dict.fromkeys(names if len(names) <= 4 else [f"events in {len(names)} rounds"], dotted)
+
+
+def round_axis(panel: Axes, last: int) -> None:
+    style.whole_ticks(panel.xaxis)
+    panel.set_xlim(0.5 - 0.01 * last, 1.01 * last + 0.5)
+
+
+def diagonal(panel: Axes, low: float, high: float) -> None:
+    """Where a report, or a deployed model, would equal the truth."""
+    panel.plot([low, high], [low, high], color=style.GREY, linewidth=1, linestyle="--", zorder=1)
+
+
+def dots(panel: Axes, x: Any, y: Any, shade: str, size: float = 5, **look: Any) -> None:
+    """Points of one colour, which a line without its line draws much faster than a scatter."""
+    panel.plot(x, y, **{"marker": "o", "mew": 0, **look}, linestyle="none", color=shade, ms=size)
+
+
+def segments(panel: Axes, starts: Any, ends: Any, shade: str, **look: Any) -> None:
+    """Lines between pairs of points, as one broken path."""
+    starts, ends = (np.reshape(points, (-1, 2)) for points in (starts, ends))
+    path = np.stack([starts, ends, np.full(starts.shape, np.nan)], axis=1).reshape(-1, 2)
+    panel.plot(*path.T, color=shade, **{"linewidth": 1, "zorder": 1, **look})

@@ -1,0 +1,146 @@
+"""What happened round by round, with the events marked."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from misreport.arrays import Array
+from misreport.sim.metrics import METRICS, counted, percent
+from misreport.sim.results import Result
+from misreport.views import style
+from misreport.views.figures.parts import mark_events, round_axis
+from misreport.views.records import bin_width, by_arm, by_round, is_talk, numbers, sketches
+
+TALK = ("information", "learner_utility", "user_utility", "user_regret")
+COMMITTEE = ("ratio", "liars", "risk", "regret")
+LINES = ("-", "--", "-.")  # so that arms which coincide are both seen
+
+
+def _events(result: Result, panels: list[Axes]) -> dict[str, Artist]:
+    events = [event for sketch in sketches(result).values() for event in sketch["events"]]
+    return mark_events(panels, events, result.summary["rounds"])
+
+
+def _binning(last: int) -> str:
+    return f" Each point is the mean of {bin_width(last):,} rounds." * (bin_width(last) > 1)
+
+
+def metrics(result: Result) -> Figure | None:
+    """Utilities, information and regret, or ratio, liars, risk and regret; a line for each arm."""
+    rounds, last = result.frame("rounds"), result.summary["rounds"]
+    names = [
+        name
+        for name in (TALK if is_talk(result) else COMMITTEE)
+        if name in rounds and not np.isnan(numbers(rounds[name])).all()
+    ]
+    if not names:
+        return None
+    arms = by_arm(rounds)
+    shades = {"": style.BLUE} if "" in arms else style.colours(arms)
+    lines = {arm: LINES[place % len(LINES)] for place, arm in enumerate(arms)}
+    chart, panels = style.new_figure(len(names), height=2.2)
+    for panel, name in zip(panels, names, strict=True):
+        metric = METRICS[name]
+        for arm, rows in arms.items():
+            x, y = by_round(rows, name, last)
+            look: dict[str, Any] = {"color": shades[arm], "linestyle": lines[arm], "linewidth": 1.5}
+            panel.plot(x, y, marker="o" if len(x) < 4 else "", **look)
+        _steady(panel, metric.is_share)
+        round_axis(panel, last)
+        style.label(panel, "Round", metric.unit, metric.label)
+        style.metric_ticks(panel.yaxis, metric)
+    legend: dict[str, Artist] = {arm: style.key(shades[arm], "", lines[arm]) for arm in arms if arm}
+    legend.update(_events(result, panels))
+    note = _binning(last)
+    if "replication" in rounds:
+        note = f"Means over {counted(rounds['replication'].nunique(), 'replication')}.{note}"
+    return style.finish(chart, _course(arms, names[:2], last), note.strip(), legend)
+
+
+def _steady(panel: Axes, is_share: bool) -> None:
+    """A flat line is drawn flat, not as its rounding errors magnified."""
+    low, high = panel.dataLim.intervaly
+    if high - low <= 1e-9 * max(abs(low), abs(high)):
+        room = 0.05 if is_share else 0.1 * abs(low) or 0.1
+        panel.set_ylim(low - room, high + room)
+    panel.ticklabel_format(axis="y", useOffset=False, scilimits=(-5, 6))
+
+
+def _drift(values: Array) -> tuple[float, float, float]:
+    """The means of the first and last tenths, and their difference in standard errors."""
+    size = max(3, len(values) // 10)
+    if len(values) < 3 * size:
+        return np.nan, np.nan, 0.0
+    early, late = values[:size].mean(), values[-size:].mean()
+    # Successive differences measure the noise without counting the trend.
+    error = np.sqrt(np.mean(np.diff(values) ** 2) / size) + 1e-9 * np.abs(values).max()
+    return early, late, abs(late - early) / error if error else 0.0
+
+
+def _course(arms: dict[str, Any], names: list[str], last: int) -> str:
+    """The clearest change over the run in the leading metrics, or else where the first stands."""
+    series = {(arm, n): by_round(rows, n, last)[1] for arm, rows in arms.items() for n in names}
+    drifts = {key: _drift(values) for key, values in series.items()}
+    for name in names:
+        arm = max(arms, key=lambda arm: drifts[arm, name][2])
+        early, late, errors = drifts[arm, name]
+        metric = METRICS[name]
+        if errors > 4 and metric.show(early) != metric.show(late):
+            change = f"from {metric.show(early)} early on to {metric.show(late)} at the end"
+            subject = "The share of liars" if name == "liars" else metric.label
+            return f"{subject} {'rises' if late > early else 'falls'} {change}" + (
+                f" in {arm}" if arm else ""
+            )
+    metric = METRICS[names[0]]
+    means = {arm: values.mean() for arm in arms if len(values := series[arm, names[0]])}
+    low, high = (pick(means, key=means.__getitem__) for pick in (min, max))
+    if metric.show(means[low]) == metric.show(means[high]):
+        level = f"averages {metric.show(means[low])} over {counted(last, 'round')}"
+    else:
+        level = f"averages from {metric.show(means[low])} in {low} to "
+        level += f"{metric.show(means[high])} in {high}"
+    return f"{metric.label} {level}"
+
+
+def policy_shares(result: Result) -> Figure | None:
+    """How many agents play each policy, if more than one is ever played."""
+    return _shares(result, "share:", "Share of agents")
+
+
+def learner_shares(result: Result) -> Figure | None:
+    """How many users go to each group of learners."""
+    return _shares(result, "users:", "Share of users")
+
+
+def _shares(result: Result, prefix: str, measure: str) -> Figure | None:
+    rounds, last = result.frame("rounds"), result.summary["rounds"]
+    columns = {
+        c.removeprefix(prefix): c for c in rounds if c.startswith(prefix) and rounds[c].any()
+    }
+    if len(columns) < 2:
+        return None
+    chart, (panel,) = style.new_figure(height=2.8)
+    shades, filled = style.colours(columns), rounds.fillna(dict.fromkeys(columns.values(), 0.0))
+    layers = np.array([by_round(filled, column, last)[1] for column in columns.values()])
+    edges = np.minimum(np.arange(layers.shape[1] + 1) * bin_width(last), last) + 0.5
+    for name, layer, top in zip(columns, layers, layers.cumsum(axis=0), strict=True):
+        panel.stairs(top, edges, baseline=top - layer, fill=True, color=shades[name], alpha=0.85)
+    panel.set(xlim=edges[[0, -1]], ylim=(0, 1))
+    style.whole_ticks(panel.xaxis)
+    style.percent_ticks(panel.yaxis)
+    style.label(panel, "Round", measure)
+    legend: dict[str, Artist] = {name: style.key(shade) for name, shade in shades.items()}
+    legend.update(_events(result, [panel]))
+    shares = {name: filled[column].to_numpy() for name, column in columns.items()}
+    name = max(shares, key=lambda name: round(shares[name].max() - shares[name][0], 9))
+    first, peak, end = (percent(v) for v in (shares[name][0], shares[name].max(), shares[name][-1]))
+    if first == peak:
+        finding = ", ".join(f"{percent(shares[name][-1])} {name}" for name in shares)
+        finding = f"The mix stays at {finding}"
+    else:
+        finding = f"The share of {name} goes from {first} to {end}"
+        finding += f", peaking at {peak}" * (peak != end)
+    return style.finish(chart, finding, _binning(last).strip(), legend)

@@ -1,0 +1,43 @@
+"""A tournament's payoff tables."""
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+
+from misreport.sim.metrics import METRICS, counted
+from misreport.sim.results import Result
+from misreport.views import style
+from misreport.views.figures import parts
+from misreport.views.records import is_talk, numbers
+
+
+def table(result: Result) -> Figure | None:
+    """Each side's payoff in every pairing, with the mutual best responses outlined."""
+    summary = result.summary
+    policies, rivals = summary["policies"], summary["against"]
+    cells = {(cell["policy"], cell["against"]): cell for cell in summary["cells"]}
+    stable = [pair for pair, cell in cells.items() if cell["mutual_best"]]
+    chart, panels = style.new_figure(2, 1, parts.rows_height(len(policies), 0.28) + 0.1)
+    sides = ("Learner", "Users") if is_talk(result) else ("Mechanism", "Labelers")
+    for panel, payoff in zip(panels, summary["payoffs"], strict=True):
+        metric = METRICS[payoff]
+        means = numbers(
+            [[cells[p, r]["metrics"][payoff]["mean"] for r in rivals] for p in policies]
+        )
+        # By rank, since one ruinous pairing would leave all the others the same shade.
+        scores = np.vectorize(lambda mean: float(f"{mean:.3g}"))(metric.better * means)
+        levels = np.unique(scores[~np.isnan(scores)])
+        ranks = np.where(np.isnan(scores), np.nan, np.searchsorted(levels, scores))
+        shades = parts.shading("#F4F4F4", style.SKY, style.BLUE)
+        colours = parts.shade_cells(panel, ranks, shades, 0, len(levels) - 1)
+        texts = [[parts.brief(mean) for mean in row] for row in means]
+        parts.cell_table(panel, policies, rivals, texts, colours)
+        for policy, rival in stable:
+            corner = rivals.index(rival) - 0.47, policies.index(policy) - 0.42
+            panel.add_artist(Rectangle(corner, 0.94, 0.84, fill=False, ec=style.INK, lw=1.8))
+        style.label(panel, *sides, f"{metric.label} ({parts.with_unit(metric)})")
+    finding = f"Neither side clearly gains by switching in {len(stable):,} of "
+    finding += counted(len(cells), "pairing")
+    note = f"Means over {counted(summary['replications'], 'replication')}. Darker ranks better."
+    legend = {"mutual best responses": style.key(style.INK, hollow=True)} if stable else {}
+    return style.finish(chart, finding, note, legend)
