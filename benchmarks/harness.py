@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 
@@ -49,3 +50,7 @@ def data_file(name: str) -> Path:
     if "MISREPORT_DATA" not in os.environ:
         raise SkippedError(f"set MISREPORT_DATA to a folder that holds {name}")
     return Path(os.environ["MISREPORT_DATA"]) / name
+
+
+def measured(suite: str) -> list[Figure]:
+    return import_module(f"benchmarks.{suite}").measure()

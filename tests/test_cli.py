@@ -97,7 +97,7 @@ def test_wrong_input_gets_one_line_and_exit_2(cli, arguments, message):
 
 
 def test_users_text_is_not_markup(cli):
-    title = "[bold]Zürich[/x] :smile: \x1b[31m"
+    title = "In [bold]Zürich[/x] :smile: \x1b[31m"
     printed = cli("solve", "ta-strike", "--set", f"title={title}").out
     assert title[:-6] in printed and "\x1b" not in printed
 

@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 import platformdirs
 
-from misreport import limits
 from misreport.arrays import Array, spread
 from misreport.atomic import write_atomically
 from misreport.errors import blame, unknown
@@ -83,7 +82,6 @@ def train(prior: Bootstrapped, files: Files) -> TrainedTable:
         features = Encoder(dataset.features, fitted)(dataset.features)
         task = Task(features.shape[1], len(dataset.classes), prior.class_weight, prior.device)
         trainer, rows = Trainer.find(prior.model)(task), prior.rows or len(fitted)
-        limits.STATE.check(2 * prior.draws * rows, "Lower `draws` or `rows`.")
         samples = fitted[stratified_draws(strata[fitted], 2 * prior.draws, rows, rng)]
         vectors, seconds = _cached_fit(trainer, features, dataset.labels, samples, prior.seed)
     known, further = np.split(vectors, 2)

@@ -74,7 +74,7 @@ def test_errors_name_the_file_once_and_paths_are_relative_to_it(tmp_path, monkey
     (folder / "s.toml").write_text('game = "vote"\nprofile = { path = "counts.csv" }\n')
     assert misreport.solve("inner/s.toml").summary["optimal_risk"] == pytest.approx(0.4)
     (folder / "s.toml").write_text('game = "vote"\nprofile = { path = "count.csv" }\n')
-    with pytest.raises(InputError, match="Did you mean 'counts.csv'") as refusal:
+    with pytest.raises(InputError, match=r"Did you mean 'counts.csv'") as refusal:
         misreport.run("inner/s.toml")
     assert (
         str(refusal.value).startswith("inner/s.toml: ") and str(refusal.value).count("s.toml") == 1

@@ -43,7 +43,7 @@ def test_a_lie_travels_one_link_a_round_along_an_edge_list(tmp_path):
 
 def test_an_edge_list_calls_labelers_by_name(tmp_path):
     (tmp_path / "links.csv").write_text("from,to\ngroup 1,group 2\ngroup 1,gruop 2\n")
-    with pytest.raises(misreport.InputError, match="row 3: unknown agent 'gruop 2'. Did you mean"):
+    with pytest.raises(misreport.InputError, match=r"row 3: unknown agent 'gruop 2'. Did you mean"):
         misreport.run(vote(network={"kind": "edges", "path": tmp_path / "links.csv"}))
 
 

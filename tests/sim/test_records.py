@@ -116,12 +116,12 @@ def test_a_killed_run_is_readable_and_marked(how, tmp_path):
 
 
 def test_records_too_large_for_memory_are_refused_before_the_first_round():
-    with pytest.raises(InputError, match="record: .* Write to a folder"):
+    with pytest.raises(InputError, match=r"record: .* Write to a folder"):
         misreport.run(talk(rounds=1_000_000))
 
 
 def test_a_damaged_or_newer_folder_is_refused(tmp_path):
-    with pytest.raises(InputError, match="no summary.json"):
+    with pytest.raises(InputError, match=r"no summary.json"):
         misreport.read(tmp_path)
     summary = misreport.run(vote(), out=tmp_path).summary
     for text, cause in (

@@ -15,7 +15,6 @@ from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.mechanisms.classification.poll import Lottery, Poll
 
 # Each type may pose as any other, so these can far outnumber the variables.
-CONSTRAINTS = limits.Limit("constraints in the linear program", 100_000)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +37,7 @@ def optimal_mechanism(losses: Array, agents: int) -> OptimalMechanism:
     size = math.comb(types + agents - 1, agents) * width
     fix = "Use fewer labelers, items or voters."
     limits.PROGRAM.check(size, fix)
-    CONSTRAINTS.check(math.comb(types + agents - 2, agents - 1) * types**2, fix)
+    limits.CONSTRAINTS.check(math.comb(types + agents - 2, agents - 1) * types**2, fix)
     profiles = list(combinations_with_replacement(range(types), agents))
     place = {profile: index for index, profile in enumerate(profiles)}
     risks = np.array([losses[list(profile)].sum(axis=0) for profile in profiles])

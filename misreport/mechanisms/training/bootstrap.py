@@ -2,11 +2,9 @@
 
 import numpy as np
 
+from misreport import limits
 from misreport.arrays import Array
 from misreport.errors import InputError
-from misreport.limits import Limit
-
-DRAWN_ROWS = Limit("rows over all draws", 200_000_000)
 
 
 def stratified_draws(labels: Array, draws: int, rows: int, rng: np.random.Generator) -> Array:
@@ -16,7 +14,7 @@ def stratified_draws(labels: Array, draws: int, rows: int, rng: np.random.Genera
         raise InputError(
             f"`rows` is {rows}, too few to hold each of the {len(strata)} classes. Raise it."
         )
-    DRAWN_ROWS.check(draws * rows, "Lower `draws` or `rows`.")
+    limits.DRAWN_ROWS.check(draws * rows, "Lower `draws` or `rows`.")
     quotas = _quotas(np.array([len(stratum) for stratum in strata]), rows)
     return np.hstack(
         [rng.choice(stratum, (draws, quota)) for stratum, quota in zip(strata, quotas, strict=True)]

@@ -1,0 +1,93 @@
+"""The engine against plain Mesa and bare NumPy."""
+
+from collections.abc import Callable
+from contextlib import closing
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+import misreport
+from benchmarks.baselines import BIAS, PlainImitation, PlainTalk, numpy_round
+from benchmarks.harness import Figure, duration, seconds
+
+RECORDED_USERS, RECORDED_ROUNDS, MANY_USERS = 10_000, 200, 100_000
+
+
+def uniform_game(users: int, **keys: Any) -> dict[str, Any]:
+    game = {"game": "cheap-talk", "bias": BIAS, "prior": {"distribution": "uniform"}}
+    return {**game, "users": [{"count": users}], **keys}
+
+
+def _rate(agent_rounds: int, time_taken: float) -> str:
+    return f"{agent_rounds / time_taken / 1e6:.3g} M agent-rounds/s"
+
+
+def _recorded() -> list[Figure]:
+    """Whole runs, building the model included."""
+    scenario, work = (
+        uniform_game(RECORDED_USERS, rounds=RECORDED_ROUNDS),
+        RECORDED_USERS * RECORDED_ROUNDS,
+    )
+
+    def plain() -> None:
+        model = PlainTalk(RECORDED_USERS)
+        for _ in range(RECORDED_ROUNDS):
+            model.step()
+
+    def to_disk() -> None:
+        with TemporaryDirectory() as folder:
+            misreport.run(scenario, out=folder)
+
+    ours = {
+        "in memory": seconds(lambda: misreport.run(scenario), 5),
+        "to Parquet": seconds(to_disk, 5),
+    }
+    theirs = seconds(plain, 1)
+    return [
+        Figure(
+            f"10,000 users, every agent recorded {where}, against plain Mesa in memory",
+            _rate(work, taken),
+            _rate(work, theirs),
+            theirs / taken,
+            at_least=25,
+        )
+        for where, taken in ours.items()
+    ]
+
+
+def _per_round(step: Callable[[], object], rounds: int) -> float:
+    step()
+    return seconds(lambda: [step() for _ in range(rounds)], 5) / rounds
+
+
+def _imitating() -> Figure:
+    halves = [{"policy": p, "count": MANY_USERS // 2} for p in ("truthful", "exaggerate")]
+    keys = {"users": halves, "learners": [{"policy": "credulous"}], "record": {"regret": False}}
+    scenario = uniform_game(0, network={"kind": "small-world"}, imitation={}) | keys
+    with closing(misreport.build_model(scenario)) as model:
+        ours = _per_round(model.step, 10)
+    theirs = _per_round(PlainImitation(MANY_USERS).step, 2)
+    what = "100,000 imitating agents on a small world, against plain Mesa"
+    return Figure(
+        what, _rate(MANY_USERS, ours), _rate(MANY_USERS, theirs), theirs / ours, at_least=10
+    )
+
+
+def _against_numpy(gauges: bool) -> Figure:
+    rng = np.random.default_rng(0)
+    with closing(
+        misreport.build_model(uniform_game(MANY_USERS, record={"regret": gauges}))
+    ) as model:
+        ours = _per_round(model.step, 30)
+        for name, value in numpy_round(MANY_USERS, rng, gauges).items():
+            assert np.isclose(model.metrics[name], value, rtol=0.03, atol=1e-5), name
+    theirs = _per_round(lambda: numpy_round(MANY_USERS, rng, gauges), 30)
+    what = (
+        f"A round of 100,000 users, {'with' if gauges else 'without'} regrets, against bare NumPy"
+    )
+    return Figure(what, duration(ours), duration(theirs), ours / theirs, at_most=3)
+
+
+def measure() -> list[Figure]:
+    return [_against_numpy(True), _against_numpy(False), _imitating(), *_recorded()]
