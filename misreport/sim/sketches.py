@@ -1,5 +1,6 @@
 """What figures need beside the records: the game's shape and the last round's detail, kept small."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from misreport.scenarios.profile import Profile
 from misreport.sim.models import CommitteeModel, ReportingModel, TalkModel
 
 POINTS, BARS, CURVE = 400, 60, 201
-LABELERS, ITEMS, NODES, LINKS, GRAPH = 40, 240, 150, 1500, 3000
+LABELERS, ITEMS, TOPICS, NODES, LINKS, GRAPH = 40, 240, 30, 150, 1500, 3000
 
 
 def model_sketch(model: ReportingModel) -> dict[str, Any]:
@@ -149,6 +150,8 @@ def committee_sketch(
         "best": {**_concept(truth, truth.best, columns), **concepts.sketch(truth.best)},
         "dictator": None if dictator is None else profile.names[dictator],
     }
+    if drawing["shape"] == "topics" and items.topics:
+        sketch["by_topic"] = _by_topic(items.topics, truth, table, concept)
     if drawing["shape"] == "plane":
         sketch["points"] = items.numeric(drawing["axes"])[1][columns]
     if drawing["shape"] == "graph" and len(items) <= GRAPH:
@@ -159,7 +162,23 @@ def committee_sketch(
     return sketch
 
 
-def _support(poll: Poll, columns: Array) -> Array:
+def _by_topic(topics: Sequence[str], truth: Poll, table: Poll, concept: Array) -> dict[str, Any]:
+    """Means over all of each topic's items: a sample could fall on the wrong side of a half."""
+    names, topic_of = np.unique(topics, return_inverse=True)
+    shown = spread(len(names), TOPICS)
+
+    def means(values: Array) -> Array:
+        totals, counts = (
+            np.bincount(topic_of, v) for v in (np.nan_to_num(values), ~np.isnan(values))
+        )
+        with np.errstate(invalid="ignore"):
+            return (totals / counts)[shown]
+
+    labels = {"truth": _support(truth), "reports": _support(table), "chosen": concept}
+    return {"names": names[shown], "of": len(names), **{k: means(v) for k, v in labels.items()}}
+
+
+def _support(poll: Poll, columns: Array | slice = slice(None)) -> Array:
     """For each of these items, the weighted share of all its labels that are positive."""
     labels = poll.reports[:, columns]
     with np.errstate(invalid="ignore"):

@@ -32,8 +32,8 @@ def gif(replay: Replay, title: str) -> bytes:
         for panel, stage, moving in zip(panels, replay.stages, movers, strict=True):
             _pose(panel, replay, stage, step, *moving)
         chart.texts[-1].set_text(f"Round {replay.rounds[step]:,}. {replay.note}")
+        chart.settle()  # so that the panels hold still
         canvas.draw()
-        chart.set_layout_engine("none")  # laid out once, so that the panels hold still
         picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
         pictures.append(picture.quantize(128, Image.Quantize.MAXCOVERAGE))
     playing: dict[str, Any] = {"append_images": pictures[1:], "duration": MILLISECONDS, "loop": 0}

@@ -70,6 +70,11 @@ def part_of(shown: int, total: int, noun: str) -> str:
     return counted(total, noun) if shown >= total else f"{shown:,} of {counted(total, noun)}"
 
 
+def sampled(shown: int, total: int, noun: str) -> str:
+    """A sentence to add to a note, if not all are shown."""
+    return f" A sample of {part_of(shown, total, noun)}." * (shown < total)
+
+
 def numbers(values: Any) -> Array:
     """Floats, with NaN for whatever is missing or infinite and 0 for rounding dust."""
     array = np.array(values, dtype=float)

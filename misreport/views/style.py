@@ -19,7 +19,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from misreport.sim.metrics import Metric
 
@@ -106,6 +106,13 @@ class Chart(Figure):
         with _any_script():
             super().savefig(*args, **options)
 
+    def settle(self) -> None:
+        """Lay the panels out once and for all, which spares each later drawing a rehearsal."""
+        if (engine := self.get_layout_engine()) is not None:
+            with _any_script():
+                engine.execute(self)
+            self.set_layout_engine(None)
+
     def _repr_png_(self) -> bytes:
         self.savefig(buffer := io.BytesIO(), format="png")
         return buffer.getvalue()
@@ -117,7 +124,7 @@ def new_figure(
     """`height` is that of one row of panels, in inches. `grid` goes to `Figure.subplots`."""
     columns = min(panels, columns or (2 if panels == 4 else 3))
     rows = math.ceil(panels / columns)
-    figure = Chart(figsize=(WIDTH, rows * height), dpi=110, facecolor="white")
+    figure = Chart(figsize=(WIDTH, rows * height), dpi=110, facecolor="white", layout="constrained")
     axes = list(figure.subplots(rows, columns, squeeze=False, **grid).flat)
     for spare in axes[panels:]:
         spare.remove()
@@ -150,7 +157,7 @@ def whole_ticks(axis: Axis) -> None:
 
 
 def percent_ticks(axis: Axis) -> None:
-    axis.set_major_formatter(PercentFormatter(1.0))
+    axis.set_major_formatter(lambda share, _: f"{round(100 * share, 9) + 0:g}%".replace("-", "−"))
 
 
 def metric_ticks(axis: Axis, metric: Metric) -> None:
@@ -172,7 +179,8 @@ def finish(
     title, small = wrap(finding, 72, 4), wrap(note, 112, 4)
     names = [wrap(name, 48, 1) for name in legend or ()]
     across = max(1, min(len(names), 100 // (max(map(len, names), default=0) + 7)))
-    down = math.ceil(len(names) / across)
+    in_one_row = sum(len(name) + 7 for name in names) <= 115
+    down = min(1, len(names)) if in_one_row else math.ceil(len(names) / across)
     title_height = _MARGIN + 0.22 * len(title.splitlines())
     head = title_height + 0.16 * len(small.splitlines()) + 0.08
     foot = 0.2 * down + _MARGIN * bool(down)

@@ -15,6 +15,7 @@ from misreport.views.figures import (
     ratios,
     reports,
     rounds,
+    sweeps,
     tournament,
 )
 
@@ -57,4 +58,5 @@ FIGURES: dict[str, dict[str, Drawing]] = {
     "solve": {**_EQUILIBRIUM, "ratios": ratios.when_truthful, **_BALLOTS},
     "audit": {"gains": audits.gains, **_BALLOTS, "ratios": ratios.by_play, **_EQUILIBRIUM},
     "tournament": {"table": tournament.table},
+    "sweep": sweeps.FIGURES,
 }

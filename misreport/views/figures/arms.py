@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from misreport.arrays import Array
 from misreport.errors import listing
 from misreport.sim.intervals import side
 from misreport.sim.metrics import METRICS, MISSING, counted, headline, known
@@ -19,12 +20,16 @@ UNKNOWN = {"mean": None, "low": None, "high": None}
 
 
 def _estimates(result: Result, arms: list[Any], part: str) -> style.Chart | None:
-    """A panel for each metric, and in it a mean and an interval for each arm."""
-    names = [
-        name
-        for name in (TALK if is_talk(result) else COMMITTEE)
-        if any(known(arm[part].get(name, UNKNOWN)["mean"]) for arm in arms)
-    ]
+    """A panel for each metric that has a bar to show, with a mean and an interval for each arm."""
+
+    def estimates(name: str, end: str) -> Array:
+        return numbers([arm[part].get(name, UNKNOWN)[end] for arm in arms])
+
+    def origin(name: str) -> float:
+        return 1.0 if (name, part) == ("ratio", "metrics") else 0.0
+
+    candidates = TALK if is_talk(result) else COMMITTEE
+    names = [n for n in candidates if (np.abs(estimates(n, "mean") - origin(n)) > 1e-12).any()]
     if not names:
         return None
     shades = style.colours(arm["name"] for arm in result.summary["arms"])
@@ -32,13 +37,10 @@ def _estimates(result: Result, arms: list[Any], part: str) -> style.Chart | None
     chart, panels = style.new_figure(len(names), height=height, sharey=True)
     for panel, name in zip(panels, names, strict=True):
         metric, rows = METRICS[name], range(len(arms))
-        mean, low, high = (
-            numbers([arm[part].get(name, UNKNOWN)[end] for arm in arms]) for end in UNKNOWN
-        )
+        mean, low, high = (estimates(name, end) for end in ("mean", "low", "high"))
         own = [shades[arm["name"]] for arm in arms]
-        origin = 1.0 if (name, part) == ("ratio", "metrics") else 0.0
-        panel.axvline(origin, color=style.GREY, linewidth=1)
-        panel.barh(rows, mean - origin, 0.62, origin, color=own, alpha=0.3)
+        panel.axvline(origin(name), color=style.GREY, linewidth=1)
+        panel.barh(rows, mean - origin(name), 0.62, origin(name), color=own, alpha=0.3)
         panel.hlines(rows, low, high, color=style.INK, linewidth=1.5)
         panel.scatter(mean, rows, 40, own, zorder=3)
         panel.use_sticky_edges = False
@@ -46,7 +48,8 @@ def _estimates(result: Result, arms: list[Any], part: str) -> style.Chart | None
         panel.locator_params(axis="x", nbins=3)
         panel.ticklabel_format(axis="x", useOffset=False, scilimits=(-4, 6))
         style.metric_ticks(panel.xaxis, metric)
-        style.label(panel, parts.with_unit(metric), title=metric.label)
+        style.label(panel, title=metric.label)
+        panel.set_xlabel(parts.with_unit(metric, "\n"), fontsize=style.SMALL)
     parts.name_rows(panels[0], [arm["name"] for arm in arms], width=20)
     return chart
 
@@ -55,7 +58,7 @@ def _intervals(result: Result) -> str:
     count = result.summary["replications"]
     if count == 1:
         return "One replication gives no intervals."
-    return f"Black lines are 95% intervals over {counted(count, 'replication')}; some are tiny."
+    return f"Black lines: 95% intervals over {counted(count, 'replication')}."
 
 
 def side_by_side(result: Result) -> Figure | None:
@@ -71,11 +74,11 @@ def side_by_side(result: Result) -> Figure | None:
             f"{listing((name for name in shown if shown[name] == shown[end]), 2)} ({shown[end]})"
             for end in (ranked[0], ranked[-1])
         )
-        finding = f"{metric.label} is best in {best} and worst in {worst}"
+        finding = f"{parts.subject(key)} is best in {best} and worst in {worst}"
     elif len(shown) == len(arms):
-        finding = f"{metric.label} is {shown[ranked[0]]} in every arm"
+        finding = f"{parts.subject(key)} is {shown[ranked[0]]} in every arm"
     else:
-        finding = f"{metric.label} is infinite in {counted(len(arms) - len(shown), 'arm')}"
+        finding = f"{parts.subject(key)} is infinite in {counted(len(arms) - len(shown), 'arm')}"
     return style.finish(chart, finding, _intervals(result))
 
 
@@ -93,7 +96,7 @@ def differences(result: Result) -> Figure | None:
         if (names := [name for name in signs if signs[name] == sign])
     ]
     verdict = "clearly " + "; ".join(verdicts) if verdicts else "not clearly different in any arm"
-    finding = f"Against {summary['baseline']}, {metric.label.lower()} is {verdict}"
+    finding = f"Against {summary['baseline']}, {parts.subject(key).lower()} is {verdict}"
     note = f"Each arm less {summary['baseline']}, on the same private data. {_intervals(result)}"
     return style.finish(chart, finding, note)
 

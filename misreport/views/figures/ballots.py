@@ -1,5 +1,6 @@
 """One round's true and reported votes or labels, with the lies marked."""
 
+import tomllib
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,7 @@ from misreport.sim.metrics import counted, percent
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures.parts import dots, name_rows, rows_height, segments
-from misreport.views.records import numbers, part_of, reporter
+from misreport.views.records import numbers, reporter, sampled
 
 NAMED_ITEMS = 30
 
@@ -32,19 +33,21 @@ class Ballots:
 
     @property
     def some_labelers(self) -> str:
-        shown, total = len(self.truth), self.sketch["of"]["labelers"]
-        return f" A sample of {part_of(shown, total, 'agent')}." * (shown < total)
+        return sampled(len(self.truth), self.sketch["of"]["labelers"], "agent")
 
     @property
     def some_items(self) -> str:
-        shown, total = self.truth.shape[1], self.sketch["of"]["items"]
-        return f" A sample of {part_of(shown, total, 'item')}." * (shown < total)
+        return sampled(self.truth.shape[1], self.sketch["of"]["items"], "item")
+
+    @property
+    def positive(self) -> str:
+        return f"“{style.wrap(self.sketch['positive'], 16, 1)}”"
 
     @property
     def verdict(self) -> str:
         """What was chosen, and how that compares with the best."""
         chosen, best = self.sketch["chosen"], self.sketch["best"]
-        words = style.wrap(chosen["words"], 80, 1)
+        words = style.wrap(chosen["words"], 140, 1)
         if chosen["risk"] <= best["risk"] + 1e-12:
             return f"“{words}” is chosen, and nothing is better"
         if len(words + best["words"]) < 60:
@@ -63,7 +66,10 @@ def ballots(result: Result) -> Ballots | None:
     elif sketch["liars"]:
         when = f"A profitable lie under {sketch['mechanism']}, with everyone else honest."
     else:
-        when = "Under truthful reports."
+        rule = sketch.get("mechanism") or tomllib.loads(result.scenario_text).get(
+            "mechanism", "erm"
+        )
+        when = f"The likeliest choice of {rule}, under truthful reports."
     count, total = sketch["liars"], counted(sketch["of"]["labelers"], reporter(result))
     liars = f"{count:,} of {total} {'lies' if count == 1 else 'lie'}" if count else "Nobody lies"
     tables = numbers(sketch["truth"]), numbers(sketch["reports"]), np.array(sketch["lies"], bool)
@@ -116,13 +122,12 @@ def label_grid(result: Result) -> Figure | None:
     gap = np.full((1, width), np.nan)
     said = np.vstack([(cast.reports >= 0.5) + 2.0 * cast.lies, gap, 4 * (concepts >= 0.5)])
     said[: len(cast.reports)][np.isnan(cast.reports)] = np.nan
-    positive = style.wrap(sketch["positive"], 16, 1)
     shades = {
-        f"not {positive}" if positive != "yes" else "no": "#E8E8E8",
-        positive: style.SKY,
-        f"lie: hides a {positive}": style.ORANGE,
-        f"lie: adds a {positive}": style.WINE,
-        f"{positive} in the outcome": style.CHOICE,
+        f"not {cast.positive}": "#E8E8E8",
+        cast.positive: style.SKY,
+        f"lie: {cast.positive} withheld": style.ORANGE,
+        f"lie: {cast.positive} added": style.WINE,
+        f"{cast.positive} in the concept": style.CHOICE,
     }
     names = [*sketch["names"], "", "Chosen", "Best"]
     chart, (panel,) = style.new_figure(height=rows_height(len(names), 0.22) + 0.6)
@@ -132,7 +137,7 @@ def label_grid(result: Result) -> Figure | None:
     name_rows(panel, names)
     panel.spines[:].set_visible(False)
     _name_items(panel, np.array(topics or sketch["items"])[order], bool(topics) or named)
-    sorting = "by topic" if topics else f"from the most to the least {positive}"
+    sorting = "by topic" if topics else "from the most to the least supported"
     style.label(panel, "Item" if named else f"Items, {sorting}")
     legend = {name: style.key(shades[name]) for code, name in enumerate(shades) if code in said}
     finding = f"{cast.liars}, changing {percent(cast.lies.mean())} of the labels shown"

@@ -12,7 +12,7 @@ from misreport.views import style
 from misreport.views.figures.ballots import NAMED_ITEMS, Ballots, ballots
 from misreport.views.figures.parts import dots, name_rows, rows_height, segments, shading
 from misreport.views.layouts import graph_layout
-from misreport.views.records import evenly, numbers
+from misreport.views.records import numbers, sampled
 
 Drawn = tuple[style.Chart, Mapping[str, Artist]]
 
@@ -25,8 +25,13 @@ def concept(result: Result) -> Figure | None:
     if drawn is None:
         return None
     dictator = f" {cast.sketch['dictator']} dictates." if cast.sketch["dictator"] else ""
-    some = cast.some_labelers if cast.sketch["shape"] == "graph" else cast.some_items
-    return style.finish(drawn[0], cast.verdict, cast.when + dictator + some, drawn[1])
+    return style.finish(drawn[0], cast.verdict, cast.when + dictator + _sampling(cast), drawn[1])
+
+
+def _sampling(cast: Ballots) -> str:
+    if topics := cast.sketch.get("by_topic"):
+        return sampled(len(topics["names"]), topics["of"], "topic")
+    return cast.some_labelers if cast.sketch["shape"] == "graph" else cast.some_items
 
 
 def _chosen(cast: Ballots, which: str = "chosen") -> Array:
@@ -41,7 +46,7 @@ def _mean(values: Array) -> float:
 def _support_rows(cast: Ballots, names: list[str], truth: Array, said: Array, on: Array) -> Drawn:
     """A bar of true support for each name, coloured if the choice includes it."""
     chart, (panel,) = style.new_figure(height=rows_height(len(names), 0.26))
-    rows, positive = np.arange(len(names)), cast.sketch["positive"]
+    rows, positive = np.arange(len(names)), cast.positive
     panel.barh(rows, truth, 0.72, color=np.where(on, style.CHOICE, style.PALE))
     legend = {f"true support; {positive} in the choice": style.key(style.CHOICE)} if any(on) else {}
     if not all(on):
@@ -59,13 +64,9 @@ def _support_rows(cast: Ballots, names: list[str], truth: Array, said: Array, on
 
 
 def _topics(cast: Ballots) -> Drawn:
-    topics = np.array(cast.sketch["topics"])
-    names = evenly(list(dict.fromkeys(topics.tolist())), NAMED_ITEMS).tolist()
-    truth, said, chosen = (
-        np.array([_mean(values[topics == name]) for name in names])
-        for values in (cast.true_support, cast.reported_support, _chosen(cast))
-    )
-    return _support_rows(cast, names, truth, said, chosen >= 0.5)
+    topics = cast.sketch["by_topic"]
+    truth, said, chosen = (numbers(topics[key]) for key in ("truth", "reports", "chosen"))
+    return _support_rows(cast, topics["names"], truth, said, chosen >= 0.5)
 
 
 def _labels(cast: Ballots) -> Drawn:
@@ -89,7 +90,7 @@ def _schedule(cast: Ballots) -> Drawn:
 
 def _support_columns(cast: Ballots, order: Array) -> Drawn:
     chart, (panel,) = style.new_figure()
-    edges, positive = np.arange(len(order) + 1) - 0.5, cast.sketch["positive"]
+    edges, positive = np.arange(len(order) + 1) - 0.5, cast.positive
     panel.stairs(cast.true_support[order], edges, fill=True, color=style.SKY)
     legend = {"true support": style.key(style.SKY)}
     if cast.sketch["liars"]:
@@ -135,7 +136,7 @@ def _ranking(cast: Ballots) -> Drawn:
 
 
 def _plane(cast: Ballots) -> Drawn:
-    points, positive = numbers(cast.sketch["points"]), cast.sketch["positive"]
+    points, positive = numbers(cast.sketch["points"]), cast.positive
     chart, (panel,) = style.new_figure(height=4.2)
     shades = shading(style.ORANGE, "white", style.BLUE)
     look = {"s": 60 if len(points) < 200 else 14, "edgecolors": style.GREY, "linewidths": 0.5}
@@ -171,9 +172,9 @@ def _graph(cast: Ballots) -> Drawn | None:
     homes, said = (nodes[np.nan_to_num(t).argmax(axis=1)] for t in (cast.truth, cast.reports))
     lied = cast.lies.any(axis=1)
     chosen, best = (nodes[_chosen(cast, which).argmax()] for which in ("chosen", "best"))
-    dots(panel, *chosen, style.CHOICE, 26, marker="*")
-    dots(panel, *best, style.INK, 26, mfc="none", mew=1.5)
-    dots(panel, *homes.T, style.TRUTH, 9)
+    dots(panel, *chosen, style.CHOICE, 30, marker="*")
+    dots(panel, *best, style.INK, 30, mfc="none", mew=1.5)
+    dots(panel, *homes.T, style.TRUTH, 10, mec="white", mew=1)
     legend = {"true location": style.key(style.TRUTH, "o")}
     if lied.any():
         segments(panel, homes[lied], said[lied], style.LIE, linewidth=1.5, zorder=2)

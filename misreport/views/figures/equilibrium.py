@@ -46,7 +46,7 @@ def cells(result: Result) -> Figure | None:
     bias = f"a bias of {brief(abs(talk['bias']))}"
     if not found:
         low, high = map(brief, talk["ends"])
-        return style.finish(chart, f"Types lie between {low} and {high}, against {bias}", whose)
+        return style.finish(chart, f"Types range from {low} to {high}, against {bias}", whose)
     upright = panel.get_xaxis_transform()
     panel.vlines(cuts, 0, 1, transform=upright, colors=style.INK, linestyles="--", linewidth=1)
     count = len(responses := numbers(found["responses"]))

@@ -10,7 +10,7 @@ from matplotlib.colors import Colormap, LinearSegmentedColormap, Normalize
 
 from misreport.arrays import Array
 from misreport.errors import listing
-from misreport.sim.metrics import Metric, figure
+from misreport.sim.metrics import METRICS, Metric, figure
 from misreport.views import style
 
 MARKERS = "osD^vP"
@@ -74,9 +74,16 @@ def _heading(name: Any, room: int) -> str:
     return style.wrap(str(name).replace("-", "- "), room + 2, 3).replace("- ", "-")
 
 
-def with_unit(metric: Metric) -> str:
+def with_unit(metric: Metric, joint: str = "; ") -> str:
     """An axis label that says which way is better."""
-    return metric.unit + {1: "; more is better", -1: "; less is better", 0: ""}[metric.better]
+    better = "more" if metric.better > 0 else "less"
+    return f"{metric.unit}{joint}{better} is better" if metric.better else metric.unit
+
+
+def subject(name: str) -> str:
+    """A metric as the subject of a sentence."""
+    spelt = {"ratio": "Risk over the optimum", "liars": "The share of liars"}
+    return spelt.get(name, METRICS[name].label)
 
 
 def brief(value: float, signed: bool = False) -> str:

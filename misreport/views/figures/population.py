@@ -90,7 +90,7 @@ def agent_history(result: Result, agent: int | None = None) -> Figure | None:
     parts.round_axis(below, result.summary["rounds"])
     events = result.sketch["events"]
     legend.update(parts.mark_events([above, below], events, result.summary["rounds"]))
-    who = f"{agent_name(own.iloc[-1])} ({', then '.join(own['policy'].unique()[:3])})"
+    who = f"{agent_name(own.iloc[-1])} ({', '.join(own['policy'].unique()[:3])})"
     if talk:
         said, got = (brief((own[c] - own["truth"]).abs().mean()) for c in ("report", "deployed"))
         finding = f"{who} reports {said} from the truth on average, and gets a model {got} from it"

@@ -56,7 +56,7 @@ def spread(result: Result) -> Figure | None:
         by_arm(rounds) if "arm" in rounds else dict(iter(rounds.groupby("mechanism", sort=False)))
     )
     every = numbers(rounds["ratio"])
-    if np.isnan(every).all():
+    if np.isnan(every).all() or np.nanmax([*every, *numbers(rounds["bound"])]) < 1 + 1e-9:
         return None
     chart, (panel,) = style.new_figure(height=rows_height(len(kinds), 0.42))
     shades = style.colours(kinds)
@@ -70,10 +70,10 @@ def spread(result: Result) -> Figure | None:
     legend.update(_against_bounds(panel, list(kinds), every, bounds))
     over = {name: (own["ratio"] > own["bound"] + 1e-9).mean() for name, own in kinds.items()}
     if broken := [f"{percent(over[name])} of rounds in {name}" for name in over if over[name]]:
-        finding = f"The bound for truthful reports is passed in {listing(broken, 3)}"
+        finding = f"The bound for truthful reports is exceeded in {listing(broken, 3)}"
     else:
         worst = f"the worst ratio is {brief(np.nanmax(every))}"
-        finding = f"No round passes its bound; {worst}" if len(legend) > 1 else worst.capitalize()
+        finding = f"No round exceeds its bound; {worst}" if len(legend) > 1 else worst.capitalize()
     longest = max(map(len, kinds.values()))
     note = f"{DOTS} quantiles of {counted(longest, 'round')}. " * (longest > DOTS)
     note += "Where the weights vary, the largest bound is drawn."
@@ -92,7 +92,7 @@ def when_truthful(result: Result) -> Figure | None:
     legend.update(_against_bounds(panel, list(rules), ratios, bounds))
     proved = {name: rule for name, rule in rules.items() if rule["theorem"]} or rules
     best = min(proved, key=lambda name: proved[name]["risk"])
-    finding = f"Of the mechanisms that no lie can sway, {best} does best: its risk is "
+    finding = f"Of the strategyproof mechanisms, {best} does best: its risk is "
     note = "Under truthful reports; exact expectations over each lottery." + _unbounded(ratios)
     return style.finish(chart, finding + ratio_words(proved[best]["ratio"]), note, legend)
 
@@ -116,6 +116,8 @@ def by_play(result: Result) -> Figure | None:
     if len(set(best.values())) == 1:
         finding = f"{best[plays[0]]} has the lowest risk under every kind of play"
     else:
-        finding = "The lowest risk: " + ", ".join(f"{best[play]} under {play}" for play in plays)
+        wins = {name: [play for play in plays if best[play] == name] for name in best.values()}
+        told = (f"{name} under {' or '.join(won)} play" for name, won in wins.items())
+        finding = f"The lowest risk comes from {'; '.join(told)}"
     note = f"On {counted(result.summary['draws'], 'draw')} of the private data."
     return style.finish(chart, finding, note + _unbounded(ratios), legend)

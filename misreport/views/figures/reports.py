@@ -25,14 +25,14 @@ def reports(result: Result) -> Figure | None:
     late = drawn.rows[drawn.rows["round"].isin(rounds)]
     if is_talk(result):
         return _talk(late, drawn)
-    # A location or a ranking has the same share of positive labels, whatever it is.
+    # A location has the same share of positive labels, whatever it is.
     return _shares(result, late, drawn) if np.ptp(late["truth"].to_numpy()) > 1e-9 else None
 
 
 def _scope(late: Any, drawn: Sample) -> str:
     first, last = late["round"].min(), late["round"].max()
-    span = f"round {last:,}" if first == last else f"recorded rounds from {first:,} to {last:,}"
-    return f"A sample: {counted(len(drawn.agents), 'agent')} in {span}."
+    span = f"round {last:,}" if first == last else f"rounds {first:,} to {last:,}"
+    return f"A sample: {counted(len(drawn.agents), 'agent')}, from {span}."
 
 
 def _by_policy(panel: Any, rows: Any, shades: dict[str, str], size: float) -> None:
@@ -44,7 +44,7 @@ def _talk(late: Any, drawn: Sample) -> Figure:
     arms, shades = by_arm(late), style.colours(late["policy"].unique())
     alone = len(arms) == 1
     count = 2 if alone else len(arms)
-    chart, panels = style.new_figure(count, height=3.2 if alone else 2.5, sharex=True, sharey=True)
+    chart, panels = style.new_figure(count, height=3.2 if alone else 2.5, sharey=True)
     size = 4 if late["truth"].nunique() > 30 else 8
     for place, (name, rows) in enumerate(arms.items()):
         said, done = panels if alone else [panels[place]] * 2
@@ -76,26 +76,31 @@ def _talk(late: Any, drawn: Sample) -> Figure:
     return style.finish(chart, finding, f"{_scope(late, drawn)} All {CONFLICT_AXIS}.", legend)
 
 
-def _shares(result: Result, late: Any, drawn: Sample) -> Figure:
+def _shares(result: Result, late: Any, drawn: Sample) -> Figure | None:
     arms, shades = by_arm(late), style.colours(late["policy"].unique())
-    height = 3.2 if len(arms) == 1 else 2.3
-    chart, panels = style.new_figure(len(arms), height=height, sharex=True, sharey=True)
-    for panel, (name, rows) in zip(panels, arms.items(), strict=True):
+    lying = {name: rows["lied"].mean() for name, rows in arms.items()}
+    shown = {name: rows for name, rows in arms.items() if lying[name]}
+    if not shown:
+        return None
+    worst = max(lying, key=lying.__getitem__)
+    finding = f"{percent(lying[worst])} of these reports are false" + f" in {worst}" * bool(worst)
+    if honest := _honest(lying):
+        # Arms without lies all look alike, so they share a panel.
+        shown = {honest: late[late["arm"].isin(arms.keys() - shown.keys())], **shown}
+        finding += f", and none in {honest}"
+    height = 3.2 if len(shown) == 1 else 2.7
+    chart, panels = style.new_figure(len(shown), height=height, sharey=True)
+    for panel, (name, rows) in zip(panels, shown.items(), strict=True):
         diagonal(panel, late["truth"].min(), late["truth"].max())
         _by_policy(panel, rows, shades, 5)
         style.label(panel, "True share", "Reported share", name)
         style.percent_ticks(panel.xaxis)
         style.percent_ticks(panel.yaxis)
-    lying = {name: rows["lied"].mean() for name, rows in arms.items()}
-    worst = max(lying, key=lying.__getitem__)
-    finding = f"{percent(lying[worst])} of these reports are false" + f" in {worst}" * bool(worst)
-    if len(arms) > 1:
-        finding += f", and none in {honest}" if (honest := _honest(lying)) else ""
     what = "voters in favour" if result.summary["game"] == "vote" else "labels that are positive"
     legend = {policy: style.key(shade, "o") for policy, shade in shades.items()}
     legend["the truth"] = style.key(style.GREY, "", "--")
     note = f"Each dot is one {reporter(result)}'s share of {what}. {_scope(late, drawn)}"
-    return style.finish(chart, finding if lying[worst] else "Every report is true", note, legend)
+    return style.finish(chart, finding, note, legend)
 
 
 def _honest(lying: dict[str, float]) -> str:
@@ -125,10 +130,10 @@ def liars(result: Result) -> Figure | None:
     parts.name_rows(panel, names)
     style.percent_ticks(panel.xaxis)
     style.label(panel, "Share of reports")
-    top = listing(often.index[often >= often.max() - 1e-12], 3)
-    finding = f"Most lies come from {top}: {percent(often.max())} of their reports"
-    if often.min() == often.max():
-        finding = f"All lie equally often: in {percent(often.max())} of their reports"
+    finding = f"{percent(rows['lied'].mean())} of reports are lies"
+    if often.max() > 1.25 * often.min():
+        finding += f", most often from {listing(often.index[often >= often.max() - 1e-12], 2)}"
+    finding += f"; {percent(rows['pivotal'].mean())} are lies that alone change the outcome"
     legend = {"a lie": style.key(style.LIE + "73")}
     legend["a lie that alone changes the outcome"] = style.key(style.WINE)
     return style.finish(chart, finding, note, legend)

@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from misreport.arrays import Array
-from misreport.sim.metrics import METRICS, counted, percent
+from misreport.sim.metrics import METRICS, counted, known, percent
 from misreport.sim.results import Result
 from misreport.views import style
-from misreport.views.figures.parts import mark_events, round_axis
+from misreport.views.figures.parts import mark_events, round_axis, subject
 from misreport.views.records import bin_width, by_arm, by_round, is_talk, numbers, sketches
 
 TALK = ("information", "learner_utility", "user_utility", "user_regret")
@@ -57,15 +57,17 @@ def metrics(result: Result) -> Figure | None:
     note = _binning(last)
     if "replication" in rounds:
         note = f"Means over {counted(rounds['replication'].nunique(), 'replication')}.{note}"
-    return style.finish(chart, _course(arms, names[:2], last), note.strip(), legend)
+    return style.finish(
+        chart, _change(arms, names[:2], last) or _level(result, names[0]), note.strip(), legend
+    )
 
 
 def _steady(panel: Axes, is_share: bool) -> None:
     """A flat line is drawn flat, not as its rounding errors magnified."""
     low, high = panel.dataLim.intervaly
     if high - low <= 1e-9 * max(abs(low), abs(high)):
-        room = 0.05 if is_share else 0.1 * abs(low) or 0.1
-        panel.set_ylim(low - room, high + room)
+        room = 0.05 if is_share else 0.1 * abs(low) or 1.0
+        panel.set(ylim=(low - room, high + room), yticks=[float(f"{low:.4g}")])
     panel.ticklabel_format(axis="y", useOffset=False, scilimits=(-5, 6))
 
 
@@ -80,29 +82,32 @@ def _drift(values: Array) -> tuple[float, float, float]:
     return early, late, abs(late - early) / error if error else 0.0
 
 
-def _course(arms: dict[str, Any], names: list[str], last: int) -> str:
-    """The clearest change over the run in the leading metrics, or else where the first stands."""
-    series = {(arm, n): by_round(rows, n, last)[1] for arm, rows in arms.items() for n in names}
-    drifts = {key: _drift(values) for key, values in series.items()}
+def _change(arms: dict[str, Any], names: list[str], last: int) -> str:
+    """The clearest change over the run in the leading metrics, if one stands out of the noise."""
     for name in names:
-        arm = max(arms, key=lambda arm: drifts[arm, name][2])
-        early, late, errors = drifts[arm, name]
-        metric = METRICS[name]
-        if errors > 4 and metric.show(early) != metric.show(late):
-            change = f"from {metric.show(early)} early on to {metric.show(late)} at the end"
-            subject = "The share of liars" if name == "liars" else metric.label
-            return f"{subject} {'rises' if late > early else 'falls'} {change}" + (
-                f" in {arm}" if arm else ""
-            )
-    metric = METRICS[names[0]]
-    means = {arm: values.mean() for arm in arms if len(values := series[arm, names[0]])}
+        drifts = {arm: _drift(by_round(rows, name, last)[1]) for arm, rows in arms.items()}
+        arm = max(arms, key=lambda arm: drifts[arm][2])
+        early, late, errors = drifts[arm]
+        first, final = map(METRICS[name].show, (early, late))
+        if errors > 4 and first != final:
+            way, where = "rises" if late > early else "falls", f" in {arm}" * bool(arm)
+            return f"{subject(name)} {way} from {first} early on to {final} at the end{where}"
+    return ""
+
+
+def _level(result: Result, name: str) -> str:
+    """Taken from the summary, so that the title agrees with the tables."""
+    summary, show = result.summary, METRICS[name].show
+    every = {arm["name"]: arm["metrics"][name]["mean"] for arm in summary.get("arms", ())}
+    means = {arm: mean for arm, mean in (every or {"": summary[name]}).items() if known(mean)}
+    if not means:
+        return f"{subject(name)} has no finite mean"
     low, high = (pick(means, key=means.__getitem__) for pick in (min, max))
-    if metric.show(means[low]) == metric.show(means[high]):
-        level = f"averages {metric.show(means[low])} over {counted(last, 'round')}"
-    else:
-        level = f"averages from {metric.show(means[low])} in {low} to "
-        level += f"{metric.show(means[high])} in {high}"
-    return f"{metric.label} {level}"
+    if show(means[low]) == show(means[high]):
+        return f"{subject(name)} comes to {show(means[low])}" + " in every arm" * (len(means) > 1)
+    return (
+        f"{subject(name)} ranges from {show(means[low])} in {low} to {show(means[high])} in {high}"
+    )
 
 
 def policy_shares(result: Result) -> Figure | None:

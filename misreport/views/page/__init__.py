@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from misreport.sim.results import Result
 from misreport.views.page.primer import HOW_IT_WORKS, terms
 from misreport.views.replay import SIDE, Replay
+from misreport.views.style import Chart
 
 
 def page(result: Result, figures: Mapping[str, Figure], replay: Replay | None) -> str:
@@ -44,10 +45,13 @@ def _template() -> jinja2.Template:
 
 def _picture(figure: Figure) -> dict[str, Any]:
     """An SVG image whose text stays text, so that the browser's fonts can show any script."""
+    words = figure.get_suptitle()
+    if isinstance(figure, Chart):
+        figure.settle()
+        words = f"{figure.finding}. {figure.note}".strip()
     # matplotlib takes these two only as settings. The salt makes a redrawn report the same.
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "misreport"}):
         figure.savefig(buffer := io.BytesIO(), format="svg", metadata={"Date": None})
     width, height = (round(100 * inches) for inches in figure.get_size_inches())
-    words = getattr(figure, "finding", "") or figure.get_suptitle()
     data = base64.b64encode(buffer.getvalue()).decode()
     return {"data": data, "words": words, "width": width, "height": height}
