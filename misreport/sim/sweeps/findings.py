@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from misreport.errors import listing
-from misreport.sim.arms import AS_WRITTEN, LYING
+from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.intervals import paired, side
 from misreport.sim.metrics import METRICS, counted, headline, known, percent
 from misreport.sim.sweeps.estimates import Cells, samples, shown_metrics
@@ -15,9 +15,11 @@ from misreport.sim.sweeps.outcomes import SOLVER_INFORMATION
 from misreport.sim.sweeps.values import cell_text
 
 NO_INFORMATION = 0.001  # of the variance
+LIARS = {"exaggerate": "all exaggerate", "best-response": "lie only when it helps them"}
 
 
-def sweep_findings(summary: dict[str, Any], runs: Any) -> list[str]:
+def caveats(summary: dict[str, Any]) -> list[str]:
+    """Why some runs are missing from the means."""
     findings = []
     if summary["partial"]:
         findings.append(
@@ -29,21 +31,26 @@ def sweep_findings(summary: dict[str, Any], runs: Any) -> list[str]:
             f"{counted(summary['failed'], 'run')} of {summary['runs']:,} failed, and the means "
             "leave them out. The same command tries them again."
         )
+    return findings
+
+
+def sweep_findings(summary: dict[str, Any], runs: Any) -> list[str]:
+    """The main finding comes first."""
     if not summary["points"]:
-        return findings
+        return []
     table, talk = _Table(summary, runs), summary["game"] == "cheap-talk"
     main = shown_metrics(summary["game"], runs.columns)[0]
     if not summary["arms"]:
-        findings += _extremes(table, main, NO_ARM) + (_information(table, NO_ARM) if talk else [])
+        findings = (_information(table, NO_ARM) if talk else []) + _extremes(table, main, NO_ARM)
     elif not summary["usual_arms"]:
-        findings += _leaders(table, headline(summary["game"]), summary["arms"], "Of the arms")
+        findings = _leaders(table, headline(summary["game"]), summary["arms"], "Of the arms")
     elif talk:
-        findings += _extremes(table, main, "strategic") + _information(table, "strategic")
+        findings = _information(table, "strategic") + _extremes(table, main, "strategic")
         findings += _scepticism(table)
     else:
-        findings += _strategyproofness(table, summary["arms"])
+        findings = _strategyproofness(table, summary["arms"])
     if summary["replications"] == 1:
-        findings.append("One replication gives no intervals, so no difference counts as clear.")
+        findings.append("One replication gives no intervals, so differences may be chance.")
     return findings
 
 
@@ -63,10 +70,11 @@ class _Table:
         return {cells: sum(sample.values()) / len(sample) for cells, sample in each}
 
     def sides(self, metric: str, arm: str, baseline: str) -> dict[Cells, int]:
-        """1 where the arm is clearly better than the baseline, and −1 where it is clearly worse."""
+        """1 where the arm is clearly better than the baseline, and −1 where it is clearly worse.
+        Points with too few replications to tell are left out."""
         sides, theirs = {}, self.samples(metric, baseline)
         for cells, own in self.samples(metric, arm).items():
-            if both := sorted(own.keys() & theirs.get(cells, {}).keys()):
+            if len(both := sorted(own.keys() & theirs.get(cells, {}).keys())) > 1:
                 difference = paired([own[k] for k in both], [theirs[cells][k] for k in both])
                 sides[cells] = METRICS[metric].better * side(difference)
         return sides
@@ -106,7 +114,7 @@ def _extremes(table: _Table, name: str, arm: str) -> list[str]:
     least, most = (metric.show(means[c]) if known(means[c]) else "infinity" for c in (low, high))
     if least == most:
         return [f"{subject} is {most} throughout."]
-    return [f"{subject} runs from {most} at {table.place(high)} to {least} at {table.place(low)}."]
+    return [f"{subject} ranges from {least} ({table.place(low)}) to {most} ({table.place(high)})."]
 
 
 def _information(table: _Table, arm: str) -> list[str]:
@@ -114,10 +122,10 @@ def _information(table: _Table, arm: str) -> list[str]:
     if not solved:
         return []
     if dead := [cells for cells, share in solved.items() if share < NO_INFORMATION]:
-        findings = [f"Information dies {table.where(dead)}: the best equilibrium found babbles."]
+        findings = [f"In equilibrium, information dies {table.where(dead)}."]
     else:
         least = percent(min(solved.values()))
-        findings = [f"Information never dies here: equilibrium keeps at least {least} of it."]
+        findings = [f"In equilibrium, information never dies here: at least {least} gets through."]
     gaps = {cells: abs(played[cells] - solved[cells]) for cells in solved if cells in played}
     if gaps:
         widest = max(gaps, key=gaps.__getitem__)
@@ -145,19 +153,19 @@ def _strategyproofness(table: _Table, arms: list[str]) -> list[str]:
     rivals = [a for a in liars if a != AS_WRITTEN and liars[a] and not any(liars[a].values())]
     if not rivals:
         return _leaders(table, "ratio", arms, "Of the arms")
-    findings = _leaders(table, "ratio", rivals, f"Nobody lies under {listing(rivals)}. Of these")
+    findings = []
     words = {1: "pays", -1: "does not pay", 0: "makes no clear difference"}
-    for policy, who in zip(LYING, ("lie only when it pays", "all exaggerate"), strict=True):
+    for policy, who in LIARS.items():
         best: dict[Cells, int] = {}
         for rival in rivals:
             for cells, sign in table.sides("ratio", rival, f"erm {policy}").items():
                 best[cells] = max(sign, best.get(cells, -1))
         if best:
             findings.append(
-                f"Against erm with agents who {who} ({policy}), strategyproofness "
-                f"{table.verdicts(best, words)}."
+                f"If agents {who} under erm, strategyproofness {table.verdicts(best, words)}."
             )
-    return findings
+    opening = f"Nobody lies under {listing(rivals)}. Of these"
+    return findings + _leaders(table, "ratio", rivals, opening)
 
 
 def _leaders(table: _Table, name: str, arms: list[str], opening: str) -> list[str]:

@@ -34,6 +34,7 @@ def _means(summary: dict[str, Any]) -> Panel:
         for cells, row in texts.items()
     ]
     note = f"Means ± 95% intervals over {counted(summary['replications'], 'replication')}."
+    note = note if summary["replications"] > 1 else "One replication at each point."
     if len(rows) > MOST_ROWS:
         note += f" These are {MOST_ROWS} of the {len(rows):,} points; runs.csv has every run."
         rows = [rows[place] for place in spread(len(rows), MOST_ROWS)]

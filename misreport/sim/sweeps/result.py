@@ -13,7 +13,7 @@ from misreport.scenarios.readers.spreadsheet import csv_bytes
 from misreport.sim.metrics import METRICS
 from misreport.sim.results import Panel, Result
 from misreport.sim.sweeps.estimates import estimates, shown_metrics
-from misreport.sim.sweeps.findings import sweep_findings
+from misreport.sim.sweeps.findings import caveats, sweep_findings
 from misreport.sim.sweeps.outcomes import SOLVER_INFORMATION, Outcome
 from misreport.sim.sweeps.panels import sweep_panels
 from misreport.sim.sweeps.plan import Plan
@@ -31,7 +31,7 @@ class Sweep(Result):
         return self.frame("runs")
 
     def _findings(self) -> list[str]:
-        return sweep_findings(self.summary, self.runs)
+        return caveats(self.summary) + sweep_findings(self.summary, self.runs)
 
     def panels(self) -> list[Panel]:
         return sweep_panels(self.summary)
