@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 import typer
 
 from misreport.cli.commands import app
-from misreport.cli.printing import complain
+from misreport.cli.terminal import complain
 from misreport.errors import InputError
 
 WRONG_INPUT, FAILED, INTERRUPTED = 2, 1, 130

@@ -23,7 +23,9 @@ from misreport.cli.options import (
     new_folder,
     scenario_from,
 )
-from misreport.cli.printing import mention, print_json, print_result, print_table, working
+from misreport.cli.results import print_json, print_result
+from misreport.cli.tables import print_table
+from misreport.cli.terminal import mention, working
 from misreport.errors import InputError, unknown
 
 if TYPE_CHECKING:
@@ -119,7 +121,7 @@ def compare(
     rounds: Rounds = None,
     changes: Changes = None,
     plugins: Plugins = None,
-    jobs: Annotated[int, Option(help="Worker processes.")] = 1,
+    jobs: Jobs = None,
     out: Out = None,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
@@ -195,7 +197,7 @@ def disclose(
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
-    """The table to hand over, whose model lands on the equilibrium report."""
+    """The table that a user in equilibrium would hand over."""
     with working("Relabelling"):
         loaded = scenario_from(scenario, changes, plugins, seed=seed, rounds=rounds)
         claim_file(out, overwrite, [scenario])

@@ -28,7 +28,7 @@ Plugins = Annotated[
 Out = Annotated[Path | None, Option(metavar="FOLDER", help="Where to write the result and report.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace what is there.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
-Jobs = Annotated[int | None, Option(help="Worker processes. By default, one for each core.")]
+Jobs = Annotated[int | None, Option(help="Worker processes. By default, all cores for long work.")]
 
 RUNS = Path("runs")
 

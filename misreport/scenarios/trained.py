@@ -43,11 +43,14 @@ class TrainedTable:
     seconds: float = 0.0
 
     def description(self) -> dict[str, Any]:
+        labels = self.dataset.labels[self.test]
+        scored = bool(self.dataset.classes) and len(labels)
         return {
             "rows": len(self.table),
             "features": self.features.shape[1],
             "parameters": self.trainer.size,
             "evaluation_rows": len(self.test),
+            "commonest_share": np.bincount(labels).max() / len(labels) if scored else None,
         }
 
     def scored(self, count: int) -> Array:

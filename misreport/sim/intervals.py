@@ -1,11 +1,12 @@
 """Means over replications, with 95% intervals."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from misreport.sim.metrics import MISSING, Metric, known
+from misreport.sim.metrics import Metric, known
 
 Interval = dict[str, Any]
 
@@ -40,10 +41,15 @@ def side(difference: Interval, dust: float = 1e-12) -> int:
 
 
 def with_margin(metric: Metric, estimate: Interval, signed: bool = False) -> str:
-    if not known(estimate["mean"]):
-        return MISSING
-    mean = metric.show(estimate["mean"], signed)
-    half = estimate["high"] - estimate["mean"] if known(estimate["high"]) else 0.0
+    """The mean, to the digit at which it becomes uncertain, and its margin rounded up."""
+    mean = estimate["mean"]
+    half = estimate["high"] - mean if known(estimate["high"]) else 0.0
     if half < 1e-15:
-        return mean
-    return f"{mean} ± {100 * half:.1f}" if metric.is_share else f"{mean} ± {half:.2g}"
+        return metric.show(mean, signed)
+    if metric.is_share:
+        return f"{metric.show(mean, signed)} ± {math.ceil(1000 * half) / 10:.1f}"
+    places = max(0, -math.floor(math.log10(half / 2)))
+    if places > 7 or abs(mean) > 1e6:
+        return f"{metric.show(mean, signed)} ± {half:.1g}"
+    shown = f"{round(mean, places) + 0.0:{'+' * signed}.{places}f}".replace("-", "−")
+    return f"{shown} ± {math.ceil(half * 10**places) / 10**places:.{places}f}"

@@ -49,12 +49,12 @@ def test_who_gains_and_who_loses():
     ]
     groups = arms(result)["erm best-response"]["groups"]
     assert [group["difference"]["mean"] for group in groups.values()] == pytest.approx([1 / 3, -1])
-    assert "better off: group 1; worse off: group 2" in result.findings[0]
+    assert "“group 1” gains; “group 2” loses" in result.findings[0]
     assert all(arms(result)[name]["metrics"]["liars"]["mean"] == 0 for name in ("pm", "srd", "wrd"))
 
 
 @pytest.mark.parametrize(
-    ("mu", "advice"), [(0.36, "adopt wrd against exaggerate"), (0.46, "keep erm")]
+    ("mu", "advice"), [(0.36, "adopt wrd if agents all exaggerate"), (0.46, "keep erm")]
 )
 def test_the_advice_follows_the_regime(mu, advice):
     scenario = misreport.load("ta-strike", {"profile.mu": mu, "record.regret": False})

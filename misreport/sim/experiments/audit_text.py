@@ -82,7 +82,7 @@ def panels(summary: Summary) -> list[Panel]:
         (
             name,
             rule["verdict"],
-            rule["method"],
+            rule["method"].removeprefix("theorem (").removesuffix(")"),
             *(rule["coalitions"][size]["verdict"] for size in sizes),
             *[percent(rule["manipulable_share"])] * many,
         )

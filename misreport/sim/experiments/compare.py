@@ -7,9 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from misreport import limits
 from misreport.arrays import spread
-from misreport.errors import blame
 from misreport.scenarios.loading import Source, load
 from misreport.scenarios.schema import Scenario
 from misreport.sim.arms import arms_of
@@ -20,11 +18,11 @@ from misreport.sim.intervals import interval, paired
 from misreport.sim.metrics import headline, metrics_in
 from misreport.sim.models import TalkModel
 from misreport.sim.recorder import AgentLog, RoundLog
+from misreport.sim.replications import replicate
 from misreport.sim.results import Folder, Panel, Result
 from misreport.sim.simulation import Progress, opened, play, run_row, summarise
 from misreport.sim.sketches import model_sketch
 from misreport.sim.streams import replicated
-from misreport.sim.workers import in_order
 
 # What is kept for the figures: the rounds of some replications, and some agents of the first.
 KEPT_REPLICATIONS, KEPT_AGENTS, KEPT_ROUNDS = 20, 200, 50
@@ -60,7 +58,7 @@ def compare(
     seed: int | None = None,
     rounds: int | None = None,
     replications: int | None = None,
-    jobs: int = 1,
+    jobs: int | None = None,
     out: Folder | None = None,
     overwrite: bool = False,
     progress: Progress | None = None,
@@ -68,16 +66,7 @@ def compare(
     """Run each arm on the same draws, with 95% intervals for metrics and paired differences."""
     loaded = load(scenario, seed=seed, rounds=rounds, replications=replications)
     folder, arms = claim(out, overwrite), arms_of(loaded)
-    order = [(name, number) for number in range(loaded.replications) for name in arms]
-    with loaded.blamed(), blame("replications"):
-        limits.RUNS.check(len(order), "Lower it.")
-    played: dict[str, list[_Played]] = {name: [] for name in arms}
-    outcomes = in_order(_play, ((arms[name], number) for name, number in order), jobs)
-    for done, ((name, _), outcome) in enumerate(zip(order, outcomes, strict=True), start=1):
-        played[name].append(outcome)
-        if progress is not None:
-            progress(done, len(order))
-
+    played = replicate(_play, arms, loaded.replications, jobs, progress)
     summaries = {name: [outcome.summary for outcome in runs] for name, runs in played.items()}
     extras = {name: runs[0].extras or {} for name, runs in played.items()}
     first = next(iter(extras.values()))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from misreport.errors import listing
-from misreport.sim.arms import LYING, TALK_ARMS
+from misreport.sim.arms import AS_WRITTEN, LYING, TALK_ARMS
 from misreport.sim.experiments.run_text import information_words, ratio_words, samples_panel
 from misreport.sim.intervals import side, with_margin
 from misreport.sim.metrics import METRICS, MISSING, counted, figure, headline, known, percent
@@ -11,6 +11,7 @@ from misreport.sim.results import Panel
 
 Summary = dict[str, Any]
 Arms = dict[str, Summary]
+HOW_THEY_LIE = {"best-response": "lie only when it pays", "exaggerate": "all exaggerate"}
 SHOWN = {
     "cheap-talk": (
         "user_utility",
@@ -29,7 +30,7 @@ def compare_findings(summary: Summary) -> list[str]:
     if not summary["usual_arms"]:
         findings = _own_arms(arms, summary["game"])
     else:
-        findings = (_talk if summary["game"] == "cheap-talk" else _committee)(arms)
+        findings = (_talk if summary["game"] == "cheap-talk" else _committee)(arms, summary)
     if summary["replications"] == 1:
         findings.append("One replication gives no intervals, so no difference counts as clear.")
     return findings
@@ -42,88 +43,104 @@ def _mean(arm: Summary, metric: str) -> Any:
 def _stakes(arm: Summary, baseline: str) -> str:
     """Who gains and who loses in this arm."""
     sides = {name: side(group["difference"]) for name, group in arm["groups"].items()}
-    winners, losers = ([name for name in sides if sides[name] == sign] for sign in (1, -1))
-    parts = [
-        f"{what}: {'everyone' if len(names) == len(sides) > 1 else listing(names, 4)}"
-        for what, names in (("better off", winners), ("worse off", losers))
-        if names
-    ]
-    return f"Against {baseline}, {'; '.join(parts) or 'no group is clearly better or worse off'}."
+    parts = []
+    for sign, verb, noun in ((1, "gains", "winners"), (-1, "loses", "losers")):
+        names = [name for name in sides if sides[name] == sign]
+        if len(names) == len(sides) > 1:
+            parts.append(f"everyone {verb}")
+        elif names:
+            parts.append(
+                f"the {noun} are {listing(names, 4)}" if names[1:] else f"“{names[0]}” {verb}"
+            )
+    return f"Compared with {baseline}, {'; '.join(parts) or 'no group clearly gains or loses'}."
 
 
-def _talk(arms: Arms) -> list[str]:
+def _talk(arms: Arms, summary: Summary) -> list[str]:
     naive, exploited, strategic, _ = (arms[name] for name in TALK_ARMS)
-    regret = _mean(naive, "user_regret")
-    unstable = f", but it is not stable: a user gains {figure(regret)} by lying" if regret else ""
-    findings = [
-        f"With honest users (naive), the learner {information_words(_mean(naive, 'information'))}"
-        f"{unstable}.",
-        f"If users exaggerate and are believed (exploited), the learner loses "
-        f"{figure(-_mean(exploited, 'learner_utility'))} and users lose "
-        f"{figure(-_mean(exploited, 'user_utility'))}",
-    ]
-    if known(approved := _mean(exploited, "approval_rate")):
-        was = percent(_mean(naive, "approval_rate"))
-        findings[-1] += f"; approvals go from {was} to {percent(approved)}"
-    findings[-1] += "."
+    learns = {name: information_words(_mean(arm, "information")) for name, arm in arms.items()}
+    regret, approvals = _mean(naive, "user_regret"), ""
+    unstable = f", but that is not stable: a user gains {figure(regret)} by lying" if regret else ""
+    if known(_mean(exploited, "approval_rate")):
+        before, after = (percent(_mean(arm, "approval_rate")) for arm in (naive, exploited))
+        approvals = f", and approvals go from {before} to {after}"
+    user, learner = (figure(-_mean(exploited, f"{who}_utility")) for who in ("user", "learner"))
     verdicts = {1: "better than", 0: "no clear change from", -1: "worse than"}
-    babbling, believing = (
-        verdicts[side(strategic["against"][n])] for n in ("babbling", "exploited")
-    )
-    findings += [
-        "In equilibrium (strategic), the learner "
-        f"{information_words(_mean(strategic, 'information'))}. "
-        f"{_stakes(strategic, 'honesty')}",
-        f"For the learner, equilibrium is {babbling} ignoring the reports (babbling), and "
-        f"{believing} "
-        "believing users who exaggerate by just their bias.",
+    against = {name: verdicts[side(gap)] for name, gap in strategic["against"].items()}
+    return [
+        f"With honest users (naive), the learner {learns['naive']}{unstable}.",
+        f"If users exaggerate and are believed (exploited), they lose {user} and the learner "
+        f"{learner}{approvals}.",
+        f"In equilibrium (strategic), the learner {learns['strategic']}. "
+        + _stakes(strategic, "honesty"),
+        f"For the learner, equilibrium is {against['babbling']} ignoring the reports (babbling), "
+        f"and {against['exploited']} believing users who exaggerate by just their bias.",
+        *_accuracy_caveat(arms, summary),
     ]
-    return findings
+
+
+def _accuracy_caveat(arms: Arms, summary: Summary) -> list[str]:
+    if not known(_mean(arms["naive"], "accuracy")):
+        return []
+    best = max(arms, key=lambda name: _mean(arms[name], "accuracy") - 1e-9 * (name != "naive"))
+    if best == "naive":
+        return []
+    why = ", whose one model averages every sample of the same table" if best == "babbling" else ""
+    return [
+        f"Accuracy is not what either side plays for, and it is highest in {best}{why}. Always "
+        f"giving the commonest answer would score {percent(summary['data']['commonest_share'])}."
+    ]
 
 
 def _ratio(arm: Summary) -> float:
     return _mean(arm, "ratio") if known(_mean(arm, "ratio")) else float("inf")
 
 
-def _committee(arms: Arms) -> list[str]:
-    findings = []
-    for policy, who in zip(LYING, ("lie only when it pays", "all exaggerate"), strict=True):
-        arm = arms[f"erm {policy}"]
+def _committee(arms: Arms, summary: Summary) -> list[str]:
+    manipulated = {policy: arms[f"erm {policy}"] for policy in LYING}
+    worst, findings = max(manipulated.values(), key=_ratio), []
+    for policy, arm in manipulated.items():
+        changed = _mean(arm, "outcome_changed")
         findings.append(
-            f"Under erm, if agents {who} ({policy}), lies change the outcome in "
-            f"{percent(_mean(arm, 'outcome_changed'))} of rounds and the risk is "
-            f"{ratio_words(_mean(arm, 'ratio'))}."
+            f"Under erm, if agents {HOW_THEY_LIE[policy]}, lies change the outcome in "
+            f"{percent(changed)} of rounds and the risk is {ratio_words(_mean(arm, 'ratio'))}."
+            + (f" {_stakes(arm, 'honesty')}" if arm is worst and changed else "")
         )
-    worst = max((arms[f"erm {policy}"] for policy in LYING), key=_ratio)
-    if _mean(worst, "outcome_changed"):
-        findings[LYING.index(worst["name"].removeprefix("erm "))] += " " + _stakes(worst, "honesty")
-    rivals = [arm for name, arm in arms.items() if not name.startswith(("erm ", "as written"))]
+    rivals = [arm for name, arm in arms.items() if not name.startswith(("erm ", AS_WRITTEN))]
     best = min(rivals, key=lambda arm: (bool(_mean(arm, "liars")), _ratio(arm)))
     honesty = f"{percent(_mean(best, 'liars'))} lie" if _mean(best, "liars") else "nobody lies"
     findings.append(
         f"Of the other mechanisms {best['name']} does best: {honesty}, and the risk is "
-        f"{ratio_words(_mean(best, 'ratio'))}."
+        f"{ratio_words(_mean(best, 'ratio'))}.{_safer(best, rivals)}"
     )
     return [*findings, _advice(best)]
 
 
+def _safer(best: Summary, rivals: list[Summary]) -> str:
+    """The best on average may have a far worse worst case than another."""
+    bounds = {arm["name"]: _mean(arm, "bound") for arm in rivals if known(_mean(arm, "bound"))}
+    safest = min(bounds, key=bounds.__getitem__, default="")
+    if best["name"] not in bounds or bounds[best["name"]] <= bounds[safest] + 1e-9:
+        return ""
+    own, least = figure(bounds[best["name"]]), figure(bounds[safest])
+    return f" Its worst case is {own} times the optimum, against {least} for {safest}."
+
+
 def _advice(best: Summary) -> str:
     name, signs = best["name"], {p: side(best["against"][f"erm {p}"]) for p in LYING}
-    wins, losses = ([policy for policy in LYING if signs[policy] == sign] for sign in (-1, 1))
+    wins, losses = (" or ".join(HOW_THEY_LIE[p] for p in LYING if signs[p] == s) for s in (-1, 1))
     if wins and losses:
         return (
-            f"It depends on the lying: adopt {name} against {wins[0]}, but keep erm against "
-            f"{losses[0]}."
+            f"It depends on the lying: adopt {name} if agents {wins}, but keep erm if they "
+            f"{losses}."
         )
     if wins:
-        return f"Adopt {name}: it beats erm under {' and '.join(wins)}, and is never clearly worse."
+        return f"Adopt {name}: it beats erm if agents {wins}, and is never clearly worse."
     if losses:
         return (
-            f"For the lowest risk keep erm: even manipulated, it beats {name} under "
-            f"{' and '.join(losses)}. What {name} buys is truthful data and a cap on the worst "
-            "case."
+            f"For the lowest risk keep erm: it beats {name} even if agents {losses}. "
+            f"What {name} buys is truthful data and a cap on the worst case."
         )
-    return f"{name} and manipulated erm do not clearly differ in risk, so {name}'s honesty is free."
+    return f"These runs show no clear difference in risk between {name} and manipulated erm."
 
 
 def _own_arms(arms: Arms, game: str) -> list[str]:

@@ -74,7 +74,7 @@ def ratio_words(ratio: float | None) -> str:
 def _committee(summary: Summary) -> list[str]:
     noun = "representative" if summary["game"] == "vote" else "labeler"
     bound = summary["bound"]
-    proven = f"; truthful reports would keep it within {figure(bound)}" if known(bound) else ""
+    proven = f", against a proven bound of {figure(bound)}" if known(bound) and bound > 1 else ""
     findings = [
         f"With {_mix(summary, noun)}, the risk under {summary['mechanism']} is "
         f"{ratio_words(summary['ratio'])}{proven}."

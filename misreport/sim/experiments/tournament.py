@@ -8,19 +8,18 @@ from typing import Any
 
 import pyarrow as pa
 
-from misreport import limits
 from misreport.agents.policies import LabelerPolicy, LearnerPolicy, UserPolicy
-from misreport.errors import InputError, blame, listing
+from misreport.errors import InputError, listing
 from misreport.scenarios.loading import Source, load, vary
 from misreport.scenarios.schema import CommitteeScenario, Scenario
 from misreport.sim.arms import pitted
 from misreport.sim.folders import claim, cleared
 from misreport.sim.intervals import interval, paired, side, with_margin
 from misreport.sim.metrics import METRICS, counted, known, metrics_in
+from misreport.sim.replications import replicate
 from misreport.sim.results import Folder, Panel, Result
 from misreport.sim.simulation import Progress, opened, run_row, simulate
 from misreport.sim.streams import replicated
-from misreport.sim.workers import in_order
 
 Pair = tuple[str, str]
 Runs = dict[Pair, list[dict[str, Any]]]
@@ -110,17 +109,9 @@ def tournament(
     committee = isinstance(loaded, CommitteeScenario)
     base = vary(loaded, {"record.regret": committee})
     games = {pair: pitted(base, *pair) for pair in product(rows, columns)}
-    order = [(pair, number) for number in range(loaded.replications) for pair in games]
-    with loaded.blamed(), blame("replications"):
-        limits.RUNS.check(len(order), "Lower it.")
     with opened(loaded) as model:
         said: dict[str, Any] = {"notes": model.notes(), "warnings": model.warnings()}
-    runs: Runs = {pair: [] for pair in games}
-    summaries = in_order(simulate, ((replicated(games[p], number),) for p, number in order), jobs)
-    for done, ((pair, _), summary) in enumerate(zip(order, summaries, strict=True), start=1):
-        runs[pair].append(summary)
-        if progress is not None:
-            progress(done, len(order))
+    runs = replicate(_play, games, loaded.replications, jobs, progress)
 
     payoffs = PAYOFFS["committee" if committee else "cheap-talk"]
     figures = {"rounds": loaded.rounds, "replications": loaded.replications, "payoffs": payoffs}
@@ -134,6 +125,10 @@ def tournament(
     tables = {"runs": pa.Table.from_pylist(table)}
     result = Tournament.of(loaded, figures, options=options, tables=tables, **said)
     return result.saved(cleared(folder))
+
+
+def _play(game: Scenario, replication: int) -> dict[str, Any]:
+    return simulate(replicated(game, replication))
 
 
 def _entrants(

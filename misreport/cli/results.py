@@ -1,0 +1,35 @@
+"""Printing a result."""
+
+import json
+from typing import TYPE_CHECKING, Any
+
+from rich.table import Table
+
+from misreport.cli.tables import print_table
+from misreport.cli.terminal import mention, open_console, plain_text
+
+if TYPE_CHECKING:
+    from misreport.sim.results import Result
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def print_result(result: "Result", as_json: bool) -> None:
+    summary = result.summary
+    for note in summary["notes"]:
+        mention(note)
+    for warning in summary["warnings"]:
+        mention(f"Warning: {warning}", "yellow")
+    if as_json:
+        return print_json(summary)
+    console = open_console()
+    console.print("", plain_text(summary["title"], "bold underline"), "", sep="\n")
+    for panel in result.panels():
+        print_table(panel.title, panel.columns, panel.rows, panel.words, panel.note)
+    sentences = Table.grid(padding=(0, 1))
+    for finding in result.findings:
+        sentences.add_row("•", plain_text(finding))
+    console.print(sentences, "", sep="\n")
+    return None
