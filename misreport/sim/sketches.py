@@ -1,4 +1,4 @@
-"""What figures need beside the records: the game's shape and the last round's detail, kept small."""
+"""What figures need beside the records: the game's shape and the last round, kept small."""
 
 from collections.abc import Sequence
 from typing import Any

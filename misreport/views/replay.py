@@ -33,7 +33,7 @@ class Frame:
 
 @dataclass(frozen=True)
 class Stage:
-    """One arm. `lines` (x, y, x, y) stay still; a frame is None in a round that was not recorded."""
+    """One arm. `lines` (x, y, x, y) stay still; a frame is None if it was not recorded."""
 
     name: str
     lines: list[list[int]]
@@ -111,8 +111,9 @@ def _captions(result: Result, rounds: list[int]) -> dict[tuple[str, int], str]:
     captions = {}
     for row in result.frame("rounds", round=rounds, **first).to_dict("records"):
         told = [f"{METRICS[name].label.lower()} {METRICS[name].show(row[name])}" for name in names]
-        rule = [row["mechanism"]] if "mechanism" in row else []
-        captions[row.get("arm", ""), row["round"]] = " · ".join(rule + told)
+        arm, rule = row.get("arm", ""), row.get("mechanism")
+        unsaid = [rule] if rule and rule not in arm.split() else []
+        captions[arm, row["round"]] = " · ".join(unsaid + told)
     return captions
 
 

@@ -165,7 +165,7 @@ def metric_ticks(axis: Axis, metric: Metric) -> None:
         percent_ticks(axis)
 
 
-def key(shade: str, marker: str = "s", line: str = "none", hollow: bool = False) -> Line2D:
+def key(shade: str, marker: str = "s", line: Any = "none", hollow: bool = False) -> Line2D:
     """A legend's entry."""
     face = "none" if hollow else shade
     return Line2D([], [], color=shade, marker=marker, linestyle=line, markerfacecolor=face, ms=7)

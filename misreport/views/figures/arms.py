@@ -112,8 +112,11 @@ def winners_and_losers(result: Result) -> Figure | None:
     if not (np.abs(changes) > 1e-12).any():
         return None
     chart, (panel,) = style.new_figure(height=parts.rows_height(len(names)) + 0.3)
-    most, shades = np.nanmax(np.abs(changes)), parts.shading(style.RED, "#F4F4F4", style.BLUE)
-    colours = parts.shade_cells(panel, changes, shades, -most, most)
+    # The root keeps a small change's colour visible beside a large one.
+    depths = np.sign(changes) * np.sqrt(np.abs(changes) / np.nanmax(np.abs(changes)))
+    colours = parts.shade_cells(
+        panel, depths, parts.shading(style.RED, "#F4F4F4", style.BLUE), -1, 1
+    )
     texts = [[_change(cell) for cell in row] for row in cells]
     parts.cell_table(panel, names, [arm["name"] for arm in arms], texts, colours)
     style.label(panel, "Arm", title=f"Change in utility from {baseline['name']}")
@@ -127,6 +130,7 @@ def winners_and_losers(result: Result) -> Figure | None:
 
     legend = {"better off": style.key(style.BLUE), "worse off": style.key(style.RED)}
     finding = f"{extreme(1, 'gain')}. {extreme(-1, 'loss')}"
+    finding = finding if sides.any() else "No group clearly gains or loses"
     return style.finish(chart, finding, "* The 95% interval excludes 0.", legend)
 
 

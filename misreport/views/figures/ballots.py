@@ -20,7 +20,7 @@ NAMED_ITEMS = 30
 
 @dataclass(frozen=True, eq=False)
 class Ballots:
-    """The sketch of one round, as arrays. `support` holds every labeler's weight; the rest, some."""
+    """The sketch of one round, as arrays. Only the supports count every labeler."""
 
     sketch: dict[str, Any]
     truth: Array
@@ -88,8 +88,8 @@ def head_counts(result: Result) -> Figure | None:
     chart, (panel,) = style.new_figure(height=rows_height(len(rows), 0.26))
     panel.barh(rows, ayes, 0.72, color=style.SKY)
     panel.barh(rows, sizes - ayes, 0.72, ayes, color=style.PALE)
-    moves = (np.column_stack([counts, rows])[lied] for counts in (ayes, said))
-    segments(panel, *moves, style.LIE, linewidth=2, zorder=3)
+    starts, ends = (np.column_stack([counts, rows])[lied] for counts in (ayes, said))
+    segments(panel, starts, ends, style.LIE, linewidth=2, zorder=3)
     legend = {"truly for": style.key(style.SKY), "truly against": style.key(style.PALE)}
     kinds = {"honest report": (~lied, style.INK, "o"), "false report": (lied, style.LIE, "D")}
     for name, (who, shade, marker) in kinds.items():

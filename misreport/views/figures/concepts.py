@@ -10,7 +10,7 @@ from misreport.arrays import Array
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures.ballots import NAMED_ITEMS, Ballots, ballots
-from misreport.views.figures.parts import dots, name_rows, rows_height, segments, shading
+from misreport.views.figures.parts import dots, dots_at, name_rows, rows_height, segments, shading
 from misreport.views.layouts import graph_layout
 from misreport.views.records import numbers, sampled
 
@@ -139,8 +139,9 @@ def _plane(cast: Ballots) -> Drawn:
     points, positive = numbers(cast.sketch["points"]), cast.positive
     chart, (panel,) = style.new_figure(height=4.2)
     shades = shading(style.ORANGE, "white", style.BLUE)
-    look = {"s": 60 if len(points) < 200 else 14, "edgecolors": style.GREY, "linewidths": 0.5}
-    cloud = panel.scatter(*points.T, c=cast.true_support, cmap=shades, vmin=0, vmax=1, **look)
+    size = 60 if len(points) < 200 else 14
+    cloud = panel.scatter(points[:, 0], points[:, 1], size, cast.true_support, cmap=shades)
+    cloud.set(clim=(0, 1), edgecolor=style.GREY, linewidth=0.5)
     scale = chart.colorbar(cloud, ax=panel, label=f"Share who truly say {positive}", pad=0.02)
     style.percent_ticks(scale.ax.yaxis)
     panel.set(xlim=panel.get_xlim(), ylim=panel.get_ylim())
@@ -168,17 +169,17 @@ def _graph(cast: Ballots) -> Drawn | None:
     nodes = numbers(sketch["positions"]) if placed else graph_layout(len(sketch["items"]), edges)
     chart, (panel,) = style.new_figure(height=4.2)
     segments(panel, nodes[edges[:, 0]], nodes[edges[:, 1]], style.PALE, linewidth=2)
-    dots(panel, *nodes.T, style.PALE, 6)
+    dots_at(panel, nodes, style.PALE, 6)
     homes, said = (nodes[np.nan_to_num(t).argmax(axis=1)] for t in (cast.truth, cast.reports))
     lied = cast.lies.any(axis=1)
     chosen, best = (nodes[_chosen(cast, which).argmax()] for which in ("chosen", "best"))
-    dots(panel, *chosen, style.CHOICE, 30, marker="*")
-    dots(panel, *best, style.INK, 30, mfc="none", mew=1.5)
-    dots(panel, *homes.T, style.TRUTH, 10, mec="white", mew=1)
+    dots_at(panel, chosen, style.CHOICE, 30, marker="*")
+    dots_at(panel, best, style.INK, 30, mfc="none", mew=1.5)
+    dots_at(panel, homes, style.TRUTH, 10, mec="white", mew=1)
     legend = {"true location": style.key(style.TRUTH, "o")}
     if lied.any():
         segments(panel, homes[lied], said[lied], style.LIE, linewidth=1.5, zorder=2)
-        dots(panel, *said[lied].T, style.LIE, 7, marker="D")
+        dots_at(panel, said[lied], style.LIE, 7, marker="D")
         legend["false report"] = style.key(style.LIE, "D")
     legend.update(chosen=style.key(style.CHOICE, "*"), best=style.key(style.INK, "o", hollow=True))
     panel.margins(0.08)

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from misreport.sim.metrics import counted
 from misreport.sim.results import Result
 from misreport.views import style
-from misreport.views.figures.parts import CONFLICT_AXIS, brief, diagonal, dots, segments
+from misreport.views.figures.parts import CONFLICT_AXIS, brief, diagonal, dots, dots_at, segments
 from misreport.views.records import numbers, sketches
 
 CELL_SHADES = (style.BLUE, style.ORANGE, style.GREEN, style.PINK, style.SKY, style.WINE)
@@ -36,7 +36,7 @@ def cells(result: Result) -> Figure | None:
     probs, cuts = numbers(prior["probs"]), numbers(found["cutpoints"] if found else [])[1:-1]
     if "points" in prior:
         points = numbers(prior["points"])
-        shades = np.take(CELL_SHADES, np.searchsorted(cuts, points), mode="wrap")
+        shades = np.take(CELL_SHADES, np.searchsorted(cuts, points), mode="wrap").tolist()
         panel.vlines(points, 0, probs, colors=shades, linewidth=3)
         panel.scatter(points, probs, c=shades, s=45, zorder=3)
     else:
@@ -72,7 +72,7 @@ def _fill_cells(panel: Any, edges: Any, probs: Any, cuts: Any) -> None:
 
 
 def response_curve(result: Result) -> Figure | None:
-    """Through a noisy channel: what each type sends, and what the learner makes of what it hears."""
+    """Through a noisy channel: what each type sends, and what the learner makes of it."""
     talk, whose = _talk(result)
     if "response" not in talk:
         return None
@@ -105,8 +105,8 @@ def plane(result: Result) -> Figure | None:
     few = len(types) <= 60
     segments(panel, types, deployed, style.PALE, linewidth=1.2 if few else 0.5)
     for place, shade in enumerate(CELL_SHADES):
-        dots(panel, *types[cell_of % len(CELL_SHADES) == place].T, shade, 9 if few else 4.5)
-    dots(panel, *deployed.T, style.INK, 7 if few else 3, marker="x", mew=1.5 if few else 0.6)
+        dots_at(panel, types[cell_of % len(CELL_SHADES) == place], shade, 9 if few else 4.5)
+    dots_at(panel, deployed, style.INK, 7 if few else 3, marker="x", mew=1.5 if few else 0.6)
     many = talk["dimensions"] > 2
     style.label(panel, "Along the axis of conflict", "Across it" + ", where most varied" * many)
     along, across = np.sqrt(np.mean((deployed - types) ** 2, axis=0))

@@ -124,6 +124,11 @@ def dots(panel: Axes, x: Any, y: Any, shade: str, size: float = 5, **look: Any) 
     panel.plot(x, y, **{"marker": "o", "mew": 0, **look}, linestyle="none", color=shade, ms=size)
 
 
+def dots_at(panel: Axes, points: Array, shade: str, size: float = 5, **look: Any) -> None:
+    """The same for one point, or for rows of (x, y)."""
+    dots(panel, points[..., 0], points[..., 1], shade, size, **look)
+
+
 def segments(panel: Axes, starts: Any, ends: Any, shade: str, **look: Any) -> None:
     """Lines between pairs of points, as one broken path."""
     starts, ends = (np.reshape(points, (-1, 2)) for points in (starts, ends))

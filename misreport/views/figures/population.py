@@ -11,7 +11,7 @@ from misreport.sim.metrics import counted, known, percent
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures import parts
-from misreport.views.figures.parts import brief, dots, segments
+from misreport.views.figures.parts import brief, dots, dots_at, segments
 from misreport.views.layouts import graph_layout
 from misreport.views.records import agent_name, evenly, is_talk, numbers, part_of, sample
 
@@ -30,7 +30,7 @@ def network(result: Result) -> Figure | None:
     legend = {}
     for place, (policy, shade) in enumerate(style.colours(counts).items()):
         marker = parts.MARKERS[place % len(parts.MARKERS)]
-        dots(panel, *nodes[policies == policy].T, shade, 9 if len(nodes) < 80 else 6, marker=marker)
+        dots_at(panel, nodes[policies == policy], shade, 9 if len(nodes) < 80 else 6, marker=marker)
         legend[policy] = style.key(shade, marker)
     panel.set_axis_off()
     commonest, count = counts.most_common(1)[0]
@@ -76,7 +76,7 @@ def agent_history(result: Result, agent: int | None = None) -> Figure | None:
     if agent is None:
         strays = (rows["report"] - rows["truth"]).abs() if talk else rows["changed"]
         agent = int(strays.groupby(rows["agent"]).mean().fillna(0).idxmax())
-        note += " This agent strays most from the truth." * bool(strays.any())
+        note += " Of the agents sampled, it strays most from the truth." * bool(strays.any())
     if agent not in drawn.agents:
         rows = result.frame("agents", agent=[agent], round=rounds)
     own = rows[(rows["agent"] == agent) & rows["round"].isin(rounds)]
@@ -102,10 +102,10 @@ def agent_history(result: Result, agent: int | None = None) -> Figure | None:
 def _said(panel: Any, own: Any, talk: bool) -> dict[str, Artist]:
     truth, report = (own[["round", column]].to_numpy(float) for column in ("truth", "report"))
     segments(panel, truth, report, "#BBBBBB")
-    dots(panel, *truth.T, style.INK, 6.5, mfc="none", mew=1, zorder=3)
+    dots_at(panel, truth, style.INK, 6.5, mfc="none", mew=1, zorder=3)
     legend: dict[str, Artist] = {"truth": style.key(style.INK, "o", hollow=True)}
     for policy, shade in style.colours(own["policy"].unique()).items():
-        dots(panel, *report[own["policy"] == policy].T, shade, 6)
+        dots_at(panel, report[own["policy"] == policy], shade, 6)
         legend[f"{policy} report"] = style.key(shade, "o")
     if talk:
         dots(panel, own["round"], own["deployed"], style.INK, 7, marker="_", mew=1.5)
@@ -121,7 +121,7 @@ def _changed_labels(panel: Any, own: Any, _: bool) -> dict[str, Artist]:
     segments(panel, changed * (1, 0), changed, "#BBBBBB")
     shades = style.colours(own["policy"].unique())
     for policy, shade in shades.items():
-        dots(panel, *changed[own["policy"] == policy].T, shade, 6, clip_on=False)
+        dots_at(panel, changed[own["policy"] == policy], shade, 6, clip_on=False)
     panel.set_ylim(0, 1.1 * changed[:, 1].max() or 1)
     style.percent_ticks(panel.yaxis)
     style.label(panel, y="Labels changed")

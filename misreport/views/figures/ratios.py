@@ -48,29 +48,37 @@ def _unbounded(ratios: Array) -> str:
     return " Infinite ratios (an optimum of 0) are not drawn." * bool(np.isnan(ratios).any())
 
 
+def _by_rule(rounds: Any) -> tuple[dict[str, Any], dict[str, str]]:
+    """Rounds and a colour for each arm, split by mechanism where an event changes the bound."""
+    arms, kinds, shades = by_arm(rounds), {}, {}
+    for arm, shade in style.colours(arms).items():
+        rules = arms[arm].groupby("mechanism", sort=False)
+        for rule, own in rules:
+            name = f"{arm} ({rule})" if arm and len(rules) > 1 else arm or rule
+            kinds[name], shades[name] = own, shade if arm else style.colour(rule)
+    return kinds, shades
+
+
 def spread(result: Result) -> Figure | None:
     """Each round's ratio, by arm or by the mechanism in force."""
     if is_talk(result) or not len(rounds := result.frame("rounds")):
         return None
-    kinds = (
-        by_arm(rounds) if "arm" in rounds else dict(iter(rounds.groupby("mechanism", sort=False)))
-    )
+    kinds, shades = _by_rule(rounds)
     every = numbers(rounds["ratio"])
     if np.isnan(every).all() or np.nanmax([*every, *numbers(rounds["bound"])]) < 1 + 1e-9:
         return None
     chart, (panel,) = style.new_figure(height=rows_height(len(kinds), 0.42))
-    shades = style.colours(kinds)
     for row, (name, own) in enumerate(kinds.items()):
         ratios = numbers(own["ratio"])
         shown = evenly(np.sort(ratios[~np.isnan(ratios)]), DOTS)
         jitter = 0.6 * ((np.arange(len(shown)) * GOLDEN + 0.5) % 1 - 0.5)
         dots(panel, shown, row + jitter, shades[name], 5 if len(shown) > 20 else 8, alpha=0.6)
     bounds = numbers([own["bound"].max() for own in kinds.values()])
-    legend = {"one round": style.key(style.GREY, "o")}
+    legend: dict[str, Artist] = {"one round": style.key(style.GREY, "o")}
     legend.update(_against_bounds(panel, list(kinds), every, bounds))
     over = {name: (own["ratio"] > own["bound"] + 1e-9).mean() for name, own in kinds.items()}
     if broken := [f"{percent(over[name])} of rounds in {name}" for name in over if over[name]]:
-        finding = f"The bound for truthful reports is exceeded in {listing(broken, 3)}"
+        finding = f"The bound for truthful reports is exceeded in {listing(broken, 2)}"
     else:
         worst = f"the worst ratio is {brief(np.nanmax(every))}"
         finding = f"No round exceeds its bound; {worst}" if len(legend) > 1 else worst.capitalize()
@@ -88,7 +96,7 @@ def when_truthful(result: Result) -> Figure | None:
     ratios, bounds = (numbers([rule[key] for rule in rules.values()]) for key in ("ratio", "bound"))
     chart, (panel,) = style.new_figure(height=rows_height(len(rules), 0.36))
     panel.scatter(ratios, range(len(rules)), 90, list(style.colours(rules).values()), zorder=3)
-    legend = {"ratio here": style.key(style.GREY, "o")}
+    legend: dict[str, Artist] = {"ratio here": style.key(style.GREY, "o")}
     legend.update(_against_bounds(panel, list(rules), ratios, bounds))
     proved = {name: rule for name, rule in rules.items() if rule["theorem"]} or rules
     best = min(proved, key=lambda name: proved[name]["risk"])

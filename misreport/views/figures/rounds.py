@@ -30,7 +30,7 @@ def _binning(last: int) -> str:
 
 def metrics(result: Result) -> Figure | None:
     """Utilities, information and regret, or ratio, liars, risk and regret; a line for each arm."""
-    rounds, last = result.frame("rounds"), result.summary["rounds"]
+    rounds = result.frame("rounds")
     names = [
         name
         for name in (TALK if is_talk(result) else COMMITTEE)
@@ -38,7 +38,7 @@ def metrics(result: Result) -> Figure | None:
     ]
     if not names:
         return None
-    arms = by_arm(rounds)
+    arms, last = by_arm(rounds), int(rounds["round"].max())
     shades = {"": style.BLUE} if "" in arms else style.colours(arms)
     lines = {arm: LINES[place % len(LINES)] for place, arm in enumerate(arms)}
     chart, panels = style.new_figure(len(names), height=2.2)
@@ -85,11 +85,13 @@ def _drift(values: Array) -> tuple[float, float, float]:
 def _change(arms: dict[str, Any], names: list[str], last: int) -> str:
     """The clearest change over the run in the leading metrics, if one stands out of the noise."""
     for name in names:
-        drifts = {arm: _drift(by_round(rows, name, last)[1]) for arm, rows in arms.items()}
+        series = {arm: by_round(rows, name, last)[1] for arm, rows in arms.items()}
+        drifts = {arm: _drift(values) for arm, values in series.items()}
         arm = max(arms, key=lambda arm: drifts[arm][2])
         early, late, errors = drifts[arm]
         first, final = map(METRICS[name].show, (early, late))
-        if errors > 4 and first != final:
+        visible = abs(late - early) > 0.04 * np.ptp(np.concatenate(list(series.values())))
+        if errors > 4 and visible and first != final:
             way, where = "rises" if late > early else "falls", f" in {arm}" * bool(arm)
             return f"{subject(name)} {way} from {first} early on to {final} at the end{where}"
     return ""

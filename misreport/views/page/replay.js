@@ -7,7 +7,7 @@
   const play = byId("play");
   const WIDTH = 400, HEIGHT = 290, STEP_MILLISECONDS = 300;
   const longest = Math.max(0, ...replay.y.ticks.map(([, text]) => text.length));
-  const left = 10 + 6.5 * longest + (replay.y.label ? 16 : 0);
+  const left = 10 + 7.5 * longest + (replay.y.label ? 16 : 0);
   const bottom = HEIGHT - (replay.x.label ? 36 : 4);
   const across = (x) => left + (x / side) * (WIDTH - left - 10);
   const up = (y) => bottom - (y / side) * (bottom - 4);
