@@ -130,7 +130,10 @@ def committee_sketch(
     liars, rows = np.flatnonzero(lies.any(axis=1)), spread(len(profile.names), LABELERS)
     if len(liars):
         rows[np.abs(rows - liars[0]).argmin()] = liars[0]  # a lone liar must not be sampled away
-    columns = spread(len(items), GRAPH if drawing["shape"] in ("graph", "plane") else ITEMS)
+    columns = spread(len(items), GRAPH)
+    if drawing["shape"] not in ("graph", "plane") and len(items) > ITEMS:
+        labelled = np.flatnonzero(~np.isnan(table.reports).all(axis=0))
+        columns = labelled[spread(len(labelled), ITEMS)]
     sketch = {
         **drawing,
         "of": {"labelers": len(profile.names), "items": len(items)},

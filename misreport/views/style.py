@@ -50,6 +50,7 @@ _WEARERS = {
 _FIXED = {name: shade for shade, names in _WEARERS.items() for name in names}
 
 WIDTH, SMALL, NORMAL, LARGE = 8.0, 9, 10, 12.5  # inches, and then points
+FEW_NAMES = 8  # so few that each may take two lines
 _MARGIN = 0.1
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 
@@ -72,11 +73,13 @@ def colours(names: Iterable[Any]) -> dict[Any, str]:
 
 
 def wrap(text: object, width: int = 24, lines: int = 2) -> str:
-    """At most `lines` lines of `width` characters; what does not fit ends in an ellipsis."""
+    """At most `lines` lines of `width` characters; an ellipsis stands for what does not fit."""
     # Control characters would make an SVG file unreadable.
     wrapped = textwrap.wrap(_CONTROLS.sub(" ", str(text)), width, break_on_hyphens=False)
     if len(wrapped) > lines:
-        wrapped[lines - 1 :] = [" ".join(wrapped[lines - 1 :])[: width - 1] + "…"]
+        # Long names often differ only at their ends.
+        rest, tail = " ".join(wrapped[lines - 1 :]), width // 4
+        wrapped[lines - 1 :] = [f"{rest[: width - tail - 1]}…{rest[len(rest) - tail :]}"]
     return "\n".join(wrapped)
 
 
@@ -148,7 +151,7 @@ def label(panel: Axes, x: str = "", y: str = "", title: object = "") -> None:
 
 def name_ticks(axis: Axis, names: Sequence[Any], at: Any = None, width: int = 24) -> None:
     """Names along an axis, at 0, 1, 2, … unless `at` says where."""
-    texts = [wrap(name, width, 2 if len(names) <= 8 else 1) for name in names]
+    texts = [wrap(name, width, 2 if len(names) <= FEW_NAMES else 1) for name in names]
     axis.set_ticks(range(len(names)) if at is None else at, texts, parse_math=False)
 
 
@@ -200,5 +203,5 @@ def finish(
     for text in texts:
         text.set_parse_math(False)
     body = (0.0, foot / height, 1.0, 1 - (head + foot) / height)
-    figure.set_layout_engine("constrained", rect=body, w_pad=0.08, h_pad=0.05)
+    figure.set_layout_engine("constrained", rect=body, w_pad=0.12, h_pad=0.05)
     return figure

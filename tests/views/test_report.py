@@ -95,22 +95,22 @@ def test_a_run_that_was_cut_short_has_a_report(tmp_path):
     assert "This run is partial" in html and '"rounds":[1,2]' in html
 
 
-@pytest.mark.parametrize(
-    "scenario",
-    [
-        {**TALK, "prior": {"support": [0.5]}, "users": [{"count": 1, "policy": "truthful"}]},
-        {
-            "game": "vote",
-            "mechanism": "srd",
-            "rounds": 2,
-            "profile": {"counts": [[0, 3]]},
-            "labelers": [{"policy": "hedge"}],
-        },
-    ],
-    ids=["one type", "an optimum of 0"],
-)
-def test_missing_and_infinite_values_never_show_as_numbers(scenario, tmp_path):
-    html = misreport.report(misreport.run(scenario), tmp_path / "r.html").read_text("utf-8")
+ONE_TYPE = {**TALK, "prior": {"support": [0.5]}, "users": [{"count": 1, "policy": "truthful"}]}
+# One sampled item of three leaves some risk, while the optimum is 0.
+INFINITE = {
+    "game": "labeling",
+    "rounds": 2,
+    "profile": {"labels": [[1, 1, 1]]},
+    "concepts": {"kind": "any"},
+    "sampling": {"size": 1},
+}
+
+
+@pytest.mark.parametrize(("scenario", "metric"), [(ONE_TYPE, "information"), (INFINITE, "ratio")])
+def test_missing_and_infinite_values_never_show_as_numbers(scenario, metric, tmp_path):
+    played = misreport.run(scenario)
+    assert played.summary[metric] is None
+    html = misreport.report(played, tmp_path / "r.html").read_text("utf-8")
     written = " ".join(text for svg in embedded_svgs(html) for text in svg_texts(svg))
     assert "Round" in written and not re.search(r"\b(nan|inf|None)\b", written)
 

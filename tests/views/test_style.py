@@ -29,9 +29,9 @@ def test_names_that_meet_get_different_colours_and_known_ones_keep_theirs():
     assert (shades["truthful"], shades["exaggerate"]) == (style.BLUE, style.RED)
 
 
-def test_long_text_wraps_and_then_ends_in_an_ellipsis():
+def test_long_text_wraps_and_keeps_its_end():
     assert style.wrap("one two three", 8) == "one two\nthree"
-    assert style.wrap("one two three four five", 8) == "one two\nthree f…"
+    assert style.wrap("one two three four five", 8) == "one two\nthree…ve"
 
 
 def awkward_figure():

@@ -140,7 +140,8 @@ def label_grid(result: Result) -> Figure | None:
     sorting = "by topic" if topics else "from the most to the least supported"
     style.label(panel, "Item" if named else f"Items, {sorting}")
     legend = {name: style.key(shades[name]) for code, name in enumerate(shades) if code in said}
-    finding = f"{cast.liars}, changing {percent(cast.lies.mean())} of the labels shown"
+    changed = cast.lies.sum() / max(1, np.count_nonzero(~np.isnan(cast.reports)))
+    finding = f"{cast.liars}, changing {percent(changed)} of the labels shown"
     if not sketch["liars"]:
         split = np.mean((cast.true_support > 1e-9) & (cast.true_support < 1 - 1e-9))
         finding = f"Nobody lies; the labelers disagree on {percent(split)} of the items"

@@ -11,6 +11,7 @@ from misreport.views import style
 from misreport.views.figures.parts import CONFLICT_AXIS, brief, diagonal, dots, dots_at, segments
 from misreport.views.records import numbers, sketches
 
+MOST_BORDERS = 30  # more would hide the cells
 CELL_SHADES = (style.BLUE, style.ORANGE, style.GREEN, style.PINK, style.SKY, style.WINE)
 
 
@@ -48,13 +49,15 @@ def cells(result: Result) -> Figure | None:
         low, high = map(brief, talk["ends"])
         return style.finish(chart, f"Types range from {low} to {high}, against {bias}", whose)
     upright = panel.get_xaxis_transform()
-    panel.vlines(cuts, 0, 1, transform=upright, colors=style.INK, linestyles="--", linewidth=1)
+    few = len(cuts) <= MOST_BORDERS
+    if few:
+        panel.vlines(cuts, 0, 1, transform=upright, colors=style.INK, linestyles="--", linewidth=1)
     count = len(responses := numbers(found["responses"]))
     look = {"marker": "v", "transform": upright, "clip_on": False}
-    dots(panel, responses, np.full(count, 0.96), style.INK, 9, **look)
+    dots(panel, responses, np.full(count, 0.96), style.INK, 9 if few else 3, **look)
     told = "nothing" if count == 1 else f"only which of {count:,} cells they are in"
     legend = {f"{_answer(talk)} for the cell": style.key(style.INK, "v")}
-    if count > 1:
+    if few and count > 1:
         legend["border between cells"] = style.key(style.INK, "", "--")
     note = f"The best equilibrium found. All types in a cell send the same report.{whose}"
     return style.finish(chart, f"With {bias}, users in equilibrium reveal {told}", note, legend)

@@ -23,6 +23,7 @@ def shading(*shades: str) -> Colormap:
 
 def rows_height(count: int, each: float = 0.3) -> float:
     """Inches for a panel of named rows, which sit closer together when they are many."""
+    each = max(each, 0.36) if count <= style.FEW_NAMES else each
     return 0.9 + max(count, 2) * (each if count <= 16 else 0.19)
 
 

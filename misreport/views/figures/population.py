@@ -39,6 +39,7 @@ def network(result: Result) -> Figure | None:
         alike = np.mean(policies[edges[:, 0]] == policies[edges[:, 1]])
         finding += f"; {percent(alike)} of links join two who play alike"
     note = f"A {sketch['kind']} network after round {result.summary['rounds']:,}: "
+    note += "the first " * (len(nodes) < result.sketch["agents"])
     note += f"{part_of(len(nodes), result.sketch['agents'], 'agent')}, and "
     note += f"{part_of(len(edges), sketch['links'], 'link')} among them."
     return style.finish(chart, finding, note, legend)
