@@ -142,3 +142,12 @@ def test_every_public_name_exists():
     assert {name for names in misreport._HOMES.values() for name in names} | {"__version__"} == set(
         misreport.__all__
     )
+
+
+@pytest.mark.parametrize("width", [50, 80, 200])
+def test_no_number_is_broken_or_lost_on_a_narrow_terminal(cli, monkeypatch, width):
+    monkeypatch.setenv("COLUMNS", str(width))
+    printed = cli("audit", "spam-filter", "--replications", 1).out
+    assert max(map(len, printed.splitlines())) <= width
+    ratios = misreport.audit("spam-filter", replications=1).panels()[-1]
+    assert {cell for row in ratios.rows for cell in row} <= set(printed.split())

@@ -10,44 +10,55 @@ from rich.table import Table
 from misreport.cli.terminal import open_console, plain_text
 
 GAP = 2
+Rows = Sequence[Sequence[str]]
 
 
 def print_table(
-    title: str,
-    columns: Sequence[str],
-    rows: Sequence[Sequence[str]],
-    words: Sequence[int],
-    note: str = "",
+    title: str, columns: Sequence[str], rows: Rows, words: Sequence[int], note: str = ""
 ) -> None:
     """Numbers and words are never broken. A table too wide for that is printed in parts."""
-    console, widths = open_console(), []
-    for place, heading in enumerate(columns):
-        cells = [row[place] for row in rows]
-        whole = [] if place in words and place else cells
-        pieces = [*whole, *" ".join([heading, *cells]).split()]
-        widths.append(min(max(map(cell_len, pieces), default=0), console.width // 3))
+    console = open_console()
+    least = _least_widths(columns, rows, words, console.width)
+    if len(_parts(least, console.width)) > 1:
+        rows = [[cell.replace(" ± ", "±") for cell in row] for row in rows]
+        least = _least_widths(columns, rows, words, console.width)
     longest = [max(map(cell_len, column)) for column in zip(columns, *rows, strict=True)]
-    parts = [[0]]
-    for place in range(1, len(columns)):
-        if sum(widths[p] + GAP for p in parts[-1]) + widths[place] > console.width:
-            parts.append([0])
-        parts[-1].append(place)
-    console.print(plain_text(title, "bold"))
-    for part in parts:
+    console.print(plain_text(title, "bold"), end="")
+    for part in _parts(least, console.width):
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-        fitted = _fitted({place: widths[place] for place in part}, longest, console.width)
-        for place in part:
+        widths = _widened({place: least[place] for place in part}, longest, console.width)
+        for place, width in widths.items():
             justify: Any = "left" if place in words else "right"
             table.add_column(
-                plain_text(columns[place]), justify=justify, overflow="fold", width=fitted[place]
+                plain_text(columns[place]), justify=justify, overflow="fold", width=width
             )
         for row in rows:
             table.add_row(*(plain_text(row[place]) for place in part))
+        console.print()
         console.print(table)
     console.print(*[plain_text(note, "dim")] * bool(note), "", sep="\n")
 
 
-def _fitted(least: dict[int, int], most: Sequence[int], room: int) -> dict[int, int]:
+def _least_widths(columns: Sequence[str], rows: Rows, words: Sequence[int], room: int) -> list[int]:
+    widths = []
+    for place, (heading, *cells) in enumerate(zip(columns, *rows, strict=True)):
+        unbroken = [] if place and place in words else cells
+        pieces = [*unbroken, *" ".join([heading, *cells]).split()]
+        widths.append(min(max(map(cell_len, pieces), default=0), room // 3))
+    return widths
+
+
+def _parts(widths: Sequence[int], room: int) -> list[list[int]]:
+    """Runs of columns that fit, each led by the first."""
+    parts = [[0]]
+    for place in range(1, len(widths)):
+        if sum(widths[other] + GAP for other in parts[-1]) + widths[place] > room:
+            parts.append([0])
+        parts[-1].append(place)
+    return parts
+
+
+def _widened(least: dict[int, int], most: Sequence[int], room: int) -> dict[int, int]:
     """Widths from `least` towards `most`, with the spare room shared out a cell at a time."""
     widths = dict(least)
     spare = room - sum(widths.values()) - GAP * (len(widths) - 1)

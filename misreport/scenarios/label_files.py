@@ -44,7 +44,9 @@ def from_label_file(section: schema.LabelFile, sources: Sources) -> Population:
     sources.heard(answers)
     picked = _picked(answers, section.labelers)
     kept = _kept_items(answers, picked, section.sparse, table.name, sources)
-    items = Items([answers.items[column] for column in kept], positive=answers.positive)
+    # "1 for 32 items" would read as a count.
+    positive = answers.positive if answers.positive[0].isalpha() else f"label {answers.positive}"
+    items = Items([answers.items[column] for column in kept], positive=positive)
     items = with_features(items, section.features, sources)
     weights = np.ones(len(answers.labelers))
     with blame("weights"):

@@ -25,7 +25,7 @@ def convergence(model: ReportingModel, rounds: Mapping[str, Array]) -> dict[str,
         cycled = float(rounds["cycled"][start:].mean()) if "cycled" in rounds else 0.0
         if cycled:
             return _verdict("cycled", f"best responses went round in {percent(cycled)} of rounds")
-        return _verdict("settled", "nobody learns or imitates, so every round is played alike")
+        return _verdict("settled", "policies are fixed, so only the random draws differ by round")
     watched = ("learner_utility", "user_utility", "risk", "liars")
     names = [name for name in rounds if name in watched or name.startswith("share:")]
     tail = slice((start + model.round) // 2, None)

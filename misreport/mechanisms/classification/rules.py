@@ -13,7 +13,8 @@ from misreport.mechanisms.classification.poll import Lottery, Poll
 
 
 class Erm(Mechanism):
-    """The concept of least reported risk: optimal if all are truthful, but manipulable."""
+    """The best fit to all reports; in a vote, the majority. Optimal if all are truthful, but
+    manipulable."""
 
     name = "erm"
 

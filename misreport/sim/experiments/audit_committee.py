@@ -147,7 +147,8 @@ def _sketch(model: CommitteeModel, rules: dict[str, Mechanism], alone: dict[str,
     for lie in alone[name].witnesses[:1]:
         table = table.replacing(lie.labelers, lie.reports)
     chosen = rules[name].decide(table).merged().concepts[0]
-    return committee_sketch(model.profile, model.truth, table, chosen) | {"mechanism": name}
+    sketch = committee_sketch(model.profile, model.truth, table, chosen, honest=model.honest)
+    return sketch | {"mechanism": name}
 
 
 def _conclusion(audited: dict[str, Any]) -> dict[str, Any]:

@@ -61,7 +61,7 @@ def _regret(noun: str, regret: float, summary: Summary) -> str:
         least = "" if exact else "at least "
         return f"A {noun} could gain {least}{figure(regret)} on average by reporting otherwise."
     if exact:
-        return f"No {noun} could gain by reporting otherwise."
+        return f"This is stable: given the others' play, no {noun} gains by changing its report."
     return f"A search found no better report for any {noun}; it was not complete."
 
 

@@ -21,6 +21,7 @@ from misreport.sim.results import Folder, Panel, Result
 from misreport.sim.simulation import Progress, opened, run_row, simulate
 from misreport.sim.streams import replicated
 
+ENOUGH_REPLICATIONS = 5
 Pair = tuple[str, str]
 Runs = dict[Pair, list[dict[str, Any]]]
 # What the rows and the columns each try to improve. A labeler's utility depends on what the other
@@ -55,6 +56,11 @@ class Tournament(Result):
         top = max(cells, key=lambda cell: (score(cell), cell["mutual_best"]))
         findings = [f"The best {metric.label.lower()} comes from {scored(top)}"]
         findings[0] += "." if top["mutual_best"] else ", but one side would switch from it."
+        if self.summary["replications"] < ENOUGH_REPLICATIONS:
+            findings.append(
+                "With so few replications few switches are clearly better, so too many pairings "
+                f"may count as mutual best responses. Use {ENOUGH_REPLICATIONS} or more."
+            )
         if not stable:
             return [
                 *findings,
