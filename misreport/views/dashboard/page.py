@@ -11,6 +11,7 @@ from mesa.visualization import SolaraViz
 from misreport.scenarios.schema import Scenario
 from misreport.views.dashboard.desk import Desk
 from misreport.views.dashboard.duel import Duel
+from misreport.views.dashboard.frames import HISTORY
 from misreport.views.dashboard.inputs import Choice, Slider
 from misreport.views.dashboard.panels import Stage
 
@@ -25,33 +26,43 @@ def Page() -> None:
     duel = model.value
     solara.use_effect(lambda: duel.close, [duel])
     busy, set_busy = solara.use_state(False)
-    revivals, set_revivals = solara.use_state(0)
-    wanted, follow = solara.use_state(0)
+    revivals = solara.use_ref(0)
+    tab, set_tab = solara.use_state("")
+    wanted, set_wanted = solara.use_state(0)
     agents = solara.use_memo(duel.followable, [duel])
     followed = wanted if wanted in agents else 0
+
+    def follow(agent: int) -> None:
+        set_wanted(agent)
+        set_tab(HISTORY)
 
     def restart(change: Callable[[], None]) -> None:
         set_busy(True)
         try:
-            ended = not model.value.running
             change()
-            model.value = Duel(desk.scenario)
+            fresh = Duel(desk.scenario)
             # Mesa keeps Step and Play disabled once a model has ended, unless they are made anew.
-            set_revivals(lambda count: count + ended)
+            revivals.current += not model.value.running
+            model.value = fresh
         finally:
             set_busy(False)
 
-    with solara.Div(classes=["stage"]):
+    with solara.AppLayout().key(f"layout {revivals.current}"), solara.Div(classes=["stage"]):
         solara.ProgressLinear(busy)
-        Stage(duel, desk.title, desk.menu[desk.title].description, followed)
-    solara.Title("misreport")
-    solara.Style(STYLE)
-    with solara.Sidebar(), solara.Card():
-        Controls(desk, duel, restart)
-        if agents:
-            Choice("Agent to follow", agents, followed, follow)
-    parameters = {"choose": desk.scenario}
-    SolaraViz(model, model_params=parameters, name="misreport").key(f"viz {revivals}")
+        Stage(duel, desk.title, followed, tab, set_tab)
+        solara.Title("misreport")
+        solara.Style(STYLE)
+        with solara.Sidebar(), solara.Card():
+            Controls(desk, duel, restart)
+            if agents:
+                Choice("Agent to follow", agents, followed, follow)
+        SolaraViz(model, model_params={"choose": desk.scenario}, name="misreport")
+
+
+@solara.component
+def Layout(children: list[Any]) -> None:
+    """In place of solara's own, which would hold on to Mesa's buttons when `Page` renews them."""
+    solara.Div(children=children)
 
 
 @solara.component

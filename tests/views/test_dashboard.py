@@ -1,0 +1,246 @@
+"""The dashboard in a real Chromium, against one server in a process of its own."""
+
+import json
+import re
+import signal
+import subprocess
+import sys
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
+from importlib.util import find_spec
+from types import SimpleNamespace
+
+import pytest
+
+import misreport
+from misreport.sim.metrics import METRICS, metrics_in
+from tests.browser import chromium, visit
+
+pytestmark = pytest.mark.skipif(not find_spec("solara"), reason="needs the dashboard extra")
+
+PATIENCE = 90  # seconds
+TYPED = "<script>alert(1)</script> $x_$ Zürich {{ 1+1 }} **bold** &amp;"
+GIVEN = {
+    "game": "vote",
+    "title": f"Title {TYPED}",
+    "description": f"About {TYPED}",
+    "rounds": 3,
+    "profile": {"counts": [[2, 1], [0, 2]], "names": ["plain", f"Name {TYPED}"]},
+    "labelers": [{"policy": "contrary"}],
+}
+# It stops and reports any attempt of the server's to reach or look up another machine.
+SERVER = """
+import json, signal, sys
+
+def watch(event, args):
+    if event in ("socket.connect", "socket.getaddrinfo"):
+        host = args[1][0] if event == "socket.connect" else args[0]
+        if host not in ("127.0.0.1", "localhost"):
+            print("OUTSIDE", host, file=sys.stderr)
+            raise OSError("no network")
+
+sys.addaudithook(watch)
+signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs inherit "ignore"
+
+import misreport
+from misreport.agents.policies import LabelerPolicy
+from misreport.views.dashboard import serve
+
+class Contrary(LabelerPolicy):
+    name = "contrary"
+
+    def report(self, view):
+        return 1 - view.honest
+
+serve(misreport.load(json.loads(sys.argv[1])), port=0, open_browser=False)
+"""
+
+
+@contextmanager
+def serving():
+    """On the way out, Ctrl-C must end the server well and in silence."""
+    command = [sys.executable, "-c", SERVER, json.dumps(GIVEN)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            greeting = process.stderr.readline()
+            found = re.search(r"http://127.0.0.1:(\d+)", greeting)
+            assert found, greeting + process.communicate(timeout=PATIENCE)[1]
+            yield SimpleNamespace(process=process, url=found[0], port=int(found[1]))
+            process.send_signal(signal.SIGINT)
+            said = process.communicate(timeout=PATIENCE)[1]
+            assert (process.returncode, said) == (0, "")
+        finally:
+            process.kill()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def server():
+    with serving() as server:
+        yield server
+
+
+class Dashboard:
+    """What a visitor can do. Each action waits until the page shows its effect."""
+
+    def __init__(self, page):
+        self.page = page
+
+    def reaches(self, round_):
+        self.page.locator(".round", has_text=f"Round {round_} of").wait_for()
+
+    def press(self, button):
+        self.page.get_by_role("button", name=button).click()
+
+    def step(self):
+        self.reaches(1)
+        self.press("Step")
+        self.reaches(2)
+
+    def choose(self, label, option):
+        self.page.locator(".choice", has_text=label).click()
+        self.page.get_by_role("option", name=option, exact=True).click()
+
+    def pick(self, title):
+        self.choose("Scenario", title)
+        self.page.get_by_role("heading", name=title).wait_for()
+
+    def slider(self, label):
+        return self.page.locator(".slider", has_text=label)
+
+    def reading(self, label):
+        return self.slider(label).locator(".reading").inner_text()
+
+    def pictures(self):
+        return self.page.evaluate("[...document.querySelectorAll('.stage img')].map(i => i.src)")
+
+    def redraws(self, before):
+        self.page.wait_for_function(
+            """before => {
+                const images = [...document.querySelectorAll('.stage img')];
+                const drawn = images.length == 2 && images.every(image => image.naturalWidth);
+                return drawn && images[1].src != before[1];
+            }""",
+            arg=before,
+        )
+
+    def shows(self, side, run):
+        """Waits for the side's column of the table to hold the run's numbers."""
+        numbers = [METRICS[name].show(run.summary[name]) for name in metrics_in(run.summary)]
+        column = 2 if side == "naive" else 3
+        expect(self.page.locator(f".numbers td:nth-child({column})")).to_have_text(numbers)
+        expect(self.page.locator(f".side.{side}")).to_contain_text(run.findings[0])
+
+
+def expect(locator):
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=1000 * PATIENCE)
+    return expect(locator)
+
+
+@pytest.fixture(scope="module")
+def seen(browser, server):
+    """One page for all, since it is slow to load. Each test picks a scenario of its own."""
+    with visit(browser, server.url, width=1440) as seen:
+        seen.page.set_default_timeout(1000 * PATIENCE)
+        seen.page.get_by_role("heading", name=GIVEN["title"]).wait_for()
+        yield seen
+
+
+@pytest.fixture
+def dashboard(seen):
+    yield Dashboard(seen.page)
+    assert (seen.errors, seen.outside) == ([], [])
+
+
+def mixed(policy):
+    return {"labelers": [{"policy": "truthful"}, {"policy": policy, "share": 0.95}]}
+
+
+NAIVE_TALK = {"users.policy": "truthful", "learners.policy": "credulous"}
+NAIVE_COMMITTEE = {"labelers.policy": "truthful"}
+
+
+@pytest.mark.parametrize(
+    ("name", "naive", "slider", "reading", "change"),
+    [
+        ("crawford-sobel", NAIVE_TALK, "Bias", "0.04", {"bias": 0.04}),
+        ("ta-strike", NAIVE_COMMITTEE, "Strategic", "95.0%", mixed("exaggerate")),
+        ("spam-filter", NAIVE_COMMITTEE, "Strategic", "95.0%", mixed("best-response")),
+    ],
+    ids=["cheap-talk", "vote", "labeling"],
+)
+def test_each_game_steps_and_slides_as_a_headless_run_does(
+    dashboard, name, naive, slider, reading, change
+):
+    def headless(changes, rounds):
+        return misreport.run(misreport.load(name, changes), rounds=rounds)
+
+    dashboard.pick(misreport.load(name).title)
+    dashboard.redraws([])
+    before = dashboard.pictures()
+    dashboard.step()
+    dashboard.redraws(before)
+    dashboard.shows("strategic", headless({}, 2))
+    dashboard.shows("naive", headless(naive, 2))
+
+    dashboard.slider(slider).get_by_role("slider").press("ArrowLeft")
+    dashboard.step()
+    dashboard.press("Reset")
+    dashboard.reaches(1)
+    assert dashboard.reading(slider) == reading
+    dashboard.shows("strategic", headless(change, 1))
+
+
+def test_a_refused_value_is_a_message_until_it_is_changed(dashboard):
+    dashboard.pick("Facility location")
+    dashboard.choose("Mechanism", "optimal")
+    expect(dashboard.page.locator(".problem")).to_contain_text("the limit is")
+    dashboard.press("Reset")
+    dashboard.choose("Mechanism", "wrd")
+    dashboard.step()
+    expect(dashboard.page.locator(".problem")).to_have_count(0)
+
+
+def test_a_users_own_scenario_appears_as_typed_and_plays_to_its_end(dashboard):
+    page, name = dashboard.page, GIVEN["profile"]["names"][1]
+    dashboard.pick(GIVEN["title"])
+    assert page.locator(".stage .aside").first.inner_text() == GIVEN["description"]
+    assert GIVEN["title"] in page.locator(".choice").first.inner_text()
+
+    dashboard.choose("Agent to follow", name)
+    expect(page.locator(".side.strategic .followed")).to_contain_text(name)
+    expect(page.locator(".stage img").last).to_have_attribute("alt", re.compile(re.escape(name)))
+    dashboard.press("Liars")
+    page.get_by_role("heading", name="Strategic play only").wait_for()
+    dashboard.press("Head counts")
+
+    dashboard.press("▶")
+    dashboard.reaches(GIVEN["rounds"])
+    dashboard.choose("Mechanism", "srd")
+    dashboard.step()
+    expect(page.locator(".side.strategic")).to_contain_text("contrary, the risk under srd")
+
+
+def test_it_listens_on_loopback_only(server):
+    psutil = pytest.importorskip("psutil")
+    process = psutil.Process(server.process.pid)
+    listening = [link.laddr for link in process.net_connections() if link.status == "LISTEN"]
+    assert listening == [("127.0.0.1", server.port)]
+    assert process.children() == []
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [({}, 200), ({"Host": "other.invalid"}, 403), ({"Origin": "http://other.invalid"}, 403)],
+)
+def test_only_its_own_page_may_call_it(server, headers, status):
+    with closing(HTTPConnection("127.0.0.1", server.port, timeout=PATIENCE)) as connection:
+        connection.request("GET", "/", headers=headers)
+        assert connection.getresponse().status == status
