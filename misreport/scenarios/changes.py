@@ -20,6 +20,11 @@ DISPLACES = {
     "share": ("count", "members"),
     "members": ("count", "share"),
 }
+# Giving a table another form removes all that belonged to the old one.
+FORMS = {
+    "prior": ("support", "distribution", "mixture", "spherical", "data"),
+    "profile": ("counts", "labels", "rankings", "locations", "path", "generator"),
+}
 
 
 def parse_value(text: str) -> Any:
@@ -59,6 +64,10 @@ def changed(raw: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
     In a list of groups a number picks one group, and a key sets that key in all of them.
     """
     result = copy.deepcopy(dict(raw))
+    for table, _, form in (key.partition(".") for key in changes):
+        form, old = form.partition(".")[0], result.get(table)
+        if form in FORMS.get(table, ()) and isinstance(old, dict) and form not in old:
+            result[table] = {form: {}}
     # A key that displaces others goes first, so that those set along with it survive.
     first = (*DISPLACES, "kind", "generator")
     for key in sorted(changes, key=lambda key: (key.count("."), key.split(".")[-1] not in first)):

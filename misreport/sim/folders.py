@@ -12,7 +12,7 @@ from misreport.version import FORMAT
 
 TABLES = ("rounds", "agents", "runs")
 EXTRAS = ("labelling.csv", "runs.csv", "report.html", "replay.gif")
-OWN_FILES = (SUMMARY, SCENARIO, SKETCH, *(f"{name}.parquet" for name in TABLES), *EXTRAS)
+OWN_FILES = (SKETCH, SUMMARY, SCENARIO, *(f"{name}.parquet" for name in TABLES), *EXTRAS)
 
 
 def claim(out: Folder | None, overwrite: bool = False) -> Path | None:
@@ -25,7 +25,7 @@ def claim(out: Folder | None, overwrite: bool = False) -> Path | None:
         if not existing.is_dir():
             raise InputError(f"{existing.name} is a file. Name a folder for the result.")
         taken = [name for name in OWN_FILES if (folder / name).exists()]
-        if taken and SUMMARY not in taken:
+        if taken and SUMMARY not in taken and SKETCH not in taken:
             raise InputError(f"it holds a {taken[0]} that is no part of a result. Name another.")
         if taken and not overwrite:
             raise InputError("it already holds a result. Name another folder, or use --overwrite.")

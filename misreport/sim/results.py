@@ -4,7 +4,7 @@ import copy
 import json
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from html import escape
@@ -56,6 +56,7 @@ class Result:
         notes: Sequence[str] = (),
         warnings: Sequence[str] = (),
         options: str = "",
+        variants: Iterable[Scenario] = (),
         sketch: Mapping[str, Any] | None = None,
         tables: Mapping[str, pa.Table | Path] | None = None,
         files: Mapping[str, bytes] | None = None,
@@ -73,7 +74,7 @@ class Result:
             "notes": list(dict.fromkeys(notes)),
             "warnings": list(dict.fromkeys(warnings)),
             "reproduce": f"misreport {cls.command} {SCENARIO} {options}".strip(),
-            "inputs": {path: scenario._files.digest(path) for path in scenario.paths()},
+            "inputs": {p: s._files.digest(p) for s in (scenario, *variants) for p in s.paths()},
             "versions": _versions(),
         }
         frames = {path: scenario._files.read(path) for path in scenario._files.frames}
@@ -111,11 +112,11 @@ class Result:
         return ds.dataset(self.tables[name]).to_table(filter=wanted).to_pandas()
 
     def saved(self, folder: Path | None) -> Self:
-        """Write to a folder that has been claimed. The summary goes last, so it marks the end."""
+        """Write to a claimed folder. The sketch marks it as ours, and the summary as whole."""
         if folder is None:
             return self
-        write_bytes(folder / SCENARIO, self.scenario_text.encode())
         write_bytes(folder / SKETCH, json.dumps(self.sketch).encode())
+        write_bytes(folder / SCENARIO, self.scenario_text.encode())
         for name, content in self.files.items():
             write_bytes(folder / name, content)
         for name, table in self.tables.items():

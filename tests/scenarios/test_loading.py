@@ -129,3 +129,10 @@ def test_changes_reach_into_tables_and_groups():
 
 def test_a_shortened_run_keeps_its_share_of_warmup():
     assert misreport.load("learning-to-talk", rounds=40).warmup == 30
+
+
+def test_another_form_of_prior_replaces_the_old_one():
+    scenario = misreport.load(
+        "crawford-sobel", {"prior.probs": [0.2, 0.8], "prior.support": [0, 1]}
+    )
+    assert written(scenario)["prior"] == {"support": [0, 1], "probs": [0.2, 0.8]}

@@ -137,3 +137,19 @@ def test_a_damaged_or_newer_folder_is_refused(tmp_path):
 def test_jupyter_shows_tables_with_users_text_escaped():
     page = misreport.run(vote(title="<script>alert(1)</script>"))._repr_html_()
     assert "<table>" in page and "&lt;script&gt;" in page and "<script>" not in page
+
+
+def test_a_folder_left_by_a_full_disk_can_be_overwritten(tmp_path, monkeypatch):
+    def full(*arguments):
+        raise OSError("No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr("pyarrow.parquet.write_table", full)
+        misreport.compare(vote(), replications=1, out=tmp_path)
+    assert misreport.run(vote(), out=tmp_path, overwrite=True).folder == tmp_path
+
+
+def test_files_that_only_an_arm_reads_are_hashed(tmp_path):
+    (path := tmp_path / "counts.csv").write_text("name,for,against\na,2,1\nb,0,2\n")
+    arms = [{"name": "mine", "set": {"profile": {"path": path}}}]
+    assert list(misreport.compare(vote(arms=arms), replications=1).summary["inputs"]) == [str(path)]

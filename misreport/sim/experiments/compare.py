@@ -81,6 +81,7 @@ def compare(
     result = Comparison.of(
         loaded,
         figures,
+        variants=arms.values(),
         notes=[note for extra in extras.values() for note in extra["notes"]],
         warnings=[warning for extra in extras.values() for warning in extra["warnings"]],
         sketch={"arms": {name: extra["sketch"] for name, extra in extras.items()}},
