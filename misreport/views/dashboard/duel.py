@@ -20,8 +20,8 @@ MOST_AGENTS = 400  # whose records are kept
 MOST_ROWS = 120_000  # of those records, on each side
 MOST_ROUNDS = 1_000
 
-# Playing has a thread of its own, and every browser tab shares the solved games and matplotlib.
-ONE_AT_A_TIME = threading.RLock()
+# Browser tabs share the cache of built games, and matplotlib. Neither is safe across threads.
+ONE_TAB_AT_A_TIME = threading.Lock()
 
 
 class RecentAgents(AgentLog):
@@ -81,7 +81,8 @@ class Duel(mesa.Model):
         self.problem: str | None = None
         self.running: bool = True
         self.round = self.rounds = 0
-        with ONE_AT_A_TIME:
+        self.lock = threading.RLock()  # playing and drawing have a thread each
+        with ONE_TAB_AT_A_TIME:
             try:
                 scenario = choose()
                 self.rounds = scenario.rounds
@@ -92,7 +93,7 @@ class Duel(mesa.Model):
             self.step()
 
     def step(self) -> None:
-        with ONE_AT_A_TIME:
+        with self.lock:
             if not self.running:
                 return
             try:
@@ -105,7 +106,7 @@ class Duel(mesa.Model):
                 self.running = self.round < self.rounds
 
     def runs(self) -> dict[str, Run]:
-        with ONE_AT_A_TIME:
+        with self.lock:
             return {name: side.so_far() for name, side in self.sides.items()}
 
     def followable(self) -> dict[int, str]:
@@ -117,7 +118,7 @@ class Duel(mesa.Model):
         return {agent: name or f"user {agent}" for agent, name in names.items()}
 
     def close(self) -> None:
-        with ONE_AT_A_TIME:
+        with self.lock:
             for side in self.sides.values():
                 side.model.close()
             self.sides, self.running = {}, False

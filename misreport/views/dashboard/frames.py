@@ -8,7 +8,7 @@ from functools import partial
 
 from misreport.sim.experiments.run import Run
 from misreport.sim.metrics import figure, percent
-from misreport.views.dashboard.duel import ONE_AT_A_TIME, Duel
+from misreport.views.dashboard.duel import ONE_TAB_AT_A_TIME, Duel
 from misreport.views.figures import FIGURES, Drawing, equilibrium, population
 from misreport.views.records import agent_name
 
@@ -44,7 +44,7 @@ class Painter:
 
     def frame(self, wanted: str, agent: int) -> Frame | None:
         """None once the duel is closed. Play waits meanwhile, and so keeps pace with the page."""
-        with ONE_AT_A_TIME:
+        with self._duel.lock, ONE_TAB_AT_A_TIME:
             if not (runs := self._duel.runs()):
                 return None
             # A figure that has had something to show is not built again to find that out.

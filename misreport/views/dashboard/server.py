@@ -69,7 +69,7 @@ def _application(menu: dict[str, Scenario]) -> Any:
     settings.telemetry.mixpanel_enable = False
     settings.main.mode = "production"  # otherwise the page calls solara.dev
     settings.theme.show_banner, settings.theme.title = False, "misreport"
-    settings.kernel.cull_timeout = "2m"  # frees the models of a tab that vanished unannounced
+    settings.kernel.cull_timeout = "20s"  # a tab that vanishes unannounced plays on until then
     solara.settings.assets.proxy = True  # scripts come from solara-assets, and not from a CDN
     os.environ["SOLARA_APP"] = PAGE
     # Warnings about Mesa's code and about embedding the page, which users can do nothing with.
