@@ -10,7 +10,7 @@ class Discs(misreport.Pool):
 
     name = "discs"
 
-    def labellings(self) -> dict[str, np.ndarray]:
+    def labelings(self) -> dict[str, np.ndarray]:
         distances = np.hypot(self.items.features["x"], self.items.features["y"])
         return {f"yes within {radius:.6g}": distances <= radius for radius in np.unique(distances)}
 

@@ -11,6 +11,12 @@ Array = NDArray[Any]
 TIE = 1e-12
 
 
+def read_only(values: Array) -> Array:
+    """The same array, which a policy can no longer change by accident."""
+    values.flags.writeable = False
+    return values
+
+
 def first_least(values: Array) -> Array:
     """The lowest index, along the last axis, whose value ties with the minimum."""
     least = values.min(axis=-1, keepdims=True)

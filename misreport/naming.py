@@ -59,6 +59,10 @@ class Named:
         return {key: ... if f.is_required() else f.default for key, f in fields.items()}
 
     @classmethod
+    def needs_options(cls) -> bool:
+        return any(default is ... for default in cls.options().values())
+
+    @classmethod
     def check(cls, options: Mapping[str, Any]) -> dict[str, Any]:
         for key in options.keys() - cls.options().keys():
             raise unknown(f"{cls.name} option", key, cls.options())

@@ -110,7 +110,7 @@ def test_a_plugin_is_listed_and_plays_in_workers(cli):
     played = json.loads(
         cli("tournament", "crawford-sobel", "--json", *SMALL, *pairing, *plugin).out
     )
-    assert played["cells"][0]["metrics"]["user_utility"]["mean"] == pytest.approx(-0.01, rel=0.2)
+    assert played["pairings"][0]["metrics"]["user_utility"]["mean"] == pytest.approx(-0.01, rel=0.2)
 
 
 def test_a_broken_plugin_is_named_with_its_line(cli):

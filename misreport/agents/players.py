@@ -95,8 +95,9 @@ class Learner(Player):
 class Committee(Player):
     """Runs the mechanism on the reports. `mechanism` may be set to a name or an instance."""
 
-    def __init__(self, model: Any, mechanism: str) -> None:
+    def __init__(self, model: Any, game: str, mechanism: str) -> None:
         super().__init__(model)
+        self._game = game
         self.mechanism = mechanism
         self.lottery: Lottery | None = None
         self.concept: Array | None = None
@@ -108,7 +109,10 @@ class Committee(Player):
 
     @mechanism.setter
     def mechanism(self, mechanism: str | Mechanism) -> None:
-        self._mechanism = Mechanism.create(mechanism) if isinstance(mechanism, str) else mechanism
+        made = Mechanism.create(mechanism) if isinstance(mechanism, str) else mechanism
+        if self._game not in getattr(made, "games", ()):
+            raise InputError(f"'{made}' is no mechanism for the {self._game} game. Choose another.")
+        self._mechanism = made
 
     def draw(self, lottery: Lottery, rng: np.random.Generator) -> Array:
         """Settle on one concept of the mechanism's lottery."""

@@ -34,7 +34,7 @@ def invoke(arguments: list[str]) -> int:
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         complain(
-            f"{place}{error.strerror or error}. Finished work is kept; mend that and run again."
+            f"{place}{error.strerror}. Mend that and run again." if error.strerror else str(error)
         )
         return WRONG_INPUT if isinstance(error, PermissionError | NotADirectoryError) else FAILED
     except (KeyboardInterrupt, typer.Abort):

@@ -1,6 +1,8 @@
 """Everything that a scenario can name."""
 
+import json
 import tomllib
+from contextlib import suppress
 from typing import Any
 
 from misreport.agents.policies import LabelerPolicy, LearnerPolicy, UserPolicy
@@ -25,7 +27,7 @@ def catalogue() -> dict[str, list[dict[str, Any]]]:
     scenarios = {name: tomllib.loads(text) for name, text in bundled().items()}
     listed: dict[str, list[dict[str, Any]]] = {
         "scenarios": [
-            {"name": name, "game": raw["game"], "summary": raw["description"]}
+            {"name": name, "games": [raw["game"]], "summary": raw["description"]}
             for name, raw in scenarios.items()
         ]
     }
@@ -35,6 +37,20 @@ def catalogue() -> dict[str, list[dict[str, Any]]]:
 
 
 def _entry(name: str, member: Any) -> dict[str, Any]:
-    games = getattr(member, "games", None) or [getattr(member, "game", "")]
-    entry = {"name": name, "game": ", ".join(games), "summary": member.summary()}
-    return {**entry, "options": list(member.options())}
+    games = getattr(member, "games", [member.game] if hasattr(member, "game") else [])
+    options = {key: _default(value) for key, value in member.options().items()}
+    return {"name": name, "games": list(games), "summary": member.summary(), "options": options}
+
+
+def _default(value: Any) -> Any:
+    """As JSON. None stands for an option that has no plain default."""
+    with suppress(TypeError, ValueError):
+        return json.loads(json.dumps(value, allow_nan=False))
+    return None
+
+
+def cell(value: str | list[str] | dict[str, Any]) -> str:
+    if isinstance(value, dict):
+        plain = (int, float, str)
+        value = [f"{k}={json.dumps(v)}" if isinstance(v, plain) else k for k, v in value.items()]
+    return value if isinstance(value, str) else ", ".join(value)

@@ -23,10 +23,11 @@ from misreport.cli.options import (
     new_folder,
     scenario_from,
 )
-from misreport.cli.results import print_json, print_result
+from misreport.cli.results import print_json, print_result, print_written
 from misreport.cli.tables import print_table
 from misreport.cli.terminal import mention, working
 from misreport.errors import InputError, unknown
+from misreport.scenarios.files import shown
 
 if TYPE_CHECKING:
     from misreport.sim.results import Result
@@ -55,13 +56,13 @@ def _finish(result: "Result", as_json: bool) -> None:
     if result.folder is not None:
         with working("Drawing the report"):
             page = misreport.report(result)
-        mention(f"Wrote {result.folder}. Open {page}", "")
+        mention(f"Wrote {shown(result.folder)}. Open {shown(page)}", "")
 
 
 @app.command("list")
 def list_(plugins: Plugins = None, as_json: AsJson = False) -> None:
     """Bundled scenarios, policies, mechanisms and concept classes."""
-    from misreport.cli.catalogue import catalogue
+    from misreport.cli.catalogue import catalogue, cell
 
     given.load_plugins(plugins)
     if as_json:
@@ -69,10 +70,10 @@ def list_(plugins: Plugins = None, as_json: AsJson = False) -> None:
     for family, entries in catalogue().items():
         keys = [
             key
-            for key in ("name", "game", "summary", "options")
+            for key in ("name", "games", "summary", "options")
             if any(e.get(key) for e in entries)
         ]
-        rows = [[", ".join(e[k]) if k == "options" else e[k] for k in keys] for e in entries]
+        rows = [[cell(e[key]) for key in keys] for e in entries]
         title = family.replace("_", " ").capitalize()
         print_table(title, [key.capitalize() for key in keys], rows, range(len(keys)))
     return None
@@ -83,6 +84,7 @@ def new(
     scenario: Annotated[str, Argument(metavar="SCENARIO", help="A bundled name.")],
     path: Annotated[Path | None, Argument(help="By default, SCENARIO.toml.")] = None,
     overwrite: Overwrite = False,
+    as_json: AsJson = False,
 ) -> None:
     """Write a commented copy of a bundled scenario, to edit."""
     from misreport.scenarios.bundled import bundled
@@ -91,7 +93,7 @@ def new(
         raise unknown("bundled scenario", scenario, bundled())
     path = (path or Path()) / f"{scenario}.toml" if path is None or path.is_dir() else path
     write_bytes(claim_file(path, overwrite) or path, bundled()[scenario].encode())
-    print(f"Wrote {path}. Edit it, then: misreport compare {path}")
+    print_written([path], as_json, f". Edit it, then: misreport compare {path}")
 
 
 @app.command()
@@ -198,7 +200,7 @@ def disclose(
     as_json: AsJson = False,
 ) -> None:
     """The table that a user in equilibrium would hand over."""
-    with working("Relabelling"):
+    with working("Relabeling"):
         loaded = scenario_from(scenario, changes, plugins, seed=seed, rounds=rounds)
         claim_file(out, overwrite, [scenario])
         result = misreport.disclose(loaded, out=out, overwrite=overwrite)
@@ -287,11 +289,12 @@ def report(
     animate: Annotated[bool, Option("--animate", help="Also write replay.gif.")] = False,
     out: Annotated[Path | None, Option(metavar="FILE", help="In place of its report.html.")] = None,
     overwrite: Overwrite = False,
+    as_json: AsJson = False,
 ) -> None:
     """Redraw the report of a stored result."""
     with working("Drawing the report"):
         page = misreport.report(folder, out, animate=animate, overwrite=overwrite)
-    print(f"Wrote {page}" + (f" and {page.with_name('replay.gif')}" if animate else ""))
+    print_written([page, *[page.with_name("replay.gif")] * animate], as_json)
 
 
 @app.command()

@@ -1,12 +1,14 @@
 """Printing a result."""
 
 import json
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich.table import Table
 
 from misreport.cli.tables import print_table
 from misreport.cli.terminal import mention, open_console, plain_text
+from misreport.scenarios.files import shown
 
 if TYPE_CHECKING:
     from misreport.sim.results import Result
@@ -33,3 +35,10 @@ def print_result(result: "Result", as_json: bool) -> None:
         sentences.add_row("•", plain_text(finding))
     console.print(sentences, "", sep="\n")
     return None
+
+
+def print_written(paths: list[Path], as_json: bool, advice: str = "") -> None:
+    if as_json:
+        print_json({"written": [shown(path) for path in paths]})
+    else:
+        print(f"Wrote {' and '.join(map(shown, paths))}{advice}")

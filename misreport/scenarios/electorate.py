@@ -3,15 +3,17 @@
 from dataclasses import replace
 from typing import Any
 
+from misreport.arrays import read_only
 from misreport.errors import InputError, blame
 from misreport.mechanisms.classification.concepts import ConceptClass, Decision, Items
 from misreport.mechanisms.classification.poll import Poll
-from misreport.scenarios.item_files import Sources, read_candidates, read_examples
+from misreport.scenarios.item_files import read_candidates, read_examples
 from misreport.scenarios.memory import fingerprint, remembered
 from misreport.scenarios.populations import population_of
 from misreport.scenarios.profile import Profile
 from misreport.scenarios.schema import CommitteeScenario
 from misreport.scenarios.schema.committee import Concepts, LabelFile
+from misreport.scenarios.sources import Sources
 
 
 class Electorate:
@@ -41,16 +43,17 @@ class Electorate:
 
     def poll(self, profile: Profile) -> Poll:
         """The truthful reports of one draw."""
-        weights = profile.weights / profile.weights.sum()
+        labels = read_only(profile.labels)
+        weights = read_only(profile.weights / profile.weights.sum())
         if self._section is None:
             decision = Decision(profile.items)
             decision.sizes = profile.sizes
-            return Poll(decision, profile.labels, weights)
+            return Poll(decision, labels, weights)
         # A class keeps tables that are dear to make, so it lasts as long as its items do.
         if self._latest is None or self._latest[0] is not profile.items:
             with blame("concepts"):
                 self._latest = profile.items, self._concepts(self._section, profile.items)
-        return Poll(self._latest[1], profile.labels, weights)
+        return Poll(self._latest[1], labels, weights)
 
     def _concepts(self, section: Concepts, items: Items) -> ConceptClass:
         if self._given is None:

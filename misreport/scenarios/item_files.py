@@ -1,4 +1,4 @@
-"""What else is known of the items: features, text, truth and candidate labellings."""
+"""What else is known of the items: features, text, truth and candidate labelings."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,34 +9,13 @@ import numpy as np
 from misreport.arrays import Array
 from misreport.errors import InputError, blame, listing
 from misreport.mechanisms.classification.concepts import Items
-from misreport.scenarios.files import Files, shown
 from misreport.scenarios.profile import numbered
 from misreport.scenarios.readers.answers import read_answers, read_truth
 from misreport.scenarios.readers.labels import read_binary
 from misreport.scenarios.readers.names import unique_names
-from misreport.scenarios.readers.table import Table, read_table
+from misreport.scenarios.readers.table import Table
 from misreport.scenarios.schema import committee as schema
-
-COLUMN_KEYS = ("item", "labeler", "label", "text", "topic", "weight", "name", "yes", "no")
-
-
-class Sources:
-    """Opens a scenario's tables, and gathers what there is to say about them."""
-
-    def __init__(self, files: Files) -> None:
-        self.files = files
-        self.notes: list[str] = []
-        self.warnings: list[str] = []
-
-    def table(self, section: Any) -> Table:
-        keys = (getattr(section, key, None) for key in COLUMN_KEYS)
-        named = [key for key in keys if isinstance(key, str)]
-        return read_table(shown(section.path), self.files.read(section.path), section, named)
-
-    def heard(self, read: Any) -> Any:
-        self.notes += read.notes
-        self.warnings += read.warnings
-        return read
+from misreport.scenarios.sources import Sources
 
 
 def places_of(wanted: Sequence[str], found: Sequence[str], noun: str, source: str) -> Array:

@@ -7,10 +7,11 @@ import numpy as np
 from misreport.arrays import Array
 from misreport.errors import InputError, blame, unknown
 from misreport.mechanisms.classification.concepts import Items
-from misreport.scenarios.item_files import Sources, places_of, read_gold, with_features
+from misreport.scenarios.item_files import places_of, read_gold, with_features
 from misreport.scenarios.profile import Fixed, Population, Profile
 from misreport.scenarios.readers.answers import Answers, read_answers, read_weights
 from misreport.scenarios.schema import committee as schema
+from misreport.scenarios.sources import Sources
 
 UNGUARANTEED = (
     "The labelers did not all label the same items, so this runs without guarantee: no proven "
@@ -19,7 +20,7 @@ UNGUARANTEED = (
 
 
 class Committees(Population):
-    """A few of the labelers, picked at random. The rest lend their labellings as `others`."""
+    """A few of the labelers, picked at random. The rest lend their labelings as `others`."""
 
     same_people = False
 

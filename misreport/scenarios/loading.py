@@ -57,9 +57,11 @@ def written(scenario: Scenario) -> dict[str, Any]:
 
 
 def to_toml(scenario: Scenario) -> str:
-    """Enough to run it again."""
-    always = {"format", "game", "title", "seed", "rounds", "warmup"}
-    return tomli_w.dumps({**scenario.model_dump(include=always), **written(scenario)})
+    """Enough to run it again, with the main defaults spelt out."""
+    always = {"format", "game", "title", "seed", "rounds", "warmup", "replications"}
+    always |= {"mechanism", "noise", "users", "learners", "labelers"}
+    spelt = scenario.model_dump(mode="json", include=always, exclude_none=True)
+    return tomli_w.dumps({**spelt, **written(scenario), **spelt})
 
 
 def _read(scenario: Any) -> tuple[str, Path, Mapping[str, Any]]:

@@ -5,11 +5,12 @@ from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from misreport.naming import added_classes
 from misreport.scenarios.schema import Scenario
 
 T = TypeVar("T")
 KEPT = 8
-_built: OrderedDict[str, Any] = OrderedDict()
+_built: OrderedDict[tuple[Any, ...], Any] = OrderedDict()
 
 
 def fingerprint(scenario: Scenario, *keys: str) -> str:
@@ -19,7 +20,8 @@ def fingerprint(scenario: Scenario, *keys: str) -> str:
     return json.dumps([values, digests], sort_keys=True)
 
 
-def remembered(key: str, build: Callable[[], T]) -> T:
+def remembered(content: str, build: Callable[[], T]) -> T:
+    key = (content, *added_classes())  # a class redefined in a notebook keeps its name
     built = _built.pop(key) if key in _built else build()
     _built[key] = built
     while len(_built) > KEPT:

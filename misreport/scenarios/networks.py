@@ -9,10 +9,10 @@ from misreport import limits
 from misreport.agents.imitation import Cliques, Links, Network
 from misreport.arrays import Array
 from misreport.errors import InputError, blame, unknown
-from misreport.scenarios.item_files import Sources
 from misreport.scenarios.readers.edges import read_edges
 from misreport.scenarios.schema import Scenario
 from misreport.scenarios.schema.common import Network as Section
+from misreport.scenarios.sources import Sources
 
 
 def network_of(

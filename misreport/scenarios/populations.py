@@ -12,7 +12,7 @@ from misreport.mechanisms.classification.concepts import Items
 from misreport.mechanisms.classification.concepts.rankings import pair_labels, ranking_items
 from misreport.scenarios.files import shown
 from misreport.scenarios.generators import Generator
-from misreport.scenarios.item_files import Sources, read_examples, with_features
+from misreport.scenarios.item_files import read_examples, with_features
 from misreport.scenarios.label_files import from_label_file
 from misreport.scenarios.profile import Fixed, Population, Profile, numbered
 from misreport.scenarios.readers.counts import read_counts
@@ -21,6 +21,7 @@ from misreport.scenarios.readers.layout import Layout
 from misreport.scenarios.readers.preflib import read_rankings
 from misreport.scenarios.schema import committee as schema
 from misreport.scenarios.schema.common import File, distinct
+from misreport.scenarios.sources import Sources
 
 
 def population_of(section: Any, sources: Sources) -> Population:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from misreport.arrays import Array
+from misreport.arrays import Array, read_only
 from misreport.errors import InputError, blame, listing, unknown
 from misreport.mechanisms.cheap_talk.axis import Axis
 from misreport.mechanisms.cheap_talk.density import ContinuousPrior
@@ -99,6 +99,8 @@ def _build(scenario: schema.TalkScenario) -> Talk:
     sign = 1.0 if scenario.bias_side == "user" else -1.0
     options = scenario.noise, scenario.disclosure, scenario.cells, scenario.tolerance
     game = Game(prior, sign * size + 0.0, *options)
+    for shared in (prior.mean, getattr(prior, "points", prior.mean), game.bias_vector):
+        read_only(shared)
     return Talk(game, axis, nature, sign, trained, _truncated(section))
 
 

@@ -1,6 +1,7 @@
 """The records of a run: one row a round, and one for each agent in each round."""
 
 from array import array
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -68,6 +69,8 @@ class AgentLog:
         self._batches: list[pa.RecordBatch] = []
         self._held = 0
         self._writer: pq.ParquetWriter | None = None
+        self._scribe = ThreadPoolExecutor(1)
+        self._writing: Future[None] | None = None
         self._names: dict[str, tuple[Any, pa.Array]] = {}
 
     def add(self, model: ReportingModel) -> None:
@@ -107,7 +110,13 @@ class AgentLog:
             # Dictionaries and statistics cost more than they save on columns of real numbers.
             options = {"use_dictionary": packed, "write_statistics": ["round"]}
             self._writer = pq.ParquetWriter(self._unfinished, table.schema, **options)
-        self._writer.write_table(table)
+        self._wait()
+        # Encoding a batch takes as long as playing the next, so the two overlap.
+        self._writing = self._scribe.submit(self._writer.write_table, table)
+
+    def _wait(self) -> None:
+        if self._writing is not None:
+            self._writing.result()
 
     @property
     def _unfinished(self) -> Path:
@@ -122,5 +131,7 @@ class AgentLog:
             self._flush()
         if self._writer is None:
             return None
+        self._wait()
+        self._scribe.shutdown()
         self._writer.close()
         return self._unfinished.replace(self._path)

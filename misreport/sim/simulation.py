@@ -59,9 +59,14 @@ def summarise(model: ReportingModel, rounds: Mapping[str, Array]) -> dict[str, A
         summary["bound"] = float(rounds["bound"][warmup:].max())
         summary["mechanism"] = str(rounds["mechanism"][-1])
     summary["groups"] = {g: _mean(values[warmup:]) for g, values in _family(rounds, "utility")}
-    summary["policies"] = {p: float(values[-1]) for p, values in _family(rounds, "share")}
+    summary["policy_shares"] = {p: float(values[-1]) for p, values in _family(rounds, "share")}
     if isinstance(model, TalkModel):
         summary["learners"] = {learner.group: str(learner.policy) for learner in model.learners}
+    switches = [
+        e.round for e in getattr(model.setting, "events", ()) if warmup + 1 < e.round <= count
+    ]
+    summary["events_in_means"] = sorted(set(switches))
+    summary["shares_changed"] = any(np.ptp(v[warmup:]) > 0 for _, v in _family(rounds, "share"))
     summary["convergence"] = convergence(model, rounds)
     if model.setting.record.regret:
         summary["exact_regret"] = bool(model.exact_regret)

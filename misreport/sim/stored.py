@@ -22,4 +22,4 @@ def read(folder: Folder) -> Result:
     if (command := fields["summary"].get("command")) not in KINDS:
         with blame(path):
             raise unknown("kind of result", command, KINDS)
-    return KINDS[command](**fields, folder=path)
+    return KINDS[command](**fields, folder=path.absolute())

@@ -8,9 +8,9 @@ from misreport.scenarios.schema import Scenario
 class Streams:
     def __init__(self, seed: int) -> None:
         # New streams go at the end: the order fixes every seeded result.
-        streams = np.random.default_rng(seed).spawn(8)
+        streams = np.random.default_rng(seed).spawn(9)
         self.nature, self.channel, self.policies, self.social = streams[:4]
-        self.setup, self.feedback, self.matching, self.network = streams[4:]
+        self.setup, self.feedback, self.matching, self.network, self.sampling = streams[4:]
 
 
 def replication_seed(seed: int, replication: int) -> int:

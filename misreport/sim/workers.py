@@ -32,11 +32,11 @@ _one_at_a_time = threading.Lock()
 _parcel_of_this_worker = b""
 
 
-class WorkerDiedError(RuntimeError):
+class WorkerDiedError(ChildProcessError):
     """A task's worker died every time that it was tried."""
 
 
-class Pool(Protocol):
+class WorkerPool(Protocol):
     """Named workers, which `perform` tasks from one parcel."""
 
     # How the future of a dead worker's task fails.
@@ -66,7 +66,7 @@ def in_order(work: Callable[..., T], tasks: Iterable[Task], jobs: int) -> Iterat
 
 
 def as_finished(
-    work: Callable[..., T], batches: Iterable[Sequence[Task]], pool: Pool | None
+    work: Callable[..., T], batches: Iterable[Sequence[Task]], pool: WorkerPool | None
 ) -> Iterator[tuple[int, T | WorkerDiedError]]:
     """Each task's number, counted through the batches, with its result or a WorkerDiedError.
 
@@ -85,7 +85,7 @@ def as_finished(
 
 
 class _Dispatcher:
-    def __init__(self, pool: Pool, parcel: bytes, batches: Iterable[deque[Numbered]]) -> None:
+    def __init__(self, pool: WorkerPool, parcel: bytes, batches: Iterable[deque[Numbered]]) -> None:
         self._pool, self._parcel = pool, parcel
         self._unclaimed = deque(batch for batch in batches if batch)
         self._claimed: dict[Hashable, deque[Numbered]] = defaultdict(deque)
@@ -186,7 +186,7 @@ class _LocalPool:
             self.dismiss(worker)
 
 
-def local_pool(jobs: int) -> AbstractContextManager[Pool | None]:
+def local_pool(jobs: int) -> AbstractContextManager[WorkerPool | None]:
     """No pool for one job. Processes start when there is work for them."""
     return nullcontext() if checked_jobs(jobs) == 1 else closing(_LocalPool(jobs))
 

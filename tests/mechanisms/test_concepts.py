@@ -234,7 +234,7 @@ def test_classifiers_learn_the_other_table_and_are_minimised_exactly(form):
     (examples, labels), (known, truth) = table(80), table(30)
     known = items(30, **known, examples=(items(80, **examples), labels))
     concepts = make("classifiers", known, draws=3)
-    pool = make("classifiers", known, draws=3).labellings()
+    pool = make("classifiers", known, draws=3).labelings()
     rows, whole = np.array(list(pool.values())), rng.integers(-2, 3, size=(20, 30))
     assert len(pool) == 9 and (rows == truth).mean() > 0.8
     assert_array_equal(concepts.minimise(whole * 0.1), rows[(whole @ rows.T).argmin(axis=1)])

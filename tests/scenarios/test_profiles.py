@@ -63,12 +63,12 @@ def test_long_and_wide_files_equal_the_same_labels_inline(folder):
     )
 
 
-def test_the_labelling_keeps_the_files_spelling_and_is_scored_against_the_truth(folder):
+def test_the_labeling_keeps_the_files_spelling_and_is_scored_against_the_truth(folder):
     scenario = filed(weights={"path": "weights.csv"}, truth={"path": "truth.csv"}) | {
         "mechanism": "hd"
     }
     summary = misreport.run(scenario, out="out").summary
-    written = pd.read_csv("out/labelling.csv")
+    written = pd.read_csv("out/labeling.csv")
     assert list(written["label"]) == ["Ham", "Spam", "Spam", "Ham"] and set(
         written["dictator"]
     ) == {"cy"}

@@ -57,7 +57,7 @@ def test_a_broken_mechanism_is_caught():
     assert verdicts(vote())[0]["proportional"] == "manipulable"
 
 
-def test_under_any_labelling_no_lie_pays_and_the_audit_says_why():
+def test_under_any_labeling_no_lie_pays_and_the_audit_says_why():
     labels = np.random.default_rng(0).integers(2, size=(5, 30))
     result = misreport.audit({**labeling(labels, []), "concepts": {"kind": "any"}})
     assert result.summary["mechanisms"]["erm"]["verdict"] == "strategyproof"

@@ -178,14 +178,14 @@ def test_labelers_on_samples_report_only_sampled_items(policy):
     assert set((~np.isnan(reports)).sum(axis=1)) <= set(range(15, 21))
 
 
-def test_the_chosen_labelling_is_written_with_its_dictator(tmp_path):
+def test_the_chosen_labeling_is_written_with_its_dictator(tmp_path):
     import pandas as pd
 
     rows = [[1, 1, 1], [0, 0, 1]]
     scenario = labeling(rows, rows, weights=[3, 1], mechanism="wrd")
     for seed in range(6):
         misreport.run(scenario, seed=seed, out=tmp_path, overwrite=True)
-        written = pd.read_csv(tmp_path / "labelling.csv")
+        written = pd.read_csv(tmp_path / "labeling.csv")
         dictator = int(written["dictator"][0].split()[1]) - 1
         assert list(written["label"]) == rows[dictator]
         assert written["chance"][0] == [0.75, 0.25][dictator]

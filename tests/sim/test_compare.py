@@ -105,7 +105,7 @@ def test_a_cheap_talk_tournament_marks_mutual_best_responses():
         replications=4,
         jobs=1,
     )
-    cells = {(cell["policy"], cell["against"]): cell for cell in result.summary["cells"]}
+    cells = {(cell["policy"], cell["against"]): cell for cell in result.summary["pairings"]}
     stable = {pair for pair, cell in cells.items() if cell["mutual_best"]}
     assert {("babble", "ignore"), ("equilibrium", "equilibrium")} <= stable
     assert not {("truthful", "credulous"), ("exaggerate", "credulous")} & stable
@@ -114,7 +114,16 @@ def test_a_cheap_talk_tournament_marks_mutual_best_responses():
 
 def test_a_vote_tournament_covers_every_policy_and_mechanism():
     result = misreport.tournament(vote(), replications=2, rounds=3, jobs=1)
-    cells = {(cell["policy"], cell["against"]): cell for cell in result.summary["cells"]}
+    cells = {(cell["policy"], cell["against"]): cell for cell in result.summary["pairings"]}
     assert len(cells) == 4 * len(misreport.LabelerPolicy.known())
     assert cells["truthful", "erm"]["best_response"] == [False, True]
     assert cells["exaggerate", "wrd"]["mutual_best"]
+
+
+def test_an_arm_that_samples_faces_the_same_data_and_claims_no_bound():
+    own = [{"name": "all"}, {"name": "some", "set": {"sampling.size": 5}}]
+    whole, some = arms(
+        misreport.compare(misreport.load("ta-strike", {"arms": own}), rounds=5)
+    ).values()
+    assert whole["metrics"]["optimal_risk"] == some["metrics"]["optimal_risk"]
+    assert some["metrics"]["bound"]["mean"] is None

@@ -110,3 +110,32 @@ def test_a_faulty_policy_is_named(wrong):
 
     with pytest.raises(misreport.InputError, match="the policy 'faulty' returned"):
         misreport.run(talk("faulty"))
+
+
+def test_a_policy_cannot_spoil_what_later_runs_share():
+    class Vandal(misreport.LabelerPolicy):
+        name, watches = "vandal", True
+
+        def report(self, view):
+            view.table.reports[:] = 0
+
+    class Drifter(misreport.UserPolicy):
+        name = "drifter"
+
+        def report(self, view):
+            view.game.prior.mean += 1
+
+    for scenario in (vote("vandal"), talk("drifter")):
+        with pytest.raises(ValueError, match="read-only"):
+            misreport.run(scenario)
+
+
+def test_a_redefined_concept_class_is_used_afresh():
+    for label in (0, 1):
+        members = {
+            "name": "mine",
+            "labelings": lambda self, label=label: {"only": np.array([label])},
+        }
+        type("Mine", (misreport.Pool,), members)
+        scenario = {"game": "labeling", "profile": {"labels": [[1]]}, "concepts": {"kind": "mine"}}
+        assert misreport.solve(scenario).summary["optimal_risk"] == 1 - label

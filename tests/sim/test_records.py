@@ -153,3 +153,32 @@ def test_files_that_only_an_arm_reads_are_hashed(tmp_path):
     (path := tmp_path / "counts.csv").write_text("name,for,against\na,2,1\nb,0,2\n")
     arms = [{"name": "mine", "set": {"profile": {"path": path}}}]
     assert list(misreport.compare(vote(arms=arms), replications=1).summary["inputs"]) == [str(path)]
+
+
+def test_overwriting_never_removes_the_scenarios_own_input(tmp_path):
+    misreport.run(vote(), out=tmp_path)
+    (tmp_path / "runs.csv").write_text("name,for,against\na,2,1\nb,0,2\n")
+    with pytest.raises(InputError, match=r"the scenario reads its runs\.csv"):
+        misreport.run(vote(profile={"path": tmp_path / "runs.csv"}), out=tmp_path, overwrite=True)
+
+
+def test_a_folder_keeps_only_the_dataframes_that_its_scenario_names(tmp_path):
+    frame = pd.DataFrame({"name": ["a", "b"], "for": [2, 0], "against": [1, 2]})
+    scenario = misreport.load(vote())
+    misreport.run(misreport.load(scenario, {"profile.path": frame}), out=tmp_path)
+    misreport.run(scenario, out=tmp_path, overwrite=True)
+    assert not list(tmp_path.glob("inputs/*"))
+
+
+def test_a_result_notices_that_its_folder_was_overwritten(tmp_path):
+    first = misreport.run(vote(), out=tmp_path)
+    misreport.run(vote(rounds=3), out=tmp_path, overwrite=True)
+    with pytest.raises(InputError, match="replaced or removed"):
+        first.frame("agents")
+
+
+def test_findings_own_up_to_events():
+    findings = misreport.run(vote(events=[{"round": 6, "mechanism": "srd"}])).findings
+    assert "srd" not in findings[0] and any("warmup = 5" in finding for finding in findings)
+    late = misreport.run(vote(events=[{"round": 60, "mechanism": "srd"}]))
+    assert "after the last round" in late.summary["warnings"][0]

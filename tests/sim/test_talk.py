@@ -212,7 +212,8 @@ def test_a_regressor_reads_s_from_z():
 def test_loan_scoring_shows_in_sample_and_held_out_figures():
     summary = misreport.run("loan-scoring", rounds=60).summary
     assert (summary["data"]["rows"], summary["data"]["features"]) == (1989, 14)
-    solver = summary["solver"]
-    assert solver["in_sample"]["learner_loss"] != solver["held_out"]["learner_loss"]
-    assert -summary["learner_utility"] == pytest.approx(solver["held_out"]["learner_loss"], rel=0.1)
+    assert summary["in_sample"]["learner_loss"] != summary["held_out"]["learner_loss"]
+    assert -summary["learner_utility"] == pytest.approx(
+        summary["held_out"]["learner_loss"], rel=0.1
+    )
     assert 0.6 < summary["approval_rate"] < 0.9 and 0.6 < summary["accuracy"] < 0.9

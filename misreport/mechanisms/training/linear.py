@@ -174,7 +174,7 @@ class Ridge(Linear):
     threshold = 0.5
 
     def row_weights(self, labels: Array) -> Array:
-        # Relabelling turns two classes into real numbers, whose class is the side they lie on.
+        # Relabeling turns two classes into real numbers, whose class is the side they lie on.
         return super().row_weights(labels > self.threshold if self.task.classes == 2 else labels)
 
     def solve(self, design: Array, weights: Array, moments: Array) -> Array:

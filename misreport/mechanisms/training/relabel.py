@@ -20,7 +20,7 @@ _METHODS: dict[type, Callable[..., Array]] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Relabelling:
+class Relabeling:
     """The new labels, how many of them differ, and the models fitted before and after."""
 
     labels: Array
@@ -44,7 +44,7 @@ def check_supported(trainer: Trainer) -> None:
 
 def relabel(
     trainer: Trainer, features: Array, labels: Array, axis: Array, target: Array
-) -> Relabelling:
+) -> Relabeling:
     """Labels whose model matches `target` along the unit `axis` first, and elsewhere second.
 
     Ridge labels are shifted, and become real numbers; the other models' labels are flipped.
@@ -56,4 +56,4 @@ def relabel(
     with threadpool_limits(1, "blas"):
         rewritten = method(trainer, features, labels, axis, before, target)
     changed = int(np.count_nonzero(rewritten != labels))
-    return Relabelling(rewritten, changed, before, trainer.fit_whole(features, rewritten))
+    return Relabeling(rewritten, changed, before, trainer.fit_whole(features, rewritten))

@@ -199,7 +199,8 @@ class CommitteeScenario(Scenario):
     def mechanisms(self) -> list[str]:
         """Those that a solution, an audit or a comparison covers unasked."""
         known = Mechanism.known().items()
-        usual = [name for name, rule in known if rule.standard and self.game in rule.games]
+        able = {name: rule for name, rule in known if rule.standard and self.game in rule.games}
+        usual = [name for name, rule in able.items() if not rule.needs_options()]
         return list(dict.fromkeys([*usual, self.mechanism]))
 
     def _playable(self, mechanism: str) -> None:

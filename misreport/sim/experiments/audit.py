@@ -5,7 +5,12 @@ from dataclasses import dataclass
 from misreport.errors import InputError
 from misreport.scenarios.loading import Source, load
 from misreport.scenarios.schema import CommitteeScenario
-from misreport.sim.experiments import audit_committee, audit_talk, audit_text
+from misreport.sim.experiments import (
+    audit_committee,
+    audit_committee_text,
+    audit_talk,
+    audit_talk_text,
+)
 from misreport.sim.folders import claim, cleared
 from misreport.sim.results import Folder, Panel, Result
 from misreport.sim.simulation import Progress
@@ -19,11 +24,11 @@ class Audit(Result):
 
     def _findings(self) -> list[str]:
         talk = self.summary["game"] == "cheap-talk"
-        return (audit_talk if talk else audit_text).findings(self.summary)
+        return (audit_talk_text if talk else audit_committee_text).findings(self.summary)
 
     def panels(self) -> list[Panel]:
         talk = self.summary["game"] == "cheap-talk"
-        return (audit_talk if talk else audit_text).panels(self.summary)
+        return (audit_talk_text if talk else audit_committee_text).panels(self.summary)
 
 
 def audit(
@@ -43,7 +48,7 @@ def audit(
     Verdicts are for the first draw of generated data. Shares and ratios cover `replications` draws.
     """
     loaded = load(scenario, seed=seed, rounds=rounds, replications=replications)
-    folder = claim(out, overwrite)
+    folder = claim(out, overwrite, loaded.paths())
     if type(coalition) is not int or not 1 <= coalition <= LARGEST_COALITION:
         raise InputError(f"coalition: must be from 1 to {LARGEST_COALITION}; got {coalition!r}.")
     if isinstance(loaded, CommitteeScenario):

@@ -1,5 +1,6 @@
 """The search for profitable lies under each mechanism."""
 
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ def examine(
     draws = scenario.replications if random else 1
     changes = {"rounds": draws, "warmup": 0, "redraw": True, "events": [], "record.regret": False}
     each_draw = vary(scenario, changes)
-    steps = iter(range(1, (total := draws + len(rules) * len(KINDS)) + 1))
+    steps, total = count(1), draws + len(rules) * len(KINDS)
 
     def tick() -> None:
         if progress is not None:
@@ -55,7 +56,7 @@ def examine(
                 audited = {n: _audited(model, rules[n], alone[n], coalition) for n in rules}
                 sketch, itemwise = _sketch(model, rules, alone), model.truth.concepts.itemwise
             tick()
-        said: dict[str, Any] = {"notes": model.notes(), "warnings": model.warnings()}
+        said = model.remarks()
         figures: dict[str, Any] = {
             "agents": len(model.labelers),
             "draws": draws,

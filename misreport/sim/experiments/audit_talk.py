@@ -10,10 +10,8 @@ from misreport.arrays import Array
 from misreport.mechanisms.cheap_talk.priors import Cloud
 from misreport.scenarios.loading import vary
 from misreport.scenarios.schema import Scenario
-from misreport.sim.metrics import figure, percent
 from misreport.sim.models import TalkModel
 from misreport.sim.recorder import RoundLog
-from misreport.sim.results import Panel
 from misreport.sim.simulation import Progress, opened, play, summarise
 from misreport.sim.sketches import model_sketch
 
@@ -32,7 +30,7 @@ def examine(scenario: Scenario, progress: Progress | None) -> Summary:
             "learner_regret": played["learner_regret"],
             "learner_loss": -played["learner_utility"],
         }
-        said: dict[str, Any] = {"notes": model.notes(), "warnings": model.warnings()}
+        said = model.remarks()
         return {"figures": figures, "sketch": model_sketch(model), **said}
 
 
@@ -85,43 +83,3 @@ def _try(
     gains = (rule.losses(reports, view.wanted) - rule.losses(best, view.wanted)).clip(min=0)
     found = {"truth": types, "report": reports, "best_report": best, "gains": gains}
     return {**found, "exact": rule.exact, "policy": str(cohort.policy)}
-
-
-def findings(summary: Summary) -> list[str]:
-    found = []
-    for name, group in summary["groups"].items():
-        if lie := group["witness"]:
-            found.append(
-                f"In {name}, {percent(group['share_gaining'])} of types can gain. At best, one "
-                "whose "
-                f"truth is {figure(lie['truth'])} gains {figure(lie['gain'])} by reporting "
-                f"{figure(lie['best_report'])} instead of {figure(lie['report'])}."
-            )
-        else:
-            found.append(
-                f"In {name}, no gain from another report was found over {group['method']}."
-            )
-    return [
-        *found,
-        f"A better rule would save the learner an estimated {figure(summary['learner_regret'])} or "
-        f"more of its loss of {figure(summary['learner_loss'])}.",
-    ]
-
-
-def panels(summary: Summary) -> list[Panel]:
-    rows = [
-        (
-            name,
-            ", ".join(group["policies"]),
-            group["verdict"],
-            group["method"],
-            figure(group["mean_gain"]),
-            figure(group["witness"]["gain"] if group["witness"] else 0),
-        )
-        for name, group in summary["groups"].items()
-    ]
-    columns = ("Group", "Policy", "Verdict", "Tried", "Mean gain", "Largest gain")
-    note = (
-        "Against the learners' rules in the last round. Types and reports are on the conflict axis."
-    )
-    return [Panel("Best deviations", columns, rows, note, (0, 1, 2, 3))]

@@ -1,7 +1,6 @@
 """`compare`: several ways of playing one scenario, on the same private data."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,14 +11,14 @@ from misreport.scenarios.loading import Source, load
 from misreport.scenarios.schema import Scenario
 from misreport.sim.arms import arms_of
 from misreport.sim.experiments.compare_text import compare_findings, compare_panels
-from misreport.sim.experiments.solve_talk import solver_figures
+from misreport.sim.experiments.solve_talk import table_figures
 from misreport.sim.folders import claim, cleared
 from misreport.sim.intervals import interval, paired
 from misreport.sim.metrics import headline, metrics_in
 from misreport.sim.models import TalkModel
 from misreport.sim.recorder import AgentLog, RoundLog
 from misreport.sim.replications import replicate
-from misreport.sim.results import Folder, Panel, Result
+from misreport.sim.results import Folder, Panel, Result, input_hashes
 from misreport.sim.simulation import Progress, opened, play, run_row, summarise
 from misreport.sim.sketches import model_sketch
 from misreport.sim.streams import replicated
@@ -31,11 +30,6 @@ KEPT_REPLICATIONS, KEPT_AGENTS, KEPT_ROUNDS = 20, 200, 50
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Result):
     command = "compare"
-
-    @cached_property
-    def runs(self) -> Any:
-        """A DataFrame with one row for each arm in each replication."""
-        return self.frame("runs")
 
     def _findings(self) -> list[str]:
         return compare_findings(self.summary)
@@ -65,7 +59,9 @@ def compare(
 ) -> Comparison:
     """Run each arm on the same draws, with 95% intervals for metrics and paired differences."""
     loaded = load(scenario, seed=seed, rounds=rounds, replications=replications)
-    folder, arms = claim(out, overwrite), arms_of(loaded)
+    arms = arms_of(loaded)
+    inputs = input_hashes(loaded, *arms.values())
+    folder = claim(out, overwrite, inputs)
     played = replicate(_play, arms, loaded.replications, jobs, progress)
     summaries = {name: [outcome.summary for outcome in runs] for name, runs in played.items()}
     extras = {name: runs[0].extras or {} for name, runs in played.items()}
@@ -81,7 +77,7 @@ def compare(
     result = Comparison.of(
         loaded,
         figures,
-        variants=arms.values(),
+        inputs=inputs,
         notes=[note for extra in extras.values() for note in extra["notes"]],
         warnings=[warning for extra in extras.values() for warning in extra["warnings"]],
         sketch={"arms": {name: extra["sketch"] for name, extra in extras.items()}},
@@ -99,11 +95,9 @@ def _play(arm: Scenario, replication: int) -> _Played:
         play(model, log, agents)
         rounds = log.columns()
         if not replication:
-            extras = {"notes": model.notes(), "warnings": model.warnings(), "figures": {}}
-            extras["sketch"] = model_sketch(model)
-            if isinstance(model, TalkModel) and model.talk.trained:
-                extras["figures"]["data"] = model.talk.trained.description()
-                extras["figures"]["solver"] = solver_figures(model.talk, model.game)
+            talks = isinstance(model, TalkModel)
+            figures = table_figures(model.talk, model.game) if talks else {}
+            extras = {**model.remarks(), "sketch": model_sketch(model), "figures": figures}
         summary = summarise(model, rounds)
         kept = pa.table(rounds) if replication < KEPT_REPLICATIONS else None
         return _Played(summary, kept, agents and agents.close(), extras)
@@ -133,7 +127,7 @@ def _arm(name: str, summaries: dict[str, list[dict[str, Any]]], ranked_by: str) 
         "differences": {
             m: paired(each(runs, m), each(baseline, m)) for m in metrics if m in baseline[0]
         },
-        "against": {
+        "versus": {
             other: paired(each(runs, ranked_by), each(theirs, ranked_by))
             for other, theirs in summaries.items()
             if other != name

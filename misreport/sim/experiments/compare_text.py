@@ -4,14 +4,13 @@ from typing import Any
 
 from misreport.errors import listing
 from misreport.sim.arms import AS_WRITTEN, LYING, TALK_ARMS
-from misreport.sim.experiments.run_text import information_words, ratio_words, samples_panel
 from misreport.sim.intervals import side, with_margin
 from misreport.sim.metrics import METRICS, MISSING, counted, figure, headline, known, percent
 from misreport.sim.results import Panel
+from misreport.sim.wording import HOW_THEY_LIE, information_words, ratio_words, samples_panel
 
 Summary = dict[str, Any]
 Arms = dict[str, Summary]
-HOW_THEY_LIE = {"best-response": "lie only when it pays", "exaggerate": "all exaggerate"}
 SHOWN = {
     "cheap-talk": (
         "user_utility",
@@ -65,7 +64,7 @@ def _talk(arms: Arms, summary: Summary) -> list[str]:
         approvals = f", and approvals go from {before} to {after}"
     user, learner = (figure(-_mean(exploited, f"{who}_utility")) for who in ("user", "learner"))
     verdicts = {1: "better than", 0: "no clear change from", -1: "worse than"}
-    against = {name: verdicts[side(gap)] for name, gap in strategic["against"].items()}
+    against = {name: verdicts[side(gap)] for name, gap in strategic["versus"].items()}
     return [
         f"With honest users (naive), the learner {learns['naive']}{unstable}.",
         f"If users exaggerate and are believed (exploited), they lose {user} and the learner "
@@ -126,7 +125,7 @@ def _safer(best: Summary, rivals: list[Summary]) -> str:
 
 
 def _advice(best: Summary) -> str:
-    name, signs = best["name"], {p: side(best["against"][f"erm {p}"]) for p in LYING}
+    name, signs = best["name"], {p: side(best["versus"][f"erm {p}"]) for p in LYING}
     wins, losses = (" or ".join(HOW_THEY_LIE[p] for p in LYING if signs[p] == s) for s in (-1, 1))
     if wins and losses:
         return (
@@ -134,12 +133,18 @@ def _advice(best: Summary) -> str:
             f"{losses}."
         )
     if wins:
-        return f"Adopt {name}: it beats erm if agents {wins}, and is never clearly worse."
-    if losses:
         return (
-            f"For the lowest risk keep erm: it beats {name} even if agents {losses}. "
-            f"What {name} buys is truthful data and a cap on the worst case."
+            f"Adopt {name}: it beats erm if agents {wins}, and manipulated erm never clearly beats "
+            "it."
         )
+    if losses:
+        virtues = {
+            "truthful data": not _mean(best, "liars"),
+            "a cap on the worst case": _mean(best, "bound"),
+        }
+        buys = " and ".join(virtue for virtue, held in virtues.items() if held)
+        keep = f"For the lowest risk keep erm: it beats {name} even if agents {losses}."
+        return f"{keep} What {name} buys is {buys}." if buys else keep
     return f"These runs show no clear difference in risk between {name} and manipulated erm."
 
 
@@ -159,7 +164,7 @@ def _own_arms(arms: Arms, game: str) -> list[str]:
     scored = [arm for arm in arms.values() if known(_mean(arm, key))]
     if len(scored) > 1:
         best = max(scored, key=lambda arm: metric.better * _mean(arm, key))
-        level = [other for other, difference in best["against"].items() if not side(difference)]
+        level = [other for other, difference in best["versus"].items() if not side(difference)]
         tie = f", though not clearly ahead of {listing(level, 4)}" if level else ""
         findings.insert(0, f"By {metric.label.lower()}, {best['name']} does best{tie}.")
     return findings
@@ -190,7 +195,7 @@ def compare_panels(summary: Summary) -> list[Panel]:
         panels.append(table(f"Differences from {baseline}", "differences", changing, note))
         if len(arms[0]["groups"]) > 2:
             panels.append(_groups(arms, baseline))
-    return panels + ([samples_panel(summary["solver"])] if summary.get("solver") else [])
+    return panels + ([samples_panel(summary)] if "held_out" in summary else [])
 
 
 def _cell(estimates: Summary, key: str, signed: bool) -> str:

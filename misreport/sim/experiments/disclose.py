@@ -44,8 +44,7 @@ class Disclosure(Result):
             f"table's model from {figure(summary['truth'])} to {figure(summary['landed'])} on the "
             f"conflict axis, where the equilibrium report is {figure(summary['target'])}.",
             f"Refitted, it lands {figure(summary['miss'])} prior standard deviations from the "
-            "report "
-            f"on that axis, and {figure(summary['miss_elsewhere'])} across it.",
+            f"report on that axis, and {figure(summary['miss_elsewhere'])} across it.",
         ]
         if summary["same_cell"] is not None:
             verb = "reads it as" if summary["same_cell"] else "does NOT read it as"
@@ -84,8 +83,7 @@ def disclose(
     if unused := [c for c in table.columns if c != dataset.target and c not in dataset.features]:
         warnings.append(
             "Columns that the model does not use are copied unchanged, and may give the new "
-            "labels "
-            f"away: {listing(unused, 8)}."
+            f"labels away: {listing(unused, 8)}."
         )
     said: dict[str, Any] = {
         "notes": talk.notes(),

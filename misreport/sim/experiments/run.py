@@ -3,7 +3,6 @@
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ import pyarrow as pa
 from misreport.scenarios.loading import Source, load
 from misreport.scenarios.readers.spreadsheet import csv_bytes
 from misreport.sim.experiments.run_text import run_findings, run_panels
-from misreport.sim.experiments.solve_talk import solver_figures
+from misreport.sim.experiments.solve_talk import table_figures
 from misreport.sim.folders import claim, cleared
 from misreport.sim.models import CommitteeModel, ReportingModel, TalkModel
 from misreport.sim.recorder import AgentLog, RoundLog
@@ -27,16 +26,6 @@ CHECKPOINT_SECONDS = 2.0
 @dataclass(frozen=True, eq=False, repr=False)
 class Run(Result):
     command = "run"
-
-    @cached_property
-    def rounds(self) -> Any:
-        """A DataFrame with one row a round."""
-        return self.frame("rounds")
-
-    @cached_property
-    def agents(self) -> Any:
-        """A DataFrame with one row for each agent in each recorded round."""
-        return self.frame("agents")
 
     def _findings(self) -> list[str]:
         return run_findings(self.summary)
@@ -56,7 +45,8 @@ def run(
 ) -> Run:
     """Simulate a scenario. With `out`, records stream to that folder, and a run that is cut short
     leaves its finished rounds there, marked as partial."""
-    loaded, folder = load(scenario, seed=seed, rounds=rounds), claim(out, overwrite)
+    loaded = load(scenario, seed=seed, rounds=rounds)
+    folder = claim(out, overwrite, loaded.paths())
     with opened(loaded) as model:
         log, path = RoundLog(), folder and folder / "agents.parquet"
         agents = AgentLog(model, path) if loaded.record.agents else None
@@ -105,21 +95,19 @@ def snapshot(model: ReportingModel, log: RoundLog, agents: Any, partial: bool) -
     figures = {"partial": partial, **summarise(model, rounds)}
     tables = {"rounds": pa.table({"round": rounds["round"], **rounds})}
     files = {}
-    if isinstance(model, TalkModel) and model.talk.trained:
-        figures["data"] = model.talk.trained.description()
-        figures["solver"] = solver_figures(model.talk, model.game)
+    if isinstance(model, TalkModel):
+        figures.update(table_figures(model.talk, model.game))
     if isinstance(model, CommitteeModel):
         figures["chosen"] = _chosen(model)
         if model.setting.game == "labeling":
-            files["labelling.csv"] = _labelling(model, figures["chosen"])
+            files["labeling.csv"] = _labeling(model, figures["chosen"])
     return Run.of(
         model.setting,
         figures,
-        notes=model.notes(),
-        warnings=model.warnings(),
         sketch=model_sketch(model),
         tables=tables if agents is None else {**tables, "agents": agents},
         files=files,
+        **model.remarks(),
     )
 
 
@@ -142,7 +130,7 @@ def _chosen(model: CommitteeModel) -> dict[str, Any]:
     return chosen
 
 
-def _labelling(model: CommitteeModel, chosen: dict[str, Any]) -> bytes:
+def _labeling(model: CommitteeModel, chosen: dict[str, Any]) -> bytes:
     import pandas as pd
 
     committee, population = model.committee, model.electorate.population

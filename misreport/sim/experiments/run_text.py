@@ -3,8 +3,9 @@
 from typing import Any
 
 from misreport.errors import listing
-from misreport.sim.metrics import METRICS, counted, figure, known, metrics_in, percent
+from misreport.sim.metrics import METRICS, counted, figure, metrics_in, percent
 from misreport.sim.results import Panel
+from misreport.sim.wording import information_words, ratio_words, samples_panel
 
 Summary = dict[str, Any]
 VERDICTS = {"settled": "settled", "cycled": "cycled", "neither": "neither settled nor cycled"}
@@ -12,6 +13,11 @@ VERDICTS = {"settled": "settled", "cycled": "cycled", "neither": "neither settle
 
 def run_findings(summary: Summary) -> list[str]:
     findings = (_talk if summary["game"] == "cheap-talk" else _committee)(summary)
+    if events := summary["events_in_means"]:
+        findings.append(
+            f"These means mix play before and after round {listing(events, 4)}. Set warmup = "
+            f"{events[-1] - 1} to see only the play after it."
+        )
     state = summary["convergence"]
     findings.append(f"Play {VERDICTS[state['verdict']]}: {state['how']}.")
     if summary["partial"]:
@@ -20,26 +26,20 @@ def run_findings(summary: Summary) -> list[str]:
 
 
 def _mix(summary: Summary, noun: str) -> str:
-    shares = {name: share for name, share in summary["policies"].items() if share}
-    if len(shares) == 1:
-        return f"{counted(summary['agents'], noun)} playing {next(iter(shares))}"
+    shares = {name: share for name, share in summary["policy_shares"].items() if share}
     ranked = sorted(shares, key=shares.__getitem__, reverse=True)
     parts = listing((f"{percent(shares[name])} {name}" for name in ranked), 4)
-    return f"{counted(summary['agents'], noun)} (at the end {parts})"
-
-
-def information_words(information: float | None) -> str:
-    if information is None:
-        return "has nothing to learn, as there is only one type"
-    if information < -0.01:
-        return "does worse than if it ignored the reports"
-    return f"recovers {percent(max(0.0, information))} of the information in dispute"
+    when = "at the end " if summary["shares_changed"] else ""
+    return (
+        f"{counted(summary['agents'], noun)} ({when}{parts if ranked[1:] else f'all {ranked[0]}'})"
+    )
 
 
 def _talk(summary: Summary) -> list[str]:
     learners = listing(dict.fromkeys(summary["learners"].values()), 4)
+    named = "" if summary["events_in_means"] else f" ({learners})"
     findings = [
-        f"With {_mix(summary, 'user')}, the learner ({learners}) "
+        f"With {_mix(summary, 'user')}, the learner{named} "
         f"{information_words(summary['information'])}. It loses "
         f"{figure(-summary['learner_utility'])} a round and a user "
         f"{figure(-summary['user_utility'])}."
@@ -65,19 +65,13 @@ def _regret(noun: str, regret: float, summary: Summary) -> str:
     return f"A search found no better report for any {noun}; it was not complete."
 
 
-def ratio_words(ratio: float | None) -> str:
-    if ratio is None:
-        return "above an optimum of 0"
-    return "optimal" if ratio < 1 + 1e-9 else f"{figure(ratio)} times the optimum"
-
-
 def _committee(summary: Summary) -> list[str]:
     noun = "representative" if summary["game"] == "vote" else "labeler"
-    bound = summary["bound"]
-    proven = f", against a proven bound of {figure(bound)}" if known(bound) and bound > 1 else ""
+    steady = not summary["events_in_means"]
+    bound, rule = summary["bound"] if steady else None, f" under {summary['mechanism']}" * steady
+    proven = f", against a proven bound of {figure(bound)}" if bound and bound > 1 else ""
     findings = [
-        f"With {_mix(summary, noun)}, the risk under {summary['mechanism']} is "
-        f"{ratio_words(summary['ratio'])}{proven}."
+        f"With {_mix(summary, noun)}, the risk{rule} is {ratio_words(summary['ratio'])}{proven}."
     ]
     if summary["liars"]:
         findings.append(
@@ -104,26 +98,9 @@ def run_panels(summary: Summary) -> list[Panel]:
     ]
     span = f"Means over rounds {summary['warmup'] + 1:,} to {summary['rounds']:,}"
     panels = [Panel(span, ("Metric", "Value", "Unit", "Meaning"), rows, words=(0, 2, 3))]
-    if summary.get("solver"):
-        panels.append(samples_panel(summary["solver"]))
+    if "held_out" in summary:
+        panels.append(samples_panel(summary))
     if len(summary["groups"]) > 2:
         utilities = [(name, figure(utility)) for name, utility in summary["groups"].items()]
         panels.append(Panel("Utility by group", ("Group", "Utility"), utilities))
     return panels
-
-
-def samples_panel(solver: Summary) -> Panel:
-    """The equilibrium on the models that the solver saw, and on others."""
-    rows = [
-        (label, *(show(solver[sample][key]) for sample in ("in_sample", "held_out")))
-        for key, label, show in (
-            ("learner_loss", "Learner's loss", figure),
-            ("axis_loss", "Loss on the conflict axis", figure),
-            ("user_loss", "User's loss", figure),
-            ("information", "Information", percent),
-        )
-    ]
-    note = (
-        "Held out: further bootstrap models, which the solver never saw and simulated users hold."
-    )
-    return Panel("The equilibrium", ("", "In sample", "Held out"), rows, note)

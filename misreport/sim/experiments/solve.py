@@ -9,7 +9,12 @@ from misreport.mechanisms.cheap_talk.finite import FinitePrior
 from misreport.scenarios.loading import Source, load
 from misreport.scenarios.schema import TalkScenario
 from misreport.scenarios.talk import talk_of
-from misreport.sim.experiments import solve_committee, solve_talk, solve_talk_text
+from misreport.sim.experiments import (
+    solve_committee,
+    solve_committee_text,
+    solve_talk,
+    solve_talk_text,
+)
 from misreport.sim.folders import claim, cleared
 from misreport.sim.results import Folder, Panel, Result
 from misreport.sim.simulation import opened
@@ -22,11 +27,11 @@ class Solution(Result):
 
     def _findings(self) -> list[str]:
         talk = self.summary["game"] == "cheap-talk"
-        return (solve_talk_text if talk else solve_committee).findings(self.summary)
+        return (solve_talk_text if talk else solve_committee_text).findings(self.summary)
 
     def panels(self) -> list[Panel]:
         talk = self.summary["game"] == "cheap-talk"
-        return (solve_talk_text if talk else solve_committee).panels(self.summary)
+        return (solve_talk_text if talk else solve_committee_text).panels(self.summary)
 
 
 def solve(
@@ -36,7 +41,8 @@ def solve(
 
     Generated private data is that of a run's first round.
     """
-    loaded, folder = load(scenario, seed=seed), claim(out, overwrite)
+    loaded = load(scenario, seed=seed)
+    folder = claim(out, overwrite, loaded.paths())
     if isinstance(loaded, TalkScenario):
         with loaded.blamed():
             talk = talk_of(loaded)
@@ -47,7 +53,7 @@ def solve(
         figures, truth = solve_committee.figures(model), model.truth
         likeliest = model.committee.mechanism.decide(truth).merged().concepts[0]
         sketch = {"committee": committee_sketch(model.profile, truth, truth, likeliest)}
-        said = {"notes": model.notes(), "warnings": model.warnings()}
+        said = model.remarks()
     return Solution.of(loaded, figures, sketch=sketch, **said).saved(cleared(folder))
 
 

@@ -1,5 +1,6 @@
 """The figures of a cheap-talk equilibrium."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -51,17 +52,17 @@ def figures(scenario: schema.TalkScenario, talk: Talk) -> Figures:
         solved["blocks"] = [listed[cells == cell] for cell in range(cells.max() + 1)]
     if isinstance(prior, Cloud) and len(prior.mean) > 1:
         solved.update(_dependence(talk, prior))
-    if talk.trained:
-        solved.update(data=talk.trained.description(), held_out=_held_out(talk, game))
-    return solved
+    return solved | table_figures(talk, game)
 
 
-def solver_figures(talk: Talk, game: Game) -> Figures | None:
-    """For a prior from a table: the equilibrium on the solver's models, and on others."""
-    try:
-        return {"in_sample": _in_sample(game), "held_out": _held_out(talk, game)}
-    except InputError:
-        return None
+def table_figures(talk: Talk, game: Game) -> Figures:
+    """For a prior from a table: the data, and the equilibrium on the solver's models and others."""
+    if talk.trained is None:
+        return {}
+    described: Figures = {"data": talk.trained.description()}
+    with suppress(InputError):
+        described.update(in_sample=_in_sample(game), held_out=_held_out(talk, game))
+    return described
 
 
 def _in_sample(game: Game) -> Figures:

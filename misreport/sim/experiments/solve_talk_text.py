@@ -3,9 +3,9 @@
 from typing import Any
 
 from misreport.errors import listing
-from misreport.sim.experiments.run_text import information_words, samples_panel
 from misreport.sim.metrics import counted, figure, percent
 from misreport.sim.results import Panel
+from misreport.sim.wording import information_words, samples_panel
 
 Summary = dict[str, Any]
 MOST_ROWS = 20
@@ -43,16 +43,15 @@ def findings(summary: Summary) -> list[str]:
     if held := summary.get("held_out"):
         found.append(
             "On models that the solver never saw, the learner loses "
-            f"{figure(held['learner_loss'])} "
-            f"against {figure(summary['learner_loss'])} in sample."
+            f"{figure(held['learner_loss'])} against {figure(summary['learner_loss'])} in sample."
         )
     if paper := summary.get("paper_partition"):
         ours, theirs = ((s.get("held_out") or s)["learner_loss"] for s in (summary, paper))
         found.append(
             f"The paper's partition has {counted(paper['cells'], 'cell')}, ε_IC "
             f"{figure(paper['epsilon_ic'])} and a {'held-out ' if held else ''}loss of "
-            f"{figure(theirs)}; "
-            f"this one has ε_IC {figure(summary['epsilon_ic'])} and {figure(ours)}."
+            f"{figure(theirs)}; this one has ε_IC {figure(summary['epsilon_ic'])} and "
+            f"{figure(ours)}."
         )
     return found
 
@@ -102,7 +101,7 @@ def panels(summary: Summary) -> list[Panel]:
     title = f"Equilibrium ({summary['status']})"
     made = [Panel(title, ("Figure", "Value", "Meaning"), rows, words=(0, 2))]
     if "held_out" in summary:
-        made.append(samples_panel({"in_sample": summary, "held_out": summary["held_out"]}))
+        made.append(samples_panel(summary))
     if "cutpoints" in summary:
         cuts = summary["cutpoints"]
         cells = [

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -33,13 +32,8 @@ PAYOFFS = {"cheap-talk": ("user_utility", "learner_utility"), "committee": ("reg
 class Tournament(Result):
     command = "tournament"
 
-    @cached_property
-    def runs(self) -> Any:
-        """A DataFrame with one row for each pairing in each replication."""
-        return self.frame("runs")
-
     def _findings(self) -> list[str]:
-        cells, payoff = self.summary["cells"], self.summary["payoffs"][1]
+        cells, payoff = self.summary["pairings"], self.summary["payoffs"][1]
         metric = METRICS[payoff]
 
         def score(cell: dict[str, Any]) -> float:
@@ -74,7 +68,7 @@ class Tournament(Result):
 
     def panels(self) -> list[Panel]:
         summary = self.summary
-        cells = {(cell["policy"], cell["against"]): cell for cell in summary["cells"]}
+        cells = {(cell["policy"], cell["against"]): cell for cell in summary["pairings"]}
         note = (
             f"Means ± 95% intervals over {counted(summary['replications'], 'replication')}. "
             "* Mutual best responses: no switch by either side is clearly better."
@@ -111,17 +105,20 @@ def tournament(
     """A payoff table with intervals. `policies` are the users' or the labelers', and `against` the
     learners' policies or the mechanisms; by default, all that need no options."""
     loaded = load(scenario, seed=seed, rounds=rounds, replications=replications)
-    folder, (rows, columns) = claim(out, overwrite), _entrants(loaded, policies, against)
+    folder = claim(out, overwrite, loaded.paths())
+    rows, columns = _entrants(loaded, policies, against)
     committee = isinstance(loaded, CommitteeScenario)
     base = vary(loaded, {"record.regret": committee})
     games = {pair: pitted(base, *pair) for pair in product(rows, columns)}
-    with opened(loaded) as model:
-        said: dict[str, Any] = {"notes": model.notes(), "warnings": model.warnings()}
+    with opened(vary(loaded, {"record.regret": True})) as model:
+        said = model.remarks()
     runs = replicate(_play, games, loaded.replications, jobs, progress)
 
     payoffs = PAYOFFS["committee" if committee else "cheap-talk"]
     figures = {"rounds": loaded.rounds, "replications": loaded.replications, "payoffs": payoffs}
-    figures.update(policies=rows, against=columns, cells=[_cell(p, runs, payoffs) for p in games])
+    figures.update(
+        policies=rows, against=columns, pairings=[_cell(p, runs, payoffs) for p in games]
+    )
     table = [
         {"policy": policy, "against": rival, "replication": number, **run_row(summary)}
         for (policy, rival), played in runs.items()
@@ -141,7 +138,7 @@ def _entrants(
     scenario: Scenario, policies: Sequence[str] | None, against: Sequence[str] | None
 ) -> tuple[list[str], list[str]]:
     def ready(family: Any) -> list[str]:
-        return [name for name, kind in family.known().items() if ... not in kind.options().values()]
+        return [name for name, kind in family.known().items() if not kind.needs_options()]
 
     if isinstance(scenario, CommitteeScenario):
         usual = ready(LabelerPolicy), scenario.mechanisms()

@@ -11,10 +11,10 @@ from misreport.agents.imitation import Fermi, Network
 from misreport.agents.roster import Roster
 from misreport.arrays import Array
 from misreport.scenarios.groups import Groups
-from misreport.scenarios.item_files import Sources
 from misreport.scenarios.networks import network_of
 from misreport.scenarios.schema import Scenario
 from misreport.scenarios.schema.common import Group
+from misreport.scenarios.sources import Sources
 from misreport.sim.streams import Streams
 
 MOST_GROUPS = 40  # whose utilities are followed by round
@@ -66,7 +66,11 @@ class ReportingModel(mesa.Model):
         return list(self._sources.notes)
 
     def warnings(self) -> list[str]:
-        raise NotImplementedError
+        late = [round_ for round_ in self._events if round_ > self.setting.rounds]
+        return [f"The event of round {min(late):,} falls after the last round."] if late else []
+
+    def remarks(self) -> dict[str, Any]:
+        return {"notes": self.notes(), "warnings": self.warnings()}
 
     def records(self, vectors: bool) -> dict[str, Array | Groups]:
         """The last round, a row for each reporting agent."""

@@ -10,7 +10,7 @@ import numpy as np
 from misreport.agents.players import Committee, Labeler
 from misreport.agents.policies.base import LabelerView
 from misreport.agents.roster import Cohort
-from misreport.arrays import Array
+from misreport.arrays import Array, read_only
 from misreport.errors import InputError, blame
 from misreport.mechanisms.classification.concepts.base import differs
 from misreport.mechanisms.classification.dynamics import Turns, fingerprint, one_pass, until_settled
@@ -35,6 +35,8 @@ class CommitteeModel(ReportingModel):
         population = self.electorate.population
         self.redraw = population.random if setting.redraw is None else setting.redraw
         self.lying_cost = setting.lying_cost
+        if not population.same_people and any(group.members for group in setting.labelers):
+            raise InputError("labelers: `members` cannot name a random committee. Use `count`.")
         self._draw_profile()
         self.honest = self.table = self.truth
         self._enrol(
@@ -45,9 +47,12 @@ class CommitteeModel(ReportingModel):
             self.blocs = Groups.by_name(names)
         else:
             self.blocs = Groups.by_name(departments) if departments else self.groups
-        self._connect(self.blocs.of if departments else self.groups.of, names)
+        self._connect(
+            self.blocs.of if departments else self.groups.of,
+            names if population.same_people else (),
+        )
         self.labelers = [Labeler(self, index) for index in range(len(names))]
-        self.committee = Committee(self, setting.mechanism)
+        self.committee = Committee(self, setting.game, setting.mechanism)
         self.outcome: Outcome | None = None
         self.tables: list[bytes] = []  # one fingerprint a round, while the data is held fixed
         self.moving = False
@@ -89,7 +94,7 @@ class CommitteeModel(ReportingModel):
         self.columns.update(truth=self.truth.reports, weight=self.truth.weights)
 
     def _draw_sample(self) -> None:
-        sampling, rng = self.setting.sampling, self.streams.nature
+        sampling, rng = self.setting.sampling, self.streams.sampling
         self.honest = sample_poll(self.truth, sampling.size, rng) if sampling else self.truth
 
     def _view(self, agents: Array, table: Poll | None) -> LabelerView:
@@ -134,7 +139,7 @@ class CommitteeModel(ReportingModel):
         for known in (self.honest, self.table) if self.fixed else (self.honest,):
             if not differs(reports, known.reports).any():
                 return known
-        return Poll(self.honest.concepts, reports, self.honest.weights)
+        return Poll(self.honest.concepts, read_only(reports), self.honest.weights)
 
     def _report_in_turn(self, table: Poll) -> Turns:
         """One pass a round while the data is fixed; otherwise passes until they settle or cycle."""
@@ -175,7 +180,7 @@ class CommitteeModel(ReportingModel):
             self.metrics["regret"] = float(self.columns["regret"].mean())
             self.exact_regret &= exact
         if (sampling := self.setting.sampling) is not None:
-            virtual = virtual_concept(self.truth, self.honest, sampling.size, self.streams.channel)
+            virtual = virtual_concept(self.truth, self.honest, sampling.size, self.streams.sampling)
             self.metrics["reference_risk"] = self.truth.risk(virtual)
         if self.fixed:
             self.tables.append(fingerprint(self.table.reports)[:8])
@@ -219,4 +224,4 @@ class CommitteeModel(ReportingModel):
         return [*self.electorate.notes, *super().notes()]
 
     def warnings(self) -> list[str]:
-        return self.electorate.warnings
+        return [*self.electorate.warnings, *super().warnings()]

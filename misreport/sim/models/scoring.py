@@ -84,7 +84,8 @@ class Outcome:
             "optimal_risk": optimum,
             "excess_risk": max(0.0, risk - optimum),
             "ratio": approximation_ratio(risk, optimum),
-            "bound": self.mechanism.bound(self.truth),
+            # On a sample a bound holds only up to an ε that shrinks with its size.
+            "bound": self.mechanism.bound(self.truth) if self.honest is self.truth else np.nan,
             "liars": float(self.lied.mean()),
             "pivotal_liars": float(self.pivotal.mean()),
             "outcome_changed": float(changed),

@@ -10,7 +10,7 @@ from misreport import limits
 from misreport.agents.players import Learner, User
 from misreport.agents.policies.base import UserView
 from misreport.agents.roster import Cohort
-from misreport.arrays import Array, squared_norms
+from misreport.arrays import Array, read_only, squared_norms
 from misreport.errors import blame
 from misreport.mechanisms.cheap_talk.rules import Rule
 from misreport.scenarios.groups import Groups
@@ -96,9 +96,7 @@ class TalkModel(ReportingModel):
     def _draw_types(self) -> Array:
         if self.setting.redraw is False and "truth" in self.columns:
             return self.columns["truth"]
-        truth = self.talk.nature.draw(self.streams.nature, len(self.users))
-        truth.flags.writeable = False
-        return truth
+        return read_only(self.talk.nature.draw(self.streams.nature, len(self.users)))
 
     def _parties(self, truth: Array) -> Iterator[Party]:
         biases, rng = self.columns["bias"], self.streams.policies
@@ -229,12 +227,14 @@ class TalkModel(ReportingModel):
         return notes
 
     def warnings(self) -> list[str]:
-        return [*self.talk.warnings(), *self._gauges.doubts(self.game)]
+        policies = [*self.roster.policies, *(learner.policy for learner in self.learners)]
+        solved = self.setting.record.regret or "equilibrium" in map(str, policies)
+        doubts = self._gauges.doubts(self.game) if solved else []
+        return [*self.talk.warnings(), *doubts, *super().warnings()]
 
 
 def _private(column: Array, rows: Array | slice) -> Array:
     """Just these rows, read-only. Part of a column is copied, or it would lead to the rest."""
     own = column[rows]
-    own = own.copy() if isinstance(rows, slice) and len(own) < len(column) else own.view()
-    own.flags.writeable = False
-    return own
+    partial_slice = isinstance(rows, slice) and len(own) < len(column)
+    return read_only(own.copy() if partial_slice else own.view())

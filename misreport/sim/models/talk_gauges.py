@@ -4,7 +4,7 @@ import numpy as np
 
 from misreport.arrays import Array
 from misreport.errors import InputError
-from misreport.mechanisms.cheap_talk.game import Game
+from misreport.mechanisms.cheap_talk.game import Equilibrium, Game
 from misreport.scenarios.talk import Talk
 
 BINS = 16
@@ -41,23 +41,25 @@ class Gauges:
     ) -> float:
         """The root mean square gap, on the conflict axis and in prior standard deviations, to what
         the solver's equilibrium would deploy for the same types and noise."""
-        if game in self._unsolved:
+        if (solved := self._solved(game)) is None:
             return np.nan
-        try:
-            play = game.equilibrium.play
-        except InputError as error:
-            self._unsolved[game] = str(error)
-            return np.nan
+        play = solved.play
         gaps = (
             play.respond(game.wire.carry(play.send(truth, biases), shocks))[:, 0] - estimates[:, 0]
         )
         return float(np.sqrt(np.square(gaps).mean() / (game.prior.line.variance or 1.0)))
 
+    def _solved(self, game: Game) -> Equilibrium | None:
+        if game not in self._unsolved:
+            try:
+                return game.equilibrium
+            except InputError as error:
+                self._unsolved[game] = str(error)
+        return None
+
     def doubts(self, game: Game) -> list[str]:
-        doubts = [
-            f"No distance from equilibrium is given: {why}" for why in self._unsolved.values()
-        ]
-        solved = vars(game).get("equilibrium")
+        solved = self._solved(game)
+        doubts = [f"The equilibrium was not solved: {why}" for why in self._unsolved.values()]
         if solved and solved.status in ("approximate", "not converged"):
             doubts.append(
                 f"The solver's equilibrium is {solved.status}: some type gains "

@@ -11,14 +11,14 @@ from contextlib import contextmanager
 from typing import Any
 
 from misreport.errors import InputError, missing_extra
-from misreport.sim.workers import POLL_SECONDS, Pool, Task, perform
+from misreport.sim.workers import POLL_SECONDS, Task, WorkerPool, perform
 
 CONNECT_SECONDS = 10.0
 WAIT_FOR_WORKERS_SECONDS = 60.0
 
 
 @contextmanager
-def cluster_pool(address: str, most: int | None) -> Iterator[Pool]:
+def cluster_pool(address: str, most: int | None) -> Iterator[WorkerPool]:
     """Up to `most` of the workers of the scheduler at this address."""
     try:
         from distributed import Client

@@ -16,7 +16,7 @@ from misreport.sim.sweeps.journal import Journal
 from misreport.sim.sweeps.outcomes import Outcome, failure, play_trial
 from misreport.sim.sweeps.plan import Plan, plan_of
 from misreport.sim.sweeps.result import Sweep, sweep_of
-from misreport.sim.workers import Pool, WorkerDiedError, as_finished, checked_jobs, local_pool
+from misreport.sim.workers import WorkerDiedError, WorkerPool, as_finished, checked_jobs, local_pool
 
 TABLE_SECONDS = 10.0  # between updates of an unfinished sweep's table
 
@@ -54,7 +54,7 @@ def sweep(
     return journal.end(sweep_of(plan, outcomes))
 
 
-def _pool(jobs: int | None, scheduler: str | None) -> AbstractContextManager[Pool | None]:
+def _pool(jobs: int | None, scheduler: str | None) -> AbstractContextManager[WorkerPool | None]:
     if scheduler is not None:
         return cluster_pool(scheduler, None if jobs is None else checked_jobs(jobs))
     import joblib
@@ -63,7 +63,7 @@ def _pool(jobs: int | None, scheduler: str | None) -> AbstractContextManager[Poo
 
 
 def _played(
-    plan: Plan, earlier: Mapping[int, Outcome], pool: Pool | None, progress: Progress | None
+    plan: Plan, earlier: Mapping[int, Outcome], pool: WorkerPool | None, progress: Progress | None
 ) -> Iterator[tuple[int, Outcome]]:
     """The runs that are not among the earlier ones, by number, as they finish."""
     trials, tell = plan.trials, progress or (lambda done, total: None)

@@ -13,9 +13,9 @@ from misreport.sim.sweeps.estimates import Cells, samples, shown_metrics
 from misreport.sim.sweeps.grid import NO_ARM, place_text
 from misreport.sim.sweeps.outcomes import SOLVER_INFORMATION
 from misreport.sim.sweeps.values import cell_text
+from misreport.sim.wording import HOW_THEY_LIE
 
 NO_INFORMATION = 0.001  # of the variance
-LIARS = {"exaggerate": "all exaggerate", "best-response": "lie only when it helps them"}
 
 
 def caveats(summary: dict[str, Any]) -> list[str]:
@@ -155,7 +155,7 @@ def _strategyproofness(table: _Table, arms: list[str]) -> list[str]:
         return _leaders(table, "ratio", arms, "Of the arms")
     findings = []
     words = {1: "pays", -1: "does not pay", 0: "makes no clear difference"}
-    for policy, who in LIARS.items():
+    for policy, who in reversed(HOW_THEY_LIE.items()):
         best: dict[Cells, int] = {}
         for rival in rivals:
             for cells, sign in table.sides("ratio", rival, f"erm {policy}").items():

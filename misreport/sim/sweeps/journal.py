@@ -33,7 +33,7 @@ class Journal:
         self.folder, self._plan = Path(out).expanduser(), plan
         self._runs = self.folder / FINISHED_RUNS
         self._earlier = None if overwrite else self._earlier_summary()
-        claim(out, overwrite or self._earlier is not None)
+        claim(out, overwrite or self._earlier is not None, plan.inputs)
 
     def _earlier_summary(self) -> dict[str, Any] | None:
         try:

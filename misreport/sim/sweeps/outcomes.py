@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from misreport.errors import InputError
-from misreport.sim.experiments.solve_talk import solver_figures
+from misreport.sim.experiments.solve_talk import table_figures
 from misreport.sim.models import TalkModel
 from misreport.sim.recorder import RoundLog
 from misreport.sim.simulation import opened, play, run_row, summarise
@@ -53,10 +53,11 @@ def _solver_information(model: TalkModel) -> float:
     talk = model.talk
     if any(event.bias is not None or event.noise is not None for event in model.setting.events):
         return math.nan
-    if talk.trained:
-        solved = solver_figures(talk, talk.game)
-        return solved["held_out"]["information"] if solved else math.nan
     try:
-        return talk.information(talk.game.equilibrium.axis_loss)
+        solved = talk.game.equilibrium
     except InputError:
         return math.nan
+    if solved.status == "not converged":
+        return math.nan
+    held_out = table_figures(talk, talk.game).get("held_out")
+    return held_out["information"] if held_out else talk.information(solved.axis_loss)

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -24,11 +23,6 @@ MOST_MESSAGES = 20  # of notes, of warnings and of errors, since each point may 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sweep(Result):
     command = "sweep"
-
-    @cached_property
-    def runs(self) -> Any:
-        """A DataFrame with one row a run."""
-        return self.frame("runs")
 
     def _findings(self) -> list[str]:
         return caveats(self.summary) + sweep_findings(self.summary, self.runs)
@@ -58,16 +52,15 @@ def sweep_of(plan: Plan, outcomes: Mapping[int, Outcome]) -> Sweep:
     }
     notes = chain.from_iterable(outcome.notes for outcome in ordered.values())
     warnings = chain(plan.warnings, *(outcome.warnings for outcome in ordered.values()))
-    result = Sweep.of(
+    return Sweep.of(
         scenario,
         figures,
+        inputs=plan.inputs,
         notes=list(dict.fromkeys(notes))[:MOST_MESSAGES],
         warnings=list(dict.fromkeys(warnings))[:MOST_MESSAGES],
         tables={"runs": table},
         files={"runs.csv": csv_bytes(runs)},
     )
-    result.summary["inputs"].update(plan.inputs)
-    return result
 
 
 def _table(plan: Plan, outcomes: Mapping[int, Outcome]) -> pa.Table:

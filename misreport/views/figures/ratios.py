@@ -11,9 +11,9 @@ from matplotlib.ticker import NullLocator
 
 from misreport.arrays import Array
 from misreport.errors import listing
-from misreport.sim.experiments.run_text import ratio_words
 from misreport.sim.metrics import counted, percent
 from misreport.sim.results import Result
+from misreport.sim.wording import ratio_words
 from misreport.views import style
 from misreport.views.figures.parts import MARKERS, brief, dots, name_rows, rows_height
 from misreport.views.records import by_arm, evenly, is_talk, numbers

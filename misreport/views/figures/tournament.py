@@ -15,7 +15,7 @@ def table(result: Result) -> Figure | None:
     """Each side's payoff in every pairing, with the mutual best responses outlined."""
     summary = result.summary
     policies, rivals = summary["policies"], summary["against"]
-    cells = {(cell["policy"], cell["against"]): cell for cell in summary["cells"]}
+    cells = {(cell["policy"], cell["against"]): cell for cell in summary["pairings"]}
     stable = [pair for pair, cell in cells.items() if cell["mutual_best"]]
     chart, panels = style.new_figure(2, 1, parts.rows_height(len(policies), 0.28) + 0.1)
     sides = ("Learner", "Users") if is_talk(result) else ("Mechanism", "Labelers")

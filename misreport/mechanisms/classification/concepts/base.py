@@ -14,7 +14,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from misreport.arrays import TIE, Array
-from misreport.mechanisms.classification.concepts.catalogue import SMALL, Catalogue, Labellings
+from misreport.mechanisms.classification.concepts.catalogue import SMALL, Catalogue, Labelings
 from misreport.mechanisms.classification.concepts.items import Items
 from misreport.naming import Named
 
@@ -80,7 +80,7 @@ class ConceptClass(Named, ABC):
     def catalogue(self) -> Catalogue | None:
         """The whole class, if it is small enough to write out."""
         matrix = self.enumerate(SMALL // len(self.items))
-        return None if matrix is None else Labellings(matrix)
+        return None if matrix is None else Labelings(matrix)
 
     def costs(self, reports: Array) -> Costs:
         """Mean absolute difference over the items that each report labels (NaN: not labelled)."""

@@ -21,7 +21,7 @@ class Catalogue(Protocol):
         """Each slope's product with each concept, as a slopes-by-concepts array."""
 
 
-class Labellings:
+class Labelings:
     """A 0/1 matrix of concepts by items. Items that all concepts treat alike share a column."""
 
     def __init__(self, matrix: Array, column_of_item: Array | None = None) -> None:

@@ -36,7 +36,7 @@ class Classifiers(Pool):
         self._examples, self._labels = items.examples
         self._models, self._draws, self._seed = models, draws, seed
 
-    def labellings(self) -> Mapping[str, Array]:
+    def labelings(self) -> Mapping[str, Array]:
         from misreport.mechanisms.training.bootstrap import stratified_draws
         from misreport.mechanisms.training.linear import classifier
 

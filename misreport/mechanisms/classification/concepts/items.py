@@ -19,7 +19,7 @@ class Items:
     text: Sequence[str] | None = None
     topics: Sequence[str] | None = None
     positive: str = "yes"
-    # Named labellings to choose among, and those of labelers who are not on the committee.
+    # Named labelings to choose among, and those of labelers who are not on the committee.
     candidates: Mapping[str, Array] = field(default_factory=dict)
     others: Mapping[str, Array] = field(default_factory=dict)
     # Other labelled data, for fitting classifiers: (its items, their 0/1 labels).

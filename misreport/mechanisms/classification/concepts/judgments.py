@@ -11,7 +11,7 @@ from misreport import limits
 from misreport.arrays import Array
 from misreport.errors import InputError, unknown
 from misreport.mechanisms.classification.concepts.base import bit_patterns
-from misreport.mechanisms.classification.concepts.catalogue import Labellings
+from misreport.mechanisms.classification.concepts.catalogue import Labelings
 from misreport.mechanisms.classification.concepts.items import Items
 from misreport.mechanisms.classification.concepts.pool import GeneratedPool
 
@@ -50,8 +50,8 @@ class Judgments(GeneratedPool):
         self._judgments = judgments[consistent]
 
     @cached_property
-    def catalogue(self) -> Labellings:
-        return Labellings(self._judgments)
+    def catalogue(self) -> Labelings:
+        return Labelings(self._judgments)
 
     def words(self, index: int) -> str:
         verdicts = zip(self.items.names, self._judgments[index], strict=True)

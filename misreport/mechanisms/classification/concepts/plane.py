@@ -15,9 +15,9 @@ COLLINEAR = 1e-11  # radians
 class HalfPlanes(ConceptClass):
     """Positive on one side of a straight line through the plane of two features.
 
-    Any such labelling but the empty one comes from a line through exactly one positive point.
+    Any such labeling but the empty one comes from a line through exactly one positive point.
     Turning the line about that point by half a circle passes every other point once, so prefix
-    sums score all its positions. Ties go to the empty labelling, then to the earliest position
+    sums score all its positions. Ties go to the empty labeling, then to the earliest position
     about the point lowest in the first feature.
     """
 
@@ -49,7 +49,7 @@ class HalfPlanes(ConceptClass):
         self._no_rest = np.nonzero(~self._rests)
 
     def _locate(self, slope: Array) -> int:
-        """0 for the empty labelling, else 1 + the flat index of (pivot, side, position)."""
+        """0 for the empty labeling, else 1 + the flat index of (pivot, side, position)."""
         by_point = np.bincount(self._point_of_item, slope)
         moved = np.concatenate([by_point, -by_point, [0.0]]).take(self._changes)
         moved.cumsum(axis=1, out=moved)

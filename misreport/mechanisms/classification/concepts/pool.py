@@ -1,4 +1,4 @@
-"""Classes that are a list of labellings, and the class of all labellings."""
+"""Classes that are a list of labelings, and the class of all labelings."""
 
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ from misreport import limits
 from misreport.arrays import TIE, Array, chunks
 from misreport.errors import InputError, listing
 from misreport.mechanisms.classification.concepts.base import ConceptClass, bit_patterns
-from misreport.mechanisms.classification.concepts.catalogue import Labellings
+from misreport.mechanisms.classification.concepts.catalogue import Labelings
 from misreport.mechanisms.classification.concepts.items import Items
 
 
@@ -20,25 +20,25 @@ def _whole(labels: Array) -> bool:
 
 
 class Pool(ConceptClass):
-    """A list of labellings fixed before any report is seen. Ties go to the first listed."""
+    """A list of labelings fixed before any report is seen. Ties go to the first listed."""
 
     @abstractmethod
-    def labellings(self) -> Mapping[str, Array]:
+    def labelings(self) -> Mapping[str, Array]:
         """Each concept's 0/1 labels, under its description."""
 
     @cached_property
     def _listed(self) -> Mapping[str, Array]:
-        return self.labellings()
+        return self.labelings()
 
     @cached_property
-    def catalogue(self) -> Labellings:
+    def catalogue(self) -> Labelings:
         for words, labels in self._listed.items():
             if len(labels) != len(self.items) or not _whole(np.asarray(labels)):
                 raise InputError(
                     f"the concept {words!r} must give a 0 or a 1 to each of the "
                     f"{len(self.items):,} items."
                 )
-        return Labellings(np.array(list(self._listed.values()), dtype=bool))
+        return Labelings(np.array(list(self._listed.values()), dtype=bool))
 
     def words(self, index: int) -> str:
         return list(self._listed)[index]
@@ -57,13 +57,13 @@ class Pool(ConceptClass):
 class GeneratedPool(Pool):
     """A pool too large to name concept by concept: it gives `catalogue` and `words` itself."""
 
-    def labellings(self) -> Mapping[str, Array]:
+    def labelings(self) -> Mapping[str, Array]:
         rows = self.catalogue.rows(np.arange(len(self.catalogue)))
         return {self.words(index): row for index, row in enumerate(rows)}
 
 
 class Explicit(Pool):
-    """The labellings given as `rows`, or read from the file at `path`."""
+    """The labelings given as `rows`, or read from the file at `path`."""
 
     name = "explicit"
 
@@ -73,18 +73,18 @@ class Explicit(Pool):
             raise InputError("there are no concepts to choose from. Give `rows` or `path`.")
         self._rows = rows
 
-    def labellings(self) -> Mapping[str, Array]:
+    def labelings(self) -> Mapping[str, Array]:
         if not self._rows:
             return self.items.candidates
         return {f"concept {index}": np.array(row) for index, row in enumerate(self._rows)}
 
 
 class Others(Pool):
-    """The labellings of the people who are not on the committee."""
+    """The labelings of the people who are not on the committee."""
 
     name = "others"
 
-    def labellings(self) -> Mapping[str, Array]:
+    def labelings(self) -> Mapping[str, Array]:
         others = self.items.others.items()
         complete = {f"the labels of {who}": row for who, row in others if _whole(row)}
         if not complete:
@@ -96,7 +96,7 @@ class Others(Pool):
 
 
 class Decision(ConceptClass):
-    """The two outcomes of a vote, as labellings of one item. A tie goes to yes."""
+    """The two outcomes of a vote, as labelings of one item. A tie goes to yes."""
 
     name = "decision"
     itemwise = True
@@ -122,8 +122,8 @@ class Decision(ConceptClass):
         return np.arange(size + 1)[:, None] / size if size < most else None
 
 
-class AnyLabelling(ConceptClass):
-    """Every labelling, so each item goes to its weighted majority. A tie goes to 0."""
+class AnyLabeling(ConceptClass):
+    """Every labeling, so each item goes to its weighted majority. A tie goes to 0."""
 
     name = "any"
     itemwise = True
@@ -156,8 +156,8 @@ class TopicFilters(GeneratedPool):
         self._marked = bit_patterns(len(self._topics))
 
     @cached_property
-    def catalogue(self) -> Labellings:
-        return Labellings(self._marked, self._topic_of_item)
+    def catalogue(self) -> Labelings:
+        return Labelings(self._marked, self._topic_of_item)
 
     def words(self, index: int) -> str:
         marked = self._topics[self._marked[index]]

@@ -4,9 +4,9 @@ from typing import Any
 
 from misreport.errors import listing
 from misreport.sim.arms import LYING
-from misreport.sim.experiments.run_text import ratio_words
 from misreport.sim.metrics import counted, figure, percent
 from misreport.sim.results import Panel
+from misreport.sim.wording import ratio_words
 
 Summary = dict[str, Any]
 LISTED_LIES = 5
@@ -27,10 +27,10 @@ def findings(summary: Summary) -> list[str]:
     ):
         if names := [name for name, rule in rules.items() if rule["verdict"] == verdict]:
             found.append(f"On {where} {words} {listing(names)}.")
-    if summary["itemwise"]:
+    if summary["itemwise"] and rules["erm"]["verdict"] == "strategyproof":
         found.append(
             "These concepts decide each item on its own, so no lie pays even under erm. To see "
-            "manipulation, limit the choice: give a pool of labellings in concepts.path."
+            "manipulation, limit the choice: give a pool of labelings in concepts.path."
         )
     for name, rule in rules.items():
         if draws > 1 and rule["manipulable_share"]:
@@ -63,14 +63,13 @@ def _conclusion(summary: Summary) -> list[str]:
     )
     price = summary["price_of_truthfulness"]
     if price is None:
-        cost = "No mechanism was shown to be safe from lies here, so truthfulness has no price."
+        cost = "No mechanism was shown to be safe from lies here, so no price can be given."
     elif price["ratio"] is not None and price["ratio"] < 1 + 1e-9:
         cost = f"Truthfulness is free here: {price['mechanism']} is safe from lies, and optimal."
     else:
         cost = (
-            f"The price of truthfulness: {price['mechanism']}, the best mechanism that is safe "
-            "from "
-            f"lies here, has a risk {ratio_words(price['ratio'])}."
+            f"The price of truthfulness: the best mechanism that is safe from lies here is "
+            f"{price['mechanism']}, whose risk is {ratio_words(price['ratio'])}."
         )
     return [f"The lowest risk: {leaders}.", cost]
 

@@ -1,0 +1,39 @@
+"""Phrases and tables that several commands share."""
+
+from typing import Any
+
+from misreport.sim.metrics import figure, percent
+from misreport.sim.results import Panel
+
+HOW_THEY_LIE = {"best-response": "lie only when it pays", "exaggerate": "all exaggerate"}
+
+
+def information_words(information: float | None) -> str:
+    if information is None:
+        return "has nothing to learn, as there is only one type"
+    if information < -0.01:
+        return "does worse than if it ignored the reports"
+    return f"recovers {percent(max(0.0, information))} of the information in dispute"
+
+
+def ratio_words(ratio: float | None) -> str:
+    if ratio is None:
+        return "above an optimum of 0"
+    return "optimal" if ratio < 1 + 1e-9 else f"{figure(ratio)} times the optimum"
+
+
+def samples_panel(summary: dict[str, Any]) -> Panel:
+    """The equilibrium on the models that the solver saw, and on others."""
+    rows = [
+        (label, *(show(summary[sample][key]) for sample in ("in_sample", "held_out")))
+        for key, label, show in (
+            ("learner_loss", "Learner's loss", figure),
+            ("axis_loss", "Loss on the conflict axis", figure),
+            ("user_loss", "User's loss", figure),
+            ("information", "Information", percent),
+        )
+    ]
+    note = (
+        "Held out: further bootstrap models, which the solver never saw and simulated users hold."
+    )
+    return Panel("The equilibrium", ("", "In sample", "Held out"), rows, note)
