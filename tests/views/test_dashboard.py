@@ -225,7 +225,7 @@ def test_a_users_own_scenario_appears_as_typed_and_plays_to_its_end(dashboard):
     dashboard.reaches(GIVEN["rounds"])
     dashboard.choose("Mechanism", "srd")
     dashboard.step()
-    expect(page.locator(".side.strategic")).to_contain_text("contrary, the risk under srd")
+    expect(page.locator(".side.strategic")).to_contain_text("(all contrary), the risk under srd")
 
 
 def test_it_listens_on_loopback_only(server):
