@@ -41,4 +41,5 @@ def print_written(paths: list[Path], as_json: bool, advice: str = "") -> None:
     if as_json:
         print_json({"written": [shown(path) for path in paths]})
     else:
-        print(f"Wrote {' and '.join(map(shown, paths))}{advice}")
+        words = f"Wrote {' and '.join(map(shown, paths))}{advice}"
+        open_console().print(plain_text(words), soft_wrap=True)

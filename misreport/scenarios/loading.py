@@ -15,6 +15,7 @@ from misreport.scenarios.changes import GROUPS, changed
 from misreport.scenarios.files import Files, read_bytes, shown
 from misreport.scenarios.schema import GAMES, Scenario
 from misreport.scenarios.section import FORM
+from misreport.scenarios.syntax import parsed
 from misreport.version import FORMAT
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | Scenario
@@ -77,14 +78,7 @@ def _read(scenario: Any) -> tuple[str, Path, Mapping[str, Any]]:
         raise unknown("scenario", name, [*bundled(), *here])
     path = path.absolute() / "scenario.toml" if os.path.isdir(path) else path.absolute()  # noqa: PTH112
     with blame(shown(path)):
-        try:
-            return shown(path), path.parent, tomllib.loads(read_bytes(path).decode("utf-8-sig"))
-        except UnicodeDecodeError:
-            raise InputError("this is not UTF-8 text. Save the scenario as UTF-8.") from None
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise InputError(
-                f"this is not valid TOML: {error}. Text needs straight quotes."
-            ) from None
+        return shown(path), path.parent, parsed(read_bytes(path))
 
 
 def _plain(value: Any, base: Path, files: Files, key: str = "") -> Any:

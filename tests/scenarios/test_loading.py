@@ -89,7 +89,14 @@ def test_errors_name_the_file_once_and_paths_are_relative_to_it(tmp_path, monkey
         (lambda text: text.replace("[[labelers]]", "[labelers]").encode(), None),
         (lambda text: text.encode("utf-16"), "Save the scenario as UTF-8"),
         (lambda text: text.replace('"erm"', "“erm”").encode(), "straight quotes"),
-        (lambda text: text.replace("0.4", "0,4").encode(), "not valid TOML"),
+        (lambda text: text.replace("0.4", "0,4").encode(), "decimals with a point"),
+        (lambda text: text.replace("\n", "\r").encode(), "line endings"),
+        (lambda text: text.replace("seed = ", "seed =\u00a0").encode(), "no-break space"),
+        (lambda text: f"```toml\n{text}```".encode(), "Markdown fence"),
+        (lambda text: text.replace('"erm"', "erm").encode(), "in .quotes"),
+        (lambda text: text.replace("= true", "= True").encode(), "lower case"),
+        (lambda text: text.replace("seed =", "seed:").encode(), "key = value"),
+        (lambda text: text.replace('"erm"', '"C:\\data"').encode(), "Write a path with /"),
     ],
 )
 def test_a_scenario_saved_another_way_is_the_same_or_refused(encode, cause, tmp_path):
