@@ -11,7 +11,9 @@ FORM = "form:"  # marks the steps of an error's location that are no keys
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, ser_json_inf_nan="constants"
+    )
 
     @classmethod
     def known_keys(cls) -> list[str]:

@@ -46,6 +46,7 @@ ROWS = [[1, 0], [0, 1]]
         (talk(prior={"data": {"path": "nowhere.csv"}}), "nowhere.csv: there is no such file"),
         (talk(events=[{"round": 2, "group": "user", "policy": "babble"}]), "Did you mean 'users'?"),
         (talk(network={"kind": "small-world", "neighbours": 3}), "neighbours: must be even"),
+        (vote(arms=[{"name": "a", "set": {"title": None}}]), "arms.0.set: use only numbers"),
         (vote(mechanism="crd"), "mechanism: 'crd' is not for the vote game."),
         (vote(counts=[[1, -1]]), "profile.counts.0.1: must be greater than or equal to 0"),
         (vote([{"count": 1}]), "1 of the profile's 2 are in no group"),
@@ -143,3 +144,7 @@ def test_another_form_of_prior_replaces_the_old_one():
         "crawford-sobel", {"prior.probs": [0.2, 0.8], "prior.support": [0, 1]}
     )
     assert written(scenario)["prior"] == {"support": [0, 1], "probs": [0.2, 0.8]}
+
+
+def test_an_unused_arm_with_a_nan_does_not_spoil_a_run():
+    assert "nan" in misreport.run(vote(arms=[{"name": "a", "set": {"seed": NAN}}])).scenario_text

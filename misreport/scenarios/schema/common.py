@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, Field, PrivateAttr, model_validator
+import tomli_w
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, PrivateAttr, model_validator
 
 from misreport import limits
 from misreport.errors import InputError, blame
@@ -29,6 +30,18 @@ def _scalar(given: Any) -> Any:
     return given
 
 
+def _writable(given: dict[str, Any]) -> dict[str, Any]:
+    """A result keeps its scenario as TOML, and that must not fail after the run."""
+    try:
+        tomli_w.dumps(given)
+    except TypeError as error:
+        raise ValueError(f"use only numbers, text, lists and tables ({error}).") from None
+    return given
+
+
+OpenTable = Annotated[dict[str, Any], AfterValidator(_writable)]
+
+
 class File(Layout):
     path: str
 
@@ -39,7 +52,7 @@ class Group(Section):
     family: ClassVar[Any]
     name: Name | None = None
     policy: str
-    options: dict[str, Any] = {}
+    options: OpenTable = {}
 
     @model_validator(mode="after")
     def _policy_exists(self) -> Self:
@@ -88,7 +101,7 @@ class Event(Section):
     round: Count
     group: Name | None = None
     policy: str | None = None
-    options: dict[str, Any] = {}
+    options: OpenTable = {}
 
     def changes(self) -> dict[str, Any]:
         return self.model_dump(exclude_none=True, exclude={"round", "group", "options"})
@@ -107,11 +120,11 @@ class Event(Section):
 
 class Arm(Section):
     name: Name
-    set: dict[str, Any] = {}
+    set: OpenTable = {}
 
 
 class Sweep(Section):
-    vary: dict[str, Any] = {}
+    vary: OpenTable = {}
     compare: bool = False
 
 
