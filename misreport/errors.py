@@ -48,7 +48,14 @@ def complaint(error: Mapping[str, Any]) -> str:
     wanted = wanted.split(" or instance of ")[0].replace("a valid dictionary", "a table")
     given = repr(error["input"])
     given = given if len(given) <= 60 else given[:57] + "..."
-    return f"{wanted[0].lower()}{wanted[1:]}; got {given}."
+    meant = {
+        "list_type": f"[{given}]",
+        "model_type": f"{{ path = {given} }}",
+        "dict_type": f"{{ path = {given} }}",
+    }
+    is_word = isinstance(error["input"], str) and (error["type"] == "list_type" or "." in given)
+    fix = f" Did you mean {meant[error['type']]}?" if is_word and error["type"] in meant else ""
+    return f"{wanted[0].lower()}{wanted[1:]}; got {given}.{fix}"
 
 
 def missing_extra(purpose: str, extra: str) -> InputError:

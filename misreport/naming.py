@@ -49,7 +49,9 @@ class Named:
     @classmethod
     def find(cls, name: str) -> type[Self]:
         if name not in cls._members and name not in cls.known():
-            raise unknown(cls.noun, name, cls._members)
+            refusal = str(unknown(cls.noun, name, cls._members))
+            own = " A class of your own needs a `name`, and its file given to --plugin."
+            raise InputError(refusal if refusal.endswith("?") else refusal + own)
         return cls._members[name]
 
     @classmethod

@@ -40,7 +40,9 @@ def invoke(arguments: list[str]) -> int:
     except (KeyboardInterrupt, typer.Abort):
         status = INTERRUPTED
     if status == INTERRUPTED:
-        complain("interrupted. A run or a sweep keeps what it had finished.")
+        complain(
+            "interrupted. A run keeps its finished rounds, and the same command resumes a sweep."
+        )
     return status or 0
 
 

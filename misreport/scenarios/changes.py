@@ -42,7 +42,7 @@ def parse_change(text: str) -> tuple[str, Any]:
     key, equals, value = text.partition("=")
     if not equals or not key.strip():
         raise InputError(f"cannot read {text!r}. Write KEY=VALUE, such as bias=0.1.")
-    return key.strip(), parse_value(value.strip())
+    return key.strip(), parse_value(value.strip()) if value.strip() else None
 
 
 def flattened(changes: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

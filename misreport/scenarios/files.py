@@ -14,6 +14,8 @@ FRAMES = "inputs"  # where a result folder keeps the DataFrames that its scenari
 
 def shown(path: str | Path) -> str:
     """A path as the user would type it here."""
+    if str(path).startswith(f"{FRAMES}/"):
+        return "the DataFrame"  # every real input's path is absolute
     return str(
         Path(path).relative_to(Path.cwd()) if Path(path).is_relative_to(Path.cwd()) else path
     )

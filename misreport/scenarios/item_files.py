@@ -1,7 +1,9 @@
 """What else is known of the items: features, text, truth and candidate labelings."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,10 +12,11 @@ from misreport.arrays import Array
 from misreport.errors import InputError, blame, listing
 from misreport.mechanisms.classification.concepts import Items
 from misreport.scenarios.profile import numbered
-from misreport.scenarios.readers.answers import read_answers, read_truth
+from misreport.scenarios.readers.answers import Answers, read_answers, read_truth
 from misreport.scenarios.readers.labels import read_binary
-from misreport.scenarios.readers.names import unique_names
+from misreport.scenarios.readers.names import headed, unique_names
 from misreport.scenarios.readers.table import Table
+from misreport.scenarios.readers.words import ITEM
 from misreport.scenarios.schema import committee as schema
 from misreport.scenarios.sources import Sources
 
@@ -49,7 +52,7 @@ def _words(values: Any) -> list[str] | None:
 
 def _filed_features(items: Items, section: schema.FeatureFile, sources: Sources) -> Items:
     table = sources.table(section)
-    title = table.column(section.item)
+    title = table.column((headed(table, ITEM) or 0) if section.item is None else section.item)
     rows = places_of(items.names, unique_names(table, title, "item"), "item", table.name)
     text, topic = (_column(table, getattr(section, key), key) for key in ("text", "topic"))
     frame = table.typed([t for t in table.columns if t not in (title, text, topic)])
@@ -96,11 +99,23 @@ def read_examples(section: schema.Corpus, sources: Sources) -> tuple[Items, Arra
     return Items(numbered("example", len(table)), features, texts), labels.astype(int)
 
 
+def _read_alike(
+    read: Callable[[Any], Answers], own: Any, profiles: Any, noun: str, sources: Sources
+) -> Answers:
+    """A file takes the profile's positive label, unless it names its own or lacks that one."""
+    try:
+        answers = read(profiles if own is None else own)
+    except InputError:
+        answers = read(own)
+    notes = [re.sub(r"(?<=\d )labeler", noun, note) for note in answers.notes]
+    return sources.heard(replace(answers, notes=notes))
+
+
 def read_gold(items: Items, section: schema.TruthFile, positive: Any, sources: Sources) -> Array:
     """Each item's right label; NaN where the file has none."""
     table = sources.table(section)
-    positive = positive if section.positive is None else section.positive
-    truth = sources.heard(read_truth(table, section.item, section.label, positive))
+    read = partial(read_truth, table, section.item, section.label)
+    truth = _read_alike(read, section.positive, positive, "source", sources)
     known = dict(zip(truth.items, truth.labels[0], strict=True))
     gold = np.array([known.get(name, np.nan) for name in items.names])
     if np.isnan(gold).all():
@@ -114,9 +129,7 @@ def read_candidates(
     items: Items, section: schema.Concepts, positive: Any, sources: Sources
 ) -> Mapping[str, Array]:
     table = sources.table(section)
-    positive = positive if section.positive is None else section.positive
-    pool = sources.heard(
-        read_answers(table, section.item, section.labeler, section.label, positive)
-    )
+    read = partial(read_answers, table, section.item, section.labeler, section.label)
+    pool = _read_alike(read, section.positive, positive, "candidate", sources)
     labels = pool.labels[:, places_of(items.names, pool.items, "item", table.name)]
     return dict(zip(pool.labelers, labels, strict=True))

@@ -1,6 +1,7 @@
 """From a name, a path or a mapping to a validated scenario, and back to TOML."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,6 +20,8 @@ from misreport.scenarios.syntax import parsed
 from misreport.version import FORMAT
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | Scenario
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".gz", ".soc")
+TABLE_HINT = "A scenario names its data in prior.data.path or profile.path; see `misreport new`."
 S = TypeVar("S", bound=Scenario)
 
 
@@ -69,7 +72,10 @@ def _read(scenario: Any) -> tuple[str, Path, Mapping[str, Any]]:
     if isinstance(scenario, Mapping):
         return "", Path.cwd(), scenario
     if not isinstance(scenario, str | os.PathLike):
-        raise InputError(f"a scenario is a name, a path or a mapping; got {scenario!r}.")
+        raise InputError(
+            f"a scenario is a name, a path or a mapping, not a {type(scenario).__name__}. "
+            f"{TABLE_HINT}"
+        )
     path, name = Path(scenario), str(scenario)
     if name in bundled() and not os.path.isfile(path):  # noqa: PTH113
         return name, Path.cwd(), tomllib.loads(bundled()[name])
@@ -78,6 +84,8 @@ def _read(scenario: Any) -> tuple[str, Path, Mapping[str, Any]]:
         raise unknown("scenario", name, [*bundled(), *here])
     path = path.absolute() / "scenario.toml" if os.path.isdir(path) else path.absolute()  # noqa: PTH112
     with blame(shown(path)):
+        if path.suffix.lower() in TABLE_SUFFIXES:
+            raise InputError(f"this is data, not a scenario. {TABLE_HINT}")
         return shown(path), path.parent, parsed(read_bytes(path))
 
 
@@ -88,6 +96,8 @@ def _plain(value: Any, base: Path, files: Files, key: str = "") -> Any:
         return files.keep(value) if names_a_file else {"path": files.keep(value)}
     if isinstance(value, Mapping):
         return {str(k): _plain(inner, base, files, str(k)) for k, inner in value.items()}
+    if hasattr(value, "to_frame") and value.index.inferred_type == "string":
+        return _plain(value.to_dict(), base, files)
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, list | tuple | range):
@@ -95,6 +105,14 @@ def _plain(value: Any, base: Path, files: Files, key: str = "") -> Any:
     if names_a_file and isinstance(value, str | os.PathLike) and value not in files.frames:
         return os.path.normpath(base / os.path.expanduser(value))  # noqa: PTH111
     return value
+
+
+def _misplaced(error: Mapping[str, Any], game: type[Scenario]) -> str | None:
+    """In TOML, a key added at the end of a file falls into the last table."""
+    strange = re.search(r"unknown (?:key|[\w-]+ option) '(\w+)'", complaint(error))
+    if error["loc"] and strange and strange[1] in game.known_keys():
+        return f"{strange[1]!r} is a key of the whole scenario. Move it above the first [table]."
+    return None
 
 
 def _validated(raw: dict[str, Any], origin: str, files: Files) -> Any:
@@ -113,6 +131,6 @@ def _validated(raw: dict[str, Any], origin: str, files: Files) -> Any:
     except pydantic.ValidationError as failure:
         error = failure.errors()[0]
         with blame(".".join(str(step) for step in error["loc"] if not str(step).startswith(FORM))):
-            raise InputError(complaint(error)) from None
+            raise InputError(_misplaced(error, GAMES[raw["game"]]) or complaint(error)) from None
     scenario._origin, scenario._files = origin, files
     return scenario

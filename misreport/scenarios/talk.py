@@ -10,6 +10,7 @@ from misreport.arrays import Array, read_only
 from misreport.errors import InputError, blame, listing, unknown
 from misreport.mechanisms.cheap_talk.axis import Axis
 from misreport.mechanisms.cheap_talk.density import ContinuousPrior
+from misreport.mechanisms.cheap_talk.dependence import explained_by_z
 from misreport.mechanisms.cheap_talk.game import DISCRETISED, Game
 from misreport.mechanisms.cheap_talk.priors import Cloud, Density, Prior, Sphere
 from misreport.scenarios.memory import fingerprint, remembered
@@ -57,6 +58,14 @@ class Talk:
         learner's prior is nature's own."""
         return self.nature.line.variance + (self.nature.mean[0] - self.game.prior.mean[0]) ** 2
 
+    @cached_property
+    def explained_by_z(self) -> float | None:
+        """The share of the disputed part's variance that the rest of a model gives away."""
+        prior = self.game.prior
+        if not isinstance(prior, Cloud) or not prior.line.variance:
+            return None
+        return explained_by_z(prior, np.zeros(len(prior.points), dtype=int)) / prior.line.variance
+
     def information(self, axis_loss: float) -> float:
         return float(1 - axis_loss / self.blind_loss) if self.blind_loss else np.nan
 
@@ -68,6 +77,12 @@ class Talk:
             notes.append(f"The prior is truncated to {line.ends[0]:.6g} to {line.ends[1]:.6g}.")
         if isinstance(line, ContinuousPrior) and self.game.noise:
             notes.append(f"Under noise the solver discretises the prior to {DISCRETISED} types.")
+        if len(self.game.prior.mean) > 1 and self.game.disclosure == "lifted":
+            notes.append(
+                "The equilibrium assumes that the undisputed part of a model says nothing of the "
+                "disputed part."
+                + (f" Here it explains {leak:.0%} of it." if (leak := self.explained_by_z) else "")
+            )
         if self.sign < 0:
             notes.append("The bias is the learner's: it adds it to its estimate of the truth.")
         return notes
@@ -152,12 +167,27 @@ def _direction(bias: Any, size: int, trained: TrainedTable | None) -> Array:
     if direction == "random":
         return np.random.default_rng(bias.seed).standard_normal(size)
     if trained:
-        return trained.trainer.lenient(trained.known.mean(axis=0), trained.features)
+        lenient = trained.trainer.lenient(trained.known.mean(axis=0), trained.features)
+        return _attainable(lenient, trained.known)
     if direction == "lenient" and size > 1:
         raise InputError("'lenient' needs a prior with `data`. Give the direction as a vector.")
     if size > 1 and bias != 0:
         raise InputError(f"the prior has {size} dimensions. Give a vector, or a `direction`.")
     return np.eye(1, size)[0]
+
+
+def _attainable(direction: Array, models: Array) -> Array:
+    """The part of a direction along which trained models can differ.
+
+    A category's one-hot weights always sum to zero. A bias that broke such a rule would let the
+    rest of the model give the disputed part away exactly.
+    """
+    if len(models) <= models.shape[1] + 1:
+        return direction  # too few models to tell a rule from chance
+    _, spreads, axes = np.linalg.svd(models - models.mean(axis=0), full_matrices=False)
+    free = axes[spreads > 1e-5 * spreads[0]]
+    kept = free @ direction @ free
+    return kept if len(free) < len(axes) and kept.any() else direction
 
 
 def _vector(values: list[float], size: int) -> Array:

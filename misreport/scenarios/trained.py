@@ -50,6 +50,7 @@ class TrainedTable:
             "features": self.features.shape[1],
             "parameters": self.trainer.size,
             "evaluation_rows": len(self.test),
+            "class_weight": self.trainer.task.class_weight,
             "commonest_share": np.bincount(labels).max() / len(labels) if scored else None,
         }
 
@@ -77,7 +78,9 @@ def train(prior: Bootstrapped, files: Files) -> TrainedTable:
     data = prior.data
     with blame("prior.data"):
         table = _table(data, files)
-        dataset = read_dataset(table, data.target, data.features, data.drop, data.positive)
+        dataset = read_dataset(
+            table, data.target, data.features, data.drop, data.positive, data.continuous
+        )
     with blame("prior"):
         rng = np.random.default_rng(prior.seed)
         strata = dataset.labels if dataset.classes else np.zeros(len(dataset.labels), dtype=int)

@@ -161,7 +161,10 @@ class Result:
         return replace(self, folder=folder)
 
     def __repr__(self) -> str:
-        return "\n".join([f"<{type(self).__name__}: {self.summary['title']}>", *self.findings])
+        warnings = [f"Warning: {warning}" for warning in self.summary["warnings"]]
+        return "\n".join(
+            [f"<{type(self).__name__}: {self.summary['title']}>", *self.findings, *warnings]
+        )
 
     def _repr_html_(self) -> str:
         """Jupyter shows this. The classes keep it from reading users' text as mathematics."""

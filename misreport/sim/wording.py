@@ -37,3 +37,14 @@ def samples_panel(summary: dict[str, Any]) -> Panel:
         "Held out: further bootstrap models, which the solver never saw and simulated users hold."
     )
     return Panel("The equilibrium", ("", "In sample", "Held out"), rows, note)
+
+
+def leak_caveat(summary: dict[str, Any]) -> list[str]:
+    """The lifted equilibrium is one for the learner only if z says nothing of s."""
+    leak = summary.get("explained_by_z") or 0.0
+    if leak < 0.01 or summary.get("disclosure", "lifted") != "lifted":
+        return []
+    return [
+        f"The undisputed part of a model gives away {percent(leak)} of the disputed part, which "
+        "this equilibrium ignores. A learner that used it (policy regressor) would learn more."
+    ]

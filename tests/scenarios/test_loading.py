@@ -47,6 +47,13 @@ ROWS = [[1, 0], [0, 1]]
         (talk(events=[{"round": 2, "group": "user", "policy": "babble"}]), "Did you mean 'users'?"),
         (talk(network={"kind": "small-world", "neighbours": 3}), "neighbours: must be even"),
         (vote(arms=[{"name": "a", "set": {"title": None}}]), "arms.0.set: use only numbers"),
+        (talk(prior={"support": [0], "rounds": 5}), "Move it above the first [table]."),
+        (talk(prior={"data": {"path": "x.csv", "drop": "id"}}), "Did you mean ['id']?"),
+        (
+            labeling(ROWS, ROWS, profile={"path": "x", "truth": "t.csv"}),
+            "Did you mean { path = 't.csv' }?",
+        ),
+        ("loans.csv", "this is data, not a scenario"),
         (vote(mechanism="crd"), "mechanism: 'crd' is not for the vote game."),
         (vote(counts=[[1, -1]]), "profile.counts.0.1: must be greater than or equal to 0"),
         (vote([{"count": 1}]), "1 of the profile's 2 are in no group"),

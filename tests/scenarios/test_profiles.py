@@ -218,3 +218,31 @@ def test_rte_gets_the_sparse_labels_message_with_a_way_out(data):
         {"game": "labeling", "profile": profile, "concepts": {"kind": "any"}}
     ).summary["items"]
     assert f"that is {items})" in str(refusal.value)
+
+
+def test_weights_and_truth_are_found_by_heading_or_refused(folder):
+    (folder / "staff.csv").write_text("name,years,weight\nann,9,1\nbo,1,2\ncy,1,3\n")
+    assert risks(filed(weights={"path": "staff.csv"})) == risks(
+        filed(weights={"path": "weights.csv"})
+    )
+    assert risks(filed(weights=pd.Series({"cy": 3, "ann": 1, "bo": 2}))) == risks(
+        filed(weights={"path": "weights.csv"})
+    )
+    rows = "s,yes,ham\nr,yes,spam\nq,yes,ham\np,no,ham\n"
+    (folder / "checked.csv").write_text("mail,checked,label\n" + rows)
+    assert misreport.run(filed(truth={"path": "checked.csv"})).summary["accuracy"] == 0.25
+    (folder / "vague.csv").write_text("mail,checked,outcome\n" + rows)
+    with pytest.raises(InputError, match="cannot tell which column holds the label"):
+        misreport.run(filed(truth={"path": "vague.csv"}))
+
+
+def test_a_pool_spelt_another_way_keeps_its_own_positive_label(folder):
+    pool = {"kind": "explicit", "path": "pool.csv", "item": "mail"}
+    assert risks(filed(pool, positive="spam")) == risks(filed(pool))
+
+
+def test_a_subtotal_is_no_department():
+    names = ["Physics", "Biology", "Subtotal science", "History"]
+    counts = pd.DataFrame({"name": names, "for": [1, 2, 3, 9], "against": [4, 1, 5, 2]})
+    with pytest.raises(InputError, match=r"the DataFrame, row 3: 'Subtotal science' is a total"):
+        misreport.solve({"game": "vote", "profile": counts})

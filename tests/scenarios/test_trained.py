@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import misreport
 from misreport.errors import InputError
 from misreport.mechanisms.training import Trainer
 from misreport.scenarios import memory
@@ -161,3 +162,34 @@ def test_the_packaged_loans_are_all_read():
 def test_a_misspelt_dataset_gets_a_suggestion():
     with pytest.raises(InputError, match="loanapp"):
         trained(data={"dataset": "loanap"})
+
+
+def applicants():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"income": rng.normal(size=400), "town": rng.choice(list("abc"), 400)})
+    return frame.assign(
+        age=rng.integers(20, 60, 400), ok=frame["income"] + rng.normal(size=400) > 0
+    )
+
+
+@pytest.mark.parametrize("model", ["logistic", "linear-svm", "ridge"])
+def test_a_category_does_not_give_the_disputed_part_away(model):
+    prior = {"data": applicants(), "model": model, "rows": 100}
+    scenario = {"game": "cheap-talk", "prior": prior, "bias": {"sd": 0.3}, "rounds": 2}
+    assert misreport.solve(scenario).summary["explained_by_z"] < 0.5
+    naive, exploited = misreport.compare(scenario, replications=1).summary["arms"][:2]
+    assert exploited["metrics"]["approval_rate"]["mean"] > naive["metrics"]["approval_rate"]["mean"]
+
+
+def test_a_whole_number_target_is_warned_of_and_can_be_continuous():
+    data = {"path": applicants(), "target": "age"}
+    scenario = {
+        "game": "cheap-talk",
+        "prior": {"data": data, "model": "ridge", "draws": 5},
+        "bias": 0.1,
+    }
+    assert "`continuous`" in repr(misreport.run(scenario, rounds=1))
+    summary = misreport.run(
+        misreport.load(scenario, {"prior.data.continuous": True}), rounds=1
+    ).summary
+    assert 38 < summary["prediction"] < 42 and not summary["warnings"]

@@ -14,7 +14,7 @@ from tests.games import talk, vote
 
 def test_agents_are_real_and_their_attributes_live():
     model = misreport.build_model(talk("truthful", "credulous", 10))
-    users = model.agents.select(lambda agent: agent.group == "users")
+    users = list(model.agents.select(lambda agent: agent.group == "users"))
     assert isinstance(model, mesa.Model) and (len(model.agents), len(users)) == (11, 10)
     collector = mesa.DataCollector(agent_reporters={"utility": "utility"})
     assert users[0].truth is None

@@ -1,5 +1,6 @@
 """Who gave which label to which item; the true labels; and the labelers' weights."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -60,15 +61,19 @@ def read_answers(
 
 
 def read_truth(
-    table: Table, item: Key = 0, label: Key = 1, positive: Label | None = None
+    table: Table, item: Key | None = None, label: Key | None = None, positive: Label | None = None
 ) -> Answers:
-    item, label = names.different_columns(table, item=item, label=label)
+    item, label = _pair(table, item=(item, words.ITEM), label=(label, words.LABEL | words.VERDICT))
     truth = _Axis(["truth"], np.zeros(len(table), int))
     return _assemble(table, truth, _named(table, item, "item"), [label], positive)
 
 
-def read_weights(table: Table, labeler: Key = 0, weight: Key = 1) -> dict[str, float]:
-    labeler, weight = names.different_columns(table, labeler=labeler, weight=weight)
+def read_weights(
+    table: Table, labeler: Key | None = None, weight: Key | None = None
+) -> dict[str, float]:
+    labeler, weight = _pair(
+        table, labeler=(labeler, words.LABELER), weight=(weight, {"weight", "weights"})
+    )
     labelers, weights = names.unique_names(table, labeler, "labeler"), table.numbers(weight)
     if (wrong := np.flatnonzero(~(weights > 0))).size:
         raise InputError(
@@ -76,6 +81,22 @@ def read_weights(table: Table, labeler: Key = 0, weight: Key = 1) -> dict[str, f
             f"above 0; got {table.text(weight)[wrong[0]] or 'nothing'}."
         )
     return dict(zip(labelers, weights.tolist(), strict=True))
+
+
+def _pair(table: Table, **keys: tuple[Key | None, Collection[str]]) -> list[str]:
+    """A column of names and one of values: as given, else by heading, else by elimination."""
+    who, what = (
+        names.headed(table, headings) if given is None else table.column(given)
+        for given, headings in keys.values()
+    )
+    who = who or next((title for title in table.columns if title != what), table.columns[0])
+    others = [title for title in table.columns if title != who]
+    if what is None and len(others) != 1:
+        raise InputError(
+            f"{table.name}: cannot tell which column holds the {list(keys)[1]} "
+            f"({listing(table.columns)}). Set `{list(keys)[1]}`, or check `separator`."
+        )
+    return names.different_columns(table, **dict(zip(keys, (who, what or others[0]), strict=True)))
 
 
 def _named(table: Table, title: str, noun: str) -> _Axis:

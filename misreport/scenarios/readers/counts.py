@@ -90,7 +90,11 @@ def _check_totals(table: Table, voters: list[str], counts: Array) -> list[str]:
     is_sum = (2 * counts == counts.sum(axis=0)).all(axis=1) & (len(counts) > 2)
     for index, voter in enumerate(voters):
         word = words.fold(voter).removesuffix(":")
-        if words.TOTAL.fullmatch(word) or (is_sum[index] and ("total" in word or word == "all")):
+        if (
+            words.TOTAL.fullmatch(word)
+            or words.SUBTOTAL.search(word)
+            or (is_sum[index] and ("total" in word or word == "all"))
+        ):
             raise InputError(f"{table.where(index)}: {voter!r} is a total, not a voter. Delete it.")
     return [
         f"{table.where(index)}: these counts are the sum of all the others. "

@@ -37,10 +37,11 @@ def read_dataset(
     features: Sequence[Key] | None = None,
     drop: Sequence[Key] = (),
     positive: Label | None = None,
+    continuous: bool | None = None,
 ) -> Dataset:
     target = table.columns[-1] if target is None else table.column(target)
     chosen = _feature_names(table, target, features, drop)
-    values, classes, warnings = _read_target(table, target, positive)
+    values, classes, warnings = _read_target(table, target, positive, continuous)
     kept = np.flatnonzero(~np.isnan(values))
     labels = values[kept].astype(int if classes else float)
     try:
@@ -85,15 +86,16 @@ def _feature_names(
 
 
 def _read_target(
-    table: Table, target: str, positive: Label | None
+    table: Table, target: str, positive: Label | None, continuous: bool | None
 ) -> tuple[Array, list[str], list[str]]:
     """Each row's class or value (NaN where missing), the classes, and warnings."""
     column = table[target]
     is_answers = all(words.fold(column.spellings[i]) in words.YES | words.NO for i in column.strays)
-    if not column.strays or (column.is_numeric and not is_answers):
+    if continuous or not column.strays or (column.is_numeric and not is_answers):
         values = table.numbers(target)
         distinct = np.unique(values[~np.isnan(values)])
-        if len(distinct) > limits.CLASSES.most or (len(distinct) > 1 and (distinct % 1).any()):
+        measured = len(distinct) > limits.CLASSES.most or (distinct % 1).any()
+        if len(distinct) > 1 and (measured if continuous is None else continuous):
             if positive is not None:
                 raise InputError(
                     f"{table.name}: the target {target!r} is continuous, so it has no `positive` "
@@ -110,6 +112,15 @@ def _read_target(
     warnings = classes.warnings
     if len(classes.names) > 2 and column.strays:
         warnings = warnings + (column.doubts or _lone_classes(table, target, classes.indices))
+    if len(classes.names) > 2 and positive is None and continuous is None:
+        fix = (
+            "`positive` to confirm" if column.strays else "`continuous` to true or false to settle"
+        )
+        warnings = [
+            *warnings,
+            f"{table.name}: the target {target!r} is read as {len(classes.names)} classes, of "
+            f"which the last, {classes.names[-1]!r}, is positive. Set {fix} that.",
+        ]
     return column.per_cell(classes.indices, np.nan, float), classes.names, warnings
 
 

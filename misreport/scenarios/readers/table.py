@@ -56,7 +56,7 @@ class Table:
                 "is not the header, set `header` or `skip_rows`."
             )
         self._missing = {"", "?", *(text.strip().casefold() for text in layout.missing)}
-        self.decimal, self._separator = layout.decimal, separator
+        self.decimal, self.separator = layout.decimal, separator
         self._read: dict[str, Column] = {}
 
     def __len__(self) -> int:
@@ -134,9 +134,9 @@ class Table:
         if "," not in joined and "." not in joined:
             return "."
         # A workbook's stored numbers say nothing of how its text cells were typed.
-        if self._separator is None:
+        if self.separator is None:
             return None
-        if self._separator == "," and "," not in joined:
+        if self.separator == "," and "," not in joined:
             # Points are usual here, and another column's "1,2" may be a list of choices.
             return None if self._evident_marks == {","} else "."
         return next(iter(self._evident_marks)) if len(self._evident_marks) == 1 else None

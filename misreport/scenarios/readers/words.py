@@ -24,7 +24,9 @@ LABELER = frozenset(
     {"labeler", "labeller", "worker", "annotator", "rater", "judge", "coder", "voter", "agent"}
 )
 LABEL = frozenset({"label", "answer", "response", "rating", "vote", "annotation", "judgment"})
-VERDICT = frozenset({"truth", "ground truth", "true label", "gold", "majority", "consensus"})
+VERDICT = frozenset(
+    {"truth", "ground truth", "true label", "gold", "majority", "consensus", "actual", "y true"}
+)
 FOR = frozenset({"for", "yes", "aye", "ayes", "yea", "yeas", "pro", "in favour", "in favor"})
 AGAINST = frozenset({"against", "no", "noes", "nay", "nays", "con", "contra", "opposed"})
 START = frozenset({"from", "source", "start", "origin"})
@@ -32,6 +34,7 @@ END = frozenset({"to", "target", "end", "destination"})
 HEADINGS = ITEM | LABELER | LABEL | START | END | {"id", "name", "text", "class", "node", "truth"}
 
 TOTAL = re.compile(r"(grand |sub-? ?)?(totals?|totaal|totale)|sum|summe|gesamt|average|mean")
+SUBTOTAL = re.compile(r"\bsub-? ?total|^totals?\b|\btotals?$|zwischensumme")
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 DATE = re.compile(

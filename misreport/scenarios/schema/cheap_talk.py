@@ -88,6 +88,7 @@ class Data(Layout):
     features: list[Column] | None = None
     drop: list[Column] = []
     positive: Label | None = None
+    continuous: bool | None = None
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:

@@ -41,19 +41,19 @@ class Corpus(File):
 
 
 class FeatureFile(File):
-    item: Column = 0
+    item: Column | None = None
     text: Column | None = None
     topic: Column | None = None
 
 
 class WeightFile(File):
-    labeler: Column = 0
-    weight: Column = 1
+    labeler: Column | None = None
+    weight: Column | None = None
 
 
 class TruthFile(File):
-    item: Column = 0
-    label: Column = 1
+    item: Column | None = None
+    label: Column | None = None
     positive: Label | None = None
 
 

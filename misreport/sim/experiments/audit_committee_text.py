@@ -57,10 +57,13 @@ def _story(witness: Summary) -> str:
 
 def _conclusion(summary: Summary) -> list[str]:
     rules, best = summary["mechanisms"], summary["best"]
-    leaders = "; ".join(
-        f"under {kind}, {best[kind]} ({ratio_words(rules[best[kind]]['ratios'][kind])})"
-        for kind in LYING
-    )
+
+    def leader(kind: str) -> str:
+        ratio = rules[best[kind]]["ratios"][kind]
+        tied = [n for n, rule in rules.items() if figure(rule["ratios"][kind]) == figure(ratio)]
+        return f"under {kind}, {listing(tied)} ({ratio_words(ratio)})"
+
+    leaders = "; ".join(map(leader, LYING))
     price = summary["price_of_truthfulness"]
     if price is None:
         cost = "No mechanism was shown to be safe from lies here, so no price can be given."

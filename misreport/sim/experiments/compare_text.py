@@ -7,7 +7,13 @@ from misreport.sim.arms import AS_WRITTEN, LYING, TALK_ARMS
 from misreport.sim.intervals import side, with_margin
 from misreport.sim.metrics import METRICS, MISSING, counted, figure, headline, known, percent
 from misreport.sim.results import Panel
-from misreport.sim.wording import HOW_THEY_LIE, information_words, ratio_words, samples_panel
+from misreport.sim.wording import (
+    HOW_THEY_LIE,
+    information_words,
+    leak_caveat,
+    ratio_words,
+    samples_panel,
+)
 
 Summary = dict[str, Any]
 Arms = dict[str, Summary]
@@ -61,33 +67,40 @@ def _talk(arms: Arms, summary: Summary) -> list[str]:
     unstable = f", but that is not stable: a user gains {figure(regret)} by lying" if regret else ""
     if known(_mean(exploited, "approval_rate")):
         before, after = (percent(_mean(arm, "approval_rate")) for arm in (naive, exploited))
-        approvals = f", and approvals go from {before} to {after}"
-    user, learner = (figure(-_mean(exploited, f"{who}_utility")) for who in ("user", "learner"))
+        approvals = f"; approvals go from {before} to {after}"
+    lost, blind = (figure(-_mean(arms[n], "learner_utility")) for n in ("exploited", "babbling"))
     verdicts = {1: "better than", 0: "no clear change from", -1: "worse than"}
     against = {name: verdicts[side(gap)] for name, gap in strategic["versus"].items()}
     return [
         f"With honest users (naive), the learner {learns['naive']}{unstable}.",
-        f"If users exaggerate and are believed (exploited), they lose {user} and the learner "
-        f"{learner}{approvals}.",
+        f"If users exaggerate and are believed (exploited), the learner loses {lost}, against "
+        f"{blind} if it ignored them{approvals}.",
         f"In equilibrium (strategic), the learner {learns['strategic']}. "
         + _stakes(strategic, "honesty"),
         f"For the learner, equilibrium is {against['babbling']} ignoring the reports (babbling), "
         f"and {against['exploited']} believing users who exaggerate by just their bias.",
+        *leak_caveat(summary),
         *_accuracy_caveat(arms, summary),
     ]
 
 
 def _accuracy_caveat(arms: Arms, summary: Summary) -> list[str]:
-    if not known(_mean(arms["naive"], "accuracy")):
+    key = next((key for key in ("accuracy", "rmse") if known(_mean(arms["naive"], key))), None)
+    if key is None:
         return []
-    best = max(arms, key=lambda name: _mean(arms[name], "accuracy") - 1e-9 * (name != "naive"))
+    metric, data = METRICS[key], summary["data"]
+    best = max(
+        arms, key=lambda name: metric.better * _mean(arms[name], key) - 1e-9 * (name != "naive")
+    )
     if best == "naive":
         return []
     why = ", whose one model averages every sample of the same table" if best == "babbling" else ""
-    return [
-        f"Accuracy is not what either side plays for, and it is highest in {best}{why}. Always "
-        f"giving the commonest answer would score {percent(summary['data']['commonest_share'])}."
-    ]
+    caveat = f"{metric.label} is not what either side plays for, and it is best in {best}{why}."
+    if key == "accuracy" and data["commonest_share"] > _mean(arms[best], key):
+        caveat += f" Always giving the commonest answer scores {percent(data['commonest_share'])}"
+        trade = ": these models weigh the classes equally, giving up accuracy to catch the rare one"
+        caveat += f"{trade * bool(data['class_weight'])}."
+    return [caveat]
 
 
 def _ratio(arm: Summary) -> float:
@@ -103,6 +116,11 @@ def _committee(arms: Arms, summary: Summary) -> list[str]:
             f"Under erm, if agents {HOW_THEY_LIE[policy]}, lies change the outcome in "
             f"{percent(changed)} of rounds and the risk is {ratio_words(_mean(arm, 'ratio'))}."
             + (f" {_stakes(arm, 'honesty')}" if arm is worst and changed else "")
+            + (
+                " The lies are harmless, or cancel out."
+                if _mean(arm, "liars") and not changed
+                else ""
+            )
         )
     rivals = [arm for name, arm in arms.items() if not name.startswith(("erm ", AS_WRITTEN))]
     best = min(rivals, key=lambda arm: (bool(_mean(arm, "liars")), _ratio(arm)))

@@ -20,6 +20,7 @@ from misreport.scenarios.talk import Talk, talk_of
 from misreport.scenarios.trained import TrainedTable
 from misreport.sim.metrics import figure
 from misreport.sim.results import Folder, Panel, Result
+from misreport.sim.wording import leak_caveat
 
 DISCLOSED = "disclosed.csv"
 NOT_CSV = (".xlsx", ".xls", ".parquet", ".gz", ".zip", ".tsv")
@@ -35,7 +36,9 @@ class Disclosure(Result):
         import pandas as pd
 
         header = 0 if self.summary["header"] else None
-        return pd.read_csv(io.BytesIO(self.files[DISCLOSED]), header=header)
+        return pd.read_csv(
+            io.BytesIO(self.files[DISCLOSED]), header=header, sep=self.summary["separator"]
+        )
 
     def _findings(self) -> list[str]:
         summary = self.summary
@@ -49,7 +52,7 @@ class Disclosure(Result):
         if summary["same_cell"] is not None:
             verb = "reads it as" if summary["same_cell"] else "does NOT read it as"
             found.append(f"An equilibrium learner {verb} the intended report.")
-        return found
+        return [*found, *leak_caveat(summary)]
 
     def panels(self) -> list[Panel]:
         labels = {
@@ -78,12 +81,16 @@ def disclose(
             check_supported(talk.trained.trainer)
         labels, figures = _relabelled(talk, talk.trained)
     table, dataset = talk.trained.table, talk.trained.dataset
-    content = csv_bytes(_rewritten(talk.trained, labels), table.has_header)
+    content = csv_bytes(_rewritten(talk.trained, labels), table.has_header, figures["separator"])
     warnings = talk.warnings()
     if unused := [c for c in table.columns if c != dataset.target and c not in dataset.features]:
         warnings.append(
             "Columns that the model does not use are copied unchanged, and may give the new "
             f"labels away: {listing(unused, 8)}."
+        )
+    if not np.isin(labels, range(len(dataset.classes))).all():
+        warnings.append(
+            "Ridge labels are shifted by fractions, which a reader can tell were edited."
         )
     said: dict[str, Any] = {
         "notes": talk.notes(),
@@ -107,13 +114,16 @@ def _relabelled(talk: Talk, trained: TrainedTable) -> tuple[Array, dict[str, Any
     return done.labels, {
         "rows": len(labels),
         "header": trained.table.has_header,
+        "separator": ";" if trained.table.separator == ";" else ",",
         "labels_changed": done.changed,
         "truth": truth[0],
         "target": report[0],
         "landed": landed[0],
-        "miss": abs(landed[0] - report[0]) / (np.sqrt(line.variance) or 1.0),
+        "miss": round(abs(landed[0] - report[0]) / (np.sqrt(line.variance) or 1.0), 10),
         "miss_elsewhere": np.linalg.norm(landed[1:] - report[1:]) / (across or 1.0),
         "same_cell": heard[0] == heard[1] if game.equilibrium.cells and game.bias else None,
+        "disclosure": game.disclosure,
+        "explained_by_z": talk.explained_by_z,
         "data": trained.description(),
     }
 

@@ -139,6 +139,7 @@ def _labeling(model: CommitteeModel, chosen: dict[str, Any]) -> bytes:
     columns = {
         "item": model.profile.items.names,
         "label": [spelt[round(label)] for label in committee.concept.tolist()],
+        "concept": chosen["concept"],
         "dictator": chosen["dictator"],
         "chance": chosen["chance"],
         "chance_positive": committee.lottery.mean.round(12),

@@ -59,7 +59,7 @@ def _regret(noun: str, regret: float, summary: Summary) -> str:
     exact = summary["exact_regret"]
     if regret:
         least = "" if exact else "at least "
-        return f"A {noun} could gain {least}{figure(regret)} on average by reporting otherwise."
+        return f"Averaged over all {noun}s, a better report would gain {least}{figure(regret)}."
     if exact:
         return f"This is stable: given the others' play, no {noun} gains by changing its report."
     return f"A search found no better report for any {noun}; it was not complete."

@@ -60,6 +60,8 @@ def table_figures(talk: Talk, game: Game) -> Figures:
     if talk.trained is None:
         return {}
     described: Figures = {"data": talk.trained.description()}
+    if game.disclosure == "lifted":
+        described["explained_by_z"] = talk.explained_by_z
     with suppress(InputError):
         described.update(in_sample=_in_sample(game), held_out=_held_out(talk, game))
     return described
@@ -146,11 +148,8 @@ def _noisy(game: Game, listed: Array | None) -> Figures:
 
 def _dependence(talk: Talk, prior: Cloud) -> Figures:
     """What the paper's assumption, that s and z are independent, costs on this prior."""
-    game, variance = talk.game, prior.line.variance
-    whole = np.zeros(len(prior.points), dtype=int)
-    facts: Figures = {
-        "explained_by_z": explained_by_z(prior, whole) / variance if variance else None
-    }
+    game = talk.game
+    facts: Figures = {"explained_by_z": talk.explained_by_z}
     if game.noise:
         return facts
     cells = _cells(game, prior)

@@ -5,7 +5,7 @@ from typing import Any
 from misreport.errors import listing
 from misreport.sim.metrics import counted, figure, percent
 from misreport.sim.results import Panel
-from misreport.sim.wording import information_words, samples_panel
+from misreport.sim.wording import information_words, leak_caveat, samples_panel
 
 Summary = dict[str, Any]
 MOST_ROWS = 20
@@ -20,9 +20,14 @@ FACTS = (
     ("most_reports", "Most reports", figure, "No equilibrium has more cells than this."),
     ("regret", "User's regret", figure, "The most that any type gains by deviating."),
     ("residual", "Residual", figure, "How far reports are from stationary, in prior sd."),
-    ("epsilon_ic", "ε_IC", figure, "The user's regret if only the cell is disclosed."),
-    ("learner_regret", "Learner's regret", figure, "What it would gain by reading s from z."),
-    ("explained_by_z", "s explained by z", percent, "The lift assumes that this is 0."),
+    ("epsilon_ic", "ε_IC", figure, "The user's regret if it could name only a cell."),
+    (
+        "learner_regret",
+        "Learner's regret",
+        figure,
+        "What it would gain by studying the undisputed part.",
+    ),
+    ("explained_by_z", "Given away", percent, "How much of the disputed part the rest reveals."),
 )
 
 
@@ -34,12 +39,7 @@ def findings(summary: Summary) -> list[str]:
             f"{figure(summary['regret'])}.",
             "Set `tolerance` to accept an approximate equilibrium, or raise the noise.",
         ]
-    found = [_shape(summary), _certificate(summary)]
-    if summary.get("explained_by_z") and summary["disclosure"] == "lifted":
-        found.append(
-            f"The rest of the model explains {percent(summary['explained_by_z'])} of the disputed "
-            "part, which the lift assumes away: a learner that used it would do better than this."
-        )
+    found = [_shape(summary), _certificate(summary), *leak_caveat(summary)]
     if held := summary.get("held_out"):
         found.append(
             "On models that the solver never saw, the learner loses "
@@ -93,7 +93,7 @@ def _certificate(summary: Summary) -> str:
     if summary["status"] == "best found":
         method = "a search with restarts" if summary["disclosure"] == "search" else "a scan"
         return f"It is an equilibrium ({gain}), and the best that {method} found."
-    return f"It is exact: {gain}."
+    return f"It is exact{' for users' * bool(leak_caveat(summary))}: {gain}."
 
 
 def panels(summary: Summary) -> list[Panel]:

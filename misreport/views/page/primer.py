@@ -59,5 +59,5 @@ def terms(result: Result) -> dict[str, str]:
     for family in (UserPolicy, LearnerPolicy) if talk else (Mechanism, LabelerPolicy):
         for name, member in family.known().items():
             if name in named:
-                meanings[f"{name} ({family.noun})"] = member.summary()
+                meanings[f"{name} ({family.noun})"] = member.summary().replace("`", "")
     return meanings

@@ -36,7 +36,7 @@ class Pool(ConceptClass):
             if len(labels) != len(self.items) or not _whole(np.asarray(labels)):
                 raise InputError(
                     f"the concept {words!r} must give a 0 or a 1 to each of the "
-                    f"{len(self.items):,} items."
+                    f"{len(self.items):,} items. Fill any gaps, and round probabilities."
                 )
         return Labelings(np.array(list(self._listed.values()), dtype=bool))
 
