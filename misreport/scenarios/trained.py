@@ -5,6 +5,7 @@ import os
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.resources import files as package_files
 from pathlib import Path
 from typing import Any
@@ -59,11 +60,15 @@ class TrainedTable:
         affordable = SCORING_BUDGET // max(1, len(self.test) * self.trainer.size)
         return spread(count, max(8, affordable))
 
+    @cached_property
+    def _evaluation_features(self) -> Array:
+        return self.features[self.test]
+
     def quality(self, vectors: Array) -> dict[str, float]:
         """The models' mean behaviour on the rows that none trained on."""
         if not len(self.test):
             return {}
-        predicted = self.trainer.predict(vectors, self.features[self.test])
+        predicted = self.trainer.predict(vectors, self._evaluation_features)
         labels = self.dataset.labels[self.test]
         if not self.dataset.classes:
             return {
