@@ -32,13 +32,15 @@ class Figure:
         return ""
 
 
-def seconds(work: Callable[[], object], repeats: int = 3) -> float:
+def seconds(
+    work: Callable[[], object], repeats: int = 3, clock: Callable[[], float] = time.perf_counter
+) -> float:
     """The shortest of several timings, which is the one least disturbed by other processes."""
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)
 
 

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks import published_noisy_solver as published
-from benchmarks.harness import Figure, duration
+from benchmarks.harness import Figure, duration, seconds
 from misreport.mechanisms.cheap_talk.finite import FinitePrior, best_partition
 from misreport.mechanisms.cheap_talk.noisy import best_noisy, certify
 
@@ -20,12 +20,7 @@ SETTINGS = [(BIAS, NOISE), (0.1, 0.05), (0.05, 0.02)]
 
 
 def cpu_seconds(work: Callable[[], object], repeats: int = 5) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
+    return seconds(work, repeats, time.process_time)
 
 
 def normal_draws(count: int) -> FinitePrior:

@@ -27,6 +27,10 @@ def listing(values: Iterable[object], most: int = 12) -> str:
     return ", ".join(shown[:most]) + more
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def unknown(noun: str, name: object, known: Iterable[object]) -> InputError:
     """The error for a name that is not one of `known`, with the likeliest one meant."""
     spelt = {str(option).casefold(): str(option) for option in known}

@@ -107,7 +107,3 @@ def percent(value: Any, signed: bool = False) -> str:
         return MISSING
     rounded = round(100 * value, 1) + 0.0
     return f"{rounded:{'+' if signed and rounded else ''},.1f}%".replace("-", "−")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

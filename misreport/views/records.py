@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.dataset as ds
 
 from misreport.arrays import Array, spread
-from misreport.sim.metrics import counted
+from misreport.errors import counted
 from misreport.sim.results import Result
 
 AGENTS, ROWS, POINTS = 200, 40_000, 200

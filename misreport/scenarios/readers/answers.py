@@ -7,7 +7,7 @@ import numpy as np
 
 from misreport import limits
 from misreport.arrays import Array
-from misreport.errors import InputError, blame, listing
+from misreport.errors import InputError, blame, counted, listing
 from misreport.scenarios.readers import names, words
 from misreport.scenarios.readers.labels import Label, NotBinary, read_binary
 from misreport.scenarios.readers.table import Key, Table
@@ -165,20 +165,18 @@ def _assemble(
     active, labelled = filled.any(axis=1), filled.any(axis=0)
     who, what = np.array(labelers.names, object), np.array(items.names, object)
     notes = [
-        f"read {words.counted(len(distinct), 'label')} from {words.counted(len(table), 'row')}: "
-        f"{words.counted(active.sum(), 'labeler')} and {words.counted(labelled.sum(), 'item')}; "
+        f"read {counted(len(distinct), 'label')} from {counted(len(table), 'row')}: "
+        f"{counted(active.sum(), 'labeler')} and {counted(labelled.sum(), 'item')}; "
         f"{positive!r} is positive."
     ]
     if len(titles) == 1 and (blank := len(values) - len(given)):
-        notes.append(f"left out {words.counted(blank, 'row')} with no label.")
+        notes.append(f"left out {counted(blank, 'row')} with no label.")
     if repeats := (given[given != earlier] % len(table)).tolist():
         rows = listing(sorted({table.row_numbers[index] for index in repeats}), 6)
-        notes.append(f"left out {words.counted(len(repeats), 'repeated label')} (row {rows}).")
+        notes.append(f"left out {counted(len(repeats), 'repeated label')} (row {rows}).")
     for idle, noun in ((who[~active], "labeler"), (what[~labelled], "item")):
         if len(idle):
-            notes.append(
-                f"left out {words.counted(len(idle), noun)} with no labels ({listing(idle)})."
-            )
+            notes.append(f"left out {counted(len(idle), noun)} with no labels ({listing(idle)}).")
     return Answers(
         who[active].tolist(),
         what[labelled].tolist(),

@@ -6,7 +6,7 @@ import numpy as np
 
 from misreport import limits
 from misreport.arrays import Array
-from misreport.errors import InputError, blame, listing
+from misreport.errors import InputError, blame, counted, listing
 from misreport.scenarios.readers import names, numerals, words
 from misreport.scenarios.readers.table import Key, Table
 
@@ -47,7 +47,7 @@ def read_counts(
 
     warnings = names.lookalikes(table, voters, "name") + _check_totals(table, voters, counts)
     note = (
-        f"{table.name}: read {words.counted(len(table), 'row')}, with {counts[:, 0].sum():,} for "
+        f"{table.name}: read {counted(len(table), 'row')}, with {counts[:, 0].sum():,} for "
         f"(column {yes!r}) and {counts[:, 1].sum():,} against (column {no!r})."
     )
     return Counts(voters, counts, [note, *table.notes], warnings)

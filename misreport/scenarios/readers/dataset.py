@@ -8,7 +8,7 @@ import pandas as pd
 
 from misreport import limits
 from misreport.arrays import Array
-from misreport.errors import InputError, blame, listing
+from misreport.errors import InputError, blame, counted, listing
 from misreport.scenarios.readers import words
 from misreport.scenarios.readers.labels import Label, find_classes
 from misreport.scenarios.readers.suspects import suspicion
@@ -66,9 +66,9 @@ def read_dataset(
     notes = [_describe_features(frame), _describe_target(target, labels, classes)]
     if unlabelled := np.flatnonzero(np.isnan(values)).tolist():
         rows = listing((table.row_numbers[index] for index in unlabelled), 6)
-        notes.append(f"left out {words.counted(len(unlabelled), 'row')} with no target ({rows}).")
+        notes.append(f"left out {counted(len(unlabelled), 'row')} with no target ({rows}).")
     if empty:
-        notes.append(f"left out {words.counted(len(empty), 'empty column')} ({listing(empty)}).")
+        notes.append(f"left out {counted(len(empty), 'empty column')} ({listing(empty)}).")
     notes = [f"{table.name}: {note}" for note in notes] + table.notes
     return Dataset(frame, labels, classes, target, kept, notes, warnings)
 
@@ -135,22 +135,22 @@ def _lone_classes(table: Table, target: str, indices: Array) -> list[str]:
 def _describe_features(frame: pd.DataFrame) -> str:
     def described(titles: pd.Index, kind: str) -> str:
         names = f" ({listing(titles, 8)})" if len(titles) else ""
-        return words.counted(len(titles), f"{kind} column") + names
+        return counted(len(titles), f"{kind} column") + names
 
     numeric = (frame.dtypes == np.float64).to_numpy()
     gaps = int(frame.isna().to_numpy().sum())
     return (
-        f"read {words.counted(len(frame), 'row')}, with "
+        f"read {counted(len(frame), 'row')}, with "
         f"{described(frame.columns[numeric], 'numeric')} and "
         f"{described(frame.columns[~numeric], 'categorical')}"
-        + (f"; {words.counted(gaps, 'missing cell')}." if gaps else ".")
+        + (f"; {counted(gaps, 'missing cell')}." if gaps else ".")
     )
 
 
 def _describe_target(target: str, labels: Array, classes: list[str]) -> str:
     if not classes:
         return f"the target {target!r} is continuous, from {labels.min():g} to {labels.max():g}."
-    positives = words.counted(int((labels == len(classes) - 1).sum()), "row")
+    positives = counted(int((labels == len(classes) - 1).sum()), "row")
     return (
         f"the target {target!r} has {len(classes)} classes ({listing(classes)}); "
         f"{classes[-1]!r} is positive ({positives})."

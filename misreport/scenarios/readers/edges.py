@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from misreport.errors import InputError
+from misreport.errors import InputError, counted
 from misreport.scenarios.readers import names, words
 from misreport.scenarios.readers.table import Table
 
@@ -25,7 +25,7 @@ def read_edges(table: Table) -> list[tuple[str, str, float]]:
     if len(ends) < 2 or (rest and length is None):
         raise InputError(
             f"{table.name}: edges take two columns of nodes and an optional one of lengths; got "
-            f"{words.counted(len(table.columns), 'column')}. Head them from, to and length."
+            f"{counted(len(table.columns), 'column')}. Head them from, to and length."
         )
     for title in ends:
         names.check_filled(table, title, "node")

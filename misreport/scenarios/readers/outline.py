@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from misreport.errors import InputError, listing
+from misreport.errors import InputError, counted, listing
 from misreport.scenarios.readers import words
 from misreport.scenarios.readers.grid import Grid
 from misreport.scenarios.readers.header import find_start
@@ -59,7 +59,7 @@ def find_outline(name: str, grid: Grid, layout: Layout, named: Collection[str]) 
             f"{name}: there are no rows below the header. If it is data, set `header`."
         )
     if blank := numbers[stop - 1] - numbers[start] - (stop - 1 - start):
-        notes.append(f"{name}: left out {words.counted(blank, 'blank row')}.")
+        notes.append(f"{name}: left out {counted(blank, 'blank row')}.")
 
     rows, numbers = [rows[i] for i in body], [numbers[i] for i in body]
     _check_lengths(name, header, rows, numbers)
@@ -105,8 +105,8 @@ def _check_lengths(
                 fix = "Mend the row, quoting any cell that holds the separator, or set `separator`"
                 fix += " or `skip_rows`."
             raise InputError(
-                f"{name}, row {number}: {words.counted(len(row), 'cell')}, where the table has "
-                f"{words.counted(width, 'column')}. {fix}"
+                f"{name}, row {number}: {counted(len(row), 'cell')}, where the table has "
+                f"{counted(width, 'column')}. {fix}"
             )
 
 

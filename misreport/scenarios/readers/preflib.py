@@ -7,7 +7,7 @@ import numpy as np
 
 from misreport import limits
 from misreport.arrays import Array
-from misreport.errors import InputError, blame
+from misreport.errors import InputError, blame, counted
 from misreport.scenarios.readers import words
 from misreport.scenarios.readers.binary import unpacked
 from misreport.scenarios.readers.delimited import decode
@@ -55,8 +55,8 @@ def read_rankings(name: str, content: bytes, layout: Layout) -> Rankings:
         )
     alternatives = [fields.get(f"alternative name {code}") or str(code) for code in codes]
     note = (
-        f"{name}: read {words.counted(len(orders), 'ranking')} of "
-        f"{words.counted(size, 'alternative')}, from {words.counted(sum(counts), 'voter')}."
+        f"{name}: read {counted(len(orders), 'ranking')} of "
+        f"{counted(size, 'alternative')}, from {counted(sum(counts), 'voter')}."
     )
     return Rankings(alternatives, np.array(orders) - lowest, np.array(counts), [note])
 

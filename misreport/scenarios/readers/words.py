@@ -56,9 +56,5 @@ def heading(name: str) -> str:
     return re.sub(r"^(votes|n) | ?(id|name|votes|count|\d)$", "", spaced).strip() or spaced
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def quoted(text: str) -> str:
     return repr(text if len(text) <= 40 else text[:37] + "...")

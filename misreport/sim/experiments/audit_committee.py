@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from misreport.arrays import Array
-from misreport.errors import listing
+from misreport.errors import counted, listing
 from misreport.mechanisms.classification.audit import (
     Finding,
     Witness,
@@ -19,7 +19,7 @@ from misreport.mechanisms.classification.poll import Lottery
 from misreport.scenarios.loading import vary
 from misreport.scenarios.schema import CommitteeScenario
 from misreport.sim.arms import LYING, pitted
-from misreport.sim.metrics import counted, percent
+from misreport.sim.metrics import percent
 from misreport.sim.models import CommitteeModel
 from misreport.sim.simulation import Progress, opened, simulate
 from misreport.sim.sketches import committee_sketch

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from misreport.errors import listing
+from misreport.errors import counted, listing
 from misreport.sim.arms import LYING
-from misreport.sim.metrics import counted, figure, percent
+from misreport.sim.metrics import figure, percent
 from misreport.sim.results import Panel
 from misreport.sim.wording import ratio_words
 

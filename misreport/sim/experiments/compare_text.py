@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from misreport.errors import listing
+from misreport.errors import counted, listing
 from misreport.sim.arms import AS_WRITTEN, LYING, TALK_ARMS
 from misreport.sim.intervals import side, with_margin
-from misreport.sim.metrics import METRICS, MISSING, counted, figure, headline, known, percent
+from misreport.sim.metrics import METRICS, MISSING, figure, headline, known, percent
 from misreport.sim.results import Panel
 from misreport.sim.wording import (
     HOW_THEY_LIE,

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from misreport.errors import listing
-from misreport.sim.metrics import METRICS, counted, figure, metrics_in, percent
+from misreport.errors import counted, listing
+from misreport.sim.metrics import METRICS, figure, metrics_in, percent
 from misreport.sim.results import Panel
 from misreport.sim.wording import information_words, ratio_words, samples_panel
 

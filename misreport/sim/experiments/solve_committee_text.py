@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from misreport.errors import counted
 from misreport.sim.experiments.solve_committee import LARGEST_SAMPLE
-from misreport.sim.metrics import MISSING, counted, figure, known, percent
+from misreport.sim.metrics import MISSING, figure, known, percent
 from misreport.sim.results import Panel
 from misreport.sim.wording import ratio_words
 

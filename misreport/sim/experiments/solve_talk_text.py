@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from misreport.errors import listing
-from misreport.sim.metrics import counted, figure, percent
+from misreport.errors import counted, listing
+from misreport.sim.metrics import figure, percent
 from misreport.sim.results import Panel
 from misreport.sim.wording import information_words, leak_caveat, samples_panel
 

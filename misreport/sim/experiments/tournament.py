@@ -8,13 +8,13 @@ from typing import Any
 import pyarrow as pa
 
 from misreport.agents.policies import LabelerPolicy, LearnerPolicy, UserPolicy
-from misreport.errors import InputError, listing
+from misreport.errors import InputError, counted, listing
 from misreport.scenarios.loading import Source, load, vary
 from misreport.scenarios.schema import CommitteeScenario, Scenario
 from misreport.sim.arms import pitted
 from misreport.sim.folders import claim, cleared
 from misreport.sim.intervals import interval, paired, side, with_margin
-from misreport.sim.metrics import METRICS, counted, known, metrics_in
+from misreport.sim.metrics import METRICS, known, metrics_in
 from misreport.sim.replications import replicate
 from misreport.sim.results import Folder, Panel, Result
 from misreport.sim.simulation import Progress, opened, run_row, simulate

@@ -5,10 +5,10 @@ from collections.abc import Collection, Mapping
 from itertools import groupby
 from typing import Any
 
-from misreport.errors import listing
+from misreport.errors import counted, listing
 from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.intervals import paired, side
-from misreport.sim.metrics import METRICS, counted, headline, known, percent
+from misreport.sim.metrics import METRICS, headline, known, percent
 from misreport.sim.sweeps.estimates import Cells, samples, shown_metrics
 from misreport.sim.sweeps.grid import NO_ARM, place_text
 from misreport.sim.sweeps.outcomes import SOLVER_INFORMATION

@@ -3,8 +3,9 @@
 from typing import Any
 
 from misreport.arrays import spread
+from misreport.errors import counted
 from misreport.sim.intervals import with_margin
-from misreport.sim.metrics import METRICS, MISSING, counted
+from misreport.sim.metrics import METRICS, MISSING
 from misreport.sim.results import Panel
 from misreport.sim.sweeps.estimates import Cells, shown_metrics
 from misreport.sim.sweeps.values import cell_text

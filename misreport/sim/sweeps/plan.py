@@ -9,6 +9,7 @@ from misreport.errors import blame, listing
 from misreport.scenarios.loading import vary
 from misreport.scenarios.schema import Scenario, TalkScenario
 from misreport.scenarios.schema.cheap_talk import Bootstrapped
+from misreport.sim.results import input_hashes
 from misreport.sim.simulation import opened
 from misreport.sim.sweeps.grid import Grid, Trial
 from misreport.sim.workers import one_thread
@@ -39,17 +40,17 @@ class Plan:
 
 def plan_of(scenario: Scenario) -> Plan:
     """Every file is read here, and from then on travels with the grid."""
-    grid, files = Grid(scenario), scenario._files
+    grid = Grid(scenario)
     trials: list[Trial] = []
     settings: set[tuple[str, str]] = set()
     repeated: dict[str, None] = {}
     # The schema first, for the whole grid, since building is slower.
     with scenario.blamed():
-        inputs = {path: files.digest(path) for path in scenario.paths()}
+        inputs = input_hashes(scenario)
         for point in grid.points():
             with blame(f"at {grid.place(point)}"):
                 for name, arm in grid.arms_at(point).items():
-                    inputs.update({path: files.digest(path) for path in arm.paths()})
+                    inputs.update(input_hashes(arm))
                     if (setting := (name, _digest(arm, WORDS_ONLY))) in settings:
                         repeated[name] = None
                     settings.add(setting)

@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from misreport.arrays import Array
-from misreport.errors import listing
+from misreport.errors import counted, listing
 from misreport.sim.intervals import side
-from misreport.sim.metrics import METRICS, MISSING, counted, headline, known
+from misreport.sim.metrics import METRICS, MISSING, headline, known
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures import parts

@@ -9,7 +9,8 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
 from misreport.arrays import Array
-from misreport.sim.metrics import counted, percent
+from misreport.errors import counted
+from misreport.sim.metrics import percent
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures.parts import dots, name_rows, rows_height, segments

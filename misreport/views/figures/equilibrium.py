@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from misreport.sim.metrics import counted
+from misreport.errors import counted
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures.parts import CONFLICT_AXIS, brief, diagonal, dots, dots_at, segments

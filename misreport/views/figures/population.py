@@ -7,7 +7,8 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
-from misreport.sim.metrics import counted, known, percent
+from misreport.errors import counted
+from misreport.sim.metrics import known, percent
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures import parts

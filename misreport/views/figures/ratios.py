@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from misreport.arrays import Array
-from misreport.errors import listing
-from misreport.sim.metrics import counted, percent
+from misreport.errors import counted, listing
+from misreport.sim.metrics import percent
 from misreport.sim.results import Result
 from misreport.sim.wording import ratio_words
 from misreport.views import style

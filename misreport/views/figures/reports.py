@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from misreport.errors import listing
-from misreport.sim.metrics import counted, percent
+from misreport.errors import counted, listing
+from misreport.sim.metrics import percent
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures import parts

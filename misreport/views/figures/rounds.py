@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from misreport.arrays import Array
-from misreport.sim.metrics import METRICS, counted, known, percent
+from misreport.errors import counted
+from misreport.sim.metrics import METRICS, known, percent
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures.parts import mark_events, round_axis, subject

@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from misreport.arrays import Array, spread
-from misreport.errors import listing
+from misreport.errors import counted, listing
 from misreport.sim.intervals import Interval
-from misreport.sim.metrics import METRICS, counted
+from misreport.sim.metrics import METRICS
 from misreport.sim.results import Result
 from misreport.sim.sweeps import Sweep
 from misreport.sim.sweeps.estimates import estimates, shown_metrics

@@ -4,7 +4,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from misreport.sim.metrics import METRICS, counted
+from misreport.errors import counted
+from misreport.sim.metrics import METRICS
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures import parts
