@@ -1,5 +1,7 @@
 """Labelers, and a vote's representatives, who follow a fixed rule."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from misreport.agents.policies.base import LabelerPolicy, LabelerView
@@ -115,10 +117,10 @@ class LevelK(LabelerPolicy):
         assert view.table is not None
         opening, levels, reports = view.table, self.levels[view.agents], view.honest.copy()
         table, everyone = opening, np.arange(len(opening.weights))
+        supposed = replace(view, agents=everyone, honest=opening.reports, wishes=opening.costs)
         for level in range(1, levels.max() + 1):
             if level > 1:
-                supposed = view.mechanism.best_responses(table, everyone, opening.costs)
-                table = opening.replacing(everyone, supposed.reports)
+                table = opening.replacing(everyone, best_reply(supposed, table, view.lying_cost))
             if (levels == level).any():
                 reports[levels == level] = best_reply(view, table, view.lying_cost)[levels == level]
         return reports
