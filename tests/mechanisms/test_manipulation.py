@@ -10,9 +10,9 @@ from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.mechanisms.classification.poll import Lottery, Poll
 from misreport.mechanisms.classification.sampling import sample_poll
 from tests.mechanisms.test_concepts import BUILDERS, built, network
-from tests.mechanisms.test_rules import LABELINGS, VOTES, explicit, poll_of, vote
+from tests.mechanisms.test_rules import LABELINGS, explicit, poll_of, vote
 from tests.oracles import mechanisms as oracle
-from tests.oracles.mechanisms import VALUES, floats
+from tests.oracles.mechanisms import VALUES, VOTES, floats
 
 FORMS = ["whole", "fractional", "missing", "sampled", "withheld"]
 
@@ -51,7 +51,8 @@ def check_responses(rule, name, rows, truth, table, weights, levels=(0.0, 1.0)):
         options = [oracle.losses(rows, tried, counts)]
         after = oracle.deviations(name, reported, weights, [labeler], options) @ true[labeler]
         assert found.losses[labeler] == pytest.approx(after[0], abs=1e-9)
-        assert not found.exact or after[0] <= after.min() + 1e-9
+        if found.exact:
+            assert after[0] <= after.min() + 1e-9
         if after[0] > before[labeler] - 1e-9:
             assert_array_equal(found.reports[labeler], table.reports[labeler])
     return found, int((found.losses < before - 1e-9).sum())
@@ -77,10 +78,12 @@ def test_no_report_beats_erm_responses_not_even_a_fractional_one(form, small, mo
     for _ in range(40):
         rows = rng.integers(2, size=(10, 5))
         truth, table, weights = random_game(rng, explicit(rows), form, 3)
-        lies += check_responses(rule, "erm", rows, truth, table, weights, (0, 0.5, 1))[1]
+        found, gainers = check_responses(rule, "erm", rows, truth, table, weights, (0, 0.5, 1))
+        lies += gainers
         # And from a table on which someone has already lied.
         table = table.replacing(0, 1 - table.reports[0])
-        check_responses(rule, "erm", rows, truth, table, weights)
+        again, _ = check_responses(rule, "erm", rows, truth, table, weights)
+        assert found.exact and again.exact
     assert lies >= 3
 
 

@@ -15,14 +15,8 @@ from misreport.mechanisms.classification.poll import Lottery, Poll, approximatio
 from misreport.mechanisms.classification.rules import WeightedDictator
 from misreport.mechanisms.classification.worst_cases import truthful_ratio
 from tests.oracles import mechanisms as oracle
-from tests.oracles.mechanisms import VALUES, floats
+from tests.oracles.mechanisms import VALUES, VOTES, floats
 
-VOTES = {
-    "erm": oracle.binary_erm,
-    "pm": oracle.pm,
-    "srd": oracle.binary_srd,
-    "wrd": oracle.binary_wrd,
-}
 LABELINGS = ["erm", *oracle.DICTATORS]
 head_counts = st.lists(
     st.tuples(st.integers(0, 6), st.integers(0, 6)).filter(any), min_size=1, max_size=5
