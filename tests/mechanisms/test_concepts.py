@@ -191,10 +191,11 @@ def test_the_words_denote_the_concept(kind):
 
 @pytest.mark.parametrize("kind", BUILDERS)
 def test_no_larger_set_is_shattered_than_the_vc_dimension(kind):
-    concepts, rows, _ = built(kind, 0, 6)
-    size = concepts.vc_dimension + 1
-    for chosen in combinations(range(rows.shape[1]), size):
-        assert len(set(map(tuple, rows[:, chosen]))) < 2**size
+    for seed in range(5):
+        concepts, rows, _ = built(kind, seed, 6)
+        subsets = (np.array(chosen, dtype=bool) for chosen in patterns(rows.shape[1]))
+        shattered = [s.sum() for s in subsets if len(set(map(tuple, rows[:, s]))) == 2 ** s.sum()]
+        assert max(shattered) <= concepts.vc_dimension
 
 
 def test_a_facility_costs_the_shortest_path():

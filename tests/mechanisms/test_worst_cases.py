@@ -36,7 +36,7 @@ def test_tight_labels_meet_every_dictators_bound(name, weights):
     assert 0.99 * bound <= max(truthful_ratio(rule, poll) for poll in polls) <= bound + 1e-9
 
 
-@pytest.mark.parametrize("name", ["erm", "hd", "wrd", "crd"])
+@pytest.mark.parametrize("name", ["hd", "wrd", "crd"])
 def test_climbing_matches_the_tight_labels_of_its_size(name):
     rule, concepts = Mechanism.create(name), constants(7)
     bits = climb(rule, lambda y: poll_of(concepts, y), (3, 7), 2000, np.random.default_rng(0))

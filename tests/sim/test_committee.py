@@ -1,12 +1,15 @@
-"""Simulated votes and labelings against exact fractions and the recipes' known figures."""
+"""Simulated votes and labelings against exact fractions and brute force."""
 
 from fractions import Fraction
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import misreport
 from tests.games import labeling, vote
+from tests.oracles import mechanisms as oracle
+from tests.oracles import recipes
 from tests.oracles.mechanisms import VALUES, floats
 
 CYCLE = VALUES["dynamics"][0]
@@ -98,23 +101,51 @@ def test_the_drawn_concept_follows_the_lottery():
     assert np.isclose(rounds["drawn_risk"], 3 / 5).mean() == pytest.approx(9 / 13, abs=0.05)
 
 
+def profiles(run):
+    """Each round's true labels and weights."""
+    for _, agents in run.agents.groupby("round"):
+        labels = agents["truth_vector"] if "truth_vector" in agents else agents["truth"]
+        yield np.vstack(labels.tolist()), agents["weight"].to_numpy()
+
+
 @pytest.mark.parametrize(
-    ("name", "changes", "ratio"),
+    ("name", "mechanism", "policy"),
     [
-        ("ta-strike", {}, 1.247),
-        ("ta-strike", {"labelers.policy": "best-response"}, 1.04),
-        ("ta-strike", {"mechanism": "srd"}, 1.196),
-        ("ta-strike", {"mechanism": "wrd", "profile.mu": 0.45}, 1.232),
-        ("spam-filter", {}, 1.039),
-        ("spam-filter", {"labelers.policy": "exaggerate"}, 1.130),
-        ("spam-filter", {"mechanism": "crd"}, 1.100),
+        ("ta-strike", "erm", "exaggerate"),
+        ("ta-strike", "erm", "best-response"),
+        ("ta-strike", "srd", "exaggerate"),
+        ("ta-strike", "wrd", "exaggerate"),
+        ("spam-filter", "erm", "exaggerate"),
+        ("spam-filter", "erm", "best-response"),
+        ("spam-filter", "crd", "best-response"),
     ],
 )
-def test_the_recipes_give_their_known_mean_ratios(name, changes, ratio):
-    ratios = misreport.run(misreport.load(name, {**changes, "record": QUIET}), rounds=150).rounds[
-        "ratio"
-    ]
-    assert abs(ratios.mean() - ratio) < 4 * ratios.sem() + 0.003
+def test_each_round_of_a_bundled_scenario_has_the_ratio_of_brute_force(name, mechanism, policy):
+    changes = {"mechanism": mechanism, "labelers.policy": policy, "record.regret": False}
+    run = misreport.run(misreport.load(name, changes), rounds=20)
+    concepts = recipes.DECISIONS if name == "ta-strike" else recipes.FILTERS
+    expected = [recipes.ratio(mechanism, policy, concepts, *drawn) for drawn in profiles(run)]
+    assert list(run.rounds["ratio"]) == pytest.approx(expected) and max(expected) > 1
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "value", "recipe"),
+    [
+        ("ta-strike", "mu", 0.4, recipes.strike),
+        ("ta-strike", "mu", 0.45, recipes.strike),
+        ("spam-filter", "q", 0.6, recipes.spam),
+    ],
+)
+def test_a_bundled_scenario_draws_profiles_by_its_recipe(name, key, value, recipe):
+    def traits(labels, weights):
+        """Each labeler's share of ayes, the first one's weight, and its quarrel with the next."""
+        return [*labels.mean(axis=1), weights[0], np.abs(labels[0] - labels[1]).mean()]
+
+    changes = {f"profile.{key}": value, "labelers.policy": "truthful", "record.vectors": True}
+    run, rng = misreport.run(misreport.load(name, changes), rounds=300), np.random.default_rng(0)
+    drawn = [traits(*profile) for profile in profiles(run)]
+    expected = [traits(*recipe(rng, value)) for _ in range(1000)]
+    assert stats.ks_2samp(drawn, expected, method="asymp").pvalue.min() > 1e-4
 
 
 @pytest.mark.parametrize("policy", ["hedge", "q-learning"])
@@ -143,8 +174,24 @@ def test_learners_find_the_lie_under_erm_and_gain_nothing_otherwise(policy):
 )
 def test_every_policy_plays_every_game(name):
     for policy in misreport.LabelerPolicy.known():
-        summary = misreport.run(misreport.load(name, {"labelers.policy": policy}), rounds=3).summary
-        assert summary["ratio"] >= 1 - 1e-12 and summary["regret"] >= 0, policy
+        run = misreport.run(misreport.load(name, {"labelers.policy": policy}), rounds=3)
+        losses = (-run.agents["utility"] * run.agents["weight"]).groupby(run.agents["round"]).sum()
+        assert list(run.rounds["risk"]) == pytest.approx(list(losses)), policy
+
+
+@pytest.mark.parametrize("lying_cost", [0.0, 0.1])
+@pytest.mark.parametrize("policy", misreport.LabelerPolicy.known())
+def test_regret_is_the_gain_from_the_best_of_all_reports(policy, lying_cost):
+    concepts, truth = np.array(CYCLE["concepts"]), floats(CYCLE["truth"])
+    weights, true = (14 * floats(CYCLE["weights"])).round(), oracle.losses(concepts, truth)
+    tried = oracle.every_report(truth[0])
+    options = oracle.losses(concepts, tried)
+    agents = misreport.run(cycling(policy, lying_cost=lying_cost), rounds=1).agents
+    reported = oracle.losses(concepts, np.stack(agents["report_vector"]))
+    for who, labeler in enumerate(agents.itertuples()):
+        losses = oracle.deviations("erm", reported, weights, [who], [options]) @ true[who]
+        least = (losses + lying_cost * (tried != truth[who]).any(axis=1)).min()
+        assert labeler.regret == pytest.approx(-labeler.utility - least)
 
 
 @pytest.mark.parametrize(("name", "mechanism"), [("ta-strike", "srd"), ("spam-filter", "crd")])
@@ -154,10 +201,18 @@ def test_larger_samples_approach_the_whole_population(name, mechanism):
 
     def gap(size):
         run = misreport.run(misreport.load(name, {**keys, "sampling.size": size}), rounds=60)
-        assert run.summary["reference_risk"] >= run.summary["optimal_risk"]
         return (run.rounds["risk"] - whole).abs().mean()
 
     assert gap(200_000) < 0.002 < gap(4)
+
+
+def test_the_reference_risk_is_that_of_a_majority_of_the_sampled_voters():
+    # Two fifths are for, so a majority of three voters says yes with chance 0.352. It loses 3/5.
+    rounds = misreport.run(
+        vote("exaggerate", sampling={"size": 3}, record=QUIET), rounds=800
+    ).rounds
+    assert set(rounds["reference_risk"].round(9)) == {0.4, 0.6}
+    assert (rounds["reference_risk"] > 0.5).mean() == pytest.approx(0.352, abs=0.06)
 
 
 def test_sample_sizes_of_the_theorems_stand_beside_the_simulated_one():
@@ -169,9 +224,14 @@ def test_sample_sizes_of_the_theorems_stand_beside_the_simulated_one():
     assert 1 <= sizes["enough"] < 100
 
 
-@pytest.mark.parametrize("policy", ["rational", "weakly-truthful", "epsilon-truthful"])
-def test_labelers_on_samples_report_only_sampled_items(policy):
-    keys = {"mechanism": "crd", "labelers.policy": policy, "sampling.size": 20}
+def test_labels_for_items_outside_the_sample_are_left_out():
+    class Eager(misreport.LabelerPolicy):
+        name = "eager"
+
+        def report(self, view):
+            return np.ones(view.honest.shape)
+
+    keys = {"mechanism": "crd", "labelers.policy": "eager", "sampling.size": 20}
     reports = np.stack(
         misreport.run(misreport.load("spam-filter", keys), rounds=3).agents["report_vector"]
     )

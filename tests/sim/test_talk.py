@@ -82,8 +82,24 @@ def test_any_user_policy_meets_any_learner_policy(keys):
     for pair in itertools.product(misreport.UserPolicy.known(), misreport.LearnerPolicy.known()):
         agents = misreport.run(talk(*pair, 12, rounds=6, **keys)).agents
         assert np.isfinite(agents[["report", "deployed", "utility"]]).all(axis=None), pair
-        assert (agents["regret"] >= 0).all(), pair
-        assert (agents["regret"] <= 1e-9 - agents["utility"]).all() or keys, pair
+
+
+@pytest.mark.parametrize("users", misreport.UserPolicy.known())
+def test_regret_is_the_gain_from_the_best_response_on_offer(users):
+    agents = misreport.run(talk(users, "equilibrium", 30, rounds=3)).agents
+    responses = [1 / 15, 3 / 10, 11 / 15]  # the means of the three cells
+    least = np.square(agents[["truth"]].to_numpy() + B - responses).min(axis=1)
+    assert np.allclose(agents["regret"], -agents["utility"] - least)
+
+
+@pytest.mark.parametrize("users", misreport.UserPolicy.known())
+def test_regret_under_noise_leaves_out_the_loss_that_no_report_avoids(users):
+    # A believed report is clipped to [0, 1], and the noise adds the same to every report's loss.
+    keys = {"prior": {"support": [0, 0.4, 1]}, "noise": 0.1, "rounds": 3}
+    agents = misreport.run(talk(users, "credulous", 30, **keys)).agents
+    wanted = agents["truth"] + B
+    sent, least = ((report.clip(0, 1) - wanted) ** 2 for report in (agents["report"], wanted))
+    assert np.allclose(agents["regret"], sent - least)
 
 
 @pytest.mark.parametrize(
@@ -110,6 +126,11 @@ def test_regrets_of_honesty_and_of_credulity_are_the_bias_squared():
     exploited = misreport.run(talk("exaggerate", "credulous", 2000)).summary
     assert (naive["user_regret"], naive["learner_regret"]) == pytest.approx((B**2, 0))
     assert (exploited["user_regret"], exploited["learner_regret"]) == pytest.approx((0, B**2))
+
+
+def test_full_disclosure_is_as_far_from_the_equilibrium_as_that_is_from_the_truth():
+    rounds = misreport.run(talk("truthful", "credulous", 2000)).rounds
+    assert within_sampling_error(rounds, "distance", np.sqrt(12 * UNIFORM_V))
 
 
 def test_a_biased_learner_adds_its_bias_and_users_resist():
