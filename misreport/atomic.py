@@ -1,41 +1,102 @@
-"""Writing a file so that nothing is lost, and a reader finds all of it or none of it."""
+"""Writing so that nothing is lost: one writer at a time, and all of a file or none of it."""
 
 import os
+import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from misreport.errors import InputError
 
 UNFINISHED = ".unfinished"
+TRIAL_BYTES = 1_000_000  # about what a small result and its report take
 
 
-def claim_file(
+class TakenError(InputError):
+    """Somebody else's work is in that place, or is being written there."""
+
+
+@contextmanager
+def sole_writer(place: Path, lock_file: Path) -> Iterator[None]:
+    """Hold a lock that dies with this process, once a trial shows that its folder takes writing.
+
+    The lock's file goes afterwards, and so do folders that were made for it and stayed empty.
+    """
+    from filelock import FileLock, Timeout
+
+    folder = lock_file.absolute().parent
+    with ExitStack() as undo:
+        for new in reversed([path for path in (folder, *folder.parents) if not path.exists()]):
+            undo.callback(remove_if_empty, new)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            undo.enter_context(FileLock(lock_file, blocking=False))
+            # While it is still held: filelock lets nobody acquire a file that has been unlinked.
+            undo.callback(_unlink, lock_file)
+            with tempfile.TemporaryFile(dir=folder) as trial:
+                trial.write(bytes(TRIAL_BYTES))
+        except Timeout:
+            raise TakenError(
+                f"{place}: another command is writing there. Wait for it, or name another place."
+            ) from None
+        except OSError as error:
+            raise InputError(
+                f"{place}: cannot write there ({error.strerror}). Name another place."
+            ) from None
+        yield
+
+
+def remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def _unlink(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
+
+
+@contextmanager
+def claimed_file(
     out: str | os.PathLike[str] | None, overwrite: bool, inputs: Iterable[str] = ()
-) -> Path | None:
-    """The path, if writing there would lose nothing unasked. An input is never overwritten."""
+) -> Iterator[Path | None]:
+    """The path, held for this writer if it would lose nothing unasked. Inputs are never lost."""
     if out is None:
-        return None
+        yield None
+        return
     path = Path(out).expanduser()
     if path.is_dir():
         raise InputError(f"{path}: this is a folder. Name a file.")
     if path.resolve() in (Path(source).resolve() for source in inputs):
         raise InputError(f"{path}: the scenario reads this file. Name another.")
-    if path.exists() and not overwrite:
-        raise InputError(f"{path}: it already exists. Name another file, or use --overwrite.")
-    return path
+    with sole_writer(path, path.with_name(f".{path.name}.misreport-lock")):
+        if path.exists() and not overwrite:
+            raise TakenError(f"{path}: it already exists. Name another file, or use --overwrite.")
+        yield path
+
+
+@contextmanager
+def naming_failures(path: Path) -> Iterator[None]:
+    """A failed write names the file that was meant, where it would name none or a temporary."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno is None:
+            raise
+        raise OSError(error.errno, os.strerror(error.errno), str(path)) from None
 
 
 @contextmanager
 def write_atomically(path: Path) -> Iterator[Path]:
     """A temporary path to write to, which becomes `path` if the block ends well."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{path.name}.{os.getpid()}{UNFINISHED}")
-    try:
-        yield temporary
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
+    with naming_failures(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield temporary
+            temporary.replace(path)
+        finally:
+            temporary.unlink(missing_ok=True)
 
 
 def write_bytes(path: Path, content: bytes) -> None:

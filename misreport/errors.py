@@ -1,6 +1,7 @@
 """The one error that means "the input was wrong", and help with its wording."""
 
 import difflib
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -50,6 +51,7 @@ def complaint(error: Mapping[str, Any]) -> str:
         return str(error["ctx"]["error"])
     wanted = error["msg"].replace("Input should", "must").replace(" should ", " must ")
     wanted = wanted.split(" or instance of ")[0].replace("a valid dictionary", "a table")
+    wanted = re.sub(r"\d{20,}", lambda digits: f"{float(digits[0]):g}", wanted)
     given = repr(error["input"])
     given = given if len(given) <= 60 else given[:57] + "..."
     meant = {

@@ -28,6 +28,8 @@ class Named:
         if "noun" in vars(cls):
             cls._members = {}
             _families.append(cls)
+        if not built_in(cls):
+            _adopt_from_later_bases(cls)
         if "name" in vars(cls):
             cls.register()
 
@@ -37,7 +39,7 @@ class Named:
     @classmethod
     def register(cls) -> None:
         taken = cls._members.get(cls.name, cls)
-        if taken is not cls and _built_in(taken):
+        if taken is not cls and built_in(taken):
             raise InputError(f"{cls.name!r} is a built-in {cls.noun}. Give yours another name.")
         cls._members[cls.name] = cls
 
@@ -78,6 +80,8 @@ class Named:
     @classmethod
     def create(cls, name: str, options: Mapping[str, Any] | None = None, *given: Any) -> Self:
         member = cls.find(name)
+        if missing := sorted(getattr(member, "__abstractmethods__", ())):
+            raise InputError(f"the {cls.noun} {name!r} has no method `{missing[0]}`. Add it.")
         return member(*given, **member.check(options or {}))
 
     @classmethod
@@ -88,11 +92,26 @@ class Named:
 def added_classes() -> list[type[Named]]:
     """Every registered class that did not come with the package."""
     members = (member for family in _families for member in family._members.values())
-    return [member for member in members if not _built_in(member)]
+    return [member for member in members if not built_in(member)]
 
 
-def _built_in(member: type) -> bool:
+def built_in(member: type) -> bool:
     return member.__module__.startswith("misreport.")
+
+
+def definer(member: type, name: str) -> type | None:
+    """The class from which a member has this attribute."""
+    return next((base for base in member.__mro__ if name in vars(base)), None)
+
+
+def _adopt_from_later_bases(member: type) -> None:
+    """A family's defaults would hide the hooks of a mixin that is listed after the family."""
+    roots = {base for family in _families for base in family.__mro__}
+    for mixin in member.__mro__:
+        if not issubclass(mixin, Named) and mixin not in roots:
+            for name, hook in vars(mixin).items():
+                if not name.startswith("_") and definer(member, name) in roots - {Named}:
+                    setattr(member, name, hook)
 
 
 @cache

@@ -7,9 +7,12 @@ import mesa
 import numpy as np
 
 from misreport.agents.policies import LearnerPolicy, Policy
-from misreport.agents.roster import ready
+from misreport.agents.roster import checked_rows, ready
 from misreport.arrays import Array
 from misreport.errors import InputError
+from misreport.guards import guarded
+from misreport.mechanisms.cheap_talk.game import Game
+from misreport.mechanisms.cheap_talk.rules import Rule
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.mechanisms.classification.poll import Lottery
 
@@ -82,6 +85,16 @@ class Learner(Player):
 
     def adopt(self, policy: str | LearnerPolicy, options: Mapping[str, Any] | None = None) -> None:
         self._policy = ready(LearnerPolicy, policy, options, 1, self.model.streams.policies)
+
+    def announce(self, game: Game) -> Rule:
+        """How it will respond this round."""
+        rule = self._policy.rule(game)
+        if not isinstance(rule, Rule):
+            raise InputError(f"the policy '{self._policy}' must return a Rule; got {rule!r}.")
+        return rule
+
+    def respond(self, rule: Rule, heard: Array) -> Array:
+        return checked_rows(self._policy, "models", rule.respond(guarded(heard)), heard)
 
     @property
     def policy(self) -> LearnerPolicy:

@@ -28,17 +28,23 @@ class Cohort(Generic[P]):
 
     def checked(self, reports: Any, like: Array, missing: bool = False) -> Array:
         """The policy's reports, if there is a usable one for each agent."""
-        reports = np.asarray(reports, dtype=float)
-        if reports.shape != like.shape:
-            raise InputError(
-                f"the policy '{self.policy}' returned reports of shape {reports.shape}. "
-                f"Return one row for each agent: {like.shape}."
-            )
-        if not missing and not np.isfinite(reports).all():
-            raise InputError(
-                f"the policy '{self.policy}' returned NaN or infinity. Return numbers."
-            )
-        return reports
+        return checked_rows(self.policy, "reports", reports, like, missing)
+
+
+def checked_rows(policy: Policy, what: str, rows: Any, like: Array, missing: bool = False) -> Array:
+    """What a policy returned, if it is a row of numbers for each row of `like`."""
+    fix = f"Return an array with one row for each agent: {like.shape}."
+    try:
+        rows = np.asarray(rows, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"the policy '{policy}' returned {what} that are no numbers. {fix}"
+        ) from None
+    if rows.shape != like.shape:
+        raise InputError(f"the policy '{policy}' returned {what} of shape {rows.shape}. {fix}")
+    if not missing and not np.isfinite(rows).all():
+        raise InputError(f"the policy '{policy}' returned NaN or infinity. Return numbers.")
+    return rows
 
 
 class Roster(Generic[P]):

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 import typer
 
 from misreport.cli.commands import app
-from misreport.cli.terminal import complain
+from misreport.cli.terminal import complain, mention
 from misreport.errors import InputError
 
 WRONG_INPUT, FAILED, INTERRUPTED = 2, 1, 130
@@ -31,19 +31,32 @@ def invoke(arguments: list[str]) -> int:
     except UsageError as error:
         complain(f"{error.format_message()} See: misreport {_command(error)}--help")
         return WRONG_INPUT
-    except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        complain(
-            f"{place}{error.strerror}. Mend that and run again." if error.strerror else str(error)
-        )
-        return WRONG_INPUT if isinstance(error, PermissionError | NotADirectoryError) else FAILED
     except (KeyboardInterrupt, typer.Abort):
         status = INTERRUPTED
+    except Exception as error:
+        return _failed(error)
     if status == INTERRUPTED:
         complain(
             "interrupted. A run keeps its finished rounds, and the same command resumes a sweep."
         )
     return status or 0
+
+
+def _failed(error: Exception) -> int:
+    """Only a fault of our own is left to show its whole traceback."""
+    from misreport.own_code import location
+
+    if note := location(error):
+        first, *frames = note.splitlines()
+        complain(first)
+        for line in frames:
+            mention(line, "")
+        return FAILED
+    if not isinstance(error, OSError):
+        raise error
+    place = f"{error.filename}: " if error.filename else ""
+    complain(f"{place}{error.strerror}. Mend that and run again." if error.strerror else str(error))
+    return WRONG_INPUT if isinstance(error, PermissionError | NotADirectoryError) else FAILED
 
 
 def _command(error: Any) -> str:

@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 import misreport
-from misreport.atomic import claim_file, write_bytes
+from misreport.atomic import claimed_file, write_bytes
 from misreport.cli import options as given
 from misreport.cli.options import (
     AsJson,
@@ -20,7 +20,7 @@ from misreport.cli.options import (
     Rounds,
     Seed,
     Source,
-    new_folder,
+    destination,
     scenario_from,
 )
 from misreport.cli.results import print_json, print_result, print_written
@@ -30,6 +30,7 @@ from misreport.errors import InputError, unknown
 from misreport.scenarios.files import shown
 
 if TYPE_CHECKING:
+    from misreport.sim.destinations import Destination
     from misreport.sim.results import Result
 
 app = typer.Typer(
@@ -51,12 +52,15 @@ def about(version: Annotated[bool, Option("--version", help="Print the version."
         raise typer.Exit
 
 
-def _finish(result: "Result", as_json: bool) -> None:
+def _finish(result: "Result", as_json: bool, written: "Destination") -> None:
+    """The folder is still locked, so its report is that of the result in it."""
     print_result(result, as_json)
-    if result.folder is not None:
+    if written.folder is not None:
         with working("Drawing the report"):
-            page = misreport.report(result)
-        mention(f"Wrote {shown(result.folder)}. Open {shown(page)}", "")
+            from misreport.views.report import report_into
+
+            page = report_into(written.folder, result)
+        mention(f"Wrote {shown(written.folder.path)}. Open {shown(page)}", "")
 
 
 @app.command("list")
@@ -92,7 +96,8 @@ def new(
     if scenario not in bundled():
         raise unknown("bundled scenario", scenario, bundled())
     path = (path or Path()) / f"{scenario}.toml" if path is None or path.is_dir() else path
-    write_bytes(claim_file(path, overwrite) or path, bundled()[scenario].encode())
+    with claimed_file(path, overwrite) as file:
+        write_bytes(file or path, bundled()[scenario].encode())
     print_written([path], as_json, f". Edit it, then: misreport compare {path}")
 
 
@@ -108,11 +113,11 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Simulate, print a summary, and write a folder with a report."""
-    with working("Simulating") as progress:
-        loaded = scenario_from(scenario, changes, plugins, seed=seed, rounds=rounds)
-        out = out or new_folder(scenario, "run", overwrite)
-        result = misreport.run(loaded, out=out, overwrite=overwrite, progress=progress)
-    _finish(result, as_json)
+    with destination(out, scenario, "run") as folder:
+        with working("Simulating") as progress:
+            loaded = scenario_from(scenario, changes, plugins, seed=seed, rounds=rounds)
+            result = misreport.run(loaded, out=folder, overwrite=overwrite, progress=progress)
+        _finish(result, as_json, folder)
 
 
 @app.command()
@@ -129,14 +134,14 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Naive against strategic play, on the same private data."""
-    with working("Comparing") as progress:
-        sizes = {"seed": seed, "rounds": rounds, "replications": replications}
-        loaded = scenario_from(scenario, changes, plugins, **sizes)
-        out = out or new_folder(scenario, "compare", overwrite)
-        result = misreport.compare(
-            loaded, jobs=jobs, out=out, overwrite=overwrite, progress=progress
-        )
-    _finish(result, as_json)
+    sizes = {"seed": seed, "rounds": rounds, "replications": replications}
+    with destination(out, scenario, "compare") as folder:
+        with working("Comparing") as progress:
+            loaded = scenario_from(scenario, changes, plugins, **sizes)
+            result = misreport.compare(
+                loaded, jobs=jobs, out=folder, overwrite=overwrite, progress=progress
+            )
+        _finish(result, as_json, folder)
 
 
 @app.command()
@@ -154,15 +159,17 @@ def solve(
     as_json: AsJson = False,
 ) -> None:
     """The one-shot answer with its certificate; no simulation."""
-    with working("Solving"):
-        loaded = scenario_from(scenario, changes, plugins, seed=seed, rounds=rounds)
-        efg = claim_file(efg, overwrite, [scenario, *loaded.paths()])
-        text = misreport.to_efg(loaded) if efg else ""
-        result = misreport.solve(loaded, out=out, overwrite=overwrite)
-    if efg:
-        write_bytes(efg, text.encode())
-        mention(f"Wrote {efg}", "")
-    _finish(result, as_json)
+    with destination(out, scenario, "solve") as folder:
+        with working("Solving"):
+            loaded = scenario_from(scenario, changes, plugins, seed=seed, rounds=rounds)
+            with claimed_file(efg, overwrite, [scenario, *loaded.paths()]) as file:
+                text = misreport.to_efg(loaded) if file else ""
+                result = misreport.solve(loaded, out=out and folder, overwrite=overwrite)
+                if file:
+                    write_bytes(file, text.encode())
+        if efg:
+            mention(f"Wrote {efg}", "")
+        _finish(result, as_json, folder)
 
 
 @app.command()
@@ -179,13 +186,17 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """Can anyone gain by lying, and how?"""
-    with working("Auditing") as progress:
-        sizes = {"seed": seed, "rounds": rounds, "replications": replications}
-        loaded = scenario_from(scenario, changes, plugins, **sizes)
-        result = misreport.audit(
-            loaded, coalition=coalition, out=out, overwrite=overwrite, progress=progress
-        )
-    _finish(result, as_json)
+    sizes = {"seed": seed, "rounds": rounds, "replications": replications}
+    with destination(out, scenario, "audit") as folder:
+        with working("Auditing") as progress:
+            result = misreport.audit(
+                scenario_from(scenario, changes, plugins, **sizes),
+                coalition=coalition,
+                out=out and folder,
+                overwrite=overwrite,
+                progress=progress,
+            )
+        _finish(result, as_json, folder)
 
 
 @app.command()
@@ -202,7 +213,6 @@ def disclose(
     """The table that a user in equilibrium would hand over."""
     with working("Relabeling"):
         loaded = scenario_from(scenario, changes, plugins, seed=seed, rounds=rounds)
-        claim_file(out, overwrite, [scenario])
         result = misreport.disclose(loaded, out=out, overwrite=overwrite)
     print_result(result, as_json)
     mention(f"Wrote {out}", "")
@@ -228,18 +238,19 @@ def tournament(
     as_json: AsJson = False,
 ) -> None:
     """Every policy against every other, as a payoff table."""
-    with working("Playing") as progress:
-        sizes = {"seed": seed, "rounds": rounds, "replications": replications}
-        result = misreport.tournament(
-            scenario_from(scenario, changes, plugins, **sizes),
-            policies=given.names(policies),
-            against=given.names(against),
-            jobs=jobs,
-            out=out or new_folder(scenario, "tournament", overwrite),
-            overwrite=overwrite,
-            progress=progress,
-        )
-    _finish(result, as_json)
+    sizes = {"seed": seed, "rounds": rounds, "replications": replications}
+    with destination(out, scenario, "tournament") as folder:
+        with working("Playing") as progress:
+            result = misreport.tournament(
+                scenario_from(scenario, changes, plugins, **sizes),
+                policies=given.names(policies),
+                against=given.names(against),
+                jobs=jobs,
+                out=folder,
+                overwrite=overwrite,
+                progress=progress,
+            )
+        _finish(result, as_json, folder)
 
 
 @app.command()
@@ -266,19 +277,20 @@ def sweep(
     as_json: AsJson = False,
 ) -> None:
     """A grid of runs. The same command resumes one that was cut short."""
-    with working("Sweeping") as progress:
-        sizes = {"seed": seed, "rounds": rounds, "replications": replications}
-        result = misreport.sweep(
-            scenario_from(scenario, changes, plugins, **sizes),
-            given.grid(vary),
-            compare=compare,
-            jobs=jobs,
-            scheduler=scheduler,
-            out=out or given.usual_folder(scenario, "sweep"),
-            overwrite=overwrite,
-            progress=progress,
-        )
-    _finish(result, as_json)
+    sizes = {"seed": seed, "rounds": rounds, "replications": replications}
+    with destination(out, scenario, "sweep") as folder:
+        with working("Sweeping") as progress:
+            result = misreport.sweep(
+                scenario_from(scenario, changes, plugins, **sizes),
+                given.grid(vary),
+                compare=compare,
+                jobs=jobs,
+                scheduler=scheduler,
+                out=folder,
+                overwrite=overwrite,
+                progress=progress,
+            )
+        _finish(result, as_json, folder)
     if result.summary["failed"]:
         raise typer.Exit(1)
 

@@ -2,7 +2,6 @@
 
 import runpy
 import traceback
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,6 +11,7 @@ from misreport.errors import InputError, blame
 
 if TYPE_CHECKING:
     from misreport.scenarios.schema import Scenario
+    from misreport.sim.destinations import Destination
 
 Source = Annotated[str, Argument(metavar="SCENARIO", help="A bundled name, or a TOML file.")]
 Seed = Annotated[int | None, Option(help="In place of the scenario's seed.")]
@@ -62,15 +62,12 @@ def scenario_from(
     return load(source, parsed, **given)
 
 
-def usual_folder(source: str, command: str) -> Path:
-    return RUNS / f"{Path(source).absolute().stem}-{command}"
+def destination(out: Path | None, source: str, command: str) -> "Destination":
+    """The folder that was named, or else the first free one of the usual name."""
+    from misreport.sim.destinations import Destination
 
-
-def new_folder(source: str, command: str, overwrite: bool) -> Path:
-    """The usual folder, numbered if it is taken."""
-    usual = usual_folder(source, command)
-    numbered = (usual.with_name(f"{usual.name}-{number}") for number in count(2))
-    return usual if overwrite or not usual.exists() else next(p for p in numbered if not p.exists())
+    usual = RUNS / f"{Path(source).absolute().stem}-{command}"
+    return Destination(out or usual, numbered=out is None)
 
 
 def names(text: str | None) -> list[str] | None:

@@ -1,12 +1,14 @@
 """From a vote or labeling scenario to its population, and the concepts that it chooses among."""
 
+import copy
 from dataclasses import replace
 from typing import Any
 
-from misreport.arrays import read_only
 from misreport.errors import InputError, blame
+from misreport.guards import guarded
 from misreport.mechanisms.classification.concepts import ConceptClass, Decision, Items
 from misreport.mechanisms.classification.poll import Poll
+from misreport.naming import built_in
 from misreport.scenarios.item_files import read_candidates, read_examples
 from misreport.scenarios.memory import fingerprint, remembered
 from misreport.scenarios.populations import population_of
@@ -43,17 +45,24 @@ class Electorate:
 
     def poll(self, profile: Profile) -> Poll:
         """The truthful reports of one draw."""
-        labels = read_only(profile.labels)
-        weights = read_only(profile.weights / profile.weights.sum())
+        labels, weights = profile.labels, profile.weights / profile.weights.sum()
         if self._section is None:
             decision = Decision(profile.items)
-            decision.sizes = profile.sizes
+            decision.sizes = None if profile.sizes is None else guarded(profile.sizes)
             return Poll(decision, labels, weights)
         # A class keeps tables that are dear to make, so it lasts as long as its items do.
         if self._latest is None or self._latest[0] is not profile.items:
             with blame("concepts"):
                 self._latest = profile.items, self._concepts(self._section, profile.items)
         return Poll(self._latest[1], labels, weights)
+
+    def for_one_model(self) -> "Electorate":
+        """A user's concept class may have changed since it was built, so no two models share it."""
+        if self._section is None or built_in(ConceptClass.find(self._section.kind)):
+            return self
+        own = copy.copy(self)
+        own._latest = None
+        return own
 
     def _concepts(self, section: Concepts, items: Items) -> ConceptClass:
         if self._given is None:
@@ -70,4 +79,4 @@ class Electorate:
 
 def electorate_of(scenario: CommitteeScenario) -> Electorate:
     key = fingerprint(scenario, "game", "profile", "concepts")
-    return remembered(key, lambda: Electorate(scenario))
+    return remembered(key, lambda: Electorate(scenario)).for_one_model()

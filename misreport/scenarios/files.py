@@ -48,6 +48,9 @@ class Files:
         self._contents: dict[str, bytes] = {}
         self._digests: dict[str, str] = {}
         self.frames: list[str] = []
+        # For a result's scenario: each file's hash at the time; the folder, if that was named.
+        self.recorded: dict[str, str] = {}
+        self.result_folder: Path | None = None
 
     def read(self, path: str) -> bytes:
         if path not in self._contents:
@@ -58,6 +61,15 @@ class Files:
         if path not in self._digests:
             self._digests[path] = hashlib.sha256(self.read(path)).hexdigest()
         return self._digests[path]
+
+    def changed(self) -> list[str]:
+        """The files in use that are no longer as they were for the result that was loaded."""
+        return [path for path, now in self._digests.items() if self.recorded.get(path, now) != now]
+
+    def restore(self, folder: Path, path: str) -> None:
+        """Hold a DataFrame that a result kept, so that the next result keeps it too."""
+        self._contents[path] = read_bytes(folder / path)
+        self.frames.append(path)
 
     def keep(self, frame: Any) -> str:
         """Hold a DataFrame as a file of its own, and give that file's path."""

@@ -14,6 +14,7 @@ from misreport.errors import InputError, blame, complaint, unknown
 from misreport.scenarios.bundled import bundled
 from misreport.scenarios.changes import GROUPS, changed
 from misreport.scenarios.files import Files, read_bytes, shown
+from misreport.scenarios.origins import KEPT_FRAME, SCENARIO, stored_summary
 from misreport.scenarios.schema import GAMES, Scenario
 from misreport.scenarios.section import FORM
 from misreport.scenarios.syntax import parsed
@@ -42,7 +43,7 @@ def load(
     if isinstance(scenario, Scenario):
         return vary(scenario, changes) if changes else scenario
     files = Files()
-    origin, base, raw = _read(scenario)
+    origin, base, raw = _read(scenario, files)
     with blame(origin):
         raw = changed(_plain(raw, base, files), _plain(changes, Path.cwd(), files))
         return _validated(raw, origin, files)
@@ -68,7 +69,7 @@ def to_toml(scenario: Scenario) -> str:
     return tomli_w.dumps({**spelt, **written(scenario), **spelt})
 
 
-def _read(scenario: Any) -> tuple[str, Path, Mapping[str, Any]]:
+def _read(scenario: Any, files: Files) -> tuple[str, Path, Mapping[str, Any]]:
     if isinstance(scenario, Mapping):
         return "", Path.cwd(), scenario
     if not isinstance(scenario, str | os.PathLike):
@@ -82,7 +83,14 @@ def _read(scenario: Any) -> tuple[str, Path, Mapping[str, Any]]:
     if name == path.stem and not os.path.exists(path):  # noqa: PTH110
         here = [entry.name for entry in Path.cwd().glob("*.toml")]
         raise unknown("scenario", name, [*bundled(), *here])
-    path = path.absolute() / "scenario.toml" if os.path.isdir(path) else path.absolute()  # noqa: PTH112
+    path = path.absolute()
+    if os.path.isdir(path):  # noqa: PTH112
+        files.result_folder, path = path, path / SCENARIO
+    if path.name == SCENARIO and (summary := stored_summary(path.parent)):
+        files.recorded = summary["inputs"]
+        for kept in files.recorded:
+            if re.fullmatch(KEPT_FRAME, kept) and (path.parent / kept).is_file():
+                files.restore(path.parent, kept)
     with blame(shown(path)):
         if path.suffix.lower() in TABLE_SUFFIXES:
             raise InputError(f"this is data, not a scenario. {TABLE_HINT}")

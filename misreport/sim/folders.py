@@ -1,47 +1,180 @@
-"""Result folders: claiming one to write in, and opening one that was written."""
+"""A result's folder: the files that it may hold, which of them we wrote, and writing more."""
 
+import hashlib
 import json
+import re
+import shutil
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+import tomli_w
+
+from misreport import limits
+from misreport.atomic import (
+    UNFINISHED,
+    TakenError,
+    remove_if_empty,
+    sole_writer,
+    write_atomically,
+    write_bytes,
+)
 from misreport.errors import InputError, blame
-from misreport.scenarios.files import read_bytes
-from misreport.sim.results import SCENARIO, SKETCH, SUMMARY, TABLES, Folder
+from misreport.scenarios.files import FRAMES, read_bytes, shown
+from misreport.scenarios.origins import KEPT_FRAME, SCENARIO, SUMMARY, stored_summary
 from misreport.version import FORMAT
 
-EXTRAS = ("labeling.csv", "runs.csv", "report.html", "replay.gif")
-OWN_FILES = (SKETCH, SUMMARY, SCENARIO, *(f"{name}.parquet" for name in TABLES), *EXTRAS)
+SKETCH, REPORT, ANIMATION = "sketch.json", "report.html", "replay.gif"
+LABELING, RUNS = "labeling.csv", "runs.csv"
+TABLES = ("rounds", "agents", "runs")
+FINISHED_RUNS = ".finished-runs"  # a sweep's, until its table is whole
+LOCK = ".misreport-lock"
+MANIFEST = "written"  # its key in the sketch
+# The names that every result needs for itself, and all that one may use.
+RESERVED = (SKETCH, SUMMARY, SCENARIO, REPORT, *(f"{name}.parquet" for name in TABLES))
+RESULT_FILES = (*RESERVED, LABELING, RUNS, ANIMATION)
+# For each file that we wrote, the hashes that it may have. Only these kinds are edited by hand.
+HASHED = (".toml", ".csv", ".json")
+Manifest = dict[str, list[str]]
 
 
-def claim(out: Folder | None, overwrite: bool, inputs: Iterable[str]) -> Path | None:
-    """The folder, if writing a result there would lose nothing unasked. Nothing is changed yet."""
-    if out is None:
-        return None
-    folder = Path(out).expanduser()
-    with blame(folder):
-        existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-        if not existing.is_dir():
-            raise InputError(f"{existing.name} is a file. Name a folder for the result.")
-        taken = [name for name in OWN_FILES if (folder / name).exists()]
-        read = {Path(path).resolve() for path in inputs}
-        for name in taken:
-            if (folder / name).resolve() in read:
-                raise InputError(f"the scenario reads its {name}. Name another folder.")
-        if taken and SUMMARY not in taken and SKETCH not in taken:
-            raise InputError(f"it holds a {taken[0]} that is no part of a result. Name another.")
-        if taken and not overwrite:
-            raise InputError("it already holds a result. Name another folder, or use --overwrite.")
-    return folder.absolute()
+class ResultFolder:
+    """A folder whose lock this process holds. It changes only files that its manifest lists."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.absolute()
+        self._sketch, self._manifest = _stored(self.path)
+
+    @property
+    def holds_a_result(self) -> bool:
+        return any((self.path / name).exists() for name in self._manifest.keys() - {SKETCH})
+
+    def check_replaceable(self, names: Iterable[str]) -> None:
+        for name in names:
+            if (self.path / name).exists() and not self._is_ours(name):
+                listed = name in self._manifest
+                why = "has changed since it was written" if listed else "is no part of a result"
+                raise TakenError(
+                    f"{shown(self.path)}: its {name} {why}, so it is never replaced. "
+                    "Move it, or name another folder."
+                )
+
+    def check_room(self, size: float, fix: str) -> None:
+        """Refuse a result whose likely size, in bytes, is too great."""
+        free = shutil.disk_usage(self.path).free
+        with blame(shown(self.path)):
+            if size > min(free, limits.RESULT_BYTES.most):
+                most = f"the limit is {_in_bytes(limits.RESULT_BYTES.most)}"
+                most = f"{_in_bytes(free)} is free" if size > free else most
+                likely = f"this result would take about {_in_bytes(size)}"
+                raise InputError(f"{likely}, and {most}. {fix}")
+
+    def clear(self, sparing: Iterable[str] = ()) -> None:
+        """Remove the old result, now that a new one is sure to come. The manifest goes last."""
+        spared = {Path(path).resolve() for path in sparing if Path(path).is_absolute()}
+        for name in sorted(self._manifest, key=lambda name: (name != SUMMARY, name == SKETCH)):
+            if (self.path / name).resolve() not in spared:
+                self.remove(name)
+        self._sketch, self._manifest = {}, {}
+        shutil.rmtree(self.path / FINISHED_RUNS, ignore_errors=True)
+        remove_if_empty(self.path / FRAMES)
+
+    def remove(self, name: str) -> None:
+        if (self.path / name).exists() and self._is_ours(name):
+            (self.path / name).unlink()
+
+    def write(
+        self, files: Mapping[str, bytes | pa.Table | None], sketch: dict[str, Any] | None = None
+    ) -> None:
+        """Write these files in order. None stands for a table that streams in by itself.
+
+        The manifest admits both a file's old and its new content until the new is in place, so
+        that a kill never leaves a file of ours looking like somebody else's.
+        """
+        self._sketch = self._sketch if sketch is None else sketch
+        hashes = {
+            name: [_hashed(content)] if isinstance(content, bytes) and name.endswith(HASHED) else []
+            for name, content in files.items()
+        }
+        self._note({n: new and [*self._manifest.get(n, ()), *new] for n, new in hashes.items()})
+        for name, content in files.items():
+            if isinstance(content, bytes):
+                write_bytes(self.path / name, content)
+            elif content is not None:
+                with write_atomically(self.path / name) as temporary:
+                    pq.write_table(content, temporary)
+        self._note(hashes)
+
+    def _note(self, hashes: Manifest) -> None:
+        self._manifest = dict(sorted({**self._manifest, **hashes, SKETCH: []}.items()))
+        text = json.dumps({**self._sketch, MANIFEST: self._manifest})
+        write_bytes(self.path / SKETCH, text.encode())
+
+    def _is_ours(self, name: str) -> bool:
+        if name not in self._manifest or not (self.path / name).is_file():
+            return False
+        hashes = self._manifest[name]
+        return not hashes or _hashed((self.path / name).read_bytes()) in hashes
 
 
-def cleared(folder: Path | None) -> Path | None:
-    """Remove the old result from a claimed folder, now that a new one is sure to come."""
-    if folder is not None:
-        for name in reversed(OWN_FILES):
-            (folder / name).unlink(missing_ok=True)
-    return folder
+@contextmanager
+def locked_folder(path: Path) -> Iterator[ResultFolder]:
+    """The folder, with this process as its one writer. No half-written file outlasts that."""
+    existing = next(place for place in (path, *path.absolute().parents) if place.exists())
+    if not existing.is_dir():
+        raise InputError(f"{path}: {existing.name} is a file. Name a folder for the result.")
+    with sole_writer(path, path / LOCK):
+        try:
+            yield ResultFolder(path)
+        finally:
+            for name in RESULT_FILES:
+                for unfinished in path.glob(f".{name}*{UNFINISHED}"):
+                    unfinished.unlink()
+
+
+def _hashed(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _in_bytes(size: float) -> str:
+    power = min(4, (len(f"{size:.0f}") - 1) // 3)
+    return f"{size / 1000**power:,.1f} {('bytes', 'kB', 'MB', 'GB', 'TB')[power]}"
+
+
+def _stored(folder: Path) -> tuple[dict[str, Any], Manifest]:
+    """The sketch, and the manifest that it carries."""
+    sketch: dict[str, Any] = {}
+    with suppress(OSError, ValueError, KeyError, AttributeError, TypeError):
+        sketch = dict(json.loads((folder / SKETCH).read_bytes()))
+        listed = sketch.pop(MANIFEST).items()
+        own = {n: list(h) for n, h in listed if n in RESULT_FILES or re.fullmatch(KEPT_FRAME, n)}
+        return sketch, own
+    return sketch, _implied_manifest(folder)
+
+
+def _implied_manifest(folder: Path) -> Manifest:
+    """Release 1.0 kept no manifest. Its summary names the command, and so what it wrote."""
+    summary = stored_summary(folder)
+    if summary is None:
+        return {}
+    written = {
+        "run": ["rounds.parquet", "agents.parquet", *[LABELING] * (summary["game"] == "labeling")],
+        "compare": [f"{name}.parquet" for name in TABLES],
+        "tournament": ["runs.parquet"],
+        "sweep": ["runs.parquet", RUNS],
+    }
+    frames = [path for path in summary["inputs"] if re.fullmatch(KEPT_FRAME, path)]
+    names = [SKETCH, SUMMARY, REPORT, ANIMATION, *written.get(summary["command"], ()), *frames]
+    manifest: Manifest = {name: [] for name in names}
+    with suppress(OSError, ValueError):
+        # We write no comments and one layout, so a scenario in any other is the user's.
+        as_we_write = tomli_w.dumps(tomllib.loads((folder / SCENARIO).read_text("utf-8")))
+        manifest[SCENARIO] = [_hashed(as_we_write.encode())]
+    return manifest
 
 
 def contents(folder: Path) -> dict[str, Any]:
@@ -53,9 +186,10 @@ def contents(folder: Path) -> dict[str, Any]:
             summary, sketch = (json.loads(read_bytes(folder / n)) for n in (SUMMARY, SKETCH))
             newer, text = summary["format"] > FORMAT, read_bytes(folder / SCENARIO).decode()
             tomllib.loads(text)
+            sketch.pop(MANIFEST, None)
         except InputError:
             raise
-        except (ValueError, KeyError, TypeError) as error:
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(f"this result is damaged ({error}). Run its scenario again.") from None
         if newer:
             raise InputError(f"format {summary['format']} is newer than this release. Upgrade.")

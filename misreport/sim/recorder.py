@@ -11,15 +11,41 @@ import pyarrow.parquet as pq
 
 from misreport import limits
 from misreport.arrays import Array
-from misreport.atomic import UNFINISHED
+from misreport.atomic import UNFINISHED, naming_failures
 from misreport.errors import blame
 from misreport.scenarios.groups import Groups
+from misreport.scenarios.schema import Scenario
+from misreport.sim.folders import ResultFolder
 from misreport.sim.models import ReportingModel
 
 BATCH = 500_000  # values held before they are written
 MOST_VECTOR_VALUES = 10_000_000  # unless the scenario asks for vectors
 SCALARS = 12
+AGENTS = "agents.parquet"
+# About what a round, and an agent's scalars in one, take on disk.
+ROUND_BYTES, AGENT_BYTES = 100, 20
 PACKED = ("round", "name", "group", "department", "policy", "learner", "bias", "weight", "voters")
+
+
+def check_size(
+    scenario: Scenario,
+    agents: int,
+    folder: ResultFolder | None,
+    every: int = 1,
+    vector_values: int = 0,
+    value_bytes: int = 8,
+) -> None:
+    """Refuse a run whose records would not fit in its folder, or without one in memory."""
+    record = scenario.record
+    rows = record.agents * agents * (scenario.rounds // (record.every * every) + 1)
+    fewer = "record.vectors = false or " * bool(vector_values)
+    less = f"raise record.every, or set {fewer}record.agents = false."
+    if folder is None:
+        with blame("record"):
+            limits.RECORDS.check(rows * (SCALARS + vector_values), f"Write to a folder, {less}")
+    else:
+        size = rows * (AGENT_BYTES + vector_values * value_bytes) + scenario.rounds * ROUND_BYTES
+        folder.check_room(size, f"To record less, {less}" if rows else "Use fewer rounds.")
 
 
 class RoundLog:
@@ -49,23 +75,27 @@ class RoundLog:
 
 
 class AgentLog:
-    """Streams to `path`, or stays in memory without one. `agents` keeps only some agents' rows."""
+    """Streams to `folder`, or stays in memory without one. `agents` keeps only their rows."""
 
     def __init__(
-        self, model: ReportingModel, path: Path | None, agents: Array | None = None, every: int = 1
+        self,
+        model: ReportingModel,
+        folder: ResultFolder | None,
+        agents: Array | None = None,
+        every: int = 1,
     ) -> None:
         record, count = model.setting.record, len(model.groups.of)
-        self._path, self._kept, self._every = path, agents, record.every * every
+        self._folder, self._kept, self._every = folder, agents, record.every * every
         self._agents = (
             np.arange(count, dtype=np.int32) if agents is None else agents.astype(np.int32)
         )
         rows = len(self._agents) * (model.setting.rounds // self._every + 1)
         small = 3 * rows * model.width <= MOST_VECTOR_VALUES
         self._vectors = agents is None and (small if record.vectors is None else record.vectors)
-        self._row_size = SCALARS + 3 * model.width * self._vectors
-        with blame("record"):
-            fix = "Write to a folder, raise record.every, or set record.agents = false."
-            limits.RECORDS.check(0 if path else rows * self._row_size, fix)
+        values = 3 * model.width * self._vectors
+        self._row_size = SCALARS + values
+        values *= model.width > 1
+        check_size(model.setting, len(self._agents), folder, every, values, model.value_bytes)
         self._batches: list[pa.RecordBatch] = []
         self._held = 0
         self._writer: pq.ParquetWriter | None = None
@@ -85,7 +115,7 @@ class AgentLog:
             columns[name] = self._column(name, values)
         self._batches.append(pa.record_batch(columns))
         self._held += len(self._agents) * self._row_size
-        if self._path and (self._held >= BATCH or len(self._batches) >= 100):
+        if self._folder and (self._held >= BATCH or len(self._batches) >= 100):
             self._flush()
 
     def _column(self, name: str, values: Array | Groups) -> pa.Array:
@@ -102,15 +132,14 @@ class AgentLog:
         return pa.FixedSizeListArray.from_arrays(copied.ravel(), copied.shape[1])
 
     def _flush(self) -> None:
-        assert self._path is not None
         table, self._batches, self._held = pa.Table.from_batches(self._batches), [], 0
-        if self._writer is None:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            packed = [name for name in PACKED if name in table.column_names]
-            # Dictionaries and statistics cost more than they save on columns of real numbers.
-            options = {"use_dictionary": packed, "write_statistics": ["round"]}
-            self._writer = pq.ParquetWriter(self._unfinished, table.schema, **options)
-        self._wait()
+        with naming_failures(self._path):
+            if self._writer is None:
+                packed = [name for name in PACKED if name in table.column_names]
+                # Dictionaries and statistics cost more than they save on columns of real numbers.
+                options = {"use_dictionary": packed, "write_statistics": ["round"]}
+                self._writer = pq.ParquetWriter(self._unfinished, table.schema, **options)
+            self._wait()
         # Encoding a batch takes as long as playing the next, so the two overlap.
         self._writing = self._scribe.submit(self._writer.write_table, table)
 
@@ -119,19 +148,25 @@ class AgentLog:
             self._writing.result()
 
     @property
+    def _path(self) -> Path:
+        assert self._folder is not None
+        return self._folder.path / AGENTS
+
+    @property
     def _unfinished(self) -> Path:
-        assert self._path is not None
-        return self._path.with_name(f".{self._path.name}{UNFINISHED}")
+        return self._path.with_name(f".{AGENTS}{UNFINISHED}")
 
     def close(self) -> pa.Table | Path | None:
         """The table, or its file; None if no round was recorded."""
-        if self._path is None:
+        if self._folder is None:
             return pa.Table.from_batches(self._batches) if self._batches else None
         if self._batches:
             self._flush()
         if self._writer is None:
             return None
-        self._wait()
-        self._scribe.shutdown()
-        self._writer.close()
+        with naming_failures(self._path):
+            self._wait()
+            self._scribe.shutdown()
+            self._writer.close()
+        self._folder.write({AGENTS: None})
         return self._unfinished.replace(self._path)

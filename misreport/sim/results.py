@@ -3,7 +3,6 @@
 import copy
 import json
 import math
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
@@ -13,19 +12,15 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from misreport.atomic import write_atomically, write_bytes
 from misreport.errors import InputError, unknown
 from misreport.naming import added_classes
-from misreport.scenarios.files import FRAMES
+from misreport.scenarios.files import shown
 from misreport.scenarios.loading import to_toml
+from misreport.scenarios.origins import SCENARIO, SUMMARY
 from misreport.scenarios.schema import Scenario
+from misreport.sim.folders import TABLES, ResultFolder
 from misreport.version import FORMAT, __version__
-
-Folder = str | os.PathLike[str]
-SUMMARY, SCENARIO, SKETCH = "summary.json", "scenario.toml", "sketch.json"
-TABLES = ("rounds", "agents", "runs")
 
 
 @dataclass(frozen=True)
@@ -71,6 +66,11 @@ class Result:
     ) -> Self:
         """The figures, with all that it takes to trust them and to get them again."""
         inputs = inputs or input_hashes(scenario)
+        changed = [
+            f"{shown(path)} has changed since the result in this scenario's folder was made, so "
+            "this one may differ from it."
+            for path in scenario._files.changed()
+        ]
         options += " --plugin YOUR_CLASSES.py" if added_classes() else ""
         about = {
             "format": FORMAT,
@@ -82,7 +82,7 @@ class Result:
         }
         provenance = {
             "notes": list(dict.fromkeys(notes)),
-            "warnings": list(dict.fromkeys(warnings)),
+            "warnings": list(dict.fromkeys([*changed, *warnings])),
             "reproduce": f"misreport {cls.command} {SCENARIO} {options.strip()}".strip(),
             "inputs": inputs,
             "versions": _versions(),
@@ -142,23 +142,23 @@ class Result:
             wanted = test if wanted is None else wanted & test
         return ds.dataset(self.tables[name]).to_table(filter=wanted).to_pandas()
 
-    def saved(self, folder: Path | None) -> Self:
-        """Write to a claimed folder. The sketch marks it as ours, and the summary as whole."""
+    def saved(self, folder: ResultFolder | None, anew: bool = True) -> Self:
+        """Write to a claimed folder, in place of the result there or else as more of the same.
+
+        The summary goes last, and so marks the result as whole.
+        """
         if folder is None:
             return self
-        write_bytes(folder / SKETCH, json.dumps(self.sketch).encode())
-        write_bytes(folder / SCENARIO, self.scenario_text.encode())
-        for name, content in self.files.items():
-            write_bytes(folder / name, content)
-        for kept in (folder / FRAMES).glob(f"{'[0-9a-f]' * 12}.parquet"):
-            if kept.name not in self.scenario_text:
-                kept.unlink()  # an overwritten result's DataFrame
-        for name, table in self.tables.items():
-            if not isinstance(table, Path):
-                with write_atomically(folder / f"{name}.parquet") as temporary:
-                    pq.write_table(table, temporary)
-        write_bytes(folder / SUMMARY, (json.dumps(self.summary, indent=2) + "\n").encode())
-        return replace(self, folder=folder)
+        if anew:
+            folder.clear(sparing=self.summary["inputs"])
+        tables = {
+            f"{name}.parquet": None if isinstance(table, Path) else table
+            for name, table in self.tables.items()
+        }
+        summary = (json.dumps(self.summary, indent=2) + "\n").encode()
+        files = {SCENARIO: self.scenario_text.encode(), **self.files, **tables, SUMMARY: summary}
+        folder.write(files, self.sketch)
+        return replace(self, folder=folder.path)
 
     def __repr__(self) -> str:
         warnings = [f"Warning: {warning}" for warning in self.summary["warnings"]]

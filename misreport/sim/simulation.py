@@ -8,6 +8,7 @@ import numpy as np
 
 from misreport.arrays import Array
 from misreport.mechanisms.classification.poll import approximation_ratio
+from misreport.own_code import located
 from misreport.scenarios.schema import Scenario
 from misreport.sim.convergence import convergence
 from misreport.sim.metrics import METRICS, metrics_in
@@ -21,7 +22,7 @@ Progress = Callable[[int, int], None]
 @contextmanager
 def opened(scenario: Scenario) -> Iterator[Any]:
     """The scenario's model, freed afterwards. Errors inside name the scenario."""
-    with scenario.blamed(), closing(build_model(scenario)) as model:
+    with scenario.blamed(), closing(build_model(scenario)) as model, located():
         yield model
 
 

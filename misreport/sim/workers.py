@@ -3,6 +3,7 @@
 A worker holds one task at a time, so when it dies there is no doubt which task it was running.
 """
 
+import multiprocessing
 import os
 import signal
 import sys
@@ -18,6 +19,7 @@ from typing import Any, Protocol, TypeVar
 
 from misreport.errors import InputError
 from misreport.naming import added_classes
+from misreport.own_code import note_source_file, source_file
 from misreport.version import __version__
 
 T = TypeVar("T")
@@ -188,7 +190,9 @@ class _LocalPool:
 
 def local_pool(jobs: int) -> AbstractContextManager[WorkerPool | None]:
     """No pool for one job. Processes start when there is work for them."""
-    return nullcontext() if checked_jobs(jobs) == 1 else closing(_LocalPool(jobs))
+    # A daemon, such as a worker of multiprocessing.Pool, may not have processes of its own.
+    alone = checked_jobs(jobs) == 1 or multiprocessing.current_process().daemon
+    return nullcontext() if alone else closing(_LocalPool(jobs))
 
 
 def checked_jobs(jobs: int) -> int:
@@ -217,7 +221,7 @@ def _packed(work: Callable[..., Any]) -> bytes:
     import cloudpickle
 
     try:
-        return cloudpickle.dumps((added_classes(), work))
+        return cloudpickle.dumps(({own: source_file(own) for own in added_classes()}, work))
     except Exception as error:
         raise InputError(
             f"one of your own classes cannot be sent to workers ({error}). "
@@ -236,8 +240,9 @@ def _unpacked(parcel: bytes) -> Callable[..., Any]:
             f"a worker cannot load your own classes ({error}). "
             "Install their module there, or give its file to --plugin."
         ) from None
-    for member in classes:
+    for member, file in classes.items():
         member.register()
+        note_source_file(member, file)
     return work
 
 

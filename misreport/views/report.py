@@ -4,16 +4,17 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from misreport.atomic import claim_file, write_bytes
+from misreport.atomic import claimed_file, write_bytes
 from misreport.errors import InputError
-from misreport.sim.results import Folder, Result
+from misreport.scenarios.origins import stored_summary
+from misreport.sim.destinations import Folder
+from misreport.sim.folders import ANIMATION, REPORT, ResultFolder, locked_folder
+from misreport.sim.results import Result
 from misreport.sim.stored import read
 from misreport.views.animation import gif
 from misreport.views.figures import FIGURES
 from misreport.views.page import page
 from misreport.views.replay import replay
-
-REPORT, ANIMATION = "report.html", "replay.gif"
 
 
 def figures(result: Result | Folder) -> dict[str, Figure]:
@@ -37,20 +38,41 @@ def report(
     opened = _opened(result)
     if out is None and opened.folder is None:
         raise InputError("out: this result has no folder. Name a file for the report.")
+    if out is None or (opened.folder and Path(out).absolute() == opened.folder / REPORT):
+        assert opened.folder is not None
+        with locked_folder(opened.folder) as folder:
+            return report_into(folder, opened, animate)
     inputs = opened.summary["inputs"]
-    path = claim_file(out, overwrite, inputs) or Path(opened.folder or "", REPORT)
-    rounds = replay(opened)
+    beside = Path(out).with_name(ANIMATION) if animate else None
+    with (
+        claimed_file(out, overwrite, inputs) as path,
+        claimed_file(beside, overwrite, inputs) as to,
+    ):
+        assert path is not None
+        for name, content in _drawn(opened, animate).items():
+            write_bytes(to if to and name == ANIMATION else path, content)
+    return path
+
+
+def report_into(folder: ResultFolder, result: Result, animate: bool = False) -> Path:
+    """Write the report into the result's own folder, which is locked."""
+    if stored_summary(folder.path) != result.summary:
+        raise InputError(f"{folder.path}: its result has been replaced. Read the folder again.")
+    folder.check_replaceable([REPORT, *[ANIMATION] * animate])
+    folder.write(_drawn(result, animate))
+    return folder.path / REPORT
+
+
+def _drawn(result: Result, animate: bool) -> dict[str, bytes]:
+    rounds, files = replay(result), {}
     if animate:
         if rounds is None:
             raise InputError(
                 "animate: this result has no agents to replay. It takes a run or a comparison "
                 "that finished with record.agents = true."
             )
-        beside = path.with_name(ANIMATION)
-        claim_file(beside, overwrite or out is None, inputs)
-        write_bytes(beside, gif(rounds, opened.summary["title"]))
-    write_bytes(path, page(opened, figures(opened), rounds).encode())
-    return path
+        files[ANIMATION] = gif(rounds, result.summary["title"])
+    return {**files, REPORT: page(result, figures(result), rounds).encode()}
 
 
 def _opened(result: Result | Folder) -> Result:

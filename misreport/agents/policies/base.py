@@ -10,6 +10,7 @@ from typing import ClassVar
 import numpy as np
 
 from misreport.arrays import Array
+from misreport.guards import protect
 from misreport.mechanisms.cheap_talk.game import Game
 from misreport.mechanisms.cheap_talk.rules import Rule
 from misreport.mechanisms.classification.concepts import ConceptClass, Costs
@@ -21,16 +22,14 @@ from misreport.naming import Named
 class Policy(Named, ABC):
     """A way to play. State lives in arrays that `reset` makes, with one row for each agent."""
 
-    # Whether it is told how rounds went.
-    learns: ClassVar[bool] = False
-
     def reset(self, count: int, rng: np.random.Generator) -> None:
         """Forget everything, and make room for `count` agents."""
 
-    def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
-        if "learn" in vars(cls) and "noun" not in vars(cls):
-            cls.learns = True
+    @property
+    def learns(self) -> bool:
+        """Whether it has a `learn` of its own, from wherever, and so is told how rounds went."""
+        unused = UserPolicy.learn, LearnerPolicy.learn, LabelerPolicy.learn
+        return getattr(getattr(self, "learn"), "__func__", None) not in unused  # noqa: B009
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +43,9 @@ class UserView:
     rule: Rule
     game: Game
     rng: np.random.Generator
+
+    def __post_init__(self) -> None:
+        protect(self, "agents", "truth", "bias")
 
     @property
     def wanted(self) -> Array:
@@ -90,6 +92,9 @@ class LabelerView:
     lying_cost: float
     table: Poll | None
     rng: np.random.Generator
+
+    def __post_init__(self) -> None:
+        protect(self, "agents", "honest")
 
 
 class LabelerPolicy(Policy):

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from misreport.arrays import Array, cell_index, nearest, squared_norms
+from misreport.guards import guarded
+from misreport.mechanisms.cheap_talk.replies import PLAYERS_SEARCH, REFEREES_SEARCH, improved
 
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
-SEARCHED_REPORTS = 25
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,8 @@ def on_axis(vectors: Array, values: Array | float) -> Array:
 class Rule(ABC):
     """A learner's response to every report. A new one needs only `respond`.
 
-    Unless a rule says how to answer it, best reports are searched along the conflict axis, so
-    regrets against it are lower bounds and `exact` is false.
+    Unless a rule says how to answer it, best reports are searched for, so regrets against it are
+    lower bounds and `exact` is false.
     """
 
     exact = False
@@ -62,21 +63,24 @@ class Rule(ABC):
     def losses(self, reports: Array, wanted: Array) -> Array:
         """Each sender's loss, in expectation over the noise."""
         if not self.wire.blur:
-            return squared_norms(self.respond(reports) - wanted)
-        each = [squared_norms(self.respond(self.wire.carry(reports, x)) - wanted) for x in _NODES]
+            return self._misses(reports, wanted)
+        each = [self._misses(self.wire.carry(reports, shock), wanted) for shock in _NODES]
         return _WEIGHTS @ np.array(each) / _WEIGHTS.sum()
 
+    def _misses(self, heard: Array, wanted: Array) -> Array:
+        return squared_norms(self.respond(guarded(heard)) - wanted)
+
     def best_reports(self, wanted: Array) -> Array:
-        margin = (self.wire.high - self.wire.low) / 4
-        tried = np.linspace(self.wire.low - margin, self.wire.high + margin, SEARCHED_REPORTS)
-        best, least = wanted.copy(), self.losses(wanted, wanted)
-        for value in tried:
-            losses = self.losses(on_axis(wanted, value), wanted)
-            best[losses < least, 0], least = value, np.minimum(losses, least)
-        return best
+        """The report that does best for each sender, as a best-responding user finds it."""
+        return improved(self, wanted, wanted, PLAYERS_SEARCH)
+
+    def best_deviations(self, wanted: Array) -> Array:
+        """The same, as regret measures it: a search of its own shows what the players' missed."""
+        best = self.best_reports(wanted)
+        return best if self.exact else improved(self, best, wanted, REFEREES_SEARCH)
 
     def least_losses(self, wanted: Array) -> Array:
-        return self.losses(self.best_reports(wanted), wanted)
+        return self.losses(self.best_deviations(wanted), wanted)
 
 
 class Shift(Rule):
@@ -106,7 +110,7 @@ class Steps(Rule):
 
     def __init__(self, wire: Wire, edges: Array, messages: Array, responses: Array) -> None:
         super().__init__(wire)
-        self.edges, self.messages, self.responses = edges, messages, responses
+        self.edges, self.messages, self.responses = map(guarded, (edges, messages, responses))
         self.exact = not wire.blur or not len(edges)
         self._levels, self._first = np.unique(responses, return_index=True)
         self._midpoints = (self._levels[1:] + self._levels[:-1]) / 2
@@ -143,7 +147,7 @@ class Menu(Rule):
 
     def __init__(self, wire: Wire, centres: Array) -> None:
         super().__init__(wire)
-        self.centres = centres
+        self.centres = guarded(centres)
         self.exact = not wire.blur or len(centres) == 1
 
     def respond(self, heard: Array) -> Array:

@@ -10,9 +10,15 @@ from misreport.mechanisms.classification.concepts import Costs
 from misreport.mechanisms.classification.concepts.base import among, as_report
 from misreport.mechanisms.classification.manipulation import Responses
 from misreport.mechanisms.classification.poll import Lottery, Poll
-from misreport.naming import Named
+from misreport.naming import Named, definer
 
 MOST_REPORTS_TRIED = 512
+# The methods that each claim and shortcut of a mechanism rests on.
+_PREMISES = {
+    **dict.fromkeys(("theorem", "group_theorem"), ("decide", "chance_of_yes", "chances")),
+    **dict.fromkeys(("bound", "realizable_bound"), ("decide", "chance_of_yes")),
+    **dict.fromkeys(("outcomes", "best_responses"), ("decide",)),
+}
 
 
 class Mechanism(Named, ABC):
@@ -29,12 +35,13 @@ class Mechanism(Named, ABC):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         # What was proved or derived for a parent's rule says nothing about a changed one.
-        if changed := {"decide", "chances", "chance_of_yes"} & vars(cls).keys():
-            stale = ["theorem", "group_theorem"]
-            stale += ["bound", "realizable_bound"] if changed != {"chances"} else []
-            stale += ["outcomes", "best_responses"] if "decide" in changed else []
-            for name in set(stale) - vars(cls).keys():
-                setattr(cls, name, vars(Mechanism)[name])
+        for name, premises in _PREMISES.items():
+            source = definer(cls, name)
+            for premise in premises:
+                assumed = getattr(source, premise, None)
+                concrete = assumed and not getattr(assumed, "__isabstractmethod__", False)
+                if concrete and assumed is not getattr(cls, premise):
+                    setattr(cls, name, vars(Mechanism)[name])
 
     @abstractmethod
     def decide(self, poll: Poll) -> Lottery: ...

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from misreport.arrays import TIE, Array
+from misreport.guards import guarded, protect
 from misreport.mechanisms.classification.concepts import ConceptClass, Costs
 
 
@@ -17,6 +18,9 @@ class Poll:
     reports: Array
     weights: Array
 
+    def __post_init__(self) -> None:
+        protect(self, "reports", "weights")
+
     @cached_property
     def costs(self) -> Costs:
         return self.concepts.costs(self.reports)
@@ -24,17 +28,17 @@ class Poll:
     @cached_property
     def slope(self) -> Array:
         """The weighted risk's slope."""
-        return self.weights @ self.costs.slope
+        return guarded(self.weights @ self.costs.slope)
 
     @cached_property
     def best(self) -> Array:
         """The concept of least weighted risk."""
-        return self.concepts.minimise(self.slope[None])[0]
+        return guarded(self.concepts.minimise(self.slope[None])[0])
 
     @cached_property
     def favourites(self) -> Array:
         """Each labeler's concept of least risk."""
-        return self.concepts.minimise(self.costs.slope)
+        return guarded(self.concepts.minimise(self.costs.slope))
 
     @cached_property
     def shared(self) -> bool:
@@ -69,13 +73,16 @@ class Lottery:
     chances: Array
     dictated: bool = False
 
+    def __post_init__(self) -> None:
+        protect(self, "concepts", "chances")
+
     @classmethod
     def certain(cls, concept: Array) -> "Lottery":
-        return cls(concept[None], np.ones(1))
+        return cls(np.asarray(concept)[None], np.ones(1))
 
     @cached_property
     def mean(self) -> Array:
-        return self.chances @ self.concepts
+        return guarded(self.chances @ self.concepts)
 
     def draw(self, coin: float) -> int:
         """The row that a uniform draw from [0, 1) selects."""

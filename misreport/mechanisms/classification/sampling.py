@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from misreport.arrays import Array
+from misreport.arrays import Array, read_only
 from misreport.mechanisms.classification.concepts import Decision
 from misreport.mechanisms.classification.poll import Poll
 
@@ -18,7 +18,7 @@ def sample_poll(truth: Poll, size: int, rng: np.random.Generator) -> Poll:
     """
     if isinstance(truth.concepts, Decision):
         decision = copy.copy(truth.concepts)
-        decision.sizes = np.full(len(truth.weights), size)
+        decision.sizes = read_only(np.full(len(truth.weights), size))
         return Poll(decision, rng.binomial(size, truth.reports) / size, truth.weights)
     width = truth.reports.shape[1]
     counts = rng.multinomial(size, np.full(width, 1 / width))

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from misreport.errors import InputError
 from misreport.scenarios.loading import Source, load
 from misreport.scenarios.schema import CommitteeScenario
+from misreport.sim.destinations import Folder, claimed
 from misreport.sim.experiments import (
     audit_committee,
     audit_committee_text,
     audit_talk,
     audit_talk_text,
 )
-from misreport.sim.folders import claim, cleared
-from misreport.sim.results import Folder, Panel, Result
+from misreport.sim.results import Panel, Result
 from misreport.sim.simulation import Progress
 
 LARGEST_COALITION = 10
@@ -48,14 +48,14 @@ def audit(
     Verdicts are for the first draw of generated data. Shares and ratios cover `replications` draws.
     """
     loaded = load(scenario, seed=seed, rounds=rounds, replications=replications)
-    folder = claim(out, overwrite, loaded.paths())
     if type(coalition) is not int or not 1 <= coalition <= LARGEST_COALITION:
         raise InputError(f"coalition: must be from 1 to {LARGEST_COALITION}; got {coalition!r}.")
-    if isinstance(loaded, CommitteeScenario):
-        found = audit_committee.examine(loaded, coalition, progress)
-    elif coalition > 1:
-        raise InputError("coalition: cheap-talk users do not affect one another. Leave it out.")
-    else:
-        found = audit_talk.examine(loaded, progress)
-    options = f"--coalition {coalition}" if coalition > 1 else ""
-    return Audit.of(loaded, options=options, **found).saved(cleared(folder))
+    with claimed(out, overwrite, loaded.paths()) as folder:
+        if isinstance(loaded, CommitteeScenario):
+            found = audit_committee.examine(loaded, coalition, progress)
+        elif coalition > 1:
+            raise InputError("coalition: cheap-talk users do not affect one another. Leave it out.")
+        else:
+            found = audit_talk.examine(loaded, progress)
+        options = f"--coalition {coalition}" if coalition > 1 else ""
+        return Audit.of(loaded, options=options, **found).saved(folder)

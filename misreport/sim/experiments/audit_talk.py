@@ -78,7 +78,7 @@ def _try(
     view = UserView(agents, types.copy(), biases, rule, model.game, model.streams.policies)
     reports, best = (
         cohort.checked(cohort.policy.report(view), types),
-        rule.best_reports(view.wanted),
+        rule.best_deviations(view.wanted),
     )
     gains = (rule.losses(reports, view.wanted) - rule.losses(best, view.wanted)).clip(min=0)
     found = {"truth": types, "report": reports, "best_report": best, "gains": gains}

@@ -10,15 +10,15 @@ from misreport.arrays import spread
 from misreport.scenarios.loading import Source, load
 from misreport.scenarios.schema import Scenario
 from misreport.sim.arms import arms_of
+from misreport.sim.destinations import Folder, claimed
 from misreport.sim.experiments.compare_text import compare_findings, compare_panels
 from misreport.sim.experiments.solve_talk import table_figures
-from misreport.sim.folders import claim, cleared
 from misreport.sim.intervals import interval, paired
 from misreport.sim.metrics import headline, metrics_in
 from misreport.sim.models import TalkModel
-from misreport.sim.recorder import AgentLog, RoundLog
+from misreport.sim.recorder import ROUND_BYTES, AgentLog, RoundLog
 from misreport.sim.replications import replicate
-from misreport.sim.results import Folder, Panel, Result, input_hashes
+from misreport.sim.results import Panel, Result, input_hashes
 from misreport.sim.simulation import Progress, opened, play, run_row, summarise
 from misreport.sim.sketches import model_sketch
 from misreport.sim.streams import replicated
@@ -61,8 +61,21 @@ def compare(
     loaded = load(scenario, seed=seed, rounds=rounds, replications=replications)
     arms = arms_of(loaded)
     inputs = input_hashes(loaded, *arms.values())
-    folder = claim(out, overwrite, inputs)
-    played = replicate(_play, arms, loaded.replications, jobs, progress)
+    with claimed(out, overwrite, inputs) as folder:
+        if folder is not None:
+            kept = sum(arm.rounds for arm in arms.values())
+            kept *= min(KEPT_REPLICATIONS, loaded.replications)
+            folder.check_room(kept * ROUND_BYTES, "Use fewer rounds or replications.")
+        played = replicate(_play, arms, loaded.replications, jobs, progress)
+        return _comparison(loaded, arms, played, inputs).saved(folder)
+
+
+def _comparison(
+    loaded: Scenario,
+    arms: dict[str, Scenario],
+    played: dict[str, list[_Played]],
+    inputs: dict[str, str],
+) -> Comparison:
     summaries = {name: [outcome.summary for outcome in runs] for name, runs in played.items()}
     extras = {name: runs[0].extras or {} for name, runs in played.items()}
     first = next(iter(extras.values()))
@@ -74,7 +87,7 @@ def compare(
         "arms": [_arm(name, summaries, headline(loaded.game)) for name in arms],
         **first["figures"],
     }
-    result = Comparison.of(
+    return Comparison.of(
         loaded,
         figures,
         inputs=inputs,
@@ -83,7 +96,6 @@ def compare(
         sketch={"arms": {name: extra["sketch"] for name, extra in extras.items()}},
         tables=_tables(played),
     )
-    return result.saved(cleared(folder))
 
 
 def _play(arm: Scenario, replication: int) -> _Played:

@@ -9,17 +9,18 @@ from typing import Any
 import numpy as np
 
 from misreport.arrays import Array
-from misreport.atomic import claim_file, write_bytes
+from misreport.atomic import claimed_file, write_bytes
 from misreport.errors import InputError, blame, listing
 from misreport.mechanisms.training.relabel import check_supported, relabel
 from misreport.scenarios.loading import Source, load
 from misreport.scenarios.readers.spreadsheet import csv_bytes
-from misreport.scenarios.schema import TalkScenario
+from misreport.scenarios.schema import Scenario, TalkScenario
 from misreport.scenarios.schema.cheap_talk import Bootstrapped
 from misreport.scenarios.talk import Talk, talk_of
 from misreport.scenarios.trained import TrainedTable
+from misreport.sim.destinations import Folder
 from misreport.sim.metrics import figure
-from misreport.sim.results import Folder, Panel, Result
+from misreport.sim.results import Panel, Result
 from misreport.sim.wording import leak_caveat
 
 DISCLOSED = "disclosed.csv"
@@ -69,9 +70,16 @@ def disclose(
 ) -> Disclosure:
     """Rewrite the labels of the scenario's table. `out` is the CSV file to write."""
     loaded = load(scenario, seed=seed)
-    path = claim_file(out, overwrite, loaded.paths())
-    if path is not None and path.suffix.lower() in NOT_CSV:
-        raise InputError(f"{path}: the table is written as CSV. Name a .csv file.")
+    if out is not None and Path(out).suffix.lower() in NOT_CSV:
+        raise InputError(f"{out}: the table is written as CSV. Name a .csv file.")
+    with claimed_file(out, overwrite, [loaded._origin, *loaded.paths()]) as path:
+        disclosure = _disclosure(loaded)
+        if path is not None:
+            write_bytes(path, disclosure.files[DISCLOSED])
+    return disclosure
+
+
+def _disclosure(loaded: Scenario) -> Disclosure:
     with loaded.blamed():
         if not isinstance(loaded, TalkScenario) or not isinstance(loaded.prior, Bootstrapped):
             raise InputError("disclose needs a cheap-talk scenario with a table in prior.data.")
@@ -97,8 +105,6 @@ def disclose(
         "warnings": warnings,
         "options": f"--out {DISCLOSED}",
     }
-    if path is not None:
-        write_bytes(Path(path), content)
     return Disclosure.of(loaded, figures, files={DISCLOSED: content}, **said)
 
 

@@ -3,7 +3,6 @@
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,12 +10,13 @@ import pyarrow as pa
 
 from misreport.scenarios.loading import Source, load
 from misreport.scenarios.readers.spreadsheet import csv_bytes
+from misreport.sim.destinations import Folder, claimed
 from misreport.sim.experiments.run_text import run_findings, run_panels
 from misreport.sim.experiments.solve_talk import table_figures
-from misreport.sim.folders import claim, cleared
+from misreport.sim.folders import LABELING, ResultFolder
 from misreport.sim.models import CommitteeModel, ReportingModel, TalkModel
-from misreport.sim.recorder import AgentLog, RoundLog
-from misreport.sim.results import Folder, Panel, Result
+from misreport.sim.recorder import AgentLog, RoundLog, check_size
+from misreport.sim.results import Panel, Result
 from misreport.sim.simulation import Progress, opened, play, summarise
 from misreport.sim.sketches import model_sketch
 
@@ -46,26 +46,36 @@ def run(
     """Simulate a scenario. With `out`, records stream to that folder, and a run that is cut short
     leaves its finished rounds there, marked as partial."""
     loaded = load(scenario, seed=seed, rounds=rounds)
-    folder = claim(out, overwrite, loaded.paths())
-    with opened(loaded) as model:
-        log, path = RoundLog(), folder and folder / "agents.parquet"
-        agents = AgentLog(model, path) if loaded.record.agents else None
-        checkpoints = _Checkpoints(model, log, folder)
+    extra_files = [LABELING] if loaded.game == "labeling" else []
+    with claimed(out, overwrite, loaded.paths(), extra_files) as folder:
+        # Building millions of agents takes a while, so what is known already is checked first.
+        check_size(loaded, sum(group.count for group in getattr(loaded, "users", ())), folder)
+        with opened(loaded) as model:
+            return _recorded(model, folder, progress)
 
-        def after_round() -> None:
-            checkpoints.keep()
-            if progress is not None:
-                progress(model.round, loaded.rounds)
 
-        try:
-            play(model, log, agents, after_round)
-        except BaseException:
-            if folder and log.count:
-                with suppress(OSError):
-                    checkpoints.keep(now=True)
-                    snapshot(model, log, agents and agents.close(), partial=True).saved(folder)
-            raise
-        return snapshot(model, log, agents and agents.close(), partial=False).saved(folder)
+def _recorded(model: ReportingModel, folder: ResultFolder | None, progress: Progress | None) -> Run:
+    log = RoundLog()
+    agents = AgentLog(model, folder) if model.setting.record.agents else None
+    checkpoints = _Checkpoints(model, log, folder)
+
+    def after_round() -> None:
+        checkpoints.keep()
+        if progress is not None:
+            progress(model.round, model.setting.rounds)
+
+    def saved(partial: bool) -> Run:
+        return snapshot(model, log, agents and agents.close(), partial).saved(folder, anew=False)
+
+    try:
+        play(model, log, agents, after_round)
+    except BaseException:
+        if folder and log.count:
+            with suppress(OSError):
+                checkpoints.keep(now=True)
+                saved(partial=True)
+        raise
+    return saved(partial=False)
 
 
 class _Checkpoints:
@@ -74,7 +84,7 @@ class _Checkpoints:
     An old result is removed only once the new run has a round to show.
     """
 
-    def __init__(self, model: ReportingModel, log: RoundLog, folder: Path | None) -> None:
+    def __init__(self, model: ReportingModel, log: RoundLog, folder: ResultFolder | None) -> None:
         self._model, self._log, self._folder = model, log, folder
         self._due: float | None = None
 
@@ -82,9 +92,8 @@ class _Checkpoints:
         began = time.monotonic()
         if self._folder is None or not (now or self._due is None or began >= self._due):
             return
-        if self._due is None:
-            cleared(self._folder)
-        snapshot(self._model, self._log, None, partial=True).saved(self._folder)
+        so_far = snapshot(self._model, self._log, None, partial=True)
+        so_far.saved(self._folder, anew=self._due is None)
         ended = time.monotonic()
         self._due = ended + max(CHECKPOINT_SECONDS, 20 * (ended - began))
 
@@ -100,7 +109,7 @@ def snapshot(model: ReportingModel, log: RoundLog, agents: Any, partial: bool) -
     if isinstance(model, CommitteeModel):
         figures["chosen"] = _chosen(model)
         if model.setting.game == "labeling":
-            files["labeling.csv"] = _labeling(model, figures["chosen"])
+            files[LABELING] = _labeling(model, figures["chosen"])
     return Run.of(
         model.setting,
         figures,

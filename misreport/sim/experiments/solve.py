@@ -7,16 +7,16 @@ from misreport.errors import InputError
 from misreport.mechanisms.cheap_talk.efg import efg_text
 from misreport.mechanisms.cheap_talk.finite import FinitePrior
 from misreport.scenarios.loading import Source, load
-from misreport.scenarios.schema import TalkScenario
+from misreport.scenarios.schema import Scenario, TalkScenario
 from misreport.scenarios.talk import talk_of
+from misreport.sim.destinations import Folder, claimed
 from misreport.sim.experiments import (
     solve_committee,
     solve_committee_text,
     solve_talk,
     solve_talk_text,
 )
-from misreport.sim.folders import claim, cleared
-from misreport.sim.results import Folder, Panel, Result
+from misreport.sim.results import Panel, Result
 from misreport.sim.simulation import opened
 from misreport.sim.sketches import committee_sketch, talk_sketch
 
@@ -42,19 +42,26 @@ def solve(
     Generated private data is that of a run's first round.
     """
     loaded = load(scenario, seed=seed)
-    folder = claim(out, overwrite, loaded.paths())
-    if isinstance(loaded, TalkScenario):
-        with loaded.blamed():
-            talk = talk_of(loaded)
-            figures, sketch = solve_talk.figures(loaded, talk), talk_sketch(talk.game, talk.sign)
-        said: dict[str, Any] = {"notes": talk.notes(), "warnings": talk.warnings()}
-        return Solution.of(loaded, figures, sketch={"talk": sketch}, **said).saved(cleared(folder))
-    with opened(loaded) as model:
+    with claimed(out, overwrite, loaded.paths()) as folder:
+        solved = _talk(loaded) if isinstance(loaded, TalkScenario) else _committee(loaded)
+        return solved.saved(folder)
+
+
+def _talk(scenario: TalkScenario) -> Solution:
+    with scenario.blamed():
+        talk = talk_of(scenario)
+        figures, sketch = solve_talk.figures(scenario, talk), talk_sketch(talk.game, talk.sign)
+    said: dict[str, Any] = {"notes": talk.notes(), "warnings": talk.warnings()}
+    return Solution.of(scenario, figures, sketch={"talk": sketch}, **said)
+
+
+def _committee(scenario: Scenario) -> Solution:
+    with opened(scenario) as model:
         figures, truth = solve_committee.figures(model), model.truth
         likeliest = model.committee.mechanism.decide(truth).merged().concepts[0]
         sketch = {"committee": committee_sketch(model.profile, truth, truth, likeliest)}
         said = model.remarks()
-    return Solution.of(loaded, figures, sketch=sketch, **said).saved(cleared(folder))
+    return Solution.of(scenario, figures, sketch=sketch, **said)
 
 
 def to_efg(scenario: Source) -> str:

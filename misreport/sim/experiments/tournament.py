@@ -12,11 +12,11 @@ from misreport.errors import InputError, counted, listing
 from misreport.scenarios.loading import Source, load, vary
 from misreport.scenarios.schema import CommitteeScenario, Scenario
 from misreport.sim.arms import pitted
-from misreport.sim.folders import claim, cleared
+from misreport.sim.destinations import Folder, claimed
 from misreport.sim.intervals import interval, paired, side, with_margin
 from misreport.sim.metrics import METRICS, known, metrics_in
 from misreport.sim.replications import replicate
-from misreport.sim.results import Folder, Panel, Result
+from misreport.sim.results import Panel, Result
 from misreport.sim.simulation import Progress, opened, run_row, simulate
 from misreport.sim.streams import replicated
 
@@ -105,8 +105,18 @@ def tournament(
     """A payoff table with intervals. `policies` are the users' or the labelers', and `against` the
     learners' policies or the mechanisms; by default, all that need no options."""
     loaded = load(scenario, seed=seed, rounds=rounds, replications=replications)
-    folder = claim(out, overwrite, loaded.paths())
     rows, columns = _entrants(loaded, policies, against)
+    with claimed(out, overwrite, loaded.paths()) as folder:
+        return _held(loaded, rows, columns, jobs, progress).saved(folder)
+
+
+def _held(
+    loaded: Scenario,
+    rows: list[str],
+    columns: list[str],
+    jobs: int | None,
+    progress: Progress | None,
+) -> Tournament:
     committee = isinstance(loaded, CommitteeScenario)
     base = vary(loaded, {"record.regret": committee})
     games = {pair: pitted(base, *pair) for pair in product(rows, columns)}
@@ -126,8 +136,7 @@ def tournament(
     ]
     options = f"--policies {','.join(rows)} --against {','.join(columns)}"
     tables = {"runs": pa.Table.from_pylist(table)}
-    result = Tournament.of(loaded, figures, options=options, tables=tables, **said)
-    return result.saved(cleared(folder))
+    return Tournament.of(loaded, figures, options=options, tables=tables, **said)
 
 
 def _play(game: Scenario, replication: int) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The Mesa models."""
 
+from misreport.own_code import located
 from misreport.scenarios.loading import Source, load
 from misreport.scenarios.schema import CommitteeScenario, TalkScenario
 from misreport.sim.models.base import ReportingModel
@@ -12,7 +13,7 @@ __all__ = ["CommitteeModel", "ReportingModel", "TalkModel", "build_model"]
 def build_model(scenario: Source, *, seed: int | None = None) -> TalkModel | CommitteeModel:
     """The scenario's Mesa model, before its first round. Each `step()` plays one round."""
     loaded = load(scenario, seed=seed)
-    with loaded.blamed():
+    with loaded.blamed(), located():
         if isinstance(loaded, TalkScenario):
             return TalkModel(loaded)
         assert isinstance(loaded, CommitteeScenario)

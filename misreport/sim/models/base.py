@@ -10,6 +10,7 @@ import numpy as np
 from misreport.agents.imitation import Fermi, Network
 from misreport.agents.roster import Roster
 from misreport.arrays import Array
+from misreport.own_code import located
 from misreport.scenarios.groups import Groups
 from misreport.scenarios.networks import network_of
 from misreport.scenarios.schema import Scenario
@@ -29,6 +30,7 @@ class ReportingModel(mesa.Model):
 
     groups: Groups
     roster: Roster[Any]
+    value_bytes: int  # about what one number of an agent's private data takes on disk
 
     def __init__(self, setting: Scenario, rng: int | None = None) -> None:
         self.run_seed = setting.seed if rng is None else rng
@@ -44,6 +46,14 @@ class ReportingModel(mesa.Model):
         self._events: dict[int, list[Any]] = {}
         for event in getattr(setting, "events", ()):
             self._events.setdefault(event.round, []).append(event)
+
+    def step(self) -> None:
+        """Play one round."""
+        with located(self):
+            self._play_round()
+
+    def _play_round(self) -> None:
+        raise NotImplementedError
 
     def read(self, name: str, index: int) -> Any:
         """One agent's value in a column."""

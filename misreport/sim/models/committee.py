@@ -10,12 +10,14 @@ import numpy as np
 from misreport.agents.players import Committee, Labeler
 from misreport.agents.policies.base import LabelerView
 from misreport.agents.roster import Cohort
-from misreport.arrays import Array, read_only
+from misreport.arrays import Array
 from misreport.errors import InputError, blame
+from misreport.guards import guarded
 from misreport.mechanisms.classification.concepts.base import differs
 from misreport.mechanisms.classification.dynamics import Turns, fingerprint, one_pass, until_settled
 from misreport.mechanisms.classification.poll import Poll
 from misreport.mechanisms.classification.sampling import sample_poll, virtual_concept
+from misreport.naming import built_in
 from misreport.scenarios.electorate import electorate_of
 from misreport.scenarios.groups import Groups, labeler_groups
 from misreport.scenarios.schema import CommitteeScenario
@@ -28,6 +30,7 @@ class CommitteeModel(ReportingModel):
     sample, if the scenario asks for one), and `table` what they did report."""
 
     setting: CommitteeScenario
+    value_bytes = 1  # labels pack well
 
     def __init__(self, setting: CommitteeScenario, rng: int | None = None) -> None:
         super().__init__(setting, rng)
@@ -61,7 +64,7 @@ class CommitteeModel(ReportingModel):
             with blame("sampling"):
                 sample_poll(self.truth, setting.sampling.size, np.random.default_rng(0))
 
-    def step(self) -> None:
+    def _play_round(self) -> None:
         self._begin_round()
         if self.redraw and self.round > 1:
             self._draw_profile()
@@ -139,13 +142,14 @@ class CommitteeModel(ReportingModel):
         for known in (self.honest, self.table) if self.fixed else (self.honest,):
             if not differs(reports, known.reports).any():
                 return known
-        return Poll(self.honest.concepts, read_only(reports), self.honest.weights)
+        return Poll(self.honest.concepts, reports, self.honest.weights)
 
     def _report_in_turn(self, table: Poll) -> Turns:
         """One pass a round while the data is fixed; otherwise passes until they settle or cycle."""
         cohorts = [cohort for cohort in self.roster.cohorts if cohort.policy.sequential]
         dice = self.streams.policies.bit_generator
-        situation = table, self.committee.mechanism, self.lying_cost, cohorts, dice.state
+        mechanism, options = self.committee.mechanism, [dict(vars(c.policy)) for c in cohorts]
+        situation = table, mechanism, self.lying_cost, cohorts, options, dice.state
         if not cohorts or situation == self._at_rest:
             return Turns(table, [], settled=True)
 
@@ -158,9 +162,10 @@ class CommitteeModel(ReportingModel):
 
         movers = np.sort(np.concatenate([cohort.agents for cohort in cohorts]))
         turns = (one_pass if self.fixed else until_settled)(table, movers, propose)
-        # Those who neither learn nor roll dice would stay put again in the same situation.
-        if not turns.movers and not any(cohort.policy.learns for cohort in cohorts):
-            self._at_rest = situation
+        # Our own classes would stay put again in this situation. A user's may depend on anything.
+        players = [mechanism, *(cohort.policy for cohort in cohorts)]
+        resting = not turns.movers and all(built_in(type(player)) for player in players)
+        self._at_rest = situation if resting else None
         return turns
 
     def _decide(self) -> Outcome:
@@ -191,7 +196,7 @@ class CommitteeModel(ReportingModel):
         for cohort in self.roster.cohorts:
             if cohort.policy.learns:
                 view = self._view(cohort.agents, self.table)
-                yield partial(cohort.policy.learn, view, utilities[cohort.agents])
+                yield partial(cohort.policy.learn, view, guarded(utilities[cohort.agents]))
 
     @property
     def width(self) -> int:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from misreport.agents.policies.choice import mostly_greedy, table_of
+from misreport import limits
+from misreport.agents.policies.choice import mostly_greedy
 from misreport.arrays import Array
 from misreport.scenarios.schema.cheap_talk import Matching
 
@@ -15,8 +16,10 @@ class Matcher:
         self.learner_of = np.arange(users) % learners
         self.adapts = section.kind == "utility" and learners > 1
         if self.adapts:
+            fix = 'Matching by "utility" keeps one for each user and learner. Use fewer of either.'
+            limits.STATE.check(users * learners, fix)
             # Utilities are never above 0, so every learner gets tried.
-            self._values = table_of(users, learners)
+            self._values = np.zeros((users, learners))
 
     def match(self, rng: np.random.Generator) -> None:
         if self.adapts:

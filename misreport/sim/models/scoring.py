@@ -10,6 +10,24 @@ from misreport.errors import InputError
 from misreport.mechanisms.classification.concepts.base import differs
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.mechanisms.classification.poll import Lottery, Poll, approximation_ratio
+from misreport.naming import built_in
+
+_GIVEN = ("truth", "honest", "table", "mechanism")
+
+
+def checked_lottery(mechanism: Mechanism, poll: Poll) -> Lottery:
+    lottery = mechanism.decide(poll)
+    if not (
+        isinstance(lottery, Lottery)
+        and lottery.concepts.shape == (*lottery.chances.shape, poll.reports.shape[1])
+        and abs(lottery.chances.sum() - 1) < 1e-6
+        and lottery.chances.min() > -1e-9
+    ):
+        raise InputError(
+            f"the mechanism '{mechanism}' must return a Lottery: a row of labels for each concept, "
+            "and chances of at least 0 that sum to 1."
+        )
+    return lottery
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,22 +42,13 @@ class Outcome:
     gold: Array | None = None
 
     def repeats(self, other: "Outcome") -> bool:
-        same = (
-            getattr(self, name) is getattr(other, name) for name in ("truth", "honest", "table")
-        )
-        return all(same) and (self.mechanism, self.lying_cost) == (
-            other.mechanism,
-            other.lying_cost,
-        )
+        """Never so for a user's mechanism, which may have changed in any way since."""
+        same = (getattr(self, name) is getattr(other, name) for name in _GIVEN)
+        return all(same) and self.lying_cost == other.lying_cost and built_in(type(self.mechanism))
 
     @cached_property
     def lottery(self) -> Lottery:
-        lottery = self.mechanism.decide(self.table)
-        if not isinstance(lottery, Lottery) or not abs(lottery.chances.sum() - 1) < 1e-6:
-            raise InputError(
-                f"the mechanism '{self.mechanism}' must return a Lottery whose chances sum to 1."
-            )
-        return lottery
+        return checked_lottery(self.mechanism, self.table)
 
     @cached_property
     def lied(self) -> Array:

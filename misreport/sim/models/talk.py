@@ -30,6 +30,7 @@ class TalkModel(ReportingModel):
     """Columns are held along the conflict axis; agents show them in the model's own coordinates."""
 
     setting: TalkScenario
+    value_bytes = 8
 
     def __init__(self, setting: TalkScenario, rng: int | None = None) -> None:
         super().__init__(setting, rng)
@@ -39,6 +40,9 @@ class TalkModel(ReportingModel):
         held = sum(counts) * self.width * (1 + setting.feedback.delay)
         with blame("users"):
             limits.STATE.check(len(VECTORS) * held, "Use fewer users, or a smaller model.")
+        with blame("matching"):
+            learners = sum(group.count for group in setting.learners)
+            self._matcher = Matcher(setting.matching, sum(counts), learners)
         names = group_names("users", setting.users)
         self._enrol(Groups(names, np.arange(len(counts)).repeat(counts)), setting.users)
         self._connect(self.groups.of, ())
@@ -51,13 +55,12 @@ class TalkModel(ReportingModel):
             for _ in range(group.count)
         ]
         self.rules: list[Rule] = []
-        self._matcher = Matcher(setting.matching, len(self.users), len(self.learners))
         self._gauges = Gauges(self.talk)
 
-    def step(self) -> None:
+    def _play_round(self) -> None:
         self._begin_round()
         truth = self._draw_types()
-        self.rules = [learner.policy.rule(self.game) for learner in self.learners]
+        self.rules = [learner.announce(self.game) for learner in self.learners]
         self._matcher.match(self.streams.matching)
         parties = list(self._parties(truth))
         reports = self._gather_reports(parties, truth)
@@ -117,11 +120,11 @@ class TalkModel(ReportingModel):
 
     def _respond(self, heard: Array) -> Array:
         if len(self.rules) == 1:
-            return self.rules[0].respond(heard)
+            return self.learners[0].respond(self.rules[0], heard)
         estimates = np.empty(heard.shape)
         for place, rule in enumerate(self.rules):
             if len(own := heard[clients := self._matcher.clients(place)]):
-                estimates[clients] = rule.respond(own)
+                estimates[clients] = self.learners[place].respond(rule, own)
         return estimates
 
     def _score(self, truth: Array, reports: Array, estimates: Array) -> None:

@@ -1,5 +1,6 @@
 """Running a sweep to its end, from wherever an earlier attempt stopped."""
 
+import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
@@ -8,11 +9,13 @@ from itertools import groupby
 from typing import Any
 
 from misreport.scenarios.loading import Source, load
-from misreport.sim.results import Folder
+from misreport.scenarios.schema import Scenario
+from misreport.sim.destinations import Destination, Folder, claimed
+from misreport.sim.folders import RUNS
 from misreport.sim.simulation import Progress
 from misreport.sim.sweeps.cluster import cluster_pool
 from misreport.sim.sweeps.grid import with_sweep
-from misreport.sim.sweeps.journal import Journal
+from misreport.sim.sweeps.journal import Journal, holds, resumes
 from misreport.sim.sweeps.outcomes import Outcome, failure, play_trial
 from misreport.sim.sweeps.plan import Plan, plan_of
 from misreport.sim.sweeps.result import Sweep, sweep_of
@@ -39,19 +42,32 @@ def sweep(
 
     Values are a list, or text such as "erm,crd" or "0:1:0.25". Runs go to `jobs` processes (by
     default, every core), or to the Dask cluster at `scheduler`. With `out`, each finished run is
-    kept there, and the same call resumes a sweep that was cut short or had failures.
+    kept there, and the same call resumes a sweep that was cut short or had failures. So does
+    giving that folder as the scenario.
     """
     loaded = load(scenario, seed=seed, rounds=rounds, replications=replications)
     workers = _pool(jobs, scheduler)
     plan = plan_of(with_sweep(loaded, vary, compare))
-    journal = None if out is None else Journal(out, plan, overwrite)
-    outcomes = journal.recovered() if journal else {}
-    with workers as pool:
-        played = _played(plan, outcomes, pool, progress)
-        if journal is None:
-            return sweep_of(plan, dict(played))
-        _keep(played, plan, outcomes, journal)
-    return journal.end(sweep_of(plan, outcomes))
+    out = _resumed_folder(loaded, plan, out) or out
+    with claimed(out, overwrite, plan.inputs, [RUNS], partial(resumes, plan)) as folder:
+        journal = None if folder is None else Journal(folder, plan, overwrite)
+        outcomes = journal.recovered() if journal else {}
+        with workers as pool:
+            played = _played(plan, outcomes, pool, progress)
+            if journal is None:
+                return sweep_of(plan, dict(played))
+            _keep(played, plan, outcomes, journal)
+        return journal.end(sweep_of(plan, outcomes))
+
+
+def _resumed_folder(scenario: Scenario, plan: Plan, out: Folder | None) -> Folder | None:
+    """A sweep that is given as its own folder goes on there, unless another was named."""
+    own = scenario._files.result_folder
+    if own is None or not holds(own, plan) or not os.access(own, os.W_OK):
+        return None
+    if isinstance(out, Destination) and out.numbered:
+        out.path, out.numbered = own, False
+    return out or own
 
 
 def _pool(jobs: int | None, scheduler: str | None) -> AbstractContextManager[WorkerPool | None]:
@@ -93,10 +109,10 @@ def _keep(
             journal.add(number, outcome)
             outcomes[number] = outcome
             if (began := time.monotonic()) >= due:
-                sweep_of(plan, outcomes).saved(journal.folder)
+                journal.update(sweep_of(plan, outcomes))
                 ended = time.monotonic()
                 due = ended + max(TABLE_SECONDS, 50 * (ended - began))
     except BaseException:
         with suppress(OSError):
-            sweep_of(plan, outcomes).saved(journal.folder)
+            journal.update(sweep_of(plan, outcomes))
         raise

@@ -8,47 +8,50 @@ import shutil
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from misreport.atomic import UNFINISHED, write_bytes
-from misreport.errors import InputError, blame, listing
+from misreport.atomic import TakenError, write_bytes
+from misreport.errors import listing
 from misreport.scenarios.files import shown
-from misreport.sim.folders import claim, cleared
-from misreport.sim.results import SUMMARY, Folder
+from misreport.scenarios.origins import SUMMARY, stored_summary
+from misreport.sim.folders import FINISHED_RUNS, REPORT, ResultFolder
 from misreport.sim.sweeps.outcomes import Outcome
 from misreport.sim.sweeps.plan import Plan
 from misreport.sim.sweeps.result import Sweep
 
-FINISHED_RUNS = ".finished-runs"
 FIX = "Name another folder, or use --overwrite to start again."
 
 
+def holds(folder: Path, plan: Plan) -> bool:
+    """Whether the folder's result is a sweep with these settings."""
+    return (stored_summary(folder) or {}).get("identity") == plan.identity
+
+
+def resumes(plan: Plan, folder: Path) -> bool:
+    """False if the folder holds no sweep. One that cannot go on as this plan is refused."""
+    summary = stored_summary(folder)
+    if summary is None or summary["command"] != Sweep.command:
+        return False
+    if not holds(folder, plan):
+        raise TakenError(f"{folder}: it holds a different sweep. {FIX}")
+    files, classes = summary["inputs"], summary["classes"]
+    changed = [shown(path) for path, now in plan.inputs.items() if files.get(path) != now]
+    changed += [f"your {name}" for name, now in plan.classes.items() if classes.get(name) != now]
+    if changed:
+        raise TakenError(f"{folder}: {listing(changed)} changed since this sweep began. {FIX}")
+    return True
+
+
 class Journal:
-    """Making one changes nothing on disk. It refuses a folder that holds something else."""
+    """Making one changes nothing on disk."""
 
-    def __init__(self, out: Folder, plan: Plan, overwrite: bool) -> None:
-        self.folder, self._plan = Path(out).expanduser(), plan
-        self._runs = self.folder / FINISHED_RUNS
-        self._earlier = None if overwrite else self._earlier_summary()
-        claim(out, overwrite or self._earlier is not None, plan.inputs)
-
-    def _earlier_summary(self) -> dict[str, Any] | None:
-        try:
-            summary = json.loads((self.folder / SUMMARY).read_bytes())
-        except (OSError, ValueError):
-            return None
-        if not isinstance(summary, dict) or summary.get("command") != Sweep.command:
-            return None
-        with blame(self.folder):
-            if summary.get("identity") != self._plan.identity:
-                raise InputError(f"it holds a different sweep. {FIX}")
-            was, now = summary["inputs"], self._plan.inputs
-            if changed := [shown(path) for path in now if was.get(path) != now[path]]:
-                raise InputError(f"{listing(changed)} changed since this sweep began. {FIX}")
-        return summary
+    def __init__(self, folder: ResultFolder, plan: Plan, overwrite: bool) -> None:
+        self._folder, self._plan = folder, plan
+        self._runs = folder.path / FINISHED_RUNS
+        resuming = not overwrite and folder.holds_a_result and holds(folder.path, plan)
+        self._earlier = stored_summary(folder.path) if resuming else None
 
     def recovered(self) -> dict[int, Outcome]:
         """The runs that need not be played again, by number. What is damaged is played again."""
@@ -65,7 +68,7 @@ class Journal:
     def _from_table(self, notes: list[str], warnings: list[str]) -> dict[int, Outcome]:
         grid = self._plan.grid
         numbers = {grid.labels(trial): number for number, trial in enumerate(self._plan.trials)}
-        with pq.ParquetFile(self.folder / "runs.parquet") as file:
+        with pq.ParquetFile(self._folder.path / "runs.parquet") as file:
             rows = file.read().to_pylist()
         labels = [tuple(row.pop(column) for column in grid.label_columns) for row in rows]
         each = zip(labels, rows, strict=True)
@@ -73,20 +76,19 @@ class Journal:
 
     def begin(self, so_far: Sweep) -> None:
         if self._earlier is None:
-            if self._runs.exists():
-                shutil.rmtree(self._runs)
-            cleared(self.folder)
-        (self.folder / "report.html").unlink(missing_ok=True)
+            self._folder.clear(sparing=self._plan.inputs)
+        self._folder.remove(REPORT)
         # The summary marks the folder as this sweep's, so here it goes first.
-        write_bytes(self.folder / SUMMARY, json.dumps(so_far.summary).encode())
-        so_far.saved(self.folder)
+        self._folder.write({SUMMARY: json.dumps(so_far.summary).encode()})
+        self.update(so_far)
 
     def add(self, number: int, outcome: Outcome) -> None:
         write_bytes(self._runs / f"{number}.json", json.dumps(asdict(outcome)).encode())
 
+    def update(self, so_far: Sweep) -> Sweep:
+        return so_far.saved(self._folder, anew=False)
+
     def end(self, result: Sweep) -> Sweep:
-        saved = result.saved(self.folder)
+        saved = self.update(result)
         shutil.rmtree(self._runs, ignore_errors=True)
-        for left_by_a_kill in self.folder.glob(f".*{UNFINISHED}"):
-            left_by_a_kill.unlink(missing_ok=True)
         return saved

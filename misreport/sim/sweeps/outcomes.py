@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from misreport.errors import InputError
+from misreport.own_code import location
 from misreport.sim.experiments.solve_talk import table_figures
 from misreport.sim.models import TalkModel
 from misreport.sim.recorder import RoundLog
@@ -45,7 +46,11 @@ def failure(error: BaseException, grid: Grid, point: Point, arm: str, replicatio
     seed = replicated(grid.arms_at(point)[arm], replication).seed
     # The scenario's name is left out: it depends on where the command was typed.
     message = str(error).removeprefix(f"{grid.base._origin}: ")
-    return Outcome({"seed": seed, "error": f"{type(error).__name__}: {message}".removesuffix(": ")})
+    row = {"seed": seed, "error": f"{type(error).__name__}: {message}".removesuffix(": ")}
+    where = location(error) or ""
+    # The carets under a line of code point at nothing once the lines are joined.
+    said = [line.strip() for line in where.splitlines() if line.strip(" ~^")]
+    return Outcome(row, warnings=[" · ".join(said)] if said else [])
 
 
 def _solver_information(model: TalkModel) -> float:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from misreport.errors import blame, listing
+from misreport.naming import Named, added_classes
+from misreport.own_code import code_hash
 from misreport.scenarios.loading import vary
 from misreport.scenarios.schema import Scenario, TalkScenario
 from misreport.scenarios.schema.cheap_talk import Bootstrapped
@@ -22,12 +24,14 @@ FEW_USERS = 100
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """`trials` are in the table's order, and `inputs` holds each file's hash."""
+    """`trials` are in the table's order, `inputs` holds each file's hash, and `classes` that of
+    each class of the user's that plays."""
 
     scenario: Scenario
     grid: Grid
     trials: list[Trial]
     inputs: dict[str, str]
+    classes: dict[str, str]
     warnings: list[str]
 
     @property
@@ -44,6 +48,7 @@ def plan_of(scenario: Scenario) -> Plan:
     trials: list[Trial] = []
     settings: set[tuple[str, str]] = set()
     repeated: dict[str, None] = {}
+    playing: set[type[Named]] = set()
     # The schema first, for the whole grid, since building is slower.
     with scenario.blamed():
         inputs = input_hashes(scenario)
@@ -51,13 +56,24 @@ def plan_of(scenario: Scenario) -> Plan:
             with blame(f"at {grid.place(point)}"):
                 for name, arm in grid.arms_at(point).items():
                     inputs.update(input_hashes(arm))
+                    playing.update(_own_classes(arm))
                     if (setting := (name, _digest(arm, WORDS_ONLY))) in settings:
                         repeated[name] = None
                     settings.add(setting)
                     trials += [Trial(point, name, k) for k in range(scenario.replications)]
             grid.check_size(len(trials))
         _build_each(grid)
-    return Plan(scenario, grid, trials, inputs, _warnings(grid, list(repeated)))
+    classes = {f"{member.noun} {member.name!r}": code_hash(member) for member in playing}
+    classes = dict(sorted(classes.items()))
+    return Plan(scenario, grid, trials, inputs, classes, _warnings(grid, list(repeated)))
+
+
+def _own_classes(scenario: Scenario) -> list[type[Named]]:
+    """The user's classes whose names stand anywhere in the scenario."""
+    if not (added := added_classes()):
+        return []
+    text = json.dumps(scenario.model_dump(mode="json"))
+    return [member for member in added if json.dumps(member.name) in text]
 
 
 def _build_each(grid: Grid) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from misreport.scenarios.readers.spreadsheet import csv_bytes
+from misreport.sim.folders import RUNS
 from misreport.sim.metrics import METRICS
 from misreport.sim.results import Panel, Result
 from misreport.sim.sweeps.estimates import estimates, shown_metrics
@@ -49,6 +50,7 @@ def sweep_of(plan: Plan, outcomes: Mapping[int, Outcome]) -> Sweep:
         "points": _points(plan, runs),
         "errors": _errors(plan, ordered),
         "identity": plan.identity,
+        "classes": plan.classes,
     }
     notes = chain.from_iterable(outcome.notes for outcome in ordered.values())
     warnings = chain(plan.warnings, *(outcome.warnings for outcome in ordered.values()))
@@ -59,7 +61,7 @@ def sweep_of(plan: Plan, outcomes: Mapping[int, Outcome]) -> Sweep:
         notes=list(dict.fromkeys(notes))[:MOST_MESSAGES],
         warnings=list(dict.fromkeys(warnings))[:MOST_MESSAGES],
         tables={"runs": table},
-        files={"runs.csv": csv_bytes(runs)},
+        files={RUNS: csv_bytes(runs)},
     )
 
 

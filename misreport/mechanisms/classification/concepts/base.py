@@ -14,6 +14,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from misreport.arrays import TIE, Array
+from misreport.guards import guarded, protect
 from misreport.mechanisms.classification.concepts.catalogue import SMALL, Catalogue, Labelings
 from misreport.mechanisms.classification.concepts.items import Items
 from misreport.naming import Named
@@ -25,6 +26,9 @@ class Costs:
 
     offset: Array
     slope: Array
+
+    def __post_init__(self) -> None:
+        protect(self, "offset", "slope")
 
     def __getitem__(self, labelers: Array | slice) -> "Costs":
         return Costs(self.offset[labelers], self.slope[labelers])
@@ -121,7 +125,7 @@ class ConceptClass(Named, ABC):
         """The same class, with each item weighing as often as it was drawn."""
         _ = self.catalogue  # built now, so that every copy shares it
         sampled = copy.copy(self)
-        sampled.sample = counts
+        sampled.sample = guarded(counts)
         return sampled
 
     def all_reports(self, labeler: int, like: Array, most: int) -> Array | None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from misreport.arrays import Array
 from misreport.errors import InputError, listing, unknown
+from misreport.guards import guarded
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,10 @@ class Items:
     examples: tuple["Items", Array] | None = None
     alternatives: Sequence[str] = ()
     graph: Any = None
+
+    def __post_init__(self) -> None:
+        for name in ("features", "candidates", "others"):
+            vars(self)[name] = {key: guarded(row) for key, row in getattr(self, name).items()}
 
     def __len__(self) -> int:
         return len(self.names)

@@ -1,0 +1,20 @@
+"""Arrays as users' classes get them: read-only, so that no slip can change the truth."""
+
+from typing import Any
+
+import numpy as np
+
+from misreport.arrays import Array, read_only
+
+
+def guarded(values: Any) -> Array:
+    """A read-only view. Whoever made the array can still write to it."""
+    array = np.asarray(values)
+    return read_only(array.view()) if array.flags.writeable else array
+
+
+def protect(holder: Any, *names: str) -> None:
+    """Make these fields of a frozen dataclass read-only views."""
+    fields = vars(holder)
+    for name in names:
+        fields[name] = guarded(fields[name])
