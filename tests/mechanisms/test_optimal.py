@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from misreport.errors import InputError
+from misreport.mechanisms.classification import optimal
 from misreport.mechanisms.classification.audit import audit_labelers
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.mechanisms.classification.optimal import optimal_mechanism
@@ -58,3 +59,16 @@ def test_the_rule_keeps_its_bound_and_tempts_nobody():
 def test_domains_beyond_the_program_are_refused(poll, message):
     with pytest.raises(InputError, match=message):
         Mechanism.create("optimal").decide(poll)
+
+
+def test_a_program_that_runs_out_of_time_says_so(monkeypatch):
+    monkeypatch.setattr(optimal, "MOST_SECONDS", 0, raising=False)
+    with pytest.raises(InputError, match=r"time limit of 0 s\. Use fewer"):
+        optimal_mechanism(np.random.default_rng(0).random((6, 4)), 3)
+
+
+def test_a_program_that_fails_otherwise_gives_the_solvers_status():
+    # With losses below 0, no strategyproof lottery has any ratio of 1 or more.
+    with pytest.raises(InputError, match="infeasible") as refusal:
+        optimal_mechanism(np.array([[-1.0, 0.0], [0.0, -3.0], [-2.0, -2.5]]), 2)
+    assert "smaller" not in str(refusal.value) and "fewer" not in str(refusal.value)

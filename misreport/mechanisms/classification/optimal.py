@@ -14,7 +14,8 @@ from misreport.mechanisms.classification.concepts.base import differs
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.mechanisms.classification.poll import Lottery, Poll
 
-# Each type may pose as any other, so these can far outnumber the variables.
+MOST_SECONDS = 600
+_OUT_OF_TIME = 1  # linprog's status
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,7 @@ def optimal_mechanism(losses: Array, agents: int) -> OptimalMechanism:
     size = math.comb(types + agents - 1, agents) * width
     fix = "Use fewer labelers, items or voters."
     limits.PROGRAM.check(size, fix)
+    # Each type may pose as any other, so these can far outnumber the variables.
     limits.CONSTRAINTS.check(math.comb(types + agents - 2, agents - 1) * types**2, fix)
     profiles = list(combinations_with_replacement(range(types), agents))
     place = {profile: index for index, profile in enumerate(profiles)}
@@ -68,10 +70,15 @@ def optimal_mechanism(losses: Array, agents: int) -> OptimalMechanism:
         A_eq=expected(np.ones_like(risks), every),
         b_eq=np.ones(len(every)),
         bounds=[(0, 1)] * size + [(1, None)],
-        options={"primal_feasibility_tolerance": 1e-10},
+        options={"primal_feasibility_tolerance": 1e-10, "time_limit": MOST_SECONDS},
     )
+    if solved.status == _OUT_OF_TIME:
+        raise InputError(f"the linear program reached its time limit of {MOST_SECONDS} s. {fix}")
     if not solved.success:
-        raise InputError(f"the linear program failed ({solved.message}). Use a smaller domain.")
+        raise InputError(
+            f"the linear program was not solved: {solved.message.strip().rstrip('.')}. "
+            "Choose another mechanism."
+        )
     chances = solved.x[:size].reshape(-1, width).clip(min=0)
     chances /= chances.sum(axis=1, keepdims=True)
     return OptimalMechanism(float(solved.x[size]), dict(zip(profiles, chances, strict=True)))
