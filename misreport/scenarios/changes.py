@@ -1,8 +1,10 @@
 """Changing a scenario's keys by dotted name, as --set, arms, sweeps and the dashboard do."""
 
 import copy
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
+from datetime import date, time
 from typing import Any
 
 from misreport.errors import InputError
@@ -25,24 +27,36 @@ FORMS = {
     "prior": ("support", "distribution", "mixture", "spherical", "data"),
     "profile": ("counts", "labels", "rankings", "locations", "path", "generator"),
 }
+# These take their value as typed, even if it looks like a number or a list.
+TEXT_KEYS = ("title", "description")
+_BARE_POINT = re.compile(r"[+-]?(\.\d+|\d+\.)([eE][+-]?\d+)?")
 
 
 def parse_value(text: str) -> Any:
-    """A TOML value; anything else is text, so that names need no quotes."""
+    """A TOML value, or a number such as .1; anything else is text, so names need no quotes."""
+    if _BARE_POINT.fullmatch(text):
+        return float(text)
     try:
         parsed = tomllib.loads(f"value = {text}")
     except (tomllib.TOMLDecodeError, RecursionError):
         if text.lstrip().startswith(("[", "{")):
-            raise InputError(f"cannot read {text!r}. Write lists and tables as in TOML.") from None
+            raise InputError(
+                f"cannot read {text!r}. Write lists and tables as in TOML, "
+                'such as [0.1, 0.2] or { name = "a" }.'
+            ) from None
         return text
-    return parsed["value"] if len(parsed) == 1 else text
+    is_date = isinstance(parsed["value"], date | time)  # which no key takes
+    return text if is_date or len(parsed) > 1 else parsed["value"]
 
 
 def parse_change(text: str) -> tuple[str, Any]:
-    key, equals, value = text.partition("=")
-    if not equals or not key.strip():
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not equals or not key:
         raise InputError(f"cannot read {text!r}. Write KEY=VALUE, such as bias=0.1.")
-    return key.strip(), parse_value(value.strip()) if value.strip() else None
+    if not value:
+        return key, None
+    is_text = key in TEXT_KEYS and not value.startswith(('"', "'"))
+    return key, value if is_text else parse_value(value)
 
 
 def flattened(changes: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""CSV that is safe to open in a spreadsheet: an apostrophe keeps a formula from being run."""
+"""CSV that is safe to open in a spreadsheet: no formula is run, and no seed is rounded."""
 
 import re
 
@@ -19,6 +19,9 @@ def csv_bytes(frame: pd.DataFrame, header: bool = True, separator: str = ",") ->
 
 
 def _guarded(cell: object) -> object:
+    # A spreadsheet rounds a number to 15 digits, but keeps this as text, which int() reads.
+    if isinstance(cell, int) and abs(cell) >= 10**15:
+        cell = f"{cell:_}"
     return f"'{cell}" if isinstance(cell, str) and _is_formula(cell) else cell
 
 

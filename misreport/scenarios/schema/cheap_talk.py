@@ -16,6 +16,7 @@ from misreport.scenarios.schema.common import (
     Group,
     Label,
     Scenario,
+    Seed,
     distinct,
     group_names,
 )
@@ -105,7 +106,7 @@ class Bootstrapped(Section):
     holdout: Annotated[float, Field(strict=True, ge=0, le=0.9)] = 0.3
     class_weight: Literal["balanced"] | None = None
     device: str = "cpu"
-    seed: Whole = 0
+    seed: Seed = 0
 
     @model_validator(mode="after")
     def _model_exists(self) -> Self:
@@ -139,7 +140,7 @@ Direction = Annotated[
 
 class Directed(Size):
     direction: Direction | None = None
-    seed: Whole = 0
+    seed: Seed = 0
 
 
 def _group_bias(given: Any) -> str:
