@@ -1,13 +1,13 @@
 """The contents of the files that a scenario names. They are read once and travel with it."""
 
 import hashlib
-import io
 import os
 from pathlib import Path
 from typing import Any
 
 from misreport import limits
 from misreport.errors import InputError, blame, unknown
+from misreport.scenarios.frames import parquet_bytes
 
 FRAMES = "inputs"  # where a result folder keeps the DataFrames that its scenario was given
 
@@ -78,17 +78,3 @@ class Files:
         self._contents[path] = content
         self.frames.append(path)
         return path
-
-
-def parquet_bytes(frame: Any) -> bytes:
-    if any(name is not None for name in frame.index.names):
-        frame = frame.reset_index()
-    frame = frame.rename(columns=str)
-    if frame.columns.has_duplicates:
-        twice = frame.columns[frame.columns.duplicated()][0]
-        raise InputError(f"the DataFrame has two columns named {twice!r}. Rename one.")
-    # Parquet takes one type a column; the reader tells numbers from words again.
-    mixed = {name: "string" for name, kind in frame.dtypes.items() if kind == "object"}
-    buffer = io.BytesIO()
-    frame.astype(mixed).to_parquet(buffer, index=False)
-    return buffer.getvalue()

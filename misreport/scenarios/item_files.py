@@ -56,6 +56,7 @@ def _filed_features(items: Items, section: schema.FeatureFile, sources: Sources)
     rows = places_of(items.names, unique_names(table, title, "item"), "item", table.name)
     text, topic = (_column(table, getattr(section, key), key) for key in ("text", "topic"))
     frame = table.typed([t for t in table.columns if t not in (title, text, topic)])
+    sources.warnings += table.doubts(frame.columns)
     read = listing([t for t in table.columns if t != title])
     sources.notes += [f"{table.name}: read {len(table):,} rows, with {read}.", *table.notes]
 
@@ -94,6 +95,7 @@ def read_examples(section: schema.Corpus, sources: Sources) -> tuple[Items, Arra
         *table.notes,
     ]
     frame = table.typed([title for title in table.columns if title not in (label, text)])
+    sources.warnings += table.doubts(frame.columns)
     features = {name: frame[name].to_numpy() for name in frame.columns}
     texts = None if text is None else _words(table.text(text))
     return Items(numbered("example", len(table)), features, texts), labels.astype(int)

@@ -1,6 +1,7 @@
 """From each form of `profile` to a population."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from misreport.scenarios.label_files import from_label_file
 from misreport.scenarios.profile import Fixed, Population, Profile, numbered
 from misreport.scenarios.readers.counts import read_counts
 from misreport.scenarios.readers.edges import read_edges
+from misreport.scenarios.readers.formats import HoldsRankings
 from misreport.scenarios.readers.layout import Layout
 from misreport.scenarios.readers.preflib import read_rankings
 from misreport.scenarios.schema import committee as schema
@@ -85,7 +87,8 @@ def _rankings(section: schema.Rankings, sources: Sources) -> Population:
 
 def _label_file(section: schema.LabelFile, sources: Sources) -> Population:
     if not section.path.lower().removesuffix(".gz").endswith((".soc", ".soi", ".toc", ".toi")):
-        return from_label_file(section, sources)
+        with suppress(HoldsRankings):
+            return from_label_file(section, sources)
     for key in section.model_fields_set - {"path", *Layout.model_fields}:
         raise InputError(f"{key}: this does not apply to a file of rankings. Remove it.")
     read = read_rankings(shown(section.path), sources.files.read(section.path), section)

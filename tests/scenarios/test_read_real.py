@@ -29,7 +29,7 @@ def warned(dataset, problem):
 )
 def test_files_without_a_header(data, name, shape, target, positive, count):
     table = table_in(data, name)
-    dataset = read_dataset(table, target)
+    dataset = read_dataset(table, target, features=[1])
     assert (len(table), len(table.columns)) == shape
     assert (dataset.classes[-1], dataset.labels.sum()) == (positive, count)
 
@@ -43,7 +43,7 @@ def test_school_admission_gives_its_target_away(data):
 
 def test_prosper_has_an_identifier(data):
     dataset = read_dataset(table_in(data, "prosper_clean_subset.csv.gz"), "ProsperScore")
-    assert (dataset.features.shape, len(dataset.classes)) == ((25_996, 21), 11)
+    assert (dataset.features.shape, len(dataset.classes)) == ((25_996, 20), 11)  # all but the key
     assert warned(dataset, "identifier") == {"ListingKey"}
 
 

@@ -103,7 +103,7 @@ def test_saved_another_way(way):
     content, layout = SAVED[way]
     table = table_of(content, **layout)
     assert_frame_equal(table.frame, table_of(CLEAN).frame)
-    assert table.warnings == []
+    assert table.doubts(table.columns) == []
 
 
 @pytest.mark.parametrize("separator", [",", ";", "\t", " "])

@@ -193,3 +193,16 @@ def test_a_whole_number_target_is_warned_of_and_can_be_continuous():
         misreport.load(scenario, {"prior.data.continuous": True}), rounds=1
     ).summary
     assert 38 < summary["prediction"] < 42 and not summary["warnings"]
+
+
+def test_an_edited_trainer_of_ones_own_is_fitted_again(table):
+    def fitted_with(factor):
+        class Scaled(Trainer.find("ridge")):
+            name = "scaled"
+
+            def _fit(self, *arguments):
+                return factor * super()._fit(*arguments)
+
+        return vectors(trained(table, model="scaled"))
+
+    np.testing.assert_allclose(fitted_with(2), 2 * fitted_with(1))

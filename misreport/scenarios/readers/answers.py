@@ -48,7 +48,7 @@ def read_answers(
         return _read_wide(table, labeler, "labeler", positive)
     item = names.headed(table, words.ITEM) if item is None else item
     labeler = names.headed(table, words.LABELER) if labeler is None else labeler
-    label = names.headed(table, words.LABEL) if label is None else label
+    label = names.headed(table, words.LABEL, but=_serials(table)) if label is None else label
     if item is None or labeler is None or label is None:
         raise InputError(
             f"{table.name}: cannot tell what the columns hold ({listing(table.columns)}). "
@@ -58,6 +58,13 @@ def read_answers(
     item, labeler, label = names.different_columns(table, item=item, labeler=labeler, label=label)
     items, labelers = _named(table, item, "item"), _named(table, labeler, "labeler")
     return _assemble(table, labelers, items, [label], positive)
+
+
+def _serials(table: Table) -> list[str]:
+    """Columns such as annotation_id, which number the labels and do not hold them."""
+    titles = [title for title in table.columns if words.heading(title) in words.LABEL]
+    few = min(2, len(table) - 1)
+    return [t for t in titles if words.fold(t).endswith("id") and len(table[t].spellings) > few]
 
 
 def read_truth(
@@ -86,7 +93,7 @@ def read_weights(
 def _pair(table: Table, **keys: tuple[Key | None, Collection[str]]) -> list[str]:
     """A column of names and one of values: as given, else by heading, else by elimination."""
     who, what = (
-        names.headed(table, headings) if given is None else table.column(given)
+        names.headed(table, headings, but=_serials(table)) if given is None else table.column(given)
         for given, headings in keys.values()
     )
     who = who or next((title for title in table.columns if title != what), table.columns[0])

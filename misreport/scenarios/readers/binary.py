@@ -1,21 +1,17 @@
-"""Files that are not text: gzip, Excel workbooks and Parquet."""
+"""Files that are not text: gzip and Excel workbooks."""
 
 import gzip
 import io
-import json
 import re
-import unicodedata
 import warnings
 import zipfile
 import zlib
 from itertools import chain
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
 from misreport import limits
 from misreport.errors import InputError, blame, listing, unknown
+from misreport.scenarios.readers import words
 from misreport.scenarios.readers.grid import Grid
 from misreport.scenarios.readers.layout import Layout
 
@@ -86,7 +82,7 @@ def _sheet_rows(sheet: Any, layout: Layout) -> tuple[list[list[str]], set[tuple[
     def spelt(value: object) -> str:
         if isinstance(value, float):
             return _stored_number(repr(value).removesuffix(".0"), layout)
-        return "" if value is None else _stored_text(str(value).removesuffix(" 00:00:00"))
+        return "" if value is None else words.tidy(str(value).removesuffix(" 00:00:00"))
 
     rows, blanks = [], set()
     for cells in sheet.iter_rows():
@@ -112,46 +108,6 @@ def _check_calculated(sheet: Any, blanks: set[tuple[int, int]]) -> None:
                 f"the formula in cell {cell.coordinate} has no stored result. "
                 "Open the workbook in a spreadsheet program and save it again."
             )
-
-
-def read_parquet(name: str, content: bytes, layout: Layout) -> tuple[list[str], list[list[str]]]:
-    """The names of the columns, and each column's cells."""
-    with blame(name):
-        try:
-            file = pq.ParquetFile(pa.BufferReader(content))
-            limits.ENCODED.check(file.metadata.num_rows * file.metadata.num_columns, _SMALLER)
-            table = file.read(use_threads=False)
-            table.validate(full=True)
-            index = (table.schema.pandas_metadata or {}).get("index_columns", [])
-        except (pa.ArrowException, OSError, UnicodeError, json.JSONDecodeError):
-            raise InputError("the Parquet file is cut off or damaged. Write it again.") from None
-        # pandas stores the index last, where it would be taken for the target.
-        columns = sorted(
-            zip(table.column_names, table.columns, strict=True), key=lambda c: c[0] not in index
-        )
-        columns = [column for column in columns if not column[0].startswith("__index_level_")]
-        return (
-            [_stored_text(title) for title, _ in columns],
-            [_parquet_cells(title, column, layout) for title, column in columns],
-        )
-
-
-def _parquet_cells(title: str, column: Any, layout: Layout) -> list[str]:
-    if pa.types.is_dictionary(column.type) and pa.types.is_floating(column.type.value_type):
-        column = column.cast(column.type.value_type)
-    try:
-        texts = column.cast(pa.large_string()).fill_null("").to_pylist()
-    except pa.ArrowException:
-        raise InputError(
-            f"column {title!r} holds {column.type}, not numbers or text. Convert or remove it."
-        ) from None
-    if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
-        return ["" if text == "nan" else _stored_number(text, layout) for text in texts]
-    return list(map(_stored_text, texts))
-
-
-def _stored_text(text: str) -> str:
-    return unicodedata.normalize("NFC", text.strip())
 
 
 def _stored_number(text: str, layout: Layout) -> str:

@@ -22,6 +22,10 @@ class Column:
     decimal mark or None.
     """
 
+    # Only a stored column can declare that it holds categories, and in which order.
+    is_categorical = False
+    order: Sequence[str] = ()
+
     def __init__(
         self,
         cells: Sequence[str],
@@ -38,6 +42,7 @@ class Column:
             present &= ~np.isin(numerals.read_all(distinct.tolist(), mark), sentinels)
         self.spellings: list[str] = distinct[present].tolist()
         self.codes: Array = np.where(present, present.cumsum() - 1, -1)[codes]
+        self.has_missing_word = any(distinct[~present])
         self._where, self._decimal = where, decimal
 
     def per_cell(self, values: Sequence[object] | Array, missing: object, dtype: type) -> Array:
@@ -100,8 +105,7 @@ class Column:
                 f"is not a number when the decimal mark is {self._mark!r}. "
                 "Write the column's numbers one way, and set `decimal` to match.",
             )
-        if (infinite := np.flatnonzero(np.isinf(self._values))).size:
-            raise self.refusal(infinite[0], "is not finite. Correct it, or list it in `missing`.")
+        self._check_finite()
         read = np.flatnonzero(~np.isnan(self._values)).tolist()
         if self._mark is None:
             for i in read:
@@ -109,6 +113,10 @@ class Column:
                     raise self.refusal(i, numerals.AMBIGUOUS)
         self._check_units(read)
         return self._values
+
+    def _check_finite(self) -> None:
+        if (infinite := np.flatnonzero(np.isinf(self._values))).size:
+            raise self.refusal(infinite[0], "is not finite. Correct it, or list it in `missing`.")
 
     def _check_units(self, read: list[int]) -> None:
         units = numerals.units("".join(self.spellings))

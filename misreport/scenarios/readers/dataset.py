@@ -11,8 +11,12 @@ from misreport.arrays import Array
 from misreport.errors import InputError, blame, counted, listing
 from misreport.scenarios.readers import words
 from misreport.scenarios.readers.labels import Label, find_classes
-from misreport.scenarios.readers.suspects import suspicion
+from misreport.scenarios.readers.suspects import DATES, IDENTIFIER, suspicion
 from misreport.scenarios.readers.table import Key, Table
+
+_COLUMNS = limits.Limit("columns to learn from", limits.FEATURES.most)
+# Each category is a parameter of every model; an identifier's teach nothing.
+_MOST_SUSPECT_CATEGORIES = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +45,7 @@ def read_dataset(
 ) -> Dataset:
     target = table.columns[-1] if target is None else table.column(target)
     chosen = _feature_names(table, target, features, drop)
+    check_features(table.name, len(chosen))
     values, classes, warnings = _read_target(table, target, positive, continuous)
     kept = np.flatnonzero(~np.isnan(values))
     labels = values[kept].astype(int if classes else float)
@@ -50,19 +55,23 @@ def read_dataset(
         raise InputError(f"{error} To do without the column, list it in `drop`.") from None
     empty = [title for title in chosen if frame[title].isna().all()]
     frame = frame.drop(columns=empty)
+    slow = []
+    for title in frame.columns:
+        if problem := suspicion(frame[title], labels, continuous=not classes):
+            fix = "Consider adding it to `drop`."
+            if problem in (IDENTIFIER, DATES) and features is None and _is_wide(frame[title]):
+                fix = "It has too many values to train on, so is left out unless in `features`."
+                slow.append(title)
+            warnings.append(f"{table.name}: column {title!r} {problem}. {fix}")
+        warnings += table[title].doubts
+    frame = frame.drop(columns=slow)
     if frame.columns.empty:
+        but = f", but for identifiers or dates ({listing(slow)})" if slow else ""
         raise InputError(
-            f"{table.name}: no column is left to learn {target!r} from. "
+            f"{table.name}: no column is left to learn {target!r} from{but}. "
             "Check `features`, `drop` and `separator`."
         )
 
-    for title in frame.columns:
-        if problem := suspicion(frame[title], labels, continuous=not classes):
-            warnings.append(
-                f"{table.name}: column {title!r} {problem}. Consider adding it to `drop`."
-            )
-        else:
-            warnings += table[title].doubts
     notes = [_describe_features(frame), _describe_target(target, labels, classes)]
     if unlabelled := np.flatnonzero(np.isnan(values)).tolist():
         rows = listing((table.row_numbers[index] for index in unlabelled), 6)
@@ -71,6 +80,16 @@ def read_dataset(
         notes.append(f"left out {counted(len(empty), 'empty column')} ({listing(empty)}).")
     notes = [f"{table.name}: {note}" for note in notes] + table.notes
     return Dataset(frame, labels, classes, target, kept, notes, warnings)
+
+
+def check_features(name: str, columns: int) -> None:
+    """Each column is at least one feature, so too many are refused before they are read."""
+    with blame(name):
+        _COLUMNS.check(columns, "Choose fewer with `features`.")
+
+
+def _is_wide(values: pd.Series) -> bool:
+    return bool(values.dtype == object and values.nunique() > _MOST_SUSPECT_CATEGORIES)
 
 
 def _feature_names(
@@ -95,6 +114,7 @@ def _read_target(
         values = table.numbers(target)
         distinct = np.unique(values[~np.isnan(values)])
         measured = len(distinct) > limits.CLASSES.most or (distinct % 1).any()
+        measured &= not column.is_categorical
         if len(distinct) > 1 and (measured if continuous is None else continuous):
             if positive is not None:
                 raise InputError(

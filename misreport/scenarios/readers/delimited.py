@@ -2,25 +2,23 @@
 
 import csv
 import re
+import threading
 import unicodedata
-from collections import Counter
-from collections.abc import Iterator
-from itertools import chain, dropwhile
-
-from clevercsv.detect_pattern import pattern_score
-from clevercsv.detect_type import type_score
-from clevercsv.dialect import SimpleDialect
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from statistics import median_low
 
 from misreport import limits
 from misreport.errors import InputError
+from misreport.scenarios.readers.formats import refuse_other_formats
 from misreport.scenarios.readers.grid import Grid
 from misreport.scenarios.readers.layout import Layout
+from misreport.scenarios.readers.separator import likeliest_separator
 from misreport.scenarios.readers.spreadsheet import unguarded
 
-# In order of preference: a comma or a space is the likeliest to be part of a cell.
-_SEPARATORS = "\t;|, "
-_SAMPLE_LINES, _SAMPLE_CHARACTERS = 100, 20_000
-_DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
+_SAMPLE_LINES, _FIRST_ROWS = 100, 15
+_CSV_LIMIT = threading.Lock()
 
 
 def decode(name: str, content: bytes, encoding: str) -> str:
@@ -39,7 +37,13 @@ def decode(name: str, content: bytes, encoding: str) -> str:
     return unicodedata.normalize("NFC", text.replace("\ufeff", "").replace("\u200b", ""))
 
 
-def read_delimited(name: str, content: bytes, layout: Layout) -> Grid:
+def read_delimited(
+    name: str,
+    content: bytes,
+    layout: Layout,
+    named: Collection[str],
+    check_width: Callable[[int], None],
+) -> Grid:
     lines = decode(name, content, layout.encoding).split("\n")
     separator = layout.separator
     if declared := re.fullmatch(r'"?sep=(.)"?\1* *', lines[0], re.IGNORECASE):
@@ -47,53 +51,38 @@ def read_delimited(name: str, content: bytes, layout: Layout) -> Grid:
     # Skipped rows may hold anything, an odd quote included.
     skipped = min(layout.skip_rows or 0, len(lines))
     lines[:skipped] = [""] * skipped
-    separator = separator or _likeliest_separator(lines, layout.decimal)
-    if separator in '"\n\r':
-        raise InputError(f"{name}: the `separator` cannot be {separator!r}.")
-    if separator == " ":
-        lines = [_spaced(line) for line in lines]
-    # The default would refuse a cell that holds a long email.
-    csv.field_size_limit(limits.FILE_BYTES.most)
-    rows = [list(map(str.strip, row)) for row in _split(name, lines, separator)]
+    top = list(islice(filter(str.strip, lines), _SAMPLE_LINES))
+    if separator is None:
+        refuse_other_formats(name, top)
+    with _long_cells():
+        separator = separator or likeliest_separator(name, lines, layout, named)
+        if separator in '"\n\r':
+            raise InputError(f"{name}: the `separator` cannot be {separator!r}.")
+        if separator == " ":
+            lines, top = list(map(_spaced, lines)), list(map(_spaced, top))
+        first_rows = csv.reader(top[:_FIRST_ROWS], delimiter=separator, skipinitialspace=True)
+        check_width(median_low([sum(map(bool, row)) for row in first_rows] or [0]))
+        rows = [list(map(str.strip, row)) for row in _split(name, lines, separator)]
     if any("'" in line for line in lines):
         rows = [list(map(unguarded, row)) for row in rows]
     return Grid(rows, separator)
+
+
+@contextmanager
+def _long_cells() -> Iterator[None]:
+    """The csv module would refuse a cell that holds a long email. All threads share its limit."""
+    with _CSV_LIMIT:
+        usual = csv.field_size_limit(limits.FILE_BYTES.most)
+        try:
+            yield
+        finally:
+            csv.field_size_limit(usual)
 
 
 def _spaced(line: str) -> str:
     """A line with spaces alone between its cells. A comment stays in one piece."""
     line = line.replace("\t", " ").strip()
     return '"' + line.replace('"', '""') + '"' if line.startswith("# ") else line
-
-
-def _likeliest_separator(lines: list[str], decimal: str | None) -> str:
-    """By CleverCSV's measure: rows of one length, and cells of recognisable types."""
-    sample: list[str] = []
-    for line in dropwhile(lambda line: line.startswith("# "), filter(str.strip, lines)):
-        if len(sample) == _SAMPLE_LINES or sum(map(len, sample[5:])) > _SAMPLE_CHARACTERS:
-            break
-        sample.append(re.sub(" +", " ", line[:_SAMPLE_CHARACTERS].strip(" ")))
-
-    def score(separator: str) -> float:
-        if separator == " ":
-            tidy = [" ".join(line.split()) for line in sample]
-        else:
-            tidy = [separator.join(map(str.strip, line.split(separator))) for line in sample]
-        rows = csv.reader(tidy, delimiter=separator)
-        width, count = Counter(map(len, rows)).most_common(1)[0]
-        if separator == " " and (width == 1 or 2 * count <= len(sample)):
-            return 0.0
-        text, dialect = "\n".join(tidy), SimpleDialect(separator, '"', "")
-        # Free text has no recognisable type, and must not outweigh rows that line up.
-        return pattern_score(text, dialect) * max(type_score(text, dialect), 0.1)
-
-    present = [mark for mark in _SEPARATORS if any(mark in line for line in sample)]
-    commas = [[word for word in line.split() if "," in word] for line in sample]
-    # "1,5 2,5" is two numbers, though "Ward 1,5" is a name and a number.
-    telling = decimal == "," or any(len(found) > 1 for found in commas)
-    if telling and all(map(_DECIMAL_COMMA.fullmatch, chain.from_iterable(commas))):
-        present = [mark for mark in present if mark != ","]
-    return max(present, key=score, default=",")
 
 
 def _split(name: str, lines: list[str], separator: str) -> list[list[str]]:

@@ -125,6 +125,11 @@ def find_start(
     )
 
 
+def is_headed(rows: list[list[str]]) -> bool:
+    """Whether the first of these rows looks like a header."""
+    return _Sample(rows, ()).weigh(0, ()).is_header
+
+
 def _is_title(row: list[str], evidence: _Evidence, width: int) -> bool:
     if row[0].startswith("# ") and not evidence.named:
         return True

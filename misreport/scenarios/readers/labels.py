@@ -26,13 +26,16 @@ class Classes:
 
 
 def find_classes(name: str, column: Column, positive: Label | None) -> Classes:
-    """Many classes come in numeric or sorted order, with `positive` moved last."""
+    """Many classes come in their stored, numeric or sorted order, with `positive` moved last."""
     keys = _keys(column)
     spelt: dict[str, str] = {}
     for i in np.argsort(-column.counts, kind="stable").tolist():
         if (key := keys[i]) is not None:
             spelt.setdefault(key, column.spellings[i])
     order = sorted(spelt, key=str if column.strays else float)
+    if column.order and positive is None:
+        rank = {text: place for place, text in enumerate(column.order)}
+        order.sort(key=lambda key: rank.get(spelt[key], len(rank)))
     warnings = []
     if len(order) > 1 and positive is not None:
         chosen = [key for key in order if _is_same(key, positive)]

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from misreport.errors import InputError, counted, listing
 from misreport.scenarios.readers import words
@@ -18,7 +19,7 @@ _FOOTNOTE = re.compile(r"[*†#] |\*+\w|```|(source|note)s?:|\(\d+ rows", re.IGN
 @dataclass(frozen=True)
 class Outline:
     header: list[str] | None
-    columns: Sequence[Sequence[str]]
+    columns: Sequence[Any]  # each a sequence of texts, or a column that is stored with its type
     row_numbers: Sequence[int]
     notes: list[str]
 
@@ -62,6 +63,10 @@ def find_outline(name: str, grid: Grid, layout: Layout, named: Collection[str]) 
         notes.append(f"{name}: left out {counted(blank, 'blank row')}.")
 
     rows, numbers = [rows[i] for i in body], [numbers[i] for i in body]
+    # Between spaces, a heading of two words would look the same.
+    if header and grid.separator != " " and (omitted := _omitted(header, rows)):
+        notes.append(f"{name}: every row stops short of {listing(omitted)}, taken as empty.")
+        rows = [row + [""] * len(omitted) for row in rows]
     _check_lengths(name, header, rows, numbers)
     header, columns = _trim(header, list(zip(*rows, strict=True)))
     return Outline(header, columns, numbers, notes)
@@ -88,6 +93,13 @@ def _is_footer(rows: list[list[str]], numbers: list[int], first: int, last: int)
     set_apart = numbers[last] > numbers[last - 1] + 1
     is_sentence = len(filled) == 1 and " " in filled[0] and not words.DATE.match(filled[0])
     return is_sentence and place == 0 and (set_apart or not any(" " in cell for cell in above))
+
+
+def _omitted(header: list[str], rows: list[list[str]]) -> list[str]:
+    """The last headings, if no row has cells for them, as in Mechanical Turk's batch files."""
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    is_habit = len(rows) > 1 and width > 1 and all(len(row) <= width for row in rows)
+    return header[width:] if is_habit and any(header[width:]) else []
 
 
 def _check_lengths(

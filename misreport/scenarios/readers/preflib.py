@@ -14,7 +14,7 @@ from misreport.scenarios.readers.delimited import decode
 from misreport.scenarios.readers.layout import Layout
 
 _FIELD = re.compile(r"#\s*([^:]+):(.*)")
-_ORDER = re.compile(r"0*([1-9]\d{0,11})\s*:\s*(\d{1,9}(?:\s*,\s*\d{1,9})*)")
+_ORDER = re.compile(r"(\d{1,12})\s*:\s*(\d{1,9}(?:\s*,\s*\d{1,9})*)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ def read_rankings(name: str, content: bytes, layout: Layout) -> Rankings:
         for number, line in enumerate(lines, 1)
         if line and not line.startswith("#")
     }
-    if not ballots:
+    if not any(count for count, _ in ballots.values()):
         raise InputError(f"{name}: there are no rankings.")
     counts, orders = zip(*ballots.values(), strict=True)
     size = _stated(name, fields, "number alternatives") or max(map(len, orders))

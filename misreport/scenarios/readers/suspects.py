@@ -8,6 +8,8 @@ import pandas as pd
 from misreport.arrays import Array
 from misreport.scenarios.readers import words
 
+DATES = "holds dates, each of which is taken as a category"
+IDENTIFIER = "looks like an identifier"
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|index|no|nr|number)\.?)$|[a-z](I[dD]|Key|Number)$")
 # A column gives the target away if it leaves at most this share of a blind guess's errors.
 _ERRORS_LEFT = 0.05
@@ -18,9 +20,9 @@ def suspicion(values: pd.Series, labels: Array, continuous: bool) -> str | None:
     """What is wrong with this feature, if anything, to follow its name in a sentence."""
     present = values.dropna()
     if present.dtype == object and _are_dates(present):
-        return "holds dates, each of which is taken as a category"
+        return DATES
     if _is_identifier(present):
-        return "looks like an identifier"
+        return IDENTIFIER
     if _tracks(values, labels) if continuous else _separates(values, labels):
         return "gives the target away"
     return None

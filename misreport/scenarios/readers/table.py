@@ -1,7 +1,7 @@
 """The one table reader behind every input."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from itertools import chain
 
@@ -14,27 +14,37 @@ from misreport.scenarios.readers.column import Column
 from misreport.scenarios.readers.delimited import read_delimited
 from misreport.scenarios.readers.layout import Layout
 from misreport.scenarios.readers.outline import Outline, find_outline
+from misreport.scenarios.readers.parquet import Stored, read_parquet, stored_column
 
 Key = str | int
 
 
-def read_table(name: str, content: bytes, layout: Layout, named: Collection[str] = ()) -> "Table":
-    """`named` holds column names that the scenario mentions, as evidence of the header row."""
+def read_table(
+    name: str,
+    content: bytes,
+    layout: Layout,
+    named: Collection[str] = (),
+    check_width: Callable[[int], None] = lambda columns: None,
+) -> "Table":
+    """`named` holds column names that the scenario mentions, as evidence of the header row.
+
+    `check_width` may refuse a text file by its number of columns, before it is split into cells.
+    """
     content = binary.unpacked(name, content)
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{name}: an .xls or password-protected workbook. Save it as plain .xlsx.")
     if content.startswith(b"PAR1\x15"):
-        header, columns = binary.read_parquet(name, content, layout)
-        if not (columns and columns[0]):
-            raise InputError(f"{name}: there are no rows.")
+        header, columns = read_parquet(name, content)
         return Table(name, Outline(header, columns, range(1, len(columns[0]) + 1), []), layout)
-    read = binary.read_workbook if content.startswith(b"PK\x03\x04") else read_delimited
-    grid = read(name, content, layout)
+    if content.startswith(b"PK\x03\x04"):
+        grid = binary.read_workbook(name, content, layout)
+    else:
+        grid = read_delimited(name, content, layout, named, check_width)
     return Table(name, find_outline(name, grid, layout, named), layout, grid.separator)
 
 
 class Table:
-    """Cells are kept as text, and a column is judged only when it is asked for."""
+    """Cells are kept as the file holds them, and a column is judged only when it is asked for."""
 
     def __init__(
         self, name: str, outline: Outline, layout: Layout, separator: str | None = None
@@ -48,8 +58,8 @@ class Table:
             " ".join(title.split()) or (f"unnamed {i}" if str(i) in taken else str(i))
             for i, title in enumerate(header)
         ]
-        self._texts = dict(zip(self.columns, outline.columns, strict=True))
-        if len(self._texts) < len(self.columns):
+        self._cells = dict(zip(self.columns, outline.columns, strict=True))
+        if len(self._cells) < len(self.columns):
             twice = Counter(self.columns).most_common(1)[0][0]
             raise InputError(
                 f"{name}: more than one column is named {twice!r}. Rename one; or, if that row "
@@ -74,7 +84,7 @@ class Table:
                     f"Positions run from 0 to {len(self.columns) - 1}."
                 )
             return self.columns[key]
-        if key in self._texts:
+        if key in self._cells:
             return key
         alike = [title for title in self.columns if words.fold(title) == words.fold(key)]
         if len(alike) == 1:
@@ -99,8 +109,10 @@ class Table:
         def where(index: int) -> str:
             return f"{self.where(index % len(self))}, column {titles[index // len(self)]!r}"
 
-        cells = list(chain.from_iterable(self._texts[title] for title in titles))
-        return Column(cells, self._missing, where, self._decimal_mark)
+        parts = [self._cells[title] for title in titles]
+        if isinstance(parts[0], Stored):
+            return stored_column(parts, self._missing, where, self._decimal_mark)
+        return Column(list(chain.from_iterable(parts)), self._missing, where, self._decimal_mark)
 
     def text(self, key: Key) -> list[str | None]:
         return self[key].per_cell(self[key].spellings, None, object).tolist()
@@ -113,18 +125,18 @@ class Table:
         columns = {self.column(key): self[key].typed() for key in keys}
         return pd.DataFrame(columns, index=range(len(self)))
 
+    def doubts(self, titles: Iterable[str]) -> list[str]:
+        """Why `typed` may not read these columns as the user meant."""
+        return [doubt for title in titles for doubt in self[title].doubts]
+
     @cached_property
     def frame(self) -> pd.DataFrame:
         return self.typed(self.columns)
 
     @cached_property
-    def warnings(self) -> list[str]:
-        """The doubts about `frame`."""
-        return [doubt for title in self.columns for doubt in self[title].doubts]
-
-    @cached_property
     def cells(self) -> pd.DataFrame:
-        return pd.DataFrame({t: list(cells) for t, cells in self._texts.items()}, dtype=object)
+        texts = {t: c.texts() if isinstance(c, Stored) else list(c) for t, c in self._cells.items()}
+        return pd.DataFrame(texts, dtype=object)
 
     def _decimal_mark(self, spellings: list[str]) -> str | None:
         """The scenario's word, else the column's own evidence, else that of the other columns."""
@@ -144,7 +156,7 @@ class Table:
     @cached_property
     def _evident_marks(self) -> set[str]:
         marks = set()
-        for cells in self._texts.values():
+        for cells in self._cells.values():
             # A column of words may hold the odd "1,2" that is not a number at all.
             sample = [cell for cell in cells[:100] if cell]
             if 2 * sum(map(numerals.is_number, sample)) > len(sample):

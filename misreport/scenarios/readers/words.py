@@ -44,6 +44,11 @@ DATE = re.compile(
 )
 
 
+def tidy(text: str) -> str:
+    """A stored text as it would be read from a text file: unpadded, with one kind of accent."""
+    return unicodedata.normalize("NFC", text.strip())
+
+
 def fold(text: str) -> str:
     """What is left of a word when letter case, width, spacing and a full stop do not count."""
     folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split())

@@ -34,6 +34,8 @@ class Classifiers(Pool):
         if items.examples is None or not models:
             raise InputError("this class needs `models`, and other labelled data in `train`.")
         self._examples, self._labels = items.examples
+        if len(np.unique(self._labels)) < 2:
+            raise InputError("train: all its rows have the same label. Add some of the other.")
         self._models, self._draws, self._seed = models, draws, seed
 
     def labelings(self) -> Mapping[str, Array]:
@@ -59,7 +61,10 @@ class Classifiers(Pool):
         from misreport.mechanisms.training.encoding import Encoder
 
         if self.items.text is not None and self._examples.text is not None:
-            reader = TfidfVectorizer(token_pattern=r"\w+").fit(self._examples.text)
+            try:
+                reader = TfidfVectorizer(token_pattern=r"\w+").fit(self._examples.text)
+            except ValueError:
+                raise InputError("train: its texts hold no words. Check `text`.") from None
             return reader.transform(self._examples.text), reader.transform(self.items.text)
         shared = [name for name in self.items.features if name in self._examples.features]
         if not shared:

@@ -1,0 +1,78 @@
+"""Which character lies between the cells of a text file."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Collection
+from itertools import chain, dropwhile
+
+from clevercsv.detect_pattern import pattern_score
+from clevercsv.detect_type import type_score
+from clevercsv.dialect import SimpleDialect
+
+from misreport.errors import InputError
+from misreport.scenarios.readers import words
+from misreport.scenarios.readers.header import is_headed
+from misreport.scenarios.readers.layout import Layout
+
+# In order of preference: a comma or a space is the likeliest to be part of a cell.
+_SEPARATORS = "\t;|, "
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 100, 20_000
+_DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
+
+
+class _Split:
+    """The first lines, split at one separator."""
+
+    def __init__(self, sample: list[str], separator: str) -> None:
+        cells = (line.split(None if separator == " " else separator) for line in sample)
+        lines = [separator.join(map(str.strip, row)) for row in cells]
+        self.separator, self.rows = separator, list(csv.reader(lines, delimiter=separator))
+        width, count = Counter(map(len, self.rows)).most_common(1)[0]
+        self.is_table = width > 1 and 2 * count > len(sample)
+        self.lined_up = {i for i, row in enumerate(self.rows) if len(row) == width > 1}
+        # A lone line of the right length may be a title.
+        self.start = min((i for i in self.lined_up if i + 1 in self.lined_up), default=1)
+        # CleverCSV's measure: rows of one length, and cells of recognisable types. Free text has
+        # no such type, and must not outweigh rows that line up.
+        text, dialect = "\n".join(lines), SimpleDialect(separator, '"', "")
+        self.score = 0.0
+        if separator != " " or self.is_table:
+            self.score = pattern_score(text, dialect) * max(type_score(text, dialect), 0.1)
+
+
+def likeliest_separator(name: str, lines: list[str], layout: Layout, named: Collection[str]) -> str:
+    sample: list[str] = []
+    for line in dropwhile(lambda line: line.startswith("# "), filter(str.strip, lines)):
+        if len(sample) == _SAMPLE_LINES or sum(map(len, sample[5:])) > _SAMPLE_CHARACTERS:
+            break
+        sample.append(re.sub(" +", " ", line[:_SAMPLE_CHARACTERS].strip(" ")))
+    present = [mark for mark in _SEPARATORS if any(mark in line for line in sample)]
+    commas = [[word for word in line.split() if "," in word] for line in sample]
+    # "1,5 2,5" is two numbers, though "Ward 1,5" is a name and a number.
+    telling = layout.decimal == "," or any(len(found) > 1 for found in commas)
+    if telling and all(map(_DECIMAL_COMMA.fullmatch, chain.from_iterable(commas))):
+        present = [mark for mark in present if mark != ","]
+    if not present:
+        return ","
+    best, *others = sorted((_Split(sample, mark) for mark in present), key=lambda s: -s.score)
+    rival = None if layout.header is False else _headers_own(best, others)
+    if rival is None:
+        return best.separator
+    # Spaces split a title as well as they do a header.
+    is_named = {*map(words.fold, named)} & {*map(words.fold, rival.rows[best.start - 1])}
+    if rival.separator == " " and not (is_named or layout.header):
+        raise InputError(
+            f"{name}: cannot tell whether {words.quoted(sample[best.start - 1])} is a header or a "
+            f'title. Set `separator` to " " or {best.separator!r}.'
+        )
+    return rival.separator
+
+
+def _headers_own(best: _Split, others: list[_Split]) -> _Split | None:
+    """Cells such as a;b;c can outscore the true separator, but they leave the header unsplit."""
+    for other in others:
+        if other.is_table and {best.start - 1, best.start} <= other.lined_up:
+            has_own = best.start in best.lined_up and is_headed(best.rows[best.start :])
+            return None if has_own else other
+    return None
