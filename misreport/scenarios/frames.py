@@ -5,6 +5,7 @@ from typing import Any
 
 from misreport.errors import InputError
 
+SHOWN = "the DataFrame"  # in place of its file's path
 _TYPED = b"misreport.typed"
 _KEPT = re.compile(r"(^|[/\\])inputs[/\\][0-9a-f]{12}\.parquet$")
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
@@ -34,7 +35,7 @@ def parquet_bytes(frame: Any) -> bytes:
 
 def lost_its_types(name: str, metadata: dict[bytes, bytes]) -> bool:
     """Whether an early release kept this file, with its columns of Python objects as text."""
-    return bool(_KEPT.search(name)) and _TYPED not in metadata
+    return (name == SHOWN or bool(_KEPT.search(name))) and _TYPED not in metadata
 
 
 def _index_columns(index: Any, columns: dict[str, Any]) -> dict[str, Any]:

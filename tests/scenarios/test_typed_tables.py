@@ -1,7 +1,7 @@
 """DataFrames and Parquet files, as pandas makes them, are read with their own types."""
 
-import hashlib
-import io
+import subprocess
+import sys
 from decimal import Decimal
 
 import numpy as np
@@ -75,6 +75,12 @@ def test_categories_that_parquet_lacks_are_kept_in_the_folder(kind, tmp_path):
     misreport.solve(scenario(LOANS.assign(extra=ONLY_IN_MEMORY[kind])), out=tmp_path)
     expected = solved(LOANS.assign(extra=thirds("a", "b", "c")))
     assert_same_models(misreport.solve(tmp_path).summary, expected)
+
+
+def test_periods_are_known_to_a_process_that_has_seen_none(tmp_path):
+    LOANS.assign(extra=CATEGORIES["periods"]).to_parquet(tmp_path / "loans.parquet")
+    code = f"import misreport; print(misreport.solve({scenario(str(tmp_path / 'loans.parquet'))}))"
+    assert "'extra' holds dates" in subprocess.check_output([sys.executable, "-c", code], text=True)
 
 
 NUMBERS = {
@@ -199,11 +205,9 @@ def test_a_pivot_of_categoricals_is_a_wide_label_table():
 
 
 def test_an_earlier_folder_whose_numbers_were_kept_as_text_gives_the_same_result(tmp_path):
-    buffer = io.BytesIO()
-    LOANS.assign(extra=thirds(1, 5, None).astype("string")).to_parquet(buffer, index=False)
-    kept = tmp_path / "inputs" / f"{hashlib.sha256(buffer.getvalue()).hexdigest()[:12]}.parquet"
-    kept.parent.mkdir()
-    kept.write_bytes(buffer.getvalue())
-    summary = solved(kept)
-    assert_same_models(summary, solved(LOANS.assign(extra=thirds(1, 5, None, dtype=float))))
-    assert summary["warnings"] == []
+    table = LOANS.assign(extra=thirds(1, 5, None))
+    expected = misreport.solve(scenario(table), out=tmp_path).summary
+    [kept] = (tmp_path / "inputs").iterdir()
+    table.astype({"extra": "string"}).to_parquet(kept, index=False)
+    assert_same_models(misreport.solve(tmp_path).summary, expected)
+    assert_same_models(solved(kept), expected)

@@ -24,6 +24,8 @@ Where = Callable[[int], str]
 
 def read_parquet(name: str, content: bytes) -> tuple[list[str], list["Stored"]]:
     """The names of the columns, and each column's values."""
+    # pandas tells Arrow of its own types only when it first converts one.
+    pa.array(pd.array([], "period[D]"))
     with blame(name):
         try:
             file = pq.ParquetFile(pa.BufferReader(content))
@@ -73,6 +75,7 @@ class Stored:
     def plain(self) -> Any:
         """The values in one piece, not coded by a dictionary."""
         values = self.values.combine_chunks()
+        values = values if self.typed else getattr(values, "storage", values)
         return values.dictionary_decode() if pa.types.is_dictionary(values.type) else values
 
     @property
