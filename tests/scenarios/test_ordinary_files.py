@@ -44,6 +44,12 @@ def test_a_batch_file_whose_rows_omit_the_last_cells():
     assert "stops short of Approve, Reject" in summary["notes"][1]
 
 
+def test_short_rows_of_as_many_words_as_their_header_are_not_split_at_spaces(saved):
+    content = "ward name,for,against,note\n" + "".join(f"Ward {n},2,1\n" for n in range(12))
+    summary = misreport.solve(vote(profile={"path": saved(content)})).summary
+    assert summary["optimal_risk"] == pytest.approx(1 / 3)
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

@@ -71,8 +71,10 @@ def likeliest_separator(name: str, lines: list[str], layout: Layout, named: Coll
 
 def _headers_own(best: _Split, others: list[_Split]) -> _Split | None:
     """Cells such as a;b;c can outscore the true separator, but they leave the header unsplit."""
+    above = best.start - 1
     for other in others:
-        if other.is_table and {best.start - 1, best.start} <= other.lined_up:
+        lines_up = other.is_table and {above, best.start} <= other.lined_up
+        if lines_up and len(other.rows[above]) >= len(best.rows[above]):
             has_own = best.start in best.lined_up and is_headed(best.rows[best.start :])
             return None if has_own else other
     return None
