@@ -13,6 +13,8 @@ import misreport
 from misreport.version import FORMAT
 
 FORMATS = Path(__file__).with_name("formats")
+# Release 1.0 got these wrong; tests/sim/test_numbers.py holds their right values.
+CORRECTED = ("information", "learner_regret", "user_regret")
 KEPT = [
     FORMATS / str(version) / game
     for version in range(1, FORMAT + 1)
@@ -28,6 +30,7 @@ def test_a_scenario_file_still_gives_its_result(kept):
     for scenario in (kept.with_suffix(".toml"), kept / "scenario.toml"):
         summary = misreport.run(scenario).summary
         figures = {key: value for key, value in stored.items() if isinstance(value, float)}
+        figures = {key: value for key, value in figures.items() if key not in CORRECTED}
         assert {key: summary[key] for key in figures} == pytest.approx(figures)
         assert stored.keys() <= summary.keys()
 

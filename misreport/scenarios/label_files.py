@@ -15,7 +15,8 @@ from misreport.scenarios.sources import Sources
 
 UNGUARANTEED = (
     "The labelers did not all label the same items, so this runs without guarantee: no proven "
-    "bound on the ratio applies."
+    "bound on the ratio applies. Each labeler's weight is spread over its own labels, so a label "
+    "counts 1 ÷ its labeler's labels, and an item need not go to its plain majority."
 )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from misreport.arrays import Array, read_only
+from misreport.arrays import TIE, Array, read_only, squared_norms
 from misreport.errors import InputError, blame, listing, unknown
 from misreport.mechanisms.cheap_talk.axis import Axis
 from misreport.mechanisms.cheap_talk.density import ContinuousPrior
@@ -20,12 +20,16 @@ from misreport.scenarios.trained import TrainedTable, train
 
 @dataclass(frozen=True, eq=False)
 class Talk:
-    """`sign` is −1 when the bias is the learner's: its users then want that much less than it."""
+    """`sign` is −1 when the bias is the learner's: its users then want that much less than it.
+
+    A line is not turned, so there `heading` is −1 when the conflict axis points down it.
+    """
 
     game: Game
     axis: Axis
     nature: Prior
     sign: float
+    heading: float
     trained: TrainedTable | None
     truncated: bool
     _variants: dict[tuple[float, float], Game] = field(default_factory=dict)
@@ -36,9 +40,9 @@ class Talk:
         if isinstance(bias, list):
             biases[:] = self.axis.turn(_vector(bias, biases.shape[1]))
         elif isinstance(bias, schema.Family):
-            biases[:, 0] = frozen(bias).rvs(count, random_state=rng)
+            biases[:, 0] = self.heading * frozen(bias).rvs(count, random_state=rng)
         else:
-            biases[:, 0] = _size(bias, self.game.prior)
+            biases[:, 0] = self.heading * _size(bias, self.game.prior)
         return self.sign * biases
 
     def game_after(self, game: Game, event: schema.TalkEvent) -> Game:
@@ -66,8 +70,23 @@ class Talk:
             return None
         return explained_by_z(prior, np.zeros(len(prior.points), dtype=int)) / prior.line.variance
 
+    @cached_property
+    def clue(self) -> Array | None:
+        """The direction of the undisputed part that says most about the disputed part."""
+        prior = self.game.prior
+        if not isinstance(prior, Cloud) or len(prior.points) < 3:
+            return None
+        agreed = prior.points[:, 1:] - prior.mean[1:]
+        if not agreed.any():
+            return None
+        from sklearn.linear_model import RidgeCV
+
+        penalties = squared_norms(agreed).mean() * np.geomspace(1e-3, 1e4, 15)
+        return RidgeCV(alphas=penalties).fit(agreed, prior.points[:, 0]).coef_
+
     def information(self, axis_loss: float) -> float:
-        return float(1 - axis_loss / self.blind_loss) if self.blind_loss else np.nan
+        """In expectation over nature's types."""
+        return information(axis_loss, self.blind_loss)
 
     def notes(self) -> list[str]:
         """What was read, and what was assumed in making the prior."""
@@ -91,6 +110,12 @@ class Talk:
         return list(self.trained.dataset.warnings) if self.trained else []
 
 
+def information(axis_loss: float, blind_loss: float) -> float:
+    """The share of the loss from ignoring the reports that is avoided, on the same types."""
+    share = float(1 - axis_loss / blind_loss) if blind_loss else np.nan
+    return 0.0 if abs(share) < TIE else share
+
+
 def talk_of(scenario: schema.TalkScenario) -> Talk:
     keys = ("prior", "bias", "bias_side", "noise", "disclosure", "cells", "tolerance")
     return remembered(fingerprint(scenario, *keys), lambda: _build(scenario))
@@ -109,14 +134,13 @@ def _build(scenario: schema.TalkScenario) -> Talk:
         prior = _prior(scenario, axis, trained)
     nature = Cloud(axis.turn(trained.further), sampled=True) if trained else prior
     size = float(np.linalg.norm(bias)) if isinstance(bias, list) else _size(bias, prior)
-    if len(direction) == 1:
-        size *= float(np.sign(direction[0]))
+    heading = -1.0 if len(direction) == 1 and direction[0] < 0 else 1.0
     sign = 1.0 if scenario.bias_side == "user" else -1.0
     options = scenario.noise, scenario.disclosure, scenario.cells, scenario.tolerance
-    game = Game(prior, sign * size + 0.0, *options)
+    game = Game(prior, sign * heading * size + 0.0, *options)
     for shared in (prior.mean, getattr(prior, "points", prior.mean), game.bias_vector):
         read_only(shared)
-    return Talk(game, axis, nature, sign, trained, _truncated(section))
+    return Talk(game, axis, nature, sign, heading, trained, _truncated(section))
 
 
 def _truncated(section: Any) -> bool:

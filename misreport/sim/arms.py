@@ -1,8 +1,10 @@
 """The arms of a comparison: a scenario under several ways of playing it."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from misreport.errors import InputError, blame
+from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.scenarios.changes import flattened
 from misreport.scenarios.loading import vary, written
 from misreport.scenarios.schema import CommitteeScenario, Scenario
@@ -26,9 +28,15 @@ def arms_of(scenario: Scenario) -> dict[str, Scenario]:
                 arms[arm.name] = _arm(scenario, flattened(arm.set))
         return arms
     arms = {name: pitted(scenario, *pair) for name, pair in usual_pairs(scenario).items()}
-    if _play(scenario) not in map(_play, arms.values()) and not _covered(scenario):
+    if written_arm(scenario, arms) is None:
         arms[AS_WRITTEN] = scenario
     return arms
+
+
+def written_arm(scenario: Scenario, arms: Mapping[str, Scenario]) -> str | None:
+    """The usual arm that plays as the scenario itself does."""
+    same = (name for name, arm in arms.items() if _play(arm) == _play(scenario))
+    return next(same, None) or _covering_arm(scenario)
 
 
 def _arm(scenario: Scenario, changes: dict[str, Any]) -> Scenario:
@@ -48,11 +56,20 @@ def usual_pairs(scenario: Scenario) -> dict[str, tuple[str, str]]:
 
 
 def pitted(scenario: Scenario, reporters: str, deciders: str) -> Scenario:
-    """Everyone on each side plays one way throughout. Events of bias, noise and cost remain."""
+    """Everyone on each side plays one way throughout. Events of bias, noise and cost remain.
+
+    A policy gets its own defaults, unless it has none and must borrow the scenario's options.
+    """
+    changes: dict[str, Any]
     if isinstance(scenario, CommitteeScenario):
-        changes = {"labelers.policy": reporters, "mechanism": deciders}
+        sides, changes = {"labelers": reporters}, {"mechanism": deciders}
     else:
-        changes = {"users.policy": reporters, "learners.policy": deciders}
+        sides, changes = {"users": reporters, "learners": deciders}, {}
+    for side, policy in sides.items():
+        changes[f"{side}.policy"] = policy
+        member = getattr(scenario, side)[0].family.known().get(policy)
+        if member is not None and not member.needs_options():
+            changes[f"{side}.options"] = None
     chosen = ("policy", "mechanism", "group", "options")
     events = [
         {key: value for key, value in event.items() if key not in chosen}
@@ -64,12 +81,16 @@ def pitted(scenario: Scenario, reporters: str, deciders: str) -> Scenario:
 
 def _play(scenario: Any) -> tuple[Any, ...]:
     sides = (getattr(scenario, side, ()) for side in ("users", "learners", "labelers"))
-    policies = [[(group.policy, group.options) for group in side] for side in sides]
+    policies = [
+        [(group.policy, group.family.find(group.policy).check(group.options)) for group in side]
+        for side in sides
+    ]
     return policies, getattr(scenario, "mechanism", None), scenario.events, scenario.imitation
 
 
-def _covered(scenario: Scenario) -> bool:
-    """Truthful labelers under any one mechanism are as good as shown by that mechanism's arm."""
-    if not isinstance(scenario, CommitteeScenario):
-        return False
-    return _play(scenario) == _play(pitted(scenario, "truthful", scenario.mechanism))
+def _covering_arm(scenario: Scenario) -> str | None:
+    """Where a theorem rules lies out, a mechanism's own arm shows truthful labelers as well."""
+    if not isinstance(scenario, CommitteeScenario) or scenario.sampling is not None:
+        return None
+    truthful = _play(scenario) == _play(pitted(scenario, "truthful", scenario.mechanism))
+    return scenario.mechanism if truthful and Mechanism.find(scenario.mechanism).theorem else None

@@ -38,7 +38,7 @@ METRICS = {
     "information": Metric(
         "Information",
         "% of variance",
-        "The share of the conflict axis that the learner gets right.",
+        "The share of the loss from ignoring reports that the learner avoids.",
         1,
     ),
     "approval_rate": Metric(
@@ -52,7 +52,7 @@ METRICS = {
     "learner_regret": Metric(
         "Learner regret",
         "distance²",
-        "What a better rule would gain: an estimated lower bound.",
+        "What a better reading of the reports would gain: an estimate.",
         -1,
     ),
     "distance": Metric(
@@ -76,11 +76,6 @@ METRICS = {
     ),
     "regret": Metric("Regret", "loss", "What a labeler would gain by its best report.", -1),
 }
-
-
-def headline(game: str) -> str:
-    """The one metric that ranks arms."""
-    return "learner_utility" if game == "cheap-talk" else "ratio"
 
 
 def metrics_in(summary: dict[str, Any]) -> list[str]:

@@ -3,6 +3,7 @@
 import copy
 import json
 import math
+import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
@@ -19,6 +20,7 @@ from misreport.scenarios.files import shown
 from misreport.scenarios.loading import to_toml
 from misreport.scenarios.origins import SCENARIO, SUMMARY
 from misreport.scenarios.schema import Scenario
+from misreport.sim.conclusions import rounds_words, span_of
 from misreport.sim.folders import TABLES, ResultFolder
 from misreport.version import FORMAT, __version__
 
@@ -100,6 +102,14 @@ class Result:
     def findings(self) -> list[str]:
         """What the figures mean, in plain sentences."""
         return list(self.summary["findings"])
+
+    @property
+    def rounds_covered(self) -> str:
+        """The rounds that the summary's means cover, in words."""
+        if "spans" in self.summary:
+            return rounds_words(*self.summary["spans"])
+        # Release 1.0 kept the warm-up of every result but a run only in its scenario.
+        return rounds_words(span_of(tomllib.loads(self.scenario_text) | self.summary))
 
     def _findings(self) -> list[str]:
         raise NotImplementedError

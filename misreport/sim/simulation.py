@@ -10,6 +10,7 @@ from misreport.arrays import Array
 from misreport.mechanisms.classification.poll import approximation_ratio
 from misreport.own_code import located
 from misreport.scenarios.schema import Scenario
+from misreport.scenarios.talk import information
 from misreport.sim.convergence import convergence
 from misreport.sim.metrics import METRICS, metrics_in
 from misreport.sim.models import ReportingModel, TalkModel, build_model
@@ -49,12 +50,20 @@ def simulate(scenario: Scenario) -> dict[str, Any]:
 
 
 def summarise(model: ReportingModel, rounds: Mapping[str, Array]) -> dict[str, Any]:
-    """Means over the rounds after the warm-up. The ratio is one of means, the bound the largest."""
+    """Means over the rounds after the warm-up.
+
+    The ratio and the information are ratios of means, and the bound is the largest.
+    """
     count = len(rounds["round"])
     warmup = model.setting.warmup if count > model.setting.warmup else 0
     summary: dict[str, Any] = {"seed": model.run_seed, "rounds": count, "warmup": warmup}
     summary["agents"] = len(model.groups.of)
     summary.update({name: _mean(rounds[name][warmup:]) for name in METRICS if name in rounds})
+    if "information" in summary:
+        losses = (_mean(rounds[name][warmup:]) for name in ("axis_loss", "blind_loss"))
+        summary["information"] = information(*losses)
+    if "learner_regret" in summary:
+        summary["learner_regret"] = max(0.0, summary["learner_regret"])
     if "ratio" in summary:
         summary["ratio"] = approximation_ratio(summary["risk"], summary["optimal_risk"])
         summary["bound"] = float(rounds["bound"][warmup:].max())

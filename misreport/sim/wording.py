@@ -10,10 +10,16 @@ HOW_THEY_LIE = {"best-response": "lie only when it pays", "exaggerate": "all exa
 
 def information_words(information: float | None) -> str:
     if information is None:
-        return "has nothing to learn, as there is only one type"
-    if information < -0.01:
+        return "has nothing to learn, as every type is the prior mean"
+    if round(100 * information, 1) < 0:
         return "does worse than if it ignored the reports"
-    return f"recovers {percent(max(0.0, information))} of the information in dispute"
+    return f"recovers {percent(information)} of the information in dispute"
+
+
+def quality_words(ratio: float | None, accuracy: float | None = None) -> str:
+    """How good a committee's choice is. Where a truth is known, accuracy leads."""
+    risk = f"the risk is {ratio_words(ratio)}"
+    return risk if accuracy is None else f"the choice is {percent(accuracy)} accurate and {risk}"
 
 
 def ratio_words(ratio: float | None) -> str:

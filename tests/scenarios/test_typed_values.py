@@ -6,7 +6,6 @@ import json
 import pytest
 
 import misreport
-from misreport import InputError
 from misreport.cli import invoke
 from tests.games import talk
 
@@ -50,15 +49,9 @@ def test_seeds_survive_a_spreadsheet_and_give_their_runs_again(capsys, tmp_path)
     assert not any(cell.isdigit() and len(cell) > 15 for cell in cells)
     assert list(map(int, cells)) == runs["seed"].tolist()
     for cell, information in zip(cells, runs["information"], strict=True):
-        assert misreport.run(scenario, seed=cell).summary["information"] == information
+        assert misreport.run(scenario, seed=int(cell)).summary["information"] == information
     longest = max(cells, key=len)
     assert printed(capsys, "solve", "crawford-sobel", "--seed", longest)["seed"] == int(longest)
-
-
-@pytest.mark.parametrize("seed", ["1.2E+15", "-1", "1__2", "", "9" * 5_000], ids=lambda s: s[:9])
-def test_other_text_is_no_seed(seed):
-    with pytest.raises(InputError, match="seed: must be a valid integer"):
-        misreport.load(talk(), seed=seed)
 
 
 def test_a_disclosed_table_keeps_its_long_numbers(tmp_path):

@@ -183,7 +183,7 @@ def test_information_dies_where_crawford_and_sobel_say():
     # Two cells, cut at 1/2 − 2b, keep 3/4 − 12b² of the variance.
     expected = [max(0, 0.75 - 12 * bias**2) for bias in result.runs.bias]
     assert result.runs.solver_information.tolist() == pytest.approx(expected, abs=1e-9)
-    assert "information dies at bias = 0.25 to 0.3." in " ".join(result.findings)
+    assert "and none at bias = 0.25 to 0.3." in " ".join(result.findings)
     assert "never dies" in " ".join(sweep(TALK, {"bias": [0.1, 0.2]}).findings)
     two_keys = sweep(TALK, {"bias": [0.1, 0.3], "seed": [1, 2]})
     assert "information dies at 2 of 4 points (bias = 0.3)." in " ".join(two_keys.findings)

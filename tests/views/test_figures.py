@@ -126,7 +126,7 @@ def test_an_honest_report_of_a_sample_is_no_lie():
     truthful = awkward_vote(labelers=[{"policy": "truthful"}], sampling={"size": 5})
     played = misreport.run(truthful)
     assert (played.agents["report"] != played.agents["truth"]).any()
-    assert FIGURES["run"]["head-counts"](played).finding.startswith("Nobody lies")
+    assert FIGURES["run"]["head-counts"](played).finding.startswith("With no lies")
 
 
 def test_a_lone_liar_is_not_sampled_away():
@@ -200,7 +200,8 @@ def test_winners_and_losers_of_exaggeration():
 def test_ratios_stand_against_the_bound_of_the_mechanism_in_force():
     panel = draw("spreading", "ratios").axes[0]
     assert row_names(panel) == ["erm", "srd"]
-    assert [ends[0, 0] for ends in panel.collections[0].get_segments()] == [1, 2]
+    # Under erm some lie, so its bound does not apply.
+    assert [ends[0, 0] for ends in panel.collections[0].get_segments() if len(ends)] == [2]
     worst = result("spreading").rounds["ratio"][300:].max()
     assert points(panel, style.colour("srd"))[:, 0].max() == worst
 

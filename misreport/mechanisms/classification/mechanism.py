@@ -1,6 +1,7 @@
 """What every mechanism offers. A new one needs only `decide`."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from typing import ClassVar
 
 import numpy as np
@@ -12,7 +13,7 @@ from misreport.mechanisms.classification.manipulation import Responses
 from misreport.mechanisms.classification.poll import Lottery, Poll
 from misreport.naming import Named, definer
 
-MOST_REPORTS_TRIED = 512
+MOST_REPORTS_TRIED, OTHER_TRIES = 512, 4
 # The methods that each claim and shortcut of a mechanism rests on.
 _PREMISES = {
     **dict.fromkeys(("theorem", "group_theorem"), ("decide", "chance_of_yes", "chances")),
@@ -90,3 +91,18 @@ def promising_concepts(poll: Poll, wishes: Costs, most: int = 32) -> Array:
     slopes = np.array([joint, *wishes.slope, *blends, joint - poll.slope / 2, joint - poll.slope])
     found = poll.concepts.minimise(slopes)
     return found[np.sort(np.unique(found, axis=0, return_index=True)[1])]
+
+
+def other_reports(honest: Poll, wishes: Costs) -> Iterator[Array]:
+    """A report for each labeler, several times over, by other routes than `best_responses` takes.
+
+    They are its favourite under wishes shaken at random, and its truth moved part way there.
+    """
+    concepts, truth, rng = honest.concepts, honest.reports, np.random.default_rng(0)
+    favourites = as_report(concepts.minimise(wishes.slope), truth)
+    size = np.abs(wishes.slope).mean(axis=1, keepdims=True)
+    for share in np.linspace(0, 1, OTHER_TRIES + 2)[1:-1]:
+        shaken = wishes.slope + 2 * share * size * rng.standard_normal(wishes.slope.shape)
+        yield as_report(concepts.minimise(shaken), truth)
+        if not concepts.reports_are_concepts:
+            yield concepts.part_way(truth, favourites, share, rng)

@@ -22,7 +22,7 @@ class Erm(Mechanism):
         return Lottery.certain(poll.best)
 
     def bound(self, poll: Poll) -> float:
-        return 1.0
+        return 1.0 if poll.shared else np.nan
 
     def outcomes(self, poll: Poll, labelers: Array, reports: Array) -> Array:
         own = poll.weights[labelers, None] * poll.concepts.costs(reports).slope

@@ -19,9 +19,9 @@ def csv_bytes(frame: pd.DataFrame, header: bool = True, separator: str = ",") ->
 
 
 def _guarded(cell: object) -> object:
-    # A spreadsheet rounds a number to 15 digits, but keeps this as text, which int() reads.
+    # A spreadsheet rounds a number to 15 digits, but not one before a tab, which programs skip.
     if isinstance(cell, int) and abs(cell) >= 10**15:
-        cell = f"{cell:_}"
+        cell = f"{cell}\t"
     return f"'{cell}" if isinstance(cell, str) and _is_formula(cell) else cell
 
 

@@ -16,7 +16,6 @@ from misreport.scenarios.schema.common import (
     Group,
     Label,
     Scenario,
-    Seed,
     distinct,
     group_names,
 )
@@ -106,7 +105,7 @@ class Bootstrapped(Section):
     holdout: Annotated[float, Field(strict=True, ge=0, le=0.9)] = 0.3
     class_weight: Literal["balanced"] | None = None
     device: str = "cpu"
-    seed: Seed = 0
+    seed: Whole = 0
 
     @model_validator(mode="after")
     def _model_exists(self) -> Self:
@@ -140,7 +139,7 @@ Direction = Annotated[
 
 class Directed(Size):
     direction: Direction | None = None
-    seed: Seed = 0
+    seed: Whole = 0
 
 
 def _group_bias(given: Any) -> str:

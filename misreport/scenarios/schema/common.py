@@ -1,6 +1,5 @@
 """The keys that all three games share."""
 
-import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -20,18 +19,11 @@ from misreport.version import FORMAT
 Name = Annotated[str, BeforeValidator(lambda given: str(given) if type(given) is int else given)]
 # A title such as 2024 or 1.5 is read as a number wherever it is typed without quotes.
 Prose = Annotated[str, Field(coerce_numbers_to_str=True)]
-Seed = Annotated[Whole, BeforeValidator(lambda given: _unspelt(given))]
 Column = Annotated[
     str | int,
     one_of(lambda given: "position" if type(given) is int else "name", name=str, position=Whole),
 ]
 Label = Annotated[Any, BeforeValidator(lambda given: _scalar(given))]
-
-
-def _unspelt(given: Any) -> Any:
-    """A seed may come back as the text of a cell in runs.csv, such as 1_234_567_890_123_456."""
-    is_digits = isinstance(given, str) and re.fullmatch(r"\d(_?\d){0,30}", given)
-    return int(given) if is_digits else given
 
 
 def _scalar(given: Any) -> Any:
@@ -145,7 +137,7 @@ class Scenario(Section):
     game: str
     title: Prose = ""
     description: Prose = ""
-    seed: Seed = 0
+    seed: Whole = 0
     rounds: Count = 200
     warmup: Whole = 0
     replications: Count = 10

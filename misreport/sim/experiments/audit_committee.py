@@ -54,9 +54,9 @@ def examine(
                 verdicts[name].append(finding.verdict)
             if model.round == 1:
                 audited = {n: _audited(model, rules[n], alone[n], coalition) for n in rules}
-                sketch, itemwise = _sketch(model, rules, alone), model.truth.concepts.itemwise
+                sketch, itemwise = _sketch(model, rules, audited), model.truth.concepts.itemwise
             tick()
-        said = model.remarks()
+        said = model.remarks_on(list(rules))
         figures: dict[str, Any] = {
             "agents": len(model.labelers),
             "draws": draws,
@@ -65,10 +65,14 @@ def examine(
     for name in rules:
         audited[name]["manipulable_share"] = verdicts[name].count("manipulable") / draws
         audited[name]["undecided_share"] = verdicts[name].count("undecided") / draws
-        ratios = audited[name]["ratios"] = {}
+        played = {}
         for kind in KINDS:
-            ratios[kind] = simulate(pitted(each_draw, kind, name))["ratio"]
+            played[kind] = simulate(pitted(each_draw, kind, name))
             tick()
+        audited[name]["bound"] = played["truthful"]["bound"]
+        audited[name]["ratios"] = {kind: run["ratio"] for kind, run in played.items()}
+        if "accuracy" in played["truthful"]:
+            audited[name]["accuracies"] = {kind: run["accuracy"] for kind, run in played.items()}
     figures.update(mechanisms=audited, **_conclusion(audited))
     figures["itemwise"] = itemwise and scenario.game == "labeling"
     return {"figures": figures, "sketch": {"committee": sketch}, **said}
@@ -81,7 +85,6 @@ def _audited(
     together = {size: audit_coalitions(rule, model.truth, model.honest, size) for size in sizes}
     return {
         **_finding(model, rule, alone),
-        "bound": rule.bound(model.truth),
         "coalitions": {size: _finding(model, rule, found) for size, found in together.items()},
     }
 
@@ -141,27 +144,35 @@ def _outcome(model: CommitteeModel, lottery: Lottery) -> str:
     return words if len(merged.chances) == 1 else f"{words} (chance {percent(merged.chances[0])})"
 
 
-def _sketch(model: CommitteeModel, rules: dict[str, Mechanism], alone: dict[str, Finding]) -> Any:
+def _sketch(model: CommitteeModel, rules: dict[str, Mechanism], audited: dict[str, Any]) -> Any:
     """The first profitable lie found, played out; or honest play if there is none."""
-    name = next((name for name in rules if alone[name].witnesses), "erm")
-    table = model.honest
-    for lie in alone[name].witnesses[:1]:
-        table = table.replacing(lie.labelers, lie.reports)
+    alone = [(name, rule["witness"]) for name, rule in audited.items()]
+    together = [
+        (n, c["witness"]) for n, rule in audited.items() for c in rule["coalitions"].values()
+    ]
+    name, lie = next((pair for pair in alone + together if pair[1]), ("erm", None))
+    table = model.honest.replacing(lie["agents"], lie["reports"]) if lie else model.honest
     chosen = rules[name].decide(table).merged().concepts[0]
     sketch = committee_sketch(model.profile, model.truth, table, chosen, honest=model.honest)
     return sketch | {"mechanism": name}
 
 
+def _is_safe(rule: dict[str, Any]) -> bool:
+    """Whether every search, alone and together, was finished and found no lie."""
+    together = (found["verdict"] == "strategyproof" for found in rule["coalitions"].values())
+    return not rule["manipulable_share"] + rule["undecided_share"] and all(together)
+
+
 def _conclusion(audited: dict[str, Any]) -> dict[str, Any]:
     """The best mechanism under each kind of lying, a safe one where they tie; and what the best
     safe one gives up against erm."""
-    safe = [n for n, a in audited.items() if not a["manipulable_share"] + a["undecided_share"]]
+    safe = [name for name, rule in audited.items() if _is_safe(rule)]
 
     def best(kind: str, among: Any) -> str:
         return min(among, key=lambda n: (round(audited[n]["ratios"][kind], 12), n not in safe))
 
     conclusion: dict[str, Any] = {"best": {kind: best(kind, audited) for kind in KINDS}}
-    conclusion["price_of_truthfulness"] = None
+    conclusion.update(safe=safe, price_of_truthfulness=None)
     if safe:
         name, erm = best("truthful", safe), audited["erm"]["ratios"]
         ratio = audited[name]["ratios"]["truthful"]

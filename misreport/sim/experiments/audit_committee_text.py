@@ -1,9 +1,11 @@
 """An audit of mechanisms in sentences and tables."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from misreport.errors import counted, listing
 from misreport.sim.arms import LYING
+from misreport.sim.conclusions import leaders
 from misreport.sim.metrics import figure, percent
 from misreport.sim.results import Panel
 from misreport.sim.wording import ratio_words
@@ -15,7 +17,8 @@ LISTED_LIES = 5
 def findings(summary: Summary) -> list[str]:
     rules, draws = summary["mechanisms"], summary["draws"]
     where = "the first draw" if draws > 1 else "this profile"
-    found = [
+    found = _most_accurate(summary) if "accuracies" in rules["erm"] else []
+    found += [
         f"On {where} {name} is manipulable: {counted(rule['lies_found'], 'agent')} of "
         f"{summary['agents']:,} can gain. {_story(rule['witness'])}"
         for name, rule in rules.items()
@@ -29,8 +32,8 @@ def findings(summary: Summary) -> list[str]:
             found.append(f"On {where} {words} {listing(names)}.")
     if summary["itemwise"] and rules["erm"]["verdict"] == "strategyproof":
         found.append(
-            "These concepts decide each item on its own, so no lie pays even under erm. To see "
-            "manipulation, limit the choice: give a pool of labelings in concepts.path."
+            "These concepts decide each item on its own, so no lone lie pays even under erm. To "
+            "see one that does, limit the choice: give a pool of labelings in concepts.path."
         )
     for name, rule in rules.items():
         if draws > 1 and rule["manipulable_share"]:
@@ -39,6 +42,17 @@ def findings(summary: Summary) -> list[str]:
         groups = [c["witness"] for c in rule["coalitions"].values() if c["witness"]]
         if groups and not rule["witness"]:
             found.append(f"Under {name} a coalition can gain together. {_story(groups[0])}")
+    unfinished = [
+        name
+        for name, rule in rules.items()
+        if {c["verdict"] for c in (rule, *rule["coalitions"].values())}
+        == {"strategyproof", "undecided"}
+        and rule["verdict"] == "strategyproof"
+    ]
+    if unfinished:
+        found.append(
+            f"The search of coalitions was partial, and found no lie, under {listing(unfinished)}."
+        )
     return [*found, *_conclusion(summary)]
 
 
@@ -55,26 +69,50 @@ def _story(witness: Summary) -> str:
     )
 
 
+def _most_accurate(summary: Summary) -> list[str]:
+    rules = summary["mechanisms"]
+
+    def leader(kind: str, names: Iterable[str]) -> str:
+        best = leaders("accuracy", {name: rules[name]["accuracies"][kind] for name in names})
+        return f"{listing(best)} ({percent(rules[best[0]]['accuracies'][kind])})"
+
+    each = "; ".join(f"under {kind} play, {leader(kind, rules)}" for kind in ("truthful", *LYING))
+    safe = (
+        summary["safe"] and f" With {_scope(summary)}, it is {leader('truthful', summary['safe'])}."
+    )
+    return [f"The most accurate mechanism: {each}.{safe or ''}"]
+
+
+def _scope(summary: Summary) -> str:
+    """What the audit has shown of a mechanism that it counts as safe."""
+    largest = min(summary["coalition"], summary["agents"])
+    if largest == 1:
+        return "no gain for a lone liar"
+    first = " on the first draw" * (summary["draws"] > 1)
+    return f"no gain for a lone liar, nor{first} for a coalition of up to {largest}"
+
+
 def _conclusion(summary: Summary) -> list[str]:
-    rules, best = summary["mechanisms"], summary["best"]
+    rules, price = summary["mechanisms"], summary["price_of_truthfulness"]
 
     def leader(kind: str) -> str:
-        ratio = rules[best[kind]]["ratios"][kind]
-        tied = [n for n, rule in rules.items() if figure(rule["ratios"][kind]) == figure(ratio)]
-        return f"under {kind}, {listing(tied)} ({ratio_words(ratio)})"
+        best = leaders("ratio", {name: rule["ratios"][kind] for name, rule in rules.items()})
+        return f"under {kind}, {listing(best)} ({ratio_words(rules[best[0]]['ratios'][kind])})"
 
-    leaders = "; ".join(map(leader, LYING))
-    price = summary["price_of_truthfulness"]
+    lowest = f"The lowest risk: {'; '.join(map(leader, LYING))}."
     if price is None:
-        cost = "No mechanism was shown to be safe from lies here, so no price can be given."
-    elif price["ratio"] is not None and price["ratio"] < 1 + 1e-9:
-        cost = f"Truthfulness is free here: {price['mechanism']} is safe from lies, and optimal."
-    else:
-        cost = (
-            f"The price of truthfulness: the best mechanism that is safe from lies here is "
-            f"{price['mechanism']}, whose risk is {ratio_words(price['ratio'])}."
+        return [lowest, f"No mechanism was shown to leave {_scope(summary)}, so there is no price."]
+    name, ratios = price["mechanism"], rules[price["mechanism"]]["ratios"]
+    cost = (
+        f"The price of truthfulness: of the mechanisms that leave {_scope(summary)}, {name} has "
+        f"the lowest risk, which is {ratio_words(price['ratio'])}."
+    )
+    if figure(ratios["exaggerate"]) != figure(ratios["truthful"]):
+        cost += (
+            f" Lies told together still move it: if all exaggerate, the risk under {name} is "
+            f"{ratio_words(ratios['exaggerate'])}."
         )
-    return [f"The lowest risk: {leaders}.", cost]
+    return [lowest, cost]
 
 
 def panels(summary: Summary) -> list[Panel]:
@@ -112,6 +150,12 @@ def panels(summary: Summary) -> list[Panel]:
         columns = ("Mechanism", "Who", "The lie", "Gain", "Cost to others")
         note = "Each was replayed against honest reports. A coalition's gain is its least member's."
         made.append(Panel("The largest profitable lies", columns, lies, note, (0, 1, 2)))
+    if "accuracies" in rules["erm"]:
+        scores = [
+            (name, *map(percent, rule["accuracies"].values())) for name, rule in rules.items()
+        ]
+        columns, note = ("Mechanism", *rules["erm"]["accuracies"]), "Against the truth file."
+        made.insert(0, Panel("Accuracy under each kind of play", columns, scores, note))
     ratios = [
         (name, *map(figure, rule["ratios"].values()), figure(rule["bound"]))
         for name, rule in rules.items()

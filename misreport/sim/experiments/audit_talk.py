@@ -10,6 +10,7 @@ from misreport.arrays import Array
 from misreport.mechanisms.cheap_talk.priors import Cloud
 from misreport.scenarios.loading import vary
 from misreport.scenarios.schema import Scenario
+from misreport.sim.intervals import interval
 from misreport.sim.models import TalkModel
 from misreport.sim.recorder import RoundLog
 from misreport.sim.simulation import Progress, opened, play, summarise
@@ -23,11 +24,16 @@ def examine(scenario: Scenario, progress: Progress | None) -> Summary:
     with opened(vary(scenario, {"record.regret": True})) as model:
         tick = None if progress is None else lambda: progress(model.round, scenario.rounds)
         play(model, log := RoundLog(), after_round=tick)
-        played = summarise(model, log.columns())
+        rounds = log.columns()
+        played = summarise(model, rounds)
+        regrets = rounds["learner_regret"][played["warmup"] :]
         names = [name for name in model.groups.names if len(model.groups.members(name))]
         figures = {
             "groups": {name: _deviation(model, model.groups.members(name)) for name in names},
+            "rounds": played["rounds"],
+            "warmup": played["warmup"],
             "learner_regret": played["learner_regret"],
+            "learner_regret_interval": interval(regrets.tolist()),
             "learner_loss": -played["learner_utility"],
         }
         said = model.remarks()

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from misreport.sim.metrics import figure, percent
+from misreport.sim.conclusions import rounds_words, span_of
+from misreport.sim.intervals import with_margin
+from misreport.sim.metrics import METRICS, figure, percent
 from misreport.sim.results import Panel
 
 Summary = dict[str, Any]
@@ -21,11 +23,17 @@ def findings(summary: Summary) -> list[str]:
             found.append(
                 f"In {name}, no gain from another report was found over {group['method']}."
             )
-    return [
-        *found,
-        f"A better rule would save the learner an estimated {figure(summary['learner_regret'])} or "
-        f"more of its loss of {figure(summary['learner_loss'])}.",
-    ]
+    return [*found, _learners_gain(summary)]
+
+
+def _learners_gain(summary: Summary) -> str:
+    estimate, loss = summary["learner_regret_interval"], summary["learner_loss"]
+    loses = f"Over {rounds_words(span_of(summary))} the learner loses {figure(loss)}"
+    least = estimate["mean"] if estimate["low"] is None else estimate["low"]
+    if not least > 1e-9 * loss:
+        return f"{loses}, and no better reading of the reports was found."
+    saving = with_margin(METRICS["learner_regret"], estimate)
+    return f"{loses}. A better reading of the same reports would save it an estimated {saving}."
 
 
 def panels(summary: Summary) -> list[Panel]:

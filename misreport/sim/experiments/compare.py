@@ -9,12 +9,13 @@ import pyarrow as pa
 from misreport.arrays import spread
 from misreport.scenarios.loading import Source, load
 from misreport.scenarios.schema import Scenario
-from misreport.sim.arms import arms_of
+from misreport.sim.arms import arms_of, written_arm
+from misreport.sim.conclusions import headline, spans_of
 from misreport.sim.destinations import Folder, claimed
 from misreport.sim.experiments.compare_text import compare_findings, compare_panels
 from misreport.sim.experiments.solve_talk import table_figures
 from misreport.sim.intervals import interval, paired
-from misreport.sim.metrics import headline, metrics_in
+from misreport.sim.metrics import metrics_in
 from misreport.sim.models import TalkModel
 from misreport.sim.recorder import ROUND_BYTES, AgentLog, RoundLog
 from misreport.sim.replications import replicate
@@ -35,7 +36,7 @@ class Comparison(Result):
         return compare_findings(self.summary)
 
     def panels(self) -> list[Panel]:
-        return compare_panels(self.summary)
+        return compare_panels(self.summary, self.rounds_covered)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,12 +80,18 @@ def _comparison(
     summaries = {name: [outcome.summary for outcome in runs] for name, runs in played.items()}
     extras = {name: runs[0].extras or {} for name, runs in played.items()}
     first = next(iter(extras.values()))
+    measured = set.intersection(*(set(runs[0]) for runs in summaries.values()))
+    ranked_by = headline(loaded.game, measured)
     figures = {
         "rounds": loaded.rounds,
+        "warmup": loaded.warmup,
+        "spans": spans_of(arms.values()),
         "replications": loaded.replications,
         "usual_arms": not loaded.arms,
         "baseline": next(iter(arms)),
-        "arms": [_arm(name, summaries, headline(loaded.game)) for name in arms],
+        "as_written": None if loaded.arms else written_arm(loaded, arms),
+        "headline": ranked_by,
+        "arms": [_arm(name, summaries, ranked_by) for name in arms],
         **first["figures"],
     }
     return Comparison.of(
@@ -133,9 +140,14 @@ def _arm(name: str, summaries: dict[str, list[dict[str, Any]]], ranked_by: str) 
         }
         for group in runs[0]["groups"]
     }
+    estimates = {metric: interval(each(runs, metric)) for metric in metrics}
+    if "bound" in estimates:
+        # A worst case is the worst of all the replications, as it is of a run's rounds.
+        estimates["bound"] = interval([np.max(each(runs, "bound"))] * len(runs))
     return {
         "name": name,
-        "metrics": {metric: interval(each(runs, metric)) for metric in metrics},
+        **{key: runs[0][key] for key in ("rounds", "warmup", "events_in_means")},
+        "metrics": estimates,
         "differences": {
             m: paired(each(runs, m), each(baseline, m)) for m in metrics if m in baseline[0]
         },

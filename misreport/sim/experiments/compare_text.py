@@ -4,14 +4,21 @@ from typing import Any
 
 from misreport.errors import counted, listing
 from misreport.sim.arms import AS_WRITTEN, LYING, TALK_ARMS
+from misreport.sim.conclusions import (
+    bound_applies,
+    leaders,
+    rounds_words,
+    score,
+    span_of,
+)
 from misreport.sim.intervals import side, with_margin
-from misreport.sim.metrics import METRICS, MISSING, figure, headline, known, percent
+from misreport.sim.metrics import METRICS, MISSING, figure, known, percent
 from misreport.sim.results import Panel
 from misreport.sim.wording import (
     HOW_THEY_LIE,
     information_words,
     leak_caveat,
-    ratio_words,
+    quality_words,
     samples_panel,
 )
 
@@ -26,16 +33,18 @@ SHOWN = {
         "accuracy",
         "rmse",
     ),
-    "committee": ("ratio", "bound", "accuracy", "liars", "outcome_changed"),
+    "committee": ("accuracy", "ratio", "bound", "liars", "outcome_changed"),
 }
 
 
 def compare_findings(summary: Summary) -> list[str]:
     arms = {arm["name"]: arm for arm in summary["arms"]}
     if not summary["usual_arms"]:
-        findings = _own_arms(arms, summary["game"])
+        findings = _own_arms(arms, summary)
     else:
         findings = (_talk if summary["game"] == "cheap-talk" else _committee)(arms, summary)
+    if mixed := [name for name, arm in arms.items() if arm["events_in_means"]]:
+        findings.append(f"The means of {listing(mixed, 4)} mix play before and after an event.")
     if summary["replications"] == 1:
         findings.append("One replication gives no intervals, so no difference counts as clear.")
     return findings
@@ -43,6 +52,20 @@ def compare_findings(summary: Summary) -> list[str]:
 
 def _mean(arm: Summary, metric: str) -> Any:
     return arm["metrics"].get(metric, {}).get("mean")
+
+
+def _bound(arm: Summary) -> float | None:
+    """None where the arm's play is not what the theorem assumes."""
+    means = {name: _mean(arm, name) for name in ("bound", "liars", "outcome_changed")}
+    return means["bound"] if bound_applies(means) else None
+
+
+def _rounds(arm: Summary) -> str:
+    return rounds_words(span_of(arm))
+
+
+def _quality(arm: Summary) -> str:
+    return quality_words(_mean(arm, "ratio"), _mean(arm, "accuracy"))
 
 
 def _stakes(arm: Summary, baseline: str) -> str:
@@ -71,17 +94,35 @@ def _talk(arms: Arms, summary: Summary) -> list[str]:
     lost, blind = (figure(-_mean(arms[n], "learner_utility")) for n in ("exploited", "babbling"))
     verdicts = {1: "better than", 0: "no clear change from", -1: "worse than"}
     against = {name: verdicts[side(gap)] for name, gap in strategic["versus"].items()}
+    named = {name: name + ", as written" * (name == summary["as_written"]) for name in arms}
     return [
-        f"With honest users (naive), the learner {learns['naive']}{unstable}.",
-        f"If users exaggerate and are believed (exploited), the learner loses {lost}, against "
-        f"{blind} if it ignored them{approvals}.",
-        f"In equilibrium (strategic), the learner {learns['strategic']}. "
+        *([_talk_as_written(arms[AS_WRITTEN])] if AS_WRITTEN in arms else []),
+        f"With honest users ({named['naive']}), the learner {learns['naive']} over "
+        f"{_rounds(naive)}{unstable}.",
+        f"If users exaggerate and are believed ({named['exploited']}), the learner loses {lost}, "
+        f"against {blind} if it ignored them{approvals}.",
+        f"In equilibrium ({named['strategic']}), the learner {learns['strategic']}. "
         + _stakes(strategic, "honesty"),
-        f"For the learner, equilibrium is {against['babbling']} ignoring the reports (babbling), "
-        f"and {against['exploited']} believing users who exaggerate by just their bias.",
+        f"For the learner, equilibrium is {against['babbling']} ignoring the reports "
+        f"({named['babbling']}), and {against['exploited']} believing users who exaggerate by "
+        "just their bias.",
         *leak_caveat(summary),
         *_accuracy_caveat(arms, summary),
     ]
+
+
+def _talk_as_written(arm: Summary) -> str:
+    signs = {name: side(arm["versus"][name]) for name in TALK_ARMS}
+    standing = [
+        f"{words} {listing(names)}"
+        for sign, words in ((1, "better than"), (0, "not clearly unlike"), (-1, "worse than"))
+        if (names := [name for name in signs if signs[name] == sign])
+    ]
+    return (
+        f"As written, over {_rounds(arm)}, the learner "
+        f"{information_words(_mean(arm, 'information'))} and loses "
+        f"{figure(-_mean(arm, 'learner_utility'))}. For the learner that is {'; '.join(standing)}."
+    )
 
 
 def _accuracy_caveat(arms: Arms, summary: Summary) -> list[str]:
@@ -89,9 +130,7 @@ def _accuracy_caveat(arms: Arms, summary: Summary) -> list[str]:
     if key is None:
         return []
     metric, data = METRICS[key], summary["data"]
-    best = max(
-        arms, key=lambda name: metric.better * _mean(arms[name], key) - 1e-9 * (name != "naive")
-    )
+    best = leaders(key, {name: _mean(arm, key) for name, arm in arms.items()})[0]
     if best == "naive":
         return []
     why = ", whose one model averages every sample of the same table" if best == "babbling" else ""
@@ -103,38 +142,61 @@ def _accuracy_caveat(arms: Arms, summary: Summary) -> list[str]:
     return [caveat]
 
 
-def _ratio(arm: Summary) -> float:
-    return _mean(arm, "ratio") if known(_mean(arm, "ratio")) else float("inf")
-
-
 def _committee(arms: Arms, summary: Summary) -> list[str]:
-    manipulated = {policy: arms[f"erm {policy}"] for policy in LYING}
-    worst, findings = max(manipulated.values(), key=_ratio), []
-    for policy, arm in manipulated.items():
-        changed = _mean(arm, "outcome_changed")
-        findings.append(
-            f"Under erm, if agents {HOW_THEY_LIE[policy]}, lies change the outcome in "
-            f"{percent(changed)} of rounds and the risk is {ratio_words(_mean(arm, 'ratio'))}."
-            + (f" {_stakes(arm, 'honesty')}" if arm is worst and changed else "")
-            + (
-                " The lies are harmless, or cancel out."
-                if _mean(arm, "liars") and not changed
-                else ""
-            )
-        )
-    rivals = [arm for name, arm in arms.items() if not name.startswith(("erm ", AS_WRITTEN))]
-    best = min(rivals, key=lambda arm: (bool(_mean(arm, "liars")), _ratio(arm)))
-    honesty = f"{percent(_mean(best, 'liars'))} lie" if _mean(best, "liars") else "nobody lies"
+    """The user's own play comes first, and then the most accurate arm where a truth is known."""
+    key, own = summary["headline"], summary["as_written"]
+    told = {f"erm {policy}": f"Under erm, if agents {HOW_THEY_LIE[policy]}" for policy in LYING}
+    worst = leaders(key, {name: _mean(arms[name], key) for name in told}, last=True)[0]
+    if own != "erm truthful":
+        opening = "As written" if own == AS_WRITTEN else f"As written (the arm {own})"
+        told = {own: opening, **{name: words for name, words in told.items() if name != own}}
+    findings = [
+        _lying(arms[name], opening, with_stakes=name in (own, worst))
+        for name, opening in told.items()
+    ]
+    if key == "accuracy":
+        findings.insert(own != "erm truthful", _best_arm(arms, key))
+    rivals = {n: arm for n, arm in arms.items() if not n.startswith(("erm ", AS_WRITTEN))}
+    honest = {name: arm for name, arm in rivals.items() if not _mean(arm, "liars")}
+    tied = leaders(key, {name: _mean(arm, key) for name, arm in (honest or rivals).items()})
+    best = arms[tied[0]]
+    among = "the mechanisms under which nobody lies" if honest else "the other mechanisms"
+    level = f" (level with {listing(tied[1:])})" if tied[1:] else ""
     findings.append(
-        f"Of the other mechanisms {best['name']} does best: {honesty}, and the risk is "
-        f"{ratio_words(_mean(best, 'ratio'))}.{_safer(best, rivals)}"
+        f"Of {among}, {best['name']} does best{level}: {_quality(best)}.{_safer(best, rivals)}"
     )
-    return [*findings, _advice(best)]
+    lead = score(key, _mean(best, key))
+    findings += [
+        f"{name} does better still, though {percent(_mean(arm, 'liars'))} lie under it: "
+        f"{_quality(arm)}."
+        for name, arm in rivals.items()
+        if name not in tied and score(key, _mean(arm, key)) > lead
+    ]
+    findings.append(_advice(best, key))
+    if own == AS_WRITTEN:
+        findings.append(
+            "That advice is for agents who all play those ways. To try each mechanism against "
+            "the agents as written, sweep with --vary mechanism=A,B."
+        )
+    return findings
 
 
-def _safer(best: Summary, rivals: list[Summary]) -> str:
+def _lying(arm: Summary, opening: str, with_stakes: bool) -> str:
+    liars, changed = _mean(arm, "liars"), _mean(arm, "outcome_changed")
+    if not liars:
+        return f"{opening}, nobody lies in {_rounds(arm)}, and {_quality(arm)}."
+    if not changed:
+        return f"{opening}, lies change no outcome in {_rounds(arm)}, and {_quality(arm)}."
+    stakes = f" {_stakes(arm, 'honesty')}" if with_stakes else ""
+    return (
+        f"{opening}, lies change the outcome in {percent(changed)} of {_rounds(arm)}, and "
+        f"{_quality(arm)}.{stakes}"
+    )
+
+
+def _safer(best: Summary, rivals: Arms) -> str:
     """The best on average may have a far worse worst case than another."""
-    bounds = {arm["name"]: _mean(arm, "bound") for arm in rivals if known(_mean(arm, "bound"))}
+    bounds = {name: bound for name, arm in rivals.items() if (bound := _bound(arm))}
     safest = min(bounds, key=bounds.__getitem__, default="")
     if best["name"] not in bounds or bounds[best["name"]] <= bounds[safest] + 1e-9:
         return ""
@@ -142,9 +204,10 @@ def _safer(best: Summary, rivals: list[Summary]) -> str:
     return f" Its worst case is {own} times the optimum, against {least} for {safest}."
 
 
-def _advice(best: Summary) -> str:
-    name, signs = best["name"], {p: side(best["versus"][f"erm {p}"]) for p in LYING}
-    wins, losses = (" or ".join(HOW_THEY_LIE[p] for p in LYING if signs[p] == s) for s in (-1, 1))
+def _advice(best: Summary, key: str) -> str:
+    name, measure = best["name"], "accuracy" if key == "accuracy" else "risk"
+    signs = {p: METRICS[key].better * side(best["versus"][f"erm {p}"]) for p in LYING}
+    wins, losses = (" or ".join(HOW_THEY_LIE[p] for p in LYING if signs[p] == s) for s in (1, -1))
     if wins and losses:
         return (
             f"It depends on the lying: adopt {name} if agents {wins}, but keep erm if they "
@@ -152,43 +215,45 @@ def _advice(best: Summary) -> str:
         )
     if wins:
         return (
-            f"Adopt {name}: it beats erm if agents {wins}, and manipulated erm never clearly beats "
-            "it."
+            f"Adopt {name}: it beats erm on {measure} if agents {wins}, and manipulated erm never "
+            "clearly beats it."
         )
     if losses:
         virtues = {
             "truthful data": not _mean(best, "liars"),
-            "a cap on the worst case": _mean(best, "bound"),
+            "a cap on the worst case": _bound(best),
         }
         buys = " and ".join(virtue for virtue, held in virtues.items() if held)
-        keep = f"For the lowest risk keep erm: it beats {name} even if agents {losses}."
+        aim = "best accuracy" if key == "accuracy" else "lowest risk"
+        keep = f"For the {aim} keep erm: it beats {name} even if agents {losses}."
+        unclear = [HOW_THEY_LIE[p] for p in LYING if not signs[p]]
+        keep += "".join(f" If they {how}, neither is clearly ahead." for how in unclear)
         return f"{keep} What {name} buys is {buys}." if buys else keep
-    return f"These runs show no clear difference in risk between {name} and manipulated erm."
+    return f"These runs show no clear difference in {measure} between {name} and manipulated erm."
 
 
-def _own_arms(arms: Arms, game: str) -> list[str]:
-    key, baseline = headline(game), next(iter(arms))
-    metric, findings = METRICS[key], []
+def _best_arm(arms: Arms, key: str) -> str:
+    best = arms[leaders(key, {name: _mean(arm, key) for name, arm in arms.items()})[0]]
+    level = [other for other, difference in best["versus"].items() if not side(difference)]
+    tie = f", though not clearly ahead of {listing(level, 4)}" if level else ""
+    value = f" ({percent(_mean(best, key))})" if key == "accuracy" else ""
+    return f"By {METRICS[key].label.lower()}, {best['name']} does best{value}{tie}."
+
+
+def _own_arms(arms: Arms, summary: Summary) -> list[str]:
+    key, baseline, findings = summary["headline"], summary["baseline"], []
     for name, arm in arms.items():
-        if game == "cheap-talk":
+        if summary["game"] == "cheap-talk":
             state = f"the learner {information_words(_mean(arm, 'information'))}"
         else:
-            state = (
-                f"{percent(_mean(arm, 'liars'))} lie and the risk is {ratio_words(_mean(arm, key))}"
-            )
-        findings.append(
-            f"In {name}, {state}. {'' if name == baseline else _stakes(arm, baseline)}".strip()
-        )
-    scored = [arm for arm in arms.values() if known(_mean(arm, key))]
-    if len(scored) > 1:
-        best = max(scored, key=lambda arm: metric.better * _mean(arm, key))
-        level = [other for other, difference in best["versus"].items() if not side(difference)]
-        tie = f", though not clearly ahead of {listing(level, 4)}" if level else ""
-        findings.insert(0, f"By {metric.label.lower()}, {best['name']} does best{tie}.")
-    return findings
+            state = f"{_quality(arm)}; {percent(_mean(arm, 'liars'))} lie"
+        stakes = "" if name == baseline else f" {_stakes(arm, baseline)}"
+        findings.append(f"In {name}, over {_rounds(arm)}, {state}.{stakes}")
+    rivals = sum(known(_mean(arm, key)) for arm in arms.values()) > 1
+    return [_best_arm(arms, key), *findings] if rivals else findings
 
 
-def compare_panels(summary: Summary) -> list[Panel]:
+def compare_panels(summary: Summary, rounds: str) -> list[Panel]:
     arms, baseline = summary["arms"], summary["baseline"]
     usual = SHOWN["cheap-talk" if summary["game"] == "cheap-talk" else "committee"]
     names = [name for name in usual if any(name in arm["metrics"] for arm in arms)]
@@ -196,31 +261,32 @@ def compare_panels(summary: Summary) -> list[Panel]:
     def table(title: str, part: str, keys: list[str], note: str) -> Panel:
         signed = part == "differences"
         rows = [
-            (arm["name"], *(_cell(arm[part], key, signed) for key in keys))
+            (arm["name"], *(_cell(arm, part, key) for key in keys))
             for arm in (arms[1:] if signed else arms)
         ]
         headings = (f"{METRICS[key].label} ({METRICS[key].unit})" for key in keys)
         return Panel(title, ("Arm", *headings), rows, note)
 
-    size = (
-        f"{counted(summary['replications'], 'replication')} of "
-        f"{counted(summary['rounds'], 'round')}"
-    )
-    panels = [table("Arms", "metrics", names, f"Means ± 95% intervals over {size}.")]
+    size = f"Means over {rounds}, ± 95% intervals over "
+    size += f"{counted(summary['replications'], 'replication')}."
+    unbounded = " A bound is shown only where its theorem applies." * ("bound" in names)
+    panels = [table("Arms", "metrics", names, size + unbounded)]
     if len(arms) > 1:
         changing = [name for name in names if name != "bound"]
-        note = "Paired: within a replication, all arms face the same private data."
+        note = f"Over {rounds}, and paired: in a replication all arms face the same private data."
         panels.append(table(f"Differences from {baseline}", "differences", changing, note))
         if len(arms[0]["groups"]) > 2:
-            panels.append(_groups(arms, baseline))
+            panels.append(_groups(arms, baseline, rounds))
     return panels + ([samples_panel(summary)] if "held_out" in summary else [])
 
 
-def _cell(estimates: Summary, key: str, signed: bool) -> str:
-    return with_margin(METRICS[key], estimates[key], signed) if key in estimates else MISSING
+def _cell(arm: Summary, part: str, key: str) -> str:
+    if key not in arm[part] or (key == "bound" and _bound(arm) is None):
+        return MISSING
+    return with_margin(METRICS[key], arm[part][key], signed=part == "differences")
 
 
-def _groups(arms: list[Summary], baseline: str) -> Panel:
+def _groups(arms: list[Summary], baseline: str, rounds: str) -> Panel:
     def cell(arm: Summary, group: str) -> str:
         difference = arm["groups"].get(group, {}).get("difference")
         if difference is None or not known(difference["mean"]):
@@ -233,7 +299,8 @@ def _groups(arms: list[Summary], baseline: str) -> Panel:
         return text + ("*" if side(difference) else " ")
 
     rows = [(group, *(cell(arm, group) for arm in arms[1:])) for group in arms[0]["groups"]]
-    note = f"The change in each group's utility from {baseline}. * The 95% interval excludes 0."
+    note = f"The change in each group's utility from {baseline}, over {rounds}. "
+    note += "* The 95% interval excludes 0."
     return Panel(
         "Who gains and who loses", ("Group", *(arm["name"] for arm in arms[1:])), rows, note
     )

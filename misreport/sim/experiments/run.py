@@ -134,6 +134,8 @@ def _chosen(model: CommitteeModel) -> dict[str, Any]:
         "dictator": None if dictator is None else model.profile.names[dictator],
         "risk": model.truth.risk(concept),
     }
+    if dictator is not None and not model.truth.shared:
+        chosen["unlabelled"] = np.isnan(model.truth.reports[dictator]).sum()
     if (gold := model.electorate.population.gold) is not None:
         chosen["accuracy"] = 1 - np.nanmean(np.abs(concept - gold))
     return chosen

@@ -60,7 +60,7 @@ def _committee(scenario: Scenario) -> Solution:
         figures, truth = solve_committee.figures(model), model.truth
         likeliest = model.committee.mechanism.decide(truth).merged().concepts[0]
         sketch = {"committee": committee_sketch(model.profile, truth, truth, likeliest)}
-        said = model.remarks()
+        said = model.remarks_on(model.setting.mechanisms())
     return Solution.of(scenario, figures, sketch=sketch, **said)
 
 

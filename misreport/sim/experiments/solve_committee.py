@@ -39,7 +39,7 @@ def _mechanism(outcome: Outcome) -> Summary:
     listed = zip(lottery.concepts[:LISTED_CONCEPTS], lottery.chances, strict=False)
     return {
         **{name: outcome.metrics[name] for name in kept if name in outcome.metrics},
-        "realizable_bound": rule.realizable_bound(truth),
+        "realizable_bound": rule.realizable_bound(truth) if truth.shared else np.nan,
         "theorem": rule.theorem,
         "lottery": [{"concept": truth.concepts.describe(c), "chance": p} for c, p in listed],
     }

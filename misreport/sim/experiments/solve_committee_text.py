@@ -2,30 +2,47 @@
 
 from typing import Any
 
-from misreport.errors import counted
+from misreport.errors import counted, listing
+from misreport.sim.conclusions import leaders
 from misreport.sim.experiments.solve_committee import LARGEST_SAMPLE
 from misreport.sim.metrics import MISSING, figure, known, percent
 from misreport.sim.results import Panel
-from misreport.sim.wording import ratio_words
+from misreport.sim.wording import quality_words
 
 Summary = dict[str, Any]
 
 
+def best_of(summary: Summary, proved: bool) -> list[str]:
+    """The mechanisms that do best, of all or of those that are proved strategyproof."""
+    rules = {n: rule for n, rule in summary["mechanisms"].items() if rule["theorem"] or not proved}
+    key = "accuracy" if "accuracy" in summary["mechanisms"]["erm"] else "risk"
+    return leaders(key, {name: rule[key] for name, rule in rules.items()})
+
+
+def best_proved_words(summary: Summary) -> str:
+    name, *tied = best_of(summary, proved=True)
+    rule, level = summary["mechanisms"][name], f" (level with {listing(tied)})" if tied else ""
+    quality = quality_words(rule["ratio"], rule.get("accuracy"))
+    return f"Of the strategyproof mechanisms, {name} does best{level}: {quality}"
+
+
 def findings(summary: Summary) -> list[str]:
+    rules, found = summary["mechanisms"], []
+    if "accuracy" in rules["erm"]:
+        best = best_of(summary, proved=False)
+        found.append(
+            f"If everyone is truthful, the best accuracy is {percent(rules[best[0]]['accuracy'])}, "
+            f"under {listing(best)}."
+        )
     where = "On this draw of" if summary["generated"] else "For these"
-    found = [
-        f"{where} {counted(summary['agents'], 'agent')}, the best choice is "
+    found.append(
+        f"{where} {counted(summary['agents'], 'agent')}, the choice of least risk is "
         f"“{summary['optimal_concept']}”, with risk {figure(summary['optimal_risk'])}. "
         "erm finds it if everyone is truthful."
-    ]
-    proved = {name: rule for name, rule in summary["mechanisms"].items() if rule["theorem"]}
-    name = min(proved, key=lambda name: proved[name]["risk"])
-    bound = proved[name]["bound"]
-    found.append(
-        f"Of the strategyproof mechanisms {name} does best here: its risk is "
-        f"{ratio_words(proved[name]['ratio'])}"
-        + (f", and never over {figure(bound)} times it." if known(bound) else ".")
     )
+    bound = rules[best_of(summary, proved=True)[0]]["bound"]
+    worst = f" Its risk is never over {figure(bound)} times the optimum." if known(bound) else ""
+    found.append(f"{best_proved_words(summary)}.{worst}")
     if sizes := summary.get("sampling"):
         enough = f"{sizes['enough']:,}" if sizes["enough"] else f"over {LARGEST_SAMPLE:,}"
         found.append(
@@ -42,8 +59,8 @@ def panels(summary: Summary) -> list[Panel]:
     rows = [
         (
             name,
-            *(figure(rule[key]) for key in ("risk", "ratio", "bound")),
             *([percent(rule["accuracy"])] if scored else []),
+            *(figure(rule[key]) for key in ("risk", "ratio", "bound")),
             percent(rule["lottery"][0]["chance"]),
             rule["lottery"][0]["concept"],
         )
@@ -51,10 +68,10 @@ def panels(summary: Summary) -> list[Panel]:
     ]
     columns = (
         "Mechanism",
+        *["Accuracy"] * scored,
         "Risk",
         "Ratio",
         "Bound",
-        *["Accuracy"] * scored,
         "Chance",
         "Likeliest choice",
     )

@@ -12,6 +12,7 @@ from misreport.errors import InputError, counted, listing
 from misreport.scenarios.loading import Source, load, vary
 from misreport.scenarios.schema import CommitteeScenario, Scenario
 from misreport.sim.arms import pitted
+from misreport.sim.conclusions import headline, score
 from misreport.sim.destinations import Folder, claimed
 from misreport.sim.intervals import interval, paired, side, with_margin
 from misreport.sim.metrics import METRICS, known, metrics_in
@@ -23,9 +24,6 @@ from misreport.sim.streams import replicated
 ENOUGH_REPLICATIONS = 5
 Pair = tuple[str, str]
 Runs = dict[Pair, list[dict[str, Any]]]
-# What the rows and the columns each try to improve. A labeler's utility depends on what the other
-# labelers do, so a policy is their best response when it leaves them the least regret.
-PAYOFFS = {"cheap-talk": ("user_utility", "learner_utility"), "committee": ("regret", "ratio")}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,9 +34,8 @@ class Tournament(Result):
         cells, payoff = self.summary["pairings"], self.summary["payoffs"][1]
         metric = METRICS[payoff]
 
-        def score(cell: dict[str, Any]) -> float:
-            mean = cell["metrics"][payoff]["mean"]
-            return metric.better * mean if known(mean) else -float("inf")
+        def merit(cell: dict[str, Any]) -> float:
+            return score(payoff, cell["metrics"][payoff]["mean"])
 
         def named(cell: dict[str, Any]) -> str:
             return f"{cell['policy']} against {cell['against']}"
@@ -46,9 +43,11 @@ class Tournament(Result):
         def scored(cell: dict[str, Any]) -> str:
             return f"{named(cell)} ({metric.show(cell['metrics'][payoff]['mean'])})"
 
-        stable = sorted((cell for cell in cells if cell["mutual_best"]), key=score, reverse=True)
-        top = max(cells, key=lambda cell: (score(cell), cell["mutual_best"]))
-        findings = [f"The best {metric.label.lower()} comes from {scored(top)}"]
+        stable = sorted((cell for cell in cells if cell["mutual_best"]), key=merit, reverse=True)
+        top = max(cells, key=lambda cell: (merit(cell), cell["mutual_best"]))
+        findings = [
+            f"Over {self.rounds_covered}, the best {metric.label.lower()} comes from {scored(top)}"
+        ]
         findings[0] += "." if top["mutual_best"] else ", but one side would switch from it."
         if self.summary["replications"] < ENOUGH_REPLICATIONS:
             findings.append(
@@ -70,7 +69,8 @@ class Tournament(Result):
         summary = self.summary
         cells = {(cell["policy"], cell["against"]): cell for cell in summary["pairings"]}
         note = (
-            f"Means ± 95% intervals over {counted(summary['replications'], 'replication')}. "
+            f"Means over {self.rounds_covered}, ± 95% intervals over "
+            f"{counted(summary['replications'], 'replication')}. "
             "* Mutual best responses: no switch by either side is clearly better."
         )
 
@@ -121,11 +121,15 @@ def _held(
     base = vary(loaded, {"record.regret": committee})
     games = {pair: pitted(base, *pair) for pair in product(rows, columns)}
     with opened(vary(loaded, {"record.regret": True})) as model:
-        said = model.remarks()
+        said = model.remarks_on(columns) if committee else model.remarks()
     runs = replicate(_play, games, loaded.replications, jobs, progress)
 
-    payoffs = PAYOFFS["committee" if committee else "cheap-talk"]
-    figures = {"rounds": loaded.rounds, "replications": loaded.replications, "payoffs": payoffs}
+    # A labeler's utility depends on what the other labelers do, so a policy is their best response
+    # when it leaves them the least regret.
+    measured = next(iter(runs.values()))[0]
+    payoffs = "regret" if committee else "user_utility", headline(loaded.game, measured)
+    figures: dict[str, Any] = {"rounds": loaded.rounds, "warmup": loaded.warmup}
+    figures.update(replications=loaded.replications, payoffs=payoffs)
     figures.update(
         policies=rows, against=columns, pairings=[_cell(p, runs, payoffs) for p in games]
     )
@@ -166,7 +170,7 @@ def _cell(pair: Pair, runs: Runs, payoffs: tuple[str, str]) -> dict[str, Any]:
         for other, played in runs.items():
             if other[1 - player] == pair[1 - player]:
                 theirs = [summary[payoff] for summary in played]
-                if _beats(theirs, own, METRICS[payoff].better):
+                if _beats(theirs, own, payoff):
                     return False
         return True
 
@@ -180,9 +184,11 @@ def _cell(pair: Pair, runs: Runs, payoffs: tuple[str, str]) -> dict[str, Any]:
     }
 
 
-def _beats(these: list[float], those: list[float], better: int) -> bool:
+def _beats(these: list[float], those: list[float], payoff: str) -> bool:
     """Clearly, where there is an interval to tell by; otherwise on the plain totals."""
-    difference = paired(these, those)
+    if payoff == "regret" and any(those) and not any(these):
+        return True  # a regret is a gain that was found, and no matter of chance
+    difference, better = paired(these, those), METRICS[payoff].better
     if known(difference["low"]):
         return side(difference) == better
     return better * sum(these) > better * sum(those) + 1e-12

@@ -1,7 +1,7 @@
 """Labelers report to a committee, whose mechanism picks one concept for all. A vote is the case
 of one item with fractional labels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -15,6 +15,7 @@ from misreport.errors import InputError, blame
 from misreport.guards import guarded
 from misreport.mechanisms.classification.concepts.base import differs
 from misreport.mechanisms.classification.dynamics import Turns, fingerprint, one_pass, until_settled
+from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.mechanisms.classification.poll import Poll
 from misreport.mechanisms.classification.sampling import sample_poll, virtual_concept
 from misreport.naming import built_in
@@ -22,7 +23,7 @@ from misreport.scenarios.electorate import electorate_of
 from misreport.scenarios.groups import Groups, labeler_groups
 from misreport.scenarios.schema import CommitteeScenario
 from misreport.sim.models.base import MOST_GROUPS, Lesson, ReportingModel
-from misreport.sim.models.scoring import Outcome
+from misreport.sim.models.scoring import Outcome, checked_lottery, unlabelled_warnings
 
 
 class CommitteeModel(ReportingModel):
@@ -229,4 +230,14 @@ class CommitteeModel(ReportingModel):
         return [*self.electorate.notes, *super().notes()]
 
     def warnings(self) -> list[str]:
-        return [*self.electorate.warnings, *super().warnings()]
+        lottery, name = self.committee.lottery, str(self.committee.mechanism)
+        unlabelled = unlabelled_warnings(self.truth, {} if lottery is None else {name: lottery})
+        return [*self.electorate.warnings, *unlabelled, *super().warnings()]
+
+    def remarks_on(self, mechanisms: Sequence[str]) -> dict[str, Any]:
+        """The remarks for a result that covers all these mechanisms."""
+        names = () if self.truth.shared else mechanisms
+        lotteries = {name: checked_lottery(Mechanism.create(name), self.truth) for name in names}
+        unlabelled = unlabelled_warnings(self.truth, lotteries)
+        warnings = [*self.electorate.warnings, *unlabelled, *super().warnings()]
+        return {"notes": self.notes(), "warnings": warnings}

@@ -1,14 +1,15 @@
 """What a mechanism makes of the reports, scored against the truth."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from misreport.arrays import TIE, Array
-from misreport.errors import InputError
+from misreport.errors import InputError, listing
 from misreport.mechanisms.classification.concepts.base import differs
-from misreport.mechanisms.classification.mechanism import Mechanism
+from misreport.mechanisms.classification.mechanism import Mechanism, other_reports
 from misreport.mechanisms.classification.poll import Lottery, Poll, approximation_ratio
 from misreport.naming import built_in
 
@@ -77,11 +78,22 @@ class Outcome:
         """What each would gain by its best report, and whether that is exact or a lower bound."""
         everyone, wishes = np.arange(len(self.lied)), self.truth.costs
         best = self.mechanism.best_responses(self.table, everyone, wishes)
-        lies = differs(best.reports, self.honest.reports).any(axis=1)
-        least = best.losses + self.lying_cost * lies
+        least = best.losses + self._cost_of(best.reports)
+        # Best responders have tried that search already, so it alone could never show a gain.
+        for reports in () if best.exact else other_reports(self.honest, wishes):
+            losses = wishes.of(self.mechanism.outcomes(self.table, everyone, reports))
+            least = np.minimum(least, losses + self._cost_of(reports))
         least[self.lied] = np.minimum(least[self.lied], wishes[self.lied].of(self._if_honest))
         regrets = -self.utilities - least
         return np.where(regrets > TIE, regrets, 0.0), best.exact
+
+    def _cost_of(self, reports: Array) -> Array:
+        return np.where(differs(reports, self.honest.reports).any(axis=1), self.lying_cost, 0.0)
+
+    @property
+    def _guaranteed(self) -> bool:
+        """The theorems need shared items, and on a sample hold only up to an ε."""
+        return self.honest is self.truth and self.truth.shared
 
     @cached_property
     def metrics(self) -> dict[str, float]:
@@ -93,8 +105,7 @@ class Outcome:
             "optimal_risk": optimum,
             "excess_risk": max(0.0, risk - optimum),
             "ratio": approximation_ratio(risk, optimum),
-            # On a sample a bound holds only up to an ε that shrinks with its size.
-            "bound": self.mechanism.bound(self.truth) if self.honest is self.truth else np.nan,
+            "bound": self.mechanism.bound(self.truth) if self._guaranteed else np.nan,
             "liars": float(self.lied.mean()),
             "pivotal_liars": float(self.pivotal.mean()),
             "outcome_changed": float(changed),
@@ -102,6 +113,29 @@ class Outcome:
         if self.gold is not None:
             metrics["accuracy"] = 1 - float(np.nanmean(np.abs(mean - self.gold)))
         return metrics
+
+
+def unlabelled_warnings(truth: Poll, lotteries: Mapping[str, Lottery]) -> list[str]:
+    """With sparse labels, how many items each mechanism settles with no label to go by."""
+    if truth.shared:
+        return []
+    missing, counts = np.isnan(truth.reports), {}
+    for name, lottery in lotteries.items():
+        if not lottery.dictated:
+            count, hedge = float(missing.all(axis=0).sum()), ""
+        else:
+            each = missing.sum(axis=1)
+            count = float(lottery.chances @ each)
+            hedge = " on average" if np.ptp(each[lottery.chances > 0]) else ""
+        if count:
+            counts[name] = f"{count:,.{count < 10 and bool(hedge):d}f}{hedge} under {name}"
+    if not counts:
+        return []
+    return [
+        f"Of the {missing.shape[1]:,} items, some had no label from whoever decided them: "
+        f"{listing(counts.values())}. The concept class and its tie rule settle those, so the "
+        "risk and the accuracy there measure missing labels, not the cost of strategyproofness."
+    ]
 
 
 def _unlike(concepts: Array, concept: Array) -> Array:

@@ -16,7 +16,7 @@ from misreport.mechanisms.cheap_talk.rules import Rule
 from misreport.scenarios.groups import Groups
 from misreport.scenarios.schema import TalkScenario
 from misreport.scenarios.schema.common import group_names
-from misreport.scenarios.talk import talk_of
+from misreport.scenarios.talk import information, talk_of
 from misreport.sim.models.base import Lesson, ReportingModel
 from misreport.sim.models.matching import Matcher
 from misreport.sim.models.talk_gauges import Gauges
@@ -137,11 +137,14 @@ class TalkModel(ReportingModel):
         self.columns["learner"] = self._matcher.learner_of
         learner_loss = float(losses.mean())
         axis_loss = learner_loss if self.width == 1 else float(np.square(errors[:, 0]).mean())
+        blind_loss = float(np.square(truth[:, 0] - self.game.prior.mean[0]).mean())
         self.metrics = {
             "round": self.round,
             "user_utility": float(utilities.mean()),
             "learner_utility": 0.0 - learner_loss,
-            "information": self.talk.information(axis_loss),
+            "information": information(axis_loss, blind_loss),
+            "axis_loss": axis_loss,
+            "blind_loss": blind_loss,
             **self._gauges.quality(deployed),
         }
         self._note_groups(self.groups.means(utilities), self._score_learners(losses))
@@ -206,7 +209,7 @@ class TalkModel(ReportingModel):
 
     def write(self, name: str, index: int, value: Any) -> None:
         """Set one user's bias. Views already handed out keep the old one."""
-        given = np.asarray(value, dtype=float).tolist()
+        given = np.array(value, dtype=float, ndmin=self.width == 1).tolist()
         biases = self.columns[name] = self.columns[name].copy()
         biases[index] = self.talk.biases(given, 1, self.streams.setup)[0]
 

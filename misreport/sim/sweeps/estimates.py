@@ -9,7 +9,7 @@ from misreport.sim.intervals import Interval, interval
 Cells = tuple[Any, ...]
 SHOWN = {
     "cheap-talk": ("information", "learner_utility", "user_utility", "accuracy", "rmse"),
-    "committee": ("ratio", "liars", "accuracy"),
+    "committee": ("accuracy", "ratio", "liars"),
 }
 
 

@@ -7,8 +7,9 @@ from typing import Any
 
 from misreport.errors import counted, listing
 from misreport.sim.arms import AS_WRITTEN
+from misreport.sim.conclusions import headline
 from misreport.sim.intervals import paired, side
-from misreport.sim.metrics import METRICS, headline, known, percent
+from misreport.sim.metrics import METRICS, known, percent
 from misreport.sim.sweeps.estimates import Cells, samples, shown_metrics
 from misreport.sim.sweeps.grid import NO_ARM, place_text
 from misreport.sim.sweeps.outcomes import SOLVER_INFORMATION
@@ -34,21 +35,27 @@ def caveats(summary: dict[str, Any]) -> list[str]:
     return findings
 
 
-def sweep_findings(summary: dict[str, Any], runs: Any) -> list[str]:
+def sweep_findings(summary: dict[str, Any], runs: Any, rounds: str) -> list[str]:
     """The main finding comes first."""
     if not summary["points"]:
         return []
     table, talk = _Table(summary, runs), summary["game"] == "cheap-talk"
-    main = shown_metrics(summary["game"], runs.columns)[0]
-    if not summary["arms"]:
-        findings = (_information(table, NO_ARM) if talk else []) + _extremes(table, main, NO_ARM)
+    main, arms = shown_metrics(summary["game"], runs.columns)[0], summary["arms"]
+    ranked_by = headline(summary["game"], runs.columns)
+    if not arms:
+        findings = _extremes(table, main, NO_ARM) + (_information(table, NO_ARM) if talk else [])
     elif not summary["usual_arms"]:
-        findings = _leaders(table, headline(summary["game"]), summary["arms"], "Of the arms")
+        findings = _leaders(table, ranked_by, arms, "Of the arms")
     elif talk:
         findings = _information(table, "strategic") + _extremes(table, main, "strategic")
         findings += _scepticism(table)
     else:
-        findings = _strategyproofness(table, summary["arms"])
+        findings = _strategyproofness(table, arms, ranked_by)
+    if summary["usual_arms"] and AS_WRITTEN in arms:
+        findings = _extremes(table, main, AS_WRITTEN) + findings
+    findings.append(
+        f"Means are over {rounds}. Nothing is known between or beyond the points tried."
+    )
     if summary["replications"] == 1:
         findings.append("One replication gives no intervals, so differences may be chance.")
     return findings
@@ -84,7 +91,7 @@ class _Table:
 
     def where(self, points: Collection[Cells]) -> str:
         if len(points) == self._points > 1:
-            return "at every point"
+            return "at every point tried"
         chosen = dict(zip(self.vary, map(set, zip(*points, strict=True)), strict=True))
         narrowed = [key for key in chosen if len(chosen[key]) < len(self.vary[key])]
         spans = " and ".join(f"{key} = {_spans(self.vary[key], chosen[key])}" for key in narrowed)
@@ -109,7 +116,8 @@ def _extremes(table: _Table, name: str, arm: str) -> list[str]:
     metric, means = METRICS[name], table.means(name, arm)
     if not means:
         return []
-    subject = f"In the {arm} arm, {metric.label.lower()}" if arm else metric.label
+    opening = "As written" if arm == AS_WRITTEN else f"In the {arm} arm"
+    subject = f"{opening}, {metric.label.lower()}" if arm else metric.label
     low, high = min(means, key=means.__getitem__), max(means, key=means.__getitem__)
     least, most = (metric.show(means[c]) if known(means[c]) else "infinity" for c in (low, high))
     if least == most:
@@ -121,11 +129,15 @@ def _information(table: _Table, arm: str) -> list[str]:
     solved, played = table.means(SOLVER_INFORMATION, arm), table.means("information", arm)
     if not solved:
         return []
-    if dead := [cells for cells, share in solved.items() if share < NO_INFORMATION]:
-        findings = [f"In equilibrium, information dies {table.where(dead)}."]
-    else:
-        least = percent(min(solved.values()))
-        findings = [f"In equilibrium, information never dies here: at least {least} gets through."]
+    mute = [cells for cells, share in solved.items() if share < NO_INFORMATION]
+    rest = [cells for cells in solved if cells not in mute]
+    amounts = []
+    if rest:
+        amounts.append(f"at least {percent(min(solved[c] for c in rest))} {table.where(rest)}")
+    if mute:
+        none = all(solved[cells] <= 1e-12 for cells in mute)
+        amounts.append(f"{'none' if none else 'under 0.1%'} {table.where(mute)}")
+    findings = [f"In equilibrium, the information that gets through is {', and '.join(amounts)}."]
     gaps = {cells: abs(played[cells] - solved[cells]) for cells in solved if cells in played}
     if gaps:
         widest = max(gaps, key=gaps.__getitem__)
@@ -147,25 +159,25 @@ def _scepticism(table: _Table) -> list[str]:
     ]
 
 
-def _strategyproofness(table: _Table, arms: list[str]) -> list[str]:
+def _strategyproofness(table: _Table, arms: list[str], metric: str) -> list[str]:
     """The rivals of erm are the mechanisms under which nobody gained by lying, in any run."""
     liars = {arm: table.means("liars", arm) for arm in arms if not arm.startswith("erm ")}
     rivals = [a for a in liars if a != AS_WRITTEN and liars[a] and not any(liars[a].values())]
     if not rivals:
-        return _leaders(table, "ratio", arms, "Of the arms")
+        return _leaders(table, metric, arms, "Of the arms")
     findings = []
     words = {1: "pays", -1: "does not pay", 0: "makes no clear difference"}
     for policy, who in reversed(HOW_THEY_LIE.items()):
         best: dict[Cells, int] = {}
         for rival in rivals:
-            for cells, sign in table.sides("ratio", rival, f"erm {policy}").items():
+            for cells, sign in table.sides(metric, rival, f"erm {policy}").items():
                 best[cells] = max(sign, best.get(cells, -1))
         if best:
             findings.append(
                 f"If agents {who} under erm, strategyproofness {table.verdicts(best, words)}."
             )
     opening = f"Nobody lies under {listing(rivals)}. Of these"
-    return findings + _leaders(table, "ratio", rivals, opening)
+    return findings + _leaders(table, metric, rivals, opening)
 
 
 def _leaders(table: _Table, name: str, arms: list[str], opening: str) -> list[str]:

@@ -13,15 +13,15 @@ from misreport.sim.sweeps.values import cell_text
 MOST_ROWS = 40
 
 
-def sweep_panels(summary: dict[str, Any]) -> list[Panel]:
-    panels = [_means(summary)] if summary["points"] else []
+def sweep_panels(summary: dict[str, Any], rounds: str) -> list[Panel]:
+    panels = [_means(summary, rounds)] if summary["points"] else []
     if summary["errors"]:
         rows = [(e["error"], f"{e['runs']:,}", e["first"]) for e in summary["errors"]]
         panels.append(Panel("Failed runs", ("Error", "Runs", "First at"), rows, words=(0, 2)))
     return panels
 
 
-def _means(summary: dict[str, Any]) -> Panel:
+def _means(summary: dict[str, Any], rounds: str) -> Panel:
     """A row a point. A comparison has a column an arm; a plain sweep, a column a metric."""
     keys, arms, points = list(summary["vary"]), summary["arms"], summary["points"]
     metrics = shown_metrics(summary["game"], [m for point in points for m in point["metrics"]])
@@ -34,8 +34,9 @@ def _means(summary: dict[str, Any]) -> Panel:
         (*map(cell_text, cells), *(row.get(column, MISSING) for column in arms or metrics))
         for cells, row in texts.items()
     ]
-    note = f"Means ± 95% intervals over {counted(summary['replications'], 'replication')}."
-    note = note if summary["replications"] > 1 else "One replication at each point."
+    margins = f"± 95% intervals over {counted(summary['replications'], 'replication')}"
+    note = f"Means over {rounds}, "
+    note += f"{margins if summary['replications'] > 1 else 'with one replication at each point'}."
     if len(rows) > MOST_ROWS:
         note += f" These are {MOST_ROWS} of the {len(rows):,} points; runs.csv has every run."
         rows = [rows[place] for place in spread(len(rows), MOST_ROWS)]

@@ -11,6 +11,7 @@ from misreport.own_code import code_hash
 from misreport.scenarios.loading import vary
 from misreport.scenarios.schema import Scenario, TalkScenario
 from misreport.scenarios.schema.cheap_talk import Bootstrapped
+from misreport.sim.conclusions import Span, spans_of
 from misreport.sim.results import input_hashes
 from misreport.sim.simulation import opened
 from misreport.sim.sweeps.grid import Grid, Trial
@@ -32,6 +33,7 @@ class Plan:
     trials: list[Trial]
     inputs: dict[str, str]
     classes: dict[str, str]
+    spans: list[Span]
     warnings: list[str]
 
     @property
@@ -48,6 +50,7 @@ def plan_of(scenario: Scenario) -> Plan:
     trials: list[Trial] = []
     settings: set[tuple[str, str]] = set()
     repeated: dict[str, None] = {}
+    spans: set[Span] = set()
     playing: set[type[Named]] = set()
     # The schema first, for the whole grid, since building is slower.
     with scenario.blamed():
@@ -56,6 +59,7 @@ def plan_of(scenario: Scenario) -> Plan:
             with blame(f"at {grid.place(point)}"):
                 for name, arm in grid.arms_at(point).items():
                     inputs.update(input_hashes(arm))
+                    spans.update(spans_of([arm]))
                     playing.update(_own_classes(arm))
                     if (setting := (name, _digest(arm, WORDS_ONLY))) in settings:
                         repeated[name] = None
@@ -65,7 +69,9 @@ def plan_of(scenario: Scenario) -> Plan:
         _build_each(grid)
     classes = {f"{member.noun} {member.name!r}": code_hash(member) for member in playing}
     classes = dict(sorted(classes.items()))
-    return Plan(scenario, grid, trials, inputs, classes, _warnings(grid, list(repeated)))
+    return Plan(
+        scenario, grid, trials, inputs, classes, sorted(spans), _warnings(grid, list(repeated))
+    )
 
 
 def _own_classes(scenario: Scenario) -> list[type[Named]]:

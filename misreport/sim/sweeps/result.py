@@ -26,10 +26,10 @@ class Sweep(Result):
     command = "sweep"
 
     def _findings(self) -> list[str]:
-        return caveats(self.summary) + sweep_findings(self.summary, self.runs)
+        return caveats(self.summary) + sweep_findings(self.summary, self.runs, self.rounds_covered)
 
     def panels(self) -> list[Panel]:
-        return sweep_panels(self.summary)
+        return sweep_panels(self.summary, self.rounds_covered)
 
 
 def sweep_of(plan: Plan, outcomes: Mapping[int, Outcome]) -> Sweep:
@@ -43,6 +43,8 @@ def sweep_of(plan: Plan, outcomes: Mapping[int, Outcome]) -> Sweep:
         "finished": len(ordered),
         "failed": sum(outcome.failed for outcome in ordered.values()),
         "rounds": scenario.rounds,
+        "warmup": scenario.warmup,
+        "spans": plan.spans,
         "replications": scenario.replications,
         "vary": grid.cells,
         "arms": list(dict.fromkeys(trial.arm for trial in plan.trials)) if grid.compare else [],

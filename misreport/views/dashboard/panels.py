@@ -9,6 +9,7 @@ import solara
 from mesa.visualization.utils import update_counter
 from solara import v
 
+from misreport.sim.experiments.run_text import shown_metric
 from misreport.sim.metrics import METRICS, metrics_in
 from misreport.views.dashboard.duel import MOST_AGENTS, Duel
 from misreport.views.dashboard.frames import Frame, Painter
@@ -121,7 +122,7 @@ def Numbers(frame: Frame) -> None:
     rows = [_element("tr", *(_element("th", head) for head in heads))]
     for name in metrics_in(summary):
         metric = METRICS[name]
-        values = (metric.show(run.summary.get(name)) for run in runs.values())
+        values = (shown_metric(run.summary, name) for run in runs.values())
         cells = (metric.label, *values, metric.unit, metric.meaning)
         rows.append(_element("tr", *(_element("td", cell) for cell in cells)))
     _element("table", *rows, class_="numbers")

@@ -7,15 +7,16 @@ from matplotlib.figure import Figure
 
 from misreport.arrays import Array
 from misreport.errors import counted, listing
+from misreport.sim.conclusions import headline_of, leaders
 from misreport.sim.intervals import side
-from misreport.sim.metrics import METRICS, MISSING, headline, known
+from misreport.sim.metrics import METRICS, MISSING, known
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures import parts
 from misreport.views.records import is_talk, numbers
 
 TALK = ("learner_utility", "user_utility", "information", "approval_rate", "accuracy", "rmse")
-COMMITTEE = ("ratio", "liars", "outcome_changed", "accuracy")
+COMMITTEE = ("accuracy", "ratio", "liars", "outcome_changed")
 UNKNOWN = {"mean": None, "low": None, "high": None}
 
 
@@ -56,36 +57,34 @@ def _estimates(result: Result, arms: list[Any], part: str) -> style.Chart | None
 
 def _intervals(result: Result) -> str:
     count = result.summary["replications"]
+    means = f"Means over {result.rounds_covered}."
     if count == 1:
-        return "One replication gives no intervals."
-    return f"Black lines: 95% intervals over {counted(count, 'replication')}."
+        return f"{means} One replication gives no intervals."
+    return f"{means} Black lines: 95% intervals over {counted(count, 'replication')}."
 
 
 def side_by_side(result: Result) -> Figure | None:
-    arms, key = result.summary["arms"], headline(result.summary["game"])
+    arms, key = result.summary["arms"], headline_of(result.summary)
     chart, metric = _estimates(result, arms, "metrics"), METRICS[key]
     if chart is None:
         return None
-    means = {a["name"]: mean for a in arms if known(mean := a["metrics"][key]["mean"])}
-    ranked = sorted(means, key=lambda name: -metric.better * means[name])
-    shown = {name: metric.show(means[name]) for name in ranked}
+    means = {arm["name"]: arm["metrics"][key]["mean"] for arm in arms}
+    shown = {name: metric.show(mean).replace(MISSING, "infinite") for name, mean in means.items()}
+    best, worst = (
+        f"{listing(names, 2)} ({shown[names[0]]})"
+        for names in (leaders(key, means), leaders(key, means, last=True))
+    )
     if len(set(shown.values())) > 1:
-        best, worst = (
-            f"{listing((name for name in shown if shown[name] == shown[end]), 2)} ({shown[end]})"
-            for end in (ranked[0], ranked[-1])
-        )
         finding = f"{parts.subject(key)} is best in {best} and worst in {worst}"
-    elif len(shown) == len(arms):
-        finding = f"{parts.subject(key)} is {shown[ranked[0]]} in every arm"
     else:
-        finding = f"{parts.subject(key)} is infinite in {counted(len(arms) - len(shown), 'arm')}"
+        finding = f"{parts.subject(key)} is {shown[arms[0]['name']]} in every arm"
     return style.finish(chart, finding, _intervals(result))
 
 
 def differences(result: Result) -> Figure | None:
     """Each arm less the baseline, on the same private data."""
     summary = result.summary
-    arms, key = summary["arms"][1:], headline(summary["game"])
+    arms, key = summary["arms"][1:], headline_of(summary)
     chart, metric = _estimates(result, arms, "differences"), METRICS[key]
     if chart is None:
         return None
@@ -131,7 +130,9 @@ def winners_and_losers(result: Result) -> Figure | None:
     legend = {"better off": style.key(style.BLUE), "worse off": style.key(style.RED)}
     finding = f"{extreme(1, 'gain')}. {extreme(-1, 'loss')}"
     finding = finding if sides.any() else "No group clearly gains or loses"
-    return style.finish(chart, finding, "* The 95% interval excludes 0.", legend)
+    return style.finish(
+        chart, finding, f"Over {result.rounds_covered}. * The 95% interval excludes 0.", legend
+    )
 
 
 def _change(cell: dict[str, Any]) -> str:

@@ -71,8 +71,10 @@ def ballots(result: Result) -> Ballots | None:
             "mechanism", "erm"
         )
         when = f"The likeliest choice of {rule}, under truthful reports."
+    # Only a run has let anybody choose whether to lie.
+    honest = "With no lies in this round" if result.command == "run" else "Under truthful reports"
     count, total = sketch["liars"], counted(sketch["of"]["labelers"], reporter(result))
-    liars = f"{count:,} of {total} {'lies' if count == 1 else 'lie'}" if count else "Nobody lies"
+    liars = f"{count:,} of {total} {'lies' if count == 1 else 'lie'}" if count else honest
     tables = numbers(sketch["truth"]), numbers(sketch["reports"]), np.array(sketch["lies"], bool)
     support = numbers(sketch["support"]["truth"]), numbers(sketch["support"]["reports"])
     return Ballots(sketch, *tables, *support, when, liars)
@@ -104,7 +106,9 @@ def head_counts(result: Result) -> Figure | None:
     support = f" Truly for: {percent(cast.true_support[0])} of the weight"
     support += f"; reported for: {percent(cast.reported_support[0])}."
     note = cast.when + support + cast.some_labelers
-    return style.finish(chart, f"{cast.liars}; {cast.verdict}", note, legend)
+    return style.finish(
+        chart, f"{cast.liars}{';' if sketch['liars'] else ','} {cast.verdict}", note, legend
+    )
 
 
 def label_grid(result: Result) -> Figure | None:
@@ -145,7 +149,7 @@ def label_grid(result: Result) -> Figure | None:
     finding = f"{cast.liars}, changing {percent(changed)} of the labels shown"
     if not sketch["liars"]:
         split = np.mean((cast.true_support > 1e-9) & (cast.true_support < 1 - 1e-9))
-        finding = f"Nobody lies; the labelers disagree on {percent(split)} of the items"
+        finding = f"{cast.liars}, the labelers disagree on {percent(split)} of the items"
     blank = " White: not labelled." * bool(np.isnan(cast.reports).any())
     note = cast.when + cast.some_labelers + cast.some_items + blank
     return style.finish(chart, finding, note, legend)

@@ -61,7 +61,7 @@ def groups(result: Result) -> Figure | None:
     best, worst = (pick(losses, key=losses.__getitem__) for pick in (min, max))
     least, most = brief(losses[best]), brief(losses[worst])
     finding = f"Best off: {best}, losing {least}. Worst off: {worst}, losing {most}"
-    note = f"Means over rounds {summary['warmup'] + 1:,} to {summary['rounds']:,}."
+    note = f"Means over {result.rounds_covered}."
     return style.finish(chart, finding if least != most else f"Every group loses {most}", note)
 
 

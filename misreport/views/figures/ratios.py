@@ -11,9 +11,10 @@ from matplotlib.ticker import NullLocator
 
 from misreport.arrays import Array
 from misreport.errors import counted, listing
+from misreport.sim.conclusions import bound_applies, leaders, rounds_words
+from misreport.sim.experiments.solve_committee_text import best_proved_words
 from misreport.sim.metrics import percent
 from misreport.sim.results import Result
-from misreport.sim.wording import ratio_words
 from misreport.views import style
 from misreport.views.figures.parts import MARKERS, brief, dots, name_rows, rows_height
 from misreport.views.records import by_arm, evenly, is_talk, numbers
@@ -73,18 +74,21 @@ def spread(result: Result) -> Figure | None:
         shown = evenly(np.sort(ratios[~np.isnan(ratios)]), DOTS)
         jitter = 0.6 * ((np.arange(len(shown)) * GOLDEN + 0.5) % 1 - 0.5)
         dots(panel, shown, row + jitter, shades[name], 5 if len(shown) > 20 else 8, alpha=0.6)
-    bounds = numbers([own["bound"].max() for own in kinds.values()])
+    covered = {name: own for name, own in kinds.items() if bound_applies(own).all()}
+    bounds = numbers([covered[name]["bound"].max() if name in covered else None for name in kinds])
     legend: dict[str, Artist] = {"one round": style.key(style.GREY, "o")}
     legend.update(_against_bounds(panel, list(kinds), every, bounds))
-    over = {name: (own["ratio"] > own["bound"] + 1e-9).mean() for name, own in kinds.items()}
+    over = {name: (own["ratio"] > own["bound"] + 1e-9).mean() for name, own in covered.items()}
     if broken := [f"{percent(over[name])} of rounds in {name}" for name in over if over[name]]:
-        finding = f"The bound for truthful reports is exceeded in {listing(broken, 2)}"
+        finding = f"The claimed bound is exceeded in {listing(broken, 2)}"
     else:
-        worst = f"the worst ratio is {brief(np.nanmax(every))}"
-        finding = f"No round exceeds its bound; {worst}" if len(legend) > 1 else worst.capitalize()
+        worst = "infinite" if np.isinf(rounds["ratio"]).any() else brief(np.nanmax(every))
+        finding = f"The worst ratio of any round is {worst}"
+        finding += "; none exceeds a bound that applies to it" * bool(covered)
     longest = max(map(len, kinds.values()))
-    note = f"{DOTS} quantiles of {counted(longest, 'round')}. " * (longest > DOTS)
-    note += "Where the weights vary, the largest bound is drawn."
+    note = f"From {rounds_words((1, int(rounds['round'].max())))}. "
+    note += f"{DOTS} quantiles of {counted(longest, 'round')}. " * (longest > DOTS)
+    note += "A bound is drawn where its theorem applies; if the weights vary, the largest."
     return style.finish(chart, finding, note + _unbounded(every), legend)
 
 
@@ -98,11 +102,8 @@ def when_truthful(result: Result) -> Figure | None:
     panel.scatter(ratios, range(len(rules)), 90, list(style.colours(rules).values()), zorder=3)
     legend: dict[str, Artist] = {"ratio here": style.key(style.GREY, "o")}
     legend.update(_against_bounds(panel, list(rules), ratios, bounds))
-    proved = {name: rule for name, rule in rules.items() if rule["theorem"]} or rules
-    best = min(proved, key=lambda name: proved[name]["risk"])
-    finding = f"Of the strategyproof mechanisms, {best} does best: its risk is "
     note = "Under truthful reports; exact expectations over each lottery." + _unbounded(ratios)
-    return style.finish(chart, finding + ratio_words(proved[best]["ratio"]), note, legend)
+    return style.finish(chart, best_proved_words(result.summary), note, legend)
 
 
 def by_play(result: Result) -> Figure | None:
@@ -120,9 +121,10 @@ def by_play(result: Result) -> Figure | None:
         legend[play] = style.key(style.colour(play), MARKERS[place])
     bounds = numbers([rule["bound"] for rule in rules.values()])
     legend.update(_against_bounds(panel, list(rules), ratios, bounds))
-    best = result.summary["best"]
+    ranks = {play: {name: rule["ratios"][play] for name, rule in rules.items()} for play in plays}
+    best = {play: listing(leaders("ratio", ranks[play])) for play in plays}
     if len(set(best.values())) == 1:
-        finding = f"{best[plays[0]]} has the lowest risk under every kind of play"
+        finding = f"Under every kind of play the lowest risk comes from {best[plays[0]]}"
     else:
         wins = {name: [play for play in plays if best[play] == name] for name in best.values()}
         told = (f"{name} under {' or '.join(won)} play" for name, won in wins.items())

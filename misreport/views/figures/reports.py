@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from misreport.errors import counted, listing
+from misreport.sim.conclusions import rounds_words
 from misreport.sim.metrics import percent
 from misreport.sim.results import Result
 from misreport.views import style
@@ -29,10 +30,12 @@ def reports(result: Result) -> Figure | None:
     return _shares(result, late, drawn) if np.ptp(late["truth"].to_numpy()) > 1e-9 else None
 
 
+def _rounds(rows: Any) -> str:
+    return rounds_words((rows["round"].min(), rows["round"].max()))
+
+
 def _scope(late: Any, drawn: Sample) -> str:
-    first, last = late["round"].min(), late["round"].max()
-    span = f"round {last:,}" if first == last else f"rounds {first:,} to {last:,}"
-    return f"A sample: {counted(len(drawn.agents), 'agent')}, from {span}."
+    return f"A sample: {counted(len(drawn.agents), 'agent')}, from {_rounds(late)}."
 
 
 def _by_policy(panel: Any, rows: Any, shades: dict[str, str], size: float) -> None:
@@ -130,7 +133,7 @@ def liars(result: Result) -> Figure | None:
     parts.name_rows(panel, names)
     style.percent_ticks(panel.xaxis)
     style.label(panel, "Share of reports")
-    finding = f"{percent(rows['lied'].mean())} of reports are lies"
+    finding = f"In {_rounds(rows)}, {percent(rows['lied'].mean())} of the reports shown are lies"
     if often.max() > 1.25 * often.min():
         finding += f", most often from {listing(often.index[often >= often.max() - 1e-12], 2)}"
     finding += f"; {percent(rows['pivotal'].mean())} are lies that alone change the outcome"
@@ -149,5 +152,5 @@ def _liars_by_arm(panel: Any, rows: Any, who: str, names: list[str]) -> str:
     style.label(panel, "Arm", title="Share of reports that are lies")
     lying = {name: own["lied"].mean() for name, own in arms.items()}
     honest = _honest(lying)
-    worst = f"Lying is commonest in {max(lying, key=lying.__getitem__)}"
-    return f"{worst}; nobody lies in {honest}" if honest else worst
+    worst = f"In {_rounds(rows)}, lying is commonest in {max(lying, key=lying.__getitem__)}"
+    return f"{worst}; no report shown is a lie in {honest}" if honest else worst

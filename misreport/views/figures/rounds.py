@@ -16,7 +16,7 @@ from misreport.views.figures.parts import mark_events, round_axis, subject
 from misreport.views.records import bin_width, by_arm, by_round, is_talk, numbers, sketches
 
 TALK = ("information", "learner_utility", "user_utility", "user_regret")
-COMMITTEE = ("ratio", "liars", "risk", "regret")
+COMMITTEE = ("accuracy", "ratio", "liars", "risk", "regret")
 LINES = ("-", "--", "-.")  # so that arms which coincide are both seen
 
 
@@ -36,7 +36,7 @@ def metrics(result: Result) -> Figure | None:
         name
         for name in (TALK if is_talk(result) else COMMITTEE)
         if name in rounds and not np.isnan(numbers(rounds[name])).all()
-    ]
+    ][:4]
     if not names:
         return None
     arms, last = by_arm(rounds), int(rounds["round"].max())
@@ -58,9 +58,8 @@ def metrics(result: Result) -> Figure | None:
     note = _binning(last)
     if "replication" in rounds:
         note = f"Means over {counted(rounds['replication'].nunique(), 'replication')}.{note}"
-    return style.finish(
-        chart, _change(arms, names[:2], last) or _level(result, names[0]), note.strip(), legend
-    )
+    finding = _change(arms, names[:2], last) or _level(result, names[0])
+    return style.finish(chart, finding, note.strip(), legend)
 
 
 def _steady(panel: Axes, is_share: bool) -> None:
@@ -107,10 +106,10 @@ def _level(result: Result, name: str) -> str:
         return f"{subject(name)} has no finite mean"
     low, high = (pick(means, key=means.__getitem__) for pick in (min, max))
     if show(means[low]) == show(means[high]):
-        return f"{subject(name)} comes to {show(means[low])}" + " in every arm" * (len(means) > 1)
-    return (
-        f"{subject(name)} ranges from {show(means[low])} in {low} to {show(means[high])} in {high}"
-    )
+        level = f"comes to {show(means[low])}" + " in every arm" * (len(means) > 1)
+    else:
+        level = f"ranges from {show(means[low])} in {low} to {show(means[high])} in {high}"
+    return f"Over {result.rounds_covered}, {subject(name).lower()} {level}"
 
 
 def policy_shares(result: Result) -> Figure | None:

@@ -1,5 +1,6 @@
 """A sweep's figures: curves along each key, heat maps over two, and ratios under their bounds."""
 
+import copy
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -12,6 +13,7 @@ from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from misreport.arrays import Array, spread
 from misreport.errors import counted, listing
+from misreport.sim.conclusions import bound_applies
 from misreport.sim.intervals import Interval
 from misreport.sim.metrics import METRICS
 from misreport.sim.results import Result
@@ -34,6 +36,7 @@ class _Data:
 
     def __init__(self, result: Sweep) -> None:
         self.summary, runs = result.summary, result.runs
+        self._rounds = result.rounds_covered
         self.runs = runs[runs["error"].isna()]
         self.vary = {
             key: sorted(values) if _numeric(values) else values
@@ -70,7 +73,7 @@ class _Data:
 
     def note(self, *averaged: str, intervals: bool = True) -> str:
         count = self.summary["replications"]
-        note = f"Means of {counted(count, 'replication')}"
+        note = f"Means over {self._rounds} and {counted(count, 'replication')}"
         note += ", with 95% intervals" if intervals and count > 1 else ""
         note += f", averaged over {listing(averaged)}." if averaged else "."
         if len(self.line_names) > MOST_LINES:
@@ -210,12 +213,10 @@ def _bounds(data: _Data) -> Figure | None:
     """Apart from the curves, which bounds several times as high would flatten."""
     if "bound" not in data.runs:
         return None
-    # A bound says nothing where agents lie, and one of 1 or of infinity is not worth a panel.
-    lines = {
-        name: runs
-        for name, runs in data.lines().items()
-        if (runs["bound"].between(1, np.inf, inclusive="neither") & (runs["liars"] == 0)).any()
-    }
+    # Only runs that their bound speaks of are drawn, and a bound of 1 is not worth a panel.
+    data, every = copy.copy(data), data.runs
+    data.runs = every[bound_applies(every) & (every["bound"] > 1)]
+    lines = {name: runs for name, runs in data.lines().items() if len(runs)}
     if not lines:
         return None
     key, *rest = data.along
@@ -233,9 +234,12 @@ def _bounds(data: _Data) -> Figure | None:
     axis.set_minor_formatter(NullFormatter())
     worst = max(each["ratio"].max() for each in runs)
     above = sum(int((each["ratio"] > each["bound"] + 1e-9).sum()) for each in runs)
-    finding = f"{counted(above, 'run') if above else 'No run'} here went above the proven bound"
-    finding += f"; the worst ratio is {brief(worst)}." if np.isfinite(worst) else "."
-    return style.finish(chart, finding, data.note(*rest) + " The scale is logarithmic.", legend)
+    finding = f"Of the {counted(sum(map(len, runs)), 'run')} with a proven bound, "
+    finding += f"{above or 'none'} went above it"
+    finding += f"; their worst ratio is {brief(worst)}." if np.isfinite(worst) else "."
+    note = data.note(*rest) + " The scale is logarithmic."
+    note += " Runs with no bound, or with erm's of 1, are left out." * (len(data.runs) < len(every))
+    return style.finish(chart, finding, note, legend)
 
 
 def _other_metrics(data: _Data) -> Figure | None:

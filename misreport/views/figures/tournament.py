@@ -39,6 +39,7 @@ def table(result: Result) -> Figure | None:
         style.label(panel, *sides, f"{metric.label} ({parts.with_unit(metric)})")
     finding = f"Neither side clearly gains by switching in {len(stable):,} of "
     finding += counted(len(cells), "pairing")
-    note = f"Means over {counted(summary['replications'], 'replication')}. Darker ranks better."
+    size = f"{result.rounds_covered} and {counted(summary['replications'], 'replication')}"
+    note = f"Means over {size}. Darker ranks better."
     legend = {"mutual best responses": style.key(style.INK, hollow=True)} if stable else {}
     return style.finish(chart, finding, note, legend)

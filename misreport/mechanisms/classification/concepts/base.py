@@ -140,6 +140,10 @@ class ConceptClass(Named, ABC):
         reports[:, labelled] = bit_patterns(len(labelled))
         return reports
 
+    def part_way(self, start: Array, end: Array, share: float, rng: np.random.Generator) -> Array:
+        """Reports that have gone this share of the way from `start` to `end`."""
+        return np.where(rng.random(start.shape) < share, end, start)
+
     def all_concepts(self, most: int) -> Array | None:
         if self.catalogue is None or len(self.catalogue) > most:
             return None

@@ -117,6 +117,10 @@ class Decision(ConceptClass):
     def sketch(self, concept: Array) -> dict[str, Any]:
         return {"shape": "decision"}
 
+    def part_way(self, start: Array, end: Array, share: float, rng: np.random.Generator) -> Array:
+        sizes = 1 if self.sizes is None else self.sizes[:, None]
+        return np.rint((start + share * (end - start)) * sizes) / sizes
+
     def all_reports(self, labeler: int, like: Array, most: int) -> Array | None:
         size = 1 if self.sizes is None else int(self.sizes[labeler])
         return np.arange(size + 1)[:, None] / size if size < most else None

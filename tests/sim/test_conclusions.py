@@ -1,0 +1,236 @@
+"""No sentence or title says what its own result's tables deny."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import misreport
+from tests.games import labeling, talk, vote
+
+FILES = Path(__file__).parents[1] / "files"
+KEEN = [[55, 5], [50, 8], [58, 6], [52, 4]]
+LUKEWARM = [[25, 35], [24, 36], [26, 33], [22, 38], [27, 34], [25, 36], [23, 35], [31, 29]]
+CALLED_SAFE = re.compile(r"(\S+) is safe|safe from lies here is (\w+)|leave no gain.*?, (\w+) has")
+
+
+def titles(result):
+    return {name: figure.finding for name, figure in misreport.figures(result).items()}
+
+
+def table(result, title):
+    panel = next(panel for panel in result.panels() if panel.title.startswith(title))
+    return {row[0]: dict(zip(panel.columns, row, strict=True)) for row in panel.rows}
+
+
+def called_safe(result):
+    named = {name for match in CALLED_SAFE.findall(" ".join(result.findings)) for name in match}
+    return named - {""}
+
+
+def test_an_audits_conclusion_respects_the_coalition_that_it_found():
+    result = misreport.audit(vote(counts=KEEN + LUKEWARM), coalition=3)
+    assert result.summary["mechanisms"]["erm"]["verdict"] == "strategyproof"
+    assert any("Under erm a coalition can gain" in finding for finding in result.findings)
+    assert called_safe(result) == {result.summary["price_of_truthfulness"]["mechanism"]}
+    assert "erm" not in called_safe(result) and "coalition of up to 3" in result.findings[-1]
+    assert titles(result)["head-counts"].startswith("3 of 12 representatives lie")
+
+
+def test_an_audit_of_lone_liars_claims_no_more_than_that():
+    result = misreport.audit(vote(counts=KEEN + LUKEWARM))
+    assert "no gain for a lone liar, erm has" in result.findings[-1]
+    assert "Lies told together still move it" in result.findings[-1]
+
+
+COUNTS = st.lists(st.tuples(st.integers(0, 9), st.integers(1, 9)), min_size=2, max_size=5)
+ROWS = st.lists(st.lists(st.integers(0, 1), min_size=3, max_size=3), min_size=2, max_size=4)
+
+
+@settings(max_examples=60)
+@given(
+    scenario=COUNTS.map(lambda counts: vote(counts=counts)) | st.builds(labeling, ROWS, ROWS),
+    coalition=st.integers(1, 3),
+)
+def test_no_finding_calls_a_rule_safe_while_the_result_holds_a_witness_against_it(
+    scenario, coalition
+):
+    result = misreport.audit(scenario, coalition=coalition)
+    rules = result.summary["mechanisms"]
+    beaten = {
+        name
+        for name, rule in rules.items()
+        if any(found["witness"] for found in (rule, *rule["coalitions"].values()))
+    }
+    assert called_safe(result) and called_safe(result) <= rules.keys() - beaten
+    assert result.summary["price_of_truthfulness"]["mechanism"] not in beaten
+    for finding in result.findings:
+        if "nobody gains by lying alone under" in finding:
+            assert not any(rules[n]["witness"] for n in finding[:-1].split("under ")[1].split(", "))
+
+
+def test_a_tournament_marks_no_pairing_stable_in_which_a_lie_was_found():
+    scenario = misreport.load("ta-strike", rounds=10, replications=3)
+    result = misreport.tournament(scenario, policies=["truthful", "best-response"], against=["erm"])
+    truthful, lying = result.summary["pairings"]
+    assert truthful["metrics"]["regret"]["low"] < 0 < truthful["metrics"]["regret"]["mean"]
+    assert lying["metrics"]["regret"]["mean"] == 0 and not truthful["mutual_best"]
+
+
+@pytest.mark.parametrize("game", [vote("exaggerate"), talk(count=5)], ids=["vote", "talk"])
+@pytest.mark.parametrize("command", ["run", "compare", "tournament", "sweep"])
+def test_every_mean_names_its_rounds(command, game):
+    options = {
+        "tournament": {"policies": ["truthful"], "against": None},
+        "sweep": {"vary": {"seed": [1, 2]}, "jobs": 1},
+    }
+    scenario = {**game, "rounds": 12, "warmup": 8, "replications": 2}
+    result = getattr(misreport, command)(scenario, **options.get(command, {}))
+    assert "rounds 9 to 12" in " ".join(result.findings)
+    assert all("rounds 9 to 12" in panel.title + panel.note for panel in result.panels())
+    drawn = misreport.figures(result)
+    for name in drawn.keys() & {"arms", "differences", "winners-and-losers", "table", "curves"}:
+        assert "rounds 9 to 12" in drawn[name].note
+
+
+def test_arms_with_their_own_warm_up_each_name_their_rounds():
+    own = [{"name": "all"}, {"name": "late", "set": {"warmup": 7}}]
+    result = misreport.compare(vote(arms=own), replications=2)
+    assert result.findings[1].startswith("In all, over rounds 1 to 10,")
+    assert result.findings[2].startswith("In late, over rounds 8 to 10,")
+    assert "(1 to 10, 8 to 10)" in result.panels()[0].note
+
+
+def test_play_that_has_not_settled_is_not_called_stable():
+    run = misreport.run("lying-spreads")
+    assert run.summary["convergence"]["verdict"] == "neither" and run.summary["regret"] == 0
+    assert "stable" not in " ".join(run.findings)
+    assert "stable" in " ".join(misreport.run(vote(mechanism="pm")).findings)
+
+
+@pytest.fixture
+def expert():
+    """Two labelers share three errors on six items, and the first, who weighs most, makes none."""
+    labels = {"item": list("abcdef"), "Ann": [1] * 6, "Bo": [1, 0] * 3, "Cy": [1, 0] * 3}
+    profile = {
+        "path": pd.DataFrame(labels),
+        "item": "item",
+        "weights": {"Ann": 4, "Bo": 3, "Cy": 3},
+        "truth": {"path": pd.DataFrame({"item": list("abcdef"), "label": [1] * 5 + [0]})},
+    }
+    keys = {"rounds": 2, "replications": 2, "concepts": {"kind": "any"}}
+    return {"game": "labeling", "profile": profile, **keys}
+
+
+def test_where_a_truth_is_known_accuracy_leads(expert):
+    # hd follows Ann, who gets 5 of 6; erm has the best ratio, but gets 4.
+    compared = misreport.compare(expert)
+    assert compared.findings[0].startswith("By accuracy, hd does best (83.3%)")
+    assert compared.findings[-1].startswith("Adopt hd: it beats erm on accuracy")
+    assert titles(compared)["arms"].startswith("Accuracy is best in hd (83.3%)")
+    assert "66.7% accurate" in misreport.run(expert).findings[0]
+    solved = misreport.solve(expert)
+    assert "the best accuracy is 83.3%, under hd" in solved.findings[0]
+    assert "hd does best: the choice is 83.3% accurate" in titles(solved)["ratios"]
+    assert "under truthful play, hd (83.3%)" in misreport.audit(expert).findings[0]
+    played = misreport.tournament(expert, policies=["truthful"])
+    assert "the best accuracy comes from truthful against hd (83.3%)" in played.findings[0]
+    swept = misreport.sweep(expert, {"lying_cost": [0, 1]}, compare=True, jobs=1)
+    assert "strategyproofness pays at every point" in swept.findings[0]
+
+
+def test_findings_speak_first_of_the_play_that_the_user_wrote():
+    class Attacker(misreport.LabelerPolicy):
+        name = "attacker"
+
+        def report(self, view):
+            return 1 - view.honest
+
+    groups = [{"policy": "attacker", "count": 2}, {"policy": "truthful"}]
+    scenario = vote(groups, [[9, 1], [9, 1], [8, 2]], replications=2)
+    findings = misreport.compare(scenario).findings
+    assert findings[0].startswith("As written, lies change the outcome in 100.0% of rounds 1 to 10")
+    assert "0.0% of rounds" not in " ".join(findings[1:])
+    swept = misreport.sweep(scenario, {"lying_cost": [0]}, compare=True, jobs=1)
+    assert swept.findings[0] == "As written, ratio is 6.5 throughout."  # 26/30 over 4/30
+    own = misreport.compare(talk("level-k", "credulous", 5), replications=2).findings[0]
+    assert own.startswith("As written, over rounds 1 to 20") and "loses 0.01." in own
+
+
+def test_a_mechanism_that_does_better_despite_its_liars_is_not_passed_over():
+    class Lax(misreport.Mechanism):
+        name = "lax"
+
+        def decide(self, poll):
+            yes = 0.1 * poll.reports[0, 0]
+            return misreport.Lottery(np.array([[1.0], [0.0]]), np.array([yes, 1 - yes]))
+
+    findings = " ".join(misreport.compare(vote(), replications=2).findings)
+    assert "under which nobody lies, wrd does best" in findings
+    assert "lax does better still, though 50.0% lie under it" in findings
+
+
+def test_a_bound_is_shown_only_where_its_theorem_applies():
+    compared = misreport.compare(vote(), replications=2)
+    bounds = {n: row["Proven bound (× optimum)"] for n, row in table(compared, "Arms").items()}
+    assert [bounds[n] for n in ("erm truthful", "erm exaggerate", "srd")] == ["1", "–", "2"]
+    assert "exceeded" not in titles(compared)["ratios"]
+    assert table(misreport.run(vote("exaggerate")), "Means")["Proven bound"]["Value"] == "–"
+    assert "bound of 2" in misreport.run(vote("exaggerate", mechanism="srd")).findings[0]
+    sampled = misreport.audit(vote(sampling={"size": 3}), replications=2).summary["mechanisms"]
+    assert [rule["bound"] for rule in sampled.values()] == [None] * 4
+
+
+def test_a_sweeps_bound_counts_no_run_of_erm_with_liars():
+    varied = {"mechanism": ["erm", "srd"]}
+    title = titles(misreport.sweep(vote("best-response"), varied, replications=2, jobs=1))["bounds"]
+    assert title.startswith("Of the 2 runs with a proven bound, none went above it")
+
+
+def test_a_sweep_claims_no_threshold_that_is_only_its_last_point():
+    result = misreport.sweep(talk(count=5), {"bias": [0.05, 0.45]}, replications=1, jobs=1)
+    told = " ".join([*result.findings, titles(result)["curves"]])
+    # Crawford and Sobel: three cells leave 1/108 + 1/150 of a variance of 1/12.
+    assert "at least 80.9% at bias = 0.05, and none at bias = 0.45" in told and "dies" not in told
+
+
+SPARSE = {
+    "game": "labeling",
+    "profile": {"path": FILES / "sparse-majority.csv", "sparse": "keep"},
+    "concepts": {"kind": "any"},
+    "rounds": 2,
+    "replications": 2,
+}
+
+
+@pytest.mark.parametrize("command", ["run", "solve", "compare", "audit"])
+def test_sparse_labels_have_no_bound_and_say_what_a_label_counts_for(command):
+    summary = getattr(misreport, command)(SPARSE).summary
+    if command == "compare":
+        bounds = [arm["metrics"]["bound"]["mean"] for arm in summary["arms"]]
+    else:
+        bounds = [rule["bound"] for rule in summary.get("mechanisms", {"": summary}).values()]
+    assert set(bounds) == {None}
+    assert any("a label counts 1 ÷ its labeler's labels" in line for line in summary["warnings"])
+
+
+@pytest.mark.parametrize("command", ["run", "solve", "compare", "audit"])
+def test_items_that_a_dictator_never_labelled_are_counted(command):
+    weights = {"profile.weights": {"Ann": 1, "Bo": 1, "Cy": 2}, "mechanism": "hd"}
+    warnings = getattr(misreport, command)(misreport.load(SPARSE, weights)).summary["warnings"]
+    assert any(re.search(r"Of the 5 items, some had no label.* 4 under hd", w) for w in warnings)
+
+
+def test_a_real_dictator_left_most_items_unlabelled(data):
+    profile = {"path": data / "rte_crowd.txt", "sparse": "keep", "header": False}
+    profile |= {"item": 0, "labeler": 1, "label": 2}
+    scenario = {**SPARSE, "profile": profile, "mechanism": "wrd", "rounds": 1}
+    run = misreport.run(scenario, seed=1)
+    assert run.summary["chosen"]["unlabelled"] == 780
+    assert "who gave no label to 780 items" in " ".join(run.findings)
+    # 8,000 labels by 164 people leave 751 of the 800 items to each.
+    assert "751 on average under wrd" in run.summary["warnings"][-1]
