@@ -79,10 +79,10 @@ def test_the_scenario_reference_lists_exactly_the_schemas_keys():
 
 
 def test_every_name_option_metric_limit_and_flag_is_documented():
-    reference = quoted(text("scenarios.md") + text("policies.md"))
+    rows = [quoted(line) for line in (text("scenarios.md") + text("policies.md")).splitlines()]
     for family in FAMILIES.values():
         for name, member in family.known().items():
-            assert {name, *member.options()} <= reference
+            assert any({name, *member.options()} <= row for row in rows), name
     assert set(METRICS) <= quoted(text("commands.md"))
     for limit in vars(limits).values():
         if isinstance(limit, limits.Limit):
