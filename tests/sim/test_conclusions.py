@@ -136,7 +136,7 @@ def test_where_a_truth_is_known_accuracy_leads(expert):
     solved = misreport.solve(expert)
     assert "the best accuracy is 83.3%, under hd" in solved.findings[0]
     assert "hd does best: the choice is 83.3% accurate" in titles(solved)["ratios"]
-    assert "under truthful play, hd (83.3%)" in misreport.audit(expert).findings[0]
+    assert "accuracy comes from hd (83.3%) under every" in misreport.audit(expert).findings[0]
     played = misreport.tournament(expert, policies=["truthful"])
     assert "the best accuracy comes from truthful against hd (83.3%)" in played.findings[0]
     swept = misreport.sweep(expert, {"lying_cost": [0, 1]}, compare=True, jobs=1)

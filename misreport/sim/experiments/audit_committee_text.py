@@ -76,11 +76,14 @@ def _most_accurate(summary: Summary) -> list[str]:
         best = leaders("accuracy", {name: rules[name]["accuracies"][kind] for name in names})
         return f"{listing(best)} ({percent(rules[best[0]]['accuracies'][kind])})"
 
-    each = "; ".join(f"under {kind} play, {leader(kind, rules)}" for kind in ("truthful", *LYING))
-    safe = (
-        summary["safe"] and f" With {_scope(summary)}, it is {leader('truthful', summary['safe'])}."
-    )
-    return [f"The most accurate mechanism: {each}.{safe or ''}"]
+    led = {kind: leader(kind, rules) for kind in ("truthful", *LYING)}
+    each = "; ".join(f"{names} under {kind} play" for kind, names in led.items())
+    if len(set(led.values())) == 1:
+        each = f"{led['truthful']} under every kind of play"
+    found = [f"The best accuracy comes from {each}."]
+    if summary["safe"] and (safest := leader("truthful", summary["safe"])) != led["truthful"]:
+        found.append(f"Of the mechanisms that leave {_scope(summary)}, it comes from {safest}.")
+    return found
 
 
 def _scope(summary: Summary) -> str:

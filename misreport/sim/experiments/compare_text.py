@@ -184,12 +184,12 @@ def _committee(arms: Arms, summary: Summary) -> list[str]:
 def _lying(arm: Summary, opening: str, with_stakes: bool) -> str:
     liars, changed = _mean(arm, "liars"), _mean(arm, "outcome_changed")
     if not liars:
-        return f"{opening}, nobody lies in {_rounds(arm)}, and {_quality(arm)}."
+        return f"{opening}, nobody lies in {_rounds(arm)}; {_quality(arm)}."
     if not changed:
-        return f"{opening}, lies change no outcome in {_rounds(arm)}, and {_quality(arm)}."
+        return f"{opening}, lies change no outcome in {_rounds(arm)}; {_quality(arm)}."
     stakes = f" {_stakes(arm, 'honesty')}" if with_stakes else ""
     return (
-        f"{opening}, lies change the outcome in {percent(changed)} of {_rounds(arm)}, and "
+        f"{opening}, lies change the outcome in {percent(changed)} of {_rounds(arm)}; "
         f"{_quality(arm)}.{stakes}"
     )
 
