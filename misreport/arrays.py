@@ -17,6 +17,13 @@ def read_only(values: Array) -> Array:
     return values
 
 
+def freeze(holder: object) -> None:
+    """Makes read-only every array that an object holds as an attribute."""
+    for value in vars(holder).values():
+        if isinstance(value, np.ndarray):
+            read_only(value)
+
+
 def first_least(values: Array) -> Array:
     """The lowest index, along the last axis, whose value ties with the minimum."""
     least = values.min(axis=-1, keepdims=True)
@@ -32,9 +39,27 @@ def squared_norms(rows: Array) -> Array:
 
 def nearest(centres: Array, points: Array) -> Array:
     """For each point, the index of the closest centre."""
-    origin = centres.mean(axis=0)  # keeps the expanded square from cancelling
-    centres = centres - origin
-    return np.argmin(squared_norms(centres) - 2 * (points - origin) @ centres.T, axis=1)
+    origin = centres.mean(axis=0)
+    spokes, moved = centres - origin, points - origin
+    squares = squared_norms(spokes)
+    scores = squares[:, None] - 2 * spokes @ moved.T
+    closest = scores.argmin(axis=0)
+    # The expanded square is quick, but cancels where some centre or point is far from the rest.
+    doubt = TIE * (squares.max() + squared_norms(moved))
+    rivals = scores <= scores.min(axis=0) + doubt
+    if np.count_nonzero(rivals) > len(points):
+        close = np.flatnonzero(rivals.sum(axis=0) > 1)
+        closest[close] = _nearest_by_differences(centres, points[close])
+    return closest
+
+
+def _nearest_by_differences(centres: Array, points: Array) -> Array:
+    closest = np.zeros(len(points), dtype=np.intp)
+    for index, centre in enumerate(centres[1:], 1):
+        best = centres[closest]
+        gains = np.einsum("ij,ij->i", centre - best, (points - centre) + (points - best))
+        closest[gains > 0] = index
+    return closest
 
 
 def cell_index(edges: Array, values: Array) -> Array:

@@ -200,6 +200,26 @@ def test_playing_reproduces_the_solution(name):
     assert solved.regret < 1e-9
 
 
+def arrays_in(value):
+    if isinstance(value, np.ndarray):
+        yield value
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from arrays_in(item)
+    elif type(value).__module__.startswith("misreport"):
+        yield from arrays_in(list(vars(value).values()))
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_a_policy_cannot_change_what_a_game_shares(name):
+    game = GAMES[name]
+    shared = list(arrays_in([game.equilibrium, game.bias_vector, game.finite_line, game]))
+    assert len(shared) > 4
+    for array in shared:
+        with pytest.raises(ValueError, match="read-only"):
+            array[...] = array
+
+
 def test_theorem_4_3_the_split_informs_whatever_the_bias():
     game = Game(Sphere(np.zeros(2), 1.0, ball=True), 1e3, disclosure="split")
     centroid = 4 / (3 * np.pi)  # of a half disc

@@ -10,7 +10,7 @@ from misreport.mechanisms.cheap_talk import noisy
 from misreport.mechanisms.cheap_talk.channel import Channel, posterior_means
 from misreport.mechanisms.cheap_talk.finite import FinitePrior, best_partition
 from misreport.mechanisms.cheap_talk.noisy import best_noisy, certify
-from tests.oracles.cheap_talk import VALUES, named, noisy_regret, noisy_user_utility
+from tests.oracles.cheap_talk import VALUES, named, noisy_regret, noisy_residual, noisy_user_utility
 
 UNSTABLE = named("noisy", "Prop D.4 worse, unstable root")
 
@@ -103,7 +103,7 @@ def test_random_priors_pass_the_independent_check():
         starts.update(solved.starts.values())
         if solved.status == "exact":
             assert checked_regret(prior, bias, noise, solved.reports) < 1e-9, seed
-            assert solved.certificate.residual < 1e-9 * prior.variance**0.5, seed
+            assert solved.certificate.residual <= 1e-10 * prior.variance**0.5, seed
     assert statuses["exact"] + statuses["not converged"] == 300
     assert statuses["not converged"] <= 1
     assert starts["not converged"] <= 0.01 * starts.total()
@@ -179,6 +179,23 @@ def test_running_out_of_room_is_not_called_exact(monkeypatch):
     assert solved.status == "not converged"
     assert solved.certificate.residual > 1e-6
     assert best_noisy(normal_draws(3), 0.0, 0.001, tolerance=1e-6).status == "approximate"
+
+
+def test_reports_that_fail_the_certificate_are_approximate(monkeypatch):
+    monkeypatch.setattr(noisy, "SPLITS", ())
+    prior = standardised(np.random.default_rng(0).lognormal(size=50))
+    solved = best_noisy(prior, 0.0, 0.3)
+    assert (solved.status, set(solved.starts.values())) == ("approximate", {"converged"})
+    missed = noisy_residual(prior.points, prior.probs, 0.0, 0.3, solved.reports)
+    assert solved.certificate.residual == pytest.approx(missed, rel=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_residuals_of_arbitrary_reports_agree_with_the_independent_check(seed):
+    prior, bias, noise = random_game(seed)
+    reports = np.sort(np.random.default_rng(seed).uniform(-0.2, 1.2, len(prior.points))).clip(0, 1)
+    missed = noisy_residual(prior.points, prior.probs, bias, noise, reports)
+    assert certify(prior, bias, noise, reports).residual == pytest.approx(missed, abs=1e-12)
 
 
 def test_one_type_has_nothing_to_say():

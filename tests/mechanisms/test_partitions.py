@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from misreport.mechanisms.cheap_talk import search
-from misreport.mechanisms.cheap_talk.dependence import epsilon_ic, explained_by_z
+from misreport.mechanisms.cheap_talk.certificate import epsilon_ic
+from misreport.mechanisms.cheap_talk.dependence import explained_by_z
 from misreport.mechanisms.cheap_talk.game import Game
 from misreport.mechanisms.cheap_talk.priors import Cloud
 from tests.mechanisms.test_games import CLOUD, played, squared

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from misreport.arrays import Array
+from misreport.arrays import Array, freeze
 
 
 class Axis:
@@ -18,6 +18,7 @@ class Axis:
             mirror[0] = -(mirror[1:] @ mirror[1:]) / (1 + self.direction[0])  # does not cancel
         size = np.linalg.norm(mirror)
         self._mirror = mirror / size if size > 1e-100 else None
+        freeze(self)
 
     def turn(self, vectors: Array) -> Array:
         if self._mirror is None:

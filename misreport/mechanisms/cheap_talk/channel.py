@@ -35,8 +35,9 @@ def _log_kernel(rows: Array, columns: Array, log_weights: Array) -> Array:
     return logits
 
 
-def _quadrature(levels: Array, low: float, high: float) -> tuple[Array, Array]:
-    """Gauss–Legendre panels of width 2, refined where Φ steps between two distant reports."""
+def _quadrature(levels: Array, low: float, high: float, splits: int = 1) -> tuple[Array, Array]:
+    """Gauss–Legendre panels of width 2, refined where Φ steps between two distant reports, and
+    then each cut into `splits`."""
     edges = [2.0 * np.arange(np.floor(low / 2), np.ceil(high / 2) + 1)]
     gaps = np.diff(levels)
     for at in np.flatnonzero(gaps > 1):
@@ -46,6 +47,7 @@ def _quadrature(levels: Array, low: float, high: float) -> tuple[Array, Array]:
         first, last = np.floor((middle - reach) / step), np.ceil((middle + reach) / step)
         edges.append(step * np.arange(first, last + 1))
     ends = np.unique(np.concatenate(edges))
+    ends = np.interp(np.arange((len(ends) - 1) * splits + 1) / splits, range(len(ends)), ends)
     halves = np.diff(ends)[:, None] / 2
     return (ends[:-1, None] + halves * (1 + _NODES)).ravel(), (halves * _WEIGHTS).ravel()
 
@@ -71,7 +73,7 @@ def channel_cells(reports: Array) -> int:
 def posterior_means(heard: Array, types: Array, probs: Array, reports: Array) -> Array:
     parts = (heard[part] for part in chunks(len(heard), len(reports)))
     return np.concatenate(
-        [_normalised(_log_kernel(x, reports, np.log(probs))) @ types for x in parts]
+        [_normalised(_log_kernel(x, reports, np.log(probs)), -330.0) @ types for x in parts]
     )
 
 
@@ -79,7 +81,12 @@ class Channel:
     """The learner's answer to increasing types that send the given non-decreasing reports."""
 
     def __init__(
-        self, types: Array, probs: Array, reports: Array, cover: tuple[float, float] | None = None
+        self,
+        types: Array,
+        probs: Array,
+        reports: Array,
+        cover: tuple[float, float] | None = None,
+        splits: int = 1,
     ) -> None:
         self.types, self.probs, self.reports = types, probs, reports
         self.levels, self._level_of = np.unique(reports, return_inverse=True)
@@ -87,7 +94,7 @@ class Channel:
         self._shares = probs / self._masses[self._level_of]
         means = np.bincount(self._level_of, self._shares * types)
         low, high = cover or (reports[0], reports[-1])
-        self._nodes, self._weights = _quadrature(self.levels, low - REACH, high + REACH)
+        self._nodes, self._weights = _quadrature(self.levels, low - REACH, high + REACH, splits)
         logits = _log_kernel(self._nodes, self.levels, np.log(self._masses))
         self._posterior = _normalised(logits, floor=-330.0)
         self._actions = self._posterior @ means

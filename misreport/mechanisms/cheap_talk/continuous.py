@@ -8,6 +8,7 @@ from misreport import limits
 from misreport.arrays import TIE, Array
 from misreport.mechanisms.cheap_talk.density import ContinuousPrior
 from misreport.mechanisms.cheap_talk.partition import Partition
+from misreport.mechanisms.cheap_talk.ties import origin_of, slack
 
 SCAN = 8000
 MOST_LISTED = 100
@@ -16,12 +17,22 @@ TOO_FINE = "Raise the bias, narrow the prior, or set the bias to 0 for full reve
 
 def most_reports(prior: ContinuousPrior, bias: float) -> int:
     """Lemma 5.2: no equilibrium has more cells than this."""
-    return math.floor(min(1 + (prior.ends[1] - prior.ends[0]) / (2 * abs(bias)), 1e18))
+    span = prior.ends[1] - prior.ends[0]
+    return math.floor(min(1 + (span + _rounding(prior)) / (2 * abs(bias)), 1e18))
+
+
+def _rounding(prior: ContinuousPrior) -> float:
+    """How much longer or shorter than meant the prior's range may be."""
+    return float(slack(np.ptp(prior.ends), np.abs(prior.ends).max()))
+
+
+def _origin(prior: ContinuousPrior) -> float:
+    return float(origin_of(np.array(prior.ends)))
 
 
 def largest_bias(prior: ContinuousPrior, sign: float = 1.0) -> float:
     """The size of bias, in this direction, below which learning is influential (Theorem 4.1)."""
-    prior = prior.mirrored() if sign < 0 else prior
+    prior = prior.measured_from(_origin(prior), sign)
     low, high = prior.ends
     cuts = _scan_points(prior)
     for _ in range(4):
@@ -34,26 +45,38 @@ def largest_bias(prior: ContinuousPrior, sign: float = 1.0) -> float:
 
 def equilibria(prior: ContinuousPrior, bias: float) -> list[Partition]:
     """The equilibria found, best first: all of them for a uniform prior, else those of a scan."""
-    if bias < 0:
-        return [partition.mirrored() for partition in equilibria(prior.mirrored(), -bias)]
+    origin = _origin(prior)
+    seen = prior.measured_from(origin, bias)
     if prior.uniform:
-        return _uniform_equilibria(*prior.ends, bias)
-    found: list[Partition] = []
-    for cutpoints in [np.array(prior.ends), *_shot_cutpoints(prior, bias)]:
-        masses, means, variances = prior.statistics(cutpoints)
-        if masses.min() > 0 and not any(_same(cutpoints, other.cutpoints) for other in found):
-            found.append(Partition(cutpoints, means, float(masses @ variances)))
-    return sorted(found, key=lambda partition: partition.residual_variance)[:MOST_LISTED]
+        found = _uniform_equilibria(*seen.ends, abs(bias), _rounding(prior))
+    else:
+        found = _scanned_equilibria(seen, abs(bias))
+    return [(each.mirrored() if bias < 0 else each).shifted(origin) for each in found]
+
+
+def _scanned_equilibria(prior: ContinuousPrior, bias: float) -> list[Partition]:
+    found = [_partition(prior, np.array(prior.ends))]
+    for cutpoints in _shot_cutpoints(prior, bias):
+        new = not any(_same(cutpoints, other.cutpoints) for other in found)
+        if new and prior.statistics(cutpoints)[0].min() > 0:
+            found.append(_partition(prior, cutpoints))
+    best, *others = sorted(found, key=lambda partition: partition.residual_variance)[:MOST_LISTED]
+    return [_partition(prior, _refined(prior, bias, best.cutpoints)), *others]
+
+
+def _partition(prior: ContinuousPrior, cutpoints: Array) -> Partition:
+    masses, means, variances = prior.statistics(cutpoints)
+    return Partition(cutpoints, means, float(masses @ variances))
 
 
 def _same(these: Array, those: Array) -> bool:
     return len(these) == len(those) and np.allclose(these, those, 0, 1e-7 * np.ptp(these))
 
 
-def _uniform_equilibria(low: float, high: float, bias: float) -> list[Partition]:
+def _uniform_equilibria(low: float, high: float, bias: float, rounding: float) -> list[Partition]:
     """Proposition 5.5: n cells are an equilibrium on [0, 1] while 2bn(n − 1) < 1."""
     span, found = high - low, []
-    finest = (1 + math.sqrt(1 + 2 * span * (1 - TIE) / bias)) / 2 if bias else math.inf
+    finest = (1 + math.sqrt(1 + 2 * (span - rounding) / bias)) / 2 if bias else math.inf
     limits.UNIFORM_CELLS.check(finest, TOO_FINE)
     for cells in range(max(1, math.ceil(finest) - 1), 0, -1)[:MOST_LISTED]:
         index = np.arange(cells + 1)
@@ -137,3 +160,26 @@ def _polish(prior: ContinuousPrior, bias: float, inner: Array) -> Array | None:
     cutpoints = np.concatenate([[low], low + (high - low) * shares, [high]])
     balanced = np.abs(imbalance(shares)).max() < 1e-9 and np.diff(cutpoints).min() > 0
     return cutpoints if balanced else None
+
+
+def _refined(prior: ContinuousPrior, bias: float, cutpoints: Array) -> Array:
+    """Solve the equations again, each at the scale of its own two cells. The quick means that
+    shooting uses lose their digits in a cell of little mass."""
+    from scipy.optimize import root
+
+    if len(cutpoints) == 2:
+        return cutpoints
+    scales = np.diff(prior.statistics(cutpoints)[1])
+
+    def moved(steps: Array) -> Array:
+        return np.sort((cutpoints + np.pad((steps - 1) * scales, 1)).clip(*prior.ends))
+
+    def imbalance(steps: Array) -> Array:
+        means = prior.statistics(cuts := moved(steps))[1]
+        return ((means[1:] + means[:-1]) / 2 - bias - cuts[1:-1]) / scales
+
+    start = np.ones(len(scales))
+    if np.abs(imbalance(start)).max() < TIE:
+        return cutpoints
+    refined = moved(root(imbalance, start, tol=TIE, options={"band": (1, 1), "maxfev": 200}).x)
+    return refined if prior.statistics(refined)[0].min() > 0 else cutpoints

@@ -1,18 +1,20 @@
 """Continuous priors and their statistics oracle (Algorithm 1)."""
 
+import copy
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from misreport.arrays import Array
+from misreport.arrays import Array, freeze
 from misreport.errors import InputError
 from misreport.mechanisms.cheap_talk.finite import FinitePrior
 
 TAIL = 1e-6  # cut from each unbounded end
 KNOTS = 8192
+GROWTH = 1.01 ** np.arange(3000)
 Curve = Callable[[Array], Array]
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(3)  # exact for the variance of a spline
 
 
 class ContinuousPrior:
@@ -22,10 +24,7 @@ class ContinuousPrior:
     """
 
     def __init__(self, knots: Array, cdf: Curve, sf: Curve, pdf: Curve) -> None:
-        from scipy.interpolate import PPoly
-
-        self._knots, self._curves = knots, (cdf, sf, pdf)
-        self.ends = float(knots[0]), float(knots[-1])
+        self._curves = cdf, sf
         below = cdf(knots)
         masses = np.where(below[1:] < 0.5, np.diff(below), -np.diff(sf(knots))).clip(min=0)
         if not masses.sum() > 0:
@@ -36,13 +35,25 @@ class ContinuousPrior:
         inside = np.maximum(1e-10 * widths, np.spacing(np.abs(knots[:-1])))
         left = np.fmin(pdf(knots[:-1] + inside), 3 * secants)
         right = np.fmin(pdf(knots[1:] - inside), 3 * secants)
-        cubic = (left + right - 2 * secants) / widths**2
-        square = (3 * secants - 2 * left - right) / widths
-        pieces = np.array([cubic, square, left, np.append(0, masses.cumsum()[:-1])])
-        self._cdf = PPoly(pieces / masses.sum(), knots)
-        self._integral, self._double_integral = (self._cdf.antiderivative(n) for n in (1, 2))
-        self._levels = np.append(0, masses.cumsum()) / masses.sum()
-        self.uniform = bool(np.allclose(self._levels, (knots - knots[0]) / np.ptp(knots), 0, 1e-13))
+        self._fit(knots, np.array([masses, left, right]) / masses.sum())
+        # The last knot is rounded, which far from 0 tilts even a uniform prior.
+        tilt = 1e-13 + 4 * np.spacing(np.abs(knots).max()) / np.ptp(knots)
+        self.uniform = bool(np.allclose(self._levels, (knots - knots[0]) / np.ptp(knots), 0, tilt))
+
+    def _fit(self, knots: Array, pieces: Array) -> None:
+        """`pieces` holds the mass between each two knots, and the density at either end."""
+        from scipy.interpolate import PPoly
+
+        (masses, left, right), widths = pieces, np.diff(knots)
+        cubic = (left + right - 2 * masses / widths) / widths**2
+        square = (3 * masses / widths - 2 * left - right) / widths
+        self._knots, self._pieces, self._levels = knots, pieces, np.append(0, masses.cumsum())
+        self._cdf = PPoly(np.array([cubic, square, left, self._levels[:-1]]), knots)
+        self._integral = self._cdf.antiderivative()
+        self.ends = float(knots[0]), float(knots[-1])
+        _, means, variances = self.statistics(np.array(self.ends))
+        self.mean, self.variance = float(means[0]), float(variances[0])
+        freeze(self)
 
     @classmethod
     def of(
@@ -58,7 +69,7 @@ class ContinuousPrior:
             reach = np.where(np.isfinite(supports), supports, tails)
             low, high = reach[:, 0].min(), reach[:, 1].max()
         else:
-            low, high = max(truncate[0], supports.min()), min(truncate[1], supports.max())
+            low, high = _overlap(truncate, supports.min(), supports.max())
         if not 1e-9 * max(abs(low), abs(high), 1e-50) < high - low < 1e100:
             raise InputError(
                 f"the prior runs from {low:g} to {high:g}, which is no usable range. "
@@ -66,6 +77,7 @@ class ContinuousPrior:
             )
         near = (high - low) * np.geomspace(1e-12, 1e-2, 400)
         quantiles = [part.ppf(np.linspace(0, 1, 1026)[1:-1]) for part in parts]
+        quantiles += [_tail_knots(each, (high - low) / KNOTS) for each in quantiles]
         even = np.linspace(low, high, KNOTS + 1)
         knots = np.concatenate([even, low + near, high - near, supports.ravel(), *quantiles])
         knots = np.unique(knots[(low <= knots) & (knots <= high)])
@@ -78,12 +90,14 @@ class ContinuousPrior:
         with np.errstate(all="ignore"):
             return cls(knots, mixed("cdf"), mixed("sf"), mixed("pdf"))
 
-    def mirrored(self) -> "ContinuousPrior":
-        cdf, sf, pdf = self._curves
-        with np.errstate(all="ignore"):
-            return ContinuousPrior(
-                -self._knots[::-1], lambda x: sf(-x), lambda x: cdf(-x), lambda x: pdf(-x)
-            )
+    def measured_from(self, origin: float, sign: float) -> "ContinuousPrior":
+        """The spline alone of ±(w − origin), for a solver that wants no offset and no sign."""
+        seen = copy.copy(self)
+        if sign < 0:
+            seen._fit(origin - self._knots[::-1], self._pieces[[0, 2, 1], ::-1])
+        else:
+            seen._fit(self._knots - origin, self._pieces)
+        return seen
 
     def cell_means(self, low: Array, high: Array) -> Array:
         """E[w | low ≤ w ≤ high]; the midpoint where there is no mass."""
@@ -93,23 +107,46 @@ class ContinuousPrior:
         shortfall = np.divide(area, mass, out=np.asarray((high - low) / 2), where=mass > 0)
         return np.clip(high - shortfall, low, high)
 
+    def _panels(self, cutpoints: Array) -> tuple[Array, Array, Array]:
+        """The cells cut at the knots: each panel's lower end, its width and its cell."""
+        inside = (cutpoints[0] < self._knots) & (self._knots < cutpoints[-1])
+        edges = np.union1d(cutpoints, self._knots[inside])
+        return edges[:-1], np.diff(edges), np.searchsorted(cutpoints, edges[:-1], "right") - 1
+
     def statistics(self, cutpoints: Array) -> tuple[Array, Array, Array]:
-        """The mass, mean and variance of each cell."""
-        low, high = cutpoints[:-1], cutpoints[1:]
-        masses, means = np.diff(self._cdf(cutpoints)), self.cell_means(low, high)
-        widths = high - low
-        swept = widths * self._integral(low) + widths**2 / 2 * self._cdf(low)
-        squares = 2 * (np.diff(self._double_integral(cutpoints)) - swept)
-        about_top = np.divide(squares, masses, out=np.zeros_like(masses), where=masses > 0)
-        return masses, means, np.clip(about_top - (high - means) ** 2, 0, widths**2 / 4)
+        """The mass, mean and variance of each cell, summed within it so that nothing cancels."""
+        lows, widths, cells = self._panels(cutpoints)
+        pieces = (np.searchsorted(self._knots, lows, "right") - 1).clip(0, len(self._knots) - 2)
+        steps = widths * (1 + _NODES[:, None]) / 2
+        cubic, square, linear, _ = self._cdf.c[:, pieces]
+        along = lows - self._knots[pieces] + steps
+        densities = ((3 * cubic * along + 2 * square) * along + linear).clip(min=0)
+        chances, heights = (
+            densities * widths * _WEIGHTS[:, None] / 2,
+            lows - cutpoints[cells] + steps,
+        )
 
-    @cached_property
-    def mean(self) -> float:
-        return float(self.statistics(np.array(self.ends))[1][0])
+        def summed(values: Array) -> Array:
+            return np.bincount(cells, values.sum(axis=0), len(cutpoints) - 1)
 
-    @cached_property
-    def variance(self) -> float:
-        return float(self.statistics(np.array(self.ends))[2][0])
+        masses = summed(chances)
+        chances /= masses.clip(min=1e-300)[cells]
+        above = np.where(masses > 0, summed(chances * heights), np.diff(cutpoints) / 2)
+        return masses, cutpoints[:-1] + above, summed(chances * (heights - above[cells]) ** 2)
+
+    def integrated_means(self, cutpoints: Array, origin: float) -> Array:
+        """Each cell's mean less `origin`, from the distribution itself and not from the spline."""
+        (cdf, sf), (lows, widths, cells) = self._curves, self._panels(cutpoints)
+        with np.errstate(all="ignore"):
+            below, beyond = cdf(cutpoints), sf(cutpoints)
+            lower = below[1:] < 0.5
+            nodes, early = lows + widths * (1 + _NODES[:, None]) / 2, lower[cells]
+            # The mean height in a cell is the integral of the share of its mass that lies higher.
+            higher = np.empty(nodes.shape)
+            higher[:, early] = below[1:][cells[early]] - cdf(nodes[:, early])
+            higher[:, ~early] = sf(nodes[:, ~early]) - beyond[1:][cells[~early]]
+        masses = np.where(lower, np.diff(below), -np.diff(beyond)).clip(min=1e-300)
+        return cutpoints[:-1] - origin + np.bincount(cells, _WEIGHTS @ higher * widths / 2) / masses
 
     def quantiles(self, levels: Array) -> Array:
         if self.uniform:
@@ -120,3 +157,25 @@ class ContinuousPrior:
         """The means of `count` cells of equal mass."""
         masses, means, _ = self.statistics(self.quantiles(np.linspace(0, 1, count + 1)))
         return FinitePrior.of(means, masses)
+
+
+def _tail_knots(quantiles: Array, spacing: float) -> Array:
+    """Knots that thin out from a part's median until the even ones, `spacing` apart, take over.
+
+    The tails of a narrow part, or the start of a heavy tail, would fall between those.
+    """
+    median = quantiles[len(quantiles) // 2]
+    tails = median + np.outer(quantiles[[20, -21]] - median, GROWTH)
+    return tails[:, 1:][np.abs(np.diff(tails)) < spacing]
+
+
+def _overlap(truncate: Sequence[float], least: float, most: float) -> tuple[float, float]:
+    low, high = truncate
+    if not low < high:
+        raise InputError(f"truncate: {low:g} is not below {high:g}. Give the lower end first.")
+    if high <= least or most <= low:
+        raise InputError(
+            f"truncate: {low:g} to {high:g} lies outside the distribution, which runs from "
+            f"{least:g} to {most:g}. Give a range that overlaps it."
+        )
+    return max(low, least), min(high, most)

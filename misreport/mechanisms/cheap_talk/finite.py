@@ -4,13 +4,16 @@ Corollary 5.3.1 of the paper, whose dynamic program takes O(m³).
 """
 
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from misreport import limits
-from misreport.arrays import TIE, Array
+from misreport.arrays import Array, freeze, read_only
 from misreport.mechanisms.cheap_talk.partition import Partition
+from misreport.mechanisms.cheap_talk.ties import as_written, origin_of, slack, tied_for_least
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +22,9 @@ class FinitePrior:
 
     points: Array
     probs: Array
+
+    def __post_init__(self) -> None:
+        freeze(self)
 
     @classmethod
     def of(cls, support: Array, probs: Array | None = None) -> "FinitePrior":
@@ -31,87 +37,119 @@ class FinitePrior:
         return float(self.points[0]), float(self.points[-1])
 
     @cached_property
+    def written(self) -> tuple[Fraction, ...]:
+        return tuple(map(as_written, self.points.tolist()))
+
+    @cached_property
+    def gaps(self) -> Array:
+        """From each point to the next. The solvers start from these, which no offset rounds."""
+        return read_only(np.array([float(high - low) for low, high in pairwise(self.written)]))
+
+    @cached_property
+    def middle(self) -> int:
+        """The index of the median, which an outlier does not drag away as it does the mean."""
+        return int(np.searchsorted(self.probs.cumsum(), 0.5))
+
+    @cached_property
+    def centred(self) -> Array:
+        """The points, less the median."""
+        below, above = self.gaps[: self.middle][::-1].cumsum(), self.gaps[self.middle :].cumsum()
+        return read_only(np.concatenate([-below[::-1], [0.0], above]))
+
+    @cached_property
     def mean(self) -> float:
-        return float(self.points[0] + self.probs @ (self.points - self.points[0]))
+        return float(self.points[self.middle] + self.probs @ self.centred)
 
     @cached_property
     def variance(self) -> float:
-        return float(self.probs @ (self.points - self.mean) ** 2)
+        return float(self.probs @ (self.centred - self.probs @ self.centred) ** 2)
 
 
 def best_partition(prior: FinitePrior, bias: float) -> Partition:
     """The equilibrium of least loss, which need not be the finest. Indifference is no deviation."""
     limits.SUPPORT.check(len(prior.points), "Round the support, or use fewer draws.")
     points, probs = prior.points, prior.probs
-    starts = _block_starts(points - prior.mean, probs, bias) if bias else np.arange(len(points))
+    starts = _block_starts(prior, bias) if bias else np.arange(len(points))
     sizes = np.diff(starts, append=len(points))
     lowest, highest = points[starts], points[starts + sizes - 1]
-    above = np.add.reduceat(probs * (points - lowest.repeat(sizes)), starts)
-    means = (lowest + above / np.add.reduceat(probs, starts)).clip(lowest, highest)
+    heights = np.zeros(len(points))  # above the lowest point of the block
+    for start, size in zip(starts[sizes > 1], sizes[sizes > 1], strict=True):
+        heights[start + 1 : start + size] = prior.gaps[start : start + size - 1].cumsum()
+    above = np.add.reduceat(probs * heights, starts) / np.add.reduceat(probs, starts)
+    means = (lowest + above).clip(lowest, highest)
     # Other types split where they are indifferent; rounding must not move a support point.
     inner = ((means[1:] + means[:-1]) / 2 - bias).clip(
         highest[:-1], np.nextafter(lowest[1:], -np.inf)
     )
-    residual = float(probs @ (points - means.repeat(sizes)) ** 2)
+    residual = float(probs @ (heights - above.repeat(sizes)) ** 2)
     return Partition(np.concatenate([points[:1], inner, points[-1:]]), means, residual)
 
 
-def _block_starts(points: Array, probs: Array, bias: float) -> Array:
-    """Where each block begins, for centred points.
+def _block_starts(prior: FinitePrior, bias: float) -> Array:
+    """Where each block begins.
 
-    The least variance left is the most explained, the sum of mass × mean² over blocks. Block
-    [i, j) may precede [j, k) when the midpoint of their means lies between w[j−1] + b and
-    w[j] + b. Means rise with i, so the allowed i form a range.
+    Let block [i, j) have its mean `below` its last point, and [j, k) its mean `above` its first.
+    One may precede the other when |above − below − 2b| is at most the gap between them. `below`
+    falls as i rises, so the allowed i form a range. Every length is measured from that gap, and
+    every sum is of positive terms, so a distant point costs the others no precision.
     """
-    count = len(points)
-    slack = TIE * (points[-1] - points[0] + abs(bias))
-    moments = probs * points
-    # explained[j][k − j − 1]: the best total of a prefix that ends in block [j, k).
-    explained = np.full(count * (count + 1) // 2, -np.inf)
+    probs, count = prior.probs, len(prior.points)
+    gaps, sizes = prior.gaps, np.abs(prior.points) + abs(bias)
+    # losses[row[j] + k]: the least loss of a prefix that ends in block [j, k).
+    losses = np.full(count * (count + 1) // 2, np.inf)
     row = np.arange(count) * count - np.arange(count) * (np.arange(count) + 1) // 2 - 1
 
     def onwards(start: int) -> tuple[Array, Array]:
-        moment = moments[start:].cumsum()
-        means = moment / probs[start:].cumsum()
-        return means, moment * means
+        """The blocks [start, k): each one's `above` and its own loss, by Welford's update."""
+        heights, masses, above = _growing(gaps[start:], probs[start:])
+        heights[1:] = (heights[1:] - above[:-1]) ** 2 * (masses[:-1] / masses[1:])
+        return above, (probs[start:] * heights).cumsum()
 
     def before(start: int) -> tuple[Array, Array, Array]:
-        """The reachable blocks [i, start): each i, its mean and its total."""
-        totals = explained[row[:start] + start]
-        firsts = np.flatnonzero(totals > -np.inf)
-        means = moments[start - 1 :: -1].cumsum() / probs[start - 1 :: -1].cumsum()
-        return firsts, np.maximum.accumulate(means[::-1][firsts]), totals[firsts]
+        """The reachable blocks [i, start): each i, minus its `below`, and its total."""
+        totals = losses[row[:start] + start]
+        (firsts,) = (totals < np.inf).nonzero()
+        below = _growing(gaps[start - 2 :: -1], probs[start - 1 :: -1])[2][::-1]
+        return firsts, np.maximum.accumulate(-below[firsts]), totals[firsts]
 
-    def allowed(start: int, earlier: Array, later: Array) -> tuple[Array, Array]:
-        low = 2 * (points[start - 1] + bias) - later - slack
-        high = 2 * (points[start] + bias) - later + slack
-        return np.searchsorted(earlier, low), np.searchsorted(earlier, high, side="right")
+    def allowed(start: int, earlier: Array, above: Array) -> tuple[Array, Array]:
+        gap = gaps[start - 1]
+        centre, reach = 2 * bias - above, gap + slack(above + (gap + abs(bias)), sizes[start])
+        return earlier.searchsorted(centre - reach), earlier.searchsorted(centre + reach, "right")
 
-    explained[:count] = onwards(0)[1]
+    losses[:count] = onwards(0)[1]
     for start in range(1, count):
         firsts, earlier, totals = before(start)
-        later, own = onwards(start)
-        low, high = allowed(start, earlier, later)
-        able = np.flatnonzero(low < high)
-        best = _range_maxima(totals, low[able], high[able])
-        explained[row[start] + start + 1 + able] = own[able] + best
+        above, own = onwards(start)
+        low, high = allowed(start, earlier, above)
+        (able,) = (low < high).nonzero()
+        best = _range_minima(totals, low[able], high[able])
+        losses[row[start] + start + 1 + able] = own[able] + best
 
-    stop, starts = count, [int(explained[row + count].argmax())]
+    offset = abs(float(origin_of(prior.points)))
+    stop, starts = count, [int(tied_for_least(losses[row + count], offset).argmax())]
     while start := starts[-1]:
         firsts, earlier, totals = before(start)
         low, high = allowed(start, earlier, onwards(start)[0][stop - start - 1])
-        starts.append(int(firsts[low + totals[low:high].argmax()]))
+        starts.append(int(firsts[low + tied_for_least(totals[low:high], offset).argmax()]))
         stop = start
     return np.array(starts[::-1])
 
 
-def _range_maxima(values: Array, low: Array, high: Array) -> Array:
-    """The maximum of each non-empty values[low:high], from windows of doubling width."""
-    maxima, lengths, width = np.empty(len(low)), high - low, 1
+def _growing(gaps: Array, probs: Array) -> tuple[Array, Array, Array]:
+    """Each point's distance from the first, and the mass and mean distance of those up to it."""
+    distances, masses = np.zeros(len(probs)), probs.cumsum()
+    gaps[: len(probs) - 1].cumsum(out=distances[1:])
+    return distances, masses, (probs * distances).cumsum() / masses
+
+
+def _range_minima(values: Array, low: Array, high: Array) -> Array:
+    """The minimum of each non-empty values[low:high], from windows of doubling width."""
+    minima, lengths, width = np.empty(len(low)), high - low, 1
     waiting = np.arange(len(low))
     while len(waiting):
         fits = lengths[waiting] < 2 * width
         done, waiting = waiting[fits], waiting[~fits]
-        maxima[done] = np.maximum(values[low[done]], values[high[done] - width])
-        values, width = np.maximum(values[:-width], values[width:]), 2 * width
-    return maxima
+        minima[done] = np.minimum(values[low[done]], values[high[done] - width])
+        values, width = np.minimum(values[:-width], values[width:]), 2 * width
+    return minima

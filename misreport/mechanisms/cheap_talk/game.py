@@ -6,10 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from misreport.arrays import Array, squared_norms
+from misreport.arrays import Array, read_only, squared_norms
 from misreport.errors import InputError
-from misreport.mechanisms.cheap_talk import continuous, plays
-from misreport.mechanisms.cheap_talk.dependence import epsilon_ic
+from misreport.mechanisms.cheap_talk import certificate, continuous, plays
+from misreport.mechanisms.cheap_talk.density import ContinuousPrior
 from misreport.mechanisms.cheap_talk.finite import FinitePrior, best_partition
 from misreport.mechanisms.cheap_talk.noisy import NoisyEquilibrium, best_noisy
 from misreport.mechanisms.cheap_talk.partition import Partition
@@ -24,7 +24,11 @@ DISCRETISED = 100  # types that stand for a continuous prior under noise
 @dataclass(frozen=True, eq=False)
 class Equilibrium:
     """Strategies, the learner's expected loss on s and in all, and the most that a type gains by
-    deviating. `cells` is None where reports vary continuously."""
+    deviating. `cells` is None where reports vary continuously.
+
+    `gain` is the variance of the learner's model, which is what both sides gain over babbling. It
+    is computed as such, since the difference of two large losses would be rounding.
+    """
 
     play: plays.Play
     status: str
@@ -34,6 +38,7 @@ class Equilibrium:
     cells: int | None
     partitions: list[Partition] = field(default_factory=list)
     noisy: NoisyEquilibrium | None = None
+    gain: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +68,7 @@ class Game:
 
     @cached_property
     def bias_vector(self) -> Array:
-        return np.eye(1, len(self.prior.mean))[0] * self.bias
+        return read_only(np.eye(1, len(self.prior.mean))[0] * self.bias)
 
     @cached_property
     def finite_line(self) -> FinitePrior:
@@ -78,59 +83,69 @@ class Game:
         return _SOLVERS[self.disclosure](self)
 
 
+def _spread(centres: Array, masses: Array) -> float:
+    """The variance of these vectors, and exactly 0 if there is one."""
+    moved = centres - centres[masses.argmax()]
+    return float(masses @ squared_norms(moved - masses @ moved))
+
+
 def _lifted(game: Game) -> Equilibrium:
-    line = game.prior.line
+    prior, line, bias = game.prior, game.prior.line, game.bias
     if isinstance(line, FinitePrior):
-        found = [best_partition(line, game.bias)]
-        status, regret = (
-            "exact",
-            found[0].regret(line.points, found[0].cell_of(line.points), game.bias),
-        )
-    elif game.bias:
-        found = continuous.equilibria(line, game.bias)
-        inner = found[0].cutpoints[1:-1]
-        # The types that gain most from a misplaced cutpoint are those on either side of it.
-        below = np.arange(len(inner))
-        sides = [found[0].regret(inner, below + up, game.bias) for up in (0, 1) if len(inner)]
-        status, regret = "exact" if line.uniform else "best found", max(sides, default=0.0)
+        found = [best_partition(line, bias)]
+        masses = np.bincount(found[0].cell_of(line.points), line.probs)
+        regret = certificate.finite_regret(line, found[0], bias) if bias else 0.0
+        status = "exact"
+    elif bias:
+        found = continuous.equilibria(line, bias)
+        masses = line.statistics(found[0].cutpoints)[0]
+        regret = certificate.density_regret(line, found[0], bias)
+        status = "exact" if line.uniform else "best found"
     else:
-        return Equilibrium(plays.Revealing(game.wire), "exact", 0.0, 0.0, 0.0, None)
-    best = found[0]
-    play = plays.Lifted(game.wire, best, game.bias) if game.bias else plays.Revealing(game.wire)
-    loss = best.residual_variance
-    return Equilibrium(play, status, loss, loss, regret, len(best.means), found)
+        return Equilibrium(
+            plays.Revealing(game.wire), "exact", 0.0, 0.0, 0.0, None, gain=prior.variance
+        )
+    best, status = found[0], "approximate" if regret else status
+    play = plays.Lifted(game.wire, best, bias) if bias else plays.Revealing(game.wire)
+    loss, gain = best.residual_variance, prior.across + _spread(best.means[:, None], masses)
+    return Equilibrium(play, status, loss, loss, regret, len(best.means), found, gain=gain)
 
 
 def _slabs(game: Game) -> Equilibrium:
     lifted, prior = _lifted(game), game.prior
     if not lifted.partitions:
         raise InputError("disclosure: with no bias there are no cells. Use 'lifted'.")
-    partition = lifted.partitions[0]
+    partition, status, regret = lifted.partitions[0], lifted.status, lifted.regret
     if isinstance(prior, Cloud):
         cells = partition.cell_of(prior.points[:, 0])
-        centres, regret = prior.centres(cells), epsilon_ic(prior, cells, game.bias)
-        loss = float(prior.probs @ squared_norms(prior.points - centres[cells]))
+        centres, masses = prior.centres(cells), np.bincount(cells, prior.probs)
+        across = float(prior.probs @ squared_norms((prior.points - centres[cells])[:, 1:]))
+        if prior.across:
+            regret = certificate.epsilon_ic(prior, cells, game.bias)
+            status = "approximate" if regret else status
     else:
-        centres, regret = np.tile(prior.mean, (len(partition.means), 1)), 0.0
-        loss = prior.variance - prior.line.variance + lifted.axis_loss
+        centres, across = np.tile(prior.mean, (len(partition.means), 1)), prior.across
+        assert isinstance(prior.line, ContinuousPrior)
+        masses = prior.line.statistics(partition.cutpoints)[0]
     play = plays.Slabs(game.wire, partition, centres, game.bias)
-    status = "approximate" if regret else lifted.status
-    return replace(lifted, play=play, status=status, learner_loss=loss, regret=regret)
+    loss, gain = lifted.axis_loss + across, _spread(play.centres, masses)
+    return replace(lifted, play=play, status=status, learner_loss=loss, regret=regret, gain=gain)
 
 
 def _searched(game: Game) -> Equilibrium:
     prior = game.prior
     assert isinstance(prior, Cloud)
     cells, exhaustive = best_cells(prior, game.bias, game.cells)
-    centres = prior.centres(cells)
+    centres, regret = prior.centres(cells), certificate.epsilon_ic(prior, cells, game.bias)
     errors = prior.points - centres[cells]
     return Equilibrium(
         plays.Regions(game.wire, centres, game.bias, solved=(prior.points, cells)),
-        "exact" if exhaustive else "best found",
+        "approximate" if regret else "exact" if exhaustive else "best found",
         float(prior.probs @ errors[:, 0] ** 2),
         float(prior.probs @ squared_norms(errors)),
-        epsilon_ic(prior, cells, game.bias),
+        regret,
         len(centres),
+        gain=_spread(centres, np.bincount(cells, prior.probs)),
     )
 
 
@@ -140,8 +155,8 @@ def _split(game: Game) -> Equilibrium:
     assert isinstance(prior, Sphere)
     across = np.eye(1, len(prior.mean), k=1)[0] * prior.half_mean
     play = plays.Regions(game.wire, prior.mean + np.array([-across, across]), game.bias)
-    loss = prior.variance - prior.half_mean**2
-    return Equilibrium(play, "exact", prior.line.variance, loss, 0.0, 2)
+    gain = prior.half_mean**2
+    return Equilibrium(play, "exact", prior.line.variance, prior.variance - gain, 0.0, 2, gain=gain)
 
 
 def _under_noise(game: Game) -> Equilibrium:
@@ -154,9 +169,10 @@ def _under_noise(game: Game) -> Equilibrium:
     else:
         whole = Partition(np.array(line.ends), np.array([line.mean]), line.variance)
         play, cells = plays.Lifted(game.wire, whole, game.bias), 1
+    gain = game.prior.across + max(0.0, line.variance - loss) * solved.influential
     # What discretising rounds away is never explained either.
     loss += game.prior.line.variance - line.variance
-    return Equilibrium(play, solved.status, loss, loss, regret, cells, noisy=solved)
+    return Equilibrium(play, solved.status, loss, loss, regret, cells, noisy=solved, gain=gain)
 
 
 _SOLVERS = {"lifted": _lifted, "cells": _slabs, "search": _searched, "split": _split}

@@ -2,7 +2,8 @@
 
 The paper's Algorithm 3 solves a system for each of O(n²) pooling patterns. Here, from a few starts,
 best-response sweeps find the rough shape and damped Newton steps (pseudo-transient continuation)
-settle the pattern and the reports together. Where Newton stalls, the sweeps resume.
+settle the pattern and the reports together. Where Newton stalls, the sweeps resume. The best
+reports are then checked by `stationarity`, and refined on finer panels until they pass.
 """
 
 import copy
@@ -14,12 +15,17 @@ from typing import Literal
 import numpy as np
 
 from misreport import limits
-from misreport.arrays import TIE, Array
+from misreport.arrays import Array, freeze
 from misreport.errors import InputError
 from misreport.mechanisms.cheap_talk.channel import Channel, channel_cells
 from misreport.mechanisms.cheap_talk.finite import FinitePrior, best_partition
+from misreport.mechanisms.cheap_talk.stationarity import stationarity
+from misreport.mechanisms.cheap_talk.ties import slack
 
-RESIDUAL = 1e-10  # in prior standard deviations
+SETTLED = 1e-10  # where the search stops, in prior standard deviations
+REFINED = 1e-12  # and where refining does
+SPLITS = (2, 4, 8)  # of each panel, in turn
+REFINING_STEPS = 8
 BABBLING_SPAN = 1e-6
 NEWTON_STEPS = {3: 12, 10: 12, 22: 12, 50: 150}  # how many to try after each of these sweeps
 UNDAMPED_SWEEPS = 10
@@ -42,6 +48,7 @@ class Certificate:
     residual_variance: float
     regret: float
     residual: float
+    stationary: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +59,9 @@ class NoisyEquilibrium:
     certificate: Certificate
     status: Status
     starts: dict[str, str]
+
+    def __post_init__(self) -> None:
+        freeze(self)
 
     @property
     def influential(self) -> bool:
@@ -65,16 +75,26 @@ class _Game:
         if noise < LEAST_NOISE:
             raise InputError(f"noise {noise:g} is under {LEAST_NOISE:g}. Raise it, or set it to 0.")
         self.scale, self.mirrored, self.top = math.sqrt(prior.variance), bias < 0, 1 / noise
-        types, self.probs = (prior.points - prior.mean) / self.scale, prior.probs
+        types, self.probs = prior.centred / self.scale, prior.probs
         if self.mirrored:
             types, self.probs = -types[::-1], self.probs[::-1]
         self.types, self.bias = types, abs(bias) / self.scale
         self.wanted = types + self.bias
+        self.magnitude = np.abs(prior.points).max() / self.scale
+        # An outlier inflates the standard deviation, so the other types keep a smaller unit.
+        usual = np.median(prior.gaps) * len(types) / self.scale
+        self.units = np.minimum(1.0, 100 * (usual + np.abs(self.wanted)))
+        self.goal, self.splits = SETTLED, 1
 
     def within(self, width: float) -> "_Game":
         window = copy.copy(self)
         window.top = min(width, self.top)
         return window
+
+    def finer(self, splits: int) -> "_Game":
+        finer = copy.copy(self)
+        finer.goal, finer.splits = REFINED, splits
+        return finer
 
     def outward(self, reports: Array) -> Array:
         return 1 - reports[::-1] / self.top if self.mirrored else reports / self.top
@@ -83,7 +103,7 @@ class _Game:
         return (1 - reports[::-1] if self.mirrored else reports) * self.top
 
     def channel(self, reports: Array) -> Channel:
-        return Channel(self.types, self.probs, reports)
+        return Channel(self.types, self.probs, reports, splits=self.splits)
 
     def imbalance(self, channel: Channel) -> Array:
         """ρ − c, and 0 for a type held at an end that it would like to pass."""
@@ -94,25 +114,32 @@ class _Game:
     def certify(self, reports: Array) -> Certificate:
         if np.ptp(reports) == 0:
             return Certificate(self.scale**2, 0.0, 0.0)
-        channel = Channel(
-            self.types, self.probs, reports, cover=(max(0, reports[0] - 40), self.top)
-        )
-        means, variances = channel.moments(reports)
-        imbalance = np.abs(self.imbalance(channel))
+        checked = stationarity(self.types, self.probs, self.wanted, reports, self.top)
         # ρ rises, so a stationary report is the best one: only the others can gain.
-        off = imbalance >= RESIDUAL
-        regret = 0.0
-        if off.any():
-            best = channel.losses(
-                channel.best_reports(self.wanted[off], self.top), self.wanted[off]
-            )
-            regret = max(0.0, (((self.wanted - means) ** 2 + variances)[off] - best).max())
-        left = self.probs @ ((self.types - means) ** 2 + variances)
-        return Certificate(
-            float(left * self.scale**2),
-            float(regret * self.scale**2),
-            float(imbalance.max() * self.scale),
-        )
+        off = ~checked.stationary
+        regret = self.regret(reports, off) if off.any() else 0.0
+        residual = float(checked.residuals.max() * self.scale)
+        return Certificate(checked.loss * self.scale**2, regret, residual, not off.any())
+
+    def regret(self, reports: Array, who: Array) -> float:
+        cover = max(0, reports[0] - 40), self.top
+        channel, wanted = Channel(self.types, self.probs, reports, cover), self.wanted[who]
+        best = channel.losses(channel.best_reports(wanted, self.top), wanted)
+        return max(0.0, float((channel.losses(reports[who], wanted) - best).max())) * self.scale**2
+
+    def loss(self, reports: Array) -> float:
+        return float(self.probs @ self.channel(reports).losses(reports, self.types))
+
+    def refined(self, reports: Array) -> tuple[Array, Certificate]:
+        """Settled reports, settled again on finer panels for as long as the check fails them."""
+        certificate = self.certify(reports)
+        for splits in SPLITS:
+            if certificate.stationary or splits * channel_cells(reports) > 2 * MOST_CELLS:
+                break
+            outcome, closer = self.finer(splits).settle(reports, REFINING_STEPS, caution=0.0)
+            if outcome != "babbling":
+                reports, certificate = closer, self.certify(closer)
+        return reports, certificate
 
     def starts(self) -> dict[str, Array]:
         linear = (self.types - self.types[0]) / np.ptp(self.types)
@@ -128,7 +155,8 @@ class _Game:
 
     def closed_form(self) -> Array | None:
         """Proposition D.6: two types, and a bias of half the gap between them."""
-        if len(self.types) != 2 or abs(2 * self.bias / np.ptp(self.types) - 1) > TIE:
+        gap = np.ptp(self.types)
+        if len(self.types) != 2 or abs(2 * self.bias - gap) > slack(gap, self.magnitude):
             return None
         odds = max(1.0, self.probs[1] / self.probs[0])
         return np.array([max(0.0, self.top - math.sqrt(2 * math.log(odds))), self.top])
@@ -164,19 +192,21 @@ class _Game:
     def babbles(self, reports: Array) -> bool:
         return bool(np.ptp(reports) < BABBLING_SPAN * min(1.0, self.top))
 
-    def settle(self, reports: Array, steps: int) -> tuple[Outcome, Array]:
-        channel, caution = self.channel(reports), 0.2
+    def settle(self, reports: Array, steps: int, caution: float = 0.2) -> tuple[Outcome, Array]:
+        channel = self.channel(reports)
         gaps = self.imbalance(channel)
         for _ in range(steps):
             if self.babbles(channel.reports):
                 return "babbling", channel.reports
-            if np.abs(gaps).max() < RESIDUAL:
+            if np.abs(gaps / self.units).max() < self.goal:
                 return "converged", channel.reports
             reports, growth = self.step(channel, gaps, caution), np.inf
             if np.ptp(reports) > np.ptp(channel.reports) / 3:
                 trial = self.channel(reports)
                 closer = self.imbalance(trial)
-                growth = float(np.linalg.norm(closer) / np.linalg.norm(gaps))
+                growth = float(
+                    np.linalg.norm(closer / self.units) / np.linalg.norm(gaps / self.units)
+                )
             # The path to a stable equilibrium may climb a little, so a mild rise is accepted.
             if growth < 1.3:
                 channel, gaps, caution = trial, closer, caution * (0.6 if growth < 1.02 else 1.5)
@@ -239,8 +269,7 @@ def best_noisy(
         return NoisyEquilibrium(np.ones(1), Certificate(0.0, 0.0, 0.0), "exact", {})
     game = _Game(prior, bias, noise)
     if (closed := game.closed_form()) is not None:
-        starts = {"closed form": "converged"}
-        return NoisyEquilibrium(game.outward(closed), game.certify(closed), "exact", starts)
+        return _checked(game, closed, {"closed form": "converged"})
 
     window = game.within(WINDOW)
     begun = window.starts()
@@ -252,8 +281,10 @@ def best_noisy(
 
     solved = [reports for outcome, reports in ended.values() if outcome == "converged"]
     stuck = [reports for outcome, reports in ended.values() if outcome == "not converged"]
-    distinct = {reports.round(6).tobytes(): reports for reports in solved}
-    found = [candidate(reports, "exact") for reports in distinct.values()]
+    distinct = list({reports.round(6).tobytes(): reports for reports in solved}.values())
+    if len(distinct) > 1:
+        distinct = [min(distinct, key=game.loss)]
+    found = [_checked(game, reports, outcomes) for reports in distinct]
     if tolerance > 0:
         spread = [
             full if channel_cells(full) <= MOST_CELLS else begun[name] + (game.top - window.top)
@@ -268,4 +299,10 @@ def best_noisy(
     if stuck:
         unsettled = (candidate(reports, "not converged") for reports in stuck)
         return min(unsettled, key=lambda c: c.certificate.regret)
-    return candidate(np.full(len(prior.points), game.top), "exact")
+    return _checked(game, np.full(len(prior.points), game.top), outcomes)
+
+
+def _checked(game: _Game, reports: Array, starts: dict[str, str]) -> NoisyEquilibrium:
+    reports, certificate = game.refined(reports)
+    status: Status = "exact" if certificate.stationary else "approximate"
+    return NoisyEquilibrium(game.outward(reports), certificate, status, starts)

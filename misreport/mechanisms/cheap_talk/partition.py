@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from misreport.arrays import Array
+from misreport.arrays import Array, freeze
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,12 +18,18 @@ class Partition:
     means: Array
     residual_variance: float
 
+    def __post_init__(self) -> None:
+        freeze(self)
+
     def cell_of(self, types: Array) -> Array:
         """A type on a cutpoint belongs to the lower cell."""
         return np.searchsorted(self.cutpoints[1:-1], types)
 
     def mirrored(self) -> "Partition":
         return Partition(0.0 - self.cutpoints[::-1], -self.means[::-1], self.residual_variance)
+
+    def shifted(self, by: float) -> "Partition":
+        return Partition(self.cutpoints + by, self.means + by, self.residual_variance)
 
     def regret(self, types: Array, cells: Array, bias: float) -> float:
         """The most that any of these types gains by claiming a cell other than its own."""

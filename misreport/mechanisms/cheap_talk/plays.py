@@ -1,11 +1,10 @@
 """Both sides' strategies in an equilibrium, for any type and any report."""
 
-import math
 from abc import abstractmethod
 
 import numpy as np
 
-from misreport.arrays import Array, cell_index, nearest, squared_norms
+from misreport.arrays import Array, cell_index, freeze, nearest, squared_norms
 from misreport.mechanisms.cheap_talk.channel import posterior_means, response_table
 from misreport.mechanisms.cheap_talk.finite import FinitePrior
 from misreport.mechanisms.cheap_talk.partition import Partition
@@ -36,6 +35,7 @@ class Lifted(Steps, Play):
     def __init__(self, wire: Wire, partition: Partition, bias: float) -> None:
         super().__init__(wire, partition.cutpoints[1:-1], partition.means, partition.means)
         self._bias = bias
+        freeze(self)
 
     def send(self, truth: Array, bias: Array) -> Array:
         reports = truth + bias
@@ -51,6 +51,7 @@ class Slabs(Menu, Play):
         centres = on_axis(centres, partition.means)
         super().__init__(wire, centres)
         self._partition, self._bias = partition, bias
+        freeze(self)
 
     def respond(self, heard: Array) -> Array:
         return self.centres[self._partition.cell_of(heard[:, 0])]
@@ -68,11 +69,12 @@ class Regions(Menu, Play):
         """`solved` holds support points and their cells, which settle any indifference."""
         super().__init__(wire, centres)
         self._bias = bias
-        self._kept: list[tuple[Array, int]] = []
+        self._kept, self._kept_cells = centres[:0], np.zeros(0, dtype=int)
         if solved is not None:
             points, cells = solved
             moved = nearest(centres, on_axis(points, points[:, 0] + ALMOST * bias)) != cells
-            self._kept = list(zip(points[moved], cells[moved], strict=True))
+            self._kept, self._kept_cells = points[moved], cells[moved]
+        freeze(self)
 
     def respond(self, heard: Array) -> Array:
         closest = self.centres[nearest(self.centres, heard)]
@@ -81,7 +83,7 @@ class Regions(Menu, Play):
 
     def send(self, truth: Array, bias: Array) -> Array:
         reports = self.best_reports(truth + ALMOST * bias)
-        for point, cell in self._kept:
+        for point, cell in zip(self._kept, self._kept_cells, strict=True):
             usual = (bias[:, 0] == self._bias) & ~bias[:, 1:].any(axis=1)
             reports[usual & (truth == point).all(axis=1)] = self.centres[cell]
         return reports
@@ -96,30 +98,32 @@ class Blurred(Play):
         from scipy.interpolate import CubicSpline
 
         super().__init__(wire)
-        self._prior, self._bias, self._scale = prior, bias, math.sqrt(prior.variance)
+        self._prior, self._bias = prior, bias
+        self._median, self._scale = prior.points[prior.middle], prior.variance**0.5
         self._reports, top = reports / wire.noise, 1 / wire.noise
-        types = (prior.points - prior.mean) / self._scale
+        types = prior.centred / self._scale
         grid, self._ratios, moments = response_table(types, prior.probs, self._reports, top)
         self._grid = wire.low + wire.blur * grid
         self._moments = CubicSpline(grid, moments, axis=1)
         self._levels, level = np.unique(self._reports, return_inverse=True)
         self._masses = np.bincount(level, prior.probs)
-        self._means = np.bincount(level, prior.probs * prior.points) / self._masses
+        self._means = np.bincount(level, prior.probs * prior.centred) / self._masses
+        freeze(self)
 
     def _in_sigmas(self, reports: Array) -> Array:
         return (reports[:, 0] - self.wire.low) / self.wire.blur
 
     def respond(self, heard: Array) -> Array:
         means = posterior_means(self._in_sigmas(heard), self._means, self._masses, self._levels)
-        return on_axis(heard, means)
+        return on_axis(heard, self._median + means)
 
     def losses(self, reports: Array, wanted: Array) -> Array:
         means, variances = self._moments(self._in_sigmas(self.wire.carry(reports)))
-        expected = on_axis(reports, self._prior.mean + self._scale * means)
+        expected = on_axis(reports, self._median + self._scale * means)
         return squared_norms(expected - wanted) + self._prior.variance * variances.clip(min=0)
 
     def best_reports(self, wanted: Array) -> Array:
-        standard = (wanted[:, 0] - self._prior.mean) / self._scale
+        standard = (wanted[:, 0] - self._median) / self._scale
         return on_axis(wanted, np.interp(standard, self._ratios, self._grid))
 
     def send(self, truth: Array, bias: Array) -> Array:

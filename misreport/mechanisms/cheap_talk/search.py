@@ -8,9 +8,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from misreport.arrays import TIE, Array, chunks, nearest, squared_norms
+from misreport.arrays import Array, chunks, nearest, squared_norms
 from misreport.mechanisms.cheap_talk.plays import ALMOST
 from misreport.mechanisms.cheap_talk.priors import Cloud
+from misreport.mechanisms.cheap_talk.ties import origin_of, slack, tied_for_least
 
 MOST_PARTITIONS = 200_000
 RESTARTS = 48
@@ -22,22 +23,25 @@ def best_cells(prior: Cloud, bias: float, most: int) -> tuple[Array, bool]:
     partition was tried."""
     # Equal points send equal reports, so no cell boundary may fall between them.
     points, place = np.unique(prior.points, axis=0, return_inverse=True)
-    points, place = points - prior.mean, place.ravel()
+    origin = origin_of(points)
+    points, place, offset = points - origin, place.ravel(), float(np.linalg.norm(origin))
     probs = np.bincount(place, prior.probs)
-    shift = np.eye(1, points.shape[1])[0] * bias
     if points.shape[1] > len(points) + 1:
-        # Distances are all that matter, so work in the span of the points and the bias.
-        spanned = np.transpose(np.linalg.qr(np.vstack([points, shift]).T, mode="r"))
-        points, shift = spanned[:-1], spanned[-1]
+        # Distances are all that matter, so work in the span of the points' z.
+        spanned = np.transpose(np.linalg.qr(points[:, 1:].T, mode="r"))
+        points = np.column_stack([points[:, 0], spanned])
+    shift = np.eye(1, points.shape[1])[0] * bias
     everything = _all_partitions(len(points), most)
-    found = everything
-    if found is None:
+    if everything is None:
         babbling = np.zeros(len(points), dtype=int)
         found = np.array([babbling, *_fixed_points(points, probs, shift, most)])
+    else:
+        parts = chunks(len(everything), len(points) * max(most, points.shape[1]))
+        found = np.vstack([_stable(points, probs, shift, everything[p], offset) for p in parts])
     parts = chunks(len(found), len(points) * max(most, points.shape[1]))
-    losses = np.concatenate([_losses(points, probs, shift, found[part]) for part in parts])
+    losses = np.concatenate([_losses(points, probs, found[part]) for part in parts])
     # Two cells with one mean are one cell, so of equal losses take the fewest cells.
-    tied = found[losses <= losses.min() + TIE * prior.variance]
+    tied = found[tied_for_least(losses, offset)]
     best = tied[tied.max(axis=1).argmin()]
     return np.unique(best, return_inverse=True)[1][place], everything is not None
 
@@ -56,18 +60,31 @@ def _all_partitions(count: int, most: int) -> Array | None:
     return partitions
 
 
-def _losses(points: Array, probs: Array, shift: Array, partitions: Array) -> Array:
-    """The variance that each partition leaves; infinite if some type would change cells."""
-    member = partitions[:, None, :] == np.arange(partitions.max() + 1)[:, None]
-    masses = member @ probs
-    centres = (member * probs) @ points / masses.clip(min=1e-300)[..., None]
-    scores = squared_norms(centres)[..., None] - 2 * centres @ (points + shift).T
-    scores[masses == 0] = np.inf
-    own = np.take_along_axis(scores, partitions[:, None], axis=1)[:, 0]
-    slack = TIE * (squared_norms(points).max() + shift @ shift)
-    stable = (own <= scores.min(axis=1) + slack).all(axis=1)
-    left = probs @ squared_norms(points) - (masses * squared_norms(centres)).sum(axis=1)
-    return np.where(stable, left, np.inf)
+def _centres(points: Array, probs: Array, partitions: Array) -> Array:
+    """The mean of each cell of each partition. An empty cell repeats the first."""
+    weights = (partitions[:, None, :] == np.arange(partitions.max() + 1)[:, None]) * probs
+    masses = weights.sum(axis=2, keepdims=True)
+    centres = (weights / masses.clip(min=1e-300)) @ points
+    return np.where(masses > 0, centres, centres[:, :1])
+
+
+def _losses(points: Array, probs: Array, partitions: Array) -> Array:
+    """The variance that each partition leaves."""
+    own = _centres(points, probs, partitions)[np.arange(len(partitions))[:, None], partitions]
+    return squared_norms(own - points) @ probs
+
+
+def _stable(points: Array, probs: Array, shift: Array, partitions: Array, offset: float) -> Array:
+    """The partitions in which no type would change cells. Each type rules out many."""
+    centres = _centres(points, probs, partitions)
+    for index, wanted in enumerate(points + shift):
+        own = centres[np.arange(len(partitions)), partitions[:, index], None]
+        moves = centres - own
+        gains = np.einsum("pcd,pcd->pc", moves, (wanted - own) + (wanted - centres))
+        apart = np.sqrt(squared_norms(moves))
+        content = (gains <= apart * slack(apart, offset + np.linalg.norm(wanted))).all(axis=1)
+        partitions, centres = partitions[content], centres[content]
+    return partitions
 
 
 def _fixed_points(points: Array, probs: Array, shift: Array, most: int) -> Iterator[Array]:
@@ -81,9 +98,7 @@ def _fixed_points(points: Array, probs: Array, shift: Array, most: int) -> Itera
         cells = nearest(seen[rng.choice(len(points), size, replace=False)], seen)
         for _ in range(ITERATIONS):
             cells = np.unique(cells, return_inverse=True)[1]
-            weights = (cells == np.arange(cells.max() + 1)[:, None]) * probs
-            centres = weights @ points / weights.sum(axis=1, keepdims=True)
-            moved = nearest(centres, points + ALMOST * shift)
+            moved = nearest(_centres(points, probs, cells[None])[0], points + ALMOST * shift)
             if (moved == cells).all():
                 yield cells
                 break

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from misreport.arrays import Array, squared_norms
+from misreport.arrays import TIE, Array, squared_norms
 from misreport.errors import InputError
 from misreport.mechanisms.cheap_talk import continuous
+from misreport.mechanisms.cheap_talk.certificate import epsilon_ic
 from misreport.mechanisms.cheap_talk.density import ContinuousPrior
-from misreport.mechanisms.cheap_talk.dependence import epsilon_ic, explained_by_z
+from misreport.mechanisms.cheap_talk.dependence import explained_by_z
 from misreport.mechanisms.cheap_talk.game import DISCRETISED, Game
 from misreport.mechanisms.cheap_talk.priors import Cloud
 from misreport.mechanisms.cheap_talk.rules import Menu
@@ -22,14 +23,14 @@ Figures = dict[str, Any]
 
 def figures(scenario: schema.TalkScenario, talk: Talk) -> Figures:
     game, found = talk.game, talk.game.equilibrium
-    prior, gain = game.prior, game.prior.variance - found.learner_loss
+    prior = game.prior
     solved = {
         "status": found.status,
         # An unsettled search says nothing either way, so it is never called babbling.
-        "influential": None if found.status == "not converged" else gain > 1e-12 * prior.variance,
+        "influential": None if found.status == "not converged" else found.gain > 0,
         **_in_sample(game),
         "regret": found.regret,
-        "gain": gain if abs(gain) > 1e-12 * prior.variance else 0.0,
+        "gain": found.gain,
         "cells": found.cells,
         "bias": talk.sign * game.bias,
         "noise": game.noise,
@@ -70,11 +71,13 @@ def table_figures(talk: Talk, game: Game) -> Figures:
 def _in_sample(game: Game) -> Figures:
     found, variance = game.equilibrium, game.prior.line.variance
     information = 1 - found.axis_loss / variance if variance else None
+    if information and (found.cells == 1 or abs(information) < TIE):
+        information = 0.0
     return {
         "user_loss": found.learner_loss + game.bias**2,
         "learner_loss": found.learner_loss,
         "axis_loss": found.axis_loss,
-        "information": information if information is None or abs(information) > 1e-12 else 0.0,
+        "information": information,
     }
 
 
@@ -140,7 +143,7 @@ def _noisy(game: Game, listed: Array | None) -> Figures:
     return {
         "reports": reports,
         **({"types": types} if listed is None else {}),
-        "residual": solved.certificate.residual,
+        "residual": solved.certificate.residual / line.variance**0.5,
         "relative_regret": solved.certificate.regret / line.variance,
         "starts": solved.starts,
     }

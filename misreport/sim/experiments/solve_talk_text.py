@@ -58,6 +58,11 @@ def findings(summary: Summary) -> list[str]:
 
 def _shape(summary: Summary) -> str:
     learns = f"the learner {information_words(summary['information'])}"
+    if percent(summary["information"]) == percent(1) and summary["axis_loss"]:
+        learns = (
+            f"the learner still loses {summary['learner_loss']:.4g} of the "
+            f"{summary['prior_variance']:.4g} that babbling would"
+        )
     if not summary["influential"]:
         return (
             "No influential equilibrium was found: reports are babble, and the learner ignores "
@@ -65,7 +70,7 @@ def _shape(summary: Summary) -> str:
         )
     if summary["noise"] and summary["cells"] is None:
         return f"In equilibrium users shade their reports through the noise, and {learns}."
-    if summary["learner_loss"] <= 1e-12 * summary["prior_variance"]:
+    if summary["learner_loss"] == 0:
         return "In equilibrium users reveal everything, and the learner loses nothing."
     rest = summary["dimensions"] > 1 and summary["disclosure"] == "lifted"
     if summary["cells"] == 1:
@@ -79,10 +84,11 @@ def _shape(summary: Summary) -> str:
 
 
 def _certificate(summary: Summary) -> str:
-    most = figure(summary["regret"])
-    gain = (
-        "no type gains by deviating" if most == "0" else f"no type gains over {most} by deviating"
-    )
+    most = summary["regret"]
+    gain = f"no type gains over {most:.4g} by deviating" if most else "no type gains by deviating"
+    if summary["status"] == "approximate" and "residual" in summary:
+        off = f"reports are {summary['residual']:.2g} prior standard deviations from stationary"
+        return f"This equilibrium is approximate: {off}, and {gain}."
     if summary["status"] == "approximate":
         return f"This equilibrium is approximate: {gain}."
     if "discretised" in summary:
