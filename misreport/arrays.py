@@ -42,11 +42,11 @@ def nearest(centres: Array, points: Array) -> Array:
     origin = centres.mean(axis=0)
     spokes, moved = centres - origin, points - origin
     squares = squared_norms(spokes)
-    scores = squares[:, None] - 2 * spokes @ moved.T
-    closest = scores.argmin(axis=0)
+    scores = (-2 * spokes) @ moved.T
+    scores += squares[:, None]
     # The expanded square is quick, but cancels where some centre or point is far from the rest.
-    doubt = TIE * (squares.max() + squared_norms(moved))
-    rivals = scores <= scores.min(axis=0) + doubt
+    rivals = scores <= scores.min(axis=0) + TIE * (squares.max() + squared_norms(moved))
+    closest = rivals.argmax(axis=0)
     if np.count_nonzero(rivals) > len(points):
         close = np.flatnonzero(rivals.sum(axis=0) > 1)
         closest[close] = _nearest_by_differences(centres, points[close])

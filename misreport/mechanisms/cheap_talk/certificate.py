@@ -26,7 +26,7 @@ def finite_regret(prior: FinitePrior, partition: Partition, bias: float) -> floa
     starts = np.flatnonzero(np.diff(cells, prepend=-1))
     types, probs = np.array(prior.written), np.array([Fraction(p) for p in prior.probs.tolist()])
     means = np.add.reduceat(probs * types, starts) / np.add.reduceat(probs, starts)
-    shift = as_written(bias)
+    shift = Fraction(as_written(bias))
 
     def gain(truth: Fraction, own: Fraction, other: Fraction) -> Fraction:
         return (other - own) * (2 * (truth + shift) - own - other)

@@ -69,9 +69,9 @@ def efg_text(prior: FinitePrior, bias: float) -> str:
     messages = " ".join(f'"message {index}"' for index in range(count))
     moves = " ".join(f'"{name}"' for name in _names(actions, places))
     lines = ['EFG 2 R "Cheap talk" { "User" "Learner" }', '""', "", f'c "" 1 "" {{ {chances} }} 0']
-    outcome = 0
+    outcome, shift = 0, Fraction(as_written(bias))
     for index, truth in enumerate(prior.written):
-        misses = zip(_distances(actions, truth + as_written(bias)), actions - truth, strict=True)
+        misses = zip(_distances(actions, truth + shift), actions - truth, strict=True)
         payoffs = [" ".join(_decimal(-(miss**2), places) for miss in pair) for pair in misses]
         lines.append(f'p "" 1 {index + 1} "type {index}" {{ {messages} }} 0')
         for message in range(count):

@@ -4,14 +4,14 @@ Corollary 5.3.1 of the paper, whose dynamic program takes O(m³).
 """
 
 from dataclasses import dataclass
+from decimal import Context
 from fractions import Fraction
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
 from misreport import limits
-from misreport.arrays import Array, freeze, read_only
+from misreport.arrays import TIE, Array, freeze, read_only
 from misreport.mechanisms.cheap_talk.partition import Partition
 from misreport.mechanisms.cheap_talk.ties import as_written, origin_of, slack, tied_for_least
 
@@ -38,21 +38,22 @@ class FinitePrior:
 
     @cached_property
     def written(self) -> tuple[Fraction, ...]:
-        return tuple(map(as_written, self.points.tolist()))
+        return tuple(Fraction(as_written(point)) for point in self.points.tolist())
 
     @cached_property
     def gaps(self) -> Array:
         """From each point to the next. The solvers start from these, which no offset rounds."""
-        return read_only(np.array([float(high - low) for low, high in pairwise(self.written)]))
+        points = [as_written(point) for point in self.points.tolist()]
+        return read_only(np.fromiter(map(Context(20).subtract, points[1:], points), float))
 
-    @cached_property
+    @property
     def middle(self) -> int:
-        """The index of the median, which an outlier does not drag away as it does the mean."""
-        return int(np.searchsorted(self.probs.cumsum(), 0.5))
+        """The index of the middle point, which no outlier drags away as it does the mean."""
+        return len(self.points) // 2
 
     @cached_property
     def centred(self) -> Array:
-        """The points, less the median."""
+        """The points, less the middle one."""
         below, above = self.gaps[: self.middle][::-1].cumsum(), self.gaps[self.middle :].cumsum()
         return read_only(np.concatenate([-below[::-1], [0.0], above]))
 
@@ -93,41 +94,41 @@ def _block_starts(prior: FinitePrior, bias: float) -> Array:
     falls as i rises, so the allowed i form a range. Every length is measured from that gap, and
     every sum is of positive terms, so a distant point costs the others no precision.
     """
-    probs, count = prior.probs, len(prior.points)
-    gaps, sizes = prior.gaps, np.abs(prior.points) + abs(bias)
-    # losses[row[j] + k]: the least loss of a prefix that ends in block [j, k).
+    probs, gaps, count = prior.probs, prior.gaps, len(prior.points)
+    reaches = gaps + slack(gaps + abs(bias), np.abs(prior.points[1:]) + abs(bias))
+    # losses[row[k] + j]: the least loss of a prefix that ends in block [j, k).
     losses = np.full(count * (count + 1) // 2, np.inf)
-    row = np.arange(count) * count - np.arange(count) * (np.arange(count) + 1) // 2 - 1
+    row = np.arange(count + 1) * np.arange(-1, count) // 2
 
     def onwards(start: int) -> tuple[Array, Array]:
-        """The blocks [start, k): each one's `above` and its own loss, by Welford's update."""
-        heights, masses, above = _growing(gaps[start:], probs[start:])
-        heights[1:] = (heights[1:] - above[:-1]) ** 2 * (masses[:-1] / masses[1:])
-        return above, (probs[start:] * heights).cumsum()
+        """The blocks [start, k): each one's `above`, and its own loss by Welford's update."""
+        added, masses, above = _growing(gaps[start:], probs[start:])
+        added[1:] = (added[1:] - above[:-1]) ** 2 * (masses[:-1] / masses[1:])
+        return above, (probs[start:] * added).cumsum()
 
     def before(start: int) -> tuple[Array, Array, Array]:
         """The reachable blocks [i, start): each i, minus its `below`, and its total."""
-        totals = losses[row[:start] + start]
+        totals = losses[row[start] : row[start] + start]
         (firsts,) = (totals < np.inf).nonzero()
         below = _growing(gaps[start - 2 :: -1], probs[start - 1 :: -1])[2][::-1]
         return firsts, np.maximum.accumulate(-below[firsts]), totals[firsts]
 
     def allowed(start: int, earlier: Array, above: Array) -> tuple[Array, Array]:
-        gap = gaps[start - 1]
-        centre, reach = 2 * bias - above, gap + slack(above + (gap + abs(bias)), sizes[start])
-        return earlier.searchsorted(centre - reach), earlier.searchsorted(centre + reach, "right")
+        low = (2 * bias - reaches[start - 1]) - (1 + TIE) * above
+        high = (2 * bias + reaches[start - 1]) - (1 - TIE) * above
+        return earlier.searchsorted(low), earlier.searchsorted(high, "right")
 
-    losses[:count] = onwards(0)[1]
+    losses[row[1:]] = onwards(0)[1]
     for start in range(1, count):
         firsts, earlier, totals = before(start)
         above, own = onwards(start)
         low, high = allowed(start, earlier, above)
         (able,) = (low < high).nonzero()
         best = _range_minima(totals, low[able], high[able])
-        losses[row[start] + start + 1 + able] = own[able] + best
+        losses[row[start + 1 + able] + start] = own[able] + best
 
     offset = abs(float(origin_of(prior.points)))
-    stop, starts = count, [int(tied_for_least(losses[row + count], offset).argmax())]
+    stop, starts = count, [int(tied_for_least(losses[-count:], offset).argmax())]
     while start := starts[-1]:
         firsts, earlier, totals = before(start)
         low, high = allowed(start, earlier, onwards(start)[0][stop - start - 1])

@@ -99,7 +99,7 @@ class Blurred(Play):
 
         super().__init__(wire)
         self._prior, self._bias = prior, bias
-        self._median, self._scale = prior.points[prior.middle], prior.variance**0.5
+        self._middle, self._scale = prior.points[prior.middle], prior.variance**0.5
         self._reports, top = reports / wire.noise, 1 / wire.noise
         types = prior.centred / self._scale
         grid, self._ratios, moments = response_table(types, prior.probs, self._reports, top)
@@ -115,15 +115,15 @@ class Blurred(Play):
 
     def respond(self, heard: Array) -> Array:
         means = posterior_means(self._in_sigmas(heard), self._means, self._masses, self._levels)
-        return on_axis(heard, self._median + means)
+        return on_axis(heard, self._middle + means)
 
     def losses(self, reports: Array, wanted: Array) -> Array:
         means, variances = self._moments(self._in_sigmas(self.wire.carry(reports)))
-        expected = on_axis(reports, self._median + self._scale * means)
+        expected = on_axis(reports, self._middle + self._scale * means)
         return squared_norms(expected - wanted) + self._prior.variance * variances.clip(min=0)
 
     def best_reports(self, wanted: Array) -> Array:
-        standard = (wanted[:, 0] - self._median) / self._scale
+        standard = (wanted[:, 0] - self._middle) / self._scale
         return on_axis(wanted, np.interp(standard, self._ratios, self._grid))
 
     def send(self, truth: Array, bias: Array) -> Array:

@@ -12,7 +12,7 @@ from misreport.arrays import Array, chunks
 
 RESIDUAL = 1e-10  # in prior standard deviations
 LOCAL = 1e-7  # in those of the models that a type weighs against each other
-REACH, WIDTH = 12.0, 3.0
+REACH, WIDTH = 10.0, 5.0
 AGREEMENT = 1e-9  # of the lower rule, whose error is about the square root of the higher one's
 
 

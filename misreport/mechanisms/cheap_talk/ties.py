@@ -1,6 +1,6 @@
 """What the solvers take a number to mean, and when they count a user as indifferent."""
 
-from fractions import Fraction
+from decimal import Decimal
 
 import numpy as np
 
@@ -10,10 +10,10 @@ LAST_DIGITS = 8 * np.finfo(float).eps
 MOST_ROUNDING = 1e-8
 
 
-def as_written(value: float) -> Fraction:
+def as_written(value: float) -> Decimal:
     """The decimal of up to 15 digits that was read as this double, or else the double itself."""
     text = f"{value:.15g}"
-    return Fraction(text) if float(text) == value else Fraction(value)
+    return Decimal(text) if float(text) == value else Decimal.from_float(value)
 
 
 def slack(distance: Array | float, magnitude: Array | float) -> Array:
