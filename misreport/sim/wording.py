@@ -50,7 +50,9 @@ def leak_caveat(summary: dict[str, Any]) -> list[str]:
     leak = summary.get("explained_by_z") or 0.0
     if leak < 0.01 or summary.get("disclosure", "lifted") != "lifted":
         return []
+    saving = summary.get("held_out", {}).get("learner_regret")
     return [
         f"The undisputed part of a model gives away {percent(leak)} of the disputed part, which "
-        "this equilibrium ignores. A learner that used it (policy regressor) would learn more."
+        "this equilibrium ignores. A learner that used it (policy regressor) would "
+        + (f"save an estimated {figure(saving)} on held-out models." if saving else "learn more.")
     ]

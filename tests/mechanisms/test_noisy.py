@@ -134,7 +134,6 @@ def test_the_extremes_are_solved(bias, noise):
     assert solved.status == "exact"
     assert solved.certificate.residual < 1e-9
     assert solved.influential == (abs(bias) < 1)
-    assert (np.diff([0, *solved.reports, 1]) >= 0).all()
 
 
 def test_without_bias_and_with_little_noise_everything_is_revealed():

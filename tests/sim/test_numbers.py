@@ -166,7 +166,9 @@ def test_the_learners_saving_agrees_across_commands_and_with_switching():
     audit, run = misreport.audit(scenario), misreport.run(scenario).summary
     switched = misreport.load(scenario, {"learners.policy": "regressor", "warmup": 20})
     saved = misreport.run(switched).summary["learner_utility"] - run["learner_utility"]
+    solved = misreport.solve(scenario).summary["held_out"]["learner_regret"]
     assert audit.summary["learner_regret"] == run["learner_regret"]
+    assert run["learner_regret"] == pytest.approx(solved, rel=0.15)
     assert 0.7 * saved < run["learner_regret"] < 1.1 * saved
     assert "would save it an estimated 0.03" in audit.findings[-1]
 
@@ -182,6 +184,13 @@ def test_chance_alone_gives_an_equilibrium_learner_no_saving():
     audit = misreport.audit(talk(count=20, rounds=400))
     assert audit.summary["learner_regret"] < 0.01 * audit.summary["learner_loss"]
     assert "no better reading of the reports was found" in audit.findings[-1]
+
+
+def test_a_far_outlier_hides_no_gain_from_an_audit():
+    scenario = talk("truthful", "credulous", bias=0.8, prior={"support": [0, 1, 2, 3, 1e9]})
+    audited = misreport.audit(scenario).summary["groups"]["users"]
+    assert (audited["verdict"], audited["share_gaining"]) == ("manipulable", pytest.approx(1))
+    assert audited["mean_gain"] == pytest.approx(0.64)
 
 
 def test_a_comparisons_bound_is_the_worst_of_its_replications():

@@ -187,7 +187,7 @@ def test_information_dies_where_crawford_and_sobel_say():
     # Two cells at a bias of 0.2 leave 1/48 + 0.04 of a variance of 1/12.
     assert "at least 27.0% at every point" in " ".join(sweep(TALK, {"bias": [0.1, 0.2]}).findings)
     two_keys = sweep(TALK, {"bias": [0.1, 0.3], "seed": [1, 2]})
-    assert "information dies at 2 of 4 points (bias = 0.3)." in " ".join(two_keys.findings)
+    assert "and none at 2 of 4 points (bias = 0.3)." in " ".join(two_keys.findings)
 
 
 def test_no_theory_is_recorded_for_a_game_that_changes():

@@ -13,7 +13,6 @@ from types import SimpleNamespace
 import pytest
 
 import misreport
-from misreport.sim.metrics import METRICS, metrics_in
 from tests.browser import chromium, visit
 
 pytestmark = pytest.mark.skipif(not find_spec("solara"), reason="needs the dashboard extra")
@@ -131,7 +130,7 @@ class Dashboard:
 
     def shows(self, side, run):
         """Waits for the side's column of the table to hold the run's numbers."""
-        numbers = [METRICS[name].show(run.summary[name]) for name in metrics_in(run.summary)]
+        numbers = [row[1] for row in run.panels()[0].rows]
         column = 2 if side == "naive" else 3
         expect(self.page.locator(f".numbers td:nth-child({column})")).to_have_text(numbers)
         expect(self.page.locator(f".side.{side}")).to_contain_text(run.findings[0])
@@ -225,7 +224,7 @@ def test_a_users_own_scenario_appears_as_typed_and_plays_to_its_end(dashboard):
     dashboard.reaches(GIVEN["rounds"])
     dashboard.choose("Mechanism", "srd")
     dashboard.step()
-    expect(page.locator(".side.strategic")).to_contain_text("(all contrary), the risk under srd")
+    expect(page.locator(".side.strategic")).to_contain_text("(all contrary) under srd, over")
 
 
 def test_it_listens_on_loopback_only(server):

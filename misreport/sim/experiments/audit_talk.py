@@ -6,7 +6,7 @@ import numpy as np
 
 from misreport.agents.policies.base import UserView
 from misreport.agents.roster import Cohort
-from misreport.arrays import Array
+from misreport.arrays import Array, squared_norms
 from misreport.mechanisms.cheap_talk.priors import Cloud
 from misreport.scenarios.loading import vary
 from misreport.scenarios.schema import Scenario
@@ -54,18 +54,18 @@ def _deviation(model: TalkModel, members: Array) -> Summary:
             agents = own[learners[own] == learner]
             tried.append((len(agents) / len(members), _try(model, cohort, agents, learner, types)))
     worst = max((found for _, found in tried), key=lambda found: found["gains"].max())
-    row, dust = worst["gains"].argmax(), 1e-9 * (nature.variance + model.game.bias**2)
+    row = worst["gains"].argmax()
     exact = all(found["exact"] for _, found in tried)
     alike = not model.adapts and not np.ptp(model.columns["bias"][members], axis=0).any()
     whole = isinstance(nature, Cloud) and not nature.sampled and alike
-    gainful = worst["gains"][row] > dust
+    gainful = worst["gains"][row] > 0
     return {
         "verdict": "manipulable" if gainful else "stable" if exact else "undecided",
         "method": ("every type" if whole else f"{len(types):,} sampled types")
         + ("" if exact else ", by a search of reports"),
         "policies": list(dict.fromkeys(found["policy"] for _, found in tried)),
-        "mean_gain": sum(share * chances @ found["gains"] for share, found in tried) * gainful,
-        "share_gaining": sum(share * chances @ (found["gains"] > dust) for share, found in tried),
+        "mean_gain": sum(share * chances @ found["gains"] for share, found in tried),
+        "share_gaining": sum(share * chances @ (found["gains"] > 0) for share, found in tried),
         "witness": None
         if not gainful
         else {
@@ -86,6 +86,10 @@ def _try(
         cohort.checked(cohort.policy.report(view), types),
         rule.best_deviations(view.wanted),
     )
-    gains = (rule.losses(reports, view.wanted) - rule.losses(best, view.wanted)).clip(min=0)
+    losses = rule.losses(reports, view.wanted)
+    gains = losses - rule.losses(best, view.wanted)
+    # Rounding is judged type by type, or one far outlier would hide everyone else's gains.
+    dust = 1e-9 * (losses + model.game.bias**2) + 1e-28 * squared_norms(view.wanted)
+    gains[gains <= dust] = 0.0
     found = {"truth": types, "report": reports, "best_report": best, "gains": gains}
     return {**found, "exact": rule.exact, "policy": str(cohort.policy)}

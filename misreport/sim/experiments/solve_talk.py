@@ -17,6 +17,7 @@ from misreport.mechanisms.cheap_talk.priors import Cloud
 from misreport.mechanisms.cheap_talk.rules import Menu
 from misreport.scenarios.schema import cheap_talk as schema
 from misreport.scenarios.talk import Talk
+from misreport.sim.models.talk_gauges import Gauges
 
 Figures = dict[str, Any]
 
@@ -95,7 +96,16 @@ def _held_out(talk: Talk, game: Game) -> Figures:
         "learner_loss": loss,
         "axis_loss": axis_loss,
         "information": talk.information(axis_loss),
+        "learner_regret": _held_out_regret(talk, game, reports),
     }
+
+
+def _held_out_regret(talk: Talk, game: Game, reports: Array) -> float:
+    """As a run measures it, with each model heard once."""
+    assert isinstance(talk.nature, Cloud)
+    heard = game.wire.carry(reports, np.random.default_rng(0).standard_normal(len(reports)))
+    errors = talk.nature.points[:, 0] - game.equilibrium.play.respond(heard)[:, 0]
+    return max(0.0, Gauges(talk).learner_regret(heard, errors, np.zeros(len(heard), int), 1))
 
 
 def _listed(scenario: schema.TalkScenario) -> Array | None:

@@ -25,7 +25,7 @@ FACTS = (
         "learner_regret",
         "Learner's regret",
         figure,
-        "What it would gain by studying the undisputed part.",
+        "What it would gain by studying the undisputed part, on the solver's own types.",
     ),
     ("explained_by_z", "Given away", percent, "How much of the disputed part the rest reveals."),
 )

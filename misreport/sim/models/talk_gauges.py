@@ -83,10 +83,11 @@ class Gauges:
         solved = self._solved(game)
         doubts = [f"The equilibrium was not solved: {why}" for why in self._unsolved.values()]
         if solved and solved.status in ("approximate", "not converged"):
-            doubts.append(
-                f"The solver's equilibrium is {solved.status}: some type gains "
-                f"{solved.regret:.3g} by deviating."
-            )
+            doubt = f"some type gains {solved.regret:.3g} by deviating"
+            if solved.noisy is not None:
+                residual = solved.noisy.certificate.residual / game.finite_line.variance**0.5
+                doubt += f", and reports are {residual:.2g} prior sd from stationary"
+            doubts.append(f"The solver's equilibrium is {solved.status}: {doubt}.")
         return doubts
 
 
