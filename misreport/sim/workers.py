@@ -1,6 +1,8 @@
 """Running independent tasks here, or in worker processes that know the user's own classes.
 
-A worker holds one task at a time, so when it dies there is no doubt which task it was running.
+Each worker is an executor that holds one task at a time, so a death is blamed on that task alone.
+One shared executor would not do: joblib's ends every worker when one dies, and Dask counts a death
+against every task that waits on that worker.
 """
 
 import multiprocessing
@@ -9,12 +11,12 @@ import signal
 import sys
 import threading
 import time
-from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import AbstractContextManager, closing, nullcontext
 from functools import lru_cache
-from itertools import count
+from itertools import chain, count
 from typing import Any, Protocol, TypeVar
 
 from misreport.errors import InputError
@@ -24,14 +26,13 @@ from misreport.version import __version__
 
 T = TypeVar("T")
 Task = tuple[Any, ...]
-Numbered = tuple[int, Task]
+Batch = deque[tuple[int, Task]]  # tasks, with their numbers
 ATTEMPTS = 3
 POLL_SECONDS = 0.5
-THREADED_LIBRARIES = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "BLIS_NUM", "VECLIB_MAXIMUM")
 
 # What is built from a scenario is shared within a process, and is not safe across threads.
 _one_at_a_time = threading.Lock()
-_parcel_of_this_worker = b""
+_payload_of_this_worker = b""
 
 
 class WorkerDiedError(ChildProcessError):
@@ -39,18 +40,13 @@ class WorkerDiedError(ChildProcessError):
 
 
 class WorkerPool(Protocol):
-    """Named workers, which `perform` tasks from one parcel."""
+    deaths: tuple[type[BaseException], ...]  # how a dead worker's future, or `submit`, fails
 
-    # How the future of a dead worker's task fails.
-    deaths: tuple[type[BaseException], ...]
+    def workers(self) -> Sequence[Any]:
+        """The names of those that can take tasks now."""
 
-    def workers(self) -> Sequence[Hashable]:
-        """Those that can take tasks now."""
-
-    def submit(self, worker: Any, parcel: bytes, task: Task | None) -> Future[Any]: ...
-
-    def dismiss(self, worker: Any) -> None:
-        """Forget a worker that died."""
+    def submit(self, worker: Any, payload: bytes, task: Task | None) -> Future[Any]:
+        """Have a worker `perform` a task. With no task, the worker starts afresh."""
 
 
 def in_order(work: Callable[..., T], tasks: Iterable[Task], jobs: int) -> Iterator[T]:
@@ -78,89 +74,77 @@ def as_finished(
     numbers = count()
     numbered = (deque((next(numbers), task) for task in batch) for batch in batches)
     if pool is None:
-        for number, task in (each for batch in numbered for each in batch):
+        for number, task in chain.from_iterable(numbered):
             with one_thread():
                 result = work(*task)
             yield number, result
     else:
-        yield from _Dispatcher(pool, _packed(work), numbered).results()
+        yield from _Dispatcher(pool, _packed(work), deque(numbered)).results()
 
 
 class _Dispatcher:
-    def __init__(self, pool: WorkerPool, parcel: bytes, batches: Iterable[deque[Numbered]]) -> None:
-        self._pool, self._parcel = pool, parcel
-        self._unclaimed = deque(batch for batch in batches if batch)
-        self._claimed: dict[Hashable, deque[Numbered]] = defaultdict(deque)
-        self._left = sum(map(len, self._unclaimed))
-        # A worker starts with no task, so that no task is blamed if it cannot start.
-        self._busy: dict[Hashable, tuple[Future[Any], Numbered | None]] = {}
-        self._started: set[Hashable] = set()
+    def __init__(self, pool: WorkerPool, payload: bytes, batches: deque[Batch]) -> None:
+        self._pool, self._payload, self._unclaimed = pool, payload, batches
+        self._claimed: dict[Any, Batch] = {}  # by the workers that have started
+        self._running: dict[Any, tuple[Future[Any], int, Task | None]] = {}
         self._deaths: Counter[int] = Counter()
-        self._false_starts = 0
+        self._failed_starts = 0
 
     def results(self) -> Iterator[tuple[int, Any]]:
+        left = sum(map(len, self._unclaimed))
         finished: list[tuple[int, Any]] = []
-        while self._left:
+        while left := left - len(finished):
             present = self._pool.workers()
-            for worker in present[: self._left]:
-                if worker not in self._busy:
-                    self._employ(worker)
-            # Only now, so that workers are not idle while the caller writes results down.
-            yield from finished
-            wait([future for future, _ in self._busy.values()], POLL_SECONDS, FIRST_COMPLETED)
-            ended = [w for w, (f, _) in self._busy.items() if f.done() or w not in present]
-            finished = [each for worker in ended for each in self._collect(worker, len(present))]
-            self._left -= len(finished)
+            if self._failed_starts > ATTEMPTS * len(present):
+                raise ChildProcessError("workers die as they start. Try fewer jobs.")
+            for worker in present[:left]:
+                if worker not in self._running and (numbered := self._next_task(worker)):
+                    self._running[worker] = self._submit(worker, numbered[1]), *numbered
+            yield from finished  # only now, so that workers are busy while the caller writes
+            wait([future for future, *_ in self._running.values()], POLL_SECONDS, FIRST_COMPLETED)
+            ended = [w for w, (f, *_) in self._running.items() if f.done() or w not in present]
+            finished = [each for worker in ended for each in self._collect(worker)]
         yield from finished
 
-    def _employ(self, worker: Hashable) -> None:
-        job = None
-        if worker in self._started and (job := self._next_job(worker)) is None:
-            return
-        future: Future[Any]
-        try:
-            future = self._pool.submit(worker, self._parcel, job and job[1])
-        except self._pool.deaths as death:
-            future = Future()
-            future.set_exception(death)
-        self._busy[worker] = future, job
-
-    def _next_job(self, worker: Hashable) -> Numbered | None:
-        if not self._claimed[worker] and self._unclaimed:
+    def _next_task(self, worker: Any) -> tuple[int, Task | None] | None:
+        if worker not in self._claimed:
+            return -1, None  # it starts with no task, so that none is blamed if it cannot start
+        while not self._claimed[worker] and self._unclaimed:
             self._claimed[worker] = self._unclaimed.popleft()
-        if self._claimed[worker]:
-            return self._claimed[worker].popleft()
-        longest = max(self._claimed.values(), key=len)
-        return longest.pop() if longest else None
+        batch = self._claimed[worker] or max(self._claimed.values(), key=len)
+        return batch.popleft() if batch else None
 
-    def _collect(self, worker: Hashable, workers: int) -> list[tuple[int, Any]]:
-        future, job = self._busy.pop(worker)
-        died = not future.done() or future.cancelled()
-        if not died and not isinstance(future.exception(), self._pool.deaths):
-            result, self._false_starts = future.result(), 0
-            if job is None and result != __version__:
-                raise InputError(f"a worker has misreport {result}. Install {__version__} there.")
-            self._started.add(worker)
-            return [(job[0], result)] if job else []
-        future.cancel()
-        self._pool.dismiss(worker)
-        self._started.discard(worker)
-        if job is None:
-            self._false_starts += 1
-            if self._false_starts > ATTEMPTS * max(1, workers):
-                raise ChildProcessError("workers die as they start. Try fewer jobs.")
-            return []
-        self._deaths[job[0]] += 1
-        if self._deaths[job[0]] < ATTEMPTS:
-            self._unclaimed.append(deque([job]))
-            return []
-        why = f"its worker died {ATTEMPTS} times; it may have crashed or run out of memory."
-        return [(job[0], WorkerDiedError(why))]
+    def _submit(self, worker: Any, task: Task | None) -> Future[Any]:
+        try:
+            return self._pool.submit(worker, self._payload, task)
+        except self._pool.deaths as death:
+            failed: Future[Any] = Future()
+            failed.set_exception(death)
+            return failed
+
+    def _collect(self, worker: Any) -> Iterator[tuple[int, Any]]:
+        future, number, task = self._running.pop(worker)
+        died = future.cancel() or isinstance(future.exception(), self._pool.deaths)
+        if task is None and died:
+            self._failed_starts += 1
+        elif task is None:
+            if (theirs := future.result()) != __version__:
+                raise InputError(f"a worker has misreport {theirs}. Install {__version__} there.")
+            self._claimed[worker], self._failed_starts = deque(), 0
+        elif not died:
+            self._failed_starts = 0
+            yield number, future.result()
+        else:
+            self._unclaimed.appendleft(self._claimed.pop(worker))
+            self._deaths[number] += 1
+            if self._deaths[number] < ATTEMPTS:
+                self._unclaimed.append(deque([(number, task)]))
+            else:
+                why = f"its worker died {ATTEMPTS} times; it may have crashed or run out of memory."
+                yield number, WorkerDiedError(why)
 
 
 class _LocalPool:
-    """One of joblib's executors for each worker, since a death breaks a whole executor."""
-
     deaths: tuple[type[BaseException], ...] = (BrokenExecutor, BrokenPipeError)
 
     def __init__(self, jobs: int) -> None:
@@ -170,22 +154,20 @@ class _LocalPool:
     def workers(self) -> Sequence[int]:
         return range(self._jobs)
 
-    def submit(self, worker: int, parcel: bytes, task: Task | None) -> Future[Any]:
+    def submit(self, worker: int, payload: bytes, task: Task | None) -> Future[Any]:
+        from joblib import ParallelBackendBase
         from joblib.externals.loky import ProcessPoolExecutor
 
-        if worker not in self._executors:
-            threads = {f"{library}_THREADS": "1" for library in THREADED_LIBRARIES}
+        if task is None:  # a broken executor has cleaned up after itself
+            threads = dict.fromkeys(ParallelBackendBase.MAX_NUM_THREADS_VARS, "1")
             self._executors[worker] = ProcessPoolExecutor(
-                1, initializer=_start_worker, initargs=(os.getpid(), parcel), env=threads
+                1, initializer=_start_worker, initargs=(os.getpid(), payload), env=threads
             )
         return self._executors[worker].submit(_perform_locally, task)
 
-    def dismiss(self, worker: int) -> None:
-        self._executors.pop(worker).shutdown(kill_workers=True)
-
     def close(self) -> None:
-        for worker in list(self._executors):
-            self.dismiss(worker)
+        for executor in self._executors.values():
+            executor.shutdown(kill_workers=True)
 
 
 def local_pool(jobs: int) -> AbstractContextManager[WorkerPool | None]:
@@ -230,11 +212,11 @@ def _packed(work: Callable[..., Any]) -> bytes:
 
 
 @lru_cache(maxsize=1)
-def _unpacked(parcel: bytes) -> Callable[..., Any]:
+def _unpacked(payload: bytes) -> Callable[..., Any]:
     import cloudpickle
 
     try:
-        classes, work = cloudpickle.loads(parcel)
+        classes, work = cloudpickle.loads(payload)
     except ImportError as error:
         raise InputError(
             f"a worker cannot load your own classes ({error}). "
@@ -246,27 +228,28 @@ def _unpacked(parcel: bytes) -> Callable[..., Any]:
     return work
 
 
-def perform(parcel: bytes, task: Task | None) -> Any:
+def perform(payload: bytes, task: Task | None) -> Any:
     """Run a task in a worker. Given none, the worker gets ready and tells its version."""
     with _one_at_a_time:
-        work = _unpacked(parcel)
+        work = _unpacked(payload)
         with one_thread():
             return __version__ if task is None else work(*task)
 
 
 def _perform_locally(task: Task | None) -> Any:
-    return perform(_parcel_of_this_worker, task)
+    return perform(_payload_of_this_worker, task)
 
 
-def _start_worker(parent: int, parcel: bytes) -> None:
-    global _parcel_of_this_worker
-    _parcel_of_this_worker = parcel
+def _start_worker(parent: int, payload: bytes) -> None:
+    global _payload_of_this_worker
+    _payload_of_this_worker = payload
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the parent ends its workers
     if os.name == "posix":
         threading.Thread(target=_exit_when_orphaned, args=(parent,), daemon=True).start()
 
 
 def _exit_when_orphaned(parent: int) -> None:
+    """joblib's workers would wait for ever for a parent that was killed."""
     while os.getppid() == parent:
         time.sleep(POLL_SECONDS)
     os._exit(1)

@@ -5,11 +5,14 @@ import multiprocessing
 import os
 import random
 import runpy
+import signal
 import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import Future
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 from pandas.testing import assert_frame_equal
@@ -51,6 +54,20 @@ def tell(done, total):
 
 runpy.run_path(sys.argv[1])
 misreport.sweep(**json.loads(sys.argv[2]), progress=tell)
+"""
+ENDLESS_TASKS = """
+import os, signal, threading
+from misreport.sim.workers import in_order
+
+def work():
+    os.write(1, b"playing\\n")
+    threading.Event().wait()
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs inherit "ignore"
+try:
+    list(in_order(work, [()] * 3, 2))
+except KeyboardInterrupt:
+    print("interrupted")
 """
 VARY = {"users.policy": "jitter,equilibrium", "bias.sd": "0.1:0.6:0.1"}
 
@@ -97,13 +114,75 @@ def test_two_processes_give_the_serial_table_though_workers_are_killed(
     assert set(multiprocessing.active_children()) <= others
 
 
-def test_a_run_that_always_kills_its_worker_fails_alone(plugin):
+def assert_a_fatal_run_fails_alone(**options):
     scenario = {**TALK, "users": {"policy": "jitter"}, "replications": 1}
     vary = {"users.options": [{"fatal": True}, {"fatal": False}, {}]}
-    result = sweep(scenario, vary, jobs=2)
+    result = sweep(scenario, vary, **options)
     assert result.summary["failed"] == 1
     assert result.runs.error[0].startswith("WorkerDiedError: its worker died 3 times")
     assert result.runs.information[1] == misreport.run(scenario).summary["information"]
+
+
+def test_a_run_that_always_kills_its_worker_fails_alone(plugin):
+    assert_a_fatal_run_fails_alone(jobs=2)
+
+
+def test_a_death_costs_no_other_worker_its_task(plugin, tmp_path):
+    def work(fatal):
+        with (tmp_path / str(fatal)).open("a") as attempts:
+            attempts.write("x")
+        if fatal:
+            os._exit(1)
+        while not (tmp_path / "given up").exists():
+            time.sleep(0.01)
+        return "played"
+
+    with workers.local_pool(2) as pool:
+        results = workers.as_finished(work, [[(False,)], [(True,)]], pool)
+        number, death = next(results)
+        (tmp_path / "given up").touch()
+        assert (number, type(death), list(results)) == (1, workers.WorkerDiedError, [(0, "played")])
+    assert [(tmp_path / name).read_text() for name in ("False", "True")] == ["x", "xxx"]
+
+
+def test_a_batch_stays_with_one_worker_until_the_others_run_out(plugin):
+    class Instant:
+        deaths = ()
+
+        def workers(self):
+            return "ab"
+
+        def submit(self, worker, payload, task):
+            future = Future()
+            future.set_result(misreport.__version__ if task is None else worker)
+            return future
+
+    results = dict(workers.as_finished(print, [[()] * size for size in (2, 0, 8, 2)], Instant()))
+    given = "".join(results[number] for number in range(12))
+    assert (given[:6], sorted(given[6:10]), given[10:]) == ("aabbbb", list("aabb"), "aa")
+
+
+def test_workers_that_cannot_start_give_one_error(plugin, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os, sys\nif '--process-name' in sys.orig_argv:\n    os._exit(1)\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    with pytest.raises(ChildProcessError, match="workers die as they start"):
+        sweep(TALK, {"bias": [0.1]}, jobs=2)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it signals a process group")
+def test_ctrl_c_ends_busy_workers_quietly():
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    command = [sys.executable, "-c", ENDLESS_TASKS]
+    with subprocess.Popen(command, start_new_session=True, **pipes) as process:
+        try:
+            assert [process.stdout.readline() for _ in range(2)] == ["playing\n"] * 2
+            os.killpg(process.pid, signal.SIGINT)
+            # Workers share these pipes, so they end only when the workers have all gone too.
+            assert process.communicate(timeout=PATIENCE) == ("interrupted\n", "")
+        finally:
+            process.kill()
 
 
 def test_a_sweep_killed_at_random_moments_resumes(scenario, plugin, tmp_path):
@@ -155,7 +234,7 @@ def test_a_run_has_one_blas_thread_and_the_caller_keeps_its_own():
 
 @pytest.fixture
 def dask_cluster(tmp_path):
-    """The address of a scheduler on loopback, and its two workers' processes."""
+    """A scheduler on loopback with two workers, and a way to add more."""
     distributed = pytest.importorskip("distributed")
     (home := tmp_path / "cluster").mkdir()
     found = home / "scheduler.json"
@@ -170,19 +249,23 @@ def dask_cluster(tmp_path):
             started.callback(process.kill)
             return process
 
-        start("scheduler", "--port", "0")
-        processes = [start("worker", "--no-nanny", "--nthreads", "2") for _ in range(2)]
+        def add_worker():
+            return start("worker", "--no-nanny", "--nthreads", "2")
+
+        scheduler, processes = start("scheduler", "--port", "0"), [add_worker(), add_worker()]
         options = {"timeout": PATIENCE, "set_as_default": False}
         with distributed.Client(scheduler_file=str(found), **options) as client:
             client.wait_for_workers(2, timeout=PATIENCE)
             address = client.scheduler.address
-        yield address, processes
+        yield SimpleNamespace(
+            address=address, scheduler=scheduler, workers=processes, add_worker=add_worker
+        )
 
 
 def test_dask_gives_the_serial_table_without_the_file_though_a_worker_is_killed(
     scenario, dask_cluster, tmp_path, monkeypatch
 ):
-    (address, processes), serial = dask_cluster, sweep(scenario, VARY)
+    address, processes, serial = dask_cluster.address, dask_cluster.workers, sweep(scenario, VARY)
     moment = random.Random(3).randrange(10, 30)
 
     def disturb(done, total):
@@ -198,6 +281,35 @@ def test_dask_gives_the_serial_table_without_the_file_though_a_worker_is_killed(
     monkeypatch.setattr(cluster, "WAIT_FOR_WORKERS_SECONDS", 0.1)
     with pytest.raises(InputError, match=r"has no workers\. Start some"):
         sweep(TALK, {"bias": [0.1]}, **options)
+
+
+def test_on_dask_a_fatal_run_fails_alone_and_late_workers_get_the_classes(plugin, dask_cluster):
+    def add_two_workers(done, total):
+        if done == 0:
+            dask_cluster.add_worker()
+            dask_cluster.add_worker()
+
+    assert_a_fatal_run_fails_alone(scheduler=dask_cluster.address, jobs=2, progress=add_two_workers)
+
+
+def test_another_release_on_the_cluster_and_a_lost_scheduler_are_named(
+    plugin, dask_cluster, monkeypatch
+):
+    options = {"scheduler": dask_cluster.address, "jobs": None}
+    with monkeypatch.context() as patch:
+        patch.setattr(workers, "__version__", "0.0.1")
+        with pytest.raises(
+            InputError, match=f"has misreport {misreport.__version__}. Install 0.0.1"
+        ):
+            sweep(TALK, {"bias": [0.1]}, **options)
+
+    def kill_the_scheduler(done, total):
+        if done == 1:
+            dask_cluster.scheduler.kill()
+
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 3)
+    with pytest.raises(InputError, match=f"scheduler: lost {dask_cluster.address}"):
+        sweep(TALK, {"bias": "0.1:0.5:0.1"}, **options, progress=kill_the_scheduler)
 
 
 def test_a_scheduler_that_does_not_answer_is_refused(tmp_path, monkeypatch):

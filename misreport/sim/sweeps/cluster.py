@@ -1,17 +1,12 @@
-"""The workers of an existing Dask cluster, as a pool.
+"""The workers of an existing Dask cluster, as a pool."""
 
-Each task is pinned to one worker. Left to itself, Dask would count a death against every task
-queued on that worker, and would run tasks in threads that share one process's models.
-"""
-
-import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, Future
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 
 from misreport.errors import InputError, missing_extra
-from misreport.sim.workers import POLL_SECONDS, Task, WorkerPool, perform
+from misreport.sim.workers import Task, WorkerPool, perform
 
 CONNECT_SECONDS = 10.0
 WAIT_FOR_WORKERS_SECONDS = 60.0
@@ -31,10 +26,8 @@ def cluster_pool(address: str, most: int | None) -> Iterator[WorkerPool]:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(f"scheduler: cannot reach {address} ({error}). {fix}") from None
-    try:
+    with closing(client):
         yield _ClusterPool(client, address, most)
-    finally:
-        client.close()
 
 
 class _ClusterPool:
@@ -44,45 +37,31 @@ class _ClusterPool:
         self.deaths: tuple[type[BaseException], ...] = (KilledWorker, CancelledError, OSError)
         self._client, self._address, self._most = client, address, most
         self._workers: list[str] = []
-        self._parcels: dict[str, Any] = {}
-        self._next_look = 0.0
+        self._payloads: dict[str, Any] = {}
 
     def workers(self) -> Sequence[str]:
         """Workers may come and go. With none at all, this waits a while for one."""
-        if time.monotonic() >= self._next_look:
-            give_up = time.monotonic() + WAIT_FOR_WORKERS_SECONDS
-            while not (present := self._present()):
-                if time.monotonic() >= give_up:
-                    raise InputError(
-                        f"scheduler: {self._address} has no workers. "
-                        f"Start some with: dask worker {self._address} --nthreads 1"
-                    )
-                time.sleep(POLL_SECONDS)
-            # Those in use stay first, so that `most` never drops one in mid-run.
-            staying = [worker for worker in self._workers if worker in present]
-            self._workers = list(dict.fromkeys([*staying, *present]))[: self._most]
-            self._next_look = time.monotonic() + POLL_SECONDS
+        try:
+            while not (present := self._client.nthreads()):
+                self._client.wait_for_workers(1, WAIT_FOR_WORKERS_SECONDS)
+        except TimeoutError:
+            fix = f"Start some with: dask worker {self._address} --nthreads 1"
+            raise InputError(f"scheduler: {self._address} has no workers. {fix}") from None
+        except Exception as error:  # which error depends on how far Dask got in reconnecting
+            fix = "Start it again, and repeat the command."
+            raise InputError(f"scheduler: lost {self._address}. {fix}") from error
+        # Those in use stay first, so that `most` never drops one in mid-run.
+        staying = [worker for worker in self._workers if worker in present]
+        self._workers = list(dict.fromkeys([*staying, *present]))[: self._most]
         return self._workers
 
-    def _present(self) -> dict[str, int]:
+    def submit(self, worker: str, payload: bytes, task: Task | None) -> Future[Any]:
         try:
-            return self._client.nthreads()
-        except Exception as error:  # which error depends on how far Dask got in reconnecting
-            raise InputError(
-                f"scheduler: lost {self._address}. Start it again, and repeat the command."
-            ) from error
-
-    def submit(self, worker: str, parcel: bytes, task: Task | None) -> Future[Any]:
-        try:
-            if worker not in self._parcels:
+            if task is None:
                 # Through the scheduler, since the workers may be out of this machine's reach.
                 options = {"hash": False, "direct": False, "timeout": CONNECT_SECONDS}
-                [self._parcels[worker]] = self._client.scatter([parcel], [worker], **options)
+                [self._payloads[worker]] = self._client.scatter([payload], [worker], **options)
             executor = self._client.get_executor(workers=[worker], pure=False)
-            return executor.submit(perform, self._parcels[worker], task)
+            return executor.submit(perform, self._payloads[worker], task)
         except Exception as error:  # likewise; if the scheduler is gone, `workers` will say so
             raise ConnectionError(f"cannot reach the worker {worker}") from error
-
-    def dismiss(self, worker: str) -> None:
-        self._parcels.pop(worker, None)
-        self._next_look = 0.0
