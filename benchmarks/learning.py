@@ -50,7 +50,7 @@ TALKERS: dict[str, dict[str, Any]] = {
 
 def _runs(scenario: dict[str, Any]) -> list[dict[str, Any]]:
     quiet = {**scenario, **LATE, "record": {"regret": False}}
-    return [simulate(misreport.load(quiet, seed=seed)) for seed in SEEDS]
+    return [simulate(misreport.load(quiet, seed=seed)).to_json() for seed in SEEDS]
 
 
 def _verdicts(runs: list[dict[str, Any]]) -> str:

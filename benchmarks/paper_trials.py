@@ -9,13 +9,13 @@ import numpy as np
 
 from benchmarks.harness import data_file
 from misreport.arrays import Array, squared_norms
+from misreport.games.cheap_talk.schema import TalkScenario
+from misreport.games.cheap_talk.talk import Talk, talk_of
 from misreport.mechanisms.cheap_talk.dependence import explained_by_z
 from misreport.mechanisms.cheap_talk.game import Equilibrium, Game
 from misreport.mechanisms.cheap_talk.priors import Cloud
 from misreport.mechanisms.cheap_talk.rules import on_axis
 from misreport.scenarios.loading import load
-from misreport.scenarios.schema.cheap_talk import TalkScenario
-from misreport.scenarios.talk import Talk, talk_of
 
 DRAWS = 50
 SPLITS = 3

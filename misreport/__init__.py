@@ -10,46 +10,50 @@ from typing import TYPE_CHECKING, Any
 from misreport.version import __version__
 
 if TYPE_CHECKING:
-    from misreport.agents.policies import LabelerPolicy, LearnerPolicy, UserPolicy
-    from misreport.agents.policies.base import LabelerView, UserView
+    from misreport.agents.players import Labeler, Reporter, User
+    from misreport.agents.policies import LabelerPolicy, LearnerPolicy, ReporterPolicy, UserPolicy
+    from misreport.agents.policies.base import LabelerView, UserView, View
     from misreport.errors import InputError
+    from misreport.game import ReportingGame, Role
     from misreport.mechanisms.cheap_talk.game import Game
     from misreport.mechanisms.cheap_talk.rules import Rule
     from misreport.mechanisms.classification.concepts import ConceptClass, Items, Pool
     from misreport.mechanisms.classification.mechanism import Mechanism
     from misreport.mechanisms.classification.poll import Lottery, Poll
     from misreport.scenarios.loading import load
-    from misreport.scenarios.schema import Scenario
-    from misreport.sim.experiments.audit import audit
+    from misreport.scenarios.schema import Group, Scenario
+    from misreport.sim.building import build_model
     from misreport.sim.experiments.compare import compare
-    from misreport.sim.experiments.disclose import disclose
+    from misreport.sim.experiments.one_shot import audit, disclose, solve, to_efg
     from misreport.sim.experiments.run import run
-    from misreport.sim.experiments.solve import solve, to_efg
     from misreport.sim.experiments.tournament import tournament
-    from misreport.sim.models import build_model
+    from misreport.sim.metrics import Metric
+    from misreport.sim.model import ReportingModel
     from misreport.sim.results import Result
     from misreport.sim.stored import read
     from misreport.sim.sweeps import sweep
     from misreport.views.report import figures, report
 
 _HOMES = {
-    "agents.policies": ("LabelerPolicy", "LearnerPolicy", "UserPolicy"),
-    "agents.policies.base": ("LabelerView", "UserView"),
+    "agents.players": ("Labeler", "Reporter", "User"),
+    "agents.policies": ("LabelerPolicy", "LearnerPolicy", "ReporterPolicy", "UserPolicy"),
+    "agents.policies.base": ("LabelerView", "UserView", "View"),
     "errors": ("InputError",),
+    "game": ("ReportingGame", "Role"),
     "mechanisms.cheap_talk.game": ("Game",),
     "mechanisms.cheap_talk.rules": ("Rule",),
     "mechanisms.classification.concepts": ("ConceptClass", "Items", "Pool"),
     "mechanisms.classification.mechanism": ("Mechanism",),
     "mechanisms.classification.poll": ("Lottery", "Poll"),
     "scenarios.loading": ("load",),
-    "scenarios.schema": ("Scenario",),
-    "sim.experiments.audit": ("audit",),
+    "scenarios.schema": ("Group", "Scenario"),
+    "sim.building": ("build_model",),
     "sim.experiments.compare": ("compare",),
-    "sim.experiments.disclose": ("disclose",),
+    "sim.experiments.one_shot": ("audit", "disclose", "solve", "to_efg"),
     "sim.experiments.run": ("run",),
-    "sim.experiments.solve": ("solve", "to_efg"),
     "sim.experiments.tournament": ("tournament",),
-    "sim.models": ("build_model",),
+    "sim.metrics": ("Metric",),
+    "sim.model": ("ReportingModel",),
     "sim.results": ("Result",),
     "sim.stored": ("read",),
     "sim.sweeps": ("sweep",),
@@ -57,10 +61,12 @@ _HOMES = {
 }
 
 __all__ = [
-    "ConceptClass", "Game", "InputError", "Items", "LabelerPolicy", "LabelerView", "LearnerPolicy",
-    "Lottery", "Mechanism", "Poll", "Pool", "Result", "Rule", "Scenario", "UserPolicy", "UserView",
-    "__version__", "audit", "build_model", "compare", "disclose", "figures", "load", "read",
-    "report", "run", "solve", "sweep", "to_efg", "tournament",
+    "ConceptClass", "Game", "Group", "InputError", "Items", "Labeler", "LabelerPolicy",
+    "LabelerView", "LearnerPolicy", "Lottery", "Mechanism", "Metric", "Poll", "Pool", "Reporter",
+    "ReporterPolicy", "ReportingGame", "ReportingModel", "Result", "Role", "Rule", "Scenario",
+    "User", "UserPolicy", "UserView", "View", "__version__", "audit", "build_model", "compare",
+    "disclose", "figures", "load", "read", "report", "run", "solve", "sweep", "to_efg",
+    "tournament",
 ]  # fmt: skip
 
 

@@ -82,3 +82,11 @@ def chunks(count: int, cells_per_row: int, cells: int = 4_000_000) -> list[slice
 def spread(count: int, most: int) -> Array:
     """At most `most` evenly spaced indices below `count`."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+
+
+def mean_of(values: Array) -> float:
+    """The mean of the values that are not NaN."""
+    given = values[~np.isnan(values)]
+    if len(given) and given.min() == given.max():
+        return float(given[0])  # a constant's mean, free of rounding
+    return float(given.mean()) if len(given) else np.nan

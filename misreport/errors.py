@@ -2,13 +2,20 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 
 class InputError(ValueError):
     """A scenario, table or argument cannot be used. The message says where, why and the fix."""
+
+    def __init__(
+        self, problem: str = "", places: Sequence[str] = (), stray_key: str | None = None
+    ) -> None:
+        """`places` are the file and keys, outermost first. `stray_key` is a key unknown there."""
+        super().__init__(": ".join([*places, str(problem)]))
+        self.problem, self.places, self.stray_key = problem, tuple(places), stray_key
 
 
 @contextmanager
@@ -19,7 +26,8 @@ def blame(place: object) -> Iterator[None]:
     except InputError as error:
         if not place:
             raise
-        raise InputError(f"{place}: " + str(error).replace(f"{place}: ", "", 1)) from None
+        inner = [each for each in error.places if each != str(place)]
+        raise InputError(error.problem, [str(place), *inner], error.stray_key) from None
 
 
 def listing(values: Iterable[object], most: int = 12) -> str:
@@ -32,15 +40,26 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def unknown(noun: str, name: object, known: Iterable[object]) -> InputError:
-    """The error for a name that is not one of `known`, with the likeliest one meant."""
+def likeliest(name: object, known: Iterable[object]) -> str | None:
+    """The known name that was most likely meant, if any is close."""
     spelt = {str(option).casefold(): str(option) for option in known}
     close = difflib.get_close_matches(str(name).casefold(), spelt, n=1)
-    if close:
-        fix = f"Did you mean {spelt[close[0]]!r}?"
+    return spelt[close[0]] if close else None
+
+
+def unknown(noun: str, name: object, known: Iterable[object], otherwise: str = "") -> InputError:
+    """The error for a name that is not one of `known`. `otherwise` is said if none is close."""
+    options = list(dict.fromkeys(map(str, known)))
+    if meant := likeliest(name, options):
+        fix = f"Did you mean {meant!r}?"
     else:
-        fix = f"Choose from: {listing(spelt.values(), 24)}." if spelt else "There are none here."
+        fix = f"Choose from: {listing(options, 24)}." if options else "There are none here."
+        fix += f" {otherwise}" * bool(otherwise)
     return InputError(f"unknown {noun} {name!r}. {fix}")
+
+
+def unknown_key(noun: str, key: str, known: Iterable[object]) -> InputError:
+    return InputError(unknown(noun, key, known).problem, stray_key=key)
 
 
 def complaint(error: Mapping[str, Any]) -> str:

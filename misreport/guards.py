@@ -4,7 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from misreport.arrays import Array, read_only
+from misreport.arrays import Array, freeze, read_only
+
+
+class Guarded:
+    """Its arrays stay read-only in a copy, where NumPy would make them writable again."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        freeze(self)
 
 
 def guarded(values: Any) -> Array:

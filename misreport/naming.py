@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 
 import pydantic
 
-from misreport.errors import InputError, blame, complaint, unknown
+from misreport.errors import InputError, blame, complaint, unknown, unknown_key
 
 _families: list[type["Named"]] = []
 
@@ -51,9 +51,8 @@ class Named:
     @classmethod
     def find(cls, name: str) -> type[Self]:
         if name not in cls._members and name not in cls.known():
-            refusal = str(unknown(cls.noun, name, cls._members))
-            own = " A class of your own needs a `name`, and its file given to --plugin."
-            raise InputError(refusal if refusal.endswith("?") else refusal + own)
+            own = "A class of your own needs a `name`, and its file given to --plugin."
+            raise unknown(cls.noun, name, cls.known(), own)
         return cls._members[name]
 
     @classmethod
@@ -67,9 +66,13 @@ class Named:
         return any(default is ... for default in cls.options().values())
 
     @classmethod
+    def needing_no_options(cls) -> list[str]:
+        return [name for name, member in cls.known().items() if not member.needs_options()]
+
+    @classmethod
     def check(cls, options: Mapping[str, Any]) -> dict[str, Any]:
         for key in options.keys() - cls.options().keys():
-            raise unknown(f"{cls.name} option", key, cls.options())
+            raise unknown_key(f"{cls.name} option", key, cls.options())
         try:
             return dict(_options_model(cls)(**options))
         except pydantic.ValidationError as failure:

@@ -15,11 +15,14 @@ from typing import Any
 import numpy as np
 
 from misreport.errors import InputError
-from misreport.naming import built_in
+from misreport.naming import Named, built_in
 
-OPENING = "Your "  # of the note that an exception carries
 CONSTANTS = (type(None), bool, int, float, complex, str, bytes, range, np.generic)
 _files_of_sent: dict[type, str] = {}
+
+
+class Location(str):
+    """The note on an exception that says where in the user's code it arose."""
 
 
 def code_hash(member: type) -> str:
@@ -124,8 +127,8 @@ def located(model: Any = None) -> Iterator[None]:
 def location(error: BaseException, round_: int = 0) -> str | None:
     """The class, the round and the user's own frames; None if no class of theirs took part."""
     for note in getattr(error, "__notes__", ()):
-        if note.startswith(OPENING):
-            return str(note)
+        if isinstance(note, Location):
+            return note
     frames = list(traceback.walk_tb(error.__traceback__))
     owners = [(place, own) for place, (f, _) in enumerate(frames) if (own := _owner(f))]
     if not owners or isinstance(error, InputError):
@@ -137,14 +140,15 @@ def location(error: BaseException, round_: int = 0) -> str | None:
     ]
     member = owners[-1][1]
     theirs = [_restored(frame, _files_of_sent.get(owners[0][1], "")) for frame in theirs]
-    what = f"{getattr(member, 'noun', 'class')} {getattr(member, 'name', member.__name__)!r}"
+    named = issubclass(member, Named) and hasattr(member, "name")
+    what = f"{member.noun} {member.name!r}" if named else f"class {member.__name__!r}"
     when = f" in round {round_:,}" if round_ else ""
     cause = f"{type(error).__name__}: {error}".removesuffix(": ")
-    note = f"{OPENING}{what} failed{when}. {cause}\n{''.join(traceback.format_list(theirs))}"
+    note = f"Your {what} failed{when}. {cause}\n{''.join(traceback.format_list(theirs))}"
     if "read-only" in cause:
         note += "The arrays that a class is given are read-only. Change a .copy() instead."
-    error.add_note(note.rstrip())
-    return note.rstrip()
+    error.add_note(found := Location(note.rstrip()))
+    return found
 
 
 def source_file(member: type) -> str:

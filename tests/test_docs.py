@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import tomllib
 import typing
 from pathlib import Path
@@ -14,10 +15,10 @@ import misreport
 from misreport import limits
 from misreport.cli import app, invoke
 from misreport.cli.catalogue import FAMILIES
+from misreport.games import FOLDERS
 from misreport.scenarios.readers.layout import Layout
-from misreport.scenarios.schema import GAMES
-from misreport.sim.metrics import METRICS
 
+GAMES = [type(misreport.ReportingGame.named(name)) for name in FOLDERS]
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+)")?\n((?s:.*?))^```', re.MULTILINE)
@@ -40,6 +41,7 @@ def runnable(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if runnable(page)])
 def test_every_snippet_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    shutil.copy(ROOT / "examples" / "own_game.py", tmp_path)
     namespace = {"__name__": "snippet"}
     for language, name, code in runnable(page):
         if name:
@@ -71,7 +73,7 @@ def keys_of(section, prefix=""):
 
 
 def test_the_scenario_reference_lists_exactly_the_schemas_keys():
-    keys = {pair for game in GAMES.values() for pair in keys_of(game)}
+    keys = {pair for game in GAMES for pair in keys_of(game.scenario)}
     tables = [t for t in text("scenarios.md").split("\n\n") if t.startswith("| Key |")]
     listed = quoted(" ".join(row.split("|")[1] for table in tables for row in table.splitlines()))
     assert {key for key, is_table in keys if not is_table} <= listed <= {key for key, _ in keys}
@@ -83,14 +85,14 @@ def test_every_name_option_metric_limit_and_flag_is_documented():
     for family in FAMILIES.values():
         for name, member in family.known().items():
             assert any({name, *member.options()} <= row for row in rows), name
-    assert set(METRICS) <= quoted(text("commands.md"))
+    assert {name for game in GAMES for name in game.metrics} <= quoted(text("commands.md"))
     for limit in vars(limits).values():
         if isinstance(limit, limits.Limit):
             assert f"| {limit.most:,} | {limit.what} |" in text("scenarios.md")
     for name, command in typer.main.get_command(app).commands.items():
         flags = [flag for option in command.params for flag in option.opts if flag[0] == "-"]
         assert all(f"`{word}" in text("commands.md") for word in (name, *flags)), name
-    api = text("python.md") + text("extending.md")
+    api = text("python.md") + text("extending.md") + text("own-game.md")
     assert [name for name in misreport.__all__ if name not in api] == ["__version__"]
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from misreport import limits
 from misreport.agents.roster import Roster
+from misreport.agents.turnover import Turnover
 from misreport.arrays import Array
 
 
@@ -26,6 +27,10 @@ class Network(ABC):
     @abstractmethod
     def neighbours_of(self, agents: Array, coins: Array) -> Array:
         """One neighbour of each agent, picked by a uniform draw; itself if it has none."""
+
+    @abstractmethod
+    def after(self, turnover: Turnover, blocks: Array, rng: np.random.Generator) -> "Network":
+        """The network without those who left, and with newcomers from these blocks."""
 
 
 class Links(Network):
@@ -47,6 +52,21 @@ class Links(Network):
 
     def neighbours_of(self, agents: Array, coins: Array) -> Array:
         return self._ends[self._starts[agents] + (coins * self._degrees[agents]).astype(np.intp)]
+
+    def after(self, turnover: Turnover, blocks: Array, rng: np.random.Generator) -> "Links":
+        """A newcomer is linked to as many agents as the average one has, picked at random."""
+        import networkx as nx
+
+        places = {old: new for new, old in enumerate(np.flatnonzero(turnover.kept).tolist())}
+        graph = nx.empty_graph(len(places))
+        staying = (link for link in self._graph.edges if places.keys() >= set(link))
+        graph.add_edges_from((places[one], places[other]) for one, other in staying)
+        links = max(1, round(2 * self._graph.number_of_edges() / len(self._graph)))
+        for node in range(len(places), len(places) + turnover.added):
+            graph.add_node(node)
+            others = rng.choice(node, min(links, node), replace=False).tolist()
+            graph.add_edges_from((node, other) for other in others)
+        return Links(graph)
 
 
 class Cliques(Network):
@@ -77,6 +97,9 @@ class Cliques(Network):
         ahead = 1 + (coins * (sizes - 1)).astype(np.intp)
         return self._order[self._starts[blocks] + (self._place[agents] + ahead) % sizes]
 
+    def after(self, turnover: Turnover, blocks: Array, rng: np.random.Generator) -> "Cliques":
+        return Cliques(np.append(self._blocks[turnover.kept], blocks))
+
 
 @dataclass(frozen=True, eq=False)
 class Fermi:
@@ -97,4 +120,10 @@ class Fermi:
         lead = self.selection * (utilities[models] - utilities[agents])
         places = roster.places[np.where(copies < (1 + np.tanh(lead / 2)) / 2, models, agents)]
         mutants = rng.choice(self.options, len(agents))
-        roster.assign(agents, np.where(mutates < self.mutation, mutants, places))
+        places, own = np.where(mutates < self.mutation, mutants, places), roster.own_steps
+        if own.any():
+            # A step is part of an agent's class, so it can be neither copied nor given up.
+            places = np.where(
+                own[places] | own[roster.places[agents]], roster.places[agents], places
+            )
+        roster.assign(agents, places)

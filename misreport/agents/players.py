@@ -1,12 +1,14 @@
-"""The Mesa agents. Users and labelers are windows on their model's columns."""
+"""The Mesa agents. Those who report are windows on their model's columns."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import mesa
 import numpy as np
 
-from misreport.agents.policies import LearnerPolicy, Policy
+from misreport.agents.own_step import register_as_policy
+from misreport.agents.policies import LabelerPolicy, LearnerPolicy, Policy, UserPolicy
+from misreport.agents.policies.base import View
 from misreport.agents.roster import checked_rows, ready
 from misreport.arrays import Array
 from misreport.errors import InputError
@@ -17,8 +19,8 @@ from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.mechanisms.classification.poll import Lottery
 
 
-class Column:
-    """An attribute that is the agent's row of one of the model's columns; None before round 1."""
+class ColumnValue:
+    """An attribute that is the agent's row of one of the model's columns; None until it plays."""
 
     def __init__(self, settable: bool = False) -> None:
         self._settable = settable
@@ -27,61 +29,140 @@ class Column:
         self._name = name
 
     def __get__(self, agent: Any, owner: type) -> Any:
-        return self if agent is None else agent.model.read(self._name, agent.index)
+        if agent is None:
+            return self
+        return None if agent.index is None else agent.model.read(self._name, agent.index)
 
     def __set__(self, agent: Any, value: Any) -> None:
         if not self._settable:
             raise AttributeError(f"{self._name} is a result of play, so it cannot be set")
-        agent.model.write(self._name, agent.index, value)
+        agent.model.write(self._name, agent.playing_index(), value)
 
 
 class Player(mesa.Agent):
-    def remove(self) -> None:
-        raise InputError("a model's players are fixed. Change this one's policy instead.")
+    """Every agent has these three, so that one DataCollector serves them all."""
+
+    group: Any = None
+    utility: Any = None
+    regret: Any = None
 
 
 class Reporter(Player):
-    """One who supplies data. `policy` may be set at any time, to a name or an instance."""
+    """One who supplies data. `policy` may be set at any time, to a name or an instance.
 
-    truth, report, utility, regret = Column(), Column(), Column(), Column()
+    A subclass with a `step` of its own needs no policy: each round, its step sets `self.report`.
+    If it also sets `policy_name`, a scenario can name it as a group's policy.
+    """
 
-    def __init__(self, model: Any, index: int) -> None:
+    family: ClassVar[Any] = None  # the policies among which `policy_name` is found
+    truth, utility, regret = ColumnValue(), ColumnValue(), ColumnValue()
+    _index: int | None = None
+    _turn: tuple[View, int] | None = None
+    _proposal: Any = None
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "policy_name" in vars(cls):
+            register_as_policy(cls)
+
+    def __init__(self, model: Any, group: str | None = None) -> None:
+        """It joins this group, by default the first, from the next round on."""
+        if model.reporters.is_complete:
+            model.check_joining(type(self), 1)
         super().__init__(model)
-        self.index = index
+        self._index = model.reporters.admit(self, group)
+
+    def remove(self) -> None:
+        """Leave the game. In mid-round it still counts in that round."""
+        self.model.reporters.dismiss(self)
+        super().remove()
 
     @property
-    def group(self) -> str:
-        return self.model.groups.names[self.model.groups.of[self.index]]
+    def index(self) -> int | None:
+        """Its row in the model's columns and in its policy's state; None if it is not playing."""
+        if self._index is None:
+            self.model.settle()
+        return self._index
+
+    @index.setter
+    def index(self, index: int | None) -> None:
+        self._index = index
+
+    def playing_index(self) -> int:
+        if self.index is None:
+            raise InputError("this agent has left, or joins only when the round ends.")
+        return self.index
 
     @property
-    def policy(self) -> Policy:
-        return self.model.roster.policies[self.model.roster.places[self.index]]
+    def group(self) -> str | None:
+        index, groups = self.index, self.model.groups
+        return None if index is None else groups.names[groups.of[index]]
+
+    @property
+    def policy(self) -> Policy | None:
+        index, roster = self.index, self.model.roster
+        return None if index is None else roster.policies[roster.places[index]]
 
     @policy.setter
     def policy(self, policy: str | Policy) -> None:
-        self.model.roster.assign(self.index, self.model.roster.enlist(policy))
+        self.model.reporters.switch(np.array([self.playing_index()]), policy)
+
+    @property
+    def report(self) -> Any:
+        """Its last report. Its own `step` sets the next one."""
+        if self._proposal is not None or self.index is None:
+            return self._proposal
+        return self.model.read("report", self.index)
+
+    @report.setter
+    def report(self, report: Any) -> None:
+        if self._turn is None and report is not None:
+            raise AttributeError("report is a result of play, so only its own step can set it")
+        self._proposal = report
+
+    @property
+    def view(self) -> Any:
+        """During its own step, what a policy would be shown, with this agent's row alone."""
+        return self._turn and self._turn[0].part(slice(self._turn[1], self._turn[1] + 1))
+
+    def take_turn(self, view: View, row: int) -> Any:
+        """Run its own step, and give the report that this set; None if it set none."""
+        self._turn = view, row
+        try:
+            self.step()
+            return self._proposal
+        finally:
+            self._turn = self._proposal = None
 
 
 class User(Reporter):
     """Holds a private dataset, and wants the model that it would train plus a bias."""
 
-    deployed, learner, bias = Column(), Column(), Column(settable=True)
+    family = UserPolicy
+    deployed, learner, bias = ColumnValue(), ColumnValue(), ColumnValue(settable=True)
 
 
 class Labeler(Reporter):
     """Holds labels or a head count, and wants the concept that fits them best."""
 
-    name, weight, lied, pivotal = Column(), Column(), Column(), Column()
+    family = LabelerPolicy
+    name, weight, lied, pivotal = ColumnValue(), ColumnValue(), ColumnValue(), ColumnValue()
 
 
 class Learner(Player):
-    """Deploys a model for each of its users. `utility` is its mean over them in the last round."""
+    """Deploys a model for each of its users. `utility` is its mean over them in the last round.
 
-    def __init__(self, model: Any, group: str, policy: str, options: Mapping[str, Any]) -> None:
+    `number` is what a user's `learner` holds. No two learners ever share one.
+    """
+
+    def __init__(self, model: Any, group: str, policy: LearnerPolicy, number: int) -> None:
         super().__init__(model)
-        self.group, self.users = group, 0
-        self.utility: float | None = None
-        self.adopt(policy, options)
+        self.group, self._policy, self.number, self.users = group, policy, number, 0
+
+    def remove(self) -> None:
+        """Leave the game. From the next round its users go to the other learners."""
+        self.model.dismiss_learner(self)
+        super().remove()
 
     def adopt(self, policy: str | LearnerPolicy, options: Mapping[str, Any] | None = None) -> None:
         self._policy = ready(LearnerPolicy, policy, options, 1, self.model.streams.policies)
@@ -108,13 +189,17 @@ class Learner(Player):
 class Committee(Player):
     """Runs the mechanism on the reports. `mechanism` may be set to a name or an instance."""
 
-    def __init__(self, model: Any, game: str, mechanism: str) -> None:
+    group = "committee"
+
+    def __init__(self, model: Any, mechanism: Mechanism) -> None:
         super().__init__(model)
-        self._game = game
         self.mechanism = mechanism
         self.lottery: Lottery | None = None
         self.concept: Array | None = None
         self.dictator: int | None = None
+
+    def remove(self) -> None:
+        raise InputError("the game needs its committee. Change its mechanism instead.")
 
     @property
     def mechanism(self) -> Any:
@@ -122,9 +207,12 @@ class Committee(Player):
 
     @mechanism.setter
     def mechanism(self, mechanism: str | Mechanism) -> None:
-        made = Mechanism.create(mechanism) if isinstance(mechanism, str) else mechanism
-        if self._game not in getattr(made, "games", ()):
-            raise InputError(f"'{made}' is no mechanism for the {self._game} game. Choose another.")
+        setting = self.model.setting
+        made = setting.create_mechanism(mechanism) if isinstance(mechanism, str) else mechanism
+        if setting.game not in getattr(made, "games", ()):
+            raise InputError(
+                f"'{made}' is no mechanism for the {setting.game} game. Choose another."
+            )
         self._mechanism = made
 
     def draw(self, lottery: Lottery, rng: np.random.Generator) -> Array:

@@ -1,12 +1,15 @@
 """Which policy each agent follows, and so which cohorts there are."""
 
+import copy
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from misreport.agents.own_step import OwnStep, agent_class_of
 from misreport.agents.policies import Policy
+from misreport.agents.turnover import Turnover
 from misreport.arrays import Array
 from misreport.errors import InputError
 
@@ -25,10 +28,6 @@ class Cohort(Generic[P]):
         """`agents` as a slice where it can be one, since a slice indexes without copying."""
         first, last = int(self.agents[0]), int(self.agents[-1])
         return slice(first, last + 1) if last - first + 1 == len(self.agents) else self.agents
-
-    def checked(self, reports: Any, like: Array, missing: bool = False) -> Array:
-        """The policy's reports, if there is a usable one for each agent."""
-        return checked_rows(self.policy, "reports", reports, like, missing)
 
 
 def checked_rows(policy: Policy, what: str, rows: Any, like: Array, missing: bool = False) -> Array:
@@ -53,20 +52,38 @@ class Roster(Generic[P]):
     def __init__(self, family: Any, count: int, rng: np.random.Generator) -> None:
         self.policies: list[P] = []
         self.places = np.zeros(count, dtype=np.intp)
-        self._family, self._rng = family, rng
+        self.family, self._rng = family, rng
         self._options: list[Mapping[str, Any] | None] = []
         self._cohorts: list[Cohort[P]] | None = None
 
     def enlist(self, policy: str | P, options: Mapping[str, Any] | None = None) -> int:
         """The place of this policy in `policies`, added if it is new."""
+        own = agent_class_of(self.family, policy)
         for place, known in enumerate(self.policies):
-            if known is policy or (
-                str(known) == policy and self._options[place] == (options or {})
-            ):
+            named = str(known) == policy and self._options[place] == (options or {})
+            if known is policy or (named if own is None else agent_class_of(None, known) is own):
                 return place
+        count = len(self.places)
+        made = OwnStep(own) if own else ready(self.family, policy, options, count, self._rng)
         self._options.append((options or {}) if isinstance(policy, str) else None)
-        self.policies.append(ready(self._family, policy, options, len(self.places), self._rng))
+        self.policies.append(made)  # type: ignore[arg-type]
         return len(self.policies) - 1
+
+    def follow(self, turnover: Turnover, places: Array) -> None:
+        """`places` are those of the newcomers' policies."""
+        for policy in self.policies:
+            policy.resize(turnover.kept, turnover.added, self._rng)
+        self.places, self._cohorts = np.append(self.places[turnover.kept], places), None
+
+    def check_follows(self, turnover: Turnover) -> None:
+        """Raise now whatever `follow` would, and change nothing."""
+        for policy in self.policies:
+            copy.deepcopy(policy).resize(turnover.kept, turnover.added, np.random.default_rng(0))
+
+    @property
+    def own_steps(self) -> Array:
+        """Which of the policies stand for agents with a step of their own."""
+        return np.array([isinstance(policy, OwnStep) for policy in self.policies])
 
     def assign(self, agents: Array | slice | int, places: Array | int) -> None:
         self.places[agents] = places

@@ -6,11 +6,12 @@ from contextlib import suppress
 from typing import Any
 
 from misreport.agents.policies import LabelerPolicy, LearnerPolicy, UserPolicy
+from misreport.game import ReportingGame
+from misreport.games.committee.generators import Generator
 from misreport.mechanisms.classification.concepts import ConceptClass
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.mechanisms.training import Trainer
 from misreport.scenarios.bundled import bundled
-from misreport.scenarios.generators import Generator
 
 FAMILIES: dict[str, Any] = {
     "user_policies": UserPolicy,
@@ -31,7 +32,14 @@ def catalogue() -> dict[str, list[dict[str, Any]]]:
             for name, raw in scenarios.items()
         ]
     }
-    for key, family in FAMILIES.items():
+    games = ReportingGame.known()
+    listed["games"] = [
+        {"name": name, "summary": game.summary(), "commands": game.commands()}
+        for name, game in games.items()
+    ]
+    own = (family for game in games.values() for family in game.families())
+    added = {f"{f.noun.replace(' ', '_')}": f for f in own if f not in FAMILIES.values()}
+    for key, family in (FAMILIES | added).items():
         listed[key] = [_entry(name, member) for name, member in family.known().items()]
     return listed
 

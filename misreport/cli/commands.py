@@ -65,7 +65,7 @@ def _finish(result: "Result", as_json: bool, written: "Destination") -> None:
 
 @app.command("list")
 def list_(plugins: Plugins = None, as_json: AsJson = False) -> None:
-    """Bundled scenarios, policies, mechanisms and concept classes."""
+    """Bundled scenarios, games, policies, mechanisms and concept classes."""
     from misreport.cli.catalogue import catalogue, cell
 
     given.load_plugins(plugins)
@@ -74,7 +74,7 @@ def list_(plugins: Plugins = None, as_json: AsJson = False) -> None:
     for family, entries in catalogue().items():
         keys = [
             key
-            for key in ("name", "games", "summary", "options")
+            for key in ("name", "games", "summary", "options", "commands")
             if any(e.get(key) for e in entries)
         ]
         rows = [[cell(e[key]) for key in keys] for e in entries]
@@ -300,11 +300,13 @@ def report(
     folder: Annotated[Path, Argument(metavar="FOLDER", help="A folder that a command wrote.")],
     animate: Annotated[bool, Option("--animate", help="Also write replay.gif.")] = False,
     out: Annotated[Path | None, Option(metavar="FILE", help="In place of its report.html.")] = None,
+    plugins: Plugins = None,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Redraw the report of a stored result."""
     with working("Drawing the report"):
+        given.load_plugins(plugins)
         page = misreport.report(folder, out, animate=animate, overwrite=overwrite)
     print_written([page, *[page.with_name("replay.gif")] * animate], as_json)
 

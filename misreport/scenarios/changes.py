@@ -8,11 +8,12 @@ from datetime import date, time
 from typing import Any
 
 from misreport.errors import InputError
+from misreport.game import ReportingGame
 
-GROUPS = ("users", "learners", "labelers")
 # Giving one of these keys a new value removes the keys that belonged to the old one.
 DISPLACES = {
     "policy": ("options",),
+    "mechanism": ("mechanism_options",),
     "distribution": ("params",),
     "sd": ("norm",),
     "norm": ("sd",),
@@ -21,11 +22,6 @@ DISPLACES = {
     "count": ("share", "members"),
     "share": ("count", "members"),
     "members": ("count", "share"),
-}
-# Giving a table another form removes all that belonged to the old one.
-FORMS = {
-    "prior": ("support", "distribution", "mixture", "spherical", "data"),
-    "profile": ("counts", "labels", "rankings", "locations", "path", "generator"),
 }
 # These take their value as typed, even if it looks like a number or a list.
 TEXT_KEYS = ("title", "description")
@@ -72,36 +68,38 @@ def _leaves(changes: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]
             yield f"{prefix}{key}", value
 
 
-def changed(raw: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+def changed(
+    game: ReportingGame, raw: Mapping[str, Any], changes: Mapping[str, Any]
+) -> dict[str, Any]:
     """A copy with the changes made. A value of None removes its key.
 
     In a list of groups a number picks one group, and a key sets that key in all of them.
     """
-    result = copy.deepcopy(dict(raw))
+    result, schema = copy.deepcopy(dict(raw)), game.scenario
     for table, _, form in (key.partition(".") for key in changes):
         form, old = form.partition(".")[0], result.get(table)
-        if form in FORMS.get(table, ()) and isinstance(old, dict) and form not in old:
+        if form in schema.forms.get(table, ()) and isinstance(old, dict) and form not in old:
             result[table] = {form: {}}
     # A key that displaces others goes first, so that those set along with it survive.
-    first = (*DISPLACES, "kind", "generator")
+    first = (*DISPLACES, *(key.rpartition(".")[2] for key in schema.selectors))
     for key in sorted(changes, key=lambda key: (key.count("."), key.split(".")[-1] not in first)):
         steps = key.split(".")
-        if steps[0] in GROUPS:
+        if steps[0] in (role.key for role in game.roles):
             result.setdefault(steps[0], [{}])
-        _set(result, steps, changes[key], key)
+        _set(result, steps, changes[key], key, afresh=key in schema.selectors)
     if "rounds" in changes and "warmup" not in changes:
         _fit_warmup(raw, result)
     return result
 
 
-def _set(node: Any, steps: list[str], value: Any, key: str) -> None:
+def _set(node: Any, steps: list[str], value: Any, key: str, afresh: bool) -> None:
     step: Any = steps[0]
     if isinstance(node, list):
         if not step.isdecimal():
             if not node or not all(isinstance(entry, dict) for entry in node):
                 raise InputError(f"{key}: {step!r} is no position in that list. Count from 0.")
             for entry in node:
-                _set(entry, steps, value, key)
+                _set(entry, steps, value, key, afresh)
             return
         if (step := int(step)) >= len(node):
             raise InputError(f"{key}: that list has {len(node)} entries, counted from 0.")
@@ -109,13 +107,12 @@ def _set(node: Any, steps: list[str], value: Any, key: str) -> None:
         inner = node[step] if isinstance(node, list) else node.get(step)
         if not isinstance(inner, dict | list):
             node[step] = {}
-        _set(node[step], steps[1:], value, key)
+        _set(node[step], steps[1:], value, key, afresh)
     elif isinstance(node, list):
         node[step] = value
     else:
         if node.get(step) != value:
-            whole = key in ("concepts.kind", "profile.generator")
-            for stale in list(node) if whole else DISPLACES.get(step, ()):
+            for stale in list(node) if afresh else DISPLACES.get(step, ()):
                 node.pop(stale, None)
         node[step] = copy.deepcopy(value)
         if value is None:

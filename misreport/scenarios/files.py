@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from misreport import limits
-from misreport.errors import InputError, blame, unknown
+from misreport.errors import InputError, blame, likeliest
 from misreport.scenarios.frames import SHOWN, parquet_bytes
 
 FRAMES = "inputs"  # where a result folder keeps the DataFrames that its scenario was given
@@ -38,8 +38,12 @@ def _absent(path: Path) -> InputError:
     if path.is_dir():
         return InputError("this is a folder. Name a file.")
     beside = os.listdir(path.parent) if path.parent.is_dir() else []  # noqa: PTH208
-    hint = str(unknown("file", path.name, beside)).partition("Did you mean")
-    fix = "".join(hint[1:]) or "Paths in a scenario file are relative to that file."
+    meant = likeliest(path.name, beside)
+    fix = (
+        f"Did you mean {meant!r}?"
+        if meant
+        else "Paths in a scenario file are relative to that file."
+    )
     return InputError(f"there is no such file. {fix}")
 
 

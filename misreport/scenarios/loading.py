@@ -11,11 +11,12 @@ import pydantic
 import tomli_w
 
 from misreport.errors import InputError, blame, complaint, unknown
+from misreport.game import ReportingGame
 from misreport.scenarios.bundled import bundled
-from misreport.scenarios.changes import GROUPS, changed
+from misreport.scenarios.changes import changed
 from misreport.scenarios.files import Files, read_bytes, shown
 from misreport.scenarios.origins import KEPT_FRAME, SCENARIO, stored_summary
-from misreport.scenarios.schema import GAMES, Scenario
+from misreport.scenarios.schema import Scenario
 from misreport.scenarios.section import FORM
 from misreport.scenarios.syntax import parsed
 from misreport.version import FORMAT
@@ -45,15 +46,13 @@ def load(
     files = Files()
     origin, base, raw = _read(scenario, files)
     with blame(origin):
-        raw = changed(_plain(raw, base, files), _plain(changes, Path.cwd(), files))
-        return _validated(raw, origin, files)
+        return _validated(_plain(raw, base, files), changes, origin, files)
 
 
 def vary(scenario: S, changes: Mapping[str, Any]) -> S:
     """The same scenario with some keys changed."""
     with scenario.blamed():
-        raw = changed(written(scenario), _plain(changes, Path.cwd(), scenario._files))
-        return _validated(raw, scenario._origin, scenario._files)
+        return _validated(written(scenario), changes, scenario.origin, scenario.files)
 
 
 def written(scenario: Scenario) -> dict[str, Any]:
@@ -64,7 +63,7 @@ def written(scenario: Scenario) -> dict[str, Any]:
 def to_toml(scenario: Scenario) -> str:
     """Enough to run it again, with the main defaults spelt out."""
     always = {"format", "game", "title", "seed", "rounds", "warmup", "replications"}
-    always |= {"mechanism", "noise", "users", "learners", "labelers"}
+    always |= {*scenario.spelt_out, *(role.key for role in scenario.definition.roles)}
     spelt = scenario.model_dump(mode="json", include=always, exclude_none=True)
     return tomli_w.dumps({**spelt, **written(scenario), **spelt})
 
@@ -115,30 +114,36 @@ def _plain(value: Any, base: Path, files: Files, key: str = "") -> Any:
     return value
 
 
-def _misplaced(error: Mapping[str, Any], game: type[Scenario]) -> str | None:
+def _misplaced(error: Mapping[str, Any], schema: type[Scenario]) -> str | None:
     """In TOML, a key added at the end of a file falls into the last table."""
-    strange = re.search(r"unknown (?:key|[\w-]+ option) '(\w+)'", complaint(error))
-    if error["loc"] and strange and strange[1] in game.known_keys():
-        return f"{strange[1]!r} is a key of the whole scenario. Move it above the first [table]."
+    key = getattr(error.get("ctx", {}).get("error"), "stray_key", None)
+    if error["loc"] and key in schema.known_keys():
+        return f"{key!r} is a key of the whole scenario. Move it above the first [table]."
     return None
 
 
-def _validated(raw: dict[str, Any], origin: str, files: Files) -> Any:
+def _game_of(raw: Mapping[str, Any]) -> ReportingGame:
     version = raw.get("format", FORMAT)
     if type(version) is int and version > FORMAT:
         raise InputError(f"format: {version} is newer than this release reads. Upgrade misreport.")
-    if "game" not in raw:
-        raise InputError(f"game: this key is required. Add one of: {', '.join(GAMES)}.")
-    if not isinstance(raw["game"], str) or raw["game"] not in GAMES:
-        raise unknown("game", raw["game"], GAMES)
-    for key in (*GROUPS, "events", "arms"):
+    if raw.get("game") is None:
+        games = ", ".join(ReportingGame.known())
+        raise InputError(f"game: this key is required. Add one of: {games}.")
+    if not isinstance(raw["game"], str):
+        raise unknown("game", raw["game"], ReportingGame.known())
+    return ReportingGame.named(raw["game"])
+
+
+def _validated(raw: dict[str, Any], changes: Mapping[str, Any], origin: str, files: Files) -> Any:
+    changes = _plain(changes, Path.cwd(), files)
+    game = _game_of({**raw, **changes})
+    raw = changed(game, raw, changes)
+    for key in (*(role.key for role in game.roles), "events", "arms"):
         if isinstance(raw.get(key), dict):
             raw[key] = [raw[key]]  # [users] for [[users]]
     try:
-        scenario = GAMES[raw["game"]].model_validate(raw)
+        return game.scenario.model_validate(raw, context=(origin, files))
     except pydantic.ValidationError as failure:
         error = failure.errors()[0]
         with blame(".".join(str(step) for step in error["loc"] if not str(step).startswith(FORM))):
-            raise InputError(_misplaced(error, GAMES[raw["game"]]) or complaint(error)) from None
-    scenario._origin, scenario._files = origin, files
-    return scenario
+            raise InputError(_misplaced(error, game.scenario) or complaint(error)) from None

@@ -16,7 +16,7 @@ _built: OrderedDict[tuple[Any, ...], Any] = OrderedDict()
 def fingerprint(scenario: Scenario, *keys: str) -> str:
     """These keys' values, and the contents of the scenario's files."""
     values = scenario.model_dump(mode="json", include=set(keys) or None)
-    digests = [scenario._files.digest(path) for path in scenario.paths()]
+    digests = [scenario.files.digest(path) for path in scenario.paths()]
     return json.dumps([values, digests], sort_keys=True)
 
 

@@ -10,8 +10,7 @@ from misreport.agents.imitation import Cliques, Links, Network
 from misreport.arrays import Array
 from misreport.errors import InputError, blame, unknown
 from misreport.scenarios.readers.edges import read_edges
-from misreport.scenarios.schema import Scenario
-from misreport.scenarios.schema.common import Network as Section
+from misreport.scenarios.schema import NetworkSection, Scenario
 from misreport.scenarios.sources import Sources
 
 
@@ -23,7 +22,7 @@ def network_of(
     rng: np.random.Generator,
 ) -> Network:
     """`departments` numbers each agent's block. An edge list calls agents by `names`, or from 0."""
-    section, count = scenario.network or Section(), len(departments)
+    section, count = scenario.network or NetworkSection(), len(departments)
     if section.kind in ("complete", "department"):
         return Cliques(departments if section.kind == "department" else np.zeros(count, dtype=int))
     import networkx as nx
@@ -40,7 +39,7 @@ def network_of(
     return Links(nx.barabasi_albert_graph(count, section.neighbours // 2, seed))
 
 
-def _listed(section: Section, sources: Sources, count: int, names: Sequence[str]) -> Any:
+def _listed(section: NetworkSection, sources: Sources, count: int, names: Sequence[str]) -> Any:
     import networkx as nx
 
     table = sources.table(section)

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Union
 
 from pydantic import BaseModel, ConfigDict, Discriminator, GetPydanticSchema, Tag, model_validator
 
-from misreport.errors import unknown
+from misreport.errors import unknown_key
 
 FORM = "form:"  # marks the steps of an error's location that are no keys
 
@@ -25,7 +25,7 @@ class Section(BaseModel):
         if isinstance(given, Mapping) and cls.model_config["extra"] == "forbid":
             for key in given:
                 if key not in cls.known_keys():
-                    raise unknown("key", key, cls.known_keys())
+                    raise unknown_key("key", key, cls.known_keys())
         return given
 
 
@@ -52,7 +52,7 @@ def by_key(**forms: type[Section]) -> Any:
             known = [key for form in forms.values() for key in form.known_keys()]
             for key in given if isinstance(given, Mapping) else ():
                 if key not in known:
-                    raise unknown("key", key, known)
+                    raise unknown_key("key", key, known)
             raise ValueError(f"give a table with exactly one of: {', '.join(forms)}.")
 
     return one_of(choose, unclear=Unclear, **forms)

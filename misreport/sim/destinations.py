@@ -9,7 +9,7 @@ from pathlib import Path
 
 from misreport.atomic import TakenError
 from misreport.errors import InputError
-from misreport.sim.folders import RESERVED, RESULT_FILES, ResultFolder, locked_folder
+from misreport.sim.folders import RESERVED, RUNS, ResultFolder, locked_folder
 
 Folder = str | os.PathLike[str]
 
@@ -53,7 +53,7 @@ class _Claim:
     def _held(self, path: Path, overwrite: bool) -> Iterator[ResultFolder]:
         with locked_folder(path) as folder:
             read = {Path(source).resolve() for source in self.inputs}
-            for name in RESULT_FILES:
+            for name in (*RESERVED, RUNS, *self.extra_files):
                 if (path / name).resolve() in read:
                     raise InputError(f"{path}: the scenario reads its {name}. Name another folder.")
             welcome = overwrite or not folder.holds_a_result

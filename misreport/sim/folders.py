@@ -24,19 +24,19 @@ from misreport.atomic import (
     write_bytes,
 )
 from misreport.errors import InputError, blame
+from misreport.game import ReportingGame
 from misreport.scenarios.files import FRAMES, read_bytes, shown
 from misreport.scenarios.origins import KEPT_FRAME, SCENARIO, SUMMARY, stored_summary
 from misreport.version import FORMAT
 
 SKETCH, REPORT, ANIMATION = "sketch.json", "report.html", "replay.gif"
-LABELING, RUNS = "labeling.csv", "runs.csv"
+RUNS = "runs.csv"
 TABLES = ("rounds", "agents", "runs")
 FINISHED_RUNS = ".finished-runs"  # a sweep's, until its table is whole
 LOCK = ".misreport-lock"
 MANIFEST = "written"  # its key in the sketch
-# The names that every result needs for itself, and all that one may use.
+# The names that every result needs for itself.
 RESERVED = (SKETCH, SUMMARY, SCENARIO, REPORT, *(f"{name}.parquet" for name in TABLES))
-RESULT_FILES = (*RESERVED, LABELING, RUNS, ANIMATION)
 # For each file that we wrote, the hashes that it may have. Only these kinds are edited by hand.
 HASHED = (".toml", ".csv", ".json")
 Manifest = dict[str, list[str]]
@@ -48,6 +48,10 @@ class ResultFolder:
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
         self._sketch, self._manifest = _stored(self.path)
+
+    @property
+    def listed(self) -> list[str]:
+        return list(self._manifest)
 
     @property
     def holds_a_result(self) -> bool:
@@ -128,10 +132,11 @@ def locked_folder(path: Path) -> Iterator[ResultFolder]:
     if not existing.is_dir():
         raise InputError(f"{path}: {existing.name} is a file. Name a folder for the result.")
     with sole_writer(path, path / LOCK):
+        folder = ResultFolder(path)
         try:
-            yield ResultFolder(path)
+            yield folder
         finally:
-            for name in RESULT_FILES:
+            for name in {*RESERVED, *folder.listed}:
                 for unfinished in path.glob(f".{name}*{UNFINISHED}"):
                     unfinished.unlink()
 
@@ -151,7 +156,7 @@ def _stored(folder: Path) -> tuple[dict[str, Any], Manifest]:
     with suppress(OSError, ValueError, KeyError, AttributeError, TypeError):
         sketch = dict(json.loads((folder / SKETCH).read_bytes()))
         listed = sketch.pop(MANIFEST).items()
-        own = {n: list(h) for n, h in listed if n in RESULT_FILES or re.fullmatch(KEPT_FRAME, n)}
+        own = {n: list(h) for n, h in listed if re.fullmatch(rf"\w[\w.-]*|{KEPT_FRAME}", n)}
         return sketch, own
     return sketch, _implied_manifest(folder)
 
@@ -161,8 +166,9 @@ def _implied_manifest(folder: Path) -> Manifest:
     summary = stored_summary(folder)
     if summary is None:
         return {}
+    run_files = getattr(ReportingGame.known().get(summary["game"]), "run_files", ())
     written = {
-        "run": ["rounds.parquet", "agents.parquet", *[LABELING] * (summary["game"] == "labeling")],
+        "run": ["rounds.parquet", "agents.parquet", *run_files],
         "compare": [f"{name}.parquet" for name in TABLES],
         "tournament": ["runs.parquet"],
         "sweep": ["runs.parquet", RUNS],

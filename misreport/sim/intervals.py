@@ -2,54 +2,61 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
-from misreport.sim.metrics import Metric, known
+from misreport.sim.metrics import Metric
 
-Interval = dict[str, Any]
+DUST = 1e-12  # a difference this small is rounding
 
 
-def interval(values: Sequence[float]) -> Interval:
-    """Student's t. With one replication there are no ends, and with an infinite value no mean."""
+@dataclass(frozen=True)
+class Estimate:
+    """With one replication there are no ends, and with an infinite value no mean."""
+
+    mean: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+    @property
+    def side(self) -> int:
+        """1 or −1 if the whole interval lies above or below zero, else 0."""
+        if self.low is None or self.high is None:
+            return 0
+        return int(self.low > DUST) - int(self.high < -DUST)
+
+    def show(self, metric: Metric, signed: bool = False) -> str:
+        """The mean, to the digit at which it becomes uncertain, and its margin rounded up."""
+        mean = self.mean
+        if mean is None or self.high is None or (half := self.high - mean) < 1e-15:
+            return metric.show(mean, signed)
+        if metric.is_share:
+            return f"{metric.show(mean, signed)} ± {math.ceil(1000 * half) / 10:.1f}"
+        places = max(0, -math.floor(math.log10(half / 2)))
+        if places > 7 or abs(mean) > 1e6:
+            return f"{metric.show(mean, signed)} ± {half:.1g}"
+        shown = f"{round(mean, places) + 0.0:{'+' * signed}.{places}f}".replace("-", "−")
+        return f"{shown} ± {math.ceil(half * 10**places) / 10**places:.{places}f}"
+
+
+def interval(values: Sequence[float]) -> Estimate:
+    """Student's t."""
     from scipy.special import stdtrit
 
     sample = np.array(values, dtype=float)
     if not len(sample) or not np.isfinite(sample).all():
-        return {"mean": None, "low": None, "high": None}
+        return Estimate()
     constant = sample.min() == sample.max()
     mean = float(sample[0] if constant else sample.mean())
     if len(sample) == 1:
-        return {"mean": mean, "low": None, "high": None}
+        return Estimate(mean)
     error = 0.0 if constant else sample.std(ddof=1) / np.sqrt(len(sample))
     half = float(stdtrit(len(sample) - 1, 0.975) * error)
-    return {"mean": mean, "low": mean - half, "high": mean + half}
+    return Estimate(mean, mean - half, mean + half)
 
 
-def paired(values: Sequence[float], baseline: Sequence[float]) -> Interval:
+def paired(values: Sequence[float], baseline: Sequence[float]) -> Estimate:
     """The difference within each replication, whose runs faced the same private data."""
     with np.errstate(invalid="ignore"):
         return interval(np.subtract(np.array(values, float), np.array(baseline, float)).tolist())
-
-
-def side(difference: Interval, dust: float = 1e-12) -> int:
-    """1 or −1 if the whole interval lies above or below zero, else 0."""
-    if not known(difference["low"]):
-        return 0
-    return int(difference["low"] > dust) - int(difference["high"] < -dust)
-
-
-def with_margin(metric: Metric, estimate: Interval, signed: bool = False) -> str:
-    """The mean, to the digit at which it becomes uncertain, and its margin rounded up."""
-    mean = estimate["mean"]
-    half = estimate["high"] - mean if known(estimate["high"]) else 0.0
-    if half < 1e-15:
-        return metric.show(mean, signed)
-    if metric.is_share:
-        return f"{metric.show(mean, signed)} ± {math.ceil(1000 * half) / 10:.1f}"
-    places = max(0, -math.floor(math.log10(half / 2)))
-    if places > 7 or abs(mean) > 1e6:
-        return f"{metric.show(mean, signed)} ± {half:.1g}"
-    shown = f"{round(mean, places) + 0.0:{'+' * signed}.{places}f}".replace("-", "−")
-    return f"{shown} ± {math.ceil(half * 10**places) / 10**places:.{places}f}"

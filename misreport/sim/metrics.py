@@ -1,6 +1,7 @@
-"""Every figure that a run reports: its name in tables, its unit, and what it means."""
+"""What a game says of each of its metrics, and how numbers are shown."""
 
 import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,84 +10,43 @@ MISSING = "–"
 
 @dataclass(frozen=True)
 class Metric:
-    """`better` is 1 if more is better, −1 if less is, and 0 if neither."""
+    """A number that each round gives. A unit that starts with "%" marks a share from 0 to 1."""
 
     label: str
     unit: str
-    meaning: str
-    better: int = 0
+    meaning: str = ""
+    better: int = 0  # 1 if more is better, −1 if less is
+    subject: str = ""  # how a sentence starts with it, if not by its label
+    origin: float = 0.0  # where its bars start
+    is_regret: bool = False  # it is a gain that was found, and needs `record.regret`
+    worst_case: bool = False  # it is summed up by its largest value, not by its mean
+    applies: Callable[[Mapping[str, Any]], Any] | None = None  # shown only if true of all metrics
+    reference: tuple[str, str] | None = None  # a sweep's column of its theory, and that line's name
+
+    @property
+    def in_words(self) -> str:
+        return self.subject or self.label
+
+    @property
+    def heading(self) -> str:
+        return f"{self.label} ({self.unit})"
+
+    def is_shown(self, means: Mapping[str, Any]) -> bool:
+        return self.applies is None or bool(self.applies(means))
 
     @property
     def is_share(self) -> bool:
         return self.unit.startswith("%")
 
     def show(self, value: Any, signed: bool = False) -> str:
-        return percent(value, signed) if self.is_share else figure(value, signed)
-
-
-SQUARED = "−distance²"
-METRICS = {
-    "user_utility": Metric(
-        "User utility", SQUARED, "How near the deployed model is to the one its user wants.", 1
-    ),
-    "learner_utility": Metric(
-        "Learner utility",
-        SQUARED,
-        "How near the deployed model is to the one its learner wants.",
-        1,
-    ),
-    "information": Metric(
-        "Information",
-        "% of variance",
-        "The share of the loss from ignoring reports that the learner avoids.",
-        1,
-    ),
-    "approval_rate": Metric(
-        "Approval rate", "% of rows", "Rows, unseen in training, that get the positive class."
-    ),
-    "prediction": Metric("Mean prediction", "target", "On rows unseen in training."),
-    "rmse": Metric("Prediction error", "target, RMS", "On rows unseen in training.", -1),
-    "user_regret": Metric(
-        "User regret", "distance²", "What a user would gain by its best report; 0 is stable.", -1
-    ),
-    "learner_regret": Metric(
-        "Learner regret",
-        "distance²",
-        "What a better reading of the reports would gain: an estimate.",
-        -1,
-    ),
-    "distance": Metric(
-        "Distance from equilibrium", "prior sd", "The RMS gap to the solver's deployed models."
-    ),
-    "risk": Metric("Risk", "mean loss", "The true loss, weighted, expected over the lottery.", -1),
-    "optimal_risk": Metric("Optimal risk", "mean loss", "The risk of the best concept."),
-    "excess_risk": Metric("Excess risk", "mean loss", "Risk less the optimal risk.", -1),
-    "ratio": Metric("Ratio", "× optimum", "Mean risk over mean optimal risk; 1 is the best.", -1),
-    "bound": Metric("Proven bound", "× optimum", "The worst ratio possible if all are truthful."),
-    "reference_risk": Metric(
-        "Reference risk", "mean loss", "Mechanism 9, which is handed true labels.", -1
-    ),
-    "accuracy": Metric("Accuracy", "% right", "Against true labels that no player used.", 1),
-    "liars": Metric("Liars", "% of agents", "Those whose report is not the truth.", -1),
-    "pivotal_liars": Metric(
-        "Pivotal liars", "% of agents", "Those whose lie alone changes the outcome.", -1
-    ),
-    "outcome_changed": Metric(
-        "Outcome changed", "% of rounds", "Rounds that end otherwise than with no lies.", -1
-    ),
-    "regret": Metric("Regret", "loss", "What a labeler would gain by its best report.", -1),
-}
-
-
-def metrics_in(summary: dict[str, Any]) -> list[str]:
-    return [name for name in METRICS if name in summary]
+        return percent(value, signed) if self.is_share else number_text(value, signed)
 
 
 def known(value: Any) -> bool:
     return value is not None and math.isfinite(value)
 
 
-def figure(value: Any, signed: bool = False) -> str:
+def number_text(value: Any, signed: bool = False) -> str:
     """Four significant digits. Rounding dust is shown as the 0 that it is."""
     if not known(value):
         return MISSING

@@ -16,7 +16,7 @@ from misreport.errors import blame
 from misreport.scenarios.groups import Groups
 from misreport.scenarios.schema import Scenario
 from misreport.sim.folders import ResultFolder
-from misreport.sim.models import ReportingModel
+from misreport.sim.model import ReportingModel
 
 BATCH = 500_000  # values held before they are written
 MOST_VECTOR_VALUES = 10_000_000  # unless the scenario asks for vectors
@@ -24,7 +24,8 @@ SCALARS = 12
 AGENTS = "agents.parquet"
 # About what a round, and an agent's scalars in one, take on disk.
 ROUND_BYTES, AGENT_BYTES = 100, 20
-PACKED = ("round", "name", "group", "department", "policy", "learner", "bias", "weight", "voters")
+# Dictionaries and statistics cost more than they save on columns of real numbers.
+PACKED = ("round", "group", "policy")
 
 
 def check_size(
@@ -74,6 +75,41 @@ class RoundLog:
         return {**columns, "round": np.arange(1, self.count + 1)}
 
 
+class Selection:
+    """The records of the agents with these numbers, or of all, as one Arrow batch a round."""
+
+    def __init__(self, agents: Array | None) -> None:
+        self._agents = agents
+        self._names: dict[str, tuple[Any, pa.Array]] = {}
+
+    def batch(self, model: ReportingModel, vectors: bool = False) -> pa.RecordBatch:
+        numbers: Array = model.reporters.numbers
+        rows = (
+            slice(None) if self._agents is None else np.flatnonzero(np.isin(numbers, self._agents))
+        )
+        columns = {
+            "round": np.full(len(numbers[rows]), model.round, np.int32),
+            "agent": numbers[rows],
+        }
+        for name, values in model.records(vectors).items():
+            columns[name] = self._column(name, values, rows)
+        return pa.record_batch(columns)
+
+    def _column(self, name: str, values: Array | Groups, rows: Array | slice) -> pa.Array:
+        if isinstance(values, Groups):
+            if self._names.get(name, (None,))[0] is not values.names:
+                self._names[name] = values.names, pa.array(values.names, pa.string())
+            places = values.of[rows].astype(np.int32)
+            coded = pa.DictionaryArray.from_arrays(places, self._names[name][1], safe=False)
+            few = self._agents is not None and len(values.names) > len(places)
+            return coded.dictionary_decode().dictionary_encode() if few else coded
+        # Arrow would share the model's memory, and a record must not change afterwards.
+        copied = np.array(values[rows], order="C")
+        if copied.ndim == 1:
+            return pa.array(copied)
+        return pa.FixedSizeListArray.from_arrays(copied.ravel(), copied.shape[1])
+
+
 class AgentLog:
     """Streams to `folder`, or stays in memory without one. `agents` keeps only their rows."""
 
@@ -84,64 +120,42 @@ class AgentLog:
         agents: Array | None = None,
         every: int = 1,
     ) -> None:
-        record, count = model.setting.record, len(model.groups.of)
-        self._folder, self._kept, self._every = folder, agents, record.every * every
-        self._agents = (
-            np.arange(count, dtype=np.int32) if agents is None else agents.astype(np.int32)
-        )
-        rows = len(self._agents) * (model.setting.rounds // self._every + 1)
+        record, count = model.setting.record, len(model.groups.of if agents is None else agents)
+        self._folder, self._every = folder, record.every * every
+        self._selection, self._packed = Selection(agents), (*PACKED, *model.repeating_columns)
+        rows = count * (model.setting.rounds // self._every + 1)
         small = 3 * rows * model.width <= MOST_VECTOR_VALUES
         self._vectors = agents is None and (small if record.vectors is None else record.vectors)
         values = 3 * model.width * self._vectors
         self._row_size = SCALARS + values
-        values *= model.width > 1
-        check_size(model.setting, len(self._agents), folder, every, values, model.value_bytes)
+        check_size(
+            model.setting, count, folder, every, values * (model.width > 1), model.value_bytes
+        )
         self._batches: list[pa.RecordBatch] = []
         self._held = 0
         self._writer: pq.ParquetWriter | None = None
-        self._scribe = ThreadPoolExecutor(1)
+        self._writer_thread = ThreadPoolExecutor(1)
         self._writing: Future[None] | None = None
-        self._names: dict[str, tuple[Any, pa.Array]] = {}
 
     def add(self, model: ReportingModel) -> None:
         """Rounds `every`, twice `every`, … are kept, and the last."""
         if model.round % self._every and model.running:
             return
-        columns = {
-            "round": np.full(len(self._agents), model.round, np.int32),
-            "agent": self._agents,
-        }
-        for name, values in model.records(self._vectors).items():
-            columns[name] = self._column(name, values)
-        self._batches.append(pa.record_batch(columns))
-        self._held += len(self._agents) * self._row_size
+        self._batches.append(batch := self._selection.batch(model, self._vectors))
+        self._held += len(batch) * self._row_size
         if self._folder and (self._held >= BATCH or len(self._batches) >= 100):
             self._flush()
-
-    def _column(self, name: str, values: Array | Groups) -> pa.Array:
-        rows = slice(None) if self._kept is None else self._kept
-        if isinstance(values, Groups):
-            if self._names.get(name, (None,))[0] is not values.names:
-                self._names[name] = values.names, pa.array(values.names, pa.string())
-            places = values.of[rows].astype(np.int32)
-            return pa.DictionaryArray.from_arrays(places, self._names[name][1], safe=False)
-        # Arrow would share the model's memory, and a record must not change afterwards.
-        copied = np.array(values[rows], order="C")
-        if copied.ndim == 1:
-            return pa.array(copied)
-        return pa.FixedSizeListArray.from_arrays(copied.ravel(), copied.shape[1])
 
     def _flush(self) -> None:
         table, self._batches, self._held = pa.Table.from_batches(self._batches), [], 0
         with naming_failures(self._path):
             if self._writer is None:
-                packed = [name for name in PACKED if name in table.column_names]
-                # Dictionaries and statistics cost more than they save on columns of real numbers.
+                packed = [name for name in self._packed if name in table.column_names]
                 options = {"use_dictionary": packed, "write_statistics": ["round"]}
                 self._writer = pq.ParquetWriter(self._unfinished, table.schema, **options)
             self._wait()
         # Encoding a batch takes as long as playing the next, so the two overlap.
-        self._writing = self._scribe.submit(self._writer.write_table, table)
+        self._writing = self._writer_thread.submit(self._writer.write_table, table)
 
     def _wait(self) -> None:
         if self._writing is not None:
@@ -166,7 +180,7 @@ class AgentLog:
             return None
         with naming_failures(self._path):
             self._wait()
-            self._scribe.shutdown()
+            self._writer_thread.shutdown()
             self._writer.close()
         self._folder.write({AGENTS: None})
         return self._unfinished.replace(self._path)

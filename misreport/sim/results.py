@@ -5,7 +5,7 @@ import json
 import math
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, is_dataclass, replace
 from functools import cache, cached_property
 from html import escape
 from importlib.metadata import version
@@ -15,13 +15,15 @@ from typing import Any, ClassVar, Self
 import pyarrow as pa
 
 from misreport.errors import InputError, unknown
+from misreport.game import ReportingGame
 from misreport.naming import added_classes
 from misreport.scenarios.files import shown
 from misreport.scenarios.loading import to_toml
 from misreport.scenarios.origins import SCENARIO, SUMMARY
 from misreport.scenarios.schema import Scenario
-from misreport.sim.conclusions import rounds_words, span_of
+from misreport.sim.conclusions import rounds_words
 from misreport.sim.folders import TABLES, ResultFolder
+from misreport.sim.summaries import Remarks
 from misreport.version import FORMAT, __version__
 
 
@@ -34,6 +36,17 @@ class Panel:
     rows: Sequence[Sequence[str]]
     note: str = ""
     words: Sequence[int] = (0,)
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """What a command has found. `values` go into the summary, and must be fit for JSON."""
+
+    values: Mapping[str, Any]
+    remarks: Remarks = field(default_factory=Remarks)
+    sketch: Mapping[str, Any] = field(default_factory=dict)
+    tables: Mapping[str, pa.Table | Path] = field(default_factory=dict)
+    files: Mapping[str, bytes] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,45 +69,39 @@ class Result:
     def of(
         cls,
         scenario: Scenario,
-        figures: Mapping[str, Any],
-        *,
-        notes: Sequence[str] = (),
-        warnings: Sequence[str] = (),
+        answer: Answer,
         options: str = "",
         inputs: Mapping[str, str] | None = None,
-        sketch: Mapping[str, Any] | None = None,
-        tables: Mapping[str, pa.Table | Path] | None = None,
-        files: Mapping[str, bytes] | None = None,
     ) -> Self:
-        """The figures, with all that it takes to trust them and to get them again."""
+        """The answer, with all that it takes to trust it and to get it again."""
         inputs = inputs or input_hashes(scenario)
         changed = [
             f"{shown(path)} has changed since the result in this scenario's folder was made, so "
             "this one may differ from it."
-            for path in scenario._files.changed()
+            for path in scenario.files.changed()
         ]
         options += " --plugin YOUR_CLASSES.py" if added_classes() else ""
         about = {
             "format": FORMAT,
             "command": cls.command,
             "game": scenario.game,
-            "title": scenario.title or Path(scenario._origin).stem or scenario.game,
+            "title": scenario.title or Path(scenario.origin).stem or scenario.game,
             "description": scenario.description,
             "seed": scenario.seed,
         }
         provenance = {
-            "notes": list(dict.fromkeys(notes)),
-            "warnings": list(dict.fromkeys([*changed, *warnings])),
+            "notes": list(dict.fromkeys(answer.remarks.notes)),
+            "warnings": list(dict.fromkeys([*changed, *answer.remarks.warnings])),
             "reproduce": f"misreport {cls.command} {SCENARIO} {options.strip()}".strip(),
             "inputs": inputs,
             "versions": _versions(),
         }
         frames = {
-            path: scenario._files.read(path) for path in scenario._files.frames if path in inputs
+            path: scenario.files.read(path) for path in scenario.files.frames if path in inputs
         }
-        summary = plain({**about, "findings": [], **figures, **provenance})
-        files = {**frames, **(files or {})}
-        made = cls(summary, to_toml(scenario), plain(sketch or {}), tables or {}, files)
+        summary = plain({**about, "findings": [], **answer.values, **provenance})
+        files = {**frames, **answer.files}
+        made = cls(summary, to_toml(scenario), plain(answer.sketch), answer.tables, files)
         summary["findings"] = made._findings()
         return made
 
@@ -103,13 +110,19 @@ class Result:
         """What the figures mean, in plain sentences."""
         return list(self.summary["findings"])
 
+    @cached_property
+    def definition(self) -> ReportingGame:
+        """What its game declares."""
+        return ReportingGame.named(self.summary["game"])
+
     @property
     def rounds_covered(self) -> str:
         """The rounds that the summary's means cover, in words."""
         if "spans" in self.summary:
             return rounds_words(*self.summary["spans"])
         # Release 1.0 kept the warm-up of every result but a run only in its scenario.
-        return rounds_words(span_of(tomllib.loads(self.scenario_text) | self.summary))
+        stored = tomllib.loads(self.scenario_text) | self.summary
+        return rounds_words((stored["warmup"] + 1, stored["rounds"]))
 
     def _findings(self) -> list[str]:
         raise NotImplementedError
@@ -187,7 +200,7 @@ class Result:
 
 
 def input_hashes(*scenarios: Scenario) -> dict[str, str]:
-    return {path: each._files.digest(path) for each in scenarios for path in each.paths()}
+    return {path: each.files.digest(path) for each in scenarios for path in each.paths()}
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:
@@ -202,6 +215,8 @@ def plain(value: Any) -> Any:
     """JSON's own types. NaN and infinities become None."""
     if hasattr(value, "tolist"):
         value = value.tolist()
+    if is_dataclass(value):
+        value = vars(value)
     if isinstance(value, Mapping):
         return {str(key): plain(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):

@@ -4,10 +4,9 @@ from pathlib import Path
 
 from misreport.errors import blame, unknown
 from misreport.sim.destinations import Folder
-from misreport.sim.experiments.audit import Audit
 from misreport.sim.experiments.compare import Comparison
+from misreport.sim.experiments.one_shot import Audit, Solution
 from misreport.sim.experiments.run import Run
-from misreport.sim.experiments.solve import Solution
 from misreport.sim.experiments.tournament import Tournament
 from misreport.sim.folders import contents
 from misreport.sim.results import Result

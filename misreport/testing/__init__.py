@@ -1,15 +1,17 @@
-"""The contract that every policy, mechanism and concept class keeps, to run on your own."""
+"""The contract that every game, policy, mechanism and concept class keeps, to run on your own."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from misreport.agents.policies import Policy
 from misreport.errors import InputError
+from misreport.game import ReportingGame
 from misreport.mechanisms.classification.concepts import ConceptClass, Items
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.testing.concepts import check_concepts
+from misreport.testing.games import check_game, check_in_its_game
 from misreport.testing.mechanisms import check_mechanism
-from misreport.testing.policies import check_policy
+from misreport.testing.policies import check_policy, has_views
 
 __all__ = ["check"]
 
@@ -20,13 +22,18 @@ def check(
     """Raise AssertionError, saying what is wrong, if the class breaks its contract.
 
     A concept class is tried on `items`; by default, a few with features x and y, text and topics.
+    A game's `options` are the keys of a scenario to try it on.
     """
+    if isinstance(member, type) and issubclass(member, ReportingGame):
+        return check_game(member, options or {})
     if not isinstance(member, type) or not issubclass(member, Policy | Mechanism | ConceptClass):
         raise InputError(
-            f"{member!r} is no policy, mechanism or concept class. Pass the class itself."
+            f"{member!r} is no game, policy, mechanism or concept class. Pass the class itself."
         )
     checked = member.check(options or {})
-    if issubclass(member, Policy):
+    if issubclass(member, Policy) and not has_views(member):
+        check_in_its_game(member, options or {})
+    elif issubclass(member, Policy):
         check_policy(lambda: member(**checked))
     elif issubclass(member, Mechanism):
         check_mechanism(member(**checked))

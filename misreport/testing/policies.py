@@ -22,6 +22,11 @@ GAME = Game(Cloud(np.column_stack([np.linspace(0, 1, 21), np.arange(21) % 3])), 
 Round = Callable[[Any, int, bool], Array]
 
 
+def has_views(policy: type) -> bool:
+    """Whether the views that it is shown can be made here, with no model."""
+    return issubclass(policy, tuple(_ROUNDS)) and not hasattr(policy, "agent_class")
+
+
 def check_policy(make: Callable[[], Any]) -> None:
     first = make()
     one_round = next(play for family, play in _ROUNDS.items() if isinstance(first, family))

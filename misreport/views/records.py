@@ -25,6 +25,11 @@ class Sample:
     agents: Array
     note: str
 
+    @property
+    def has_reports(self) -> bool:
+        """Whether each row holds the truth and the report as one number."""
+        return "truth" in self.rows and "report" in self.rows
+
 
 _samples: WeakKeyDictionary[Result, Sample | None] = WeakKeyDictionary()
 
@@ -109,15 +114,11 @@ def bin_width(last: int) -> int:
     return -(-last // POINTS)
 
 
-def is_talk(result: Result) -> bool:
-    return bool(result.summary["game"] == "cheap-talk")
+def agent_name(result: Result, row: Any) -> str:
+    """From one of the agent's records. One with no name goes by its number."""
+    return str(row["name"]) if "name" in row else f"{reporter(result)} {row['agent']}"
 
 
 def reporter(result: Result) -> str:
-    """What this game calls an agent who reports."""
-    return {"cheap-talk": "user", "vote": "representative"}.get(result.summary["game"], "labeler")
-
-
-def agent_name(row: Any) -> str:
-    """From one of the agent's records. Users have no names."""
-    return str(row["name"]) if "name" in row else f"user {row['agent']}"
+    """What the result's game calls an agent who reports."""
+    return result.definition.roles[0].noun

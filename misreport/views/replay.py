@@ -1,5 +1,6 @@
 """The agents round by round, as plain shapes that both the report's slider and the GIF draw."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,13 +8,13 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from misreport.arrays import Array
-from misreport.sim.metrics import METRICS, figure
+from misreport.sim.metrics import number_text
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.layouts import graph_layout
-from misreport.views.records import by_arm, evenly, is_talk, numbers, part_of, sample, sketches
+from misreport.views.records import by_arm, evenly, numbers, part_of, sample, sketches
 
-AGENTS, ROUNDS, MARKS, NAMED = 150, 60, 40_000, 16
+AGENTS, ROUNDS, MARKS = 150, 60, 40_000
 SIDE = 1000  # places are whole numbers up to this, from the bottom left, to keep the page small
 
 
@@ -56,17 +57,26 @@ class Replay:
 
 
 @dataclass(frozen=True, eq=False)
-class _Scene:
-    """Where each row of the records is drawn, and each arm's still lines."""
+class Scene:
+    """Where each row of the records is drawn, and each arm's still lines.
 
+    `kinds` names each row's colour, and `shades` may fix those colours. See `Replay` for the rest.
+    """
+
+    kinds: Any
     dots: Array
-    rings: Array | None
-    lines: dict[str, Any]
-    look: dict[str, Any]
+    rings: Array | None = None
+    lines: Mapping[str, Array] = field(default_factory=dict)
+    shades: Mapping[str, str] | None = None
+    x: Scale = Scale()
+    y: Scale = Scale()
+    dot: str = "report"
+    ring: str = ""
+    joined: bool = False
 
 
-def replay(result: Result) -> Replay | None:
-    """None if the result recorded no agents."""
+def replay(result: Result, scene_of: Callable[[Any], Scene]) -> Replay | None:
+    """None if the result recorded no agents. `scene_of` places them, unless a network does."""
     drawn = sample(result)
     if drawn is None:
         return None
@@ -74,15 +84,13 @@ def replay(result: Result) -> Replay | None:
     rounds = evenly(drawn.rounds, int(np.clip(MARKS // (len(agents) * len(arms)), 2, ROUNDS)))
     rows = drawn.rows[drawn.rows["agent"].isin(agents) & drawn.rows["round"].isin(rounds)]
     everyone = max(sketch["agents"] for sketch in arms.values())
-    if all(len(s.get("network", {}).get("policies", ())) == s["agents"] for s in arms.values()):
-        scene, kinds = _network(rows, arms), rows["policy"].astype(str)
-    elif is_talk(result):
-        scene, kinds = _types(rows), rows["policy"].astype(str)
+    if all(map(_shows_everyone, arms.values())):
+        scene = _network(rows, arms)
+    elif drawn.has_reports:
+        scene = scene_of(rows)
     else:
-        scene, kinds = _rows(rows, result), rows["lied"].map({False: "honest", True: "lying"})
-    shades = style.colours(sorted(kinds.unique()))
-    if set(shades) <= {"honest", "lying"}:
-        shades = {"honest": style.TRUTH, "lying": style.LIE}
+        return None
+    kinds, shades = scene.kinds, scene.shades or style.colours(sorted(scene.kinds.unique()))
     codes = kinds.map({name: place for place, name in enumerate(shades)}).to_numpy(float)
     marks = np.column_stack([scene.dots, codes, *([] if scene.rings is None else [scene.rings])])
     placed = rows[[c for c in ("arm", "round") if c in rows]].assign(row=range(len(rows)))
@@ -98,7 +106,17 @@ def replay(result: Result) -> Replay | None:
     note = f"{part_of(len(agents), everyone, 'agent')} in "
     note += part_of(len(rounds), result.summary["rounds"], "round")
     note += " of the first replication." if "arm" in rows else "."
-    return Replay(rounds.tolist(), stages, list(shades.items()), note, **scene.look)
+    return Replay(
+        rounds.tolist(),
+        stages,
+        list(shades.items()),
+        note,
+        scene.x,
+        scene.y,
+        scene.dot,
+        scene.ring,
+        scene.joined,
+    )
 
 
 def _whole(rows: Array) -> list[list[int]]:
@@ -107,17 +125,19 @@ def _whole(rows: Array) -> list[list[int]]:
 
 def _captions(result: Result, rounds: list[int]) -> dict[tuple[str, int], str]:
     first = {"replication": [0]} if result.command == "compare" else {}
-    names = ("information",) if is_talk(result) else ("liars", "ratio")
-    captions = {}
-    for row in result.frame("rounds", round=rounds, **first).to_dict("records"):
-        told = [f"{METRICS[name].label.lower()} {METRICS[name].show(row[name])}" for name in names]
-        arm, rule = row.get("arm", ""), row.get("mechanism")
-        unsaid = [rule] if rule and rule not in arm.split() else []
+    played, game, captions = result.frame("rounds", round=rounds, **first), result.definition, {}
+    metrics = {name: game.metrics[name] for name in game.focused("replay", played.columns)[:2]}
+    # A column of words, such as the rule in force, is told unless the arm's name has it already.
+    words = played.select_dtypes(exclude="number").columns.drop("arm", errors="ignore")
+    for row in played.to_dict("records"):
+        told = [f"{metric.label.lower()} {metric.show(row[n])}" for n, metric in metrics.items()]
+        arm = row.get("arm", "")
+        unsaid = [row[column] for column in words if row[column] not in arm.split()]
         captions[arm, row["round"]] = " · ".join(unsaid + told)
     return captions
 
 
-class _Range:
+class Range:
     """From values to places, with a margin at both ends."""
 
     def __init__(self, *values: Any) -> None:
@@ -131,50 +151,35 @@ class _Range:
 
     def scale(self, label: str, is_share: bool = False) -> Scale:
         ticks = numbers(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]).tick_values(self.low, self.high))
-        texts = [f"{100 * tick:g}%" if is_share else figure(tick) for tick in ticks]
+        texts = [f"{100 * tick:g}%" if is_share else number_text(tick) for tick in ticks]
         pairs = zip(self(ticks).round().astype(int).tolist(), texts, strict=True)
         return Scale(label, [(place, text) for place, text in pairs if 0 <= place <= SIDE])
 
 
-def _types(rows: Any) -> _Scene:
-    """Cheap talk: report and deployed model against the truth."""
-    across, up = _Range(rows["truth"]), _Range(*(rows[c] for c in ("truth", "report", "deployed")))
-    dots, rings = (
-        np.column_stack([across(rows["truth"]), up(rows[c])]) for c in ("report", "deployed")
-    )
+def against_truth(rows: Any, across_label: str, up_label: str, ring: str = "") -> Scene:
+    """Reports against the truth, and rings for the column named `ring`."""
+    columns = ["report", *[ring] * bool(ring)]
+    across, up = Range(rows["truth"]), Range(*(rows[c] for c in ("truth", *columns)))
+    marks = (np.column_stack([across(rows["truth"]), up(rows[c])]) for c in columns)
     ends = [across.low, across.high]
     diagonal = np.column_stack([across(ends), up(ends)]).reshape(1, 4).clip(0, SIDE)
-    look = {"x": across.scale("True type"), "y": up.scale("Report or model"), "joined": False}
-    words = {"dot": "report", "ring": "deployed model"}
-    return _Scene(dots, rings, dict.fromkeys(by_arm(rows), diagonal), look | words)
+    lines, kinds = dict.fromkeys(by_arm(rows), diagonal), rows["policy"].astype(str)
+    x, y = across.scale(across_label), up.scale(up_label)
+    return Scene(kinds, next(marks), next(marks, None), lines, x=x, y=y, ring=ring)
 
 
-def _rows(rows: Any, result: Result) -> _Scene:
-    """A row for each labeler: its true and reported votes, or how many labels it changed."""
-    names = rows.groupby("agent")["name"].first()
-    down = _Range([-0.2, len(names) - 0.8])
-    heights = SIDE - down(names.index.get_indexer(rows["agent"]))
-    places = (SIDE - down(np.arange(len(names)))).round().astype(int).tolist()
-    ticks = [(place, style.wrap(name, 16, 1)) for place, name in zip(places, names, strict=True)]
-    y = Scale(ticks=ticks) if len(names) <= NAMED else Scale("Agents")
-    if result.summary["game"] == "vote":
-        across, label, said, true = _Range([0, 1]), "Share of voters for", "report", rows["truth"]
-    else:
-        across, label, said = _Range([0], rows["changed"]), "Labels changed", "changed"
-        true = np.zeros(len(rows))
-    dots, rings = (np.column_stack([across(values), heights]) for values in (rows[said], true))
-    look = {"x": across.scale(label, is_share=True), "y": y, "joined": True}
-    return _Scene(dots, rings, {}, look | {"dot": "report", "ring": "truth"})
+def _shows_everyone(sketch: dict[str, Any]) -> bool:
+    network = sketch.get("network", {})
+    return len(network.get("policies", ())) == sketch["agents"] and not network.get("turnover")
 
 
-def _network(rows: Any, arms: dict[str, Any]) -> _Scene:
+def _network(rows: Any, arms: dict[str, Any]) -> Scene:
     """Agents at their places in the network."""
     dots, lines = np.empty((len(rows), 2)), {}
     for name, sketch in arms.items():
         edges = np.array(sketch["network"]["edges"], int).reshape(-1, 2)
         nodes = graph_layout(sketch["agents"], edges)
-        nodes = np.column_stack([_Range(axis)(axis) for axis in nodes.T])
+        nodes = np.column_stack([Range(axis)(axis) for axis in nodes.T])
         own = (rows["arm"] == name).to_numpy() if name else slice(None)
         dots[own], lines[name] = nodes[rows["agent"].to_numpy()[own]], nodes[edges].reshape(-1, 4)
-    look = {"x": Scale(), "y": Scale(), "dot": "agent", "ring": "", "joined": False}
-    return _Scene(dots, None, lines, look)
+    return Scene(rows["policy"].astype(str), dots, lines=lines, dot="agent")

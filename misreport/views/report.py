@@ -5,14 +5,15 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from misreport.atomic import claimed_file, write_bytes
-from misreport.errors import InputError
+from misreport.errors import InputError, blame
+from misreport.game import ReportingGame
 from misreport.scenarios.origins import stored_summary
 from misreport.sim.destinations import Folder
 from misreport.sim.folders import ANIMATION, REPORT, ResultFolder, locked_folder
 from misreport.sim.results import Result
 from misreport.sim.stored import read
 from misreport.views.animation import gif
-from misreport.views.figures import FIGURES
+from misreport.views.display import display_of
 from misreport.views.page import page
 from misreport.views.replay import replay
 
@@ -20,7 +21,8 @@ from misreport.views.replay import replay
 def figures(result: Result | Folder) -> dict[str, Figure]:
     """Every figure that applies to a result or a result's folder, by name, in report order."""
     opened = _opened(result)
-    drawn = {name: draw(opened) for name, draw in FIGURES.get(opened.command, {}).items()}
+    drawings = display_of(opened.definition).figures(opened.command)
+    drawn = {name: draw(opened) for name, draw in drawings.items()}
     return {name: figure for name, figure in drawn.items() if figure is not None}
 
 
@@ -64,7 +66,7 @@ def report_into(folder: ResultFolder, result: Result, animate: bool = False) -> 
 
 
 def _drawn(result: Result, animate: bool) -> dict[str, bytes]:
-    rounds, files = replay(result), {}
+    rounds, files = replay(result, display_of(result.definition).scene), {}
     if animate:
         if rounds is None:
             raise InputError(
@@ -76,4 +78,9 @@ def _drawn(result: Result, animate: bool) -> dict[str, bytes]:
 
 
 def _opened(result: Result | Folder) -> Result:
-    return result if isinstance(result, Result) else read(result)
+    if isinstance(result, Result):
+        return result
+    stored = read(result)
+    with blame(result):
+        ReportingGame.named(stored.summary["game"])
+    return stored

@@ -9,7 +9,7 @@ from misreport.mechanisms.cheap_talk.axis import Axis
 from misreport.mechanisms.cheap_talk.density import ContinuousPrior
 from misreport.mechanisms.cheap_talk.game import Game
 from misreport.mechanisms.cheap_talk.priors import Cloud, Density, Sphere
-from misreport.mechanisms.cheap_talk.rules import Menu, Rule, Shift, Steps, Wire, on_axis
+from misreport.mechanisms.cheap_talk.rules import Channel, Menu, Rule, Shift, Steps, on_axis
 from tests.oracles.cheap_talk import (
     VALUES,
     best_partition_bruteforce,
@@ -52,7 +52,7 @@ def test_example_c2_splits_a_model_into_conflict_and_agreement():
 def test_example_3_2_a_believed_user_gets_the_model_it_wants():
     case = named("examples", "Ex 3.2")
     features, labels, bias = (np.array(case["inputs"][key]) for key in ("X", "y", "bias"))
-    axis, rule = Axis(bias), Shift(Wire(0, 1))
+    axis, rule = Axis(bias), Shift(Channel(0, 1))
     truth = axis.turn(np.linalg.lstsq(features, labels)[0][None])
     wanted = on_axis(truth, truth[:, 0] + np.linalg.norm(bias))
     for who, report in {"learner": truth, "user": rule.best_reports(wanted)}.items():
@@ -124,7 +124,7 @@ class Squash(Rule):
 
 def rules():
     for noise in (0.0, 0.1):
-        wire = Wire(-2.0, 2.0, noise)
+        wire = Channel(-2.0, 2.0, noise)
         yield f"shift, {noise}", Shift(wire, 0.3)
         yield f"steps, {noise}", Steps(wire, *wire.bins(4), np.array([0.5, -1.0, 0.5, 1.5]))
         yield f"one model, {noise}", Menu(wire, CLOUD.points[:1])

@@ -6,10 +6,10 @@ import pytest
 
 import misreport
 from misreport.errors import InputError
+from misreport.games.cheap_talk.talk import talk_of
 from misreport.mechanisms.training import Trainer
 from misreport.scenarios import memory
 from misreport.scenarios.loading import load
-from misreport.scenarios.talk import talk_of
 
 DRAWS = 4
 

@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 
 import misreport
 from misreport import InputError
-from misreport.scenarios.talk import talk_of
+from misreport.games.cheap_talk.talk import talk_of
 from tests.games import labeling, talk, vote
 
 

@@ -75,7 +75,7 @@ import misreport, misreport.views.report as report
 from misreport.cli import invoke
 
 report.page = lambda result, figures, replay: str(result.summary["seed"])
-report.figures = report.replay = lambda result: None
+report.figures = report.replay = lambda *given: None
 misreport.solve("ta-strike")
 fork = multiprocessing.get_context("fork")
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import misreport
-from misreport.sim.convergence import _by_drift
+from misreport.sim.convergence import by_drift
 from tests.games import talk, vote
 
 HALVES = [{"policy": "truthful", "count": 10_000}, {"policy": "exaggerate", "count": 10_000}]
@@ -74,4 +74,4 @@ def test_under_a_strategyproof_rule_lies_linger_unless_they_cost():
 def test_noisy_series_get_the_right_verdict(signal, verdict):
     for seed in range(20):
         series = -1 + signal(np.arange(200)) + np.random.default_rng(seed).normal(0, 0.1, 200)
-        assert _by_drift({"learner_utility": series})["verdict"] == verdict
+        assert by_drift({misreport.Metric("Utility", "points"): series}).verdict == verdict

@@ -14,14 +14,12 @@ import pytest
 import misreport
 from misreport.agents.policies import UserPolicy
 from misreport.errors import InputError
-from misreport.sim.metrics import metrics_in
-from misreport.sim.simulation import opened
-from misreport.views.dashboard import duel as duels
-from misreport.views.dashboard import serve, server
+from misreport.sim.building import opened
+from misreport.views.dashboard import serve, server, side_by_side
+from misreport.views.dashboard.choices import Choices
 from misreport.views.dashboard.controls import board_of
-from misreport.views.dashboard.desk import Desk
-from misreport.views.dashboard.duel import Duel
 from misreport.views.dashboard.menu import menu_of
+from misreport.views.dashboard.side_by_side import SideBySide
 from misreport.views.dashboard.sides import naive
 
 LINE = {"game": "cheap-talk", "prior": {"support": [0.1, 0.4, 0.9]}, "bias": 0.0123}
@@ -34,10 +32,10 @@ def moved(scenario, **values):
 
 
 def played(scenario, rounds):
-    with closing(Duel(lambda: scenario)) as duel:
+    with closing(SideBySide(lambda: scenario)) as pair:
         for _ in range(rounds - 1):
-            duel.step()
-        return duel.runs()
+            pair.step()
+        return pair.runs()
 
 
 def shares(scenario):
@@ -144,7 +142,7 @@ def test_the_strategic_side_equals_a_run_of_that_many_rounds(name):
     """The first two have a warm-up, which a shorter run shortens."""
     scenario = misreport.load(name, seed=5)
     live, headless = played(moved(scenario), 8)["strategic"], misreport.run(scenario, rounds=8)
-    for metric in [*metrics_in(headless.summary), "warmup", "findings"]:
+    for metric in [*scenario.definition.metrics.keys() & headless.summary, "warmup", "findings"]:
         assert live.summary[metric] == headless.summary[metric]
 
 
@@ -161,30 +159,30 @@ def test_play_ends_with_the_scenario():
 
 
 def test_only_some_agents_and_recent_rounds_are_kept(monkeypatch):
-    monkeypatch.setattr(duels, "MOST_ROWS", 3 * duels.MOST_AGENTS)
+    monkeypatch.setattr(side_by_side, "MOST_ROWS", 3 * side_by_side.MOST_AGENTS)
     large = {"users.count": 3000, "record.every": 4, "record.agents": False}
     for run in played(misreport.load(LINE, large, rounds=1_000_000), 7).values():
         kept = run.agents.groupby("round").size().to_dict()
-        assert kept == dict.fromkeys([5, 6, 7], duels.MOST_AGENTS)
+        assert kept == dict.fromkeys([5, 6, 7], side_by_side.MOST_AGENTS)
 
 
-def test_a_closed_duel_frees_its_models():
-    duel = Duel(lambda: moved(VOTE))
-    models = [weakref.ref(side.model) for side in duel.sides.values()]
-    duel.close()
+def test_a_closed_pair_frees_its_models():
+    pair = SideBySide(lambda: moved(VOTE))
+    models = [weakref.ref(side.model) for side in pair.sides.values()]
+    pair.close()
     gc.collect()
     assert [model() for model in models] == [None, None]
 
 
 def test_a_refused_value_becomes_a_message_and_the_next_one_works():
-    desk = Desk(menu_of(misreport.load("crawford-sobel")))
-    desk.values["noise"] = 1e-9
-    refused = Duel(desk.scenario)
+    choices = Choices(menu_of(misreport.load("crawford-sobel")))
+    choices.values["noise"] = 1e-9
+    refused = SideBySide(choices.scenario)
     assert "noise: must be 0, or from" in refused.problem
     assert not refused.running and not refused.runs()
-    desk.values["noise"] = 0.0
-    with closing(Duel(desk.scenario)) as duel:
-        assert duel.problem is None and duel.running
+    choices.values["noise"] = 0.0
+    with closing(SideBySide(choices.scenario)) as pair:
+        assert pair.problem is None and pair.running
 
 
 class Tiring(UserPolicy):
@@ -196,11 +194,11 @@ class Tiring(UserPolicy):
 
 
 def test_wrong_input_in_a_later_round_becomes_a_message():
-    duel = Duel(lambda: moved(LINE))
-    duel.sides["strategic"].model.users[0].policy = Tiring()
-    duel.step()
-    duel.step()
-    assert "returned NaN" in duel.problem and not duel.running
+    pair = SideBySide(lambda: moved(LINE))
+    pair.sides["strategic"].model.users[0].policy = Tiring()
+    pair.step()
+    pair.step()
+    assert "returned NaN" in pair.problem and not pair.running
 
 
 def test_importing_the_dashboard_does_not_import_solara():

@@ -9,7 +9,7 @@ from matplotlib.colors import to_hex
 import misreport
 from misreport.sim.metrics import percent
 from misreport.views import style
-from misreport.views.figures import FIGURES, population
+from misreport.views.display import display_of
 from tests.views.drawn import awkward_vote, flaws, points, row_names, texts
 
 TALK = {"game": "cheap-talk", "bias": 0.05, "prior": {"distribution": "uniform"}, "rounds": 4}
@@ -48,8 +48,12 @@ def result(name):
     return RESULTS[name]()
 
 
+def drawn(result, figure, *given):
+    return display_of(result.definition).figures(result.command)[figure](result, *given)
+
+
 def draw(name, figure):
-    return FIGURES[result(name).command][figure](result(name))
+    return drawn(result(name), figure)
 
 
 @pytest.mark.parametrize(
@@ -82,14 +86,14 @@ def test_a_result_gets_the_figures_that_apply_and_they_are_legible(name, expecte
 )
 def test_each_kind_of_concept_is_drawn_and_named(scenario):
     solved = misreport.solve(scenario)
-    figure = FIGURES["solve"]["concept"](solved)
+    figure = drawn(solved, "concept")
     assert solved.summary["optimal_concept"] in figure.finding
     assert flaws(figure) == []
 
 
 def test_the_line_in_the_plane_divides_the_points_as_the_concept_does():
     solved = misreport.solve(PLANE)
-    panel = FIGURES["solve"]["concept"](solved).axes[0]
+    panel = drawn(solved, "concept").axes[0]
     start, end = (np.array(p) for p in (panel.lines[0].get_xy1(), panel.lines[0].get_xy2()))
     side = (panel.collections[0].get_offsets() - start) @ ((end - start)[::-1] * (1, -1)) > 0
     assert side.tolist() == [
@@ -99,7 +103,7 @@ def test_the_line_in_the_plane_divides_the_points_as_the_concept_does():
 
 def test_topics_are_supported_by_a_majority_just_where_the_best_filter_has_them():
     solved = misreport.solve("spam-filter")
-    panel = FIGURES["solve"]["concept"](solved).axes[0]
+    panel = drawn(solved, "concept").axes[0]
     bars = zip(row_names(panel), panel.patches, strict=True)
     majority = {name for name, bar in bars if bar.get_width() > 0.5}
     assert majority == set(solved.summary["optimal_concept"].split(": ")[1].split(", "))
@@ -126,7 +130,7 @@ def test_an_honest_report_of_a_sample_is_no_lie():
     truthful = awkward_vote(labelers=[{"policy": "truthful"}], sampling={"size": 5})
     played = misreport.run(truthful)
     assert (played.agents["report"] != played.agents["truth"]).any()
-    assert FIGURES["run"]["head-counts"](played).finding.startswith("With no lies")
+    assert drawn(played, "head-counts").finding.startswith("With no lies")
 
 
 def test_a_lone_liar_is_not_sampled_away():
@@ -134,7 +138,7 @@ def test_a_lone_liar_is_not_sampled_away():
     counts[100] = [3, 1]
     played = misreport.run(awkward_vote(profile={"counts": counts}, rounds=1))
     liars = played.agents["name"][played.agents["lied"]]
-    assert liars.iloc[0] in row_names(FIGURES["run"]["head-counts"](played).axes[0])
+    assert liars.iloc[0] in row_names(drawn(played, "head-counts").axes[0])
 
 
 def test_cells_are_crawford_and_sobels():
@@ -174,10 +178,10 @@ def test_any_agents_history_can_be_drawn():
     played = misreport.run({**TALK, "users": [{"count": 1000, "policy": "exaggerate"}]})
     for agent in (0, 7):  # one in the sample that other figures share, and one outside it
         own = played.frame("agents", agent=[agent])[["round", "report"]].to_numpy()
-        figure = population.agent_history(played, agent)
+        figure = drawn(played, "agent-history", agent)
         assert points(figure.axes[0], style.colour("exaggerate")) == pytest.approx(own)
         assert figure.finding.startswith(f"user {agent} ")
-    assert population.agent_history(played, 1000) is None
+    assert drawn(played, "agent-history", 1000) is None
 
 
 @pytest.mark.parametrize(("figure", "part"), [("arms", "metrics"), ("differences", "differences")])
@@ -225,6 +229,6 @@ def test_without_agents_their_figures_are_left_out():
 
 def test_thinned_agents_keep_their_round_numbers():
     played = misreport.run({**TALK, "rounds": 10, "record": {"every": 4}})
-    figure = population.agent_history(played)
+    figure = drawn(played, "agent-history")
     assert figure.axes[1].lines[0].get_xdata().tolist() == [4, 8, 10]
     assert "3 of 10 rounds" in figure.note

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image, ImageSequence
 
 import misreport
+from misreport.views.display import display_of
 from misreport.views.replay import replay
 from tests.views.drawn import embedded_svgs, svg_texts
 
@@ -75,7 +76,7 @@ def test_nothing_to_replay_is_an_input_error_and_writes_nothing(solved, tmp_path
 def test_the_replay_shows_who_lied_and_what_they_said():
     changes = {"profile": {"generator": "strike"}, "labelers": [{"policy": "best-response"}]}
     played = misreport.run({"game": "vote", "rounds": 6, **changes})
-    shown = replay(played)
+    shown = replay(played, display_of(played.definition).scene)
     scale = {text: place for place, text in shown.x.ticks}
     marks = [mark for frame in shown.stages[0].frames for mark in frame.marks]
     said = [(mark[0] - scale["0%"]) / (scale["100%"] - scale["0%"]) for mark in marks]

@@ -3,6 +3,12 @@
 # Listed in this order everywhere: the fixed rules, then those that learn.
 from misreport.agents.policies import users, user_learning  # noqa: F401, I001
 from misreport.agents.policies import learners, labelers, labeler_learning  # noqa: F401
-from misreport.agents.policies.base import LabelerPolicy, LearnerPolicy, Policy, UserPolicy
+from misreport.agents.policies.base import (
+    LabelerPolicy,
+    LearnerPolicy,
+    Policy,
+    ReporterPolicy,
+    UserPolicy,
+)
 
-__all__ = ["LabelerPolicy", "LearnerPolicy", "Policy", "UserPolicy"]
+__all__ = ["LabelerPolicy", "LearnerPolicy", "Policy", "ReporterPolicy", "UserPolicy"]

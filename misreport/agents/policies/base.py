@@ -1,16 +1,17 @@
-"""The three kinds of policy, and all that each is shown.
+"""The kinds of policy, and all that each is shown.
 
 A policy gets nothing but its view, so what is not in the view is private.
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from misreport.agents.turnover import follow_turnover
 from misreport.arrays import Array
-from misreport.guards import protect
+from misreport.guards import Guarded, protect
 from misreport.mechanisms.cheap_talk.game import Game
 from misreport.mechanisms.cheap_talk.rules import Rule
 from misreport.mechanisms.classification.concepts import ConceptClass, Costs
@@ -25,42 +26,75 @@ class Policy(Named, ABC):
     def reset(self, count: int, rng: np.random.Generator) -> None:
         """Forget everything, and make room for `count` agents."""
 
+    def resize(self, kept: Array, added: int, rng: np.random.Generator) -> None:
+        """Drop the state of the agents that `kept` marks false, and make room for `added` more.
+
+        By default this follows whatever `reset` makes with one entry for each agent.
+        """
+        follow_turnover(self, kept, added, rng)
+
     @property
     def learns(self) -> bool:
         """Whether it has a `learn` of its own, from wherever, and so is told how rounds went."""
-        unused = UserPolicy.learn, LearnerPolicy.learn, LabelerPolicy.learn
+        unused = ReporterPolicy.learn, LearnerPolicy.learn, LabelerPolicy.learn
         return getattr(getattr(self, "learn"), "__func__", None) not in unused  # noqa: B009
 
 
 @dataclass(frozen=True, eq=False)
-class UserView:
-    """What a cohort of users knows. Row i belongs to user `agents[i]`; column 0 is the conflict
-    axis. `rule` is how their learner responds this round."""
+class View(Guarded):
+    """What a cohort knows. In each array of a view, row i belongs to agent `agents[i]`."""
 
     agents: Array
+
+    def __post_init__(self) -> None:
+        protect(self, *self._arrays())
+
+    def _arrays(self) -> list[str]:
+        return [name for name, value in vars(self).items() if isinstance(value, np.ndarray)]
+
+    def part(self, rows: Array | slice) -> Self:
+        """The view of just these rows' agents."""
+        return replace(self, **{name: getattr(self, name)[rows] for name in self._arrays()})
+
+    def among(self, kept: Array) -> Self:
+        """The view once only the model's agents that `kept` marks are left, numbered afresh."""
+        staying = self.part(kept[self.agents])
+        return replace(staying, agents=(kept.cumsum() - 1)[staying.agents])
+
+
+class ReporterPolicy(Policy):
+    """The base of a game's own policies. A subclass that sets `noun` starts their family."""
+
+    @abstractmethod
+    def report(self, view: Any) -> Array:
+        """One report for each agent in the view."""
+
+    def learn(self, view: Any, reports: Array, utilities: Array) -> None:
+        """Hear how the round of this view went, possibly some rounds later."""
+
+
+@dataclass(frozen=True, eq=False)
+class UserView(View):
+    """What a cohort of users knows. Column 0 is the conflict axis, and `rule` is how their learner
+    responds this round."""
+
     truth: Array
     bias: Array
     rule: Rule
     game: Game
     rng: np.random.Generator
 
-    def __post_init__(self) -> None:
-        protect(self, "agents", "truth", "bias")
-
     @property
     def wanted(self) -> Array:
         return self.truth + self.bias
 
 
-class UserPolicy(Policy):
+class UserPolicy(ReporterPolicy):
     noun = "user policy"
 
     @abstractmethod
     def report(self, view: UserView) -> Array:
         """One report for each row of `view.truth`."""
-
-    def learn(self, view: UserView, reports: Array, utilities: Array) -> None:
-        """Hear how the round of this view went, possibly some rounds later."""
 
 
 class LearnerPolicy(Policy):
@@ -77,14 +111,13 @@ class LearnerPolicy(Policy):
 
 
 @dataclass(frozen=True, eq=False)
-class LabelerView:
-    """What a cohort of labelers knows. Row i belongs to labeler `agents[i]`.
+class LabelerView(View):
+    """What a cohort of labelers knows.
 
     `honest` is what each would report if truthful, and `wishes` its true loss from any concept.
     `table` holds everyone's public reports, and is None for a policy that reports blind.
     """
 
-    agents: Array
     honest: Array
     wishes: Costs
     concepts: ConceptClass
@@ -93,8 +126,12 @@ class LabelerView:
     table: Poll | None
     rng: np.random.Generator
 
-    def __post_init__(self) -> None:
-        protect(self, "agents", "honest")
+    def part(self, rows: Array | slice) -> Self:
+        return replace(super().part(rows), wishes=self.wishes[rows])
+
+    def among(self, kept: Array) -> Self:
+        table = self.table and self.table.among(kept)
+        return replace(super().among(kept), table=table, concepts=self.concepts.among(kept))
 
 
 class LabelerPolicy(Policy):

@@ -7,7 +7,7 @@ import numpy as np
 from misreport.agents.policies.base import LearnerPolicy
 from misreport.arrays import Array, cell_index
 from misreport.mechanisms.cheap_talk.game import Game
-from misreport.mechanisms.cheap_talk.rules import Menu, Rule, Shift, Steps, Wire
+from misreport.mechanisms.cheap_talk.rules import Channel, Menu, Rule, Shift, Steps
 from misreport.ranges import Count, Few, Level, Share
 
 
@@ -92,7 +92,7 @@ class Adaptive(LearnerPolicy):
 class Corrected(Rule):
     """The report plus a fitted correction."""
 
-    def __init__(self, wire: Wire, fitted: Any) -> None:
+    def __init__(self, wire: Channel, fitted: Any) -> None:
         super().__init__(wire)
         self._fitted = fitted
 

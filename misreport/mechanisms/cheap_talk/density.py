@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -83,12 +84,9 @@ class ContinuousPrior:
         knots = np.unique(knots[(low <= knots) & (knots <= high)])
         knots = knots[np.diff(knots, append=np.inf) > 1e-60]  # so that no width's square underflows
 
-        def mixed(method: str) -> Curve:
-            pairs = list(zip(weights, parts, strict=True))
-            return lambda x: np.sum([share * getattr(part, method)(x) for share, part in pairs], 0)
-
+        pairs = list(zip(weights, parts, strict=True))
         with np.errstate(all="ignore"):
-            return cls(knots, mixed("cdf"), mixed("sf"), mixed("pdf"))
+            return cls(knots, *(partial(_mixed, pairs, curve) for curve in ("cdf", "sf", "pdf")))
 
     def measured_from(self, origin: float, sign: float) -> "ContinuousPrior":
         """The spline alone of ±(w − origin), for a solver that wants no offset and no sign."""
@@ -167,6 +165,10 @@ def _tail_knots(quantiles: Array, spacing: float) -> Array:
     median = quantiles[len(quantiles) // 2]
     tails = median + np.outer(quantiles[[20, -21]] - median, GROWTH)
     return tails[:, 1:][np.abs(np.diff(tails)) < spacing]
+
+
+def _mixed(pairs: Sequence[tuple[float, Any]], curve: str, x: Array) -> Array:
+    return np.sum([share * getattr(part, curve)(x) for share, part in pairs], 0)
 
 
 def _overlap(truncate: Sequence[float], least: float, most: float) -> tuple[float, float]:

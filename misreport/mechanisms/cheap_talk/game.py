@@ -14,7 +14,7 @@ from misreport.mechanisms.cheap_talk.finite import FinitePrior, best_partition
 from misreport.mechanisms.cheap_talk.noisy import NoisyEquilibrium, best_noisy
 from misreport.mechanisms.cheap_talk.partition import Partition
 from misreport.mechanisms.cheap_talk.priors import Cloud, Prior, Sphere
-from misreport.mechanisms.cheap_talk.rules import Wire
+from misreport.mechanisms.cheap_talk.rules import Channel
 from misreport.mechanisms.cheap_talk.search import best_cells
 
 Disclosure = Literal["lifted", "cells", "search", "split"]
@@ -63,8 +63,8 @@ class Game:
             raise InputError("disclosure: 'split' needs a `mean` of at least two dimensions.")
 
     @cached_property
-    def wire(self) -> Wire:
-        return Wire(*self.prior.line.ends, self.noise)
+    def wire(self) -> Channel:
+        return Channel(*self.prior.line.ends, self.noise)
 
     @cached_property
     def bias_vector(self) -> Array:
@@ -165,7 +165,7 @@ def _under_noise(game: Game) -> Equilibrium:
     loss, regret = solved.certificate.residual_variance, solved.certificate.regret
     play: plays.Play
     if solved.influential:
-        play, cells = plays.Blurred(game.wire, line, solved.reports, game.bias), None
+        play, cells = plays.NoisyPlay(game.wire, line, solved.reports, game.bias), None
     else:
         whole = Partition(np.array(line.ends), np.array([line.mean]), line.variance)
         play, cells = plays.Lifted(game.wire, whole, game.bias), 1

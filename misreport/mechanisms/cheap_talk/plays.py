@@ -8,7 +8,7 @@ from misreport.arrays import Array, cell_index, freeze, nearest, squared_norms
 from misreport.mechanisms.cheap_talk.channel import posterior_means, response_table
 from misreport.mechanisms.cheap_talk.finite import FinitePrior
 from misreport.mechanisms.cheap_talk.partition import Partition
-from misreport.mechanisms.cheap_talk.rules import Menu, Rule, Shift, Steps, Wire, on_axis
+from misreport.mechanisms.cheap_talk.rules import Channel, Menu, Rule, Shift, Steps, on_axis
 
 # An indifferent type takes the cell nearer to its truth.
 ALMOST = 1 - 1e-9
@@ -32,7 +32,7 @@ class Revealing(Shift, Play):
 class Lifted(Steps, Play):
     """Users send z and the mean of the cell that holds s (Theorem 5.7)."""
 
-    def __init__(self, wire: Wire, partition: Partition, bias: float) -> None:
+    def __init__(self, wire: Channel, partition: Partition, bias: float) -> None:
         super().__init__(wire, partition.cutpoints[1:-1], partition.means, partition.means)
         self._bias = bias
         freeze(self)
@@ -47,7 +47,7 @@ class Lifted(Steps, Play):
 class Slabs(Menu, Play):
     """Users send only the cell that holds s, as that cell's mean vector."""
 
-    def __init__(self, wire: Wire, partition: Partition, centres: Array, bias: float) -> None:
+    def __init__(self, wire: Channel, partition: Partition, centres: Array, bias: float) -> None:
         centres = on_axis(centres, partition.means)
         super().__init__(wire, centres)
         self._partition, self._bias = partition, bias
@@ -64,7 +64,7 @@ class Regions(Menu, Play):
     """Users send whichever of a few cells' means they like best."""
 
     def __init__(
-        self, wire: Wire, centres: Array, bias: float, solved: tuple[Array, Array] | None = None
+        self, wire: Channel, centres: Array, bias: float, solved: tuple[Array, Array] | None = None
     ) -> None:
         """`solved` holds support points and their cells, which settle any indifference."""
         super().__init__(wire, centres)
@@ -89,12 +89,12 @@ class Regions(Menu, Play):
         return reports
 
 
-class Blurred(Play):
+class NoisyPlay(Play):
     """Under noise: the solver's report for each support point, and the posterior mean of s."""
 
     exact = True
 
-    def __init__(self, wire: Wire, prior: FinitePrior, reports: Array, bias: float) -> None:
+    def __init__(self, wire: Channel, prior: FinitePrior, reports: Array, bias: float) -> None:
         from scipy.interpolate import CubicSpline
 
         super().__init__(wire)

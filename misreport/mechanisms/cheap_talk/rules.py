@@ -13,7 +13,7 @@ _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
 
 
 @dataclass(frozen=True)
-class Wire:
+class Channel:
     """The channel. With noise, s is clipped to the prior's ends, then blurred by `noise` spans."""
 
     low: float
@@ -53,7 +53,7 @@ class Rule(ABC):
 
     exact = False
 
-    def __init__(self, wire: Wire) -> None:
+    def __init__(self, wire: Channel) -> None:
         self.wire = wire
 
     @abstractmethod
@@ -88,7 +88,7 @@ class Shift(Rule):
 
     exact = True
 
-    def __init__(self, wire: Wire, amount: float = 0.0) -> None:
+    def __init__(self, wire: Channel, amount: float = 0.0) -> None:
         super().__init__(wire)
         self.amount = amount
 
@@ -108,7 +108,7 @@ class Steps(Rule):
     `messages` holds one report inside each cell.
     """
 
-    def __init__(self, wire: Wire, edges: Array, messages: Array, responses: Array) -> None:
+    def __init__(self, wire: Channel, edges: Array, messages: Array, responses: Array) -> None:
         super().__init__(wire)
         self.edges, self.messages, self.responses = map(guarded, (edges, messages, responses))
         self.exact = not wire.blur or not len(edges)
@@ -145,7 +145,7 @@ class Steps(Rule):
 class Menu(Rule):
     """One of a few whole models: the nearest to the report."""
 
-    def __init__(self, wire: Wire, centres: Array) -> None:
+    def __init__(self, wire: Channel, centres: Array) -> None:
         super().__init__(wire)
         self.centres = guarded(centres)
         self.exact = not wire.blur or len(centres) == 1

@@ -36,6 +36,7 @@ class Finding:
     verdict: Verdict
     method: str
     witnesses: list[Witness]
+    theorem: str | None = None  # if that is the method
 
 
 def replay(
@@ -118,5 +119,5 @@ def _finding(lies: list[Witness], complete: bool, theorem: str | None) -> Findin
     if complete:
         return Finding("strategyproof", "complete search", [])
     if theorem:
-        return Finding("strategyproof", f"theorem ({theorem})", [])
+        return Finding("strategyproof", f"theorem ({theorem})", [], theorem)
     return Finding("undecided", "partial search", [])

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from misreport.arrays import TIE, Array
-from misreport.guards import guarded, protect
+from misreport.guards import Guarded, guarded, protect
 from misreport.mechanisms.classification.concepts import ConceptClass, Costs
 
 
 @dataclass(frozen=True, eq=False)
-class Poll:
+class Poll(Guarded):
     """One row of labels for each labeler, with public weights that sum to one."""
 
     concepts: ConceptClass
@@ -54,6 +54,11 @@ class Poll:
         """For each of these labelers, the slope of everyone else's weighted risk."""
         return self.slope - self.weights[labelers, None] * self.costs.slope[labelers]
 
+    def among(self, kept: Array) -> "Poll":
+        """The poll of just the labelers that `kept` marks."""
+        weights = self.weights[kept]
+        return Poll(self.concepts.among(kept), self.reports[kept], weights / weights.sum())
+
     def replacing(self, labelers: Array | int, reports: Array) -> "Poll":
         changed = self.reports.copy()
         changed[labelers] = reports
@@ -66,7 +71,7 @@ class Poll:
 
 
 @dataclass(frozen=True, eq=False)
-class Lottery:
+class Lottery(Guarded):
     """Concepts, one a row, and the chance of each. If `dictated`, row i is labeler i's."""
 
     concepts: Array

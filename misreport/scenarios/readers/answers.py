@@ -40,12 +40,16 @@ def read_answers(
     labeler: Key | None = None,
     label: Key | None = None,
     positive: Label | None = None,
+    giver: str = "labeler",
 ) -> Answers:
-    """Long form, or wide form if only `item` or only `labeler` is given."""
+    """Long form, or wide form if only `item` or only `labeler` is given.
+
+    `giver` is what the notes call one who gives labels.
+    """
     if label is None and item is not None and labeler is None:
-        return _read_wide(table, item, "item", positive)
+        return _read_wide(table, item, "item", positive, giver)
     if label is None and labeler is not None and item is None:
-        return _read_wide(table, labeler, "labeler", positive)
+        return _read_wide(table, labeler, "labeler", positive, giver)
     item = names.headed(table, words.ITEM) if item is None else item
     labeler = names.headed(table, words.LABELER) if labeler is None else labeler
     label = names.headed(table, words.LABEL, but=_serials(table)) if label is None else label
@@ -57,7 +61,7 @@ def read_answers(
         )
     item, labeler, label = names.different_columns(table, item=item, labeler=labeler, label=label)
     items, labelers = _named(table, item, "item"), _named(table, labeler, "labeler")
-    return _assemble(table, labelers, items, [label], positive)
+    return _assemble(table, labelers, items, [label], positive, giver)
 
 
 def _serials(table: Table) -> list[str]:
@@ -72,7 +76,7 @@ def read_truth(
 ) -> Answers:
     item, label = _pair(table, item=(item, words.ITEM), label=(label, words.LABEL | words.VERDICT))
     truth = _Axis(["truth"], np.zeros(len(table), int))
-    return _assemble(table, truth, _named(table, item, "item"), [label], positive)
+    return _assemble(table, truth, _named(table, item, "item"), [label], positive, "source")
 
 
 def read_weights(
@@ -111,7 +115,7 @@ def _named(table: Table, title: str, noun: str) -> _Axis:
     return _Axis(table[title].spellings, table[title].codes)
 
 
-def _read_wide(table: Table, key: Key, noun: str, positive: Label | None) -> Answers:
+def _read_wide(table: Table, key: Key, noun: str, positive: Label | None, giver: str) -> Answers:
     """A row per `noun`, named in the column `key`; every other column holds labels."""
     title = table.column(key)
     others = [other for other in table.columns if other != title]
@@ -128,7 +132,7 @@ def _read_wide(table: Table, key: Key, noun: str, positive: Label | None) -> Ans
     down = _Axis(down.names, np.tile(down.codes, len(others)))
     labelers, items, kind = (across, down, "labeler") if noun == "item" else (down, across, "item")
     try:
-        answers = _assemble(table, labelers, items, others, positive)
+        answers = _assemble(table, labelers, items, others, positive, giver)
     except NotBinary as error:
         fix = "" if table.has_header else f" If the first row names the {kind}s, set `header`."
         raise InputError(
@@ -148,7 +152,12 @@ def _check_size(table: Table, labels: int) -> None:
 
 
 def _assemble(
-    table: Table, labelers: _Axis, items: _Axis, titles: list[str], positive: Label | None
+    table: Table,
+    labelers: _Axis,
+    items: _Axis,
+    titles: list[str],
+    positive: Label | None,
+    giver: str,
 ) -> Answers:
     _check_size(table, len(labelers.names) * len(items.names))
     column = table.stacked(titles)
@@ -173,7 +182,7 @@ def _assemble(
     who, what = np.array(labelers.names, object), np.array(items.names, object)
     notes = [
         f"read {counted(len(distinct), 'label')} from {counted(len(table), 'row')}: "
-        f"{counted(active.sum(), 'labeler')} and {counted(labelled.sum(), 'item')}; "
+        f"{counted(active.sum(), giver)} and {counted(labelled.sum(), 'item')}; "
         f"{positive!r} is positive."
     ]
     if len(titles) == 1 and (blank := len(values) - len(given)):
@@ -181,7 +190,7 @@ def _assemble(
     if repeats := (given[given != earlier] % len(table)).tolist():
         rows = listing(sorted({table.row_numbers[index] for index in repeats}), 6)
         notes.append(f"left out {counted(len(repeats), 'repeated label')} (row {rows}).")
-    for idle, noun in ((who[~active], "labeler"), (what[~labelled], "item")):
+    for idle, noun in ((who[~active], giver), (what[~labelled], "item")):
         if len(idle):
             notes.append(f"left out {counted(len(idle), noun)} with no labels ({listing(idle)}).")
     return Answers(

@@ -12,8 +12,8 @@ from typing import Any
 from misreport import limits
 from misreport.errors import InputError, blame, listing, unknown
 from misreport.scenarios.readers import words
-from misreport.scenarios.readers.grid import Grid
 from misreport.scenarios.readers.layout import Layout
+from misreport.scenarios.readers.raw_rows import RawRows
 
 _SMALLER = "Use a part of the table."
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
@@ -35,7 +35,7 @@ def unpacked(name: str, content: bytes) -> bytes:
             raise InputError("the gzip file is cut off or damaged. Fetch it again.") from None
 
 
-def read_workbook(name: str, content: bytes, layout: Layout) -> Grid:
+def read_workbook(name: str, content: bytes, layout: Layout) -> RawRows:
     import openpyxl  # slow to import, and few runs need it
 
     with blame(name), warnings.catch_warnings(action="ignore"):
@@ -57,7 +57,7 @@ def read_workbook(name: str, content: bytes, layout: Layout) -> Grid:
             ) from None
         width = max(map(len, rows), default=0)
         limits.ENCODED.check(width * sum(map(bool, rows)), "Clear the cells outside the table.")
-    return Grid([row and row + [""] * (width - len(row)) for row in rows])
+    return RawRows([row and row + [""] * (width - len(row)) for row in rows])
 
 
 def _choose_sheet(sheets: list[Any], wanted: str | int | None) -> Any:

@@ -12,8 +12,8 @@ from statistics import median_low
 from misreport import limits
 from misreport.errors import InputError
 from misreport.scenarios.readers.formats import refuse_other_formats
-from misreport.scenarios.readers.grid import Grid
 from misreport.scenarios.readers.layout import Layout
+from misreport.scenarios.readers.raw_rows import RawRows
 from misreport.scenarios.readers.separator import likeliest_separator
 from misreport.scenarios.readers.spreadsheet import unguarded
 
@@ -43,7 +43,7 @@ def read_delimited(
     layout: Layout,
     named: Collection[str],
     check_width: Callable[[int], None],
-) -> Grid:
+) -> RawRows:
     lines = decode(name, content, layout.encoding).split("\n")
     separator = layout.separator
     if declared := re.fullmatch(r'"?sep=(.)"?\1* *', lines[0], re.IGNORECASE):
@@ -65,7 +65,7 @@ def read_delimited(
         rows = [list(map(str.strip, row)) for row in _split(name, lines, separator)]
     if any("'" in line for line in lines):
         rows = [list(map(unguarded, row)) for row in rows]
-    return Grid(rows, separator)
+    return RawRows(rows, separator)
 
 
 @contextmanager

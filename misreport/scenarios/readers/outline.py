@@ -8,10 +8,10 @@ from typing import Any
 
 from misreport.errors import InputError, counted, listing
 from misreport.scenarios.readers import words
-from misreport.scenarios.readers.grid import Grid
 from misreport.scenarios.readers.header import find_start
 from misreport.scenarios.readers.layout import Layout
 from misreport.scenarios.readers.numerals import is_number
+from misreport.scenarios.readers.raw_rows import RawRows
 
 _FOOTNOTE = re.compile(r"[*†#] |\*+\w|```|(source|note)s?:|\(\d+ rows", re.IGNORECASE)
 
@@ -24,7 +24,7 @@ class Outline:
     notes: list[str]
 
 
-def find_outline(name: str, grid: Grid, layout: Layout, named: Collection[str]) -> Outline:
+def find_outline(name: str, grid: RawRows, layout: Layout, named: Collection[str]) -> Outline:
     skipped = layout.skip_rows or 0
     numbers = [n for n, row in enumerate(grid.rows, 1) if n > skipped and any(row)]
     if not numbers:

@@ -89,6 +89,10 @@ class Stored:
         return any(is_kind(self.plain.type) for is_kind in kinds)
 
     @property
+    def holds_text(self) -> bool:
+        return pa.types.is_string(self.plain.type) or pa.types.is_large_string(self.plain.type)
+
+    @property
     def order(self) -> list[str]:
         """The categories from least to greatest, if they have an order."""
         if not (self.typed and getattr(self.values.type, "ordered", False)):

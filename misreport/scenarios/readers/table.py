@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 
 import pandas as pd
@@ -105,14 +105,13 @@ class Table:
 
     def stacked(self, titles: Sequence[str]) -> Column:
         """These columns as one, end to end."""
-
-        def where(index: int) -> str:
-            return f"{self.where(index % len(self))}, column {titles[index // len(self)]!r}"
-
-        parts = [self._cells[title] for title in titles]
+        parts, where = [self._cells[title] for title in titles], partial(self._cell_place, titles)
         if isinstance(parts[0], Stored):
             return stored_column(parts, self._missing, where, self._decimal_mark)
         return Column(list(chain.from_iterable(parts)), self._missing, where, self._decimal_mark)
+
+    def _cell_place(self, titles: Sequence[str], index: int) -> str:
+        return f"{self.where(index % len(self))}, column {titles[index // len(self)]!r}"
 
     def text(self, key: Key) -> list[str | None]:
         return self[key].per_cell(self[key].spellings, None, object).tolist()
@@ -128,6 +127,12 @@ class Table:
     def doubts(self, titles: Iterable[str]) -> list[str]:
         """Why `typed` may not read these columns as the user meant."""
         return [doubt for title in titles for doubt in self[title].doubts]
+
+    def stored_types(self) -> dict[str, str]:
+        """pandas' names for those columns' types that a text file would lose."""
+        typed = {t: c for t, c in self._cells.items() if isinstance(c, Stored) and c.typed}
+        coded = {title: "category" for title, column in typed.items() if column.is_categorical}
+        return {title: "str" for title, column in typed.items() if column.holds_text} | coded
 
     @cached_property
     def frame(self) -> pd.DataFrame:

@@ -1,28 +1,36 @@
 """`compare`: several ways of playing one scenario, on the same private data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from misreport.arrays import spread
+from misreport.errors import listing
+from misreport.game import ReportingGame
 from misreport.scenarios.loading import Source, load
 from misreport.scenarios.schema import Scenario
 from misreport.sim.arms import arms_of, written_arm
-from misreport.sim.conclusions import headline, spans_of
+from misreport.sim.building import opened
+from misreport.sim.conclusions import spans_of
 from misreport.sim.destinations import Folder, claimed
-from misreport.sim.experiments.compare_text import compare_findings, compare_panels
-from misreport.sim.experiments.solve_talk import table_figures
+from misreport.sim.experiments.compare_panels import compare_panels
 from misreport.sim.intervals import interval, paired
-from misreport.sim.metrics import metrics_in
-from misreport.sim.models import TalkModel
 from misreport.sim.recorder import ROUND_BYTES, AgentLog, RoundLog
 from misreport.sim.replications import replicate
-from misreport.sim.results import Panel, Result, input_hashes
-from misreport.sim.simulation import Progress, opened, play, run_row, summarise
-from misreport.sim.sketches import model_sketch
+from misreport.sim.results import Answer, Panel, Result, input_hashes
+from misreport.sim.simulation import Progress, play, summarise
 from misreport.sim.streams import replicated
+from misreport.sim.summaries import (
+    ArmSummary,
+    ComparisonSummary,
+    GroupChange,
+    Remarks,
+    RunSummary,
+    from_json,
+)
 
 # What is kept for the figures: the rounds of some replications, and some agents of the first.
 KEPT_REPLICATIONS, KEPT_AGENTS, KEPT_ROUNDS = 20, 200, 50
@@ -32,19 +40,38 @@ KEPT_REPLICATIONS, KEPT_AGENTS, KEPT_ROUNDS = 20, 200, 50
 class Comparison(Result):
     command = "compare"
 
+    @cached_property
+    def typed(self) -> ComparisonSummary:
+        return from_json(
+            ComparisonSummary, {"headline": self.definition.headline(())} | self.summary
+        )
+
     def _findings(self) -> list[str]:
-        return compare_findings(self.summary)
+        compared, words = self.typed, self.definition.findings(self.definition)
+        usual = compared.usual_arms
+        findings = words.usual_arms(compared, self.summary) if usual else words.any_arms(compared)
+        if mixed := [arm.name for arm in compared.arms if arm.events_in_means]:
+            findings.append(f"The means of {listing(mixed, 4)} mix play before and after an event.")
+        if compared.replications == 1:
+            findings.append("One replication gives no intervals, so no difference counts as clear.")
+        return findings
 
     def panels(self) -> list[Panel]:
-        return compare_panels(self.summary, self.rounds_covered)
+        game = self.definition
+        own = game.findings(game).panels(self.summary)
+        return compare_panels(game, self.typed, self.rounds_covered) + own
 
 
 @dataclass(frozen=True, eq=False)
 class _Played:
-    summary: dict[str, Any]
+    """Only an arm's first replication has the last three."""
+
+    summary: RunSummary
     rounds: pa.Table | None = None
     agents: pa.Table | None = None
-    extras: dict[str, Any] | None = None
+    remarks: Remarks = field(default_factory=Remarks)
+    sketch: dict[str, Any] = field(default_factory=dict)
+    background: dict[str, Any] = field(default_factory=dict)
 
 
 def compare(
@@ -77,94 +104,79 @@ def _comparison(
     played: dict[str, list[_Played]],
     inputs: dict[str, str],
 ) -> Comparison:
-    summaries = {name: [outcome.summary for outcome in runs] for name, runs in played.items()}
-    extras = {name: runs[0].extras or {} for name, runs in played.items()}
-    first = next(iter(extras.values()))
-    measured = set.intersection(*(set(runs[0]) for runs in summaries.values()))
-    ranked_by = headline(loaded.game, measured)
-    figures = {
-        "rounds": loaded.rounds,
-        "warmup": loaded.warmup,
-        "spans": spans_of(arms.values()),
-        "replications": loaded.replications,
-        "usual_arms": not loaded.arms,
-        "baseline": next(iter(arms)),
-        "as_written": None if loaded.arms else written_arm(loaded, arms),
-        "headline": ranked_by,
-        "arms": [_arm(name, summaries, ranked_by) for name in arms],
-        **first["figures"],
-    }
-    return Comparison.of(
-        loaded,
-        figures,
-        inputs=inputs,
-        notes=[note for extra in extras.values() for note in extra["notes"]],
-        warnings=[warning for extra in extras.values() for warning in extra["warnings"]],
-        sketch={"arms": {name: extra["sketch"] for name, extra in extras.items()}},
-        tables=_tables(played),
+    game, firsts = loaded.definition, [runs[0] for runs in played.values()]
+    summaries = {name: [run.summary for run in runs] for name, runs in played.items()}
+    headline = game.headline(set.intersection(*(set(run.summary.metrics) for run in firsts)))
+    compared = ComparisonSummary(
+        replications=loaded.replications,
+        usual_arms=not loaded.arms,
+        baseline=next(iter(arms)),
+        as_written=None if loaded.arms else written_arm(loaded, arms),
+        headline=headline,
+        arms=[_arm(game, name, summaries, headline) for name in arms],
     )
+    rounds = {"rounds": loaded.rounds, "warmup": loaded.warmup, "spans": spans_of(arms.values())}
+    answer = Answer(
+        {**rounds, **vars(compared), **firsts[0].background},
+        sum((run.remarks for run in firsts), Remarks()),
+        {"arms": {name: runs[0].sketch for name, runs in played.items()}},
+        _tables(played),
+    )
+    return Comparison.of(loaded, answer, inputs=inputs)
 
 
 def _play(arm: Scenario, replication: int) -> _Played:
     with opened(replicated(arm, replication)) as model:
-        log, agents, extras = RoundLog(), None, None
+        log, agents = RoundLog(), None
         if not replication and arm.record.agents:
             every = -(-arm.rounds // (KEPT_ROUNDS * arm.record.every))
             agents = AgentLog(model, None, spread(len(model.groups.of), KEPT_AGENTS), every)
         play(model, log, agents)
         rounds = log.columns()
-        if not replication:
-            talks = isinstance(model, TalkModel)
-            figures = table_figures(model.talk, model.game) if talks else {}
-            extras = {**model.remarks(), "sketch": model_sketch(model), "figures": figures}
-        summary = summarise(model, rounds)
         kept = pa.table(rounds) if replication < KEPT_REPLICATIONS else None
-        return _Played(summary, kept, agents and agents.close(), extras)
+        more = () if replication else (model.remarks(), model.sketch(), model.background())
+        return _Played(summarise(model, rounds), kept, agents and agents.close(), *more)
 
 
-def _arm(name: str, summaries: dict[str, list[dict[str, Any]]], ranked_by: str) -> dict[str, Any]:
+def _arm(
+    game: ReportingGame, name: str, summaries: dict[str, list[RunSummary]], headline: str
+) -> ArmSummary:
     runs, baseline = summaries[name], next(iter(summaries.values()))
 
-    def each(these: list[dict[str, Any]], metric: str) -> list[float]:
-        return [summary[metric] for summary in these]
+    def each(these: list[RunSummary], metric: str) -> list[float]:
+        return [summary.metrics[metric] for summary in these]
 
-    def utilities(these: list[dict[str, Any]], group: str) -> list[float]:
-        return [summary["groups"].get(group, np.nan) for summary in these]
+    def overall(metric: str) -> list[float]:
+        """A worst case is the worst of all the replications, as it is of a run's rounds."""
+        values = each(runs, metric)
+        return [np.max(values)] * len(runs) if game.metrics[metric].worst_case else values
 
-    metrics = metrics_in(runs[0])
-    verdicts = [summary["convergence"]["verdict"] for summary in runs]
-    groups = {
-        group: {
-            "utility": interval(utilities(runs, group)),
-            "difference": paired(utilities(runs, group), utilities(baseline, group)),
-        }
-        for group in runs[0]["groups"]
-    }
-    estimates = {metric: interval(each(runs, metric)) for metric in metrics}
-    if "bound" in estimates:
-        # A worst case is the worst of all the replications, as it is of a run's rounds.
-        estimates["bound"] = interval([np.max(each(runs, "bound"))] * len(runs))
-    return {
-        "name": name,
-        **{key: runs[0][key] for key in ("rounds", "warmup", "events_in_means")},
-        "metrics": estimates,
-        "differences": {
-            m: paired(each(runs, m), each(baseline, m)) for m in metrics if m in baseline[0]
+    def change(group: str) -> GroupChange:
+        own, base = ([s.groups.get(group, np.nan) for s in these] for these in (runs, baseline))
+        return GroupChange(interval(own), paired(own, base))
+
+    first, verdicts = runs[0], [summary.convergence.verdict for summary in runs]
+    shared = [metric for metric in first.metrics if metric in baseline[0].metrics]
+    others = {other: each(theirs, headline) for other, theirs in summaries.items() if other != name}
+    return ArmSummary(
+        name=name,
+        rounds=first.rounds,
+        warmup=first.warmup,
+        events_in_means=first.events_in_means,
+        metrics={metric: interval(overall(metric)) for metric in first.metrics},
+        differences={
+            metric: paired(each(runs, metric), each(baseline, metric)) for metric in shared
         },
-        "versus": {
-            other: paired(each(runs, ranked_by), each(theirs, ranked_by))
-            for other, theirs in summaries.items()
-            if other != name
-        },
-        "groups": groups,
-        "convergence": {verdict: verdicts.count(verdict) for verdict in sorted(set(verdicts))},
-    }
+        versus={other: paired(each(runs, headline), theirs) for other, theirs in others.items()},
+        groups={group: change(group) for group in first.groups},
+        convergence={verdict: verdicts.count(verdict) for verdict in sorted(set(verdicts))},
+    )
 
 
 def _tables(played: dict[str, list[_Played]]) -> dict[str, pa.Table]:
     parts: dict[str, list[pa.Table]] = {"runs": [], "rounds": [], "agents": []}
     for name, runs in played.items():
-        rows = [{"arm": name, "replication": k, **run_row(r.summary)} for k, r in enumerate(runs)]
+        rows = [{"arm": name, "replication": k, **r.summary.row()} for k, r in enumerate(runs)]
         parts["runs"].append(pa.Table.from_pylist(rows))
         for number, outcome in enumerate(runs):
             for kind, table in (("rounds", outcome.rounds), ("agents", outcome.agents)):

@@ -2,36 +2,65 @@
 
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
+from misreport.errors import listing
 from misreport.scenarios.loading import Source, load
-from misreport.scenarios.readers.spreadsheet import csv_bytes
+from misreport.sim.building import opened
 from misreport.sim.destinations import Folder, claimed
-from misreport.sim.experiments.run_text import run_findings, run_panels
-from misreport.sim.experiments.solve_talk import table_figures
-from misreport.sim.folders import LABELING, ResultFolder
-from misreport.sim.models import CommitteeModel, ReportingModel, TalkModel
+from misreport.sim.folders import ResultFolder
+from misreport.sim.metrics import MISSING, number_text
+from misreport.sim.model import ReportingModel
 from misreport.sim.recorder import AgentLog, RoundLog, check_size
-from misreport.sim.results import Panel, Result
-from misreport.sim.simulation import Progress, opened, play, summarise
-from misreport.sim.sketches import model_sketch
+from misreport.sim.results import Answer, Panel, Result
+from misreport.sim.simulation import Progress, play, summarise
+from misreport.sim.summaries import RunSummary
 
 CHECKPOINT_SECONDS = 2.0
+VERDICTS = {"settled": "settled", "cycled": "cycled", "neither": "neither settled nor cycled"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run(Result):
     command = "run"
 
+    @cached_property
+    def typed(self) -> RunSummary:
+        return RunSummary.from_json(self.summary, self.definition.metrics)
+
+    def shown(self, name: str) -> str:
+        """A metric's value as the table has it."""
+        metric, means = self.definition.metrics[name], self.typed.metrics
+        return metric.show(means.get(name)) if metric.is_shown(means) else MISSING
+
     def _findings(self) -> list[str]:
-        return run_findings(self.summary)
+        run, game = self.typed, self.definition
+        findings = game.findings(game).run(run)
+        if events := run.events_in_means:
+            findings.append(
+                f"These means mix play before and after round {listing(events, 4)}. Set warmup = "
+                f"{events[-1] - 1} to see only the play after it."
+            )
+        findings.append(f"Play {VERDICTS[run.convergence.verdict]}: {run.convergence.how}.")
+        if self.summary["partial"]:
+            findings.insert(0, f"This run is partial: it stopped after round {run.rounds:,}.")
+        return findings
 
     def panels(self) -> list[Panel]:
-        return run_panels(self.summary)
+        run, game = self.typed, self.definition
+        metrics = {name: game.metrics[name] for name in run.metrics}
+        rows = [(m.label, self.shown(name), m.unit, m.meaning) for name, m in metrics.items()]
+        span = f"Means over {run.rounds_covered}"
+        panels = [Panel(span, ("Metric", "Value", "Unit", "Meaning"), rows, words=(0, 2, 3))]
+        panels += game.findings(game).panels(self.summary)
+        if len(run.groups) > 2:
+            utilities = [(name, number_text(utility)) for name, utility in run.groups.items()]
+            panels.append(Panel("Utility by group", ("Group", "Utility"), utilities, f"{span}."))
+        return panels
 
 
 def run(
@@ -46,10 +75,9 @@ def run(
     """Simulate a scenario. With `out`, records stream to that folder, and a run that is cut short
     leaves its finished rounds there, marked as partial."""
     loaded = load(scenario, seed=seed, rounds=rounds)
-    extra_files = [LABELING] if loaded.game == "labeling" else []
-    with claimed(out, overwrite, loaded.paths(), extra_files) as folder:
+    with claimed(out, overwrite, loaded.paths(), loaded.definition.run_files) as folder:
         # Building millions of agents takes a while, so what is known already is checked first.
-        check_size(loaded, sum(group.count for group in getattr(loaded, "users", ())), folder)
+        check_size(loaded, loaded.known_agents() or 0, folder)
         with opened(loaded) as model:
             return _recorded(model, folder, progress)
 
@@ -101,60 +129,9 @@ class _Checkpoints:
 def snapshot(model: ReportingModel, log: RoundLog, agents: Any, partial: bool) -> Run:
     """The result of the rounds played so far. `agents` is what an AgentLog closed with."""
     rounds = log.columns()
-    figures = {"partial": partial, **summarise(model, rounds)}
+    summary = replace(summarise(model, rounds), details=model.details() | model.background())
     tables = {"rounds": pa.table({"round": rounds["round"], **rounds})}
-    files = {}
-    if isinstance(model, TalkModel):
-        figures.update(table_figures(model.talk, model.game))
-    if isinstance(model, CommitteeModel):
-        figures["chosen"] = _chosen(model)
-        if model.setting.game == "labeling":
-            files[LABELING] = _labeling(model, figures["chosen"])
-    return Run.of(
-        model.setting,
-        figures,
-        sketch=model_sketch(model),
-        tables=tables if agents is None else {**tables, "agents": agents},
-        files=files,
-        **model.remarks(),
-    )
-
-
-def _chosen(model: CommitteeModel) -> dict[str, Any]:
-    """The concept that the last round's lottery drew."""
-    lottery, concept, dictator = (
-        getattr(model.committee, k) for k in ("lottery", "concept", "dictator")
-    )
-    same = (lottery.concepts == concept).all(axis=1)
-    chosen = {
-        "concept": model.truth.concepts.describe(concept),
-        "chance": float(
-            lottery.chances[same].sum() if dictator is None else lottery.chances[dictator]
-        ),
-        "dictator": None if dictator is None else model.profile.names[dictator],
-        "risk": model.truth.risk(concept),
-    }
-    if dictator is not None and not model.truth.shared:
-        chosen["unlabelled"] = np.isnan(model.truth.reports[dictator]).sum()
-    if (gold := model.electorate.population.gold) is not None:
-        chosen["accuracy"] = 1 - np.nanmean(np.abs(concept - gold))
-    return chosen
-
-
-def _labeling(model: CommitteeModel, chosen: dict[str, Any]) -> bytes:
-    import pandas as pd
-
-    committee, population = model.committee, model.electorate.population
-    assert committee.concept is not None and committee.lottery is not None
-    spelt = dict(enumerate(population.spellings))
-    columns = {
-        "item": model.profile.items.names,
-        "label": [spelt[round(label)] for label in committee.concept.tolist()],
-        "concept": chosen["concept"],
-        "dictator": chosen["dictator"],
-        "chance": chosen["chance"],
-        "chance_positive": committee.lottery.mean.round(12),
-    }
-    if population.gold is not None:
-        columns["truth"] = [spelt.get(label) for label in population.gold.tolist()]
-    return csv_bytes(pd.DataFrame(columns))
+    tables |= {} if agents is None else {"agents": agents}
+    values = {"partial": partial, **summary.to_json()}
+    answer = Answer(values, model.remarks(), model.sketch(), tables, model.files())
+    return Run.of(model.setting, answer)

@@ -1,64 +1,67 @@
-"""`tournament`: every reporting policy against every learner policy or mechanism."""
+"""`tournament`: every reporting policy against everything that it can meet."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
-from typing import Any
 
 import pyarrow as pa
 
-from misreport.agents.policies import LabelerPolicy, LearnerPolicy, UserPolicy
 from misreport.errors import InputError, counted, listing
+from misreport.game import Pairings
 from misreport.scenarios.loading import Source, load, vary
-from misreport.scenarios.schema import CommitteeScenario, Scenario
-from misreport.sim.arms import pitted
-from misreport.sim.conclusions import headline, score
+from misreport.scenarios.schema import Scenario
+from misreport.sim.arms import played_as
+from misreport.sim.building import opened
+from misreport.sim.conclusions import score
 from misreport.sim.destinations import Folder, claimed
-from misreport.sim.intervals import interval, paired, side, with_margin
-from misreport.sim.metrics import METRICS, known, metrics_in
+from misreport.sim.intervals import DUST, interval, paired
+from misreport.sim.metrics import Metric
 from misreport.sim.replications import replicate
-from misreport.sim.results import Panel, Result
-from misreport.sim.simulation import Progress, opened, run_row, simulate
+from misreport.sim.results import Answer, Panel, Result
+from misreport.sim.simulation import Progress, simulate
 from misreport.sim.streams import replicated
+from misreport.sim.summaries import Pairing, RunSummary, TournamentSummary, from_json
 
 ENOUGH_REPLICATIONS = 5
 Pair = tuple[str, str]
-Runs = dict[Pair, list[dict[str, Any]]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tournament(Result):
     command = "tournament"
 
+    @cached_property
+    def typed(self) -> TournamentSummary:
+        return from_json(TournamentSummary, self.summary)
+
     def _findings(self) -> list[str]:
-        cells, payoff = self.summary["pairings"], self.summary["payoffs"][1]
-        metric = METRICS[payoff]
+        cells, payoff = self.typed.pairings, self.typed.payoffs[1]
+        metric = self.definition.metrics[payoff]
 
-        def merit(cell: dict[str, Any]) -> float:
-            return score(payoff, cell["metrics"][payoff]["mean"])
+        def merit(cell: Pairing) -> float:
+            return score(metric, cell.metrics[payoff].mean)
 
-        def named(cell: dict[str, Any]) -> str:
-            return f"{cell['policy']} against {cell['against']}"
+        def named(cell: Pairing) -> str:
+            return f"{cell.policy} against {cell.against}"
 
-        def scored(cell: dict[str, Any]) -> str:
-            return f"{named(cell)} ({metric.show(cell['metrics'][payoff]['mean'])})"
+        def scored(cell: Pairing) -> str:
+            return f"{named(cell)} ({metric.show(cell.metrics[payoff].mean)})"
 
-        stable = sorted((cell for cell in cells if cell["mutual_best"]), key=merit, reverse=True)
-        top = max(cells, key=lambda cell: (merit(cell), cell["mutual_best"]))
-        findings = [
+        stable = sorted((cell for cell in cells if cell.mutual_best), key=merit, reverse=True)
+        top = max(cells, key=lambda cell: (merit(cell), cell.mutual_best))
+        best = (
             f"Over {self.rounds_covered}, the best {metric.label.lower()} comes from {scored(top)}"
-        ]
-        findings[0] += "." if top["mutual_best"] else ", but one side would switch from it."
-        if self.summary["replications"] < ENOUGH_REPLICATIONS:
+        )
+        findings = [best + ("." if top.mutual_best else ", but one side would switch from it.")]
+        if self.typed.replications < ENOUGH_REPLICATIONS:
             findings.append(
                 "With so few replications few switches are clearly better, so too many pairings "
                 f"may count as mutual best responses. Use {ENOUGH_REPLICATIONS} or more."
             )
         if not stable:
-            return [
-                *findings,
-                "No pairing is a mutual best response: one side always gains by switching.",
-            ]
+            none = "No pairing is a mutual best response: one side always gains by switching."
+            return [*findings, none]
         return [
             *findings,
             f"Neither side clearly gains by switching in {counted(len(stable), 'pairing')}: "
@@ -66,27 +69,23 @@ class Tournament(Result):
         ]
 
     def panels(self) -> list[Panel]:
-        summary = self.summary
-        cells = {(cell["policy"], cell["against"]): cell for cell in summary["pairings"]}
+        held, cells = self.typed, self.typed.by_pair
         note = (
             f"Means over {self.rounds_covered}, ± 95% intervals over "
-            f"{counted(summary['replications'], 'replication')}. "
+            f"{counted(held.replications, 'replication')}. "
             "* Mutual best responses: no switch by either side is clearly better."
         )
 
         def panel(payoff: str) -> Panel:
-            metric = METRICS[payoff]
+            metric = self.definition.metrics[payoff]
 
-            def text(pair: Pair) -> str:
-                cell = cells[pair]
-                return with_margin(metric, cell["metrics"][payoff]) + "*" * cell["mutual_best"]
+            def text(cell: Pairing) -> str:
+                return cell.metrics[payoff].show(metric) + "*" * cell.mutual_best
 
-            rows = [(p, *(text((p, a)) for a in summary["against"])) for p in summary["policies"]]
-            return Panel(
-                f"{metric.label} ({metric.unit})", ("Policy", *summary["against"]), rows, note
-            )
+            rows = [(p, *(text(cells[p, a]) for a in held.against)) for p in held.policies]
+            return Panel(metric.heading, ("Policy", *held.against), rows, note)
 
-        return [panel(payoff) for payoff in summary["payoffs"]]
+        return [panel(payoff) for payoff in held.payoffs]
 
 
 def tournament(
@@ -102,93 +101,78 @@ def tournament(
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> Tournament:
-    """A payoff table with intervals. `policies` are the users' or the labelers', and `against` the
-    learners' policies or the mechanisms; by default, all that need no options."""
+    """A payoff table with intervals. `policies` are those of the agents who report, and `against`
+    the other side's policies or mechanisms; by default, all that need no options."""
     loaded = load(scenario, seed=seed, rounds=rounds, replications=replications)
-    rows, columns = _entrants(loaded, policies, against)
+    with loaded.blamed():
+        pairings = loaded.definition.command("tournament")
+    rows = _entrants("policies", policies, loaded.reporters[0].family.needing_no_options())
+    columns = _entrants("against", against, pairings.opponents(loaded))
     with claimed(out, overwrite, loaded.paths()) as folder:
-        return _held(loaded, rows, columns, jobs, progress).saved(folder)
+        answer = _held(loaded, pairings, rows, columns, jobs, progress)
+        options = f"--policies {','.join(rows)} --against {','.join(columns)}"
+        return Tournament.of(loaded, answer, options).saved(folder)
+
+
+def _entrants(key: str, given: Sequence[str] | None, usual: list[str]) -> list[str]:
+    if isinstance(given, str) or (given is not None and not given):
+        raise InputError(f"{key}: give a list of names; got {given!r}.")
+    return list(dict.fromkeys(given or usual))
 
 
 def _held(
     loaded: Scenario,
+    pairings: Pairings,
     rows: list[str],
     columns: list[str],
     jobs: int | None,
     progress: Progress | None,
-) -> Tournament:
-    committee = isinstance(loaded, CommitteeScenario)
-    base = vary(loaded, {"record.regret": committee})
-    games = {pair: pitted(base, *pair) for pair in product(rows, columns)}
+) -> Answer:
+    game = loaded.definition
+    base = vary(loaded, {"record.regret": game.metrics[pairings.payoff].is_regret})
+    keys = f"{game.roles[0].key}.policy", pairings.opponent_key
+    games = {p: played_as(base, dict(zip(keys, p, strict=True))) for p in product(rows, columns)}
     with opened(vary(loaded, {"record.regret": True})) as model:
-        said = model.remarks_on(columns) if committee else model.remarks()
+        remarks = model.remarks_facing(columns)
     runs = replicate(_play, games, loaded.replications, jobs, progress)
-
-    # A labeler's utility depends on what the other labelers do, so a policy is their best response
-    # when it leaves them the least regret.
-    measured = next(iter(runs.values()))[0]
-    payoffs = "regret" if committee else "user_utility", headline(loaded.game, measured)
-    figures: dict[str, Any] = {"rounds": loaded.rounds, "warmup": loaded.warmup}
-    figures.update(replications=loaded.replications, payoffs=payoffs)
-    figures.update(
-        policies=rows, against=columns, pairings=[_cell(p, runs, payoffs) for p in games]
-    )
+    payoffs = pairings.payoff, game.headline(next(iter(runs.values()))[0].metrics)
+    aims = [(name, game.metrics[name]) for name in payoffs]
+    cells = [_cell(pair, runs, aims) for pair in games]
+    held = TournamentSummary(loaded.replications, payoffs, rows, columns, cells)
     table = [
-        {"policy": policy, "against": rival, "replication": number, **run_row(summary)}
+        {"policy": policy, "against": rival, "replication": number, **summary.row()}
         for (policy, rival), played in runs.items()
         for number, summary in enumerate(played)
     ]
-    options = f"--policies {','.join(rows)} --against {','.join(columns)}"
-    tables = {"runs": pa.Table.from_pylist(table)}
-    return Tournament.of(loaded, figures, options=options, tables=tables, **said)
+    values = {"rounds": loaded.rounds, "warmup": loaded.warmup, **vars(held)}
+    return Answer(values, remarks, tables={"runs": pa.Table.from_pylist(table)})
 
 
-def _play(game: Scenario, replication: int) -> dict[str, Any]:
+def _play(game: Scenario, replication: int) -> RunSummary:
     return simulate(replicated(game, replication))
 
 
-def _entrants(
-    scenario: Scenario, policies: Sequence[str] | None, against: Sequence[str] | None
-) -> tuple[list[str], list[str]]:
-    def ready(family: Any) -> list[str]:
-        return [name for name, kind in family.known().items() if not kind.needs_options()]
+def _cell(
+    pair: Pair, runs: dict[Pair, list[RunSummary]], aims: list[tuple[str, Metric]]
+) -> Pairing:
+    def each(pair: Pair, name: str) -> list[float]:
+        return [summary.metrics[name] for summary in runs[pair]]
 
-    if isinstance(scenario, CommitteeScenario):
-        usual = ready(LabelerPolicy), scenario.mechanisms()
-    else:
-        usual = ready(UserPolicy), ready(LearnerPolicy)
-    for key, given in (("policies", policies), ("against", against)):
-        if isinstance(given, str) or (given is not None and not given):
-            raise InputError(f"{key}: give a list of names; got {given!r}.")
-    return list(dict.fromkeys(policies or usual[0])), list(dict.fromkeys(against or usual[1]))
-
-
-def _cell(pair: Pair, runs: Runs, payoffs: tuple[str, str]) -> dict[str, Any]:
-    def unbeaten(player: int) -> bool:
-        payoff = payoffs[player]
-        own = [summary[payoff] for summary in runs[pair]]
-        for other, played in runs.items():
-            if other[1 - player] == pair[1 - player]:
-                theirs = [summary[payoff] for summary in played]
-                if _beats(theirs, own, payoff):
-                    return False
-        return True
+    def unbeaten(side: int) -> bool:
+        name, metric = aims[side]
+        switches = (other for other in runs if other[1 - side] == pair[1 - side])
+        return not any(_beats(each(other, name), each(pair, name), metric) for other in switches)
 
     best = unbeaten(0), unbeaten(1)
-    return {
-        "policy": pair[0],
-        "against": pair[1],
-        "metrics": {m: interval([run[m] for run in runs[pair]]) for m in metrics_in(runs[pair][0])},
-        "best_response": best,
-        "mutual_best": all(best),
-    }
+    metrics = {name: interval(each(pair, name)) for name in runs[pair][0].metrics}
+    return Pairing(*pair, metrics, best, all(best))
 
 
-def _beats(these: list[float], those: list[float], payoff: str) -> bool:
+def _beats(these: list[float], those: list[float], payoff: Metric) -> bool:
     """Clearly, where there is an interval to tell by; otherwise on the plain totals."""
-    if payoff == "regret" and any(those) and not any(these):
+    if payoff.is_regret and any(those) and not any(these):
         return True  # a regret is a gain that was found, and no matter of chance
-    difference, better = paired(these, those), METRICS[payoff].better
-    if known(difference["low"]):
-        return side(difference) == better
-    return better * sum(these) > better * sum(those) + 1e-12
+    difference = paired(these, those)
+    if difference.low is not None:
+        return difference.side == payoff.better
+    return payoff.better * sum(these) > payoff.better * sum(those) + DUST

@@ -4,18 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from misreport.sim.intervals import Interval, interval
+from misreport.sim.intervals import Estimate, interval
 
 Cells = tuple[Any, ...]
-SHOWN = {
-    "cheap-talk": ("information", "learner_utility", "user_utility", "accuracy", "rmse"),
-    "committee": ("accuracy", "ratio", "liars"),
-}
-
-
-def shown_metrics(game: str, columns: Sequence[str]) -> list[str]:
-    """The metrics worth showing, the main one first."""
-    return [name for name in SHOWN.get(game, SHOWN["committee"]) if name in columns]
 
 
 def samples(runs: Any, by: Sequence[str], metric: str) -> dict[Cells, dict[int, float]]:
@@ -30,5 +21,5 @@ def samples(runs: Any, by: Sequence[str], metric: str) -> dict[Cells, dict[int, 
     return dict(found)
 
 
-def estimates(runs: Any, by: Sequence[str], metric: str) -> dict[Cells, Interval]:
+def estimates(runs: Any, by: Sequence[str], metric: str) -> dict[Cells, Estimate]:
     return {cells: interval([*each.values()]) for cells, each in samples(runs, by, metric).items()}

@@ -16,7 +16,7 @@ from misreport.sim.simulation import Progress
 from misreport.sim.sweeps.cluster import cluster_pool
 from misreport.sim.sweeps.grid import with_sweep
 from misreport.sim.sweeps.journal import Journal, holds, resumes
-from misreport.sim.sweeps.outcomes import Outcome, failure, play_trial
+from misreport.sim.sweeps.outcomes import TrialOutcome, failure, play_trial
 from misreport.sim.sweeps.plan import Plan, plan_of
 from misreport.sim.sweeps.result import Sweep, sweep_of
 from misreport.sim.workers import WorkerDiedError, WorkerPool, as_finished, checked_jobs, local_pool
@@ -62,7 +62,7 @@ def sweep(
 
 def _resumed_folder(scenario: Scenario, plan: Plan, out: Folder | None) -> Folder | None:
     """A sweep that is given as its own folder goes on there, unless another was named."""
-    own = scenario._files.result_folder
+    own = scenario.files.result_folder
     if own is None or not holds(own, plan) or not os.access(own, os.W_OK):
         return None
     if isinstance(out, Destination) and out.numbered:
@@ -79,8 +79,11 @@ def _pool(jobs: int | None, scheduler: str | None) -> AbstractContextManager[Wor
 
 
 def _played(
-    plan: Plan, earlier: Mapping[int, Outcome], pool: WorkerPool | None, progress: Progress | None
-) -> Iterator[tuple[int, Outcome]]:
+    plan: Plan,
+    earlier: Mapping[int, TrialOutcome],
+    pool: WorkerPool | None,
+    progress: Progress | None,
+) -> Iterator[tuple[int, TrialOutcome]]:
     """The runs that are not among the earlier ones, by number, as they finish."""
     trials, tell = plan.trials, progress or (lambda done, total: None)
     numbers = [number for number in range(len(trials)) if number not in earlier]
@@ -96,9 +99,9 @@ def _played(
 
 
 def _keep(
-    played: Iterator[tuple[int, Outcome]],
+    played: Iterator[tuple[int, TrialOutcome]],
     plan: Plan,
-    outcomes: dict[int, Outcome],
+    outcomes: dict[int, TrialOutcome],
     journal: Journal,
 ) -> None:
     """Write each run down at once, and now and then the table so far, for `report` to draw."""

@@ -17,7 +17,8 @@ from misreport.errors import listing
 from misreport.scenarios.files import shown
 from misreport.scenarios.origins import SUMMARY, stored_summary
 from misreport.sim.folders import FINISHED_RUNS, REPORT, ResultFolder
-from misreport.sim.sweeps.outcomes import Outcome
+from misreport.sim.summaries import Remarks, from_json
+from misreport.sim.sweeps.outcomes import TrialOutcome
 from misreport.sim.sweeps.plan import Plan
 from misreport.sim.sweeps.result import Sweep
 
@@ -53,26 +54,26 @@ class Journal:
         resuming = not overwrite and folder.holds_a_result and holds(folder.path, plan)
         self._earlier = stored_summary(folder.path) if resuming else None
 
-    def recovered(self) -> dict[int, Outcome]:
+    def recovered(self) -> dict[int, TrialOutcome]:
         """The runs that need not be played again, by number. What is damaged is played again."""
         if self._earlier is None:
             return {}
         outcomes = {}
         with suppress(OSError, pa.ArrowException, KeyError):
-            outcomes = self._from_table(self._earlier["notes"], self._earlier["warnings"])
+            outcomes = self._from_table(from_json(Remarks, self._earlier))
         for path in self._runs.glob("*.json"):
             with suppress(ValueError, TypeError):
-                outcomes[int(path.stem)] = Outcome(**json.loads(path.read_bytes()))
+                outcomes[int(path.stem)] = from_json(TrialOutcome, json.loads(path.read_bytes()))
         return {number: outcome for number, outcome in outcomes.items() if not outcome.failed}
 
-    def _from_table(self, notes: list[str], warnings: list[str]) -> dict[int, Outcome]:
+    def _from_table(self, remarks: Remarks) -> dict[int, TrialOutcome]:
         grid = self._plan.grid
         numbers = {grid.labels(trial): number for number, trial in enumerate(self._plan.trials)}
         with pq.ParquetFile(self._folder.path / "runs.parquet") as file:
             rows = file.read().to_pylist()
         labels = [tuple(row.pop(column) for column in grid.label_columns) for row in rows]
         each = zip(labels, rows, strict=True)
-        return {numbers[label]: Outcome(row, notes, warnings) for label, row in each}
+        return {numbers[label]: TrialOutcome(row, remarks) for label, row in each}
 
     def begin(self, so_far: Sweep) -> None:
         if self._earlier is None:
@@ -82,7 +83,7 @@ class Journal:
         self._folder.write({SUMMARY: json.dumps(so_far.summary).encode()})
         self.update(so_far)
 
-    def add(self, number: int, outcome: Outcome) -> None:
+    def add(self, number: int, outcome: TrialOutcome) -> None:
         write_bytes(self._runs / f"{number}.json", json.dumps(asdict(outcome)).encode())
 
     def update(self, so_far: Sweep) -> Sweep:

@@ -4,32 +4,34 @@ from typing import Any
 
 from misreport.arrays import spread
 from misreport.errors import counted
-from misreport.sim.intervals import with_margin
-from misreport.sim.metrics import METRICS, MISSING
+from misreport.game import ReportingGame
+from misreport.sim.intervals import Estimate
+from misreport.sim.metrics import MISSING
 from misreport.sim.results import Panel
-from misreport.sim.sweeps.estimates import Cells, shown_metrics
+from misreport.sim.sweeps.estimates import Cells
 from misreport.sim.sweeps.values import cell_text
 
 MOST_ROWS = 40
 
 
-def sweep_panels(summary: dict[str, Any], rounds: str) -> list[Panel]:
-    panels = [_means(summary, rounds)] if summary["points"] else []
+def sweep_panels(game: ReportingGame, summary: dict[str, Any], rounds: str) -> list[Panel]:
+    panels = [_means(game, summary, rounds)] if summary["points"] else []
     if summary["errors"]:
         rows = [(e["error"], f"{e['runs']:,}", e["first"]) for e in summary["errors"]]
         panels.append(Panel("Failed runs", ("Error", "Runs", "First at"), rows, words=(0, 2)))
     return panels
 
 
-def _means(summary: dict[str, Any], rounds: str) -> Panel:
+def _means(game: ReportingGame, summary: dict[str, Any], rounds: str) -> Panel:
     """A row a point. A comparison has a column an arm; a plain sweep, a column a metric."""
     keys, arms, points = list(summary["vary"]), summary["arms"], summary["points"]
-    metrics = shown_metrics(summary["game"], [m for point in points for m in point["metrics"]])
+    metrics = game.focused("sweep", [m for point in points for m in point["metrics"]])
     texts: dict[Cells, dict[str, str]] = {}
     for point in points:
         row = texts.setdefault(tuple(point[key] for key in keys), {})
         for name in point["metrics"].keys() & (metrics[:1] if arms else metrics):
-            row[point["arm"] if arms else name] = with_margin(METRICS[name], point["metrics"][name])
+            estimate = Estimate(**point["metrics"][name])
+            row[point["arm"] if arms else name] = estimate.show(game.metrics[name])
     rows = [
         (*map(cell_text, cells), *(row.get(column, MISSING) for column in arms or metrics))
         for cells, row in texts.items()
@@ -40,6 +42,6 @@ def _means(summary: dict[str, Any], rounds: str) -> Panel:
     if len(rows) > MOST_ROWS:
         note += f" These are {MOST_ROWS} of the {len(rows):,} points; runs.csv has every run."
         rows = [rows[place] for place in spread(len(rows), MOST_ROWS)]
-    headings = [f"{METRICS[name].label} ({METRICS[name].unit})" for name in metrics]
+    headings = [game.metrics[name].heading for name in metrics]
     title = f"{headings[0]}, by arm" if arms else "Points"
     return Panel(title, (*keys, *(arms or headings)), rows, note, words=range(len(keys)))

@@ -9,18 +9,16 @@ from misreport.errors import blame, listing
 from misreport.naming import Named, added_classes
 from misreport.own_code import code_hash
 from misreport.scenarios.loading import vary
-from misreport.scenarios.schema import Scenario, TalkScenario
-from misreport.scenarios.schema.cheap_talk import Bootstrapped
+from misreport.scenarios.schema import Scenario
+from misreport.sim.building import opened
 from misreport.sim.conclusions import Span, spans_of
 from misreport.sim.results import input_hashes
-from misreport.sim.simulation import opened
 from misreport.sim.sweeps.grid import Grid, Trial
 from misreport.sim.workers import one_thread
 from misreport.version import __version__
 
 WORDS_ONLY = {"title", "description"}
-UNUSED_IN_BUILDING = {*WORDS_ONLY, "seed", "rounds", "warmup", "lying_cost"}
-FEW_USERS = 100
+UNUSED_IN_BUILDING = {*WORDS_ONLY, "seed", "rounds", "warmup"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,24 +85,12 @@ def _build_each(grid: Grid) -> None:
     built: set[str] = set()
     for point in grid.points():
         arms = list(grid.arms_at(point).values())
-        # The usual arms differ only in policies and mechanisms, which the schema has checked.
+        # The usual arms differ only in how they play, which the schema has checked.
         for arm in arms if grid.base.arms else (arms[0], arms[-1]):
-            small = _miniature(arm)
+            small = vary(arm, changes) if (changes := arm.shortcuts()) else arm
             if (setting := _digest(small, UNUSED_IN_BUILDING)) not in built:
                 with blame(f"at {grid.place(point)}"), one_thread(), opened(small):
                     built.add(setting)
-
-
-def _miniature(scenario: Scenario) -> Scenario:
-    """The same files and names, with few models to train and few users to make."""
-    changes: dict[str, Any] = {}
-    if isinstance(scenario, TalkScenario):
-        if isinstance(scenario.prior, Bootstrapped):
-            changes.update({"prior.draws": 2, "prior.seed": 0})
-        for number, group in enumerate(scenario.users):
-            if group.count > FEW_USERS and scenario.network is None:
-                changes[f"users.{number}.count"] = FEW_USERS
-    return vary(scenario, changes) if changes else scenario
 
 
 def _warnings(grid: Grid, repeated: list[str]) -> list[str]:

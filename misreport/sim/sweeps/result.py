@@ -10,11 +10,11 @@ import pyarrow as pa
 
 from misreport.scenarios.readers.spreadsheet import csv_bytes
 from misreport.sim.folders import RUNS
-from misreport.sim.metrics import METRICS
-from misreport.sim.results import Panel, Result
-from misreport.sim.sweeps.estimates import estimates, shown_metrics
+from misreport.sim.results import Answer, Panel, Result
+from misreport.sim.summaries import Remarks
+from misreport.sim.sweeps.estimates import estimates
 from misreport.sim.sweeps.findings import caveats, sweep_findings
-from misreport.sim.sweeps.outcomes import SOLVER_INFORMATION, Outcome
+from misreport.sim.sweeps.outcomes import TrialOutcome
 from misreport.sim.sweeps.panels import sweep_panels
 from misreport.sim.sweeps.plan import Plan
 
@@ -26,18 +26,20 @@ class Sweep(Result):
     command = "sweep"
 
     def _findings(self) -> list[str]:
-        return caveats(self.summary) + sweep_findings(self.summary, self.runs, self.rounds_covered)
+        return caveats(self.summary) + sweep_findings(
+            self.definition, self.summary, self.runs, self.rounds_covered
+        )
 
     def panels(self) -> list[Panel]:
-        return sweep_panels(self.summary, self.rounds_covered)
+        return sweep_panels(self.definition, self.summary, self.rounds_covered)
 
 
-def sweep_of(plan: Plan, outcomes: Mapping[int, Outcome]) -> Sweep:
+def sweep_of(plan: Plan, outcomes: Mapping[int, TrialOutcome]) -> Sweep:
     """The result of the runs so far, whatever order they finished in."""
     ordered = dict(sorted(outcomes.items()))
     scenario, grid, table = plan.scenario, plan.grid, _table(plan, ordered)
     runs = table.to_pandas()
-    figures = {
+    values = {
         "partial": len(ordered) < len(plan.trials),
         "runs": len(plan.trials),
         "finished": len(ordered),
@@ -54,20 +56,15 @@ def sweep_of(plan: Plan, outcomes: Mapping[int, Outcome]) -> Sweep:
         "identity": plan.identity,
         "classes": plan.classes,
     }
-    notes = chain.from_iterable(outcome.notes for outcome in ordered.values())
-    warnings = chain(plan.warnings, *(outcome.warnings for outcome in ordered.values()))
-    return Sweep.of(
-        scenario,
-        figures,
-        inputs=plan.inputs,
-        notes=list(dict.fromkeys(notes))[:MOST_MESSAGES],
-        warnings=list(dict.fromkeys(warnings))[:MOST_MESSAGES],
-        tables={"runs": table},
-        files={RUNS: csv_bytes(runs)},
-    )
+    said = [Remarks(warnings=plan.warnings), *(outcome.remarks for outcome in ordered.values())]
+    notes = dict.fromkeys(note for remarks in said for note in remarks.notes)
+    warnings = dict.fromkeys(warning for remarks in said for warning in remarks.warnings)
+    remarks = Remarks(list(notes)[:MOST_MESSAGES], list(warnings)[:MOST_MESSAGES])
+    answer = Answer(values, remarks, tables={"runs": table}, files={RUNS: csv_bytes(runs)})
+    return Sweep.of(scenario, answer, inputs=plan.inputs)
 
 
-def _table(plan: Plan, outcomes: Mapping[int, Outcome]) -> pa.Table:
+def _table(plan: Plan, outcomes: Mapping[int, TrialOutcome]) -> pa.Table:
     labels = [plan.grid.labels(plan.trials[number]) for number in outcomes]
     first = plan.grid.labels(plan.trials[0])
     # Types are stated, so that they do not depend on which runs have finished or failed.
@@ -77,7 +74,9 @@ def _table(plan: Plan, outcomes: Mapping[int, Outcome]) -> pa.Table:
     }
     rows = [outcome.row for outcome in outcomes.values()]
     present = set(chain.from_iterable(rows))
-    measured = {name: pa.float64() for name in (*METRICS, SOLVER_INFORMATION) if name in present}
+    metrics = plan.scenario.definition.metrics
+    references = [metric.reference[0] for metric in metrics.values() if metric.reference]
+    measured = {name: pa.float64() for name in (*metrics, *references) if name in present}
     kinds = {"seed": pa.int64(), **measured, "convergence": pa.string(), "error": pa.string()}
     for name, kind in kinds.items():
         columns[name] = pa.array([row.get(name) for row in rows], kind, from_pandas=True)
@@ -87,7 +86,7 @@ def _table(plan: Plan, outcomes: Mapping[int, Outcome]) -> pa.Table:
 def _points(plan: Plan, runs: Any) -> list[dict[str, Any]]:
     by = plan.grid.label_columns[:-1]
     points: dict[tuple[Any, ...], dict[str, Any]] = defaultdict(dict)
-    for metric in shown_metrics(plan.scenario.game, runs.columns):
+    for metric in plan.scenario.definition.focused("sweep", runs.columns):
         for cells, estimate in estimates(runs, by, metric).items():
             points[cells][metric] = estimate
     return [
@@ -96,7 +95,7 @@ def _points(plan: Plan, runs: Any) -> list[dict[str, Any]]:
     ]
 
 
-def _errors(plan: Plan, outcomes: Mapping[int, Outcome]) -> list[dict[str, Any]]:
+def _errors(plan: Plan, outcomes: Mapping[int, TrialOutcome]) -> list[dict[str, Any]]:
     """Each distinct error, with how many runs raised it and the first of them."""
     errors: dict[str, dict[str, Any]] = {}
     for number, outcome in outcomes.items():

@@ -1,22 +1,17 @@
 """Which controls a scenario has, where they start, and the scenario that their values make."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
-import numpy as np
-
-from misreport.mechanisms.classification.mechanism import Mechanism
+from misreport.game import ReportingGame
 from misreport.scenarios.loading import vary
-from misreport.scenarios.schema import CommitteeScenario, Scenario
-from misreport.scenarios.schema.cheap_talk import Size
-from misreport.sim.metrics import figure, percent
-from misreport.sim.models import TalkModel
-from misreport.sim.simulation import opened
-from misreport.views.dashboard.sides import TRUTHFUL, strategic, with_share
-
-MOST_NOISE = 0.3
+from misreport.scenarios.schema import Scenario, group_names
+from misreport.sim.building import opened
+from misreport.sim.metrics import number_text, percent
+from misreport.views.dashboard.sides import events_without, strategic
 
 
 @dataclass(frozen=True)
@@ -27,7 +22,17 @@ class Control:
     stops: tuple[Any, ...]
     start: Any
     apply: Callable[[Scenario, Any], Scenario]
-    show: Callable[[Any], str] = figure
+    show: Callable[[Any], str] = number_text
+
+    @classmethod
+    def of_key(cls, scenario: Scenario, key: str, stops: Sequence[Any]) -> "Control":
+        """One that sets a dotted key of the scenario."""
+        start: Any = reduce(getattr, key.split("."), scenario)
+        offered = tuple(stops) if start in stops else tuple(sorted({start, *stops}))
+        label = key.replace("_", " ").capitalize()
+        return cls(
+            label, offered, start, setter(key), str if isinstance(start, str) else number_text
+        )
 
     @property
     def slides(self) -> bool:
@@ -50,22 +55,55 @@ class Board:
         return scenario
 
 
+class Controls:
+    """A game subclasses this if its controls depend on the scenario, or its groups lack counts."""
+
+    def __init__(self, game: ReportingGame) -> None:
+        self.game, self.role = game, game.roles[0]
+
+    def own(self, model: Any) -> dict[str, Control]:
+        """By name, all but the share of strategic agents."""
+        declared = self.game.controls.items()
+        return {key: Control.of_key(model.setting, key, stops) for key, stops in declared}
+
+    def with_share(self, scenario: Scenario, share: float) -> Scenario:
+        """Regroup the reporters so that this share starts out strategic and the rest truthful."""
+        lying = [group for group in scenario.reporters if group.policy != self.role.naive]
+        play = {"policy": self.role.strategic}
+        play = lying[0].model_dump(include={"policy", "options"}) if lying else play
+        names = group_names(self.role.key, scenario.reporters)
+        events = events_without(scenario, lambda event: event.get("group") in names)
+        return vary(
+            scenario, {self.role.key: self.regrouped(scenario, share, play), "events": events}
+        )
+
+    def regrouped(self, scenario: Scenario, share: float, play: dict[str, Any]) -> list[Any]:
+        """Each group in two, so that every agent keeps its place and its group's other keys."""
+        halves, seen, groups, naive = [], 0, scenario.reporters, self.role.naive
+        for name, group in zip(group_names(self.role.key, groups), groups, strict=True):
+            # Rounding the running total keeps the share right over many small groups.
+            liars = round((seen + group.count) * share) - round(seen * share)
+            seen += group.count
+            given = group.model_dump(mode="json", exclude_none=True)
+            lying = play if group.policy == naive else {}
+            honest = {"policy": naive, "options": {}, "count": group.count - liars}
+            halves.append({**given, **lying, "name": f"{name} (strategic)", "count": liars})
+            halves.append({**given, **honest, "name": f"{name} ({naive})"})
+        return halves
+
+
 def board_of(scenario: Scenario) -> Board:
-    scenario = strategic(scenario)
+    scenario, game = strategic(scenario), scenario.definition
+    offer = game.dashboard(game)
     with opened(scenario) as model:
-        share = round(1 - model.roster.shares().get(TRUTHFUL, 0.0), 9)
-        controls = {}
-        if isinstance(model, TalkModel):
-            controls = {"bias": _bias(model), "noise": _noise(model.setting.noise)}
-    controls["share"] = Control(
-        "Strategic agents", _stops(share, 1, 20), share, with_share, percent
-    )
-    if isinstance(scenario, CommitteeScenario):
-        controls["mechanism"] = _mechanism(scenario)
-    return Board(scenario, controls)
+        share = round(1 - model.roster.shares().get(game.roles[0].naive, 0.0), 9)
+        controls = offer.own(model)
+    mix = Control("Strategic agents", round_stops(share, 1, 20), share, offer.with_share, percent)
+    sliders = {name: control for name, control in controls.items() if control.slides}
+    return Board(scenario, sliders | {"share": mix} | controls)
 
 
-def _stops(start: float, reach: float, about: int = 40) -> tuple[float, ...]:
+def round_stops(start: float, reach: float, about: int = 40) -> tuple[float, ...]:
     """Round numbers from 0 to `reach`, and `start`. They go below 0 only if `start` does."""
     power = 10.0 ** math.floor(math.log10(reach / about))
     step = next(power * size for size in (1, 2, 5, 10) if power * size * about >= reach * 0.999)
@@ -74,33 +112,5 @@ def _stops(start: float, reach: float, about: int = 40) -> tuple[float, ...]:
     return tuple(sorted({start, *stops}))
 
 
-def _setter(key: str) -> Callable[[Scenario, Any], Scenario]:
+def setter(key: str) -> Callable[[Scenario, Any], Scenario]:
     return lambda scenario, value: vary(scenario, {key: value})
-
-
-def _bias(model: TalkModel) -> Control:
-    """The slider moves the bias's size, in the scenario's own unit, and keeps its direction."""
-    bias, label, apply = model.setting.bias, "Bias", _setter("bias")
-    reach = model.game.prior.line.variance**0.5
-    if isinstance(bias, Size) and bias.sd is not None:
-        start, label, reach, apply = bias.sd, "Bias, in prior sd", 1.0, _setter("bias.sd")
-    elif isinstance(bias, Size):
-        start, apply = bias.norm or 0.0, _setter("bias.norm")
-    elif isinstance(bias, list) or (model.width > 1 and not model.talk.trained):
-        start = float(np.linalg.norm(bias))
-        direction = bias if start else np.eye(1, model.width)[0]
-
-        def apply(scenario: Scenario, size: float) -> Scenario:
-            return vary(scenario, {"bias": {"direction": direction, "norm": size}})
-    else:
-        start = bias
-    return Control(label, _stops(start, max(reach, 2 * abs(start)) or 1.0), start, apply)
-
-
-def _noise(start: float) -> Control:
-    return Control("Noise", _stops(start, max(MOST_NOISE, start)), start, _setter("noise"))
-
-
-def _mechanism(scenario: CommitteeScenario) -> Control:
-    able = [name for name, rule in Mechanism.known().items() if scenario.game in rule.games]
-    return Control("Mechanism", tuple(able), scenario.mechanism, _setter("mechanism"), str)

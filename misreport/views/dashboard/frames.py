@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from functools import partial
 
 from misreport.sim.experiments.run import Run
-from misreport.sim.metrics import figure, percent
-from misreport.views.dashboard.duel import ONE_TAB_AT_A_TIME, Duel
-from misreport.views.figures import FIGURES, Drawing, equilibrium, population
+from misreport.sim.metrics import number_text
+from misreport.views.dashboard.side_by_side import ONE_TAB_AT_A_TIME, SideBySide
+from misreport.views.display import HISTORY, display_of
+from misreport.views.figures.history import agent_history
 from misreport.views.records import agent_name
-
-HISTORY = "agent-history"
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ class Frame:
     """`runs`, `followed` and `pictures` are by side. Only the figure `shown` is drawn, since all
     of `figures` would take seconds a round."""
 
-    duel: Duel
+    pair: SideBySide
     title: str
     runs: Mapping[str, Run]
     followed: Mapping[str, str]
@@ -35,37 +34,38 @@ class Frame:
     pictures: Mapping[str, Picture]
 
 
-class Painter:
-    """Makes the frames of one duel."""
+class FrameMaker:
+    """Makes the frames of one pair of plays."""
 
-    def __init__(self, duel: Duel, title: str) -> None:
-        self._duel, self._title = duel, title
+    def __init__(self, pair: SideBySide, title: str) -> None:
+        self._pair, self._title = pair, title
         self._figures: list[str] = []
 
     def frame(self, wanted: str, agent: int) -> Frame | None:
-        """None once the duel is closed. Play waits meanwhile, and so keeps pace with the page."""
-        with self._duel.lock, ONE_TAB_AT_A_TIME:
-            if not (runs := self._duel.runs()):
+        """None once the plays are closed. Play waits meanwhile, and so keeps pace with the page."""
+        with self._pair.lock, ONE_TAB_AT_A_TIME:
+            if not (runs := self._pair.runs()):
                 return None
             # A figure that has had something to show is not built again to find that out.
             self._figures = [
                 name
-                for name, draw in FIGURES["run"].items()
+                for name, draw in display_of(runs["strategic"].definition).figures("run").items()
                 if name in self._figures or draw(runs["strategic"])
             ]
             shown = wanted if wanted in self._figures else self._figures[0]
             followed = {side: _latest_round(run, agent) for side, run in runs.items()}
             drawn = _pictures(shown, runs, agent)
-        return Frame(self._duel, self._title, runs, followed, self._figures, shown, drawn)
+        return Frame(self._pair, self._title, runs, followed, self._figures, shown, drawn)
 
 
 def _pictures(name: str, runs: Mapping[str, Run], agent: int) -> dict[str, Picture]:
     """A side that has nothing to show is left out."""
-    draw: Drawing = FIGURES["run"][name]
-    if draw.__module__ == equilibrium.__name__:
-        runs = {"strategic": runs["strategic"]}  # naive play follows no equilibrium
+    display = display_of(runs["strategic"].definition)
+    draw = display.figures("run")[name]
+    if name in display.strategic_only:
+        runs = {"strategic": runs["strategic"]}
     if name == HISTORY:
-        draw = partial(population.agent_history, agent=agent)
+        draw = partial(agent_history, display.history, agent=agent)
     drawn = {}
     for side, run in runs.items():
         if (chart := draw(run)) is not None:
@@ -76,14 +76,11 @@ def _pictures(name: str, runs: Mapping[str, Run], agent: int) -> dict[str, Pictu
 
 
 def _latest_round(run: Run, agent: int) -> str:
-    row = run.frame("agents", agent=[agent], round=[run.summary["rounds"]]).iloc[0]
-    if run.summary["game"] == "cheap-talk":
-        truth, report, deployed = (figure(row[name]) for name in ("truth", "report", "deployed"))
-        deed = f"has {truth}, reports {report} and gets {deployed}"
-    elif not row["lied"]:
-        deed = "tells the truth"
-    elif run.summary["game"] == "vote":
-        deed = f"has {percent(row['truth'])} in favour and reports {percent(row['report'])}"
-    else:
-        deed = f"changes {percent(row['changed'])} of its labels"
-    return f"This round, {agent_name(row)} {deed}. Its utility is {figure(row['utility'])}."
+    rows = run.frame("agents", agent=[agent], round=[run.summary["rounds"]])
+    if not len(rows):
+        return "The agent that you follow has left."
+    row, history = rows.iloc[0], display_of(run.definition).history
+    deed = history.deed(row) if {"truth", "report"} <= set(rows) else "reports"
+    return (
+        f"This round, {agent_name(run, row)} {deed}. Its utility is {number_text(row['utility'])}."
+    )

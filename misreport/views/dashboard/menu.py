@@ -12,8 +12,8 @@ OPENING = "crawford-sobel"  # quick to build, and the plainest to read
 def menu_of(given: Scenario | None) -> dict[str, Scenario]:
     """By title, with the given one first. It stands in for a bundled one that it was made from."""
     names = sorted(bundled(), key=lambda name: name != OPENING)
-    others = (load(name) for name in names if given is None or name != given._origin)
-    menu = {} if given is None else {given.title or Path(given._origin).stem or given.game: given}
+    others = (load(name) for name in names if given is None or name != given.origin)
+    menu = {} if given is None else {given.title or Path(given.origin).stem or given.game: given}
     for scenario in others:
         if not scenario.sweep.vary:
             taken = scenario.title in menu

@@ -9,11 +9,11 @@ import solara
 from mesa.visualization import SolaraViz
 
 from misreport.scenarios.schema import Scenario
-from misreport.views.dashboard.desk import Desk
-from misreport.views.dashboard.duel import Duel
-from misreport.views.dashboard.frames import HISTORY
+from misreport.views.dashboard.choices import Choices
 from misreport.views.dashboard.inputs import Choice, Slider
 from misreport.views.dashboard.panels import Stage
+from misreport.views.dashboard.side_by_side import SideBySide
+from misreport.views.display import HISTORY
 
 MENU: dict[str, Scenario] = {}  # `serve` fills it
 STYLE = Path(__file__).with_name("page.css").read_text("utf-8")
@@ -21,15 +21,15 @@ STYLE = Path(__file__).with_name("page.css").read_text("utf-8")
 
 @solara.component
 def Page() -> None:
-    desk = solara.use_memo(lambda: Desk(MENU), [])
-    model = solara.use_memo(lambda: solara.reactive(Duel(desk.scenario)), [])
-    duel = model.value
-    solara.use_effect(lambda: duel.close, [duel])
+    choices = solara.use_memo(lambda: Choices(MENU), [])
+    model = solara.use_memo(lambda: solara.reactive(SideBySide(choices.scenario)), [])
+    pair = model.value
+    solara.use_effect(lambda: pair.close, [pair])
     busy, set_busy = solara.use_state(False)
     revivals = solara.use_ref(0)
     tab, set_tab = solara.use_state("")
     wanted, set_wanted = solara.use_state(0)
-    agents = solara.use_memo(duel.followable, [duel])
+    agents = solara.use_memo(pair.followable, [pair])
     followed = wanted if wanted in agents else 0
 
     def follow(agent: int) -> None:
@@ -40,7 +40,7 @@ def Page() -> None:
         set_busy(True)
         try:
             change()
-            fresh = Duel(desk.scenario)
+            fresh = SideBySide(choices.scenario)
             # Mesa keeps Step and Play disabled once a model has ended, unless they are made anew.
             revivals.current += not model.value.running
             model.value = fresh
@@ -49,14 +49,14 @@ def Page() -> None:
 
     with solara.AppLayout().key(f"layout {revivals.current}"), solara.Div(classes=["stage"]):
         solara.ProgressLinear(busy)
-        Stage(duel, desk.title, followed, tab, set_tab)
+        Stage(pair, choices.title, followed, tab, set_tab)
         solara.Title("misreport")
         solara.Style(STYLE)
         with solara.Sidebar(), solara.Card():
-            Controls(desk, duel, restart)
+            Controls(choices, pair, restart)
             if agents:
                 Choice("Agent to follow", agents, followed, follow)
-        SolaraViz(model, model_params={"choose": desk.scenario}, name="misreport")
+        SolaraViz(model, model_params={"choose": choices.scenario}, name="misreport")
 
 
 @solara.component
@@ -66,20 +66,22 @@ def Layout(children: list[Any]) -> None:
 
 
 @solara.component
-def Controls(desk: Desk, duel: Duel, restart: Callable[[Callable[[], None]], None]) -> None:
-    """`duel` is here to redraw them: the desk changes in place, and each change makes a new one."""
+def Controls(
+    choices: Choices, pair: SideBySide, restart: Callable[[Callable[[], None]], None]
+) -> None:
+    """`pair` is here to redraw them: choices change in place, and each change makes a new pair."""
 
     def pick(title: str) -> None:
-        restart(partial(desk.pick, title))
+        restart(partial(choices.pick, title))
 
     def move(name: str, value: Any) -> None:
-        restart(partial(desk.values.update, {name: value}))
+        restart(partial(choices.values.update, {name: value}))
 
     with solara.Column():
-        Choice("Scenario", {title: title for title in desk.menu}, desk.title, pick)
-        for name, control in desk.controls.items():
-            value, on_value = desk.values.get(name, control.start), partial(move, name)
+        Choice("Scenario", {title: title for title in choices.menu}, choices.title, pick)
+        for name, control in choices.controls.items():
+            value, on_value = choices.values.get(name, control.start), partial(move, name)
             if control.slides:
-                Slider(control, value, on_value).key(f"{desk.title} {name}")
+                Slider(control, value, on_value).key(f"{choices.title} {name}")
             else:
                 Choice(control.label, {stop: stop for stop in control.stops}, value, on_value)

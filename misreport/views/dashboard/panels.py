@@ -9,10 +9,8 @@ import solara
 from mesa.visualization.utils import update_counter
 from solara import v
 
-from misreport.sim.experiments.run_text import shown_metric
-from misreport.sim.metrics import METRICS, metrics_in
-from misreport.views.dashboard.duel import MOST_AGENTS, Duel
-from misreport.views.dashboard.frames import Frame, Painter
+from misreport.views.dashboard.frames import Frame, FrameMaker
+from misreport.views.dashboard.side_by_side import MOST_AGENTS, SideBySide
 from misreport.views.style import colour
 
 
@@ -26,16 +24,18 @@ def _side_heading(side: str, words: str) -> Any:
 
 
 @solara.component
-def Stage(duel: Duel, title: str, followed: int, tab: str, on_tab: Callable[[str], None]) -> None:
+def Stage(
+    pair: SideBySide, title: str, followed: int, tab: str, on_tab: Callable[[str], None]
+) -> None:
     update_counter.get()  # Mesa raises it after each step
-    painter = solara.use_memo(lambda: Painter(duel, title), [duel])
-    frame = use_latest(partial(painter.frame, tab, followed), [painter, duel.round, tab, followed])
-    stale = frame is not None and frame.duel is not duel and not duel.problem
+    maker = solara.use_memo(lambda: FrameMaker(pair, title), [pair])
+    frame = use_latest(partial(maker.frame, tab, followed), [maker, pair.round, tab, followed])
+    stale = frame is not None and frame.pair is not pair and not pair.problem
     # Keys, here and below, since an element that is reused in place cannot change its tag.
     with solara.Div(classes=["stale"] if stale else []):
-        if duel.problem:
+        if pair.problem:
             _element("h1", title).key("title")
-            v.Alert(type="error", text=True, children=[duel.problem], class_="problem")
+            v.Alert(type="error", text=True, children=[pair.problem], class_="problem")
         elif frame is None:
             _element("p", "Drawing the first round…")
         else:
@@ -74,7 +74,7 @@ def Heading(frame: Frame) -> None:
     with solara.Div():
         with solara.Div(classes=["heading"]):
             _element("h1", frame.title)
-            played = f"Round {summary['rounds']:,} of {frame.duel.rounds:,}"
+            played = f"Round {summary['rounds']:,} of {frame.pair.rounds:,}"
             _element("span", played, class_="round")
         _element("p", summary["description"], class_="aside")
         for warning in summary["warnings"]:
@@ -116,13 +116,13 @@ def Gallery(frame: Frame, on_tab: Callable[[str], None]) -> None:
 @solara.component
 def Numbers(frame: Frame) -> None:
     runs = frame.runs
-    summary = runs["strategic"].summary
-    span = f"Means over rounds {summary['warmup'] + 1:,} to {summary['rounds']:,}"
+    strategic = runs["strategic"]
+    span = f"Means over {strategic.rounds_covered}"
     heads = (span, *map(str.capitalize, runs), "Unit", "Meaning")
     rows = [_element("tr", *(_element("th", head) for head in heads))]
-    for name in metrics_in(summary):
-        metric = METRICS[name]
-        values = (shown_metric(run.summary, name) for run in runs.values())
+    for name in strategic.typed.metrics:
+        metric = strategic.definition.metrics[name]
+        values = (run.shown(name) for run in runs.values())
         cells = (metric.label, *values, metric.unit, metric.meaning)
         rows.append(_element("tr", *(_element("td", cell) for cell in cells)))
     _element("table", *rows, class_="numbers")

@@ -51,11 +51,11 @@ def _listening(port: int) -> socket.socket:
 
 def _playable_menu(given: Scenario | None) -> dict[str, Scenario]:
     from misreport.views.dashboard.controls import board_of
-    from misreport.views.dashboard.duel import Duel
     from misreport.views.dashboard.menu import menu_of
+    from misreport.views.dashboard.side_by_side import SideBySide
 
     if given is not None:
-        with closing(Duel(lambda: board_of(given).scenario)) as trial:
+        with closing(SideBySide(lambda: board_of(given).scenario)) as trial:
             if trial.problem:
                 raise InputError(trial.problem)
     return menu_of(given)

@@ -1,45 +1,48 @@
 """A comparison's arms side by side: their means, their paired differences, and who gains."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from misreport.arrays import Array
 from misreport.errors import counted, listing
-from misreport.sim.conclusions import headline_of, leaders
-from misreport.sim.intervals import side
-from misreport.sim.metrics import METRICS, MISSING, known
-from misreport.sim.results import Result
+from misreport.sim.conclusions import leaders
+from misreport.sim.experiments.compare import Comparison
+from misreport.sim.intervals import DUST, Estimate
+from misreport.sim.metrics import MISSING
+from misreport.sim.summaries import ArmSummary
 from misreport.views import style
 from misreport.views.figures import parts
-from misreport.views.records import is_talk, numbers
-
-TALK = ("learner_utility", "user_utility", "information", "approval_rate", "accuracy", "rmse")
-COMMITTEE = ("accuracy", "ratio", "liars", "outcome_changed")
-UNKNOWN = {"mean": None, "low": None, "high": None}
+from misreport.views.records import numbers
 
 
-def _estimates(result: Result, arms: list[Any], part: str) -> style.Chart | None:
+def _estimates(result: Comparison, arms: Sequence[ArmSummary], part: str) -> style.Chart | None:
     """A panel for each metric that has a bar to show, with a mean and an interval for each arm."""
+    metrics = result.definition.metrics
 
     def estimates(name: str, end: str) -> Array:
-        return numbers([arm[part].get(name, UNKNOWN)[end] for arm in arms])
+        return numbers([getattr(getattr(arm, part).get(name, Estimate()), end) for arm in arms])
 
     def origin(name: str) -> float:
-        return 1.0 if (name, part) == ("ratio", "metrics") else 0.0
+        return metrics[name].origin if part == "metrics" else 0.0
 
-    candidates = TALK if is_talk(result) else COMMITTEE
-    names = [n for n in candidates if (np.abs(estimates(n, "mean") - origin(n)) > 1e-12).any()]
+    bars = [name for name in metrics if not metrics[name].worst_case]
+    names = sorted(
+        result.definition.focused("arms", bars), key=lambda n: n != result.typed.headline
+    )
+    names = [
+        name for name in names if (np.abs(estimates(name, "mean") - origin(name)) > DUST).any()
+    ]
     if not names:
         return None
-    shades = style.colours(arm["name"] for arm in result.summary["arms"])
+    shades = style.colours(result.typed.by_name)
     height = parts.rows_height(len(arms)) + 0.2
     chart, panels = style.new_figure(len(names), height=height, sharey=True)
     for panel, name in zip(panels, names, strict=True):
-        metric, rows = METRICS[name], range(len(arms))
+        metric, rows = metrics[name], range(len(arms))
         mean, low, high = (estimates(name, end) for end in ("mean", "low", "high"))
-        own = [shades[arm["name"]] for arm in arms]
+        own = [shades[arm.name] for arm in arms]
         panel.axvline(origin(name), color=style.GREY, linewidth=1)
         panel.barh(rows, mean - origin(name), 0.62, origin(name), color=own, alpha=0.3)
         panel.hlines(rows, low, high, color=style.INK, linewidth=1.5)
@@ -51,64 +54,62 @@ def _estimates(result: Result, arms: list[Any], part: str) -> style.Chart | None
         style.metric_ticks(panel.xaxis, metric)
         style.label(panel, title=metric.label)
         panel.set_xlabel(parts.with_unit(metric, "\n"), fontsize=style.SMALL)
-    parts.name_rows(panels[0], [arm["name"] for arm in arms], width=20)
+    parts.name_rows(panels[0], [arm.name for arm in arms], width=20)
     return chart
 
 
-def _intervals(result: Result) -> str:
-    count = result.summary["replications"]
-    means = f"Means over {result.rounds_covered}."
+def _intervals(result: Comparison) -> str:
+    count, means = result.typed.replications, f"Means over {result.rounds_covered}."
     if count == 1:
         return f"{means} One replication gives no intervals."
     return f"{means} Black lines: 95% intervals over {counted(count, 'replication')}."
 
 
-def side_by_side(result: Result) -> Figure | None:
-    arms, key = result.summary["arms"], headline_of(result.summary)
-    chart, metric = _estimates(result, arms, "metrics"), METRICS[key]
-    if chart is None:
+def side_by_side(result: Comparison) -> Figure | None:
+    compared = result.typed
+    if (chart := _estimates(result, compared.arms, "metrics")) is None:
         return None
-    means = {arm["name"]: arm["metrics"][key]["mean"] for arm in arms}
+    metric, means = result.definition.metrics[compared.headline], compared.means(compared.headline)
     shown = {name: metric.show(mean).replace(MISSING, "infinite") for name, mean in means.items()}
     best, worst = (
         f"{listing(names, 2)} ({shown[names[0]]})"
-        for names in (leaders(key, means), leaders(key, means, last=True))
+        for names in (leaders(metric, means), leaders(metric, means, last=True))
     )
     if len(set(shown.values())) > 1:
-        finding = f"{parts.subject(key)} is best in {best} and worst in {worst}"
+        finding = f"{metric.in_words} is best in {best} and worst in {worst}"
     else:
-        finding = f"{parts.subject(key)} is {shown[arms[0]['name']]} in every arm"
+        finding = f"{metric.in_words} is {shown[compared.baseline]} in every arm"
     return style.finish(chart, finding, _intervals(result))
 
 
-def differences(result: Result) -> Figure | None:
+def differences(result: Comparison) -> Figure | None:
     """Each arm less the baseline, on the same private data."""
-    summary = result.summary
-    arms, key = summary["arms"][1:], headline_of(summary)
-    chart, metric = _estimates(result, arms, "differences"), METRICS[key]
+    arms, key, baseline = result.typed.arms[1:], result.typed.headline, result.typed.baseline
+    chart, metric = _estimates(result, arms, "differences"), result.definition.metrics[key]
     if chart is None:
         return None
-    signs = {arm["name"]: side(arm["differences"][key]) * metric.better for arm in arms}
+    signs = {arm.name: arm.differences[key].side * metric.better for arm in arms}
     verdicts = [
         f"{word} in {listing(names, 3)}"
         for word, sign in (("better", 1), ("worse", -1))
         if (names := [name for name in signs if signs[name] == sign])
     ]
     verdict = "clearly " + "; ".join(verdicts) if verdicts else "not clearly different in any arm"
-    finding = f"Against {summary['baseline']}, {parts.subject(key).lower()} is {verdict}"
-    note = f"Each arm less {summary['baseline']}, on the same private data. {_intervals(result)}"
+    finding = f"Against {baseline}, {metric.in_words.lower()} is {verdict}"
+    note = f"Each arm less {baseline}, on the same private data. {_intervals(result)}"
     return style.finish(chart, finding, note)
 
 
-def winners_and_losers(result: Result) -> Figure | None:
+def winners_and_losers(result: Comparison) -> Figure | None:
     """The change in each group's utility, from the baseline to each other arm."""
-    baseline, *arms = result.summary["arms"]
-    names = list(baseline["groups"])
+    baseline, *arms = result.typed.arms
+    names = list(baseline.groups)
     cells = [
-        [arm["groups"].get(name, {}).get("difference", UNKNOWN) for arm in arms] for name in names
+        [arm.groups[name].difference if name in arm.groups else Estimate() for arm in arms]
+        for name in names
     ]
-    changes = numbers([[cell["mean"] for cell in row] for row in cells])
-    if not (np.abs(changes) > 1e-12).any():
+    changes = numbers([[cell.mean for cell in row] for row in cells])
+    if not (np.abs(changes) > DUST).any():
         return None
     chart, (panel,) = style.new_figure(height=parts.rows_height(len(names)) + 0.3)
     # The root keeps a small change's colour visible beside a large one.
@@ -117,14 +118,14 @@ def winners_and_losers(result: Result) -> Figure | None:
         panel, depths, parts.shading(style.RED, "#F4F4F4", style.BLUE), -1, 1
     )
     texts = [[_change(cell) for cell in row] for row in cells]
-    parts.cell_table(panel, names, [arm["name"] for arm in arms], texts, colours)
-    style.label(panel, "Arm", title=f"Change in utility from {baseline['name']}")
-    sides = np.array([[side(cell) for cell in row] for row in cells])
+    parts.cell_table(panel, names, [arm.name for arm in arms], texts, colours)
+    style.label(panel, "Arm", title=f"Change in utility from {baseline.name}")
+    sides = np.array([[cell.side for cell in row] for row in cells])
 
     def extreme(sign: int, noun: str) -> str:
         clear = np.where(sides == sign, np.abs(changes), 0)
         row, column = np.unravel_index(clear.argmax(), clear.shape)
-        largest = f"The largest {noun}: {names[row]}, in {arms[column]['name']}"
+        largest = f"The largest {noun}: {names[row]}, in {arms[column].name}"
         return largest if clear.any() else f"No group has a clear {noun}"
 
     legend = {"better off": style.key(style.BLUE), "worse off": style.key(style.RED)}
@@ -135,9 +136,9 @@ def winners_and_losers(result: Result) -> Figure | None:
     )
 
 
-def _change(cell: dict[str, Any]) -> str:
-    if not known(cell["mean"]):
+def _change(cell: Estimate) -> str:
+    if cell.mean is None:
         return MISSING
-    if abs(cell["mean"]) <= 1e-12:
+    if abs(cell.mean) <= DUST:
         return "0"
-    return parts.brief(float(f"{cell['mean']:.2g}"), signed=True) + "*" * abs(side(cell))
+    return parts.brief(float(f"{cell.mean:.2g}"), signed=True) + "*" * abs(cell.side)

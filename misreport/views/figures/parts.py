@@ -1,20 +1,21 @@
 """Pieces that several figures share: named rows, tables of coloured cells, and marked events."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap, LinearSegmentedColormap, Normalize
+from matplotlib.figure import Figure
 
 from misreport.arrays import Array
 from misreport.errors import listing
-from misreport.sim.metrics import METRICS, Metric, figure
+from misreport.sim.metrics import Metric, number_text
 from misreport.views import style
+from misreport.views.records import numbers
 
 MARKERS = "osD^vP"
-CONFLICT_AXIS = "on the axis of conflict"
 
 
 def shading(*shades: str) -> Colormap:
@@ -81,15 +82,9 @@ def with_unit(metric: Metric, joint: str = "; ") -> str:
     return f"{metric.unit}{joint}{better} is better" if metric.better else metric.unit
 
 
-def subject(name: str) -> str:
-    """A metric as the subject of a sentence."""
-    spelt = {"ratio": "Risk over the optimum", "liars": "The share of liars"}
-    return spelt.get(name, METRICS[name].label)
-
-
 def brief(value: float, signed: bool = False) -> str:
     """Three significant digits."""
-    return figure(float(f"{value:.3g}"), signed)
+    return number_text(float(f"{value:.3g}"), signed)
 
 
 def mark_events(
@@ -135,3 +130,21 @@ def segments(panel: Axes, starts: Any, ends: Any, shade: str, **look: Any) -> No
     starts, ends = (np.reshape(points, (-1, 2)) for points in (starts, ends))
     path = np.stack([starts, ends, np.full(starts.shape, np.nan)], axis=1).reshape(-1, 2)
     panel.plot(*path.T, color=shade, **{"linewidth": 1, "zorder": 1, **look})
+
+
+def paired_bars(
+    names: Sequence[str], bars: Mapping[str, Sequence[float]], measure: str, finding: str, note: str
+) -> Figure:
+    """Two bars for each name."""
+    chart, (panel,) = style.new_figure(height=rows_height(len(names), 0.42))
+    legend = {}
+    for name, shade, offset in zip(bars, (style.LIE, style.SKY), (-0.19, 0.19), strict=True):
+        values = numbers(bars[name])
+        drawn = panel.barh(np.arange(len(names)) + offset, values, 0.36, color=shade)
+        panel.bar_label(drawn, [brief(value) for value in values], padding=3, size=style.SMALL)
+        legend[name] = style.key(shade)
+    panel.axvline(0, color=style.GREY, linewidth=1)
+    panel.margins(x=0.15)
+    name_rows(panel, names, width=32)
+    style.label(panel, measure)
+    return style.finish(chart, finding, note, legend)

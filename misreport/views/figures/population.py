@@ -1,10 +1,8 @@
-"""The agents of one run: their network, how each group fares, and one agent's history."""
+"""The agents of one run: their network, and how each group fares."""
 
 from collections import Counter
-from typing import Any
 
 import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
 from misreport.errors import counted
@@ -12,11 +10,9 @@ from misreport.sim.metrics import known, percent
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures import parts
-from misreport.views.figures.parts import brief, dots, dots_at, segments
+from misreport.views.figures.parts import brief, dots_at, segments
 from misreport.views.layouts import graph_layout
-from misreport.views.records import agent_name, evenly, is_talk, numbers, part_of, sample
-
-HISTORY_ROUNDS = 60
+from misreport.views.records import part_of
 
 
 def network(result: Result) -> Figure | None:
@@ -63,68 +59,3 @@ def groups(result: Result) -> Figure | None:
     finding = f"Best off: {best}, losing {least}. Worst off: {worst}, losing {most}"
     note = f"Means over {result.rounds_covered}."
     return style.finish(chart, finding if least != most else f"Every group loses {most}", note)
-
-
-def agent_history(result: Result, agent: int | None = None) -> Figure | None:
-    """What one agent knew, said and got. `agent` counts from 0; by default, the least truthful.
-
-    None if that agent was not recorded.
-    """
-    drawn, talk = sample(result), is_talk(result)
-    if drawn is None:
-        return None
-    rows, rounds = drawn.rows, evenly(drawn.rounds, HISTORY_ROUNDS).tolist()
-    note = f"Showing {part_of(len(rounds), result.summary['rounds'], 'round')}."
-    if agent is None:
-        strays = (rows["report"] - rows["truth"]).abs() if talk else rows["changed"]
-        agent = int(strays.groupby(rows["agent"]).mean().fillna(0).idxmax())
-        note += " Of the agents sampled, it strays most from the truth." * bool(strays.any())
-    if agent not in drawn.agents:
-        rows = result.frame("agents", agent=[agent], round=rounds)
-    own = rows[(rows["agent"] == agent) & rows["round"].isin(rounds)]
-    if not len(own):
-        return None
-    chart, (above, below) = style.new_figure(2, 1, 2.0, sharex=True, height_ratios=(5, 3))
-    legend = (_changed_labels if result.summary["game"] == "labeling" else _said)(above, own, talk)
-    below.plot(own["round"], numbers(own["utility"]), ".-", color=style.GREY, linewidth=1)
-    below.ticklabel_format(axis="y", useOffset=False)
-    style.label(below, "Round", "Utility")
-    parts.round_axis(below, result.summary["rounds"])
-    events = result.sketch["events"]
-    legend.update(parts.mark_events([above, below], events, result.summary["rounds"]))
-    who = f"{agent_name(own.iloc[-1])} ({', '.join(own['policy'].unique()[:3])})"
-    if talk:
-        said, got = (brief((own[c] - own["truth"]).abs().mean()) for c in ("report", "deployed"))
-        finding = f"{who} reports {said} from the truth on average, and gets a model {got} from it"
-    else:
-        finding = f"{who} lies in {own['lied'].sum():,} of {counted(len(own), 'round')} shown"
-    return style.finish(chart, finding, note, legend)
-
-
-def _said(panel: Any, own: Any, talk: bool) -> dict[str, Artist]:
-    truth, report = (own[["round", column]].to_numpy(float) for column in ("truth", "report"))
-    segments(panel, truth, report, "#BBBBBB")
-    dots_at(panel, truth, style.INK, 6.5, mfc="none", mew=1, zorder=3)
-    legend: dict[str, Artist] = {"truth": style.key(style.INK, "o", hollow=True)}
-    for policy, shade in style.colours(own["policy"].unique()).items():
-        dots_at(panel, report[own["policy"] == policy], shade, 6)
-        legend[f"{policy} report"] = style.key(shade, "o")
-    if talk:
-        dots(panel, own["round"], own["deployed"], style.INK, 7, marker="_", mew=1.5)
-        legend["deployed model"] = style.key(style.INK, "_")
-    else:
-        style.percent_ticks(panel.yaxis)
-    style.label(panel, y="On the axis of conflict" if talk else "Share of voters for")
-    return legend
-
-
-def _changed_labels(panel: Any, own: Any, _: bool) -> dict[str, Artist]:
-    changed = own[["round", "changed"]].to_numpy(float)
-    segments(panel, changed * (1, 0), changed, "#BBBBBB")
-    shades = style.colours(own["policy"].unique())
-    for policy, shade in shades.items():
-        dots_at(panel, changed[own["policy"] == policy], shade, 6, clip_on=False)
-    panel.set_ylim(0, 1.1 * changed[:, 1].max() or 1)
-    style.percent_ticks(panel.yaxis)
-    style.label(panel, y="Labels changed")
-    return {policy: style.key(shade, "o") for policy, shade in shades.items()}

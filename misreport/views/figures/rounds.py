@@ -9,14 +9,12 @@ from matplotlib.figure import Figure
 
 from misreport.arrays import Array
 from misreport.errors import counted
-from misreport.sim.metrics import METRICS, known, percent
+from misreport.sim.metrics import Metric, known, percent
 from misreport.sim.results import Result
 from misreport.views import style
-from misreport.views.figures.parts import mark_events, round_axis, subject
-from misreport.views.records import bin_width, by_arm, by_round, is_talk, numbers, sketches
+from misreport.views.figures.parts import mark_events, round_axis
+from misreport.views.records import bin_width, by_arm, by_round, numbers, sketches
 
-TALK = ("information", "learner_utility", "user_utility", "user_regret")
-COMMITTEE = ("accuracy", "ratio", "liars", "risk", "regret")
 LINES = ("-", "--", "-.")  # so that arms which coincide are both seen
 
 
@@ -30,13 +28,10 @@ def _binning(last: int) -> str:
 
 
 def metrics(result: Result) -> Figure | None:
-    """Utilities, information and regret, or ratio, liars, risk and regret; a line for each arm."""
+    """The game's main metrics, with a line for each arm."""
     rounds = result.frame("rounds")
-    names = [
-        name
-        for name in (TALK if is_talk(result) else COMMITTEE)
-        if name in rounds and not np.isnan(numbers(rounds[name])).all()
-    ][:4]
+    known_names = result.definition.focused("rounds", rounds.columns)
+    names = [name for name in known_names if not np.isnan(numbers(rounds[name])).all()][:4]
     if not names:
         return None
     arms, last = by_arm(rounds), int(rounds["round"].max())
@@ -44,7 +39,7 @@ def metrics(result: Result) -> Figure | None:
     lines = {arm: LINES[place % len(LINES)] for place, arm in enumerate(arms)}
     chart, panels = style.new_figure(len(names), height=2.2)
     for panel, name in zip(panels, names, strict=True):
-        metric = METRICS[name]
+        metric = result.definition.metrics[name]
         for arm, rows in arms.items():
             x, y = by_round(rows, name, last)
             look: dict[str, Any] = {"color": shades[arm], "linestyle": lines[arm], "linewidth": 1.5}
@@ -58,7 +53,8 @@ def metrics(result: Result) -> Figure | None:
     note = _binning(last)
     if "replication" in rounds:
         note = f"Means over {counted(rounds['replication'].nunique(), 'replication')}.{note}"
-    finding = _change(arms, names[:2], last) or _level(result, names[0])
+    leading = {name: result.definition.metrics[name] for name in names[:2]}
+    finding = _change(arms, leading, last) or _level(result, names[0])
     return style.finish(chart, finding, note.strip(), legend)
 
 
@@ -82,47 +78,44 @@ def _drift(values: Array) -> tuple[float, float, float]:
     return early, late, abs(late - early) / error if error else 0.0
 
 
-def _change(arms: dict[str, Any], names: list[str], last: int) -> str:
+def _change(arms: dict[str, Any], metrics: dict[str, Metric], last: int) -> str:
     """The clearest change over the run in the leading metrics, if one stands out of the noise."""
-    for name in names:
+    for name, metric in metrics.items():
         series = {arm: by_round(rows, name, last)[1] for arm, rows in arms.items()}
         drifts = {arm: _drift(values) for arm, values in series.items()}
         arm = max(arms, key=lambda arm: drifts[arm][2])
         early, late, errors = drifts[arm]
-        first, final = map(METRICS[name].show, (early, late))
+        first, final = map(metric.show, (early, late))
         visible = abs(late - early) > 0.04 * np.ptp(np.concatenate(list(series.values())))
         if errors > 4 and visible and first != final:
             way, where = "rises" if late > early else "falls", f" in {arm}" * bool(arm)
-            return f"{subject(name)} {way} from {first} early on to {final} at the end{where}"
+            return f"{metric.in_words} {way} from {first} early on to {final} at the end{where}"
     return ""
 
 
 def _level(result: Result, name: str) -> str:
     """Taken from the summary, so that the title agrees with the tables."""
-    summary, show = result.summary, METRICS[name].show
+    summary, metric = result.summary, result.definition.metrics[name]
+    show = metric.show
     every = {arm["name"]: arm["metrics"][name]["mean"] for arm in summary.get("arms", ())}
     means = {arm: mean for arm, mean in (every or {"": summary[name]}).items() if known(mean)}
     if not means:
-        return f"{subject(name)} has no finite mean"
+        return f"{metric.in_words} has no finite mean"
     low, high = (pick(means, key=means.__getitem__) for pick in (min, max))
     if show(means[low]) == show(means[high]):
         level = f"comes to {show(means[low])}" + " in every arm" * (len(means) > 1)
     else:
         level = f"ranges from {show(means[low])} in {low} to {show(means[high])} in {high}"
-    return f"Over {result.rounds_covered}, {subject(name).lower()} {level}"
+    return f"Over {result.rounds_covered}, {metric.in_words.lower()} {level}"
 
 
 def policy_shares(result: Result) -> Figure | None:
     """How many agents play each policy, if more than one is ever played."""
-    return _shares(result, "share:", "Share of agents")
+    return stacked_shares(result, "share:", "Share of agents")
 
 
-def learner_shares(result: Result) -> Figure | None:
-    """How many users go to each group of learners."""
-    return _shares(result, "users:", "Share of users")
-
-
-def _shares(result: Result, prefix: str, measure: str) -> Figure | None:
+def stacked_shares(result: Result, prefix: str, measure: str) -> Figure | None:
+    """The columns of the rounds that start with `prefix`, if there are several."""
     rounds, last = result.frame("rounds"), result.summary["rounds"]
     columns = {
         c.removeprefix(prefix): c for c in rounds if c.startswith(prefix) and rounds[c].any()

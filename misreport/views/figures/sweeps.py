@@ -1,6 +1,5 @@
-"""A sweep's figures: curves along each key, heat maps over two, and ratios under their bounds."""
+"""A sweep's figures: curves along each key, and heat maps over two."""
 
-import copy
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,29 +8,23 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from misreport.arrays import Array, spread
 from misreport.errors import counted, listing
-from misreport.sim.conclusions import bound_applies
-from misreport.sim.intervals import Interval
-from misreport.sim.metrics import METRICS
+from misreport.sim.intervals import Estimate
 from misreport.sim.results import Result
 from misreport.sim.sweeps import Sweep
-from misreport.sim.sweeps.estimates import estimates, shown_metrics
+from misreport.sim.sweeps.estimates import estimates
 from misreport.sim.sweeps.findings import caveats
-from misreport.sim.sweeps.outcomes import SOLVER_INFORMATION
 from misreport.sim.sweeps.values import cell_text
 from misreport.views import style
-from misreport.views.figures.parts import brief, subject
 
 MOST_LINES, MOST_PANELS, MOST_MARKERS = 12, 9, 40
 # Lines that coincide can still be told apart by their markers.
 MARKERS = "osD^vP<>Xph*"
-SOLVER, BOUND = "the solver's equilibrium", "proven bound, if all are truthful"
 
 
-class _Data:
+class SweepData:
     """The finished runs, the keys that go along axes, and the column that tells lines apart."""
 
     def __init__(self, result: Sweep) -> None:
@@ -43,7 +36,8 @@ class _Data:
             for key, values in self.summary["vary"].items()
         }
         self.keys = [key for key in self.vary if len(self.vary[key]) > 1] or list(self.vary)[:1]
-        self.metrics = shown_metrics(self.summary["game"], runs.columns)
+        self.described = result.definition.metrics
+        self.metrics = result.definition.focused("sweep", runs.columns)
         self.arms: list[str] = self.summary["arms"]
         self.finding = (result.findings[len(caveats(self.summary)) :] or [""])[0]
         self.line_key, self.line_names = self._line_column()
@@ -65,11 +59,20 @@ class _Data:
         column, names = self.runs[self.line_key], self.line_names[:MOST_LINES]
         return {cell_text(name): self.runs[column == name] for name in names}
 
-    def has_solver_line(self) -> bool:
-        """Whether the solver's information is known, and is the same for every line."""
-        if SOLVER_INFORMATION not in self.runs or self.runs[SOLVER_INFORMATION].isna().all():
-            return False
-        return bool((self.runs.groupby(self.along)[SOLVER_INFORMATION].nunique() <= 1).all())
+    def reference(self) -> tuple[str, str] | None:
+        """The main metric's column of theory and its name, if it is the same for every line."""
+        reference = self.described[self.metrics[0]].reference
+        if (
+            reference is None
+            or reference[0] not in self.runs
+            or self.runs[reference[0]].isna().all()
+        ):
+            return None
+        return (
+            reference
+            if (self.runs.groupby(self.along)[reference[0]].nunique() <= 1).all()
+            else None
+        )
 
     def note(self, *averaged: str, intervals: bool = True) -> str:
         count = self.summary["replications"]
@@ -85,8 +88,8 @@ def _numeric(values: Sequence[Any]) -> bool:
     return not isinstance(values[0], str | bool)
 
 
-def _part(intervals: Sequence[Interval | None], name: str) -> Array:
-    return np.array([interval and interval[name] for interval in intervals], dtype=float)
+def _part(intervals: Sequence[Estimate | None], name: str) -> Array:
+    return np.array([interval and getattr(interval, name) for interval in intervals], dtype=float)
 
 
 def _name_values(axis: Axis, values: Sequence[Any], most: int, width: int) -> None:
@@ -94,7 +97,7 @@ def _name_values(axis: Axis, values: Sequence[Any], most: int, width: int) -> No
     style.name_ticks(axis, [cell_text(values[place]) for place in at], at, width)
 
 
-def _along(panel: Axes, data: _Data, runs: Any, key: str, metric: str) -> tuple[Array, ...]:
+def _along(panel: Axes, data: SweepData, runs: Any, key: str, metric: str) -> tuple[Array, ...]:
     """Where each of a key's values goes on the panel, and the metric's mean and interval there."""
     values, found = data.vary[key], estimates(runs, [key], metric)
     if not _numeric(values):
@@ -110,8 +113,8 @@ def _along(panel: Axes, data: _Data, runs: Any, key: str, metric: str) -> tuple[
     return places, *(_part(intervals, name) for name in ("mean", "low", "high"))
 
 
-def _draw_lines(
-    panel: Axes, data: _Data, key: str, metric: str, only: str | None = None
+def draw_lines(
+    panel: Axes, data: SweepData, key: str, metric: str, only: str | None = None
 ) -> dict[str, Artist]:
     lines, legend = data.lines(), {}
     shades = style.colours(lines) if data.line_key else dict.fromkeys(lines, style.BLUE)
@@ -128,37 +131,33 @@ def _draw_lines(
             panel.vlines(places, lows, highs, color=shades[name])
             look.update(ls="none", ms=6)
         [legend[name]] = panel.plot(places, means, **look)
-    style.metric_ticks(panel.yaxis, METRICS[metric])
-    style.label(panel, key, _heading(metric))
+    style.metric_ticks(panel.yaxis, data.described[metric])
+    style.label(panel, key, data.described[metric].heading)
     return dict(legend)
 
 
-def _draw_theory(panel: Axes, data: _Data, runs: Any, key: str, column: str) -> Artist:
+def draw_theory(panel: Axes, data: SweepData, runs: Any, key: str, column: str) -> Artist:
     places, means, _, _ = _along(panel, data, runs, key, column)
     joined = _numeric(data.vary[key]) and len(places) > 1
     look: dict[str, Any] = {"ls": "--"} if joined else {"ls": "none", "marker": "_", "ms": 22}
     return panel.plot(places, means, color=style.INK, lw=1.1, **look)[0]
 
 
-def _heading(metric: str) -> str:
-    return f"{METRICS[metric].label} ({METRICS[metric].unit})"
-
-
-def _curves(data: _Data) -> Figure:
+def _curves(data: SweepData) -> Figure:
     keys, metric = data.along[:MOST_PANELS], data.metrics[0]
     chart, panels = style.new_figure(len(keys), height=3.8 if len(keys) == 1 else 2.8, sharey=True)
     for panel, key in zip(panels, keys, strict=True):
-        legend = _draw_lines(panel, data, key, metric)
-        if metric == "information" and data.has_solver_line():
-            legend[SOLVER] = _draw_theory(panel, data, data.runs, key, SOLVER_INFORMATION)
-        _label_only_first_column(panel)
+        legend = draw_lines(panel, data, key, metric)
+        if reference := data.reference():
+            legend[reference[1]] = draw_theory(panel, data, data.runs, key, reference[0])
+        label_only_first_column(panel)
     note = data.note(*["the keys that a panel does not show"] * (len(keys) > 1))
     note += _coincidences(data, metric)
     finding = data.finding.replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}")
     return style.finish(chart, finding, note, legend if len(legend) > 1 else None)
 
 
-def _coincidences(data: _Data, metric: str) -> str:
+def _coincidences(data: SweepData, metric: str) -> str:
     """A line that lies under another would seem to be missing."""
     alike: dict[bytes, list[str]] = {}
     for name, runs in data.lines().items():
@@ -168,19 +167,19 @@ def _coincidences(data: _Data, metric: str) -> str:
     return f" These lines coincide: {'; '.join(same)}." if same else ""
 
 
-def _label_only_first_column(panel: Axes) -> None:
+def label_only_first_column(panel: Axes) -> None:
     if not panel.get_subplotspec().is_first_col():  # type: ignore[union-attr]
         panel.set_ylabel("")
 
 
-def _heat_maps(data: _Data) -> Figure | None:
+def _heat_maps(data: SweepData) -> Figure | None:
     if len(data.keys) < 2:
         return None
     (x, y, *rest), metric = data.keys, data.metrics[0]
     sources = [(arm, data.runs[data.runs["arm"] == arm], metric) for arm in data.arms[:MOST_LINES]]
     sources = sources or [("simulated", data.runs, metric)]
-    if metric == "information" and data.has_solver_line():
-        sources.append((SOLVER, data.runs, SOLVER_INFORMATION))
+    if reference := data.reference():
+        sources.append((reference[1], data.runs, reference[0]))
     grids = {}
     for name, runs, column in sources:
         found = estimates(runs, [x, y], column)
@@ -189,7 +188,7 @@ def _heat_maps(data: _Data) -> Figure | None:
     means = np.array(list(grids.values()))
     if np.isnan(means).all():
         return None
-    low, high, shown = np.nanmin(means), np.nanmax(means), METRICS[metric]
+    low, high, shown = np.nanmin(means), np.nanmax(means), data.described[metric]
     height = 3.2 if len(grids) < 3 else 2.3
     chart, panels = style.new_figure(len(grids), height=height, sharex=True, sharey=True)
     for panel, (name, grid) in zip(panels, grids.items(), strict=True):
@@ -199,74 +198,40 @@ def _heat_maps(data: _Data) -> Figure | None:
         _name_values(panel.yaxis, data.vary[y], 8, 16)
         panel.tick_params(labelbottom=True)
         style.label(panel, x, y, name if len(grids) > 1 else "")
-        _label_only_first_column(panel)
-    bar = chart.colorbar(image, ax=panels, label=_heading(metric), aspect=30)
+        label_only_first_column(panel)
+    bar = chart.colorbar(image, ax=panels, label=data.described[metric].heading, aspect=30)
     bar.ax.tick_params(labelsize=style.SMALL)
     style.metric_ticks(bar.ax.yaxis, shown)
-    finding = f"Over {x} and {y}, {subject(metric).lower()} runs from "
+    finding = f"Over {x} and {y}, {data.described[metric].in_words.lower()} runs from "
     finding += f"{shown.show(low)} to {shown.show(high)}."
     blanks = " A blank cell has no finite mean." * bool(np.isnan(means).any())
     return style.finish(chart, finding, data.note(*rest, intervals=False) + blanks)
 
 
-def _bounds(data: _Data) -> Figure | None:
-    """Apart from the curves, which bounds several times as high would flatten."""
-    if "bound" not in data.runs:
-        return None
-    # Only runs that their bound speaks of are drawn, and a bound of 1 is not worth a panel.
-    data, every = copy.copy(data), data.runs
-    data.runs = every[bound_applies(every) & (every["bound"] > 1)]
-    lines = {name: runs for name, runs in data.lines().items() if len(runs)}
-    if not lines:
-        return None
-    key, *rest = data.along
-    chart, panels = style.new_figure(len(lines), height=2.5, sharey=True)
-    for panel, (name, runs) in zip(panels, lines.items(), strict=True):
-        _draw_lines(panel, data, key, "ratio", only=name)
-        legend = {BOUND: _draw_theory(panel, data, runs, key, "bound")}
-        style.label(panel, key, _heading("ratio"), name if data.line_key else "")
-        _label_only_first_column(panel)
-    axis, runs = panels[0].yaxis, list(lines.values())
-    panels[0].set_yscale("log")
-    steps = (1, 1.5, 2, 3, 5, 7) if panels[0].get_ylim()[1] < 8 else (1, 2, 5)
-    axis.set_major_locator(LogLocator(subs=steps))
-    axis.set_major_formatter(StrMethodFormatter("{x:g}"))
-    axis.set_minor_formatter(NullFormatter())
-    worst = max(each["ratio"].max() for each in runs)
-    above = sum(int((each["ratio"] > each["bound"] + 1e-9).sum()) for each in runs)
-    finding = f"Of the {counted(sum(map(len, runs)), 'run')} with a proven bound, "
-    finding += f"{above or 'none'} went above it"
-    finding += f"; their worst ratio is {brief(worst)}." if np.isfinite(worst) else "."
-    note = data.note(*rest) + " The scale is logarithmic."
-    note += " Runs with no bound, or with erm's of 1, are left out." * (len(data.runs) < len(every))
-    return style.finish(chart, finding, note, legend)
-
-
-def _other_metrics(data: _Data) -> Figure | None:
+def _other_metrics(data: SweepData) -> Figure | None:
     key, *rest = data.along
     metrics = [metric for metric in data.metrics[1:] if data.runs[metric].nunique() > 1]
     if not metrics:
         return None
     chart, panels = style.new_figure(len(metrics), height=2.8)
     for panel, metric in zip(panels, metrics, strict=True):
-        legend = _draw_lines(panel, data, key, metric)
-    names = " and ".join(subject(metric).lower() for metric in metrics)
+        legend = draw_lines(panel, data, key, metric)
+    names = " and ".join(data.described[metric].in_words.lower() for metric in metrics)
     title = f"{names.capitalize()} against {key}"
     return style.finish(chart, title, data.note(*rest), legend if len(legend) > 1 else None)
 
 
-def _of_a_sweep(draw: Callable[[_Data], Figure | None]) -> Callable[[Result], Figure | None]:
+def of_a_sweep(draw: Callable[[SweepData], Figure | None]) -> Callable[[Result], Figure | None]:
     def drawing(result: Result) -> Figure | None:
         assert isinstance(result, Sweep)
         drawable = result.summary["points"] and "runs" in result.tables
-        return draw(_Data(result)) if drawable else None
+        return draw(SweepData(result)) if drawable else None
 
     return drawing
 
 
 FIGURES = {
-    "heat-maps": _of_a_sweep(_heat_maps),
-    "curves": _of_a_sweep(_curves),
-    "bounds": _of_a_sweep(_bounds),
-    "other-metrics": _of_a_sweep(_other_metrics),
+    "heat-maps": of_a_sweep(_heat_maps),
+    "curves": of_a_sweep(_curves),
+    "other-metrics": of_a_sweep(_other_metrics),
 }

@@ -5,26 +5,22 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from misreport.errors import counted
-from misreport.sim.metrics import METRICS
-from misreport.sim.results import Result
+from misreport.sim.experiments.tournament import Tournament
 from misreport.views import style
 from misreport.views.figures import parts
-from misreport.views.records import is_talk, numbers
+from misreport.views.records import numbers
 
 
-def table(result: Result) -> Figure | None:
+def table(result: Tournament) -> Figure | None:
     """Each side's payoff in every pairing, with the mutual best responses outlined."""
-    summary = result.summary
-    policies, rivals = summary["policies"], summary["against"]
-    cells = {(cell["policy"], cell["against"]): cell for cell in summary["pairings"]}
-    stable = [pair for pair, cell in cells.items() if cell["mutual_best"]]
+    held, game = result.typed, result.definition
+    policies, rivals, cells = held.policies, held.against, held.by_pair
+    stable = [pair for pair, cell in cells.items() if cell.mutual_best]
     chart, panels = style.new_figure(2, 1, parts.rows_height(len(policies), 0.28) + 0.1)
-    sides = ("Learner", "Users") if is_talk(result) else ("Mechanism", "Labelers")
-    for panel, payoff in zip(panels, summary["payoffs"], strict=True):
-        metric = METRICS[payoff]
-        means = numbers(
-            [[cells[p, r]["metrics"][payoff]["mean"] for r in rivals] for p in policies]
-        )
+    sides = game.command("tournament").opponent_noun.capitalize(), game.roles[0].key.capitalize()
+    for panel, payoff in zip(panels, held.payoffs, strict=True):
+        metric = game.metrics[payoff]
+        means = numbers([[cells[p, r].metrics[payoff].mean for r in rivals] for p in policies])
         # By rank, since one ruinous pairing would leave all the others the same shade.
         scores = np.vectorize(lambda mean: float(f"{mean:.3g}"))(metric.better * means)
         levels = np.unique(scores[~np.isnan(scores)])
@@ -39,7 +35,7 @@ def table(result: Result) -> Figure | None:
         style.label(panel, *sides, f"{metric.label} ({parts.with_unit(metric)})")
     finding = f"Neither side clearly gains by switching in {len(stable):,} of "
     finding += counted(len(cells), "pairing")
-    size = f"{result.rounds_covered} and {counted(summary['replications'], 'replication')}"
+    size = f"{result.rounds_covered} and {counted(held.replications, 'replication')}"
     note = f"Means over {size}. Darker ranks better."
     legend = {"mutual best responses": style.key(style.INK, hollow=True)} if stable else {}
     return style.finish(chart, finding, note, legend)

@@ -11,7 +11,8 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from misreport.sim.results import Result
-from misreport.views.page.primer import HOW_IT_WORKS, terms
+from misreport.views.display import display_of
+from misreport.views.page.primer import terms
 from misreport.views.replay import SIDE, Replay
 from misreport.views.style import Chart
 
@@ -20,7 +21,7 @@ def page(result: Result, figures: Mapping[str, Figure], replay: Replay | None) -
     return _template().render(
         summary=result.summary,
         findings=result.findings,
-        how_it_works=HOW_IT_WORKS.get(result.summary["game"], ""),
+        how_it_works=display_of(result.definition).how_it_works,
         terms=terms(result),
         pictures={name: _picture(figure) for name, figure in figures.items()},
         replay=replay,

@@ -14,14 +14,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from misreport.arrays import TIE, Array
-from misreport.guards import guarded, protect
+from misreport.guards import Guarded, guarded, protect
 from misreport.mechanisms.classification.concepts.catalogue import SMALL, Catalogue, Labelings
 from misreport.mechanisms.classification.concepts.items import Items
 from misreport.naming import Named
 
 
 @dataclass(frozen=True, eq=False)
-class Costs:
+class Costs(Guarded):
     """Several labelers' losses: labeler i loses offset[i] + slope[i] · concept."""
 
     offset: Array
@@ -127,6 +127,10 @@ class ConceptClass(Named, ABC):
         sampled = copy.copy(self)
         sampled.sample = guarded(counts)
         return sampled
+
+    def among(self, kept: Array) -> Self:
+        """The same class, once only the labelers that `kept` marks are left."""
+        return self
 
     def all_reports(self, labeler: int, like: Array, most: int) -> Array | None:
         """Every report open to a labeler that labels the items `like` does, if at most `most`."""

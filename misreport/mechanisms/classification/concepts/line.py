@@ -9,7 +9,7 @@ from misreport.mechanisms.classification.concepts.base import ConceptClass
 from misreport.mechanisms.classification.concepts.items import Items
 
 
-class Axis:
+class FeatureLevels:
     """One feature's distinct values in order, and each item's rank among them."""
 
     def __init__(self, name: str, values: Array) -> None:
@@ -45,7 +45,9 @@ class Stumps(ConceptClass):
     def __init__(self, items: Items, features: list[str] | None = None) -> None:
         super().__init__(items)
         names, values = items.numeric(features)
-        self._axes = [Axis(name, column) for name, column in zip(names, values.T, strict=True)]
+        self._axes = [
+            FeatureLevels(name, column) for name, column in zip(names, values.T, strict=True)
+        ]
         self._ranks = np.array([axis.rank for axis in self._axes])
         self._stumps = np.vstack(
             [
@@ -107,7 +109,7 @@ class Intervals(ConceptClass):
     def __init__(self, items: Items, feature: str | None = None) -> None:
         super().__init__(items)
         (name,), values = items.numeric([feature] if feature else None, count=1)
-        self._axis = Axis(name, values[:, 0])
+        self._axis = FeatureLevels(name, values[:, 0])
 
     def _labels(self, starts: Array, stops: Array) -> Array:
         return (starts[:, None] <= self._axis.rank) & (self._axis.rank < stops[:, None])

@@ -1,14 +1,15 @@
 """Classes that are a list of labelings, and the class of all labelings."""
 
+import copy
 from abc import abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from misreport import limits
-from misreport.arrays import TIE, Array, chunks
+from misreport.arrays import TIE, Array, chunks, read_only
 from misreport.errors import InputError, listing
 from misreport.mechanisms.classification.concepts.base import ConceptClass, bit_patterns
 from misreport.mechanisms.classification.concepts.catalogue import Labelings
@@ -116,6 +117,11 @@ class Decision(ConceptClass):
 
     def sketch(self, concept: Array) -> dict[str, Any]:
         return {"shape": "decision"}
+
+    def among(self, kept: Array) -> Self:
+        fewer = copy.copy(self)
+        fewer.sizes = None if self.sizes is None else read_only(self.sizes[kept])
+        return fewer
 
     def part_way(self, start: Array, end: Array, share: float, rng: np.random.Generator) -> Array:
         sizes = 1 if self.sizes is None else self.sizes[:, None]

@@ -1,0 +1,185 @@
+"""What a game declares, so that the shared code never has to ask which game it has."""
+
+import pkgutil
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, ClassVar, Self, get_args
+
+from misreport.errors import InputError, listing
+from misreport.naming import Named
+
+if TYPE_CHECKING:
+    from misreport.scenarios.schema import Scenario
+    from misreport.sim.metrics import Metric
+    from misreport.sim.results import Answer, Panel
+
+Changes = Mapping[str, Any]  # by dotted key, as --set takes them
+OPTIONAL_COMMANDS = ("solve", "audit", "tournament", "disclose", "to_efg")
+
+
+def deferred(path: str) -> Any:
+    """A class attribute that is imported on first use, given as "module:name".
+
+    Reading a scenario then costs no import of Mesa or matplotlib.
+    """
+    return _Deferred(path)
+
+
+@dataclass(frozen=True)
+class _Deferred:
+    path: str
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        return pkgutil.resolve_name(self.path)
+
+
+@dataclass(frozen=True)
+class Role:
+    """Players of one kind: the scenario's key for their groups, and the word for one of them.
+
+    `naive` and `strategic` name the policies that stand for those two ways of playing.
+    """
+
+    key: str
+    noun: str
+    naive: str = "truthful"
+    strategic: str = "best-response"
+
+
+@dataclass(frozen=True)
+class Focus:
+    """The metrics that each place shows or watches, in order. Left empty, it takes them all."""
+
+    arms: Sequence[str] = ()  # a comparison's table and bars
+    rounds: Sequence[str] = ()  # the figure of rounds
+    sweep: Sequence[str] = ()
+    replay: Sequence[str] = ()
+    convergence: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Command:
+    """How a game answers `solve` or `audit`, and how that answer's summary reads."""
+
+    answer: Callable[..., "Answer"]
+    findings: Callable[[dict[str, Any]], list[str]]
+    panels: Callable[[dict[str, Any]], list["Panel"]]
+
+
+@dataclass(frozen=True)
+class Pairings:
+    """What the reporters' policies meet in a tournament: the values of one scenario key.
+
+    The reporters are judged by `payoff`, and their opponents by the game's headline.
+    """
+
+    payoff: str
+    opponent_key: str
+    opponent_noun: str
+    opponents: Callable[[Any], list[str]]
+
+
+class ReportingGame(Named):
+    """A game of strategic reporting. A subclass with a `name` is found by a scenario's `game`."""
+
+    noun = "game"
+    scenario: ClassVar[type["Scenario"]]
+    model: ClassVar[Any]
+    roles: ClassVar[Sequence[Role]]  # those who report come first
+    metrics: ClassVar[Mapping[str, "Metric"]]
+    # The first of these that is measured ranks arms. By default, the first that can be better.
+    headlines: ClassVar[Sequence[str]] = ()
+    focus: ClassVar[Focus] = Focus()
+    # The usual arms of a comparison, the baseline first. By default, naive and strategic play.
+    arms: ClassVar[Mapping[str, Changes]] = {}
+    # For the dashboard: scenario keys, each with the values to offer.
+    controls: ClassVar[Mapping[str, Sequence[Any]]] = {}
+    # The keys that a scenario cannot do without, with values fit for a test.
+    trial_keys: ClassVar[Mapping[str, Any]] = {}
+    # The files that a run writes beside its records.
+    run_files: ClassVar[Sequence[str]] = ()
+
+    # Subclasses of these three give a game its own sentences, figures and controls.
+    findings: ClassVar[Any] = deferred("misreport.sim.findings:Findings")
+    display: ClassVar[Any] = deferred("misreport.views.display:Display")
+    dashboard: ClassVar[Any] = deferred("misreport.views.dashboard.controls:Controls")
+
+    solve: ClassVar[Command | None] = None
+    audit: ClassVar[Command | None] = None
+    tournament: ClassVar[Pairings | None] = None
+    disclose: ClassVar[Any] = None
+    to_efg: ClassVar[Any] = None
+
+    @classmethod
+    def named(cls, name: str) -> Self:
+        """The game of that name. Only its own folder is imported."""
+        if name in (folders := _folders()):
+            import_module(folders[name])
+        game = cls.find(name)
+        for part in ("scenario", "model", "roles", "metrics"):
+            if not any(part in vars(base) for base in game.__mro__):
+                raise InputError(f"the game {name!r} declares no `{part}`. Add it to its class.")
+        return game()
+
+    @classmethod
+    def known(cls) -> dict[str, type[Self]]:
+        for folder in _folders().values():
+            import_module(folder)
+        members = super().known()
+        return {name: members[name] for name in [*_folders(), *members]}
+
+    @classmethod
+    def register(cls) -> None:
+        if cls.name in _folders() and not cls.__module__.startswith(_folders()[cls.name]):
+            raise InputError(f"{cls.name!r} is a built-in game. Give yours another name.")
+        super().register()
+
+    @classmethod
+    def commands(cls) -> list[str]:
+        """Those that it supports. Every game has run, compare and sweep."""
+        declared = (
+            next(vars(b)[c] for b in cls.__mro__ if c in vars(b)) for c in OPTIONAL_COMMANDS
+        )
+        optional = [name for name, has in zip(OPTIONAL_COMMANDS, declared, strict=True) if has]
+        return ["run", "compare", "sweep", *optional]
+
+    @classmethod
+    def families(cls) -> list[Any]:
+        """The base class of each role's policies."""
+        fields = cls.scenario.model_fields
+        return [get_args(fields[role.key].annotation)[0].family for role in cls.roles]
+
+    def command(self, name: str, purpose: str = "") -> Any:
+        """One of the optional commands, or an error that says which games have it."""
+        if name not in self.commands():
+            able = [game for game, kind in self.known().items() if name in kind.commands()]
+            either = " or ".join(filter(None, [", ".join(able[:-1]), able[-1]]))
+            raise InputError(
+                f"{purpose or name} needs a {either} scenario. "
+                f"The {self.name} game has: {listing(self.commands())}."
+            )
+        return getattr(type(self), name)
+
+    def headline(self, measured: Collection[str]) -> str:
+        """The one metric that ranks ways of playing."""
+        ranking = self.headlines or sorted(self.metrics, key=lambda m: not self.metrics[m].better)
+        return next((name for name in ranking if name in measured), ranking[-1])
+
+    def focused(self, place: str, measured: Collection[str]) -> list[str]:
+        """The measured metrics for one of the places that `Focus` names."""
+        return [name for name in getattr(self.focus, place) or self.metrics if name in measured]
+
+    def usual_arms(self, scenario: Any) -> Mapping[str, Changes]:
+        return self.arms or {
+            way: {f"{role.key}.policy": getattr(role, way) for role in self.roles}
+            for way in ("naive", "strategic")
+        }
+
+    def covering_arm(self, scenario: Any) -> str | None:
+        """A usual arm that is sure to play as the scenario does, though written otherwise."""
+        return None
+
+
+def _folders() -> Mapping[str, str]:
+    return import_module("misreport.games").FOLDERS

@@ -1,0 +1,7 @@
+"""The built-in games, one folder each. A folder is imported when a scenario names its game."""
+
+FOLDERS = {
+    "cheap-talk": "misreport.games.cheap_talk",
+    "vote": "misreport.games.committee",
+    "labeling": "misreport.games.committee",
+}

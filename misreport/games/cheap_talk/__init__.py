@@ -1,0 +1,52 @@
+"""Cheap talk: each user reports on a private dataset, and a learner deploys a model for it."""
+
+from misreport.agents.policies import LearnerPolicy
+from misreport.game import Focus, Pairings, ReportingGame, Role, deferred
+from misreport.games.cheap_talk.metrics import METRICS
+from misreport.games.cheap_talk.schema import TalkScenario
+
+
+class CheapTalk(ReportingGame):
+    """Each user reports on a private dataset, and a learner deploys a model for it."""
+
+    name = "cheap-talk"
+    scenario = TalkScenario
+    roles = (
+        Role("users", "user", strategic="equilibrium"),
+        Role("learners", "learner", naive="credulous", strategic="equilibrium"),
+    )
+    metrics = METRICS
+    headlines = ("learner_utility",)
+    focus = Focus(
+        arms=(
+            "user_utility",
+            "learner_utility",
+            "information",
+            "approval_rate",
+            "accuracy",
+            "rmse",
+        ),
+        rounds=("information", "learner_utility", "user_utility", "user_regret"),
+        sweep=("information", "learner_utility", "user_utility", "accuracy", "rmse"),
+        replay=("information",),
+        convergence=("user_utility", "learner_utility"),
+    )
+    arms = {
+        "naive": {"users.policy": "truthful", "learners.policy": "credulous"},
+        "exploited": {"users.policy": "exaggerate", "learners.policy": "credulous"},
+        "strategic": {"users.policy": "equilibrium", "learners.policy": "equilibrium"},
+        "babbling": {"users.policy": "babble", "learners.policy": "ignore"},
+    }
+    trial_keys = {"prior": {"distribution": "uniform"}, "bias": 0.05}
+    tournament = Pairings(
+        "user_utility", "learners.policy", "learner", lambda _: LearnerPolicy.needing_no_options()
+    )
+
+    model = deferred(f"{__name__}.model:TalkModel")
+    findings = deferred(f"{__name__}.findings:TalkFindings")
+    display = deferred(f"{__name__}.figures:TalkDisplay")
+    dashboard = deferred(f"{__name__}.controls:TalkControls")
+    solve = deferred(f"{__name__}.solve:SOLVE")
+    audit = deferred(f"{__name__}.audit:AUDIT")
+    disclose = deferred(f"{__name__}.disclose:disclose")
+    to_efg = deferred(f"{__name__}.solve:to_efg")

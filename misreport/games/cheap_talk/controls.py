@@ -1,0 +1,37 @@
+"""The dashboard's controls for cheap talk."""
+
+import numpy as np
+
+from misreport.games.cheap_talk.model import TalkModel
+from misreport.games.cheap_talk.schema import Size
+from misreport.scenarios.loading import vary
+from misreport.scenarios.schema import Scenario
+from misreport.views.dashboard.controls import Control, Controls, round_stops, setter
+
+MOST_NOISE = 0.3
+
+
+class TalkControls(Controls):
+    def own(self, model: TalkModel) -> dict[str, Control]:
+        noise = model.setting.noise
+        stops = round_stops(noise, max(MOST_NOISE, noise))
+        return {"bias": _bias(model), "noise": Control.of_key(model.setting, "noise", stops)}
+
+
+def _bias(model: TalkModel) -> Control:
+    """The slider moves the bias's size, in the scenario's own unit, and keeps its direction."""
+    bias, label, apply = model.setting.bias, "Bias", setter("bias")
+    reach = model.game.prior.line.variance**0.5
+    if isinstance(bias, Size) and bias.sd is not None:
+        start, label, reach, apply = bias.sd, "Bias, in prior sd", 1.0, setter("bias.sd")
+    elif isinstance(bias, Size):
+        start, apply = bias.norm or 0.0, setter("bias.norm")
+    elif isinstance(bias, list) or (model.width > 1 and not model.talk.trained):
+        start = float(np.linalg.norm(bias))
+        direction = bias if start else np.eye(1, model.width)[0]
+
+        def apply(scenario: Scenario, size: float) -> Scenario:
+            return vary(scenario, {"bias": {"direction": direction, "norm": size}})
+    else:
+        start = bias
+    return Control(label, round_stops(start, max(reach, 2 * abs(start)) or 1.0), start, apply)

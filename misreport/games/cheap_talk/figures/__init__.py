@@ -1,0 +1,55 @@
+"""How cheap talk is shown."""
+
+from dataclasses import replace
+from typing import Any
+
+from misreport.games.cheap_talk.figures import equilibrium, play
+from misreport.views.display import REGRET, Display, Drawing, arranged
+from misreport.views.replay import Scene, against_truth
+
+OWN: dict[str, Drawing] = {
+    "cells": equilibrium.cells,
+    "response-curve": equilibrium.response_curve,
+    "plane": equilibrium.plane,
+    "reports": play.reports,
+    "learner-shares": play.learner_shares,
+    "gains": play.gains,
+}
+SOLVED = "cells response-curve plane"
+ORDERS = {
+    "run": f"reports groups metrics-by-round policy-shares learner-shares network {SOLVED} "
+    "agent-history",
+    "compare": f"arms winners-and-losers differences reports metrics-by-round {SOLVED}",
+    "solve": SOLVED,
+    "audit": f"gains {SOLVED}",
+}
+
+
+class TalkDisplay(Display):
+    how_it_works = (
+        "Each user holds private data and reports on it to a learner, who then deploys a model for "
+        "that user. The two want slightly different models, and nobody can check a report. So "
+        "users are tempted to exaggerate, and a learner who expects this trusts them less. "
+        "Results are always judged against the truth, never against the reports."
+    )
+    terms = {
+        "type": "The model that a user's private data supports: the truth.",
+        "bias": "The gap between the model that a user wants and the one that the learner wants.",
+        "axis of conflict": "The direction of the bias. In all others the two sides agree.",
+        "information": "How much of the variation along that axis the learner recovers. 100% is "
+        "all of it; 0% is no better than ignoring the reports.",
+        "utility": "Minus the loss, the squared distance from the wanted model. 0 is the best.",
+        "cell": "A range of types that all send the same report in equilibrium, the play from "
+        "which neither side gains by changing.",
+        "regret": REGRET,
+    }
+    history = play.UserHistory()
+    strategic_only = tuple(SOLVED.split())
+
+    def figures(self, command: str) -> dict[str, Drawing]:
+        usual = super().figures(command)
+        return arranged(usual | OWN, ORDERS[command]) if command in ORDERS else usual
+
+    def scene(self, rows: Any) -> Scene:
+        scene = against_truth(rows, "True type", "Report or model", ring="deployed")
+        return replace(scene, ring="deployed model")

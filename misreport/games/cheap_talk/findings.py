@@ -1,0 +1,141 @@
+"""Runs, comparisons and sweeps of cheap talk in sentences."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from misreport.errors import listing
+from misreport.games.cheap_talk.metrics import METRICS
+from misreport.games.cheap_talk.wording import information_words, leak_caveat, samples_panel
+from misreport.sim.arms import AS_WRITTEN
+from misreport.sim.conclusions import leaders
+from misreport.sim.findings import Details, Findings, who_gains
+from misreport.sim.metrics import known, number_text, percent
+from misreport.sim.results import Panel
+from misreport.sim.summaries import ArmSummary, ComparisonSummary, RunSummary
+from misreport.sim.sweeps.grid import NO_ARM
+from misreport.sim.sweeps.table import SweepTable
+
+NO_INFORMATION = 0.001  # of the variance
+
+
+class TalkFindings(Findings):
+    def state(self, means: Mapping[str, Any]) -> str:
+        return f"the learner {information_words(means['information'])}"
+
+    def run(self, run: RunSummary) -> list[str]:
+        means, learners = run.metrics, listing(dict.fromkeys(run.details["learners"].values()), 4)
+        named = "" if run.events_in_means else f" ({learners})"
+        findings = [
+            f"With {self.mix(run)}, the learner{named} {information_words(means['information'])} "
+            f"over {run.rounds_covered}. It loses {number_text(-means['learner_utility'])} a round "
+            f"and a user {number_text(-means['user_utility'])}."
+        ]
+        if "approval_rate" in means:
+            findings.append(
+                "On rows that no model trained on, the deployed models approve "
+                f"{percent(means['approval_rate'])} and get {percent(means['accuracy'])} right."
+            )
+        if "user_regret" in means:
+            stable = means["user_regret"] <= 1e-9 * abs(means["user_utility"])
+            findings.append(self.regret(0.0 if stable else means["user_regret"], run))
+        return findings
+
+    def usual_arms(self, comparison: ComparisonSummary, details: Details) -> list[str]:
+        arms = comparison.by_name
+        naive, exploited, strategic, babbling = (arms[name] for name in self.game.arms)
+        regret, approvals = naive.means.get("user_regret"), ""
+        unstable = f", but that is not stable: a user gains {number_text(regret)} by lying"
+        if known(exploited.means.get("approval_rate")):
+            before, after = (percent(arm.means["approval_rate"]) for arm in (naive, exploited))
+            approvals = f"; approvals go from {before} to {after}"
+        lost, blind = (number_text(-arm.means["learner_utility"]) for arm in (exploited, babbling))
+        verdicts = {1: "better than", 0: "no clear change from", -1: "worse than"}
+        against = {name: verdicts[gap.side] for name, gap in strategic.versus.items()}
+        named = {name: name + ", as written" * (name == comparison.as_written) for name in arms}
+        return [
+            *([self._as_written(arms[AS_WRITTEN])] if AS_WRITTEN in arms else []),
+            f"With honest users ({named['naive']}), {self.state(naive.means)} over "
+            f"{naive.rounds_covered}{unstable if regret else ''}.",
+            f"If users exaggerate and are believed ({named['exploited']}), the learner loses "
+            f"{lost}, against {blind} if it ignored them{approvals}.",
+            f"In equilibrium ({named['strategic']}), {self.state(strategic.means)}. "
+            + who_gains(strategic, "honesty"),
+            f"For the learner, equilibrium is {against['babbling']} ignoring the reports "
+            f"({named['babbling']}), and {against['exploited']} believing users who exaggerate by "
+            "just their bias.",
+            *leak_caveat(details),
+            *_accuracy_caveat(comparison, details),
+        ]
+
+    def _as_written(self, arm: ArmSummary) -> str:
+        standing = [
+            f"{words} {listing(names)}"
+            for sign, words in ((1, "better than"), (0, "not clearly unlike"), (-1, "worse than"))
+            if (names := [name for name, gap in arm.versus.items() if gap.side == sign])
+        ]
+        loss = number_text(-arm.means["learner_utility"])
+        return (
+            f"As written, over {arm.rounds_covered}, {self.state(arm.means)} and loses {loss}. "
+            f"For the learner that is {'; '.join(standing)}."
+        )
+
+    def sweep(self, table: SweepTable) -> list[str]:
+        return super().sweep(table) + _information(table, NO_ARM)
+
+    def sweep_of_usual_arms(self, table: SweepTable) -> list[str]:
+        played = table.extremes(table.main, "strategic")
+        return _information(table, "strategic") + played + _scepticism(table)
+
+    def panels(self, details: Details) -> list[Panel]:
+        return [samples_panel(details)] if "held_out" in details else []
+
+
+def _accuracy_caveat(comparison: ComparisonSummary, details: Details) -> list[str]:
+    naive = comparison.by_name["naive"].means
+    key = next((key for key in ("accuracy", "rmse") if known(naive.get(key))), None)
+    if key is None:
+        return []
+    metric, data, means = METRICS[key], details["data"], comparison.means(key)
+    if (best := leaders(metric, means)[0]) == "naive":
+        return []
+    why = ", whose one model averages every sample of the same table" if best == "babbling" else ""
+    caveat = f"{metric.label} is not what either side plays for, and it is best in {best}{why}."
+    if key == "accuracy" and data["commonest_share"] > means[best]:
+        caveat += f" Always giving the commonest answer scores {percent(data['commonest_share'])}"
+        trade = ": these models weigh the classes equally, giving up accuracy to catch the rare one"
+        caveat += f"{trade * bool(data['class_weight'])}."
+    return [caveat]
+
+
+def _information(table: SweepTable, arm: str) -> list[str]:
+    solved, played = table.means("solver_information", arm), table.means("information", arm)
+    if not solved:
+        return []
+    mute = [cells for cells, share in solved.items() if share < NO_INFORMATION]
+    rest = [cells for cells in solved if cells not in mute]
+    amounts = []
+    if rest:
+        amounts.append(f"at least {percent(min(solved[c] for c in rest))} {table.where(rest)}")
+    if mute:
+        none = all(solved[cells] <= 1e-12 for cells in mute)
+        amounts.append(f"{'none' if none else 'under 0.1%'} {table.where(mute)}")
+    findings = [f"In equilibrium, the information that gets through is {', and '.join(amounts)}."]
+    gaps = {cells: abs(played[cells] - solved[cells]) for cells in solved if cells in played}
+    if gaps:
+        widest = max(gaps, key=gaps.__getitem__)
+        findings.append(
+            f"Simulated play differs from the solver's information by at most "
+            f"{100 * gaps[widest]:.1f} percentage points, at {table.place(widest)}."
+        )
+    return findings
+
+
+def _scepticism(table: SweepTable) -> list[str]:
+    sides = table.sides("learner_utility", "strategic", "exploited")
+    if not any(sides.values()):
+        return []
+    words = {1: "better", -1: "worse", 0: "not clearly different"}
+    return [
+        "For the learner, against believing users who exaggerate by just their bias, equilibrium "
+        f"is {table.verdicts(sides, words)}."
+    ]

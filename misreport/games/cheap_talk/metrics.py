@@ -1,0 +1,41 @@
+"""What a round of cheap talk is measured by."""
+
+from misreport.sim.metrics import Metric
+
+SQUARED = "−distance²"
+METRICS = {
+    "user_utility": Metric(
+        "User utility", SQUARED, "How near the deployed model is to the one its user wants.", 1
+    ),
+    "learner_utility": Metric(
+        "Learner utility",
+        SQUARED,
+        "How near the deployed model is to the one its learner wants.",
+        1,
+    ),
+    "information": Metric(
+        "Information",
+        "% of variance",
+        "The share of the loss from ignoring reports that the learner avoids.",
+        1,
+        reference=("solver_information", "the solver's equilibrium"),
+    ),
+    "approval_rate": Metric(
+        "Approval rate", "% of rows", "Rows, unseen in training, that get the positive class."
+    ),
+    "prediction": Metric("Mean prediction", "target", "On rows unseen in training."),
+    "rmse": Metric("Prediction error", "target, RMS", "On rows unseen in training.", -1),
+    "user_regret": Metric(
+        "User regret", "distance²", "What a user would gain by its best report; 0 is stable.", -1
+    ),
+    "learner_regret": Metric(
+        "Learner regret",
+        "distance²",
+        "What a better reading of the reports would gain: an estimate.",
+        -1,
+    ),
+    "distance": Metric(
+        "Distance from equilibrium", "prior sd", "The RMS gap to the solver's deployed models."
+    ),
+    "accuracy": Metric("Accuracy", "% right", "Against true labels that no player used.", 1),
+}

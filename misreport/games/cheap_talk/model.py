@@ -1,0 +1,274 @@
+"""Users report to learners, who deploy a model for each."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from misreport import limits
+from misreport.agents.players import Learner, Reporter, User
+from misreport.agents.policies import LearnerPolicy, UserPolicy
+from misreport.agents.policies.base import UserView
+from misreport.agents.roster import ready
+from misreport.agents.turnover import Turnover
+from misreport.arrays import Array, read_only, squared_norms
+from misreport.errors import InputError, blame
+from misreport.games.cheap_talk.gauges import Gauges
+from misreport.games.cheap_talk.matching import Matcher
+from misreport.games.cheap_talk.reporting import VECTORS, TalkReporting
+from misreport.games.cheap_talk.talk import information, talk_of
+from misreport.mechanisms.cheap_talk.rules import Rule
+from misreport.scenarios.schema import group_names
+from misreport.sim.lessons import Lesson
+from misreport.sim.model import Observation, ReportingModel, checked_count
+
+
+class TalkModel(TalkReporting, ReportingModel):
+    """Columns are held along the conflict axis; agents show them in the model's own coordinates."""
+
+    reporter_class = User
+    shows_the_past = False
+    rules: dict[Learner, Rule]
+
+    def observe_round(self) -> list[Observation]:
+        """Nature draws the types, learners announce their rules, and users are matched to them."""
+        truth = self.columns["truth"] = self._draw_types()
+        self.rules = {learner: learner.announce(self.game) for learner in self.learners}
+        self._matcher.serve([learner.number for learner in self.rules])
+        self._matcher.match(self.streams.matching)
+        self.columns["learner"] = self._matcher.learner_of
+        return list(self._observations(truth))
+
+    def resolve_round(self, reports: Array) -> None:
+        """The channel carries the reports, and each learner responds to what it hears."""
+        shocks = self.streams.channel.standard_normal(len(reports)) if self.game.noise else 0.0
+        self._heard = self.game.wire.carry(reports, shocks)
+        estimates = self._respond(self._heard)
+        self._score(reports, estimates)
+        if self.setting.record.regret:
+            self._gauge(estimates, shocks)
+
+    def _draw_types(self) -> Array:
+        nature, rng = self.talk.nature, self.streams.nature
+        if self.setting.redraw is False:
+            return read_only(self.fill("truth", lambda agents: nature.draw(rng, len(agents))))
+        return read_only(nature.draw(rng, len(self.groups.of)))
+
+    def _observations(self, truth: Array) -> Iterator[Observation]:
+        biases, rng = self.columns["bias"], self.streams.policies
+        for cohort in self.roster.cohorts:
+            for learner, rule in self.rules.items():
+                agents, rows = cohort.agents, cohort.rows
+                if len(self.rules) > 1:
+                    agents = rows = agents[self._matcher.learner_of[agents] == learner.number]
+                if len(agents):
+                    own = _private(truth, rows), _private(biases, rows)
+                    yield Observation(cohort, rows, UserView(agents, *own, rule, self.game, rng))
+
+    def _respond(self, heard: Array) -> Array:
+        if len(self.rules) == 1:
+            ((learner, rule),) = self.rules.items()
+            return learner.respond(rule, heard)
+        estimates = np.empty(heard.shape)
+        for learner, rule in self.rules.items():
+            if len(own := heard[clients := self._matcher.clients(learner.number)]):
+                estimates[clients] = learner.respond(rule, own)
+        return estimates
+
+    def _score(self, reports: Array, estimates: Array) -> None:
+        """Payoffs are measured against the truth."""
+        truth, biases = self.columns["truth"], self.columns["bias"]
+        errors = estimates - truth
+        utilities, losses = -squared_norms(errors - biases), squared_norms(errors)
+        # A biased learner adds its bias to its estimate, and users want that much less.
+        deployed = estimates if self.talk.sign > 0 else estimates - biases
+        self.columns.update(report=reports, deployed=deployed, utility=utilities)
+        learner_loss = float(losses.mean())
+        axis_loss = learner_loss if self.width == 1 else float(np.square(errors[:, 0]).mean())
+        missed = truth[:, 0] - self.game.prior.mean[0]
+        blind_loss = float(np.square(missed, out=missed).mean())
+        self.metrics.update(
+            user_utility=float(utilities.mean()),
+            learner_utility=0.0 - learner_loss,
+            information=information(axis_loss, blind_loss),
+            axis_loss=axis_loss,
+            blind_loss=blind_loss,
+            **self.gauges.quality(deployed),
+        )
+        self._score_learners(losses)
+
+    def _score_learners(self, losses: Array) -> None:
+        totals: dict[str, Array] = {}
+        for learner in self.rules:
+            own = losses[self._matcher.clients(learner.number)]
+            tally = np.array([0.0 - own.sum(), len(own)])
+            learner.users, learner.utility = len(own), tally[0] / len(own) if len(own) else None
+            totals[learner.group] = totals.get(learner.group, 0) + tally
+        if len(totals) > 1:
+            self.metrics.update(
+                {f"users:{name}": n / len(losses) for name, (_, n) in totals.items()}
+            )
+        self._learner_utilities = {name: sum_ / n for name, (sum_, n) in totals.items() if n}
+
+    def _gauge(self, estimates: Array, shocks: Any) -> None:
+        truth, reports, biases = (self.columns[name] for name in ("truth", "report", "bias"))
+        regrets = np.empty(len(truth))
+        for seen in self.observations:
+            wanted, rule = seen.view.wanted, seen.view.rule
+            regrets[seen.rows] = rule.losses(reports[seen.rows], wanted) - rule.least_losses(wanted)
+            self.exact_regret &= rule.exact
+        self.columns["regret"] = np.maximum(regrets, 0.0, out=regrets)
+        errors = truth[:, 0] - estimates[:, 0]
+        learners = self._matcher.learner_of if len(self.rules) > 1 else None
+        self.metrics.update(
+            user_regret=float(regrets.mean()),
+            learner_regret=self.gauges.learner_regret(self._heard, errors, learners),
+            distance=self.gauges.distance(self.game, truth, biases, shocks, estimates),
+        )
+
+    def group_utilities(self) -> list[dict[str, float]]:
+        return [*super().group_utilities(), self._learner_utilities]
+
+    def lessons(self) -> Iterator[Lesson]:
+        yield from super().lessons()
+        for learner in self.rules:
+            if learner.policy.learns and learner.users:
+                rows = self._matcher.clients(learner.number)
+                seen = _private(self._heard, rows), _private(self.columns["truth"], rows)
+                yield Lesson(learner.policy.learn, self.game, seen)
+        if self._matcher.adapts:
+            yield Lesson(self._matcher.remember, self._matcher.visits(), (self.columns["utility"],))
+
+    @property
+    def adapts(self) -> bool:
+        learning = any(learner.policy.learns for learner in self.learners)
+        return super().adapts or learning or self._matcher.adapts
+
+    def apply(self, event: Any) -> None:
+        super().apply(event)
+        self.game = self.talk.game_after(self.game, event)
+        if event.bias is not None:
+            own = [
+                place for place, group in enumerate(self.setting.users) if group.bias is not None
+            ]
+            usual, biases = ~np.isin(self.groups.of, own), self.columns["bias"]
+            self.columns["bias"] = np.where(usual[:, None], self.game.bias_vector, biases)
+        for learner in self.learners:
+            if event.policy is not None and learner.group == event.group:
+                learner.adopt(event.policy, event.options)
+
+    # The agents.
+
+    def populate(self) -> None:
+        setting = self.setting
+        self.talk = talk_of(setting)
+        self.game, self.gauges = self.talk.game, Gauges(self.talk)
+        self.learners, self._learners_ever = [], 0
+        self.rules = {}
+        users, learners = (sum(g.count for g in side) for side in (setting.users, setting.learners))
+        with blame("users"):
+            self._check_state(users)
+        with blame("matching"):
+            self._matcher = Matcher(setting.matching, users, learners)
+        for place, event in enumerate(setting.events):
+            with blame(f"events.{place}"):
+                self.talk.game_after(self.game, event)  # refused now rather than in mid-run
+        self.enrol()
+        self.reporters.connect(self.groups.of, (), self.sources)
+        self.columns["bias"] = self._biases(self.groups.of)
+        self.seat()
+        for name, group in zip(
+            group_names("learners", setting.learners), setting.learners, strict=True
+        ):
+            self._add_learners(group.count, group.policy, name, group.options)
+
+    def _check_state(self, users: int) -> None:
+        held = users * self.width * (1 + self.setting.feedback.delay)
+        limits.STATE.check(len(VECTORS) * held, "Use fewer users, or a smaller model.")
+
+    def _biases(self, groups: Array) -> Array:
+        """For users in these groups. One that the scenario does not list has the usual bias."""
+        biases = np.tile(self.game.bias_vector, (len(groups), 1))
+        for place, group in enumerate(self.setting.users):
+            if group.bias is not None:
+                members = groups == place
+                with blame(f"users.{place}.bias"):
+                    biases[members] = self.talk.biases(
+                        group.bias, members.sum(), self.streams.setup
+                    )
+        return biases
+
+    @property
+    def users(self) -> list[Any]:
+        return list(self.reporters)
+
+    def add_agents(
+        self,
+        count: int,
+        policy: Any = None,
+        *,
+        group: str | None = None,
+        options: Mapping[str, Any] | None = None,
+    ) -> list[Any]:
+        """They are users, unless the group is one of learners or only learners have that policy."""
+        own = {learner.group: learner for learner in self.learners}
+        named = (
+            isinstance(policy, str) and policy in LearnerPolicy.known().keys() - UserPolicy.known()
+        )
+        if not (group in own or named or isinstance(policy, LearnerPolicy)):
+            return super().add_agents(count, policy, group=group, options=options)
+        if group in self.groups.names:
+            raise InputError(f"{group!r} is a group of users, and '{policy}' is for learners.")
+        if checked_count(count) > 1 and isinstance(policy, LearnerPolicy):
+            raise InputError("each learner needs a policy of its own. Give a name, or add one.")
+        limits.LEARNERS.check(len(self.learners) + count, "Add fewer.")
+        group = group or self.learners[0].group
+        return self._add_learners(count, policy or str(own[group].policy), group, options)
+
+    def _add_learners(
+        self, count: int, policy: Any, group: str, options: Mapping[str, Any] | None
+    ) -> list[Learner]:
+        numbers = range(self._learners_ever, self._learners_ever + count)
+        rng = self.streams.policies
+        added = [
+            Learner(self, group, ready(LearnerPolicy, policy, options, 1, rng), n) for n in numbers
+        ]
+        self.learners, self._learners_ever = [*self.learners, *added], numbers.stop
+        return added
+
+    def dismiss_learner(self, learner: Learner) -> None:
+        if self.learners == [learner]:
+            raise InputError("this is the last learner, and the users need one.")
+        self.learners = [other for other in self.learners if other is not learner]
+
+    def check_joining(self, kind: type[Reporter], count: int) -> None:
+        self._check_state(len(self.reporters) + count)
+        super().check_joining(kind, count)
+
+    def follow(self, turnover: Turnover) -> None:
+        super().follow(turnover)
+        self._matcher.follow(turnover)
+        self.fill("bias", lambda agents: self._biases(self.groups.of[agents]))
+
+    def read(self, name: str, index: int) -> Any:
+        value = super().read(name, index)
+        if value is None or name not in VECTORS:
+            return value
+        value = value * self.talk.sign if name == "bias" else value
+        return value if self.width == 1 else self.talk.axis.turn(value)
+
+    def write(self, name: str, index: int, value: Any) -> None:
+        """Set one user's bias. Views already handed out keep the old one."""
+        given = np.array(value, dtype=float, ndmin=self.width == 1).tolist()
+        biases = self.columns[name] = self.columns[name].copy()
+        biases[index] = self.talk.biases(given, 1, self.streams.setup)[0]
+
+    def as_column(self, report: Array) -> Array:
+        return self.talk.axis.turn(report)
+
+
+def _private(column: Array, rows: Array | slice) -> Array:
+    """Just these rows, read-only. Part of a column is copied, or it would lead to the rest."""
+    own = column[rows]
+    partial_slice = isinstance(rows, slice) and len(own) < len(column)
+    return read_only(own.copy() if partial_slice else own.view())

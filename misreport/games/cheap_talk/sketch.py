@@ -1,0 +1,79 @@
+"""What figures need of a game of cheap talk: its prior and its equilibrium, kept small."""
+
+from typing import Any
+
+import numpy as np
+
+from misreport.arrays import Array, spread
+from misreport.errors import InputError
+from misreport.mechanisms.cheap_talk.finite import FinitePrior
+from misreport.mechanisms.cheap_talk.game import Game
+from misreport.mechanisms.cheap_talk.priors import Cloud
+from misreport.mechanisms.cheap_talk.rules import on_axis
+
+POINTS, BARS, CURVE = 400, 60, 201
+
+
+def talk_sketch(game: Game, sign: float = 1.0) -> dict[str, Any]:
+    """All on the conflict axis. `bias` is the users', and so negative when the learner has it."""
+    wire, prior = game.wire, game.prior
+    sketch: dict[str, Any] = {
+        "bias": game.bias,
+        "bias_side": "user" if sign > 0 else "learner",
+        "noise": game.noise,
+        "dimensions": len(prior.mean),
+        "ends": [wire.low, wire.high],
+        "prior": _prior(game),
+    }
+    try:
+        equilibrium = game.equilibrium
+    except InputError:
+        return sketch
+    play, typical = equilibrium.play, np.tile(prior.mean, (CURVE, 1))
+    sketch["status"] = equilibrium.status
+    if equilibrium.partitions and game.bias:
+        best = equilibrium.partitions[0]
+        sketch["cells"] = {"cutpoints": best.cutpoints, "responses": best.means}
+    if wire.blur:
+        heard = np.linspace(wire.low - 2 * wire.blur, wire.high + 2 * wire.blur, CURVE)
+        types = game.finite_line.points[spread(len(game.finite_line.points), CURVE)]
+        truth = on_axis(typical[: len(types)], types)
+        sent = play.send(truth, np.tile(game.bias_vector, (len(types), 1)))[:, 0]
+        responses = play.respond(on_axis(typical, heard))[:, 0]
+        sketch["response"] = {"heard": heard, "deployed": responses, "types": types, "sent": sent}
+    if len(prior.mean) > 1:
+        sketch["plane"] = _plane(game)
+    return sketch
+
+
+def _prior(game: Game) -> dict[str, Any]:
+    """Support points with their chances, or the chances of equal bins."""
+    line = game.prior.line
+    if isinstance(line, FinitePrior) and len(line.points) <= BARS:
+        return {"points": line.points, "probs": line.probs}
+    if isinstance(line, FinitePrior):
+        probs, edges = np.histogram(line.points, BARS // 2, weights=line.probs)
+        return {"edges": edges, "probs": probs}
+    edges = np.linspace(*line.ends, 2 * BARS + 1)
+    return {"edges": edges, "probs": line.statistics(edges)[0]}
+
+
+def _plane(game: Game) -> dict[str, Any]:
+    """Types by s and by the direction of z that varies most, with where each is deployed."""
+    prior, play = game.prior, game.equilibrium.play
+    if isinstance(prior, Cloud):
+        points = prior.points[spread(len(prior.points), POINTS)]
+    else:
+        points = prior.draw(np.random.default_rng(0), POINTS)
+    deployed = play.respond(play.send(points, np.tile(game.bias_vector, (len(points), 1))))
+    varying = deployed[:, 1:] if np.ptp(deployed[:, 1:], axis=0).any() else points[:, 1:]
+    across = np.linalg.svd(varying - varying.mean(axis=0), full_matrices=False)[2][0]
+    across *= np.sign(across[np.abs(across).argmax()])
+    told = deployed[:, :1] if game.disclosure == "lifted" else deployed
+    cells = np.unique(told, axis=0, return_inverse=True)[1].ravel()
+
+    def flat(vectors: Array) -> Array:
+        return np.column_stack([vectors[:, 0], vectors[:, 1:] @ across])
+
+    cells_given = cells if game.equilibrium.cells and game.bias else None
+    return {"types": flat(points), "deployed": flat(deployed), "cells": cells_given}

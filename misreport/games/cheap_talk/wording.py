@@ -1,0 +1,49 @@
+"""Phrases and tables that the commands of cheap talk share."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from misreport.sim.metrics import number_text, percent
+from misreport.sim.results import Panel
+
+
+def information_words(information: float | None) -> str:
+    if information is None:
+        return "has nothing to learn, as every type is the prior mean"
+    if round(100 * information, 1) < 0:
+        return "does worse than if it ignored the reports"
+    return f"recovers {percent(information)} of the information in dispute"
+
+
+def samples_panel(summary: Mapping[str, Any]) -> Panel:
+    """The equilibrium on the models that the solver saw, and on others."""
+    rows = [
+        (label, *(show(summary[sample][key]) for sample in ("in_sample", "held_out")))
+        for key, label, show in (
+            ("learner_loss", "Learner's loss", number_text),
+            ("axis_loss", "Loss on the conflict axis", number_text),
+            ("user_loss", "User's loss", number_text),
+            ("information", "Information", percent),
+        )
+    ]
+    note = (
+        "Held out: further bootstrap models, which the solver never saw and simulated users hold."
+    )
+    return Panel("The equilibrium", ("", "In sample", "Held out"), rows, note)
+
+
+def leak_caveat(summary: Mapping[str, Any]) -> list[str]:
+    """The lifted equilibrium is one for the learner only if z says nothing of s."""
+    leak = summary.get("explained_by_z") or 0.0
+    if leak < 0.01 or summary.get("disclosure", "lifted") != "lifted":
+        return []
+    saving = summary.get("held_out", {}).get("learner_regret")
+    return [
+        f"The undisputed part of a model gives away {percent(leak)} of the disputed part, which "
+        "this equilibrium ignores. A learner that used it (policy regressor) would "
+        + (
+            f"save an estimated {number_text(saving)} on held-out models."
+            if saving
+            else "learn more."
+        )
+    ]

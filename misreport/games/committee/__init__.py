@@ -1,0 +1,71 @@
+"""Labelers report to a committee, whose mechanism picks one concept for all.
+
+A vote is the case of one item with fractional labels, so the two games share this folder.
+"""
+
+from collections.abc import Mapping
+
+from misreport.game import Changes, Focus, Pairings, ReportingGame, Role, deferred
+from misreport.games.committee.metrics import METRICS
+from misreport.games.committee.schema import CommitteeScenario, LabelingScenario, VoteScenario
+from misreport.mechanisms.classification.mechanism import Mechanism
+from misreport.sim.arms import played_as, plays_alike
+
+
+class CommitteeGame(ReportingGame):
+    metrics = METRICS
+    headlines = ("accuracy", "ratio")
+    focus = Focus(
+        arms=("accuracy", "ratio", "bound", "liars", "outcome_changed"),
+        rounds=("accuracy", "ratio", "liars", "risk", "regret"),
+        sweep=("accuracy", "ratio", "liars"),
+        replay=("liars", "ratio"),
+        convergence=("risk", "liars"),
+    )
+    arms = {
+        f"erm {policy}": {"labelers.policy": policy, "mechanism": "erm"}
+        for policy in ("truthful", "best-response", "exaggerate")
+    }
+    # A labeler's utility depends on what the other labelers do, so a policy is their best response
+    # when it leaves them the least regret.
+    tournament = Pairings("regret", "mechanism", "mechanism", CommitteeScenario.mechanisms)
+
+    model = deferred(f"{__name__}.model:CommitteeModel")
+    findings = deferred(f"{__name__}.findings:CommitteeFindings")
+    dashboard = deferred(f"{__name__}.controls:CommitteeControls")
+    solve = deferred(f"{__name__}.solve:SOLVE")
+    audit = deferred(f"{__name__}.audit:AUDIT")
+
+    def usual_arms(self, scenario: CommitteeScenario) -> Mapping[str, Changes]:
+        """Other mechanisms face labelers who are free to lie, so honesty is shown, not assumed."""
+        others = (name for name in scenario.mechanisms() if name != "erm")
+        return {**self.arms} | {
+            n: {"labelers.policy": "best-response", "mechanism": n} for n in others
+        }
+
+    def covering_arm(self, scenario: CommitteeScenario) -> str | None:
+        """Where a theorem rules lies out, a mechanism's own arm shows truthful labelers as well."""
+        truthful = plays_alike(scenario, played_as(scenario, {"labelers.policy": "truthful"}))
+        proved = Mechanism.find(scenario.mechanism).theorem and scenario.sampling is None
+        return scenario.mechanism if truthful and proved else None
+
+
+class Vote(CommitteeGame):
+    """Representatives report head counts, and a mechanism picks yes or no."""
+
+    name = "vote"
+    scenario = VoteScenario
+    roles = (Role("labelers", "representative"),)
+    trial_keys = {"profile": {"counts": [[2, 1], [0, 2], [3, 2]]}}
+    display = deferred(f"{__name__}.figures:VoteDisplay")
+
+
+class Labeling(CommitteeGame):
+    """Everyone labels the same items, and a mechanism picks one classifier."""
+
+    name = "labeling"
+    scenario = LabelingScenario
+    roles = (Role("labelers", "labeler"),)
+    trial_keys = {"profile": {"generator": "plane", "labelers": 3, "points": 8}}
+    run_files = ("labeling.csv",)
+    display = deferred(f"{__name__}.figures:LabelingDisplay")

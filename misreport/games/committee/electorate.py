@@ -1,0 +1,81 @@
+"""From a vote or labeling scenario to its population, and the concepts that it chooses among."""
+
+import copy
+from dataclasses import replace
+from typing import Any
+
+from misreport.errors import InputError, blame
+from misreport.games.committee.item_files import read_candidates, read_examples
+from misreport.games.committee.populations import population_of
+from misreport.games.committee.profile import Profile
+from misreport.games.committee.schema import CommitteeScenario, Concepts, LabelFile
+from misreport.guards import guarded
+from misreport.mechanisms.classification.concepts import ConceptClass, Decision, Items
+from misreport.mechanisms.classification.poll import Poll
+from misreport.naming import built_in
+from misreport.scenarios.memory import fingerprint, remembered
+from misreport.scenarios.sources import Sources
+
+
+class Electorate:
+    def __init__(self, scenario: CommitteeScenario) -> None:
+        self._sources = Sources(scenario.files)
+        filed = isinstance(scenario.profile, LabelFile)
+        self._positive = scenario.profile.positive if filed else None
+        self._section: Concepts | None = getattr(scenario, "concepts", None)
+        self._latest: tuple[Items, ConceptClass] | None = None
+        self._given: dict[str, Any] | None = None
+        self.population = population_of(scenario.profile, self._sources)
+        if self._section is None and scenario.game == "labeling":
+            if self.population.concepts is None:
+                raise InputError(
+                    'concepts: this key is required. Add, say, concepts = { kind = "any" }; '
+                    "`misreport list` shows every kind."
+                )
+            self._section = Concepts(**self.population.concepts)
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self._sources.notes, *self.population.notes]
+
+    @property
+    def warnings(self) -> list[str]:
+        return self._sources.warnings
+
+    def poll(self, profile: Profile) -> Poll:
+        """The truthful reports of one draw."""
+        labels, weights = profile.labels, profile.weights / profile.weights.sum()
+        if self._section is None:
+            decision = Decision(profile.items)
+            decision.sizes = None if profile.sizes is None else guarded(profile.sizes)
+            return Poll(decision, labels, weights)
+        # A class keeps tables that are dear to make, so it lasts as long as its items do.
+        if self._latest is None or self._latest[0] is not profile.items:
+            with blame("concepts"):
+                self._latest = profile.items, self._concepts(self._section, profile.items)
+        return Poll(self._latest[1], labels, weights)
+
+    def for_one_model(self) -> "Electorate":
+        """A user's concept class may have changed since it was built, so no two models share it."""
+        if self._section is None or built_in(ConceptClass.find(self._section.kind)):
+            return self
+        own = copy.copy(self)
+        own._latest = None
+        return own
+
+    def _concepts(self, section: Concepts, items: Items) -> ConceptClass:
+        if self._given is None:
+            given: dict[str, Any] = {}
+            if section.path is not None:
+                given["candidates"] = read_candidates(items, section, self._positive, self._sources)
+            if section.train is not None:
+                given["examples"] = read_examples(section.train, self._sources)
+            self._given = given
+        made = ConceptClass.create(section.kind, section.model_extra, replace(items, **self._given))
+        _ = made.catalogue  # so that a faulty pool is refused before anything runs
+        return made
+
+
+def electorate_of(scenario: CommitteeScenario) -> Electorate:
+    key = fingerprint(scenario, "game", "profile", "concepts")
+    return remembered(key, lambda: Electorate(scenario)).for_one_model()

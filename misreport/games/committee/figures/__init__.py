@@ -1,0 +1,102 @@
+"""How a vote and a labeling are shown."""
+
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+
+from misreport.agents.policies import LabelerPolicy
+from misreport.games.committee.figures import audits, ballots, bounds, concepts, ratios, reports
+from misreport.mechanisms.classification.mechanism import Mechanism
+from misreport.views import style
+from misreport.views.display import REGRET, Display, Drawing, arranged
+from misreport.views.figures.sweeps import of_a_sweep
+from misreport.views.replay import SIDE, Range, Scale, Scene
+
+OWN: dict[str, Drawing] = {
+    "head-counts": ballots.head_counts,
+    "label-grid": ballots.label_grid,
+    "concept": concepts.concept,
+    "liars": reports.liars,
+    "gains": audits.gains,
+    "bounds": of_a_sweep(bounds.bounds),
+}
+RATIOS: dict[str, Drawing] = {"solve": ratios.when_truthful, "audit": ratios.by_play}
+ROUND = "head-counts label-grid concept"
+ORDERS = {
+    "run": f"{ROUND} reports liars groups metrics-by-round policy-shares network ratios "
+    "agent-history",
+    "compare": "arms liars winners-and-losers differences ratios reports metrics-by-round",
+    "solve": f"ratios {ROUND}",
+    "audit": f"gains {ROUND} ratios",
+    "sweep": "heat-maps curves bounds other-metrics",
+    "tournament": "table",
+}
+NAMED = 16  # labelers, past which the replay has no room for their names
+STAKES = (
+    "Everyone must live with that choice, so a lie can pay by pulling it one's own way. "
+    "Results are always judged against the truth, never against the reports."
+)
+
+
+class CommitteeDisplay(Display):
+    terms = {
+        "risk": "How much the choice goes against everyone's true views, on average. "
+        "Less is better.",
+        "ratio": "The risk over the least risk possible, the optimum. 1 is perfect.",
+        "bound": "The worst ratio that a mechanism can have when all are truthful, by proof.",
+        "strategyproof": "Said of a mechanism under which nobody gains by lying alone.",
+        "regret": REGRET,
+    }
+    counted: ClassVar[str]  # what a labeler's true and reported shares are of
+
+    @property
+    def families(self) -> list[Any]:
+        return [Mechanism, LabelerPolicy]
+
+    def figures(self, command: str) -> dict[str, Drawing]:
+        own: dict[str, Drawing] = {
+            "ratios": RATIOS.get(command, ratios.spread),
+            "reports": partial(reports.reports, self.counted),
+        }
+        return arranged(super().figures(command) | OWN | own, ORDERS.get(command, ""))
+
+    def _rows(self, rows: Any, across: Range, true: Any, said: Any) -> Scene:
+        """A row for each labeler, with its truth joined to its report."""
+        names = rows.groupby("agent")["name"].first()
+        down = Range([-0.2, len(names) - 0.8])
+        heights = SIDE - down(names.index.get_indexer(rows["agent"]))
+        places = (SIDE - down(np.arange(len(names)))).round().astype(int).tolist()
+        ticks = [
+            (place, style.wrap(name, 16, 1)) for place, name in zip(places, names, strict=True)
+        ]
+        y = Scale(ticks=ticks) if len(names) <= NAMED else Scale("Agents")
+        dots, rings = (np.column_stack([across(values), heights]) for values in (said, true))
+        kinds = rows["lied"].map({False: "honest", True: "lying"})
+        shades, x = (
+            {"honest": style.TRUTH, "lying": style.LIE},
+            across.scale(self.history.axis, True),
+        )
+        return Scene(kinds, dots, rings, shades=shades, x=x, y=y, ring="truth", joined=True)
+
+
+class VoteDisplay(CommitteeDisplay):
+    how_it_works = (
+        "Each representative knows how many of its own voters are for and against, and reports a "
+        f"head count. A mechanism turns the reports into one yes or no. {STAKES}"
+    )
+    counted, history = "voters in favour", reports.VoterHistory()
+
+    def scene(self, rows: Any) -> Scene:
+        return self._rows(rows, Range([0, 1]), rows["truth"], rows["report"])
+
+
+class LabelingDisplay(CommitteeDisplay):
+    how_it_works = (
+        "Each labeler has its own view of the right labels, and reports labels. A mechanism turns "
+        f"the reports into one classifier, called the concept. {STAKES}"
+    )
+    counted, history = "labels that are positive", reports.LabelerHistory()
+
+    def scene(self, rows: Any) -> Scene:
+        return self._rows(rows, Range([0], rows["changed"]), np.zeros(len(rows)), rows["changed"])

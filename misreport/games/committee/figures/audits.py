@@ -1,0 +1,33 @@
+"""What an audit found that lying would gain."""
+
+from matplotlib.figure import Figure
+
+from misreport.errors import listing
+from misreport.sim.results import Result
+from misreport.views.figures.parts import brief, paired_bars
+
+LIES = 10
+
+
+def gains(result: Result) -> Figure | None:
+    """The profitable lies. None if nobody gains."""
+    found = [
+        (name, witness)
+        for name, rule in result.summary["mechanisms"].items()
+        for finding in (rule, *rule["coalitions"].values())
+        for witness in finding["witnesses"]
+    ]
+    if not found:
+        return None
+    lies = sorted(found, key=lambda lie: -min(lie[1]["gains"]))[:LIES]
+    bars = {
+        "the liar's gain": [min(lie["gains"]) for _, lie in lies],
+        "the others' mean loss": [lie["cost_to_others"] for _, lie in lies],
+    }
+    names = [f"{listing(lie['names'], 2)}, under {name}" for name, lie in lies]
+    gain, cost = (values[0] for values in bars.values())
+    finding = f"The best lie is by {names[0]}: it gains {brief(gain)}, and the others "
+    finding += f"{'lose' if cost >= 0 else 'gain'} {brief(abs(cost))}"
+    note = "Each lie is told while everyone else is honest."
+    note += f" The {LIES} largest are shown." * (len(found) > LIES)
+    return paired_bars(names, bars, "Change in loss", finding, note)

@@ -1,0 +1,197 @@
+"""The chosen concept in its own terms: a line in the plane, a schedule, a node of a graph."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.figure import Figure
+
+from misreport.arrays import Array
+from misreport.games.committee.figures.ballots import NAMED_ITEMS, Ballots, ballots
+from misreport.sim.results import Result
+from misreport.views import style
+from misreport.views.figures.parts import dots, dots_at, name_rows, rows_height, segments, shading
+from misreport.views.layouts import graph_layout
+from misreport.views.records import numbers, sampled
+
+Drawn = tuple[style.Chart, Mapping[str, Artist]]
+
+
+def concept(result: Result) -> Figure | None:
+    cast = ballots(result)
+    if cast is None or cast.sketch["shape"] == "decision":
+        return None
+    drawn = _SHAPES.get(cast.sketch["shape"], _labels)(cast)
+    if drawn is None:
+        return None
+    dictator = f" {cast.sketch['dictator']} dictates." if cast.sketch["dictator"] else ""
+    return style.finish(drawn[0], cast.verdict, cast.when + dictator + _sampling(cast), drawn[1])
+
+
+def _sampling(cast: Ballots) -> str:
+    if topics := cast.sketch.get("by_topic"):
+        return sampled(len(topics["names"]), topics["of"], "topic")
+    return cast.some_labelers if cast.sketch["shape"] == "graph" else cast.some_items
+
+
+def _chosen(cast: Ballots, which: str = "chosen") -> Array:
+    return numbers(cast.sketch[which]["labels"])
+
+
+def _mean(values: Array) -> float:
+    given = values[~np.isnan(values)]
+    return float(given.mean()) if len(given) else np.nan
+
+
+def _support_rows(cast: Ballots, names: list[str], truth: Array, said: Array, on: Array) -> Drawn:
+    """A bar of true support for each name, coloured if the choice includes it."""
+    chart, (panel,) = style.new_figure(height=rows_height(len(names), 0.26))
+    rows, positive = np.arange(len(names)), cast.positive
+    panel.barh(rows, truth, 0.72, color=np.where(on, style.CHOICE, style.PALE))
+    legend = {f"true support; {positive} in the choice": style.key(style.CHOICE)} if any(on) else {}
+    if not all(on):
+        legend["true support; left out"] = style.key(style.PALE)
+    if cast.sketch["liars"]:
+        dots(panel, said, rows, style.LIE, 7, marker="D", clip_on=False)
+        legend["reported support"] = style.key(style.LIE, "D")
+    panel.axvline(0.5, color=style.GREY, linestyle="--", linewidth=1)
+    legend["a majority"] = style.key(style.GREY, "", "--")
+    name_rows(panel, names)
+    panel.set_xlim(0, 1)
+    style.percent_ticks(panel.xaxis)
+    style.label(panel, f"Weighted share who say {positive}")
+    return chart, legend
+
+
+def _topics(cast: Ballots) -> Drawn:
+    topics = cast.sketch["by_topic"]
+    truth, said, chosen = (numbers(topics[key]) for key in ("truth", "reports", "chosen"))
+    return _support_rows(cast, topics["names"], truth, said, chosen >= 0.5)
+
+
+def _labels(cast: Ballots) -> Drawn:
+    items, on = cast.sketch["items"], _chosen(cast) >= 0.5
+    if len(items) <= NAMED_ITEMS:
+        return _support_rows(cast, items, cast.true_support, cast.reported_support, on)
+    chart, legend = _support_columns(cast, np.argsort(-cast.true_support, kind="stable"))
+    chart.axes[0].set_xticks([])
+    chart.axes[0].set_xlabel("Items, from the most to the least supported")
+    return chart, legend
+
+
+def _schedule(cast: Ballots) -> Drawn:
+    slots = cast.sketch["items"]
+    chart, legend = _support_columns(cast, np.arange(len(slots)))
+    at = np.arange(0, len(slots), -(-len(slots) // 8))
+    style.name_ticks(chart.axes[0].xaxis, [slots[place] for place in at], at, width=10)
+    chart.axes[0].set_xlabel("Time slot")
+    return chart, legend
+
+
+def _support_columns(cast: Ballots, order: Array) -> Drawn:
+    chart, (panel,) = style.new_figure()
+    edges, positive = np.arange(len(order) + 1) - 0.5, cast.positive
+    panel.stairs(cast.true_support[order], edges, fill=True, color=style.SKY)
+    legend = {"true support": style.key(style.SKY)}
+    if cast.sketch["liars"]:
+        panel.stairs(cast.reported_support[order], edges, color=style.LIE, lw=2, baseline=None)
+        legend["reported support"] = style.key(style.LIE, "", "-")
+    for which, shade, bottom in (("chosen", style.CHOICE, 1.11), ("best", style.INK, 1.04)):
+        on = np.flatnonzero(_chosen(cast, which)[order] >= 0.5)
+        panel.broken_barh([(slot - 0.5, 1) for slot in on], (bottom, 0.05), color=shade, lw=0.3)
+        legend[f"{positive} in the {which} concept"] = style.key(shade)
+    panel.set(xlim=edges[[0, -1]], ylim=(0, 1.18), yticks=[0, 0.5, 1])
+    style.percent_ticks(panel.yaxis)
+    style.label(panel, y=f"Weighted share who say {positive}")
+    return chart, legend
+
+
+def _ranking(cast: Ballots) -> Drawn:
+    order, best = (cast.sketch[which]["order"] for which in ("chosen", "best"))
+    pairs = {name: place for place, name in enumerate(cast.sketch["items"])}
+
+    def wins(support: Array, name: str) -> float:
+        ahead = [support[pairs[key]] for rival in order if (key := f"{name} over {rival}") in pairs]
+        behind = [
+            support[pairs[key]] for rival in order if (key := f"{rival} over {name}") in pairs
+        ]
+        return _mean(np.array([*ahead, *(1 - share for share in behind)]))
+
+    chart, (panel,) = style.new_figure(height=rows_height(len(order)))
+    rows, moved = np.arange(len(order)), [name != best[place] for place, name in enumerate(order)]
+    truth = [wins(cast.true_support, name) for name in order]
+    panel.barh(rows, truth, 0.72, color=np.where(moved, style.ORANGE, style.CHOICE))
+    legend = {} if all(moved) else {"truly; in its best place": style.key(style.CHOICE)}
+    if any(moved):
+        legend["truly; out of place"] = style.key(style.ORANGE)
+    if cast.sketch["liars"]:
+        said = [wins(cast.reported_support, name) for name in order]
+        dots(panel, said, rows, style.WINE, 7, marker="D", clip_on=False)
+        legend["as reported"] = style.key(style.WINE, "D")
+    name_rows(panel, [f"{place}. {name}" for place, name in enumerate(order, start=1)])
+    panel.set_xlim(0, 1)
+    style.percent_ticks(panel.xaxis)
+    style.label(panel, "Weighted share of head-to-head comparisons won", "Chosen order")
+    return chart, legend
+
+
+def _plane(cast: Ballots) -> Drawn:
+    points, positive = numbers(cast.sketch["points"]), cast.positive
+    chart, (panel,) = style.new_figure(height=4.2)
+    shades = shading(style.ORANGE, "white", style.BLUE)
+    size = 60 if len(points) < 200 else 14
+    cloud = panel.scatter(points[:, 0], points[:, 1], size, cast.true_support, cmap=shades)
+    cloud.set(clim=(0, 1), edgecolor=style.GREY, linewidth=0.5)
+    scale = chart.colorbar(cloud, ax=panel, label=f"Share who truly say {positive}", pad=0.02)
+    style.percent_ticks(scale.ax.yaxis)
+    panel.set(xlim=panel.get_xlim(), ylim=panel.get_ylim())
+    legend = {}
+    for which, shade, line, width in (
+        ("chosen", style.CHOICE, "-", 3),
+        ("best", style.INK, "--", 1),
+    ):
+        if "line" in cast.sketch[which]:
+            *normal, level = cast.sketch[which]["line"]
+            foot = np.multiply(normal, level / np.dot(normal, normal))
+            ahead = foot + np.ptp(points) * np.array([-normal[1], normal[0]])
+            panel.axline(tuple(foot), tuple(ahead), color=shade, linestyle=line, linewidth=width)
+            legend[f"{which} line"] = style.key(shade, "", line)
+    style.label(panel, *cast.sketch["axes"])
+    return chart, legend
+
+
+def _graph(cast: Ballots) -> Drawn | None:
+    sketch = cast.sketch
+    if "edges" not in sketch:
+        return None
+    edges = np.array(sketch["edges"], int).reshape(-1, 2)
+    placed = sketch["positions"] is not None
+    nodes = numbers(sketch["positions"]) if placed else graph_layout(len(sketch["items"]), edges)
+    chart, (panel,) = style.new_figure(height=4.2)
+    segments(panel, nodes[edges[:, 0]], nodes[edges[:, 1]], style.PALE, linewidth=2)
+    dots_at(panel, nodes, style.PALE, 6)
+    homes, said = (nodes[np.nan_to_num(t).argmax(axis=1)] for t in (cast.truth, cast.reports))
+    lied = cast.lies.any(axis=1)
+    chosen, best = (nodes[_chosen(cast, which).argmax()] for which in ("chosen", "best"))
+    dots_at(panel, chosen, style.CHOICE, 30, marker="*")
+    dots_at(panel, best, style.INK, 30, mfc="none", mew=1.5)
+    dots_at(panel, homes, style.TRUTH, 10, mec="white", mew=1)
+    legend = {"true location": style.key(style.TRUTH, "o")}
+    if lied.any():
+        segments(panel, homes[lied], said[lied], style.LIE, linewidth=1.5, zorder=2)
+        dots_at(panel, said[lied], style.LIE, 7, marker="D")
+        legend["false report"] = style.key(style.LIE, "D")
+    legend.update(chosen=style.key(style.CHOICE, "*"), best=style.key(style.INK, "o", hollow=True))
+    panel.margins(0.08)
+    panel.set_aspect("equal", adjustable="datalim")
+    panel.set_axis_off()
+    return chart, legend
+
+
+_SHAPES: dict[str, Callable[[Ballots], Drawn | None]] = {
+    "topics": _topics,
+    "schedule": _schedule,
+    "ranking": _ranking,
+    "plane": _plane,
+    "graph": _graph,
+}

@@ -1,0 +1,134 @@
+"""How far each mechanism's risk is from the optimum, against the bound that is proved for it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
+
+from misreport.arrays import Array
+from misreport.errors import counted, listing
+from misreport.games.committee.metrics import METRICS, bound_applies
+from misreport.games.committee.solve_findings import best_proved_words
+from misreport.sim.conclusions import leaders, rounds_words
+from misreport.sim.metrics import percent
+from misreport.sim.results import Result
+from misreport.views import style
+from misreport.views.figures.parts import MARKERS, brief, dots, name_rows, rows_height
+from misreport.views.records import by_arm, evenly, numbers
+
+DOTS = 250
+GOLDEN = (5**0.5 - 1) / 2  # its multiples scatter dots evenly, with no random numbers
+ROUND_RATIOS = (1.01, 1.02, 1.05, 1.1, 1.2, 1.5, 2, 3, 5, 10, 20, 50, *10.0 ** np.arange(2, 13))
+
+
+def _against_bounds(
+    panel: Axes, names: Sequence[str], ratios: Array, bounds: Array
+) -> dict[str, Artist]:
+    """Named rows on a logarithmic axis from 1, each shaded up to its bound."""
+    rows, top = np.arange(len(names)), np.nanmax([1.05, *ratios.ravel(), *bounds])
+    panel.barh(rows, bounds - 1, 0.8, 1, color="#EFEFEF", zorder=0)
+    panel.vlines(bounds, rows - 0.4, rows + 0.4, color=style.INK, linewidth=2.5)
+    panel.set_xscale("log")
+    panel.set_xlim(top**-0.03, top**1.04)
+    ticks = [1.0]
+    for tick in ROUND_RATIOS:
+        if ticks[-1] * top**0.07 < tick <= top**1.04:
+            ticks.append(tick)
+    panel.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+    panel.xaxis.set_minor_locator(NullLocator())
+    name_rows(panel, names)
+    style.label(panel, "Risk over the optimal risk (1 is best; logarithmic)")
+    bounded = not np.isnan(bounds).all()
+    return {"proven bound, if all are truthful": style.key(style.INK, "|")} if bounded else {}
+
+
+def _unbounded(ratios: Array) -> str:
+    return " Infinite ratios (an optimum of 0) are not drawn." * bool(np.isnan(ratios).any())
+
+
+def _by_rule(rounds: Any) -> tuple[dict[str, Any], dict[str, str]]:
+    """Rounds and a colour for each arm, split by mechanism where an event changes the bound."""
+    arms, kinds, shades = by_arm(rounds), {}, {}
+    for arm, shade in style.colours(arms).items():
+        rules = arms[arm].groupby("mechanism", sort=False)
+        for rule, own in rules:
+            name = f"{arm} ({rule})" if arm and len(rules) > 1 else arm or rule
+            kinds[name], shades[name] = own, shade if arm else style.colour(rule)
+    return kinds, shades
+
+
+def spread(result: Result) -> Figure | None:
+    """Each round's ratio, by arm or by the mechanism in force."""
+    if not len(rounds := result.frame("rounds")):
+        return None
+    kinds, shades = _by_rule(rounds)
+    every = numbers(rounds["ratio"])
+    if np.isnan(every).all() or np.nanmax([*every, *numbers(rounds["bound"])]) < 1 + 1e-9:
+        return None
+    chart, (panel,) = style.new_figure(height=rows_height(len(kinds), 0.42))
+    for row, (name, own) in enumerate(kinds.items()):
+        ratios = numbers(own["ratio"])
+        shown = evenly(np.sort(ratios[~np.isnan(ratios)]), DOTS)
+        jitter = 0.6 * ((np.arange(len(shown)) * GOLDEN + 0.5) % 1 - 0.5)
+        dots(panel, shown, row + jitter, shades[name], 5 if len(shown) > 20 else 8, alpha=0.6)
+    covered = {name: own for name, own in kinds.items() if bound_applies(own).all()}
+    bounds = numbers([covered[name]["bound"].max() if name in covered else None for name in kinds])
+    legend: dict[str, Artist] = {"one round": style.key(style.GREY, "o")}
+    legend.update(_against_bounds(panel, list(kinds), every, bounds))
+    over = {name: (own["ratio"] > own["bound"] + 1e-9).mean() for name, own in covered.items()}
+    if broken := [f"{percent(over[name])} of rounds in {name}" for name in over if over[name]]:
+        finding = f"The claimed bound is exceeded in {listing(broken, 2)}"
+    else:
+        worst = "infinite" if np.isinf(rounds["ratio"]).any() else brief(np.nanmax(every))
+        finding = f"The worst ratio of any round is {worst}"
+        finding += "; none exceeds a bound that applies to it" * bool(covered)
+    longest = max(map(len, kinds.values()))
+    note = f"From {rounds_words((1, int(rounds['round'].max())))}. "
+    note += f"{DOTS} quantiles of {counted(longest, 'round')}. " * (longest > DOTS)
+    note += "A bound is drawn where its theorem applies; if the weights vary, the largest."
+    return style.finish(chart, finding, note + _unbounded(every), legend)
+
+
+def when_truthful(result: Result) -> Figure | None:
+    """A solution's ratios."""
+    rules = result.summary.get("mechanisms")
+    if not rules:
+        return None
+    ratios, bounds = (numbers([rule[key] for rule in rules.values()]) for key in ("ratio", "bound"))
+    chart, (panel,) = style.new_figure(height=rows_height(len(rules), 0.36))
+    panel.scatter(ratios, range(len(rules)), 90, list(style.colours(rules).values()), zorder=3)
+    legend: dict[str, Artist] = {"ratio here": style.key(style.GREY, "o")}
+    legend.update(_against_bounds(panel, list(rules), ratios, bounds))
+    note = "Under truthful reports; exact expectations over each lottery." + _unbounded(ratios)
+    return style.finish(chart, best_proved_words(result.summary), note, legend)
+
+
+def by_play(result: Result) -> Figure | None:
+    """An audit's ratios, under honesty and under each kind of lying."""
+    rules: dict[str, Any] = result.summary.get("mechanisms", {})
+    if not rules:
+        return None
+    plays = list(rules["erm"]["ratios"])
+    ratios = numbers([[rule["ratios"][play] for play in plays] for rule in rules.values()])
+    chart, (panel,) = style.new_figure(height=rows_height(len(rules), 0.45))
+    legend: dict[str, Artist] = {}
+    for place, play in enumerate(plays):
+        rows = np.arange(len(rules)) + 0.25 * (place - (len(plays) - 1) / 2)
+        dots(panel, ratios[:, place], rows, style.colour(play), 7, marker=MARKERS[place], zorder=3)
+        legend[play] = style.key(style.colour(play), MARKERS[place])
+    bounds = numbers([rule["bound"] for rule in rules.values()])
+    legend.update(_against_bounds(panel, list(rules), ratios, bounds))
+    ranks = {play: {name: rule["ratios"][play] for name, rule in rules.items()} for play in plays}
+    best = {play: listing(leaders(METRICS["ratio"], ranks[play])) for play in plays}
+    if len(set(best.values())) == 1:
+        finding = f"Under every kind of play the lowest risk comes from {best[plays[0]]}"
+    else:
+        wins = {name: [play for play in plays if best[play] == name] for name in best.values()}
+        told = (f"{name} under {' or '.join(won)} play" for name, won in wins.items())
+        finding = f"The lowest risk comes from {'; '.join(told)}"
+    note = f"On {counted(result.summary['draws'], 'draw')} of the private data."
+    return style.finish(chart, finding, note + _unbounded(ratios), legend)

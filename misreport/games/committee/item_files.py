@@ -1,0 +1,137 @@
+"""What else is known of the items: features, text, truth and candidate labelings."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from misreport.arrays import Array
+from misreport.errors import InputError, blame, listing
+from misreport.games.committee import schema
+from misreport.games.committee.profile import numbered
+from misreport.mechanisms.classification.concepts import Items
+from misreport.scenarios.readers.answers import Answers, read_answers, read_truth
+from misreport.scenarios.readers.labels import read_binary
+from misreport.scenarios.readers.names import headed, unique_names
+from misreport.scenarios.readers.table import Table
+from misreport.scenarios.readers.words import ITEM
+from misreport.scenarios.sources import Sources
+
+
+def places_of(wanted: Sequence[str], found: Sequence[str], noun: str, source: str) -> Array:
+    """Where each wanted name is among those found in a file, which must have them all."""
+    place = {name: index for index, name in enumerate(found)}
+    if absent := [name for name in wanted if name not in place]:
+        raise InputError(
+            f"{source}: nothing for the {noun} {listing(map(repr, absent), 4)}. "
+            f"It has {listing(map(repr, found), 3)}. Add what is missing, or spell them alike."
+        )
+    return np.array([place[name] for name in wanted], dtype=int)
+
+
+def with_features(items: Items, features: Any, sources: Sources) -> Items:
+    if features is None:
+        return items
+    with blame("features"):
+        if isinstance(features, schema.FeatureFile):
+            return _filed_features(items, features, sources)
+        for name, values in features.items():
+            if len(values) != len(items):
+                raise InputError(f"{name}: give one value for each of the {len(items)} items.")
+        columns = {name: np.array(values) for name, values in features.items()}
+        text, topics = (columns.pop(key, None) for key in ("text", "topic"))
+        return replace(items, features=columns, text=_words(text), topics=_words(topics))
+
+
+def _words(values: Any) -> list[str] | None:
+    return None if values is None else ["" if word is None else str(word) for word in values]
+
+
+def _filed_features(items: Items, section: schema.FeatureFile, sources: Sources) -> Items:
+    table = sources.table(section)
+    title = table.column((headed(table, ITEM) or 0) if section.item is None else section.item)
+    rows = places_of(items.names, unique_names(table, title, "item"), "item", table.name)
+    text, topic = (_column(table, getattr(section, key), key) for key in ("text", "topic"))
+    frame = table.typed([t for t in table.columns if t not in (title, text, topic)])
+    sources.warnings += table.doubts(frame.columns)
+    read = listing([t for t in table.columns if t != title])
+    sources.notes += [f"{table.name}: read {len(table):,} rows, with {read}.", *table.notes]
+
+    def words(column: str | None) -> list[str] | None:
+        return None if column is None else _words(np.array(table.text(column), object)[rows])
+
+    features = {name: frame[name].to_numpy()[rows] for name in frame.columns}
+    return replace(items, features=features, text=words(text), topics=words(topic))
+
+
+def _column(table: Table, key: str | int | None, heading: str) -> str | None:
+    """The column that a key names, or else the one headed like the key."""
+    if key is not None:
+        return table.column(key)
+    return next((title for title in table.columns if title.casefold() == heading), None)
+
+
+def read_examples(section: schema.Corpus, sources: Sources) -> tuple[Items, Array]:
+    """Labelled texts or features. Of two columns, the one with fewer values is the label."""
+    table = sources.table(section)
+    label, text = _column(table, section.label, "label"), _column(table, section.text, "text")
+    if len(table.columns) == 2:
+        fewer = min(table.columns, key=lambda title: (title == text, len(table[title].spellings)))
+        label = label or fewer
+        other = table.columns[table.columns[0] == label]
+        text = text or (other if table[other].strays else None)
+    if label is None:
+        raise InputError(f"{table.name}: cannot tell which column holds the labels. Set `label`.")
+    labels, positive, warnings = read_binary(table.name, table[label], section.positive)
+    for row in np.flatnonzero(~np.isin(labels, (0, 1)))[:1]:
+        raise InputError(f"{table.where(row)}: the label is missing or a fraction. Give a class.")
+    sources.warnings += warnings
+    sources.notes += [
+        f"{table.name}: read {len(table):,} rows; {positive!r} is positive "
+        f"({int(labels.sum()):,} rows).",
+        *table.notes,
+    ]
+    frame = table.typed([title for title in table.columns if title not in (label, text)])
+    sources.warnings += table.doubts(frame.columns)
+    features = {name: frame[name].to_numpy() for name in frame.columns}
+    texts = None if text is None else _words(table.text(text))
+    return Items(numbered("example", len(table)), features, texts), labels.astype(int)
+
+
+def _read_alike(
+    read: Callable[[Any], Answers], own: Any, profiles: Any, sources: Sources
+) -> Answers:
+    """A file takes the profile's positive label, unless it names its own or lacks that one."""
+    try:
+        answers = read(profiles if own is None else own)
+    except InputError:
+        answers = read(own)
+    return sources.heard(answers)
+
+
+def read_gold(items: Items, section: schema.TruthFile, positive: Any, sources: Sources) -> Array:
+    """Each item's right label; NaN where the file has none."""
+    table = sources.table(section)
+    read = partial(read_truth, table, section.item, section.label)
+    truth = _read_alike(read, section.positive, positive, sources)
+    known = dict(zip(truth.items, truth.labels[0], strict=True))
+    gold = np.array([known.get(name, np.nan) for name in items.names])
+    if np.isnan(gold).all():
+        places_of(items.names, truth.items, "item", table.name)
+    if unknown := int(np.isnan(gold).sum()):
+        sources.warnings.append(f"{table.name}: accuracy leaves out {unknown:,} items not in it.")
+    return gold
+
+
+def read_candidates(
+    items: Items, section: schema.Concepts, positive: Any, sources: Sources
+) -> Mapping[str, Array]:
+    table = sources.table(section)
+    read = partial(
+        read_answers, table, section.item, section.labeler, section.label, giver="candidate"
+    )
+    pool = _read_alike(read, section.positive, positive, sources)
+    labels = pool.labels[:, places_of(items.names, pool.items, "item", table.name)]
+    return dict(zip(pool.labelers, labels, strict=True))

@@ -1,0 +1,61 @@
+"""What a round of a vote or a labeling is measured by."""
+
+from typing import Any
+
+import numpy as np
+
+from misreport.sim.metrics import Metric
+
+
+def bound_applies(means: Any) -> Any:
+    """Whether a run, a round or each row of them is one that its bound speaks of.
+
+    The theorems assume truthful reports, so they also cover lies that changed nothing. A bound
+    of 1 is erm's, which claims nothing once anybody lies.
+    """
+    bound, liars, changed = (
+        np.asarray(means[name], dtype=float) for name in ("bound", "liars", "outcome_changed")
+    )
+    return np.isfinite(bound) & ((liars == 0) | ((changed == 0) & (bound > 1)))
+
+
+METRICS = {
+    "risk": Metric("Risk", "mean loss", "The true loss, weighted, expected over the lottery.", -1),
+    "optimal_risk": Metric("Optimal risk", "mean loss", "The risk of the best concept."),
+    "excess_risk": Metric("Excess risk", "mean loss", "Risk less the optimal risk.", -1),
+    "ratio": Metric(
+        "Ratio",
+        "× optimum",
+        "Mean risk over mean optimal risk; 1 is the best.",
+        -1,
+        subject="Risk over the optimum",
+        origin=1.0,
+    ),
+    "bound": Metric(
+        "Proven bound",
+        "× optimum",
+        "The worst ratio possible if all are truthful.",
+        worst_case=True,
+        applies=bound_applies,
+    ),
+    "reference_risk": Metric(
+        "Reference risk", "mean loss", "Mechanism 9, which is handed true labels.", -1
+    ),
+    "accuracy": Metric("Accuracy", "% right", "Against true labels that no player used.", 1),
+    "liars": Metric(
+        "Liars",
+        "% of agents",
+        "Those whose report is not the truth.",
+        -1,
+        subject="The share of liars",
+    ),
+    "pivotal_liars": Metric(
+        "Pivotal liars", "% of agents", "Those whose lie alone changes the outcome.", -1
+    ),
+    "outcome_changed": Metric(
+        "Outcome changed", "% of rounds", "Rounds that end otherwise than with no lies.", -1
+    ),
+    "regret": Metric(
+        "Regret", "loss", "What a labeler would gain by its best report.", -1, is_regret=True
+    ),
+}

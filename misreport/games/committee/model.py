@@ -1,0 +1,226 @@
+"""A round of a vote or a labeling."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from misreport.agents.own_step import OwnStep
+from misreport.agents.players import Committee, Labeler, Reporter
+from misreport.agents.policies.base import LabelerView
+from misreport.agents.roster import Cohort
+from misreport.agents.turnover import Turnover
+from misreport.arrays import Array
+from misreport.errors import InputError, blame
+from misreport.games.committee.electorate import electorate_of
+from misreport.games.committee.groups import labeler_groups
+from misreport.games.committee.reporting import CommitteeReporting
+from misreport.games.committee.scoring import RoundOutcome
+from misreport.mechanisms.classification.concepts.base import differs
+from misreport.mechanisms.classification.dynamics import Turns, fingerprint, one_pass, until_settled
+from misreport.mechanisms.classification.mechanism import Mechanism
+from misreport.mechanisms.classification.poll import Poll
+from misreport.mechanisms.classification.sampling import sample_poll, virtual_concept
+from misreport.naming import built_in
+from misreport.scenarios.groups import Groups
+from misreport.sim.lessons import Lesson
+from misreport.sim.model import MOST_GROUPS, Observation, ReportingModel
+
+
+class CommitteeModel(CommitteeReporting, ReportingModel):
+    """`truth` holds the true labels, `honest` what truthful labelers would report this round (a
+    sample, if the scenario asks for one), and `reported` what they did report."""
+
+    reporter_class = Labeler
+    shows_the_past = False  # moves in turn are judged exactly, by `steadiness`
+    outcome: RoundOutcome | None = None
+    _at_rest: object = None
+
+    def observe_round(self) -> list[Observation]:
+        """Nature draws the labels. The observations are of those who report blind."""
+        if self.redraw and self.round > 1:
+            self._draw_profile()
+        sampling, rng = self.setting.sampling, self.streams.sampling
+        self.honest = sample_poll(self.truth, sampling.size, rng) if sampling else self.truth
+        blind = (c for c in self.roster.cohorts if not (c.policy.watches or c.policy.sequential))
+        return [
+            Observation(cohort, cohort.rows, self._view(cohort.agents, None)) for cohort in blind
+        ]
+
+    def decide_round(self, observations: list[Observation]) -> Array:
+        """The blind report first, then those who watch them, and then those who move in turn."""
+        opening = self._report_blind(observations)
+        self.turns = self._report_in_turn(self._report_watching(opening))
+        return self.turns.poll.reports
+
+    def resolve_round(self, reports: Array) -> None:
+        """The mechanism makes a lottery of the reports, and the committee draws from it."""
+        poll = self.turns.poll
+        self.reported = poll if reports is poll.reports else self._poll_of(reports)
+        outcome = self._outcome()
+        self._score(outcome, self.committee.draw(outcome.lottery, self.streams.channel))
+
+    def _draw_profile(self) -> None:
+        drawn = self.electorate.population.draw(self.streams.nature)
+        self._seat(drawn if self._seats is None else drawn.among(self._seats))
+
+    def _seat(self, profile: Any) -> None:
+        self.profile, self.truth = profile, self.electorate.poll(profile)
+        self.columns.update(truth=self.truth.reports, weight=self.truth.weights)
+
+    def _view(self, agents: Array, poll: Poll | None) -> LabelerView:
+        return LabelerView(
+            agents=agents,
+            honest=self.honest.reports[agents],
+            wishes=self.truth.costs[agents],
+            concepts=self.honest.concepts,
+            mechanism=self.committee.mechanism,
+            lying_cost=self.lying_cost,
+            table=poll,
+            rng=self.streams.policies,
+        )
+
+    def _labels_of(self, cohort: Cohort[Any], view: LabelerView) -> Array:
+        unlabelled = np.isnan(view.honest)
+        reports = np.where(unlabelled, np.nan, self.ask(cohort, view, view.honest, gaps=True))
+        if not (unlabelled | ((reports >= 0) & (reports <= 1))).all():
+            raise InputError(f"the policy '{cohort.policy}' must report labels from 0 to 1.")
+        return reports
+
+    def _report_blind(self, observations: list[Observation]) -> Poll:
+        reports = (self.reported if self.fixed else self.honest).reports.copy()
+        for cohort in self.roster.cohorts:
+            if cohort.policy.watches:
+                reports[cohort.rows] = self.honest.reports[cohort.rows]
+        for seen in observations:
+            reports[seen.rows] = self._labels_of(seen.cohort, seen.view)
+        return self._poll_of(reports)
+
+    def _report_watching(self, opening: Poll) -> Poll:
+        poll = opening
+        for cohort in self.roster.cohorts:
+            if cohort.policy.watches:
+                reports = self._labels_of(cohort, self._view(cohort.agents, opening))
+                poll = poll.replacing(cohort.agents, reports)
+        return poll
+
+    def _poll_of(self, reports: Array) -> Poll:
+        """A poll that is already worked out, where there is one with these reports."""
+        for known in (self.honest, self.reported) if self.fixed else (self.honest,):
+            if not differs(reports, known.reports).any():
+                return known
+        return Poll(self.honest.concepts, reports, self.honest.weights)
+
+    def _report_in_turn(self, opening: Poll) -> Turns:
+        """One pass a round while the data is fixed; otherwise passes until they settle or cycle."""
+        cohorts = [cohort for cohort in self.roster.cohorts if cohort.policy.sequential]
+        mechanism, options = self.committee.mechanism, [dict(vars(c.policy)) for c in cohorts]
+        dice = self.streams.policies.bit_generator
+        situation = opening, mechanism, self.lying_cost, cohorts, options, dice.state
+        if not cohorts or situation == self._at_rest:
+            return Turns(opening, [], settled=True)
+
+        def propose(poll: Poll, waiting: Array) -> Array:
+            proposals = poll.reports[waiting]
+            for cohort in cohorts:
+                if (mine := np.isin(waiting, cohort.agents) | (len(cohorts) == 1)).any():
+                    proposals[mine] = self._labels_of(cohort, self._view(waiting[mine], poll))
+            return proposals
+
+        movers = np.sort(np.concatenate([cohort.agents for cohort in cohorts]))
+        turns = (one_pass if self.fixed else until_settled)(opening, movers, propose)
+        # Our own classes would stay put again in this situation. A user's may depend on anything.
+        players = [mechanism, *(cohort.policy for cohort in cohorts)]
+        ours = all(built_in(type(each)) and not isinstance(each, OwnStep) for each in players)
+        self._at_rest = situation if ours and not turns.movers else None
+        return turns
+
+    def _outcome(self) -> RoundOutcome:
+        given = self.committee.mechanism, self.lying_cost, self.electorate.population.gold
+        outcome = RoundOutcome(self.truth, self.honest, self.reported, *given)
+        if self.outcome is None or not self.outcome.repeats(outcome):
+            self.outcome = outcome
+        return self.outcome
+
+    def _score(self, outcome: RoundOutcome, concept: Array) -> None:
+        self.columns.update(report=self.reported.reports, utility=outcome.utilities)
+        self.columns.update(lied=outcome.lied, pivotal=outcome.pivotal)
+        self.metrics.update(mechanism=str(outcome.mechanism), **outcome.metrics)
+        self.metrics.update(drawn_risk=self.truth.risk(concept), cycled=float(self.turns.cycled))
+        if self.setting.record.regret:
+            self.columns["regret"], exact = outcome.regrets
+            self.metrics["regret"] = float(self.columns["regret"].mean())
+            self.exact_regret &= exact
+        if (sampling := self.setting.sampling) is not None:
+            virtual = virtual_concept(self.truth, self.honest, sampling.size, self.streams.sampling)
+            self.metrics["reference_risk"] = self.truth.risk(virtual)
+        if self.fixed:
+            self.fingerprints.append(fingerprint(self.reported.reports)[:8])
+
+    def group_utilities(self) -> list[dict[str, float]]:
+        if self.blocs is None:
+            return super().group_utilities()
+        sides = (self.blocs, self.groups) if len(self.groups.names) > 1 else (self.blocs,)
+        return [side.means(self.columns["utility"]) for side in sides]
+
+    def lessons(self) -> Iterator[Lesson]:
+        for cohort in self.roster.cohorts:
+            if cohort.policy.learns:
+                view = self._view(cohort.agents, self.reported)
+                yield Lesson(cohort.policy.learn, view, (self.columns["utility"][cohort.agents],))
+
+    def apply(self, event: Any) -> None:
+        if event.mechanism is not None or event.mechanism_options is not None:
+            name = event.mechanism or str(self.committee.mechanism)
+            self.committee.mechanism = Mechanism.create(name, event.mechanism_options)
+        if event.lying_cost is not None:
+            self.lying_cost = event.lying_cost
+        super().apply(event)
+
+    # The agents.
+
+    def populate(self) -> None:
+        setting = self.setting
+        self.electorate = electorate_of(setting)
+        population = self.electorate.population
+        self.redraw = population.random if setting.redraw is None else setting.redraw
+        self.lying_cost = setting.lying_cost
+        if not population.same_people and any(group.members for group in setting.labelers):
+            raise InputError("labelers: `members` cannot name a random committee. Use `count`.")
+        self._seats: Array | None = None  # the rows of a drawn profile, once some have left
+        self._draw_profile()
+        self.honest = self.reported = self.truth
+        self.turns, self.fingerprints = Turns(self.truth, [], settled=True), []
+        self.enrol(labeler_groups(setting.labelers, self.profile, self.streams.setup))
+        names, departments = self.profile.names, self.profile.departments
+        by_name = population.same_people and len(names) <= MOST_GROUPS
+        self.blocs = Groups.by_name(departments or names) if departments or by_name else None
+        blocks = self.blocs if self.blocs and departments else self.groups
+        self.reporters.connect(blocks.of, names if population.same_people else (), self.sources)
+        self.seat()
+        self.committee = Committee(self, setting.create_mechanism(setting.mechanism))
+        if setting.sampling is not None:
+            with blame("sampling"):
+                sample_poll(self.truth, setting.sampling.size, np.random.default_rng(0))
+
+    @property
+    def labelers(self) -> list[Any]:
+        return list(self.reporters)
+
+    def check_joining(self, kind: type[Reporter], count: int) -> None:
+        raise InputError(
+            "the profile gives each player its private data, so none can be added. "
+            "Build the model from a larger profile."
+        )
+
+    def follow(self, turnover: Turnover) -> None:
+        """The weights of those who stay grow to fill the gap."""
+        super().follow(turnover)
+        rows = turnover.rows
+        self._seats = rows if self._seats is None else self._seats[rows]
+        self._seat(self.profile.among(rows))
+        self.honest, self.reported = self.truth, self.reported.among(turnover.kept)
+        self.blocs = self.blocs and Groups(self.blocs.names, self.blocs.of[rows])
+
+    def read(self, name: str, index: int) -> Any:
+        return self.profile.names[index] if name == "name" else super().read(name, index)

@@ -1,0 +1,164 @@
+"""What a model of a vote or a labeling tells its results."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from misreport.agents.players import Committee
+from misreport.arrays import Array
+from misreport.games.committee.electorate import Electorate
+from misreport.games.committee.profile import Profile
+from misreport.games.committee.schema import CommitteeScenario
+from misreport.games.committee.scoring import checked_lottery, unlabelled_warnings
+from misreport.games.committee.sketch import committee_sketch
+from misreport.mechanisms.classification.dynamics import Turns
+from misreport.mechanisms.classification.poll import Lottery, Poll, approximation_ratio
+from misreport.scenarios.groups import Groups
+from misreport.sim.metrics import percent
+from misreport.sim.reporting import Reporting, Rounds
+from misreport.sim.summaries import Convergence, Remarks
+
+
+class CommitteeReporting(Reporting):
+    value_bytes = 1  # labels pack well
+    repeating_columns = ("name", "department", "weight", "voters")
+    setting: CommitteeScenario
+    electorate: Electorate
+    committee: Committee
+    profile: Profile
+    blocs: Groups | None  # departments, or else the labelers themselves if they are few
+    truth: Poll
+    honest: Poll
+    reported: Poll
+    turns: Turns
+    redraw: bool
+    fingerprints: list[bytes]  # of each round's reports, while the data is held fixed
+
+    @property
+    def fixed(self) -> bool:
+        """Whether every round has the same private data, so that reports stay on the table."""
+        return not self.redraw and self.setting.sampling is None
+
+    @property
+    def width(self) -> int:
+        return len(self.profile.items)
+
+    def measured(self) -> list[str]:
+        has = {
+            "accuracy": self.electorate.population.gold is not None,
+            "reference_risk": self.setting.sampling is not None,
+            "regret": self.setting.record.regret,
+        }
+        return [name for name in super().measured() if has.get(name, True)]
+
+    def records(self, vectors: bool) -> dict[str, Array | Groups]:
+        names, columns = self.profile.names, self.columns
+        records = {"name": Groups(names, np.arange(len(names))), **self.groups_and_policies()}
+        if self.blocs and self.profile.departments:
+            records["department"] = self.blocs
+        if self.profile.sizes is not None:
+            records["voters"] = self.profile.sizes
+        given = ~np.isnan(self.reported.reports)
+        labelled = given.sum(axis=1).clip(min=1)
+        records["truth"] = np.nanmean(columns["truth"], axis=1)
+        records["report"] = np.nansum(columns["report"], axis=1) / labelled
+        records["changed"] = (
+            np.nansum(abs(columns["report"] - self.honest.reports), axis=1) / labelled
+        )
+        kept = ("weight", "lied", "pivotal", "utility", "regret")
+        records.update({name: columns[name] for name in kept if name in columns})
+        if vectors and self.width > 1:
+            records.update(truth_vector=columns["truth"], report_vector=columns["report"])
+        return records
+
+    def remarks(self) -> Remarks:
+        lottery, name = self.committee.lottery, str(self.committee.mechanism)
+        return self._remarks({} if lottery is None else {name: lottery})
+
+    def remarks_facing(self, opponents: Sequence[str]) -> Remarks:
+        rules = map(self.setting.create_mechanism, () if self.truth.shared else opponents)
+        return self._remarks({str(rule): checked_lottery(rule, self.truth) for rule in rules})
+
+    def _remarks(self, lotteries: Mapping[str, Lottery]) -> Remarks:
+        warnings = [*self.electorate.warnings, *unlabelled_warnings(self.truth, lotteries)]
+        return Remarks(self.electorate.notes, warnings) + super().remarks()
+
+    def overall(self, rounds: Rounds, means: Mapping[str, float]) -> dict[str, float]:
+        return {"ratio": approximation_ratio(means["risk"], means["optimal_risk"])}
+
+    def steadiness(self, rounds: Rounds, start: int) -> Convergence:
+        if self.fixed:
+            return _by_fingerprints(self.fingerprints[start:], start, moving=not self.turns.settled)
+        if cycled := float(rounds["cycled"][start:].mean()):
+            return Convergence(
+                "cycled", f"best responses went round in {percent(cycled)} of rounds"
+            )
+        return super().steadiness(rounds, start)
+
+    def details(self) -> dict[str, Any]:
+        return {"mechanism": str(self.committee.mechanism), "chosen": _chosen(self)}
+
+    def files(self) -> dict[str, bytes]:
+        return {name: _labeling(self, _chosen(self)) for name in self.setting.definition.run_files}
+
+    def sketch(self) -> dict[str, Any]:
+        committee, sketch = self.committee, super().sketch()
+        if committee.concept is not None:
+            shown = self.profile, self.truth, self.reported, committee.concept
+            sketch["committee"] = committee_sketch(*shown, committee.dictator, self.honest)
+        return sketch
+
+
+def _by_fingerprints(polls: Sequence[bytes], start: int, moving: bool) -> Convergence:
+    """Exact, where the same poll always leads to the same next one."""
+    if not moving and (len(polls) < 2 or polls[-1] == polls[-2]):
+        last_other = max((k for k, poll in enumerate(polls) if poll != polls[-1]), default=-1)
+        since = start + last_other + 2
+        return Convergence("settled", f"no report changed after round {since}", round=since)
+    for period in range(2, len(polls) // 2 + 1):
+        if polls[-1] == polls[-1 - period] and polls[-period:] == polls[-2 * period : -period]:
+            return Convergence("cycled", f"the reports repeat every {period} rounds", period=period)
+    return Convergence("neither", "reports were still changing at the end")
+
+
+def _chosen(model: CommitteeReporting) -> dict[str, Any]:
+    """The concept that the last round's lottery drew."""
+    lottery, concept, dictator = (
+        getattr(model.committee, k) for k in ("lottery", "concept", "dictator")
+    )
+    same = (lottery.concepts == concept).all(axis=1)
+    chosen = {
+        "concept": model.truth.concepts.describe(concept),
+        "chance": float(
+            lottery.chances[same].sum() if dictator is None else lottery.chances[dictator]
+        ),
+        "dictator": None if dictator is None else model.profile.names[dictator],
+        "risk": model.truth.risk(concept),
+    }
+    if dictator is not None and not model.truth.shared:
+        chosen["unlabelled"] = np.isnan(model.truth.reports[dictator]).sum()
+    if (gold := model.electorate.population.gold) is not None:
+        chosen["accuracy"] = 1 - np.nanmean(np.abs(concept - gold))
+    return chosen
+
+
+def _labeling(model: CommitteeReporting, chosen: dict[str, Any]) -> bytes:
+    import pandas as pd
+
+    from misreport.scenarios.readers.spreadsheet import csv_bytes
+
+    committee, population = model.committee, model.electorate.population
+    assert committee.concept is not None and committee.lottery is not None
+    spelt = dict(enumerate(population.spellings))
+    columns = {
+        "item": model.profile.items.names,
+        "label": [spelt[round(label)] for label in committee.concept.tolist()],
+        "concept": chosen["concept"],
+        "dictator": chosen["dictator"],
+        "chance": chosen["chance"],
+        "chance_positive": committee.lottery.mean.round(12),
+    }
+    if population.gold is not None:
+        columns["truth"] = [spelt.get(label) for label in population.gold.tolist()]
+    return csv_bytes(pd.DataFrame(columns))

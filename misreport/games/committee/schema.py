@@ -1,0 +1,260 @@
+"""The keys of a vote or a labeling scenario."""
+
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import ConfigDict, Field, model_validator
+
+from misreport.agents.policies import LabelerPolicy
+from misreport.errors import InputError, blame, listing
+from misreport.games.committee.generators import Generator
+from misreport.mechanisms.classification.concepts import ConceptClass
+from misreport.mechanisms.classification.mechanism import Mechanism
+from misreport.ranges import Count, NonNegative, Number, Positive, Share, Whole
+from misreport.scenarios.readers.layout import Layout
+from misreport.scenarios.schema import (
+    ColumnKey,
+    Event,
+    File,
+    Label,
+    Name,
+    OpenTable,
+    Players,
+    Scenario,
+)
+from misreport.scenarios.section import Section, by_key, one_of
+
+Votes = Annotated[int, Field(strict=True, ge=0, le=10**12)]
+
+
+def _file_or_inline(given: Any) -> str:
+    filed = isinstance(given, File) or (isinstance(given, dict) and "path" in given)
+    return "file" if filed else "inline"
+
+
+class Corpus(File):
+    """Labelled examples: texts, or rows of features."""
+
+    text: ColumnKey | None = None
+    label: ColumnKey | None = None
+    positive: Label | None = None
+
+
+class FeatureFile(File):
+    item: ColumnKey | None = None
+    text: ColumnKey | None = None
+    topic: ColumnKey | None = None
+
+
+class WeightFile(File):
+    labeler: ColumnKey | None = None
+    weight: ColumnKey | None = None
+
+
+class TruthFile(File):
+    item: ColumnKey | None = None
+    label: ColumnKey | None = None
+    positive: Label | None = None
+
+
+class Edges(Section):
+    edges: list[Annotated[list[Any], Field(min_length=2, max_length=3)]]
+
+
+Values = Annotated[
+    list[str] | list[float],
+    one_of(
+        lambda given: "text" if isinstance(given, list) and str in map(type, given) else "numbers",
+        text=list[Name],
+        numbers=list[Number],
+    ),
+]
+Features = Annotated[
+    FeatureFile | dict[str, list[Any]],
+    one_of(_file_or_inline, file=FeatureFile, inline=dict[str, Values]),
+]
+Weights = Annotated[
+    WeightFile | dict[str, float],
+    one_of(_file_or_inline, file=WeightFile, inline=dict[str, Positive]),
+]
+
+
+class People(Section):
+    names: list[Name] | None = None
+    departments: list[Name] | None = None
+
+
+class Weighted(People):
+    weights: list[Positive] | None = None
+
+
+class Counts(People):
+    counts: Annotated[list[tuple[Votes, Votes]], Field(min_length=1)]
+
+
+class CountFile(File):
+    name: ColumnKey | None = None
+    yes: ColumnKey | None = Field(None, alias="for")
+    no: ColumnKey | None = Field(None, alias="against")
+
+
+class Labels(Weighted):
+    labels: Annotated[list[Annotated[list[Share], Field(min_length=1)]], Field(min_length=1)]
+    items: list[Name] | None = None
+    features: Features | None = None
+    positive: Name = "yes"
+
+
+class Rankings(Weighted):
+    rankings: Annotated[list[list[Name]], Field(min_length=1)]
+
+
+class Locations(Weighted):
+    locations: Annotated[list[Name], Field(min_length=1)]
+    graph: Annotated[File | Edges, one_of(_file_or_inline, file=File, inline=Edges)]
+
+
+class LabelFile(File):
+    item: ColumnKey | None = None
+    labeler: ColumnKey | None = None
+    label: ColumnKey | None = None
+    positive: Label | None = None
+    weights: Weights | None = None
+    features: Features | None = None
+    truth: TruthFile | None = None
+    labelers: Annotated[list[Name], Field(min_length=1)] | None = None
+    committee: Count | None = None
+    sparse: Literal["refuse", "shared", "keep"] = "refuse"
+
+
+class Generated(Section):
+    """A generator, with its options as further keys."""
+
+    model_config = ConfigDict(extra="allow")
+    generator: str
+    corpus: Corpus | None = None
+
+    @model_validator(mode="after")
+    def _options_fit(self) -> Self:
+        Generator.find(self.generator).check(self.model_extra or {})
+        return self
+
+
+class Concepts(Layout):
+    """A concept class, with its options as further keys."""
+
+    model_config = ConfigDict(extra="allow")
+    kind: str
+    path: str | None = None
+    item: ColumnKey | None = None
+    labeler: ColumnKey | None = None
+    label: ColumnKey | None = None
+    positive: Label | None = None
+    train: Corpus | None = None
+
+    @model_validator(mode="after")
+    def _options_fit(self) -> Self:
+        ConceptClass.find(self.kind).check(self.model_extra or {})
+        if self.path is not None and (self.kind != "explicit" or self.model_extra):
+            raise InputError('`path` goes with kind = "explicit", in place of `rows`.')
+        return self
+
+
+class Labelers(Players):
+    family: ClassVar[Any] = LabelerPolicy
+    policy: str = "truthful"
+    count: Whole | None = None
+    share: Share | None = None
+    members: list[Name] | None = None
+
+    @property
+    def takes_the_rest(self) -> bool:
+        return self.count is None and self.share is None and self.members is None
+
+    @model_validator(mode="after")
+    def _one_size(self) -> Self:
+        if sum(size is not None for size in (self.count, self.share, self.members)) > 1:
+            raise InputError("give only one of `count`, `share` and `members`.")
+        return self
+
+
+class CommitteeEvent(Event):
+    play_keys = (*Event.play_keys, "mechanism", "mechanism_options")
+
+    mechanism: str | None = None
+    mechanism_options: OpenTable | None = None
+    lying_cost: NonNegative | None = None
+
+
+class Sampling(Section):
+    size: Count
+    epsilon: Annotated[float, Field(strict=True, ge=1e-4, le=1)] = 0.1
+
+
+class CommitteeScenario(Scenario):
+    spelt_out = ("mechanism",)
+    forms = {"profile": ("counts", "labels", "rankings", "locations", "path", "generator")}
+    selectors = ("concepts.kind", "profile.generator")
+
+    profile: Any
+    mechanism: str = "erm"
+    mechanism_options: OpenTable = {}
+    lying_cost: NonNegative = 0.0
+    sampling: Sampling | None = None
+    labelers: Annotated[list[Labelers], Field(min_length=1)] = [Labelers()]
+    events: list[CommitteeEvent] = []  # type: ignore[assignment]
+
+    def mechanisms(self) -> list[str]:
+        """Those that a solution, an audit or a comparison covers unasked."""
+        known = Mechanism.known().items()
+        able = {name: rule for name, rule in known if rule.standard and self.game in rule.games}
+        usual = [name for name, rule in able.items() if not rule.needs_options()]
+        return list(dict.fromkeys([*usual, self.mechanism]))
+
+    def create_mechanism(self, name: str) -> Mechanism:
+        """The scenario's own mechanism has the scenario's options, and any other its defaults."""
+        return Mechanism.create(name, self.mechanism_options if name == self.mechanism else {})
+
+    def _check_mechanism(self, name: str, options: dict[str, Any], key: str = "") -> None:
+        with blame(key):
+            if self.game not in Mechanism.find(name).games:
+                able = [name for name, rule in Mechanism.known().items() if self.game in rule.games]
+                raise InputError(f"{name!r} is not for the {self.game} game. Use {listing(able)}.")
+        with blame("mechanism_options"):
+            Mechanism.find(name).check(options)
+
+    @model_validator(mode="after")
+    def _parts_fit(self) -> Self:
+        self._check_mechanism(self.mechanism, self.mechanism_options, "mechanism")
+        if sum(group.takes_the_rest for group in self.labelers) > 1:
+            raise InputError("labelers: give all groups but one a `count`, `share` or `members`.")
+        in_force = self.mechanism
+        for number, event in sorted(enumerate(self.events), key=lambda pair: pair[1].round):
+            in_force = event.mechanism or in_force
+            if event.mechanism or event.mechanism_options is not None:
+                with blame(f"events.{number}"):
+                    self._check_mechanism(in_force, event.mechanism_options or {})
+        if isinstance(self.profile, Generated):
+            game = Generator.find(self.profile.generator).game
+            if game != self.game:
+                raise InputError(f'profile.generator: this one needs game = "{game}".')
+        return self
+
+
+VoteProfile = Annotated[
+    Counts | CountFile | Generated, by_key(counts=Counts, path=CountFile, generator=Generated)
+]
+LabelingProfile = Annotated[
+    Labels | LabelFile | Rankings | Locations | Generated,
+    by_key(
+        labels=Labels, path=LabelFile, rankings=Rankings, locations=Locations, generator=Generated
+    ),
+]
+
+
+class VoteScenario(CommitteeScenario):
+    profile: VoteProfile
+
+
+class LabelingScenario(CommitteeScenario):
+    profile: LabelingProfile
+    concepts: Concepts | None = None

@@ -1,0 +1,92 @@
+"""What each mechanism makes of truthful reports."""
+
+from typing import Any
+
+import numpy as np
+
+from misreport.game import Command
+from misreport.games.committee.model import CommitteeModel
+from misreport.games.committee.schema import CommitteeScenario
+from misreport.games.committee.scoring import RoundOutcome
+from misreport.games.committee.sketch import committee_sketch
+from misreport.games.committee.solve_findings import LARGEST_SAMPLE, findings, panels
+from misreport.mechanisms.classification import sampling
+from misreport.mechanisms.classification.mechanism import Mechanism
+from misreport.mechanisms.classification.poll import Poll
+from misreport.sim.building import opened
+from misreport.sim.results import Answer
+
+Summary = dict[str, Any]
+LISTED_CONCEPTS = 5
+SAMPLES_TRIED = 200
+
+
+def solve(scenario: CommitteeScenario) -> Answer:
+    with opened(scenario) as model:
+        values, truth = _values(model), model.truth
+        likeliest = model.committee.mechanism.decide(truth).merged().concepts[0]
+        sketch = {"committee": committee_sketch(model.profile, truth, truth, likeliest)}
+        return Answer(values, model.remarks_facing(scenario.mechanisms()), sketch)
+
+
+SOLVE = Command(solve, findings, panels)
+
+
+def _values(model: CommitteeModel) -> Summary:
+    truth, gold = model.truth, model.electorate.population.gold
+    rules = {name: model.setting.create_mechanism(name) for name in model.setting.mechanisms()}
+    solved = {
+        "agents": len(truth.weights),
+        "items": model.width,
+        "generated": model.electorate.population.random,
+        "optimal_risk": truth.risk(truth.best),
+        "optimal_concept": truth.concepts.describe(truth.best),
+        "mechanisms": {
+            name: _mechanism(RoundOutcome(truth, truth, truth, rule, gold=gold))
+            for name, rule in rules.items()
+        },
+    }
+    if model.setting.sampling is not None:
+        solved["sampling"] = _sample_sizes(model)
+    return solved
+
+
+def _mechanism(outcome: RoundOutcome) -> Summary:
+    truth, rule, lottery = outcome.truth, outcome.mechanism, outcome.lottery.merged()
+    kept = ("risk", "ratio", "bound", "excess_risk", "accuracy")
+    listed = zip(lottery.concepts[:LISTED_CONCEPTS], lottery.chances, strict=False)
+    return {
+        **{name: outcome.metrics[name] for name in kept if name in outcome.metrics},
+        "realizable_bound": rule.realizable_bound(truth) if truth.shared else np.nan,
+        "theorem": rule.theorem,
+        "lottery": [{"concept": truth.concepts.describe(c), "chance": p} for c, p in listed],
+    }
+
+
+def _sample_sizes(model: CommitteeModel) -> Summary:
+    section, truth = model.setting.sampling, model.truth
+    assert section is not None
+    agents, epsilon, dimension = len(truth.weights), section.epsilon, truth.concepts.vc_dimension
+    if model.setting.game == "vote":
+        theorems = {"Theorem 3.7": sampling.vote_sample_size(agents, epsilon)}
+    else:
+        theorems = {
+            "Lemma B.12, ε-truthful": sampling.truthful_sample_size(agents, epsilon, dimension),
+            "Theorem 4.11, purely rational": sampling.rational_sample_size(epsilon, dimension),
+        }
+    enough = _enough(model.committee.mechanism, truth, epsilon, model.streams.sampling)
+    about = {"size": section.size, "epsilon": epsilon, "mechanism": model.setting.mechanism}
+    return {**about, "vc_dimension": dimension, "theorems": theorems, "enough": enough}
+
+
+def _enough(rule: Mechanism, truth: Poll, epsilon: float, rng: np.random.Generator) -> int | None:
+    """The first power of two at which honest samples come within ε of the whole population's risk,
+    with two standard errors to spare."""
+    allowed, size = truth.risk(rule.decide(truth).mean) + epsilon, 1
+    while size <= LARGEST_SAMPLE:
+        polls = (sampling.sample_poll(truth, size, rng) for _ in range(SAMPLES_TRIED))
+        risks = np.array([truth.risk(rule.decide(poll).mean) for poll in polls])
+        if risks.mean() + 2 * risks.std() / np.sqrt(SAMPLES_TRIED) <= allowed:
+            return size
+        size *= 2
+    return None

@@ -1,0 +1,94 @@
+"""A vote's or a labeling's solution in sentences and tables."""
+
+from typing import Any
+
+from misreport.errors import counted, listing
+from misreport.games.committee.metrics import METRICS
+from misreport.games.committee.wording import quality_words
+from misreport.sim.conclusions import leaders
+from misreport.sim.metrics import MISSING, known, number_text, percent
+from misreport.sim.results import Panel
+
+Summary = dict[str, Any]
+LARGEST_SAMPLE = 2**20  # that is tried
+
+
+def best_of(summary: Summary, proved: bool) -> list[str]:
+    """The mechanisms that do best, of all or of those that are proved strategyproof."""
+    rules = {n: rule for n, rule in summary["mechanisms"].items() if rule["theorem"] or not proved}
+    key = "accuracy" if "accuracy" in summary["mechanisms"]["erm"] else "risk"
+    return leaders(METRICS[key], {name: rule[key] for name, rule in rules.items()})
+
+
+def best_proved_words(summary: Summary) -> str:
+    name, *tied = best_of(summary, proved=True)
+    rule, level = summary["mechanisms"][name], f" (level with {listing(tied)})" if tied else ""
+    quality = quality_words(rule["ratio"], rule.get("accuracy"))
+    return f"Of the strategyproof mechanisms, {name} does best{level}: {quality}"
+
+
+def findings(summary: Summary) -> list[str]:
+    rules, found = summary["mechanisms"], []
+    if "accuracy" in rules["erm"]:
+        best = best_of(summary, proved=False)
+        found.append(
+            f"If everyone is truthful, the best accuracy is {percent(rules[best[0]]['accuracy'])}, "
+            f"under {listing(best)}."
+        )
+    where = "On this draw of" if summary["generated"] else "For these"
+    found.append(
+        f"{where} {counted(summary['agents'], 'agent')}, the choice of least risk is "
+        f"“{summary['optimal_concept']}”, with risk {number_text(summary['optimal_risk'])}. "
+        "erm finds it if everyone is truthful."
+    )
+    bound = rules[best_of(summary, proved=True)[0]]["bound"]
+    worst = (
+        f" Its risk is never over {number_text(bound)} times the optimum." if known(bound) else ""
+    )
+    found.append(f"{best_proved_words(summary)}.{worst}")
+    if sizes := summary.get("sampling"):
+        enough = f"{sizes['enough']:,}" if sizes["enough"] else f"over {LARGEST_SAMPLE:,}"
+        found.append(
+            f"For ε = {sizes['epsilon']:g} the theorems ask for at least "
+            f"{min(sizes['theorems'].values()):,} samples; in simulation {enough} bring "
+            f"{sizes['mechanism']} within ε of its risk on the whole population."
+        )
+    return found
+
+
+def panels(summary: Summary) -> list[Panel]:
+    rules = summary["mechanisms"]
+    scored = "accuracy" in rules["erm"]
+    rows = [
+        (
+            name,
+            *([percent(rule["accuracy"])] if scored else []),
+            *(number_text(rule[key]) for key in ("risk", "ratio", "bound")),
+            percent(rule["lottery"][0]["chance"]),
+            rule["lottery"][0]["concept"],
+        )
+        for name, rule in rules.items()
+    ]
+    columns = (
+        "Mechanism",
+        *["Accuracy"] * scored,
+        "Risk",
+        "Ratio",
+        "Bound",
+        "Chance",
+        "Likeliest choice",
+    )
+    note = "Exact expectations over each lottery. The bound is the worst ratio for these weights."
+    made = [Panel("Under truthful reports", columns, rows, note, (0, len(columns) - 1))]
+    if sizes := summary.get("sampling"):
+        needed = {
+            **sizes["theorems"],
+            "Enough in simulation": sizes["enough"],
+            "This scenario": sizes["size"],
+        }
+        listed = [(source, f"{size:,}" if size else MISSING) for source, size in needed.items()]
+        note = "Sizes that rest on the VC dimension omit constants, so they are indicative."
+        made.append(
+            Panel(f"Sample sizes for ε = {sizes['epsilon']:g}", ("Source", "Size"), listed, note)
+        )
+    return made

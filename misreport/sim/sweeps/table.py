@@ -1,0 +1,103 @@
+"""A sweep's runs as its findings read them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from itertools import groupby
+from typing import Any
+
+from misreport.errors import counted, listing
+from misreport.game import ReportingGame
+from misreport.sim.arms import AS_WRITTEN
+from misreport.sim.intervals import paired
+from misreport.sim.metrics import known
+from misreport.sim.sweeps.estimates import Cells, samples
+from misreport.sim.sweeps.grid import NO_ARM, place_text
+from misreport.sim.sweeps.values import cell_text
+
+
+class SweepTable:
+    """The runs by arm and point, and words for sets of points."""
+
+    def __init__(self, game: ReportingGame, summary: dict[str, Any], runs: Any) -> None:
+        self._metrics, self.arms = game.metrics, summary["arms"]
+        # The metric that a sweep draws, and the one that ranks its arms.
+        self.main, self.headline = (
+            game.focused("sweep", runs.columns)[0],
+            game.headline(runs.columns),
+        )
+        self.vary: dict[str, list[Any]] = summary["vary"]
+        self._runs = runs if summary["arms"] else runs.assign(arm=NO_ARM)
+        self._points = len(runs[runs["error"].isna()].drop_duplicates(list(self.vary)))
+
+    def samples(self, metric: str, arm: str) -> dict[Cells, dict[int, float]]:
+        return samples(self._runs[self._runs["arm"] == arm], list(self.vary), metric)
+
+    def means(self, metric: str, arm: str = NO_ARM) -> dict[Cells, float]:
+        each = self.samples(metric, arm).items()
+        return {cells: sum(sample.values()) / len(sample) for cells, sample in each}
+
+    def sides(self, metric: str, arm: str, baseline: str) -> dict[Cells, int]:
+        """1 where the arm is clearly better than the baseline, and −1 where it is clearly worse.
+        Points with too few replications to tell are left out."""
+        sides, theirs = {}, self.samples(metric, baseline)
+        for cells, own in self.samples(metric, arm).items():
+            if len(both := sorted(own.keys() & theirs.get(cells, {}).keys())) > 1:
+                difference = paired([own[k] for k in both], [theirs[cells][k] for k in both])
+                sides[cells] = self._metrics[metric].better * difference.side
+        return sides
+
+    def place(self, cells: Cells) -> str:
+        return place_text(dict(zip(self.vary, cells, strict=True)))
+
+    def where(self, points: Collection[Cells]) -> str:
+        if len(points) == self._points > 1:
+            return "at every point tried"
+        chosen = dict(zip(self.vary, map(set, zip(*points, strict=True)), strict=True))
+        narrowed = [key for key in chosen if len(chosen[key]) < len(self.vary[key])]
+        spans = " and ".join(f"{key} = {_spans(self.vary[key], chosen[key])}" for key in narrowed)
+        if sum(len(values) > 1 for values in self.vary.values()) == 1 and spans:
+            return f"at {spans}"
+        return f"at {len(points):,} of {counted(self._points, 'point')}" + (spans and f" ({spans})")
+
+    def verdicts(self, sides: Mapping[Cells, int], words: Mapping[int, str]) -> str:
+        places = {sign: [cells for cells in sides if sides[cells] == sign] for sign in words}
+        return "; ".join(f"{words[s]} {self.where(places[s])}" for s in words if places[s])
+
+    def extremes(self, name: str, arm: str = NO_ARM) -> list[str]:
+        metric, means = self._metrics[name], self.means(name, arm)
+        if not means:
+            return []
+        opening = "As written" if arm == AS_WRITTEN else f"In the {arm} arm"
+        subject = f"{opening}, {metric.label.lower()}" if arm else metric.label
+        low, high = min(means, key=means.__getitem__), max(means, key=means.__getitem__)
+        least, most = (
+            metric.show(means[c]) if known(means[c]) else "infinity" for c in (low, high)
+        )
+        if least == most:
+            return [f"{subject} is {most} throughout."]
+        return [
+            f"{subject} ranges from {least} ({self.place(low)}) to {most} ({self.place(high)})."
+        ]
+
+    def leaders(self, arms: list[str], opening: str) -> list[str]:
+        name, metric = self.headline, self._metrics[self.headline]
+        scores: dict[Cells, dict[str, float]] = defaultdict(dict)
+        for arm in arms:
+            for cells, mean in self.means(name, arm).items():
+                scores[cells][arm] = metric.better * mean
+        led: dict[str, list[Cells]] = defaultdict(list)
+        for cells, each in scores.items():
+            top = max(each.values())
+            led[" and ".join(arm for arm in each if each[arm] >= top - 1e-12)].append(cells)
+        if not led:
+            return []
+        leaders = "; ".join(f"{arm} {self.where(points)}" for arm, points in led.items())
+        return [f"{opening}, the best mean {metric.label.lower()} comes from {leaders}."]
+
+
+def _spans(values: list[Any], chosen: set[Any]) -> str:
+    """Neighbouring numbers are joined: "0.1 to 0.3, 0.5"."""
+    if isinstance(values[0], str | bool):
+        return listing((cell_text(value) for value in values if value in chosen), 6)
+    runs = [list(run) for kept, run in groupby(sorted(values), chosen.__contains__) if kept]
+    return listing((" to ".join(map(cell_text, sorted({run[0], run[-1]}))) for run in runs), 6)

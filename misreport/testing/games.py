@@ -1,0 +1,53 @@
+"""A game plays alike for one seed, pickles in mid-run, and measures what it declares."""
+
+from collections.abc import Mapping
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+
+from misreport.errors import InputError
+from misreport.game import ReportingGame
+from misreport.scenarios.loading import load
+from misreport.scenarios.schema import Scenario
+from misreport.sim.building import opened
+from misreport.testing.expect import alike, expect, travelled
+
+ROUNDS = 4
+
+
+def check_game(game: type[ReportingGame], keys: Mapping[str, Any]) -> None:
+    _check_play(game.name, load({"game": game.name, **game.trial_keys, **keys}))
+
+
+def check_in_its_game(policy: Any, options: Mapping[str, Any]) -> None:
+    """For a policy whose views only its game can make."""
+    for game in ReportingGame.known().values():
+        if issubclass(policy, game.families()[0]):
+            group = {"policy": policy.name, "options": dict(options), "count": 3}
+            keys = {"game": game.name, **game.trial_keys, game.roles[0].key: [group]}
+            _check_play(policy.name, load(keys))
+            return
+    raise InputError(f"no game has a role for a {policy.noun}. Define or import the game first.")
+
+
+def _check_play(subject: str, scenario: Scenario) -> None:
+    with opened(scenario) as model, opened(scenario) as twin:
+        opening = _played(model)
+        expect(alike(_played(twin), opening), subject, "one seed must give one play; use streams")
+        unmeasured = set(model.measured()) - model.metrics.keys()
+        expect(not unmeasured, subject, f"each round must measure {sorted(unmeasured)}")
+        utilities = model.columns["utility"]
+        each = utilities.shape == (len(model.reporters),) and np.isfinite(utilities).all()
+        expect(each, subject, "it must give a finite utility for each agent")
+        with closing(travelled(model)) as copy:
+            same = alike(_played(copy), _played(model))
+        expect(same, subject, "a pickled copy must play on alike")
+
+
+def _played(model: Any) -> list[Any]:
+    utilities = []
+    for _ in range(ROUNDS):
+        model.step()
+        utilities.append(model.columns["utility"].copy())
+    return utilities

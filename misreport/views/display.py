@@ -1,0 +1,73 @@
+"""How a game's results are shown. A game with figures of its own subclasses `Display`."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, ClassVar
+
+from matplotlib.figure import Figure
+
+from misreport.game import ReportingGame
+from misreport.views.figures import arms, population, reports, rounds, sweeps, tournament
+from misreport.views.figures.history import History, agent_history
+from misreport.views.replay import Scene, against_truth
+
+# It takes a result. None means that there is nothing to show.
+Drawing = Callable[[Any], Figure | None]
+HISTORY = "agent-history"
+REGRET = "What an agent could have gained by its best report. At 0, nobody is tempted."
+USUAL: Mapping[str, Mapping[str, Drawing]] = {
+    "run": {
+        "reports": reports.reports,
+        "groups": population.groups,
+        "metrics-by-round": rounds.metrics,
+        "policy-shares": rounds.policy_shares,
+        "network": population.network,
+    },
+    "compare": {
+        "arms": arms.side_by_side,
+        "winners-and-losers": arms.winners_and_losers,
+        "differences": arms.differences,
+        "reports": reports.reports,
+        "metrics-by-round": rounds.metrics,
+    },
+    "tournament": {"table": tournament.table},
+    "sweep": sweeps.FIGURES,
+}
+
+
+class Display:
+    # The game's words, for a reader who knows neither paper.
+    terms: ClassVar[Mapping[str, str]] = {}
+    history: ClassVar[History] = History()
+    # Figures that say nothing of naive play, so the dashboard draws them once.
+    strategic_only: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, game: ReportingGame) -> None:
+        self.game = game
+
+    @property
+    def how_it_works(self) -> str:
+        return self.game.summary()
+
+    @property
+    def families(self) -> list[Any]:
+        """The kinds of class whose members the report explains."""
+        return self.game.families()
+
+    def figures(self, command: str) -> dict[str, Drawing]:
+        """By name, in the order of the report."""
+        history = {HISTORY: partial(agent_history, self.history)} if command == "run" else {}
+        return {**USUAL.get(command, {}), **history}
+
+    def scene(self, rows: Any) -> Scene:
+        """Where the replay draws these rows of the agents' records."""
+        return against_truth(rows, "Truth", "Report")
+
+
+def display_of(game: ReportingGame) -> Display:
+    return game.display(game)
+
+
+def arranged(figures: Mapping[str, Drawing], order: str) -> dict[str, Drawing]:
+    """Those of the figures that `order` names, in that order."""
+    return {name: figures[name] for name in order.split()}

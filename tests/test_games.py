@@ -1,0 +1,143 @@
+"""Every game, a user's own included, does all that it declares; and shared code names none."""
+
+import json
+import re
+import runpy
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import misreport
+from misreport.game import OPTIONAL_COMMANDS
+from misreport.games import FOLDERS
+from misreport.testing import check
+from misreport.views.dashboard.controls import board_of
+from misreport.views.dashboard.side_by_side import SideBySide
+from tests.games import labeling, talk, vote
+
+OWN_GAME = Path(__file__).parents[1] / "examples" / "own_game.py"
+PACKAGE = Path(misreport.__file__).parent
+SMALL = {"rounds": 3, "replications": 2}
+
+
+@pytest.fixture
+def film():
+    return runpy.run_path(str(OWN_GAME))["FILM"]
+
+
+@pytest.fixture
+def scenarios(film, tmp_path):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(60, 2))
+    table = np.column_stack([x, x.sum(axis=1) + rng.normal(size=60)])
+    np.savetxt(tmp_path / "rows.csv", table, delimiter=",", header="a,b,y", comments="")
+    data = {"path": str(tmp_path / "rows.csv"), "target": "y"}
+    trained = {"prior": {"data": data, "model": "ridge", "draws": 12}, "bias": {"sd": 0.3}}
+    return {
+        "cheap-talk": talk(count=10, **trained),
+        "vote": vote("best-response", [[2, 1], [0, 3]]),
+        "labeling": labeling([[1, 1, 0], [0, 0, 1]], [[1, 1, 1], [0, 0, 0]], "best-response"),
+        "rating": film | {"warmup": 0},
+    }
+
+
+@pytest.mark.parametrize("command", ["run", "compare", "sweep", *OPTIONAL_COMMANDS])
+@pytest.mark.parametrize("name", [*FOLDERS, "rating"])
+def test_a_game_answers_each_command_that_it_declares(name, command, scenarios, tmp_path):
+    scenario = misreport.load(scenarios[name] | SMALL)
+    call, out = getattr(misreport, command), tmp_path / "result"
+    if command not in scenario.definition.commands():
+        with pytest.raises(misreport.InputError, match=f"The {name} game has: run, ") as refusal:
+            call(scenario)
+        assert "\n" not in str(refusal.value)
+    elif command == "to_efg":
+        assert call(scenario).startswith("EFG 2 R")
+    else:
+        given = {"vary": {"rounds": [2, 3]}} if command == "sweep" else {}
+        given |= {"jobs": 1} if command in ("compare", "sweep", "tournament") else {}
+        result = call(scenario, out=out, **given)
+        assert result.summary["game"] == name and result.summary["findings"]
+        if command != "disclose":  # which writes one table
+            assert misreport.read(out).summary == json.loads(json.dumps(result.summary))
+            assert re.search("<svg|<img", misreport.report(out).read_text("utf-8"))
+
+
+@pytest.mark.parametrize("name", [*FOLDERS, "rating"])
+def test_a_game_keeps_the_contract_and_plays_at_every_end_of_its_controls(name, scenarios):
+    scenario = misreport.load(scenarios[name] | SMALL)
+    check(type(scenario.definition))
+    board = board_of(scenario)
+    for key, control in board.controls.items():
+        for value in (control.stops[0], control.stops[-1]):
+            with closing(SideBySide(lambda: board.scenario_at({key: value}))) as pair:  # noqa: B023
+                assert pair.problem is None and list(pair.runs()) == ["naive", "strategic"]
+
+
+def test_raters_push_the_mean_to_its_known_equilibrium_and_cannot_move_the_median(film):
+    """Renault and Trannoy: it is the median of the opinions and of 10/n, 20/n, and so on."""
+    for rule, settled in (("mean", lambda o: [*o, *np.arange(1, 25) * 10 / 25]), ("median", list)):
+        result = misreport.run(film | {"rule": rule, "warmup": 1500, "rounds": 1501})
+        opinions = result.agents.query("round == 1")["truth"]
+        assert result.summary["score"] == pytest.approx(np.median(settled(opinions)), abs=1e-6)
+
+
+def test_play_that_remembers_the_past_is_not_called_settled_unseen(film):
+    slow = {"raters.options.speed": 0.02, "warmup": 0}
+    assert misreport.run(misreport.load(film, slow)).summary["convergence"]["verdict"] == "neither"
+
+
+def test_a_users_game_takes_newcomers_and_runs_in_workers(film):
+    alone, shared = (misreport.compare(film, replications=2, jobs=jobs).runs for jobs in (1, 2))
+    assert alone.equals(shared)
+    model = misreport.build_model(film)
+    model.step()
+    next(iter(model.agents)).remove()
+    model.add_agents(3, group="critics")
+    model.step()
+    assert [agent.utility <= 0 for agent in model.agents] == [True] * 27
+
+
+def test_a_result_of_an_absent_game_says_what_it_needs(film, tmp_path):
+    misreport.run(film, rounds=2, out=tmp_path / "film")
+    del misreport.ReportingGame._members["rating"]
+    with pytest.raises(misreport.InputError, match=r"film: unknown game 'rating'.*--plugin"):
+        misreport.report(tmp_path / "film")
+
+
+def test_the_contract_catches_a_game_that_ignores_its_seed(film):
+    rating = misreport.ReportingGame.find("rating")
+
+    class Shaky(rating.model):
+        def publish(self, ratings):
+            return np.random.default_rng().random()
+
+    rating.model = Shaky
+    with pytest.raises(AssertionError, match="one seed must give one play"):
+        check(rating)
+
+
+def test_no_shared_file_names_a_game():
+    names = re.compile(r"cheap.talk|\btalk\b|\bvot(e|ing)|label(ing|er)|committee", re.IGNORECASE)
+    files = [p for layer in ("sim", "views") for p in (PACKAGE / layer).rglob("*.*")]
+    sources = [path for path in files if path.suffix != ".pyc"]
+    assert sources and not [path for path in sources if names.search(path.read_text("utf-8"))]
+
+
+@pytest.mark.parametrize(
+    ("code", "wanted"),
+    [
+        ("from misreport.cli import invoke; invoke(['--help']); invoke(['run', '--help'])", []),
+        ("import misreport; misreport.run('ta-strike', rounds=1)", ["committee", "mesa"]),
+        ("import misreport; misreport.run('crawford-sobel', rounds=1)", ["cheap_talk", "mesa"]),
+    ],
+)
+def test_a_game_and_mesa_are_imported_on_first_use(code, wanted):
+    listing = "; import sys; print(*sys.modules, file=sys.stderr)"
+    done = subprocess.run([sys.executable, "-c", code + listing], capture_output=True, text=True)
+    assert "misreport" in done.stderr.split()
+    found = re.findall(r"\bmisreport\.games\.(\w+)|(?<!\S)(mesa)\b", done.stderr)
+    assert sorted({"".join(groups) for groups in found}) == wanted
