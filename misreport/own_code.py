@@ -15,7 +15,8 @@ from typing import Any
 import numpy as np
 
 from misreport.errors import InputError
-from misreport.naming import Named, built_in
+from misreport.game import ReportingGame
+from misreport.naming import Named, added_classes, built_in
 
 CONSTANTS = (type(None), bool, int, float, complex, str, bytes, range, np.generic)
 _files_of_sent: dict[type, str] = {}
@@ -74,15 +75,14 @@ class _CodeReader:
             self.files.add(value.__file__ or "")
             return None
         if isinstance(value, type):
-            own = {k: v for k, v in vars(value).items() if k[0] != "_" or inspect.isroutine(v)}
+            own = {k: v for k, v in vars(value).items() if _is_written(k, v)}
             described = [(name, self.describe(own[name], True)) for name in sorted(own)]
             return described, self.describe(value.__bases__)
         code = value.__code__
         self.files.add(code.co_filename)
         used = [value.__globals__.get(name) for name in sorted(_names(code))]
         held = [cell.cell_contents for cell in value.__closure__ or () if _is_filled(cell)]
-        # A file's hash stands for the lists and tables written in it, but a notebook has no file.
-        settings = self.describe(tuple(used), data=not Path(code.co_filename).is_file())
+        settings = self.describe(tuple(used), data=True)
         defaults = self.describe((value.__defaults__, value.__kwdefaults__), data=True)
         return self.describe(code), settings, defaults, self.describe(tuple(held))
 
@@ -96,6 +96,11 @@ class _CodeReader:
         if self._is_own(type(value)):
             return self.describe((type(value), getattr(value, "__dict__", None)), True)
         return self.describe(getattr(value, "__wrapped__", None))
+
+
+def _is_written(name: str, value: Any) -> bool:
+    """Whether a class attribute is its author's, and not Python's or our own bookkeeping."""
+    return inspect.isroutine(value) or not (name.startswith("__") or name == "_members")
 
 
 def _names(code: CodeType) -> set[str]:
@@ -129,17 +134,10 @@ def location(error: BaseException, round_: int = 0) -> str | None:
     for note in getattr(error, "__notes__", ()):
         if isinstance(note, Location):
             return note
-    frames = list(traceback.walk_tb(error.__traceback__))
-    owners = [(place, own) for place, (f, _) in enumerate(frames) if (own := _owner(f))]
-    if not owners or isinstance(error, InputError):
+    culprit = None if isinstance(error, InputError) else _raised_in(error) or _miscalled(error)
+    if culprit is None:
         return None
-    files = {frames[place][0].f_code.co_filename for place, _ in owners}
-    listed = traceback.extract_tb(error.__traceback__)[owners[0][0] :]
-    theirs = [
-        frame for frame in listed if frame.filename in files or not _is_library(frame.filename)
-    ]
-    member = owners[-1][1]
-    theirs = [_restored(frame, _files_of_sent.get(owners[0][1], "")) for frame in theirs]
+    member, theirs = culprit
     named = issubclass(member, Named) and hasattr(member, "name")
     what = f"{member.noun} {member.name!r}" if named else f"class {member.__name__!r}"
     when = f" in round {round_:,}" if round_ else ""
@@ -149,6 +147,41 @@ def location(error: BaseException, round_: int = 0) -> str | None:
         note += "The arrays that a class is given are read-only. Change a .copy() instead."
     error.add_note(found := Location(note.rstrip()))
     return found
+
+
+def _raised_in(error: BaseException) -> tuple[Any, list[traceback.FrameSummary]] | None:
+    frames, methods = list(traceback.walk_tb(error.__traceback__)), _own_methods()
+    owned = ((place, _owner(f) or methods.get(f.f_code)) for place, (f, _) in enumerate(frames))
+    if not (owners := [(place, owner) for place, owner in owned if owner]):
+        return None
+    files = {frames[place][0].f_code.co_filename for place, _ in owners}
+    listed = traceback.extract_tb(error.__traceback__)[owners[0][0] :]
+    theirs = (each for each in listed if each.filename in files or not _is_library(each.filename))
+    return owners[-1][1], [_restored(each, _files_of_sent.get(owners[0][1], "")) for each in theirs]
+
+
+def _miscalled(error: BaseException) -> tuple[Any, list[traceback.FrameSummary]] | None:
+    """A hook with the wrong parameters is never entered, so only Python's message names it."""
+    for code, member in _own_methods().items():
+        if isinstance(error, TypeError) and str(error).startswith(f"{code.co_qualname}()"):
+            frame = traceback.FrameSummary(code.co_filename, code.co_firstlineno, code.co_name)
+            return member, [_restored(frame, _files_of_sent.get(member, ""))]
+    return None
+
+
+def _own_methods() -> dict[CodeType, type]:
+    """The code of each method of the user's named classes, and of their games' models."""
+    games = [game for game in added_classes() if issubclass(game, ReportingGame)]
+    models = [game.model for game in games if hasattr(game, "model")]
+    return {
+        function.__code__: member
+        for member in [*added_classes(), *models]
+        for base in member.__mro__
+        if not built_in(base)
+        for each in vars(base).values()
+        if isinstance(function := getattr(each, "__func__", each), FunctionType)
+        and not _is_library(function.__code__.co_filename)
+    }
 
 
 def source_file(member: type) -> str:

@@ -354,3 +354,39 @@ def test_a_wrong_return_gets_one_line(family, methods, scenario, message):
     type("Odd", (getattr(misreport, family),), {"name": "odd", "__module__": __name__, **methods})
     with pytest.raises(InputError, match=message):
         misreport.run(scenario)
+
+
+@pytest.mark.parametrize("changed", ["imported table", "array", "private attribute"])
+def test_a_sweep_never_resumes_past_a_change_to_data_that_a_class_uses(changed):
+    code = SCALED.replace('SETTINGS = {"times": 1}', "").replace("* 1.0", "* TABLE[0]")
+    code = code.replace("factor = 1", "_factor = 1").replace("self.factor", "self._factor")
+    Path("plugin.py").write_text(code)
+    names = {"__name__": "mine", "SETTINGS": {"times": 1}, "TABLE": np.ones(2)}
+    exec(compile(code, "plugin.py", "exec"), names)
+    swept()
+    swept()
+    if changed == "private attribute":
+        names["Base"]._factor = 2
+    else:
+        names["TABLE" if changed == "array" else "SETTINGS"][
+            0 if changed == "array" else "times"
+        ] = 2
+    with pytest.raises(InputError, match="your user policy 'scaled' changed since"):
+        swept()
+
+
+@pytest.mark.parametrize(
+    ("hook", "cause"),
+    [
+        ("def report(self):", "report() takes 1 positional argument but 2 were given"),
+        ("def report(this, view):", "ZeroDivisionError"),
+        ("@staticmethod\n    def report(view):", "ZeroDivisionError"),
+    ],
+)
+def test_a_hook_of_any_form_is_named_without_our_frames(hook, cause, capsys):
+    head = "import misreport\nclass Odd(misreport.UserPolicy):\n    name = 'odd'\n"
+    Path("odd.py").write_text(f"{head}    {hook}\n        return 1 / 0\n")
+    assert invoke(["run", "crawford-sobel", "--plugin=odd.py", "--set=users.policy=odd"]) == 1
+    told = capsys.readouterr().err
+    assert "Your user policy 'odd' failed in round 1" in told and cause in told
+    assert told.count('File "') == told.count('File "odd.py"') == 1

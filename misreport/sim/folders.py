@@ -176,6 +176,10 @@ def _implied_manifest(folder: Path) -> Manifest:
     frames = [path for path in summary["inputs"] if re.fullmatch(KEPT_FRAME, path)]
     names = [SKETCH, SUMMARY, REPORT, ANIMATION, *written.get(summary["command"], ()), *frames]
     manifest: Manifest = {name: [] for name in names}
+    for path in folder.glob("*.csv"):
+        # With no hash to go by, one that was saved well after the summary has been edited.
+        if path.name in names and path.stat().st_mtime > (folder / SUMMARY).stat().st_mtime + 10:
+            del manifest[path.name]
     with suppress(OSError, ValueError):
         # We write no comments and one layout, so a scenario in any other is the user's.
         as_we_write = tomli_w.dumps(tomllib.loads((folder / SCENARIO).read_text("utf-8")))

@@ -211,3 +211,12 @@ def test_an_earlier_folder_whose_numbers_were_kept_as_text_gives_the_same_result
     table.astype({"extra": "string"}).to_parquet(kept, index=False)
     assert_same_models(misreport.solve(tmp_path).summary, expected)
     assert_same_models(solved(kept), expected)
+
+
+def test_a_disclosed_table_keeps_the_types_that_it_came_with():
+    rng = np.random.default_rng(0)
+    codes, grades = rng.choice(["007", "7"], 80), pd.Categorical(rng.choice([1, 2, 3], 80))
+    frame = pd.DataFrame({"code": codes, "grade": grades, "y": rng.normal(size=80)})
+    prior = {"data": {"path": frame, "target": "y"}, "model": "ridge", "draws": 12}
+    table = misreport.disclose({"game": "cheap-talk", "prior": prior, "bias": {"sd": 0.3}}).table
+    assert table["code"].tolist() == codes.tolist() and table["grade"].dtype == "category"

@@ -234,3 +234,23 @@ def test_a_real_dictator_left_most_items_unlabelled(data):
     assert "who gave no label to 780 items" in " ".join(run.findings)
     # 8,000 labels by 164 people leave 751 of the 800 items to each.
     assert "751 on average under wrd" in run.summary["warnings"][-1]
+
+
+def test_a_sweep_speaks_of_the_scenario_as_written_at_every_point():
+    scenario = vote("exaggerate", rounds=1, replications=1)
+    swept = misreport.sweep(scenario, {"mechanism": ["erm", "wrd"]}, compare=True, jobs=1)
+    # Both say yes, whose risk is 3/5 against 2/5; under wrd the first dictates 3 times in 5.
+    assert swept.findings[0] == (
+        "As written, ratio ranges from 1.3 (mechanism = wrd) to 1.5 (mechanism = erm)."
+    )
+
+
+def test_a_solution_says_that_its_bounds_are_not_for_the_scenarios_samples():
+    solved = misreport.solve(vote(sampling={"size": 3}))
+    assert "samples of 3, on which those bounds and proofs need not hold" in str(solved)
+
+
+def test_truthful_data_is_no_purchase_where_nobody_lies_anyway():
+    scenario = labeling([[0, 0], [1, 1], [1, 1]], [[1, 1], [0, 0]], rounds=1)
+    advice = misreport.compare(scenario, replications=2, jobs=1).findings[-1]
+    assert "keep erm" in advice and "truthful data" not in advice

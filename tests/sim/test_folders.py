@@ -295,3 +295,12 @@ def _sweep_in_two_jobs():
 def test_a_sweep_inside_a_pool_of_processes_runs_in_that_process():
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         pd.testing.assert_frame_equal(pool.apply(_sweep_in_two_jobs), sweep(vote()).runs)
+
+
+def test_an_edited_table_in_a_folder_of_release_1_0_is_the_users():
+    shutil.copytree(FORMAT_1 / "labeling", "old", copy_function=shutil.copyfile)
+    edited = Path("old/labeling.csv")
+    edited.write_text("checked by me")
+    os.utime(edited, (later := edited.stat().st_mtime + 60, later))
+    misreport.solve(vote(), out="old", overwrite=True)
+    assert edited.read_text() == "checked by me" and not Path("old/rounds.parquet").exists()

@@ -1,6 +1,7 @@
 """A sweep's folder: interruptions, failed runs, and what it refuses to mix."""
 
 import errno
+import json
 from itertools import count
 from pathlib import Path
 
@@ -160,3 +161,13 @@ def test_changed_input_data_is_refused(tmp_path):
     paths[1].write_text("name,for,against\na,2,1\nb,1,2\n")
     with pytest.raises(InputError, match=r"second\.csv changed since this sweep began"):
         sweep(scenario, vary, out=tmp_path / "out", progress=never)
+
+
+def test_a_sweep_from_another_release_says_why_it_is_not_resumed(tmp_path):
+    interrupt(tmp_path, 2)
+    summary = json.loads((tmp_path / "summary.json").read_text())
+    summary |= {"identity": "other", "versions": {"misreport": "1.0.0"}}
+    (tmp_path / "summary.json").write_text(json.dumps(summary))
+    with pytest.raises(InputError, match=r"release 1\.0\.0 ran this sweep"):
+        sweep(TALK, VARY, out=tmp_path)
+    assert "none of its runs is reused" in misreport.sweep(tmp_path, jobs=1).summary["warnings"][0]

@@ -198,7 +198,7 @@ def test_winners_and_losers_of_exaggeration():
     figure = draw("talk arms", "winners-and-losers")
     users, learners = np.reshape([text.get_text() for text in figure.axes[0].texts], (2, 3))
     assert (users[0], learners[0]) == ("+0.0025*", "−0.0025*")  # the bias, squared
-    assert figure.finding.startswith("The largest gain: users, in exploited.")
+    assert figure.finding.startswith("The largest clear gain: users, in exploited.")
 
 
 def test_ratios_stand_against_the_bound_of_the_mechanism_in_force():

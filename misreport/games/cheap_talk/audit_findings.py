@@ -36,7 +36,10 @@ def _learners_gain(summary: Summary) -> str:
     if not least > 1e-9 * loss:
         return f"{loses}, and no better reading of the reports was found."
     saving = estimate.show(METRICS["learner_regret"])
-    return f"{loses}. A better reading of the same reports would save it an estimated {saving}."
+    return (
+        f"{loses}. On the conflict axis alone, a simple correction of how it reads the same "
+        f"reports would save it an estimated {saving}; the best reading may save more."
+    )
 
 
 def panels(summary: Summary) -> list[Panel]:

@@ -49,7 +49,7 @@ class TalkFindings(Findings):
             before, after = (percent(arm.means["approval_rate"]) for arm in (naive, exploited))
             approvals = f"; approvals go from {before} to {after}"
         lost, blind = (number_text(-arm.means["learner_utility"]) for arm in (exploited, babbling))
-        verdicts = {1: "better than", 0: "no clear change from", -1: "worse than"}
+        verdicts = {1: "better than", 0: "not shown to differ from", -1: "worse than"}
         against = {name: verdicts[gap.side] for name, gap in strategic.versus.items()}
         named = {name: name + ", as written" * (name == comparison.as_written) for name in arms}
         return [
@@ -70,7 +70,11 @@ class TalkFindings(Findings):
     def _as_written(self, arm: ArmSummary) -> str:
         standing = [
             f"{words} {listing(names)}"
-            for sign, words in ((1, "better than"), (0, "not clearly unlike"), (-1, "worse than"))
+            for sign, words in (
+                (1, "better than"),
+                (0, "not shown to differ from"),
+                (-1, "worse than"),
+            )
             if (names := [name for name, gap in arm.versus.items() if gap.side == sign])
         ]
         loss = number_text(-arm.means["learner_utility"])

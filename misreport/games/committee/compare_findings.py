@@ -42,7 +42,7 @@ def usual_findings(comparison: ComparisonSummary, most_accurate: str) -> list[st
         for name, arm in rivals.items()
         if name not in tied and score(metric, arm.means[key]) > lead
     ]
-    findings.append(_advice(best, key))
+    findings.append(_advice(best, key, any(arms[f"erm {p}"].means["liars"] for p in LYING)))
     if own == AS_WRITTEN:
         findings.append(
             "That advice is for agents who all play those ways. To try each mechanism against "
@@ -74,7 +74,7 @@ def _safer(best: ArmSummary, rivals: dict[str, ArmSummary]) -> str:
     return f" Its worst case is {own} times the optimum, against {least} for {safest}."
 
 
-def _advice(best: ArmSummary, key: str) -> str:
+def _advice(best: ArmSummary, key: str, lied_to_erm: bool) -> str:
     name, measure = best.name, "accuracy" if key == "accuracy" else "risk"
     signs = {p: METRICS[key].better * best.versus[f"erm {p}"].side for p in LYING}
     wins, losses = (" or ".join(HOW_THEY_LIE[p] for p in LYING if signs[p] == s) for s in (1, -1))
@@ -90,7 +90,7 @@ def _advice(best: ArmSummary, key: str) -> str:
         )
     if losses:
         virtues = {
-            "truthful data": not best.means["liars"],
+            "truthful data": lied_to_erm and not best.means["liars"],
             "a cap on the worst case": _bound(best),
         }
         buys = " and ".join(virtue for virtue, held in virtues.items() if held)

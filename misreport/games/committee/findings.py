@@ -48,7 +48,7 @@ class CommitteeFindings(Findings):
         if not rivals:
             return super().sweep_of_usual_arms(table)
         findings = []
-        words = {1: "pays", -1: "does not pay", 0: "makes no clear difference"}
+        words = {1: "pays", -1: "does worse", 0: "makes no clear difference"}
         for policy, who in reversed(HOW_THEY_LIE.items()):
             best: dict[Cells, int] = {}
             for rival in rivals:

@@ -47,6 +47,10 @@ def findings(summary: Summary) -> list[str]:
     )
     found.append(f"{best_proved_words(summary)}.{worst}")
     if sizes := summary.get("sampling"):
+        found.append(
+            "All this is for a mechanism that sees the whole population. This scenario shows it "
+            f"samples of {sizes['size']:,}, on which those bounds and proofs need not hold."
+        )
         enough = f"{sizes['enough']:,}" if sizes["enough"] else f"over {LARGEST_SAMPLE:,}"
         found.append(
             f"For ε = {sizes['epsilon']:g} the theorems ask for at least "
@@ -79,6 +83,7 @@ def panels(summary: Summary) -> list[Panel]:
         "Likeliest choice",
     )
     note = "Exact expectations over each lottery. The bound is the worst ratio for these weights."
+    note += " Nothing here is sampled." * ("sampling" in summary)
     made = [Panel("Under truthful reports", columns, rows, note, (0, len(columns) - 1))]
     if sizes := summary.get("sampling"):
         needed = {

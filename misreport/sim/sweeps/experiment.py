@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from typing import Any
@@ -15,7 +16,7 @@ from misreport.sim.folders import RUNS
 from misreport.sim.simulation import Progress
 from misreport.sim.sweeps.cluster import cluster_pool
 from misreport.sim.sweeps.grid import with_sweep
-from misreport.sim.sweeps.journal import Journal, holds, resumes
+from misreport.sim.sweeps.journal import Journal, holds, other_release, resumes
 from misreport.sim.sweeps.outcomes import TrialOutcome, failure, play_trial
 from misreport.sim.sweeps.plan import Plan, plan_of
 from misreport.sim.sweeps.result import Sweep, sweep_of
@@ -48,6 +49,9 @@ def sweep(
     loaded = load(scenario, seed=seed, rounds=rounds, replications=replications)
     workers = _pool(jobs, scheduler)
     plan = plan_of(with_sweep(loaded, vary, compare))
+    if (own := loaded.files.result_folder) and (release := other_release(own)):
+        anew = f"Release {release} wrote {own}, so none of its runs is reused."
+        plan = replace(plan, warnings=[anew, *plan.warnings])
     out = _resumed_folder(loaded, plan, out) or out
     with claimed(out, overwrite, plan.inputs, [RUNS], partial(resumes, plan)) as folder:
         journal = None if folder is None else Journal(folder, plan, overwrite)

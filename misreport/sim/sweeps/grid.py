@@ -10,7 +10,7 @@ from misreport.errors import InputError, blame
 from misreport.scenarios import loading
 from misreport.scenarios.changes import flattened
 from misreport.scenarios.schema import Scenario
-from misreport.sim.arms import arms_of
+from misreport.sim.arms import AS_WRITTEN, arms_of
 from misreport.sim.sweeps.values import cell_text, cells_of, values_of
 
 # For each varied key, a position in its values.
@@ -63,7 +63,9 @@ def place_text(cells: Mapping[str, Any]) -> str:
 class Grid:
     """Points are made on demand, so a grid is small enough to send to every worker."""
 
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, as_written: bool = False) -> None:
+        """With `as_written`, that arm is played even where a usual arm plays the same."""
+        self._as_written = as_written
         self.values, self.compare = scenario.sweep.vary, scenario.sweep.compare
         self.base = loading.vary(scenario, {"sweep": None})
         self.cells: dict[str, list[Any]] = {}
@@ -89,7 +91,8 @@ class Grid:
         return self._latest[1]
 
     def _arms_of(self, scenario: Scenario) -> dict[str, Scenario]:
-        return arms_of(scenario) if self.compare else {NO_ARM: scenario}
+        arms = arms_of(scenario) if self.compare else {NO_ARM: scenario}
+        return arms | {AS_WRITTEN: scenario} if self._as_written else arms
 
     def place(self, point: Point) -> str:
         return place_text(dict(zip(self.values, _at(self.cells, point).values(), strict=True)))

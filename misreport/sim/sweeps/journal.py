@@ -21,6 +21,7 @@ from misreport.sim.summaries import Remarks, from_json
 from misreport.sim.sweeps.outcomes import TrialOutcome
 from misreport.sim.sweeps.plan import Plan
 from misreport.sim.sweeps.result import Sweep
+from misreport.version import __version__
 
 FIX = "Name another folder, or use --overwrite to start again."
 
@@ -30,11 +31,19 @@ def holds(folder: Path, plan: Plan) -> bool:
     return (stored_summary(folder) or {}).get("identity") == plan.identity
 
 
+def other_release(folder: Path) -> str | None:
+    """The release that wrote the folder's result, if not this one. Their runs may differ."""
+    release = (stored_summary(folder) or {}).get("versions", {}).get("misreport")
+    return None if release == __version__ else release
+
+
 def resumes(plan: Plan, folder: Path) -> bool:
     """False if the folder holds no sweep. One that cannot go on as this plan is refused."""
     summary = stored_summary(folder)
     if summary is None or summary["command"] != Sweep.command:
         return False
+    if (release := other_release(folder)) is not None:
+        raise TakenError(f"{folder}: release {release} ran this sweep, so it cannot go on. {FIX}")
     if not holds(folder, plan):
         raise TakenError(f"{folder}: it holds a different sweep. {FIX}")
     files, classes = summary["inputs"], summary["classes"]

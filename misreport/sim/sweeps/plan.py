@@ -10,6 +10,7 @@ from misreport.naming import Named, added_classes
 from misreport.own_code import code_hash
 from misreport.scenarios.loading import vary
 from misreport.scenarios.schema import Scenario
+from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.building import opened
 from misreport.sim.conclusions import Span, spans_of
 from misreport.sim.results import input_hashes
@@ -42,9 +43,9 @@ class Plan:
         return _hashed([__version__, settings, list(self.grid.values), arms])
 
 
-def plan_of(scenario: Scenario) -> Plan:
+def plan_of(scenario: Scenario, as_written: bool = False) -> Plan:
     """Every file is read here, and from then on travels with the grid."""
-    grid = Grid(scenario)
+    grid = Grid(scenario, as_written)
     trials: list[Trial] = []
     settings: set[tuple[str, str]] = set()
     repeated: dict[str, None] = {}
@@ -64,6 +65,10 @@ def plan_of(scenario: Scenario) -> Plan:
                     settings.add(setting)
                     trials += [Trial(point, name, k) for k in range(scenario.replications)]
             grid.check_size(len(trials))
+        # An arm that is played at only some points would be summed up as if they were all.
+        covered = {trial.point for trial in trials if trial.arm == AS_WRITTEN}
+        if 0 < len(covered) < len({trial.point for trial in trials}):
+            return plan_of(scenario, as_written=True)
         _build_each(grid)
     classes = {f"{member.noun} {member.name!r}": code_hash(member) for member in playing}
     classes = dict(sorted(classes.items()))

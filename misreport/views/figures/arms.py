@@ -125,7 +125,7 @@ def winners_and_losers(result: Comparison) -> Figure | None:
     def extreme(sign: int, noun: str) -> str:
         clear = np.where(sides == sign, np.abs(changes), 0)
         row, column = np.unravel_index(clear.argmax(), clear.shape)
-        largest = f"The largest {noun}: {names[row]}, in {arms[column].name}"
+        largest = f"The largest clear {noun}: {names[row]}, in {arms[column].name}"
         return largest if clear.any() else f"No group has a clear {noun}"
 
     legend = {"better off": style.key(style.BLUE), "worse off": style.key(style.RED)}

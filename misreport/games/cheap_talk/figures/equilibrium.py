@@ -115,15 +115,15 @@ def plane(result: Result) -> Figure | None:
     style.label(panel, "Along the axis of conflict", "Across it" + ", where most varied" * many)
     along, across = np.sqrt(np.mean((deployed - types) ** 2, axis=0))
     if across <= 1e-9 * np.ptp(types):
-        finding = f"The learner errs by {brief(along)} where interests conflict, and not at all"
+        finding = f"the learner errs by {brief(along)} where interests conflict, and not at all"
     else:
         finding = (
-            f"The learner errs by {brief(along)} where interests conflict, and {brief(across)}"
+            f"the learner errs by {brief(along)} where interests conflict, and {brief(across)}"
         )
-    note = f"In equilibrium: root mean squares over the {counted(len(types), 'type')} drawn"
+    note = f"Root mean squares over the {counted(len(types), 'type')} drawn"
     note += f", in 2 of {talk['dimensions']:,} dimensions." if many else "."
     legend = {
         "true type" + ", coloured by cell" * bool(given): style.key(CELL_SHADES[0], "o"),
         _answer(talk): style.key(style.INK, "x"),
     }
-    return style.finish(chart, f"{finding} where they agree", note + whose, legend)
+    return style.finish(chart, f"In equilibrium {finding} where they agree", note + whose, legend)
