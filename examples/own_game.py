@@ -70,7 +70,7 @@ class RatingModel(misreport.ReportingModel):
         self.metrics.update(score=score, distortion=abs(score - self.publish(truth)))
 
     def opinions(self, agents: np.ndarray) -> np.ndarray:
-        tastes = [self.setting.raters[group].taste for group in self.groups.of[agents]]
+        tastes = [self.group_keys(agent).taste for agent in agents]
         return self.streams.nature.normal(tastes, self.setting.spread).clip(0, TOP)
 
     def publish(self, ratings: np.ndarray) -> float:

@@ -117,10 +117,23 @@ class ReportingGame(Named):
         if name in (folders := _folders()):
             import_module(folders[name])
         game = cls.find(name)
-        for part in ("scenario", "model", "roles", "metrics"):
-            if not any(part in vars(base) for base in game.__mro__):
-                raise InputError(f"the game {name!r} declares no `{part}`. Add it to its class.")
+        if name not in folders:
+            game.check_declaration()
         return game()
+
+    @classmethod
+    def check_declaration(cls) -> None:
+        game = f"the game {cls.name!r}"
+        for part in ("scenario", "model", "roles", "metrics"):
+            if not hasattr(cls, part):
+                raise InputError(f"{game} declares no `{part}`. Add it to its class.")
+        if not isinstance(cls.roles, Sequence) or not cls.roles:
+            raise InputError(f"{game} needs its `roles` as a list, such as [Role(...)].")
+        for role in cls.roles:
+            if role.key not in cls.scenario.model_fields:
+                raise InputError(f"{game} has a role for {role.key!r}, which its scenario lacks.")
+        if not any(metric.better for metric in cls.metrics.values()):
+            raise InputError(f"{game} has no metric to rank arms by. Give one better=1 or -1.")
 
     @classmethod
     def known(cls) -> dict[str, type[Self]]:

@@ -38,6 +38,8 @@ class Named:
 
     @classmethod
     def register(cls) -> None:
+        if not hasattr(cls, "_members"):
+            raise InputError(f"{cls.__name__} has no family. Give its base class a `noun`.")
         taken = cls._members.get(cls.name, cls)
         if taken is not cls and built_in(taken):
             raise InputError(f"{cls.name!r} is a built-in {cls.noun}. Give yours another name.")

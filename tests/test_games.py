@@ -96,7 +96,7 @@ def test_a_users_game_takes_newcomers_and_runs_in_workers(film):
     model = misreport.build_model(film)
     model.step()
     next(iter(model.agents)).remove()
-    model.add_agents(3, group="critics")
+    model.add_agents(3, group="latecomers")
     model.step()
     assert [agent.utility <= 0 for agent in model.agents] == [True] * 27
 
@@ -118,6 +118,39 @@ def test_the_contract_catches_a_game_that_ignores_its_seed(film):
     rating.model = Shaky
     with pytest.raises(AssertionError, match="one seed must give one play"):
         check(rating)
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "message"),
+    [
+        (", better=-1", "", "no metric to rank arms by"),
+        ('    noun = "rater policy"', "    pass", "Truthful has no family"),
+        ('Role("raters"', 'Role("rater"', "a role for 'rater', which its scenario lacks"),
+        ("return self.show", "self.show", "observe_round must return self.show"),
+        ('fill("truth"', 'fill("opinion"', r"observe_round must set columns\['truth'\]"),
+        ("score=score, ", "", r"must set metrics\['score'\] to a number"),
+        ("score=score, ", "score=ratings, ", r"must set metrics\['score'\] to a number"),
+        ("report=ratings,", "report=ratings[1:],", "a row for each of the 25 agents"),
+        ("report=ratings,", "report=ratings, group=ratings,", "a name that the records do not use"),
+        ("-abs(score - truth)", "truth * np.nan", "one finite number as its utility"),
+    ],
+)
+def test_a_slip_in_a_users_game_gets_one_line(right, wrong, message):
+    names = {"__name__": "mine"}
+    with pytest.raises(misreport.InputError, match=message):
+        exec(OWN_GAME.read_text("utf-8").replace(right, wrong), names)
+        misreport.run(names["FILM"])
+
+
+def test_a_users_game_redraws_records_vectors_and_draws_gains_as_gains():
+    names = {"__name__": "mine"}
+    code = OWN_GAME.read_text("utf-8").replace("-abs(score - truth)", "1 + self.groups.of")
+    exec(code.replace("report=ratings,", "report=ratings, pair=np.c_[truth, ratings],"), names)
+    raters = [{"name": name, "count": 2} for name in "abc"]
+    result = misreport.run(names["FILM"] | {"redraw": True, "raters": raters, "spread": 0.1})
+    assert result.agents["truth"].nunique() == 6 * 60
+    assert np.array_equal([*result.agents["pair_vector"]], result.agents[["truth", "report"]])
+    assert misreport.figures(result)["groups"].finding.startswith("Best off: c, getting 3.")
 
 
 def test_no_shared_file_names_a_game():

@@ -1,6 +1,7 @@
 """Agents that are written the plain Mesa way, with a `step` of their own, as one more cohort."""
 
 import inspect
+from collections.abc import Mapping
 from typing import Any
 
 from misreport.agents.policies import Policy
@@ -12,8 +13,9 @@ class OwnStep(Policy):
 
     learns = False
 
-    def __init__(self, agent_class: Any) -> None:
-        self.agent_class = agent_class
+    def __init__(self, agent_class: Any, options: Mapping[str, Any] | None = None) -> None:
+        """`options` are the keywords with which such agents are made."""
+        self.agent_class, self.options_given = agent_class, dict(options or {})
         self.watches = getattr(agent_class, "watches", False)
         self.sequential = getattr(agent_class, "sequential", False)
 

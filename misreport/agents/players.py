@@ -67,7 +67,7 @@ class Reporter(Player):
 
     def __init__(self, model: Any, group: str | None = None) -> None:
         """It joins this group, by default the first, from the next round on."""
-        if model.reporters.is_complete:
+        if not model.reporters.unmade:
             model.check_joining(type(self), 1)
         super().__init__(model)
         self._index = model.reporters.admit(self, group)
@@ -117,7 +117,7 @@ class Reporter(Player):
     @report.setter
     def report(self, report: Any) -> None:
         if self._turn is None and report is not None:
-            raise AttributeError("report is a result of play, so only its own step can set it")
+            raise AttributeError("report is a result of play, which only model.step() brings about")
         self._proposal = report
 
     @property

@@ -59,13 +59,16 @@ class Roster(Generic[P]):
     def enlist(self, policy: str | P, options: Mapping[str, Any] | None = None) -> int:
         """The place of this policy in `policies`, added if it is new."""
         own = agent_class_of(self.family, policy)
+        options = policy.options_given if isinstance(policy, OwnStep) else options or {}
         for place, known in enumerate(self.policies):
-            named = str(known) == policy and self._options[place] == (options or {})
-            if known is policy or (named if own is None else agent_class_of(None, known) is own):
+            same = str(known) == policy if own is None else agent_class_of(None, known) is own
+            if known is policy or (same and self._options[place] == options):
                 return place
         count = len(self.places)
-        made = OwnStep(own) if own else ready(self.family, policy, options, count, self._rng)
-        self._options.append((options or {}) if isinstance(policy, str) else None)
+        made = (
+            OwnStep(own, options) if own else ready(self.family, policy, options, count, self._rng)
+        )
+        self._options.append(options if own or isinstance(policy, str) else None)
         self.policies.append(made)  # type: ignore[arg-type]
         return len(self.policies) - 1
 

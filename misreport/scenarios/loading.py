@@ -118,7 +118,11 @@ def _misplaced(error: Mapping[str, Any], schema: type[Scenario]) -> str | None:
     """In TOML, a key added at the end of a file falls into the last table."""
     key = getattr(error.get("ctx", {}).get("error"), "stray_key", None)
     if error["loc"] and key in schema.known_keys():
-        return f"{key!r} is a key of the whole scenario. Move it above the first [table]."
+        fixed = ", which no event changes" * (error["loc"][0] == "events")
+        when = " to set it from the start" * bool(fixed)
+        return (
+            f"{key!r} is a key of the whole scenario{fixed}. Move it above the first [table]{when}."
+        )
     return None
 
 

@@ -25,14 +25,15 @@ def convergence(model: ReportingModel, rounds: Mapping[str, Array]) -> Convergen
     for policy in model.roster.shares():
         watched[Metric(f"The share of {policy}", "%")] = rounds[f"share:{policy}"]
     tail = slice((start + model.round) // 2, None)
-    return by_drift({metric: values[tail] for metric, values in watched.items()})
+    return by_drift({metric: values[tail] for metric, values in watched.items()}, start > 0)
 
 
-def by_drift(series: Mapping[Metric, Array]) -> Convergence:
+def by_drift(series: Mapping[Metric, Array], after_event: bool = False) -> Convergence:
     """A statistical judgement on the later half of the rounds."""
     count = len(next(iter(series.values())))
     if count < FEWEST_ROUNDS:
-        return Convergence("neither", f"it takes {2 * FEWEST_ROUNDS} rounds to tell")
+        since = " from the last event" * after_event
+        return Convergence("neither", f"it takes {2 * FEWEST_ROUNDS} rounds{since} to tell")
     drifting = []
     for metric, values in series.items():
         words = metric.in_words[0].lower() + metric.in_words[1:]

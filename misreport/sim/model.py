@@ -1,5 +1,7 @@
 """The Mesa model that every game builds on. A round is observe, decide, resolve."""
 
+import gc
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count
@@ -20,6 +22,7 @@ from misreport.own_code import located
 from misreport.scenarios.groups import Groups
 from misreport.scenarios.schema import Scenario, group_names
 from misreport.scenarios.sources import Sources
+from misreport.sim.checks import check_observed, check_resolved, checked_count
 from misreport.sim.lessons import Lesson, Lessons
 from misreport.sim.reporters import Reporters
 from misreport.sim.reporting import Reporting
@@ -66,6 +69,7 @@ class ReportingModel(Reporting, mesa.Model):
         for event in setting.events:
             self._events.setdefault(event.round, []).append(event)
         self.populate()
+        self._unread_keys = set(type(setting).model_fields) - set(dir(self))
 
     # The rules of a round.
 
@@ -84,6 +88,10 @@ class ReportingModel(Reporting, mesa.Model):
 
     def begin_round(self) -> None:
         """Agents copy one another on last round's utilities, and then the round's events happen."""
+        for key in self._unread_keys & vars(self).keys():
+            self._unread_keys.remove(key)
+            fix = "Pass it to build_model, or change it with an event."
+            warnings.warn(f"Setting model.{key} does not change the game. {fix}", stacklevel=2)
         self.settle()
         if self.round:
             self.reporters.imitate(self.columns["utility"])
@@ -100,6 +108,8 @@ class ReportingModel(Reporting, mesa.Model):
 
     def decide_round(self, observations: list[Observation]) -> Array:
         """Everyone's reports, in the shape of the truth."""
+        if self.round == 1:
+            check_observed(self, observations)
         truth = self.columns["truth"]
         reports = np.empty(truth.shape)
         for seen in observations:
@@ -112,10 +122,8 @@ class ReportingModel(Reporting, mesa.Model):
 
     def end_round(self) -> None:
         """Note how each policy and group did, and let those who learn hear of it."""
-        for name in {"report", "utility"} - self.columns.keys():
-            raise InputError(
-                f"the {self.setting.game} game's `resolve_round` must set columns[{name!r}]."
-            )
+        if self.round == 1:
+            check_resolved(self)
         self.metrics.update({f"share:{p}": share for p, share in self.roster.shares().items()})
         for means in self.group_utilities():
             if len(means) <= MOST_GROUPS:
@@ -127,12 +135,21 @@ class ReportingModel(Reporting, mesa.Model):
     # What a game may use or change in a round.
 
     def fill(self, name: str, make: Callable[[Array], Array]) -> Array:
-        """A column that agents keep. `make` gives the rows of those who have none yet."""
-        held = self.columns.get(name, np.empty(0))
+        """A column that agents keep. `make` gives the rows of those who have none yet.
+
+        If the scenario sets `redraw`, nobody keeps a truth.
+        """
+        redrawn = name == "truth" and self.setting.redraw
+        held = self.columns[name] if name in self.columns and not redrawn else np.empty(0)
         if len(lacking := np.arange(len(held), len(self.groups.of))):
             made = make(lacking)
             held = self.columns[name] = np.concatenate([held, made]) if len(held) else made
         return held
+
+    def group_keys(self, agent: int) -> Any:
+        """The scenario's entry for an agent's group. A group that it lacks takes the first's."""
+        sections, group = self.setting.reporters, self.groups.of[agent]
+        return sections[group if group < len(sections) else 0]
 
     def show(self, view_of: Callable[[Array], View]) -> list[Observation]:
         """An observation for each cohort, given the view of any agents."""
@@ -210,18 +227,26 @@ class ReportingModel(Reporting, mesa.Model):
         makers = [
             self._maker(section.policy, section.options) for section in self.setting.reporters
         ]
-        for group in self.groups.of.tolist():
-            kind, options = makers[group]
-            kind(self, **options)
+        # Agents make no garbage, and searching them for it would take a third of the time.
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            for group in self.groups.of.tolist():
+                kind, options = makers[group]
+                kind(self, **options)
+        finally:
+            if collecting:
+                gc.enable()
 
     def _maker(self, policy: Any, options: Mapping[str, Any] | None) -> tuple[Any, dict[str, Any]]:
         own = agent_class_of(self.roster.family, policy)
         if own is None:
             return self.reporter_class, {}
-        named = isinstance(policy, str)
-        return own, self.roster.family.find(policy).check(options or {}) if named else dict(
-            options or {}
-        )
+        if isinstance(policy, str):
+            return own, self.roster.family.find(policy).check(options or {})
+        named = self.roster.family.known().get(str(policy))
+        given = policy.options_given
+        return own, named.check(given) if agent_class_of(None, named) is own else given
 
     def add_agents(
         self,
@@ -238,9 +263,12 @@ class ReportingModel(Reporting, mesa.Model):
         """
         checked_count(count)
         if isinstance(policy, type) and issubclass(policy, Reporter):
-            policy = OwnStep(policy)
-        if policy is None:
+            policy, options = OwnStep(policy, options), None
+        elif policy is None:
             policy = self.roster.policies[self.reporters.usual_place(group)]
+            policy = str(policy) if options else policy
+        elif options and not isinstance(policy, str):
+            raise InputError("options go with a policy's name. An instance already has its own.")
         kind, given = self._maker(policy, options)
         self.check_joining(kind, count)
         place = self.reporters.roster.enlist(policy, options)
@@ -317,9 +345,3 @@ class ReportingModel(Reporting, mesa.Model):
     def close(self) -> None:
         """Let the model be freed. Mesa 3.3 otherwise keeps every model alive."""
         getattr(mesa.Agent, "_ids", {}).pop(self, None)
-
-
-def checked_count(count: Any) -> int:
-    if not isinstance(count, int | np.integer) or count < 0:
-        raise InputError(f"count: must be a whole number from 0; got {count!r}.")
-    return int(count)

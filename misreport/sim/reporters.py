@@ -10,7 +10,7 @@ import numpy as np
 
 from misreport import limits
 from misreport.agents.imitation import Fermi, Network
-from misreport.agents.own_step import OwnStep
+from misreport.agents.own_step import OwnStep, agent_class_of
 from misreport.agents.players import Reporter
 from misreport.agents.roster import Roster
 from misreport.agents.turnover import Turnover
@@ -43,6 +43,7 @@ class Reporters:
         self.roster.assign(slice(None), np.array(self._first_places)[groups.of])
         self.numbers = np.arange(count, dtype=np.int32)
         self.ever = self._first_count = count
+        self.unmade = count  # how many of the scenario's own agents are still to be made
         self.network: Network | None = None
         self.imitation: Fermi | None = None
         self._seated: list[Reporter] = []
@@ -59,11 +60,6 @@ class Reporters:
 
     def __getitem__(self, index: int) -> Reporter:
         return self._seated[index]
-
-    @property
-    def is_complete(self) -> bool:
-        """Whether all the scenario's own agents have been made."""
-        return len(self._seated) == len(self.numbers)
 
     @property
     def is_original(self) -> bool:
@@ -97,6 +93,8 @@ class Reporters:
             self.imitation.revise(self.roster, utilities, self._streams.social)
 
     def switch(self, indices: Array, policy: Any, options: Mapping[str, Any] | None = None) -> None:
+        if options and agent_class_of(self.roster.family, policy):
+            raise InputError(f"'{policy}' is a class of agent, so its options cannot change later.")
         place = self.roster.enlist(policy, options)
         self._check_able((self._seated[index] for index in indices), place)
         self.roster.assign(indices, place)
@@ -127,9 +125,10 @@ class Reporters:
 
     def admit(self, agent: Reporter, group: str | None) -> int | None:
         """The new agent's index, if it is one of the scenario's own; a newcomer gets one later."""
-        if not self.is_complete:
+        if self.unmade:
+            self.unmade -= 1
             self._seated.append(agent)
-            return len(self._seated) - 1
+            return self.ever - self.unmade - 1
         if self._expected is not None:
             self._joining[agent] = self._expected
         elif type(agent).step is mesa.Agent.step:

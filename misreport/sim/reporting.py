@@ -40,7 +40,8 @@ class Reporting:
     def records(self, vectors: bool) -> dict[str, Array | Groups]:
         """The last round, a row for each reporting agent. By default, every column of numbers."""
         flat = {name: column for name, column in self.columns.items() if column.ndim == 1}
-        return {**self.groups_and_policies(), **flat}
+        wide = {f"{n}_vector": c for n, c in self.columns.items() if c.ndim == 2 and vectors}
+        return {**self.groups_and_policies(), **flat, **wide}
 
     def groups_and_policies(self) -> dict[str, Array | Groups]:
         roster = self.reporters.roster

@@ -1,4 +1,4 @@
-"""A game plays alike for one seed, pickles in mid-run, and measures what it declares."""
+"""A game plays alike for one seed, and pickles in mid-run."""
 
 from collections.abc import Mapping
 from contextlib import closing
@@ -35,11 +35,7 @@ def _check_play(subject: str, scenario: Scenario) -> None:
     with opened(scenario) as model, opened(scenario) as twin:
         opening = _played(model)
         expect(alike(_played(twin), opening), subject, "one seed must give one play; use streams")
-        unmeasured = set(model.measured()) - model.metrics.keys()
-        expect(not unmeasured, subject, f"each round must measure {sorted(unmeasured)}")
-        utilities = model.columns["utility"]
-        each = utilities.shape == (len(model.reporters),) and np.isfinite(utilities).all()
-        expect(each, subject, "it must give a finite utility for each agent")
+        expect(np.isfinite(opening).all(), subject, "it must give each agent a finite utility")
         with closing(travelled(model)) as copy:
             same = alike(_played(copy), _played(model))
         expect(same, subject, "a pickled copy must play on alike")

@@ -66,6 +66,8 @@ def colours(names: Iterable[Any]) -> dict[Any, str]:
     chosen = {name: colour(name) for name in names}
     taken = {chosen[name] for name in chosen if name in _FIXED}
     for name in (name for name in chosen if name not in _FIXED):
+        if taken & {GREEN, TEAL}:  # which are hard to tell apart
+            taken |= {GREEN, TEAL}
         if chosen[name] in taken:
             chosen[name] = next((shade for shade in PALETTE if shade not in taken), chosen[name])
         taken.add(chosen[name])

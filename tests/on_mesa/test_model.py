@@ -139,3 +139,10 @@ def test_a_redefined_concept_class_is_used_afresh():
         type("Mine", (misreport.Pool,), members)
         scenario = {"game": "labeling", "profile": {"labels": [[1]]}, "concepts": {"kind": "mine"}}
         assert misreport.solve(scenario).summary["optimal_risk"] == 1 - label
+
+
+def test_setting_a_scenarios_key_on_the_model_is_not_ignored_in_silence():
+    model = misreport.build_model(talk())
+    model.bias = 0.3
+    with pytest.warns(UserWarning, match=r"model\.bias does not change the game"):
+        model.step()

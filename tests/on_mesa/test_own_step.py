@@ -105,3 +105,13 @@ def test_one_data_collector_serves_every_agent(scenario):
     assert table.loc[1].iloc[:2].notna().all(axis=None)
     assert table.loc[1, "regret"].iloc[2:].isna().all()
     assert table.loc[1, onlooker.unique_id].isna().all()
+
+
+def test_newcomers_get_their_groups_options_which_no_event_can_change(shader):
+    users = [{"policy": "shader", "count": 2, "options": {"times": 4}}]
+    model = misreport.build_model(talk(users))
+    added = [*model.add_agents(1), *model.add_agents(1, options={"times": 5})]
+    assert [agent.times for agent in added] == [4, 5]
+    events = [{"round": 2, "policy": "shader", "options": {"times": 2}}]
+    with pytest.raises(misreport.InputError, match="its options cannot change later"):
+        misreport.run(talk(users, events=events))

@@ -194,3 +194,20 @@ def test_mesas_own_ways_to_make_and_remove_agents_work():
     model.step()
     assert len(model.users) == len(model.agents_by_type[misreport.User]) == 5
     assert all(isinstance(user, mesa.Agent) and user.report == user.truth for user in model.users)
+
+
+def test_replacing_users_one_by_one_keeps_the_learners_even():
+    model = played(talk(learners=[{"count": 3}], count=6))
+    for _ in range(6):
+        model.users[0].remove()
+        model.add_agents(1)
+        model.step()
+        assert [learner.users for learner in model.learners] == [2, 2, 2]
+
+
+def test_options_for_newcomers_are_used_or_refused():
+    model = played(talk("exaggerate", count=2))
+    (newcomer,) = model.add_agents(1, options={"times": 3})
+    assert (newcomer.policy.times, model.users[0].policy.times) == (3, 1)
+    with pytest.raises(misreport.InputError, match="options go with a policy's name"):
+        model.add_agents(1, newcomer.policy, options={"times": 2})

@@ -49,9 +49,11 @@ class Matcher:
             self._make_room()
 
     def follow(self, turnover: Turnover) -> None:
-        places = np.arange(turnover.added) + turnover.kept.sum()
-        dealt = self._serving[places % len(self._serving)]
-        self.learner_of = np.append(self.learner_of[turnover.kept], dealt)
+        """Newcomers go to the learners in turn, beginning with those who have the fewest users."""
+        staying = self.learner_of[turnover.kept]
+        loads = np.bincount(staying, minlength=self._serving[-1] + 1)[self._serving]
+        dealt = np.resize(self._serving[loads.argsort(kind="stable")], turnover.added)
+        self.learner_of = np.append(staying, dealt)
         self._values = np.pad(self._values[turnover.kept], ((0, turnover.added), (0, 0)))
 
     def match(self, rng: np.random.Generator) -> None:

@@ -19,8 +19,9 @@ from misreport.games.cheap_talk.reporting import VECTORS, TalkReporting
 from misreport.games.cheap_talk.talk import information, talk_of
 from misreport.mechanisms.cheap_talk.rules import Rule
 from misreport.scenarios.schema import group_names
+from misreport.sim.checks import checked_count
 from misreport.sim.lessons import Lesson
-from misreport.sim.model import Observation, ReportingModel, checked_count
+from misreport.sim.model import Observation, ReportingModel
 
 
 class TalkModel(TalkReporting, ReportingModel):

@@ -14,6 +14,9 @@ from misreport.views.figures.parts import brief, dots_at, segments
 from misreport.views.layouts import graph_layout
 from misreport.views.records import part_of
 
+LOSSES = "Mean loss, judged by the truth (less is better)", "losing", "loses"
+UTILITIES = "Mean utility, judged by the truth (more is better)", "getting", "gets"
+
 
 def network(result: Result) -> Figure | None:
     """Who can copy whom, coloured by the policy that each plays in the last round."""
@@ -43,19 +46,21 @@ def network(result: Result) -> Figure | None:
 
 
 def groups(result: Result) -> Figure | None:
-    """Each group's mean loss."""
-    summary = result.summary
-    losses = {name: -utility for name, utility in summary["groups"].items() if known(utility)}
-    if len(losses) < 3 or not any(losses.values()):
+    """Each group's mean utility; as a loss, where none is above 0."""
+    means = {name: mean for name, mean in result.summary["groups"].items() if known(mean)}
+    if len(means) < 3 or not any(means.values()):
         return None
-    chart, (panel,) = style.new_figure(height=parts.rows_height(len(losses), 0.26))
-    bars = panel.barh(range(len(losses)), list(losses.values()), 0.72, color=style.SKY)
-    panel.bar_label(bars, [brief(loss) for loss in losses.values()], padding=3, size=style.SMALL)
+    losing = max(means.values()) <= 0
+    shown = {name: -mean if losing else mean for name, mean in means.items()}
+    chart, (panel,) = style.new_figure(height=parts.rows_height(len(shown), 0.26))
+    bars = panel.barh(range(len(shown)), list(shown.values()), 0.72, color=style.SKY)
+    panel.bar_label(bars, [brief(value) for value in shown.values()], padding=3, size=style.SMALL)
     panel.margins(x=0.12)
-    parts.name_rows(panel, list(losses))
-    style.label(panel, "Mean loss, judged by the truth (less is better)")
-    best, worst = (pick(losses, key=losses.__getitem__) for pick in (min, max))
-    least, most = brief(losses[best]), brief(losses[worst])
-    finding = f"Best off: {best}, losing {least}. Worst off: {worst}, losing {most}"
+    parts.name_rows(panel, list(shown))
+    axis, having, has = LOSSES if losing else UTILITIES
+    style.label(panel, axis)
+    best, worst = (pick(means, key=means.__getitem__) for pick in (max, min))
+    top, bottom = brief(shown[best]), brief(shown[worst])
+    finding = f"Best off: {best}, {having} {top}. Worst off: {worst}, {having} {bottom}"
     note = f"Means over {result.rounds_covered}."
-    return style.finish(chart, finding if least != most else f"Every group loses {most}", note)
+    return style.finish(chart, finding if top != bottom else f"Every group {has} {top}", note)
