@@ -80,34 +80,45 @@ class Selection:
 
     def __init__(self, agents: Array | None) -> None:
         self._agents = agents
-        self._names: dict[str, tuple[Any, pa.Array]] = {}
+        self._latest: dict[str, tuple[Any, pa.Array]] = {}
 
     def batch(self, model: ReportingModel, vectors: bool = False) -> pa.RecordBatch:
         numbers: Array = model.reporters.numbers
         rows = (
             slice(None) if self._agents is None else np.flatnonzero(np.isin(numbers, self._agents))
         )
-        columns = {
-            "round": np.full(len(numbers[rows]), model.round, np.int32),
-            "agent": numbers[rows],
-        }
+        columns = {"agent": self._repeating("agent", numbers[rows])}
         for name, values in model.records(vectors).items():
-            columns[name] = self._column(name, values, rows)
-        return pa.record_batch(columns)
+            if isinstance(values, Groups):
+                columns[name] = self._repeating(name, values.of[rows], values.names)
+            elif name in model.repeating_columns:
+                columns[name] = self._repeating(name, values[rows])
+            else:
+                columns[name] = _column(values[rows])
+        rounds = _column(np.full(len(columns["agent"]), model.round, np.int32))
+        return pa.RecordBatch.from_arrays([rounds, *columns.values()], ["round", *columns])
 
-    def _column(self, name: str, values: Array | Groups, rows: Array | slice) -> pa.Array:
-        if isinstance(values, Groups):
-            if self._names.get(name, (None,))[0] is not values.names:
-                self._names[name] = values.names, pa.array(values.names, pa.string())
-            places = values.of[rows].astype(np.int32)
-            coded = pa.DictionaryArray.from_arrays(places, self._names[name][1], safe=False)
-            few = self._agents is not None and len(values.names) > len(places)
-            return coded.dictionary_decode().dictionary_encode() if few else coded
-        # Arrow would share the model's memory, and a record must not change afterwards.
-        copied = np.array(values[rows], order="C")
-        if copied.ndim == 1:
-            return pa.array(copied)
-        return pa.FixedSizeListArray.from_arrays(copied.ravel(), copied.shape[1])
+    def _repeating(self, name: str, values: Array, names: Any = None) -> pa.Array:
+        """Rounds share a column for as long as it stays the same. `names` decode its values."""
+        content, latest = (values.tobytes(), names), self._latest.get(name)
+        if latest is None or latest[0] != content:
+            column = _column(values) if names is None else self._coded(values, names)
+            latest = self._latest[name] = content, column
+        return latest[1]
+
+    def _coded(self, places: Array, names: Any) -> pa.Array:
+        known = pa.array(names, pa.string())
+        coded = pa.DictionaryArray.from_arrays(places.astype(np.int32), known, safe=False)
+        few = self._agents is not None and len(names) > len(places)
+        return coded.dictionary_decode().dictionary_encode() if few else coded
+
+
+def _column(values: Array) -> pa.Array:
+    # Arrow would share the model's memory, and a record must not change afterwards.
+    copied = np.array(values, order="C")
+    if copied.ndim == 1:
+        return pa.array(copied)
+    return pa.FixedSizeListArray.from_arrays(copied.ravel(), copied.shape[1])
 
 
 class AgentLog:

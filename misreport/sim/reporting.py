@@ -47,7 +47,9 @@ class Reporting:
         roster = self.reporters.roster
         names = [str(policy) for policy in roster.policies]
         distinct = list(dict.fromkeys(names))
-        places = np.array([distinct.index(name) for name in names])[roster.places]
+        places = roster.places
+        if len(distinct) < len(names):
+            places = np.array([distinct.index(name) for name in names])[places]
         return {"group": self.reporters.groups, "policy": Groups(distinct, places)}
 
     def remarks(self) -> Remarks:
