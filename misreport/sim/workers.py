@@ -150,6 +150,7 @@ class _LocalPool:
     def __init__(self, jobs: int) -> None:
         self._jobs = jobs
         self._executors: dict[int, Any] = {}
+        self._latest: dict[int, Future[Any]] = {}
 
     def workers(self) -> Sequence[int]:
         return range(self._jobs)
@@ -163,9 +164,15 @@ class _LocalPool:
             self._executors[worker] = ProcessPoolExecutor(
                 1, initializer=_start_worker, initargs=(os.getpid(), payload), env=threads
             )
-        return self._executors[worker].submit(_perform_locally, task)
+        self._latest[worker] = self._executors[worker].submit(_perform_locally, task)
+        return self._latest[worker]
 
     def close(self) -> None:
+        # joblib's thread prints a KeyError if it is stopped with a task that it has not yet taken.
+        due = time.monotonic() + 2 * POLL_SECONDS
+        for future in self._latest.values():
+            while not (future.running() or future.done()) and time.monotonic() < due:
+                time.sleep(0.001)
         for executor in self._executors.values():
             executor.shutdown(kill_workers=True)
 

@@ -66,10 +66,11 @@ def colours(names: Iterable[Any]) -> dict[Any, str]:
     chosen = {name: colour(name) for name in names}
     taken = {chosen[name] for name in chosen if name in _FIXED}
     for name in (name for name in chosen if name not in _FIXED):
-        if taken & {GREEN, TEAL}:  # which are hard to tell apart
-            taken |= {GREEN, TEAL}
-        if chosen[name] in taken:
-            chosen[name] = next((shade for shade in PALETTE if shade not in taken), chosen[name])
+        # The two greens are hard to tell apart, so the second is a last resort.
+        shunned = taken | {GREEN, TEAL} if taken & {GREEN, TEAL} else taken
+        if chosen[name] in shunned:
+            free = [shade for shade in PALETTE if shade not in taken]
+            chosen[name] = min(free, key=shunned.__contains__, default=chosen[name])
         taken.add(chosen[name])
     return chosen
 
