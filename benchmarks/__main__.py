@@ -7,7 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 from benchmarks.harness import SkippedError, measured
 
-SUITES = ("engine", "footprint", "solvers", "peer", "concepts", "training", "sweeps")
+SUITES = ("engine", "footprint", "solvers", "peer", "concepts", "training", "lending", "sweeps")
 
 
 def main() -> None:

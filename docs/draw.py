@@ -9,6 +9,6 @@ IMAGES = Path(__file__).with_name("images")
 if __name__ == "__main__":
     IMAGES.mkdir(exist_ok=True)
     loans = misreport.figures(misreport.compare("loan-scoring"))
-    loans["reports"].savefig(IMAGES / "loan-scoring.png", dpi=110)
+    loans["arms"].savefig(IMAGES / "loan-scoring.png", dpi=110)
     strike = misreport.figures(misreport.sweep("ratio-by-mu"))
     strike["curves"].savefig(IMAGES / "ratio-by-mu.png", dpi=110)

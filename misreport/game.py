@@ -181,7 +181,11 @@ class ReportingGame(Named):
 
     def focused(self, place: str, measured: Collection[str]) -> list[str]:
         """The measured metrics for one of the places that `Focus` names."""
-        return [name for name in getattr(self.focus, place) or self.metrics if name in measured]
+        wanted = getattr(self.focus_for(measured), place) or self.metrics
+        return [name for name in wanted if name in measured]
+
+    def focus_for(self, measured: Collection[str]) -> Focus:
+        return self.focus
 
     def usual_arms(self, scenario: Any) -> Mapping[str, Changes]:
         return self.arms or {

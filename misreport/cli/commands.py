@@ -85,19 +85,38 @@ def list_(plugins: Plugins = None, as_json: AsJson = False) -> None:
 
 @app.command()
 def new(
-    scenario: Annotated[str, Argument(metavar="SCENARIO", help="A bundled name.")],
+    scenario: Annotated[
+        str, Argument(metavar="SCENARIO", help="A bundled name; or with --target, your table.")
+    ],
     path: Annotated[Path | None, Argument(help="By default, SCENARIO.toml.")] = None,
+    target: Annotated[str | None, Option(metavar="COLUMN", help="The table's outcome.")] = None,
+    by: Annotated[str | None, Option(metavar="COLUMN", help="Who supplied each row.")] = None,
+    positive: Annotated[str | None, Option(metavar="LABEL", help="The good outcome.")] = None,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write a commented copy of a bundled scenario, to edit."""
+    """Write a commented scenario to edit: a bundled one, or one for your own table of loans."""
     from misreport.scenarios.bundled import bundled
 
-    if scenario not in bundled():
+    is_table = any((target, by, positive)) or (
+        scenario not in bundled() and Path(scenario).is_file()
+    )
+    if is_table and not (target and by):
+        raise InputError(
+            f"{scenario}: give --target and --by, the columns of outcome and supplier."
+        )
+    if not is_table and scenario not in bundled():
         raise unknown("bundled scenario", scenario, bundled())
-    path = (path or Path()) / f"{scenario}.toml" if path is None or path.is_dir() else path
-    with claimed_file(path, overwrite) as file:
-        write_bytes(file or path, bundled()[scenario].encode())
+    name = f"{Path(scenario).name.partition('.')[0]}.toml"
+    path = (path or Path()) / name if path is None or path.is_dir() else path
+    with claimed_file(path, overwrite, [scenario] * is_table) as file:
+        if target and by:
+            from misreport.games.cheap_talk.starter import starter
+
+            text = starter(Path(scenario), target, by, positive, path.parent)
+        else:
+            text = bundled()[scenario]
+        write_bytes(file or path, text.encode())
     print_written([path], as_json, f". Edit it, then: misreport compare {path}")
 
 

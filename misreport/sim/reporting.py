@@ -9,7 +9,7 @@ from misreport.arrays import Array, spread
 from misreport.scenarios.groups import Groups
 from misreport.scenarios.schema import Scenario
 from misreport.scenarios.sources import Sources
-from misreport.sim.summaries import Convergence, Remarks
+from misreport.sim.summaries import Convergence, Remarks, Segments
 
 if TYPE_CHECKING:
     from misreport.sim.reporters import Reporters
@@ -71,6 +71,10 @@ class Reporting:
         return Convergence(
             "settled", "policies are fixed, so only the random draws differ by round"
         )
+
+    def segments(self) -> Segments:
+        """The metrics of parts of the data, over the rounds after the warm-up."""
+        return {}
 
     def details(self) -> dict[str, Any]:
         """The game's own entries in the summary of a run."""

@@ -61,6 +61,7 @@ def summarise(model: ReportingModel, rounds: Mapping[str, Array]) -> RunSummary:
         shares_changed=any(np.ptp(values) > 0 for values in shares.values()),
         convergence=convergence(model, rounds),
         exact_regret=bool(model.exact_regret) if "regret" in model.columns else None,
+        segments=model.segments() or None,
     )
 
 

@@ -14,6 +14,8 @@ from misreport.sim.conclusions import rounds_words
 from misreport.sim.intervals import Estimate
 
 T = TypeVar("T")
+# Metrics for parts of the data: by column, then by that column's value, then by metric.
+Segments = Mapping[str, Mapping[str, Mapping[str, Any]]]
 _adapter: Any = cache(TypeAdapter)
 
 
@@ -57,6 +59,7 @@ class RunSummary:
     shares_changed: bool
     convergence: Convergence
     exact_regret: bool | None = None
+    segments: Segments | None = None
     details: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
@@ -103,6 +106,7 @@ class ArmSummary:
     versus: Mapping[str, Estimate]
     groups: Mapping[str, GroupChange]
     convergence: Mapping[str, int]
+    segments: Mapping[str, Mapping[str, Mapping[str, Estimate]]] = field(default_factory=dict)
 
     @property
     def means(self) -> dict[str, Any]:

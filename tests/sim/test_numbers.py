@@ -162,7 +162,7 @@ def test_regret_shows_a_lie_that_the_labelers_search_misses():
 
 
 def test_the_learners_saving_agrees_across_commands_and_with_switching():
-    scenario = misreport.load("loan-scoring", rounds=40)
+    scenario = misreport.load("loan-bootstrap", rounds=40)
     audit, run = misreport.audit(scenario), misreport.run(scenario).summary
     switched = misreport.load(scenario, {"learners.policy": "regressor", "warmup": 20})
     saved = misreport.run(switched).summary["learner_utility"] - run["learner_utility"]

@@ -75,7 +75,7 @@ def test_an_unsettled_noisy_search_is_not_called_babbling(monkeypatch):
 
 
 def test_the_search_has_no_regret_where_the_papers_partition_has():
-    answer = misreport.solve(misreport.load("loan-scoring", {"disclosure": "search"})).summary
+    answer = misreport.solve(misreport.load("loan-bootstrap", {"disclosure": "search"})).summary
     paper = answer["paper_partition"]
     assert answer["epsilon_ic"] == 0 < paper["epsilon_ic"] and answer["cells"] >= 2
     assert answer["held_out"]["learner_loss"] > 0 and paper["held_out"]["learner_loss"] > 0

@@ -1,9 +1,19 @@
 """Cheap talk: each user reports on a private dataset, and a learner deploys a model for it."""
 
+from collections.abc import Collection
+
 from misreport.agents.policies import LearnerPolicy
 from misreport.game import Focus, Pairings, ReportingGame, Role, deferred
 from misreport.games.cheap_talk.metrics import METRICS
 from misreport.games.cheap_talk.schema import TalkScenario
+
+WITH_STAKES = Focus(
+    arms=("profit", "approval_rate", "bad_rate", "extra_approvals"),
+    rounds=("profit", "approval_rate", "information", "user_regret"),
+    sweep=("profit", "approval_rate", "bad_rate", "information"),
+    replay=("profit", "approval_rate"),
+    convergence=("user_utility", "learner_utility"),
+)
 
 
 class CheapTalk(ReportingGame):
@@ -16,7 +26,7 @@ class CheapTalk(ReportingGame):
         Role("learners", "learner", naive="credulous", strategic="equilibrium"),
     )
     metrics = METRICS
-    headlines = ("learner_utility",)
+    headlines = ("profit", "learner_utility")
     focus = Focus(
         arms=(
             "user_utility",
@@ -50,3 +60,6 @@ class CheapTalk(ReportingGame):
     audit = deferred(f"{__name__}.audit:AUDIT")
     disclose = deferred(f"{__name__}.disclose:disclose")
     to_efg = deferred(f"{__name__}.solve:to_efg")
+
+    def focus_for(self, measured: Collection[str]) -> Focus:
+        return WITH_STAKES if "profit" in measured else self.focus

@@ -6,9 +6,10 @@ from misreport.games.cheap_talk.model import TalkModel
 from misreport.games.cheap_talk.schema import Size
 from misreport.scenarios.loading import vary
 from misreport.scenarios.schema import Scenario
+from misreport.sim.metrics import percent
 from misreport.views.dashboard.controls import Control, Controls, round_stops, setter
 
-MOST_NOISE = 0.3
+MOST_NOISE, MOST_APPROVALS = 0.3, 0.15
 
 
 class TalkControls(Controls):
@@ -22,6 +23,9 @@ def _bias(model: TalkModel) -> Control:
     """The slider moves the bias's size, in the scenario's own unit, and keeps its direction."""
     bias, label, apply = model.setting.bias, "Bias", setter("bias")
     reach = model.game.prior.line.variance**0.5
+    if (asked := getattr(bias, "approvals", None)) is not None:
+        stops = round_stops(asked, max(MOST_APPROVALS, abs(asked)), 15)
+        return Control("Extra approvals wanted", stops, asked, setter("bias.approvals"), percent)
     if isinstance(bias, Size) and bias.sd is not None:
         start, label, reach, apply = bias.sd, "Bias, in prior sd", 1.0, setter("bias.sd")
     elif isinstance(bias, Size):

@@ -25,9 +25,14 @@ def solver_information(talk: Talk) -> float:
         return np.nan
     return (
         held_out(talk, talk.game)["information"]
-        if talk.trained
+        if is_sampled(talk)
         else talk.information(solved.axis_loss)
     )
+
+
+def is_sampled(talk: Talk) -> bool:
+    """Whether users hold other models than those that the solver saw."""
+    return isinstance(talk.nature, Cloud) and talk.nature.sampled
 
 
 def table_values(talk: Talk, game: Game) -> Values:
@@ -37,8 +42,9 @@ def table_values(talk: Talk, game: Game) -> Values:
     described: Values = {"data": talk.trained.description()}
     if game.disclosure == "lifted":
         described["explained_by_z"] = talk.explained_by_z
-    with suppress(InputError):
-        described.update(in_sample=in_sample(game), held_out=held_out(talk, game))
+    if is_sampled(talk):
+        with suppress(InputError):
+            described.update(in_sample=in_sample(game), held_out=held_out(talk, game))
     return described
 
 

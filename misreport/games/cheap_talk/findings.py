@@ -5,6 +5,15 @@ from typing import Any
 
 from misreport.errors import listing
 from misreport.games.cheap_talk.metrics import METRICS
+from misreport.games.cheap_talk.stakes_findings import (
+    asked_findings,
+    comparison_findings,
+    earnings,
+    extra_approvals,
+    players,
+    stakes_panels,
+    worth_findings,
+)
 from misreport.games.cheap_talk.wording import information_words, leak_caveat, samples_panel
 from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.conclusions import leaders
@@ -20,6 +29,8 @@ NO_INFORMATION = 0.001  # of the variance
 
 class TalkFindings(Findings):
     def state(self, means: Mapping[str, Any]) -> str:
+        if known(means.get("profit")):
+            return f"the learner {earnings(means)}"
         return f"the learner {information_words(means['information'])}"
 
     def run(self, run: RunSummary) -> list[str]:
@@ -30,7 +41,13 @@ class TalkFindings(Findings):
             f"over {run.rounds_covered}. It loses {number_text(-means['learner_utility'])} a round "
             f"and a user {number_text(-means['user_utility'])}."
         ]
-        if "approval_rate" in means:
+        if "profit" in means:
+            findings.insert(
+                0,
+                f"Over {run.rounds_covered}, {players(run.details)[1]} {earnings(means)}. "
+                + extra_approvals(means, run.details),
+            )
+        elif "approval_rate" in means:
             findings.append(
                 "On rows that no model trained on, the deployed models approve "
                 f"{percent(means['approval_rate'])} and get {percent(means['accuracy'])} right."
@@ -38,9 +55,11 @@ class TalkFindings(Findings):
         if "user_regret" in means:
             stable = means["user_regret"] <= 1e-9 * abs(means["user_utility"])
             findings.append(self.regret(0.0 if stable else means["user_regret"], run))
-        return findings
+        return [*findings, *worth_findings(run.details), *asked_findings(run.details)]
 
     def usual_arms(self, comparison: ComparisonSummary, details: Details) -> list[str]:
+        if comparison.headline == "profit":
+            return [*comparison_findings(comparison, details), *leak_caveat(details)]
         arms = comparison.by_name
         naive, exploited, strategic, babbling = (arms[name] for name in self.game.arms)
         regret, approvals = naive.means.get("user_regret"), ""
@@ -63,6 +82,8 @@ class TalkFindings(Findings):
             f"For the learner, equilibrium is {against['babbling']} ignoring the reports "
             f"({named['babbling']}), and {against['exploited']} believing users who exaggerate by "
             "just their bias.",
+            *worth_findings(details),
+            *asked_findings(details),
             *leak_caveat(details),
             *_accuracy_caveat(comparison, details),
         ]
@@ -88,10 +109,17 @@ class TalkFindings(Findings):
 
     def sweep_of_usual_arms(self, table: SweepTable) -> list[str]:
         played = table.extremes(table.main, "strategic")
+        if table.main == "profit":
+            return (
+                played + table.leaders(table.arms, "Of the arms") + _information(table, "strategic")
+            )
         return _information(table, "strategic") + played + _scepticism(table)
 
     def panels(self, details: Details) -> list[Panel]:
-        return [samples_panel(details)] if "held_out" in details else []
+        samples = (
+            [samples_panel(details)] if "held_out" in details and "stakes" not in details else []
+        )
+        return stakes_panels(details) + samples
 
 
 def _accuracy_caveat(comparison: ComparisonSummary, details: Details) -> list[str]:
@@ -102,7 +130,8 @@ def _accuracy_caveat(comparison: ComparisonSummary, details: Details) -> list[st
     metric, data, means = METRICS[key], details["data"], comparison.means(key)
     if (best := leaders(metric, means)[0]) == "naive":
         return []
-    why = ", whose one model averages every sample of the same table" if best == "babbling" else ""
+    alike = best == "babbling" and details.get("suppliers", {}).get("kind", "samples") == "samples"
+    why = ", whose one model averages every sample of the same table" * alike
     caveat = f"{metric.label} is not what either side plays for, and it is best in {best}{why}."
     if key == "accuracy" and data["commonest_share"] > means[best]:
         caveat += f" Always giving the commonest answer scores {percent(data['commonest_share'])}"

@@ -11,17 +11,20 @@ from misreport.agents.policies import LearnerPolicy, UserPolicy
 from misreport.agents.policies.base import UserView
 from misreport.agents.roster import ready
 from misreport.agents.turnover import Turnover
-from misreport.arrays import Array, read_only, squared_norms
+from misreport.arrays import Array, read_only, spread, squared_norms
 from misreport.errors import InputError, blame
 from misreport.games.cheap_talk.gauges import Gauges
 from misreport.games.cheap_talk.matching import Matcher
 from misreport.games.cheap_talk.reporting import VECTORS, TalkReporting
 from misreport.games.cheap_talk.talk import information, talk_of
+from misreport.mechanisms.cheap_talk.priors import Cloud
 from misreport.mechanisms.cheap_talk.rules import Rule
 from misreport.scenarios.schema import group_names
 from misreport.sim.checks import checked_count
 from misreport.sim.lessons import Lesson
 from misreport.sim.model import Observation, ReportingModel
+
+MOST_SCORED = 1000  # deployed models a round, where each has its own supplier's rows
 
 
 class TalkModel(TalkReporting, ReportingModel):
@@ -51,6 +54,12 @@ class TalkModel(TalkReporting, ReportingModel):
 
     def _draw_types(self) -> Array:
         nature, rng = self.talk.nature, self.streams.nature
+        if self.talk.decisions is not None:
+            assert isinstance(nature, Cloud)
+            if self.setting.redraw is not False:
+                self.columns.pop("supplier", None)
+            suppliers = self.fill("supplier", lambda agents: nature.pick(rng, len(agents)))
+            return read_only(nature.points[suppliers])
         if self.setting.redraw is False:
             return read_only(self.fill("truth", lambda agents: nature.draw(rng, len(agents))))
         return read_only(nature.draw(rng, len(self.groups.of)))
@@ -81,8 +90,7 @@ class TalkModel(TalkReporting, ReportingModel):
         truth, biases = self.columns["truth"], self.columns["bias"]
         errors = estimates - truth
         utilities, losses = -squared_norms(errors - biases), squared_norms(errors)
-        # A biased learner adds its bias to its estimate, and users want that much less.
-        deployed = estimates if self.talk.sign > 0 else estimates - biases
+        deployed = self.talk.deployed(estimates, biases)
         self.columns.update(report=reports, deployed=deployed, utility=utilities)
         learner_loss = float(losses.mean())
         axis_loss = learner_loss if self.width == 1 else float(np.square(errors[:, 0]).mean())
@@ -94,9 +102,18 @@ class TalkModel(TalkReporting, ReportingModel):
             information=information(axis_loss, blind_loss),
             axis_loss=axis_loss,
             blind_loss=blind_loss,
-            **self.gauges.quality(deployed),
+            **self._quality(deployed),
         )
         self._score_learners(losses)
+
+    def _quality(self, deployed: Array) -> dict[str, float]:
+        if (decisions := self.talk.decisions) is None:
+            return self.gauges.quality(deployed)
+        scored = spread(len(deployed), MOST_SCORED)
+        tally = decisions.tally(self.columns["supplier"][scored], deployed[scored], self.talk.axis)
+        # The warm-up is forgotten once it is over, as it is in every other mean.
+        self.tallied = tally + self.tallied * (self.round != self.setting.warmup + 1)
+        return decisions.metrics(tally)
 
     def _score_learners(self, losses: Array) -> None:
         totals: dict[str, Array] = {}

@@ -7,15 +7,18 @@ import numpy as np
 
 from misreport.agents.players import Learner
 from misreport.arrays import Array, mean_of
+from misreport.games.cheap_talk.decisions import SHARES_OF
 from misreport.games.cheap_talk.equilibria import solver_information, table_values
 from misreport.games.cheap_talk.gauges import Gauges
 from misreport.games.cheap_talk.schema import TalkScenario
 from misreport.games.cheap_talk.sketch import talk_sketch
+from misreport.games.cheap_talk.stakes import stakes_values
+from misreport.games.cheap_talk.suppliers import RealGroups
 from misreport.games.cheap_talk.talk import Talk, information
 from misreport.mechanisms.cheap_talk.game import Game
 from misreport.scenarios.groups import Groups
 from misreport.sim.reporting import Reporting, Rounds
-from misreport.sim.summaries import Remarks
+from misreport.sim.summaries import Remarks, Segments
 
 VECTORS = ("truth", "report", "deployed", "bias")
 
@@ -27,13 +30,17 @@ class TalkReporting(Reporting):
     game: Game
     gauges: Gauges
     learners: list[Learner]
+    tallied: Any = 0.0  # the sum of the rounds' tallies of decisions
 
     @property
     def width(self) -> int:
         return len(self.game.prior.mean)
 
     def measured(self) -> list[str]:
-        quality = self.gauges.quality(self.game.prior.mean[None])
+        if (decisions := self.talk.decisions) is None:
+            quality = self.gauges.quality(self.game.prior.mean[None])
+        else:
+            quality = decisions.metrics(np.ones((1, 2, 2, 2)))
         regrets = ["user_regret", "learner_regret", "distance"] * self.setting.record.regret
         return ["user_utility", "learner_utility", "information", *quality, *regrets]
 
@@ -43,6 +50,8 @@ class TalkReporting(Reporting):
         records.update({name: columns[name][:, 0] for name in VECTORS})
         records["bias"] = self.talk.sign * columns["bias"][:, 0]
         records.update({name: columns[name] for name in ("utility", "regret") if name in columns})
+        if self.talk.decisions and isinstance(real := self.talk.decisions.suppliers, RealGroups):
+            records["supplier"] = Groups(real.groups.names, real.scored[columns["supplier"]])
         for name in VECTORS[:3] if vectors and self.width > 1 else ():
             records[f"{name}_vector"] = self.talk.axis.turn(columns[name])
         return records
@@ -66,13 +75,22 @@ class TalkReporting(Reporting):
         overall = {"information": information(*losses)}
         if "learner_regret" in means:
             overall["learner_regret"] = max(0.0, means["learner_regret"])
+        for share, whole in SHARES_OF.items():
+            if share in means and means[whole]:
+                overall[share] = float(
+                    np.nansum(rounds[share] * rounds[whole]) / rounds[whole].sum()
+                )
         return overall
+
+    def segments(self) -> Segments:
+        decisions = self.talk.decisions
+        return decisions.segments(self.tallied) if decisions else {}
 
     def details(self) -> dict[str, Any]:
         return {"learners": {learner.group: str(learner.policy) for learner in self.learners}}
 
     def background(self) -> dict[str, Any]:
-        return table_values(self.talk, self.game)
+        return table_values(self.talk, self.game) | stakes_values(self.setting, self.talk)
 
     def references(self) -> dict[str, float]:
         """What equilibrium play would give on average, unless events change the game on the way."""

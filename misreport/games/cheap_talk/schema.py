@@ -104,9 +104,18 @@ class Bootstrapped(Section):
     class_weight: Literal["balanced"] | None = None
     device: str = "cpu"
     seed: Whole = 0
+    by: ColumnKey | None = None
+    spread: Annotated[NonNegative, Field(le=5)] | None = None
+
+    @property
+    def is_local(self) -> bool:
+        """Whether suppliers' populations really differ."""
+        return self.by is not None or self.spread is not None
 
     @model_validator(mode="after")
-    def _model_exists(self) -> Self:
+    def _parts_fit(self) -> Self:
+        if self.by is not None and self.spread is not None:
+            raise InputError("give `by` for real groups or `spread` for generated ones, not both.")
         with blame("model"):
             Trainer.find(self.model)
         return self
@@ -138,6 +147,29 @@ Direction = Annotated[
 class Directed(Size):
     direction: Direction | None = None
     seed: Whole = 0
+    approvals: Annotated[Number, Field(gt=-1, lt=1)] | None = None
+    where: dict[str, Any] = {}
+
+    @model_validator(mode="after")
+    def _one_size(self) -> Self:
+        if [self.sd, self.norm, self.approvals].count(None) != 2:
+            raise InputError("give either `sd` or `norm`, or for a table `approvals`.")
+        if self.where and (self.approvals is None or self.direction is not None):
+            raise InputError("`where` goes with `approvals`, and sets the direction itself.")
+        return self
+
+
+class Stakes(Section):
+    """What approving a row gains if it is of the positive class, and loses if it is not."""
+
+    gain: Positive
+    loss: Positive
+    segments: list[ColumnKey] = []
+
+    @property
+    def break_even(self) -> float:
+        """The chance of the positive class above which approving pays."""
+        return self.loss / (self.gain + self.loss)
 
 
 def _group_bias(given: Any) -> str:
@@ -197,6 +229,7 @@ class TalkScenario(Scenario):
 
     prior: Prior
     bias: Bias
+    stakes: Stakes | None = None
     bias_side: Literal["user", "learner"] = "user"
     noise: Noise = 0.0
     disclosure: Literal["lifted", "cells", "search", "split"] = "lifted"
@@ -213,6 +246,30 @@ class TalkScenario(Scenario):
             limits.LEARNERS.check(sum(group.count for group in self.learners), "Lower `count`.")
         return self
 
+    @model_validator(mode="after")
+    def _decisions_have_rows(self) -> Self:
+        if self.decides:
+            key = "stakes" if self.stakes else "bias.approvals" if self.asks else "prior"
+            if not isinstance(self.prior, Bootstrapped):
+                raise InputError("this needs rows to approve. Give a table in prior.data.", [key])
+            if not self.prior.holdout:
+                raise InputError(
+                    "decisions are scored on held-out rows. Raise it.", ["prior.holdout"]
+                )
+        return self
+
+    @property
+    def asks(self) -> bool:
+        """Whether the bias is given in approvals."""
+        return getattr(self.bias, "approvals", None) is not None
+
+    @property
+    def decides(self) -> bool:
+        """Whether models approve or refuse rows, each for its own supplier."""
+        return self.stakes is not None or self.asks or getattr(self.prior, "is_local", False)
+
     def shortcuts(self) -> dict[str, Any]:
         few_models = {"prior.draws": 2, "prior.seed": 0}
-        return super().shortcuts() | (few_models if isinstance(self.prior, Bootstrapped) else {})
+        # Whether a shift in approvals can be reached depends on the models.
+        quick = isinstance(self.prior, Bootstrapped) and not self.asks
+        return super().shortcuts() | (few_models if quick else {})

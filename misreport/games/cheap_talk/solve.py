@@ -8,9 +8,16 @@ from misreport.arrays import Array
 from misreport.errors import InputError
 from misreport.game import Command
 from misreport.games.cheap_talk import schema
-from misreport.games.cheap_talk.equilibria import Values, held_out, in_sample, table_values
+from misreport.games.cheap_talk.equilibria import (
+    Values,
+    held_out,
+    in_sample,
+    is_sampled,
+    table_values,
+)
 from misreport.games.cheap_talk.sketch import talk_sketch
 from misreport.games.cheap_talk.solve_findings import findings, panels
+from misreport.games.cheap_talk.stakes import solved_stakes, stakes_values
 from misreport.games.cheap_talk.talk import Talk, talk_of
 from misreport.mechanisms.cheap_talk import continuous
 from misreport.mechanisms.cheap_talk.certificate import epsilon_ic
@@ -75,7 +82,7 @@ def _values(scenario: schema.TalkScenario, talk: Talk) -> Values:
         solved["blocks"] = [listed[cells == cell] for cell in range(cells.max() + 1)]
     if isinstance(prior, Cloud) and len(prior.mean) > 1:
         solved.update(_dependence(talk, prior))
-    return solved | table_values(talk, game)
+    return solved | table_values(talk, game) | stakes_values(scenario, talk) | solved_stakes(talk)
 
 
 def _listed(scenario: schema.TalkScenario) -> Array | None:
@@ -144,6 +151,6 @@ def _dependence(talk: Talk, prior: Cloud) -> Values:
         paper = {"cells": slabs.equilibrium.cells, "epsilon_ic": slabs.equilibrium.regret}
         paper.update(in_sample(slabs))
         facts["paper_partition"] = paper | (
-            {"held_out": held_out(talk, slabs)} if talk.trained else {}
+            {"held_out": held_out(talk, slabs)} if is_sampled(talk) else {}
         )
     return facts

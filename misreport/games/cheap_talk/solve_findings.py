@@ -3,6 +3,7 @@
 from typing import Any
 
 from misreport.errors import counted, listing
+from misreport.games.cheap_talk.stakes_findings import solved_findings, stakes_panels
 from misreport.games.cheap_talk.wording import information_words, leak_caveat, samples_panel
 from misreport.sim.metrics import number_text, percent
 from misreport.sim.results import Panel
@@ -44,7 +45,12 @@ def findings(summary: Summary) -> list[str]:
             f"{number_text(summary['regret'])}.",
             "Set `tolerance` to accept an approximate equilibrium, or raise the noise.",
         ]
-    found = [_shape(summary), _certificate(summary), *leak_caveat(summary)]
+    found = [
+        *solved_findings(summary),
+        _shape(summary),
+        _certificate(summary),
+        *leak_caveat(summary),
+    ]
     if held := summary.get("held_out"):
         found.append(
             "On models that the solver never saw, the learner loses "
@@ -111,7 +117,10 @@ def _certificate(summary: Summary) -> str:
 def panels(summary: Summary) -> list[Panel]:
     rows = [(label, show(summary[key]), why) for key, label, show, why in FACTS if key in summary]
     title = f"Equilibrium ({summary['status']})"
-    made = [Panel(title, ("Figure", "Value", "Meaning"), rows, words=(0, 2))]
+    made = [
+        *stakes_panels(summary),
+        Panel(title, ("Figure", "Value", "Meaning"), rows, words=(0, 2)),
+    ]
     if "held_out" in summary:
         made.append(samples_panel(summary))
     if "cutpoints" in summary:

@@ -1,7 +1,7 @@
 """From a cheap-talk scenario to the game that its players know, and the types that nature draws."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,8 @@ import numpy as np
 from misreport.arrays import TIE, Array, read_only, squared_norms
 from misreport.errors import InputError, blame, listing, unknown
 from misreport.games.cheap_talk import schema
+from misreport.games.cheap_talk.approvals import Conversion, converted, raising, segment_of
+from misreport.games.cheap_talk.decisions import Decisions
 from misreport.games.cheap_talk.trained import TrainedTable, train
 from misreport.mechanisms.cheap_talk.axis import Axis
 from misreport.mechanisms.cheap_talk.density import ContinuousPrior
@@ -32,6 +34,8 @@ class Talk:
     heading: float
     trained: TrainedTable | None
     truncated: bool
+    decisions: Decisions | None = None
+    conversion: Conversion | None = None
     _variants: dict[tuple[float, float], Game] = field(default_factory=dict)
 
     def biases(self, bias: Any, count: int, rng: np.random.Generator) -> Array:
@@ -84,6 +88,10 @@ class Talk:
         penalties = squared_norms(agreed).mean() * np.geomspace(1e-3, 1e4, 15)
         return RidgeCV(alphas=penalties).fit(agreed, prior.points[:, 0]).coef_
 
+    def deployed(self, estimates: Array, biases: Array) -> Array:
+        """A biased learner adds its bias to its estimate, and users want that much less."""
+        return estimates if self.sign > 0 else estimates - biases
+
     def information(self, axis_loss: float) -> float:
         """In expectation over nature's types."""
         return information(axis_loss, self.blind_loss)
@@ -91,6 +99,7 @@ class Talk:
     def notes(self) -> list[str]:
         """What was read, and what was assumed in making the prior."""
         notes = list(self.trained.dataset.notes) if self.trained else []
+        notes += self.decisions.suppliers.notes() if self.decisions else []
         line = self.game.prior.line
         if isinstance(line, ContinuousPrior) and self.truncated:
             notes.append(f"The prior is truncated to {line.ends[0]:.6g} to {line.ends[1]:.6g}.")
@@ -117,20 +126,31 @@ def information(axis_loss: float, blind_loss: float) -> float:
 
 
 def talk_of(scenario: schema.TalkScenario) -> Talk:
-    keys = ("prior", "bias", "bias_side", "noise", "disclosure", "cells", "tolerance")
+    keys = ("prior", "bias", "bias_side", "noise", "disclosure", "cells", "tolerance", "stakes")
     return remembered(fingerprint(scenario, *keys), lambda: _build(scenario))
 
 
 def _build(scenario: schema.TalkScenario) -> Talk:
     section, bias, trained = scenario.prior, scenario.bias, None
     if isinstance(section, schema.Bootstrapped):
-        trained = remembered(fingerprint(scenario, "prior"), lambda: train(section, scenario.files))
-    with blame("bias"):
-        direction = _direction(bias, _dimensions(section, trained), trained)
-    axis = Axis(direction)
+        training = partial(train, section, scenario.files, scenario.decides)
+        trained = remembered(f"{fingerprint(scenario, 'prior')} {scenario.decides}", training)
+    decisions = Decisions(trained, scenario.stakes) if trained and scenario.decides else None
+    asked: Any = bias if scenario.asks else None
+    if decisions and asked and asked.direction is None:
+        with blame("bias.where"):
+            direction = raising(decisions, segment_of(decisions.trained, asked.where))
+    else:
+        with blame("bias"):
+            direction = _direction(bias, _dimensions(section, trained), trained)
+    axis, conversion = Axis(direction), None
+    if decisions and asked:
+        with blame("bias.approvals"):
+            conversion = converted(decisions, axis.direction, asked.approvals, asked.where)
+        bias = conversion.size
     with blame("prior"):
         prior = _prior(scenario, axis, trained)
-    nature = Cloud(axis.turn(trained.further), sampled=True) if trained else prior
+    nature = _models(axis, trained, trained.further) if trained else prior
     size = float(np.linalg.norm(bias)) if isinstance(bias, list) else _size(bias, prior)
     heading = -1.0 if len(direction) == 1 and direction[0] < 0 else 1.0
     sign = 1.0 if scenario.bias_side == "user" else -1.0
@@ -138,7 +158,9 @@ def _build(scenario: schema.TalkScenario) -> Talk:
     game = Game(prior, sign * heading * size + 0.0, *options)
     for shared in (prior.mean, getattr(prior, "points", prior.mean), game.bias_vector):
         read_only(shared)
-    return Talk(game, axis, nature, sign, heading, trained, _truncated(section))
+    return Talk(
+        game, axis, nature, sign, heading, trained, _truncated(section), decisions, conversion
+    )
 
 
 def _truncated(section: Any) -> bool:
@@ -160,10 +182,15 @@ def _dimensions(section: Any, trained: TrainedTable | None) -> int:
     return trained.trainer.size if trained else 1
 
 
+def _models(axis: Axis, trained: TrainedTable, models: Array) -> Cloud:
+    chances = trained.suppliers.chances if trained.suppliers else None
+    return Cloud(axis.turn(models), chances, sampled=chances is None)
+
+
 def _prior(scenario: schema.TalkScenario, axis: Axis, trained: TrainedTable | None) -> Prior:
     section: Any = scenario.prior
     if trained:
-        return Cloud(axis.turn(trained.known), sampled=True)
+        return _models(axis, trained, trained.known)
     if isinstance(section, schema.Support):
         probs = np.array(section.probs or [1.0] * len(section.support))
         return Cloud(axis.turn(support_of(section))[probs > 0], probs[probs > 0])

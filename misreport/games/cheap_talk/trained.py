@@ -1,25 +1,37 @@
-"""A prior made of models trained on bootstrap samples of a table."""
+"""A prior made of models that are trained on a table: on samples of it, or supplier by supplier."""
 
 import hashlib
 import os
 import time
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from importlib.resources import files as package_files
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import platformdirs
+from threadpoolctl import threadpool_limits
 
+from misreport import limits
 from misreport.arrays import Array, spread
 from misreport.atomic import write_atomically
-from misreport.errors import blame, unknown
+from misreport.errors import InputError, blame, unknown
 from misreport.games.cheap_talk.schema import Bootstrapped, Data
+from misreport.games.cheap_talk.suppliers import (
+    LocalConditions,
+    RealGroups,
+    Suppliers,
+    check_several,
+    groups_of,
+    local_samples,
+)
 from misreport.mechanisms.training import Task, Trainer
 from misreport.mechanisms.training.bootstrap import split, stratified_draws
 from misreport.mechanisms.training.encoding import Encoder
+from misreport.mechanisms.training.local import Calibration, calibrated, local_models
 from misreport.naming import added_classes
 from misreport.scenarios.files import Files, shown
 from misreport.scenarios.frames import parquet_bytes
@@ -44,6 +56,11 @@ class TrainedTable:
     known: Array
     further: Array
     seconds: float = 0.0
+    names: Sequence[str] = ()  # of the encoded features
+    # Where models approve or refuse rows: whose those are, and the model that is trained on all.
+    suppliers: Suppliers | None = None
+    pooled: Array | None = None
+    calibration: Calibration = field(default_factory=Calibration)
 
     def description(self) -> dict[str, Any]:
         labels = self.dataset.labels[self.test]
@@ -81,28 +98,91 @@ class TrainedTable:
         return {"approval_rate": approved.mean(), "accuracy": (predicted == labels).mean()}
 
 
-def train(prior: Bootstrapped, files: Files) -> TrainedTable:
-    data = prior.data
-    with blame("prior.data"):
-        table = _table(data, files)
-        dataset = read_dataset(
-            table, data.target, data.features, data.drop, data.positive, data.continuous
-        )
+def train(prior: Bootstrapped, files: Files, decides: bool = False) -> TrainedTable:
+    """With `decides`, there are two classes, and each model has a supplier to be scored on."""
+    table, dataset = read_rows(prior, files)
+    dataset = _two_classes(dataset) if decides else dataset
+    labels, rng, groups = dataset.labels, np.random.default_rng(prior.seed), None
+    strata = labels if dataset.classes else np.zeros(len(labels), dtype=int)
+    if prior.by is not None:
+        with blame("prior.by"):
+            groups = groups_of(table, prior.by, dataset.kept, limits.SUPPLIERS)
     with blame("prior"):
-        rng = np.random.default_rng(prior.seed)
-        strata = dataset.labels if dataset.classes else np.zeros(len(dataset.labels), dtype=int)
-        fitted, test = split(strata, prior.holdout, rng)
-        features = Encoder(dataset.features, fitted)(dataset.features)
+        fitted, test = split(2 * groups.of + strata if groups else strata, prior.holdout, rng)
+        encoder = Encoder(dataset.features, fitted)
+        features = encoder(dataset.features)
         task = Task(features.shape[1], len(dataset.classes), prior.class_weight, prior.device)
         trainer, rows = Trainer.find(prior.model)(task), prior.rows or len(fitted)
-        samples = fitted[stratified_draws(strata[fitted], 2 * prior.draws, rows, rng)]
-        vectors, seconds = _cached_fit(trainer, features, dataset.labels, samples, prior.seed)
-    known, further = np.split(vectors, 2)
-    return TrainedTable(table, dataset, features, trainer, test, known, further, seconds)
+        fit = partial(_cached_fit, trainer, features, labels, seed=prior.seed)
+        made = partial(TrainedTable, table, dataset, features, trainer, test, names=encoder.names)
+        if not prior.is_local:
+            samples: Any = fitted[stratified_draws(strata[fitted], 2 * prior.draws, rows, rng)]
+            vectors, seconds = fit(samples)
+        if not decides:
+            return made(vectors[: prior.draws], vectors[prior.draws :], seconds)
+        suppliers = Suppliers(labels, fitted, test)
+        if groups is not None and prior.by is not None:
+            suppliers = RealGroups(labels, fitted, test, table.column(prior.by), groups)
+            with blame("by"):
+                check_several(suppliers)
+            own = (suppliers.population(s, held_out=False)[0] for s in range(len(suppliers.scored)))
+            samples = [rng.permutation(each)[:rows] for each in own]
+        elif prior.spread is not None:
+            rates, samples = local_samples(labels, fitted, prior.spread, 2 * prior.draws, rows, rng)
+            suppliers = LocalConditions(labels, fitted, test, rates[prior.draws :])
+        if len(np.unique(labels[test])) < 2:
+            raise InputError("the held-out rows lack one class. Raise `holdout`, or add rows.")
+        (pooled,), seconds = fit(fitted[None])
+        calibration = calibrated(trainer, pooled, features[fitted], labels[fitted])
+        if prior.is_local:
+            limits.PARAMETERS.check(len(samples) * trainer.size, "Use fewer `draws`, or columns.")
+            with threadpool_limits(1, "blas"):
+                vectors = local_models(trainer, pooled, calibration, features, labels, samples)
+    # Real suppliers are all there are, so the solver sees the very models that users hold.
+    known, further = (vectors, vectors) if groups else np.split(vectors, 2)
+    return made(
+        known, further, seconds, suppliers=suppliers, pooled=pooled, calibration=calibration
+    )
 
 
-def _table(data: Data, files: Files) -> Table:
-    named = [c for c in (data.target, *(data.features or ()), *data.drop) if isinstance(c, str)]
+def read_rows(prior: Bootstrapped, files: Files) -> tuple[Table, Dataset]:
+    """The column that names the supplier is never learned from."""
+    data, by = prior.data, [] if prior.by is None else [prior.by]
+    with blame("prior.data"):
+        table = _table(data, files, by)
+        target = table.column(len(table.columns) - 1 if data.target is None else data.target)
+    with blame("prior.by"):
+        if target in map(table.column, by):
+            raise InputError(f"{target!r} is the target. Name the column of the suppliers.")
+    with blame("prior.data"):
+        left_out = [*data.drop, *by]
+        given = data.target, data.features, left_out, data.positive, data.continuous
+        return table, read_dataset(table, *given)
+
+
+def _two_classes(dataset: Dataset) -> Dataset:
+    """The positive class against the rest, which go by the name of their commonest."""
+    if not dataset.classes:
+        raise InputError(
+            f"the target {dataset.target!r} is continuous, so no row is good or bad. "
+            "Choose another, or do without `stakes`, `bias.approvals`, `prior.by` and "
+            "`prior.spread`.",
+            ["prior.data"],
+        )
+    *others, positive = dataset.classes
+    if len(others) == 1:
+        return dataset
+    commonest = others[np.bincount(dataset.labels)[: len(others)].argmax()]
+    note = f"{positive!r} is the class to approve, and the other {len(others)} count as one."
+    labels = (dataset.labels == len(others)).astype(int)
+    return replace(
+        dataset, labels=labels, classes=[commonest, positive], notes=[*dataset.notes, note]
+    )
+
+
+def _table(data: Data, files: Files, more: Sequence[Any]) -> Table:
+    keys = (data.target, *(data.features or ()), *data.drop, *more)
+    named = [key for key in keys if isinstance(key, str)]
     if data.path is not None:
         name = shown(data.path)
 

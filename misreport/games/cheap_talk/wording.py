@@ -26,9 +26,7 @@ def samples_panel(summary: Mapping[str, Any]) -> Panel:
             ("information", "Information", percent),
         )
     ]
-    note = (
-        "Held out: further bootstrap models, which the solver never saw and simulated users hold."
-    )
+    note = "Held out: further models, which the solver never saw and simulated users hold."
     return Panel("The equilibrium", ("", "In sample", "Held out"), rows, note)
 
 

@@ -58,8 +58,11 @@ class Cloud(Prior):
         freeze(self)
 
     def draw(self, rng: np.random.Generator, count: int) -> Array:
-        coins = rng.random(count) * self._levels[-1]
-        return self.points[np.searchsorted(self._levels, coins, side="right")]
+        return self.points[self.pick(rng, count)]
+
+    def pick(self, rng: np.random.Generator, count: int) -> Array:
+        """A draw, as places among the points."""
+        return np.searchsorted(self._levels, rng.random(count) * self._levels[-1], side="right")
 
     def centres(self, cells: Array) -> Array:
         return cell_means(self.points, self.probs, cells)

@@ -45,7 +45,6 @@ def with_intercept(features: Array) -> Array:
 class Linear(Trainer):
     """One score for two classes or a continuous target; otherwise one score a class."""
 
-    threshold: ClassVar[float] = 0.0
     intercept_penalty: ClassVar[float] = 0.0
 
     @property
@@ -60,6 +59,9 @@ class Linear(Trainer):
     def penalty(self) -> Array:
         """The penalty's second derivative in each parameter of one score."""
         return np.append(np.ones(self.task.features), self.intercept_penalty)
+
+    def adjustable(self, features: Array) -> Array:
+        return with_intercept(features)
 
     def _scores(self, vectors: Array, features: Array) -> Array:
         coefficients = vectors[:, : -self.outputs].reshape(-1, self.task.features)

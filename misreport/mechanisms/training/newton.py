@@ -14,16 +14,18 @@ def sigmoid(values: Array) -> Array:
     return 0.5 + 0.5 * np.tanh(values / 2)
 
 
-def logistic_fits(design: Array, signs: Array, weights: Array, penalty: Array) -> Array | None:
+def logistic_fits(
+    design: Array, signs: Array, weights: Array, penalty: Array, offsets: Array | float = 0.0
+) -> Array | None:
     """For each model, the w that minimises Σ weight · log(1 + exp(−sign · xᵀw)) + ½ Σ penalty · w².
 
     Newton's method with backtracking. `design` is shaped (models, rows, parameters), and `signs`
     are ±1. None if any model fails to converge. All are fitted at once, since for small samples
-    a library's cost per call would dominate.
+    a library's cost per call would dominate. `offsets` are added to the scores xᵀw.
     """
 
     def margins_at(vectors: Array) -> Array:
-        return signs * (design @ vectors[..., None])[..., 0]
+        return signs * ((design @ vectors[..., None])[..., 0] + offsets)
 
     def losses_at(vectors: Array) -> Array:
         misfit = (weights * np.logaddexp(0, -margins_at(vectors))).sum(axis=1)

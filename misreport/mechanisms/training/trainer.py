@@ -28,6 +28,7 @@ class Trainer(Named, ABC):
 
     noun = "model"
     regresses: ClassVar[bool] = False
+    threshold: ClassVar[float] = 0.0  # above which a single score means the positive class
 
     def __init__(self, task: Task, /) -> None:
         if not task.classes and not self.regresses:
@@ -69,6 +70,16 @@ class Trainer(Named, ABC):
             for models in chunks(len(vectors), len(block) * self._cells_per_prediction):
                 predicted[models, rows] = self._decide(self._scores(vectors[models], block))
         return predicted
+
+    def margins(self, vector: Array, features: Array) -> Array:
+        """With two classes, each row's score for the positive one. The model's own cut is at 0."""
+        scores = self._scores(vector[None], features)[0]
+        return scores[-1] - scores[0] if len(scores) > 1 else scores[0] - self.threshold
+
+    def adjustable(self, features: Array) -> Array:
+        """With two classes, what each of a vector's last parameters adds to each row's margin,
+        for those that act linearly. The very last adds 1 to every row."""
+        return np.ones((len(features), 1))
 
     def lenient(self, vector: Array, features: Array) -> Array:
         """The unit direction at `vector` that most raises the last class's mean score.

@@ -33,6 +33,7 @@ class Dataset:
     kept: Array
     notes: list[str]
     warnings: list[str]
+    is_positive_clear: bool = True  # there are two classes, and no doubt which is which
 
 
 def read_dataset(
@@ -47,7 +48,7 @@ def read_dataset(
     chosen = _feature_names(table, target, features, drop)
     check_features(table.name, len(chosen))
     values, classes, warnings = _read_target(table, target, positive, continuous)
-    kept = np.flatnonzero(~np.isnan(values))
+    kept, is_clear = np.flatnonzero(~np.isnan(values)), not warnings and len(classes) == 2
     labels = values[kept].astype(int if classes else float)
     try:
         frame = table.typed(chosen).iloc[kept].reset_index(drop=True)
@@ -79,7 +80,7 @@ def read_dataset(
     if empty:
         notes.append(f"left out {counted(len(empty), 'empty column')} ({listing(empty)}).")
     notes = [f"{table.name}: {note}" for note in notes] + table.notes
-    return Dataset(frame, labels, classes, target, kept, notes, warnings)
+    return Dataset(frame, labels, classes, target, kept, notes, warnings, is_clear)
 
 
 def check_features(name: str, columns: int) -> None:

@@ -24,6 +24,13 @@ class Classes:
     indices: Array  # NaN for the likes of "NA"
     warnings: list[str]
 
+    def index(self, label: Label) -> int:
+        """The class that a scenario means by this label, however the file spells it."""
+        for place, name in enumerate(self.names):
+            if _is_same(_key(name), label):
+                return place
+        raise unknown("value", label, self.names)
+
 
 def find_classes(name: str, column: Column, positive: Label | None) -> Classes:
     """Many classes come in their stored, numeric or sorted order, with `positive` moved last."""

@@ -170,7 +170,15 @@ def _arm(
         versus={other: paired(each(runs, headline), theirs) for other, theirs in others.items()},
         groups={group: change(group) for group in first.groups},
         convergence={verdict: verdicts.count(verdict) for verdict in sorted(set(verdicts))},
+        segments=_estimated([summary.segments or {} for summary in runs]),
     )
+
+
+def _estimated(replications: list[Any]) -> Any:
+    """Nested tables of numbers, one for each replication, as one of estimates."""
+    if not isinstance(first := replications[0], dict):
+        return interval(replications)
+    return {key: _estimated([each[key] for each in replications]) for key in first}
 
 
 def _tables(played: dict[str, list[_Played]]) -> dict[str, pa.Table]:

@@ -37,6 +37,17 @@ def compare_panels(game: ReportingGame, compared: ComparisonSummary, rounds: str
         panels.append(Panel(f"Differences from {compared.baseline}", columns, rows, note))
         if len(arms[0].groups) > 2:
             panels.append(_groups(arms, rounds))
+    for column in dict.fromkeys(column for arm in arms for column in arm.segments):
+        parts = {
+            (value, arm.name): estimates
+            for value in dict.fromkeys(v for arm in arms for v in arm.segments.get(column, ()))
+            for arm in arms
+            if (estimates := arm.segments.get(column, {}).get(value))
+        }
+        shown = [name for name in names if name in next(iter(parts.values()))]
+        rows = [(*key, *(part[n].show(metrics[n]) for n in shown)) for key, part in parts.items()]
+        columns = (column, "Arm", *(metrics[name].heading for name in shown))
+        panels.append(Panel(f"By {column}", columns, rows, f"Means over {rounds}.", (0, 1)))
     return panels
 
 

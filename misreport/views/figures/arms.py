@@ -27,7 +27,8 @@ def _estimates(result: Comparison, arms: Sequence[ArmSummary], part: str) -> sty
     def origin(name: str) -> float:
         return metrics[name].origin if part == "metrics" else 0.0
 
-    bars = [name for name in metrics if not metrics[name].worst_case]
+    measured = {name for arm in arms for name in arm.metrics}
+    bars = [name for name in measured if not metrics[name].worst_case]
     names = sorted(
         result.definition.focused("arms", bars), key=lambda n: n != result.typed.headline
     )
@@ -65,7 +66,8 @@ def _intervals(result: Comparison) -> str:
     return f"{means} Black lines: 95% intervals over {counted(count, 'replication')}."
 
 
-def side_by_side(result: Comparison) -> Figure | None:
+def side_by_side(result: Comparison, finding: str = "") -> Figure | None:
+    """`finding` is a title in place of the usual one."""
     compared = result.typed
     if (chart := _estimates(result, compared.arms, "metrics")) is None:
         return None
@@ -76,10 +78,10 @@ def side_by_side(result: Comparison) -> Figure | None:
         for names in (leaders(metric, means), leaders(metric, means, last=True))
     )
     if len(set(shown.values())) > 1:
-        finding = f"{metric.in_words} is best in {best} and worst in {worst}"
+        usual = f"{metric.in_words} is best in {best} and worst in {worst}"
     else:
-        finding = f"{metric.in_words} is {shown[compared.baseline]} in every arm"
-    return style.finish(chart, finding, _intervals(result))
+        usual = f"{metric.in_words} is {shown[compared.baseline]} in every arm"
+    return style.finish(chart, finding or usual, _intervals(result))
 
 
 def differences(result: Comparison) -> Figure | None:

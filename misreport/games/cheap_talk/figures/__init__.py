@@ -3,11 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
-from misreport.games.cheap_talk.figures import equilibrium, play
+from misreport.games.cheap_talk.figures import equilibrium, play, stakes
 from misreport.views.display import REGRET, Display, Drawing, arranged
 from misreport.views.replay import Scene, against_truth
 
 OWN: dict[str, Drawing] = {
+    "arms": stakes.arms,
     "cells": equilibrium.cells,
     "response-curve": equilibrium.response_curve,
     "plane": equilibrium.plane,

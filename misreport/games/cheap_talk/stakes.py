@@ -1,0 +1,81 @@
+"""A summary's entries on decisions: what is at stake, what is asked for, and what comes of it."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from misreport.games.cheap_talk.schema import TalkScenario
+from misreport.games.cheap_talk.talk import Talk
+from misreport.mechanisms.cheap_talk.priors import Cloud
+from misreport.scenarios.schema import group_names
+
+Values = dict[str, Any]
+NOISY_DRAWS = 4000
+MOST_NAMED = 6  # parameters of a direction
+
+
+def stakes_values(scenario: TalkScenario, talk: Talk) -> Values:
+    if (decisions := talk.decisions) is None:
+        return {}
+    values: Values = {
+        "suppliers": {
+            "kind": decisions.suppliers.kind,
+            "users": group_names("users", scenario.users),
+            "learners": group_names("learners", scenario.learners),
+            "measure": "profit" if decisions.stakes else "accuracy",
+            "worth": decisions.worth.gain,
+            "pooled": decisions.worth.pooled,
+            "worth_asking": decisions.worth.is_material,
+        }
+    }
+    if stakes := decisions.stakes:
+        values["stakes"] = {
+            "gain": stakes.gain,
+            "loss": stakes.loss,
+            "threshold": stakes.break_even,
+        }
+    if conversion := talk.conversion:
+        deviation = talk.game.prior.line.variance**0.5
+        values["asked"] = asdict(conversion) | {
+            "sd": conversion.size / deviation if deviation else None,
+            "direction": talk.axis.direction,
+            "mainly": _largest_parts(talk),
+        }
+    return values
+
+
+def _largest_parts(talk: Talk) -> dict[str, float]:
+    """What the bias adds to the parameters that it moves most, by name."""
+    assert talk.trained is not None and talk.conversion is not None
+    bias, names = talk.conversion.size * talk.axis.direction, [*talk.trained.names, "intercept"]
+    if len(names) != len(bias):
+        names = [*(f"parameter {place}" for place in range(len(bias) - 1)), "intercept"]
+    largest = np.argsort(-np.abs(bias), kind="stable")[:MOST_NAMED]
+    return {names[i]: bias[i] for i in largest if abs(bias[i]) > 1e-6 * abs(bias[largest[0]])}
+
+
+def solved_stakes(talk: Talk) -> Values:
+    """Expectations over the suppliers under each way of playing. Noise is averaged by sampling."""
+    decisions, game, nature = talk.decisions, talk.game, talk.nature
+    if decisions is None or decisions.stakes is None:
+        return {}
+    assert isinstance(nature, Cloud)
+    repeats = -(-NOISY_DRAWS // len(nature.points)) if game.noise else 1
+    suppliers = np.tile(np.arange(len(nature.points)), repeats)
+    types, play = nature.points[suppliers], game.equilibrium.play
+    biases = np.tile(game.bias_vector, (len(types), 1))
+    shocks = np.random.default_rng(0).standard_normal(len(types)) if game.noise else 0.0
+    estimates = {
+        "naive": game.wire.carry(types, shocks),
+        "exploited": game.wire.carry(types + biases, shocks),
+        "strategic": play.respond(game.wire.carry(play.send(types, biases), shocks)),
+        "babbling": np.broadcast_to(game.prior.mean, types.shape),
+    }
+    chances = nature.probs[suppliers]
+    tallies = {
+        way: decisions.tally(suppliers, talk.deployed(each, biases), talk.axis, chances)
+        for way, each in estimates.items()
+    }
+    ways = {way: decisions.metrics(tally) for way, tally in tallies.items()}
+    return {**ways["strategic"], "segments": decisions.segments(tallies["strategic"]), "ways": ways}

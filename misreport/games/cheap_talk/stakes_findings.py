@@ -1,0 +1,167 @@
+"""Profit and approvals in sentences and tables, in the scenario's own words."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from misreport.errors import listing
+from misreport.games.cheap_talk.decisions import MATERIAL
+from misreport.games.cheap_talk.metrics import METRICS
+from misreport.sim.arms import AS_WRITTEN
+from misreport.sim.intervals import Estimate
+from misreport.sim.metrics import known, number_text, percent
+from misreport.sim.results import Panel
+from misreport.sim.summaries import ComparisonSummary
+
+Summary = Mapping[str, Any]
+SHOWN = ("profit", "approval_rate", "bad_rate", "extra_approvals")
+WAYS = {
+    "naive": "Honest, and believed",
+    "exploited": "Exaggerated, and believed",
+    "strategic": "In equilibrium",
+    "babbling": "Ignored",
+}
+
+
+def players(summary: Summary) -> tuple[str, str]:
+    """What the scenario calls its users and its learners."""
+    users, learners = (summary["suppliers"][side] for side in ("users", "learners"))
+    named = len(learners) == 1 and learners[0] != "learners"
+    return users[0] if len(users) == 1 else "users", learners[0] if named else "the learner"
+
+
+def money(value: float) -> str:
+    return number_text(float(f"{value:.3g}"))
+
+
+def earnings(means: Summary) -> str:
+    return (
+        f"earns {money(means['profit'])} per application "
+        f"and approves {percent(means['approval_rate'])}"
+    )
+
+
+def extra_approvals(means: Summary, summary: Summary) -> str:
+    """Who is approved that otherwise would not be."""
+    if not means["extra_approvals"]:
+        return "Nobody is approved whom an honest model would refuse."
+    return (
+        f"{percent(means['extra_approvals'])} of applications are approved that an honest model "
+        f"would refuse; {percent(means['extra_bad_rate'])} of those are bad, where approving pays "
+        f"only below {percent(1 - summary['stakes']['threshold'])}."
+    )
+
+
+def comparison_findings(comparison: ComparisonSummary, summary: Summary) -> list[str]:
+    arms, (users, learner) = comparison.by_name, players(summary)
+
+    def arm(name: str) -> str:
+        return name + ", as written" * (name == comparison.as_written)
+
+    def against(name: str, other: str, words: str) -> str:
+        gap = arms[name].versus[other]
+        if not gap.side:
+            return f"not shown to differ from {words}"
+        return f"{money(abs(gap.mean or 0))} {'more' if gap.side > 0 else 'less'} than {words}"
+
+    naive, exploited, strategic, babbling = (arms[name].means for name in WAYS)
+    own = arms.get(AS_WRITTEN)
+    return [
+        *([f"As written, {learner} {earnings(own.means)}."] if own else []),
+        *worth_findings(summary, only_if_nothing=True),
+        f"With honest {users} ({arm('naive')}), {learner} {earnings(naive)}, over "
+        f"{arms['naive'].rounds_covered}.",
+        f"If {users} exaggerate and are believed ({arm('exploited')}), it {earnings(exploited)}; "
+        f"that profit is {against('exploited', 'naive', 'under honesty')}. "
+        + extra_approvals(exploited, summary),
+        f"If both sides know the game ({arm('strategic')}), it {earnings(strategic)}; that profit "
+        f"is {against('strategic', 'naive', 'under honesty')}, and "
+        f"{against('strategic', 'exploited', 'from believing the exaggerations')}.",
+        f"If it ignores the reports ({arm('babbling')}), it {earnings(babbling)}; that profit is "
+        f"{against('babbling', 'strategic', 'in equilibrium')}.",
+        *(worth_findings(summary) if summary["suppliers"]["worth_asking"] else []),
+        *asked_findings(summary),
+        "The arms' intervals allow for which suppliers are drawn, but not for the chance in the "
+        "table's held-out rows.",
+    ]
+
+
+def solved_findings(summary: Summary) -> list[str]:
+    if "ways" not in summary:
+        return [*worth_findings(summary), *asked_findings(summary)]
+    (users, learner), ways = players(summary), summary["ways"]
+    honest, believed, ignored = (
+        money(ways[w]["profit"]) for w in ("naive", "exploited", "babbling")
+    )
+    return [
+        f"In equilibrium {learner} {earnings(summary)}. It would earn {honest} with honest "
+        f"{users}, {believed} by believing their exaggerations, and {ignored} by ignoring them.",
+        *worth_findings(summary),
+        *asked_findings(summary),
+    ]
+
+
+def worth_findings(summary: Summary, only_if_nothing: bool = False) -> list[str]:
+    """Whether the suppliers know anything that the pooled model does not."""
+    if "suppliers" not in summary or (only_if_nothing and summary["suppliers"]["worth_asking"]):
+        return []
+    about, (users, _) = summary["suppliers"], players(summary)
+    worth, in_profit = about["worth"], about["measure"] == "profit"
+    mean, low, high = (
+        money(worth[end]) if in_profit else f"{100 * worth[end]:.1f}".replace("-", "−")
+        for end in ("mean", "low", "high")
+    )
+    unit = "per application" if in_profit else "points of accuracy"
+    pooled = money(about["pooled"]) if in_profit else percent(about["pooled"])
+    gain = f"their own models add {mean} {unit} (95% interval {low} to {high}) to the {pooled} of "
+    gain += "one pooled model"
+    if about["worth_asking"]:
+        generated = "On these generated conditions, the" if about["kind"] == "generated" else "The"
+        return [f"{generated} reports of {users} are worth asking for: {gain}."]
+    gain += f", which may be under {MATERIAL:.0%} of it" * (Estimate(**worth).side > 0)
+    alike = " They are samples of one table; set prior.by to the column that names them."
+    alike *= about["kind"] == "samples"
+    shown = "shown to be " * (worth["mean"] > MATERIAL * abs(about["pooled"]))
+    return [f"The reports of {users} are not {shown}worth asking for: {gain}.{alike}"]
+
+
+def asked_findings(summary: Summary) -> list[str]:
+    if (asked := summary.get("asked")) is None:
+        return []
+    where = " and ".join(
+        f"{column} is {' or '.join(map(str, value)) if isinstance(value, list) else value}"
+        for column, value in asked["where"].items()
+    )
+    parts = (f"{number_text(float(f'{v:.3g}'), True)} on {n}" for n, v in asked["mainly"].items())
+    size = f", or {abs(asked['sd']):.2f} prior standard deviations" if known(asked["sd"]) else ""
+    others = "" if asked["outside"] is None else f", and the others' by {_points(asked['outside'])}"
+    return [
+        f"The wish for {_points(asked['approvals'])} points of approvals"
+        f"{where and f' where {where}'} is a bias of {listing(parts, 3) or '0'}{size}. "
+        "If believed, it moves "
+        f"{'those ' * bool(where)}held-out approvals by {_points(asked['inside'])} points{others}."
+    ]
+
+
+def _points(share: float) -> str:
+    return percent(share, signed=True).removesuffix("%")
+
+
+def stakes_panels(summary: Summary) -> list[Panel]:
+    """For a run or a solution."""
+    headings = [METRICS[name].heading for name in SHOWN]
+
+    def rows(parts: Mapping[str, Summary]) -> list[Any]:
+        return [(key, *(METRICS[n].show(part[n]) for n in SHOWN)) for key, part in parts.items()]
+
+    panels = []
+    if "ways" in summary:
+        ways = {WAYS[way]: means for way, means in summary["ways"].items()}
+        note = "On each supplier's own held-out rows: "
+        note += (
+            "averaged over sampled noise." if summary["noise"] else "exact means over suppliers."
+        )
+        panels.append(Panel("Profit and approvals", ("Reports", *headings), rows(ways), note))
+    when = " in equilibrium" * ("ways" in summary)
+    for column, parts in summary.get("segments", {}).items():
+        panels.append(Panel(f"By {column}{when}", (column, *headings), rows(parts)))
+    return panels
