@@ -108,7 +108,10 @@ def mutated(start, rng):
 @pytest.mark.parametrize("name", STARTS)
 def test_a_mutated_scenario_runs_or_is_refused(name):
     rng, ran = random.Random(name), 0
-    for _ in range(TRIES):
+    # A short scenario seldom survives a mutation, so the tries go on until one does.
+    for tried in range(10 * TRIES):
+        if ran and tried >= TRIES:
+            break
         raw = mutated(STARTS[name], rng)
         command = rng.choice(
             (misreport.run, misreport.run, misreport.solve, misreport.audit, misreport.compare)

@@ -172,6 +172,20 @@ def test_tiny_one_sided_and_blank_groups_are_used_and_reported():
     assert set(result.agents.supplier) == {"b0", "b1", "b2", "few", "(blank)"}
 
 
+@pytest.mark.parametrize(
+    "codes",
+    [["007", "7", "1.1", "1.10"], ["A7", "07", "7", "B"], [f"{10**17 + k}" for k in range(4)]],
+)
+def test_codes_that_are_equal_only_as_numbers_are_different_suppliers(codes, tmp_path):
+    table = loans(rows=2000, branches=4)
+    table["branch"] = table.branch.map({f"b{k}": code for k, code in enumerate(codes)})
+    table.loc[::2, "branch"] = table.branch[::2].str.lower()
+    table.to_csv(tmp_path / "loans.csv", index=False)
+    result = misreport.run(lending(str(tmp_path / "loans.csv")))
+    assert sorted({name.upper() for name in result.agents.supplier}) == sorted(codes)
+    assert result.agents.supplier.nunique() == 4
+
+
 def test_a_solution_gives_the_expectations_that_a_comparison_estimates():
     scenario = lending(**{"users.count": 400, "rounds": 10})
     solved, arms = misreport.solve(scenario).summary, misreport.compare(scenario, jobs=1).summary
@@ -277,13 +291,16 @@ def test_a_sweep_leads_with_profit():
 def test_new_starts_from_a_users_table_however_it_is_saved(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     table = loans(rows=1500).assign(id=[f"L{n}" for n in range(1500)])
+    table.assign(default=table.repaid == "no").to_csv("flags.csv", index=False)
+    assert invoke(["new", "flags.csv", "--target", "default", "--by", "branch"]) == 2
+    assert "is worth approving? Give --positive" in capsys.readouterr().err
     table = table.rename(columns={"debt": 'debt "{now}"'})
     table.to_csv("my loans.csv", index=False, sep=";", decimal=",")
     Path("studies").mkdir()
     assert invoke(["new", "my loans.csv", "studies", "--target", "REPAID", "--by", "Branch"]) == 0
     written = misreport.load("studies/my loans.toml")
     assert written.prior.data.features == ["income", 'debt "{now}"', "owner"]
-    clean = lending(loans(rows=1500))
+    clean = lending(loans(rows=1500), **{"stakes.loss": written.stakes.loss})
     assert misreport.solve(written).summary["profit"] == misreport.solve(clean).summary["profit"]
     for options, said in [
         (["--target", "repaid"], "give --target and --by"),

@@ -9,8 +9,9 @@ import numpy as np
 from misreport.arrays import Array, spread
 from misreport.errors import InputError, blame
 from misreport.games.cheap_talk.decisions import Decisions
-from misreport.games.cheap_talk.suppliers import classes_of
+from misreport.games.cheap_talk.suppliers import values_of
 from misreport.games.cheap_talk.trained import TrainedTable
+from misreport.scenarios.readers.labels import places_of
 from misreport.sim.metrics import percent
 
 SEPARABLE = 0.95  # the least share of a segment's variance that the features must explain
@@ -33,10 +34,13 @@ def segment_of(trained: TrainedTable, where: Mapping[str, Any]) -> Array:
     """Which rows have all these values. A list allows any of its values."""
     members = np.ones(len(trained.dataset.kept), dtype=bool)
     for column, wanted in where.items():
-        classes, places = classes_of(trained.table, column)
+        values, labels = (
+            values_of(trained.table, column),
+            wanted if isinstance(wanted, list) else [wanted],
+        )
         with blame(column):
-            chosen = [classes.index(v) for v in (wanted if isinstance(wanted, list) else [wanted])]
-        members &= np.isin(places[trained.dataset.kept], chosen)
+            chosen = [place for label in labels for place in places_of(label, values.names)]
+        members &= np.isin(values.of[trained.dataset.kept], chosen)
     return members
 
 
@@ -60,8 +64,8 @@ def raising(decisions: Decisions, members: Array) -> Array:
     if (explained := np.var(slopes @ weights) / np.var(wanted)) < SEPARABLE:
         raise InputError(
             "the model cannot tell these rows from the others: its features explain "
-            f"{percent(explained)} of who they are. Make that column a feature, with the segment "
-            "as a category of its own."
+            f"{percent(explained)} of who they are. Make the segment a category of a feature. "
+            "The column in prior.by is never one."
         )
     direction[-len(weights) - 1 :] = np.append(weights, inside.mean() - centre @ weights)
     return direction / np.linalg.norm(direction)
@@ -83,7 +87,8 @@ def converted(
     if far is None:
         raise InputError(
             f"honest suppliers approve {percent(start)} of these rows, and no bias in this "
-            f"direction moves that by {percent(approvals, signed=True)}. Ask for less."
+            f"direction moves that by {percent(approvals, signed=True)}. Ask for less, or for "
+            "a bias in `sd`."
         )
     near = 0.0
     for _ in range(HALVINGS):

@@ -23,6 +23,7 @@ def stakes_values(scenario: TalkScenario, talk: Talk) -> Values:
             "kind": decisions.suppliers.kind,
             "users": group_names("users", scenario.users),
             "learners": group_names("learners", scenario.learners),
+            "noisy": bool(talk.game.noise),
             "measure": "profit" if decisions.stakes else "accuracy",
             "worth": decisions.worth.gain,
             "pooled": decisions.worth.pooled,
@@ -36,10 +37,13 @@ def stakes_values(scenario: TalkScenario, talk: Talk) -> Values:
             "threshold": stakes.break_even,
         }
     if conversion := talk.conversion:
+        biased: list[Any] = [*scenario.users, *scenario.events]
         deviation = talk.game.prior.line.variance**0.5
         values["asked"] = asdict(conversion) | {
             "sd": conversion.size / deviation if deviation else None,
             "direction": talk.axis.direction,
+            "side": scenario.bias_side,
+            "overridden": any(each.bias is not None for each in biased),
             "mainly": _largest_parts(talk),
         }
     return values

@@ -8,11 +8,12 @@ from misreport.games.cheap_talk.decisions import MATERIAL
 from misreport.games.cheap_talk.metrics import METRICS
 from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.intervals import Estimate
-from misreport.sim.metrics import known, number_text, percent
+from misreport.sim.metrics import number_text, percent
 from misreport.sim.results import Panel
 from misreport.sim.summaries import ComparisonSummary
 
 Summary = Mapping[str, Any]
+MOST_SD = 100  # past which suppliers hardly differ, and the unit says nothing
 SHOWN = ("profit", "approval_rate", "bad_rate", "extra_approvals")
 WAYS = {
     "naive": "Honest, and believed",
@@ -60,7 +61,7 @@ def comparison_findings(comparison: ComparisonSummary, summary: Summary) -> list
     def against(name: str, other: str, words: str) -> str:
         gap = arms[name].versus[other]
         if not gap.side:
-            return f"not shown to differ from {words}"
+            return f"not clearly more or less than {words}"
         return f"{money(abs(gap.mean or 0))} {'more' if gap.side > 0 else 'less'} than {words}"
 
     naive, exploited, strategic, babbling = (arms[name].means for name in WAYS)
@@ -76,7 +77,8 @@ def comparison_findings(comparison: ComparisonSummary, summary: Summary) -> list
         f"If both sides know the game ({arm('strategic')}), it {earnings(strategic)}; that profit "
         f"is {against('strategic', 'naive', 'under honesty')}, and "
         f"{against('strategic', 'exploited', 'from believing the exaggerations')}.",
-        f"If it ignores the reports ({arm('babbling')}), it {earnings(babbling)}; that profit is "
+        f"If it ignores the reports and gives all the average model ({arm('babbling')}), it "
+        f"{earnings(babbling)}; that profit is "
         f"{against('babbling', 'strategic', 'in equilibrium')}.",
         *(worth_findings(summary) if summary["suppliers"]["worth_asking"] else []),
         *asked_findings(summary),
@@ -94,7 +96,8 @@ def solved_findings(summary: Summary) -> list[str]:
     )
     return [
         f"In equilibrium {learner} {earnings(summary)}. It would earn {honest} with honest "
-        f"{users}, {believed} by believing their exaggerations, and {ignored} by ignoring them.",
+        f"{users}, {believed} by believing their exaggerations, and {ignored} by ignoring them and "
+        "giving all the average model.",
         *worth_findings(summary),
         *asked_findings(summary),
     ]
@@ -113,11 +116,12 @@ def worth_findings(summary: Summary, only_if_nothing: bool = False) -> list[str]
     unit = "per application" if in_profit else "points of accuracy"
     pooled = money(about["pooled"]) if in_profit else percent(about["pooled"])
     gain = f"their own models add {mean} {unit} (95% interval {low} to {high}) to the {pooled} of "
-    gain += "one pooled model"
+    gain += "one model trained on all their rows"
+    gain = "without noise, " * about["noisy"] + gain
     if about["worth_asking"]:
         generated = "On these generated conditions, the" if about["kind"] == "generated" else "The"
         return [f"{generated} reports of {users} are worth asking for: {gain}."]
-    gain += f", which may be under {MATERIAL:.0%} of it" * (Estimate(**worth).side > 0)
+    gain += f". That may be a gain of under {MATERIAL:.0%}" * (Estimate(**worth).side > 0)
     alike = " They are samples of one table; set prior.by to the column that names them."
     alike *= about["kind"] == "samples"
     shown = "shown to be " * (worth["mean"] > MATERIAL * abs(about["pooled"]))
@@ -132,13 +136,21 @@ def asked_findings(summary: Summary) -> list[str]:
         for column, value in asked["where"].items()
     )
     parts = (f"{number_text(float(f'{v:.3g}'), True)} on {n}" for n, v in asked["mainly"].items())
-    size = f", or {abs(asked['sd']):.2f} prior standard deviations" if known(asked["sd"]) else ""
+    size = (
+        f", or {abs(asked['sd']):.2f} prior standard deviations"
+        if 0 < abs(asked["sd"] or 0) < MOST_SD
+        else ""
+    )
     others = "" if asked["outside"] is None else f", and the others' by {_points(asked['outside'])}"
+    learners = asked["side"] == "learner"
+    whose = "learner's " * learners
     return [
-        f"The wish for {_points(asked['approvals'])} points of approvals"
+        f"The {whose}wish for {_points(asked['approvals'])} points of approvals"
         f"{where and f' where {where}'} is a bias of {listing(parts, 3) or '0'}{size}. "
-        "If believed, it moves "
+        f"{'By itself' if learners else 'If believed,'} it moves "
         f"{'those ' * bool(where)}held-out approvals by {_points(asked['inside'])} points{others}."
+        + " Some groups or events have a bias of their own instead."
+        * asked["overridden"]
     ]
 
 

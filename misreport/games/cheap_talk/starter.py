@@ -1,6 +1,7 @@
 """A commented scenario that starts from a lender's own table."""
 
 import os
+import re
 from pathlib import Path
 
 import tomli_w
@@ -14,6 +15,8 @@ from misreport.scenarios.files import Files
 from misreport.scenarios.readers.suspects import suspicion
 from misreport.version import FORMAT
 
+RARE = 1 / 3
+BAD_NEWS = re.compile("default|charge|delinq|arrear|fraud|bad|reject|den[iy]|unpaid", re.IGNORECASE)
 TEXT = """format = {format}
 game = "cheap-talk"
 {title}
@@ -25,7 +28,7 @@ bias = {{ approvals = 0.10 }}
 
 # CHANGE THESE to what approving a good row gains and a bad one loses, in any unit. To see the
 # results for each value of some columns, add segments = ["COLUMN"].
-stakes = {{ gain = 1, loss = 3 }}
+stakes = {{ gain = 1, loss = {loss} }}
 
 [prior]
 {by}  # who supplied each row
@@ -33,7 +36,7 @@ stakes = {{ gain = 1, loss = 3 }}
 [prior.data]
 {path}
 {target}
-{positive}  # the outcome that is worth approving
+{positive}  # CHECK THIS: the outcome that is worth approving
 # CHECK THESE, and remove any that is not known when a row is approved.{left_out}
 {features}
 
@@ -51,7 +54,10 @@ def starter(table: Path, target: str, by: str, positive: str | None, home: Path)
     read, dataset = read_rows(Bootstrapped(data=data, by=by), Files())
     if not dataset.classes:
         raise InputError(f"{table}: {dataset.target!r} is continuous. Name a column of outcomes.")
-    if positive is None and not dataset.is_positive_clear:
+    good = float((dataset.labels == len(dataset.classes) - 1).mean())
+    # In a column such as "default", yes is the bad outcome.
+    doubtful = good < RARE or BAD_NEWS.search(dataset.target) or not dataset.is_positive_clear
+    if positive is None and doubtful:
         raise InputError(
             f"{table}: which of {listing(dataset.classes)} is worth approving? Give --positive."
         )
@@ -68,6 +74,7 @@ def starter(table: Path, target: str, by: str, positive: str | None, home: Path)
     }
     return TEXT.format(
         format=FORMAT,
+        loss=max(1, round(good / (1 - good))),  # so that a typical row is near the break-even
         left_out="".join(f"\n# Left out: {column!r} {why}." for column, why in suspects.items()),
         **{key: tomli_w.dumps({key: value}).rstrip() for key, value in keys.items()},
     )

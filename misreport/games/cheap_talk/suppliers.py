@@ -11,7 +11,8 @@ from misreport.arrays import Array
 from misreport.errors import InputError, counted, listing
 from misreport.mechanisms.training.newton import sigmoid
 from misreport.scenarios.groups import Groups
-from misreport.scenarios.readers.labels import Classes, find_classes
+from misreport.scenarios.readers import numerals
+from misreport.scenarios.readers.labels import find_classes
 from misreport.scenarios.readers.table import Key, Table
 
 BLANK = "(blank)"
@@ -120,19 +121,27 @@ def _evenly(rows: Array) -> tuple[Array, Array]:
     return rows, np.full(len(rows), 1 / len(rows))
 
 
-def classes_of(table: Table, key: Key) -> tuple[Classes, Array]:
-    """A column's values, and each row's place among them; −1 where it is blank."""
-    classes = find_classes(table.name, table[key], None)
-    places = table[key].per_cell(classes.indices, np.nan, float)
-    return classes, np.nan_to_num(places, nan=-1).astype(np.intp)
+def values_of(table: Table, key: Key) -> Groups:
+    """The rows by their value in a column. Blank cells make the last group.
+
+    Letter case does not tell values apart, but digits are codes: 007 is not 7.
+    """
+    column = table[key]
+    classes = find_classes(table.name, column, None)
+    spelt = zip(classes.indices.tolist(), column.spellings, strict=True)
+    keys = [None if np.isnan(k) else (int(k), s * numerals.is_number(s)) for k, s in spelt]
+    places = {each: place for place, each in enumerate(sorted(filter(None, set(keys))))}
+    names = [code or classes.names[index] for index, code in places]
+    by_spelling = [len(names) if each is None else places[each] for each in keys]
+    return Groups([*names, BLANK], column.per_cell(by_spelling, len(names), np.intp))
 
 
 def groups_of(table: Table, key: Key, kept: Array, limit: limits.Limit) -> Groups:
-    """The kept rows by their value in a column. Blank cells make one more group."""
-    classes, places = classes_of(table, key)
-    present, places = np.unique(places[kept], return_inverse=True)
+    """The values that occur among the kept rows."""
+    values = values_of(table, key)
+    present, places = np.unique(values.of[kept], return_inverse=True)
     limit.check(len(present), f"Name a column with fewer values than {table.column(key)!r} has.")
-    return Groups([[*classes.names, BLANK][place] for place in present], places)
+    return Groups([values.names[place] for place in present], places)
 
 
 def check_several(suppliers: RealGroups) -> None:

@@ -1,5 +1,6 @@
 """The classes that a column of labels holds, and which of them is positive."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,12 +25,14 @@ class Classes:
     indices: Array  # NaN for the likes of "NA"
     warnings: list[str]
 
-    def index(self, label: Label) -> int:
-        """The class that a scenario means by this label, however the file spells it."""
-        for place, name in enumerate(self.names):
-            if _is_same(_key(name), label):
-                return place
-        raise unknown("value", label, self.names)
+
+def places_of(label: Label, names: Sequence[str]) -> list[int]:
+    """Where a scenario's label stands among a file's: as it is spelt, or else by what it means."""
+    exact = [place for place, name in enumerate(names) if name == str(label)]
+    alike = [place for place, name in enumerate(names) if _is_same(_key(name), label)]
+    if not alike and not exact:
+        raise unknown("value", label, names)
+    return exact or alike
 
 
 def find_classes(name: str, column: Column, positive: Label | None) -> Classes:
