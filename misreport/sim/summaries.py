@@ -80,7 +80,13 @@ class RunSummary:
 
     def row(self) -> dict[str, Any]:
         """Its line in a table of runs."""
-        return {"seed": self.seed, **self.metrics, "convergence": self.convergence.verdict}
+        parts = {
+            f"{name}:{column}={value}": mean
+            for column, values in (self.segments or {}).items()
+            for value, means in values.items()
+            for name, mean in means.items()
+        }
+        return {"seed": self.seed, **self.metrics, **parts, "convergence": self.convergence.verdict}
 
     @property
     def rounds_covered(self) -> str:

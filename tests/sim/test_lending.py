@@ -286,6 +286,8 @@ def test_a_sweep_leads_with_profit():
     approvals = swept.runs.groupby("bias.approvals")["approval_rate"].mean()
     assert approvals.diff().iloc[1] == pytest.approx(0.2, abs=0.03)
     assert swept.findings[0].startswith("Profit ranges from") and "bad_rate" in swept.runs
+    parts = swept.runs[["approval_rate:owner=0", "approval_rate:owner=1"]].mean(axis=1)
+    assert parts.tolist() == pytest.approx(swept.runs["approval_rate"].tolist(), abs=0.005)
 
 
 def test_new_starts_from_a_users_table_however_it_is_saved(tmp_path, monkeypatch, capsys):

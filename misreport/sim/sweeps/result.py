@@ -76,7 +76,8 @@ def _table(plan: Plan, outcomes: Mapping[int, TrialOutcome]) -> pa.Table:
     present = set(chain.from_iterable(rows))
     metrics = plan.scenario.definition.metrics
     references = [metric.reference[0] for metric in metrics.values() if metric.reference]
-    measured = {name: pa.float64() for name in (*metrics, *references) if name in present}
+    segments = sorted(name for name in present - metrics.keys() if name.split(":")[0] in metrics)
+    measured = {n: pa.float64() for n in (*metrics, *references, *segments) if n in present}
     kinds = {"seed": pa.int64(), **measured, "convergence": pa.string(), "error": pa.string()}
     for name, kind in kinds.items():
         columns[name] = pa.array([row.get(name) for row in rows], kind, from_pandas=True)
