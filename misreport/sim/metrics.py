@@ -57,6 +57,11 @@ def number_text(value: Any, signed: bool = False) -> str:
     return text.replace("-", "−", 1) if value < 0 else text
 
 
+def brief(value: float, signed: bool = False, digits: int = 3) -> str:
+    """With fewer significant digits, for a title, a sentence or a crowded table."""
+    return number_text(float(f"{value:.{digits}g}"), signed)
+
+
 def percent(value: Any, signed: bool = False) -> str:
     if not known(value):
         return MISSING

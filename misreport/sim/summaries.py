@@ -138,6 +138,9 @@ class ComparisonSummary:
     def by_name(self) -> dict[str, ArmSummary]:
         return {arm.name: arm for arm in self.arms}
 
+    def label(self, arm: str) -> str:
+        return arm + ", as written" * (arm == self.as_written)
+
     def means(self, metric: str) -> dict[str, Any]:
         return {arm.name: arm.means.get(metric) for arm in self.arms}
 

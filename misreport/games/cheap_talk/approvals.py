@@ -9,6 +9,7 @@ import numpy as np
 from misreport.arrays import Array, spread
 from misreport.errors import InputError, blame
 from misreport.games.cheap_talk.decisions import Decisions
+from misreport.games.cheap_talk.schema import Directed
 from misreport.games.cheap_talk.suppliers import values_of
 from misreport.games.cheap_talk.trained import TrainedTable
 from misreport.scenarios.readers.labels import places_of
@@ -34,10 +35,8 @@ def segment_of(trained: TrainedTable, where: Mapping[str, Any]) -> Array:
     """Which rows have all these values. A list allows any of its values."""
     members = np.ones(len(trained.dataset.kept), dtype=bool)
     for column, wanted in where.items():
-        values, labels = (
-            values_of(trained.table, column),
-            wanted if isinstance(wanted, list) else [wanted],
-        )
+        values = values_of(trained.table, column)
+        labels = wanted if isinstance(wanted, list) else [wanted]
         with blame(column):
             chosen = [place for label in labels for place in places_of(label, values.names)]
         members &= np.isin(values.of[trained.dataset.kept], chosen)
@@ -72,10 +71,10 @@ def raising(decisions: Decisions, members: Array) -> Array:
 
 
 def converted(
-    decisions: Decisions, direction: Array, approvals: float, where: Mapping[str, Any]
+    decisions: Decisions, direction: Array, members: Array, asked: Directed
 ) -> Conversion:
     """The size that moves the segment's approvals by so much on the training rows."""
-    members = segment_of(decisions.trained, where)
+    approvals = asked.approvals or 0.0
 
     def rate(size: float, among: Array = members, held_out: bool = False) -> float:
         return _approval_rate(decisions, size * direction, among, held_out)
@@ -99,7 +98,7 @@ def converted(
         return rate(far, among, held_out=True) - rate(0.0, among, held_out=True)
 
     others = moved(~members) if not members[decisions.suppliers.test].all() else None
-    return Conversion(approvals, where, float(far), moved(members), others)
+    return Conversion(approvals, asked.where, float(far), moved(members), others)
 
 
 def _approval_rate(decisions: Decisions, bias: Array, among: Array, held_out: bool) -> float:

@@ -70,7 +70,7 @@ class TalkFindings(Findings):
         lost, blind = (number_text(-arm.means["learner_utility"]) for arm in (exploited, babbling))
         verdicts = {1: "better than", 0: "not shown to differ from", -1: "worse than"}
         against = {name: verdicts[gap.side] for name, gap in strategic.versus.items()}
-        named = {name: name + ", as written" * (name == comparison.as_written) for name in arms}
+        named = {name: comparison.label(name) for name in arms}
         return [
             *([self._as_written(arms[AS_WRITTEN])] if AS_WRITTEN in arms else []),
             f"With honest users ({named['naive']}), {self.state(naive.means)} over "

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from misreport.games.cheap_talk.equilibria import Values
 from misreport.games.cheap_talk.schema import TalkScenario
 from misreport.games.cheap_talk.talk import Talk
 from misreport.mechanisms.cheap_talk.priors import Cloud
 from misreport.scenarios.schema import group_names
 
-Values = dict[str, Any]
 NOISY_DRAWS = 4000
 MOST_NAMED = 6  # parameters of a direction
 

@@ -8,7 +8,7 @@ from misreport.games.cheap_talk.decisions import MATERIAL
 from misreport.games.cheap_talk.metrics import METRICS
 from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.intervals import Estimate
-from misreport.sim.metrics import number_text, percent
+from misreport.sim.metrics import brief, percent
 from misreport.sim.results import Panel
 from misreport.sim.summaries import ComparisonSummary
 
@@ -30,13 +30,9 @@ def players(summary: Summary) -> tuple[str, str]:
     return users[0] if len(users) == 1 else "users", learners[0] if named else "the learner"
 
 
-def money(value: float) -> str:
-    return number_text(float(f"{value:.3g}"))
-
-
 def earnings(means: Summary) -> str:
     return (
-        f"earns {money(means['profit'])} per application "
+        f"earns {brief(means['profit'])} per application "
         f"and approves {percent(means['approval_rate'])}"
     )
 
@@ -55,20 +51,19 @@ def extra_approvals(means: Summary, summary: Summary) -> str:
 def comparison_findings(comparison: ComparisonSummary, summary: Summary) -> list[str]:
     arms, (users, learner) = comparison.by_name, players(summary)
 
-    def arm(name: str) -> str:
-        return name + ", as written" * (name == comparison.as_written)
-
     def against(name: str, other: str, words: str) -> str:
         gap = arms[name].versus[other]
         if not gap.side:
             return f"not clearly more or less than {words}"
-        return f"{money(abs(gap.mean or 0))} {'more' if gap.side > 0 else 'less'} than {words}"
+        return f"{brief(abs(gap.mean or 0))} {'more' if gap.side > 0 else 'less'} than {words}"
 
     naive, exploited, strategic, babbling = (arms[name].means for name in WAYS)
-    own = arms.get(AS_WRITTEN)
+    own, arm = arms.get(AS_WRITTEN), comparison.label
+    # That asking is not worth it comes before all else.
+    worth, is_worth_it = worth_findings(summary), summary["suppliers"]["worth_asking"]
     return [
         *([f"As written, {learner} {earnings(own.means)}."] if own else []),
-        *worth_findings(summary, only_if_nothing=True),
+        *([] if is_worth_it else worth),
         f"With honest {users} ({arm('naive')}), {learner} {earnings(naive)}, over "
         f"{arms['naive'].rounds_covered}.",
         f"If {users} exaggerate and are believed ({arm('exploited')}), it {earnings(exploited)}; "
@@ -80,7 +75,7 @@ def comparison_findings(comparison: ComparisonSummary, summary: Summary) -> list
         f"If it ignores the reports and gives all the average model ({arm('babbling')}), it "
         f"{earnings(babbling)}; that profit is "
         f"{against('babbling', 'strategic', 'in equilibrium')}.",
-        *(worth_findings(summary) if summary["suppliers"]["worth_asking"] else []),
+        *(worth if is_worth_it else []),
         *asked_findings(summary),
         "The arms' intervals allow for which suppliers are drawn, but not for the chance in the "
         "table's held-out rows.",
@@ -92,7 +87,7 @@ def solved_findings(summary: Summary) -> list[str]:
         return [*worth_findings(summary), *asked_findings(summary)]
     (users, learner), ways = players(summary), summary["ways"]
     honest, believed, ignored = (
-        money(ways[w]["profit"]) for w in ("naive", "exploited", "babbling")
+        brief(ways[w]["profit"]) for w in ("naive", "exploited", "babbling")
     )
     return [
         f"In equilibrium {learner} {earnings(summary)}. It would earn {honest} with honest "
@@ -103,18 +98,18 @@ def solved_findings(summary: Summary) -> list[str]:
     ]
 
 
-def worth_findings(summary: Summary, only_if_nothing: bool = False) -> list[str]:
+def worth_findings(summary: Summary) -> list[str]:
     """Whether the suppliers know anything that the pooled model does not."""
-    if "suppliers" not in summary or (only_if_nothing and summary["suppliers"]["worth_asking"]):
+    if "suppliers" not in summary:
         return []
     about, (users, _) = summary["suppliers"], players(summary)
     worth, in_profit = about["worth"], about["measure"] == "profit"
     mean, low, high = (
-        money(worth[end]) if in_profit else f"{100 * worth[end]:.1f}".replace("-", "−")
+        brief(worth[end]) if in_profit else f"{100 * worth[end]:.1f}".replace("-", "−")
         for end in ("mean", "low", "high")
     )
     unit = "per application" if in_profit else "points of accuracy"
-    pooled = money(about["pooled"]) if in_profit else percent(about["pooled"])
+    pooled = brief(about["pooled"]) if in_profit else percent(about["pooled"])
     gain = f"their own models add {mean} {unit} (95% interval {low} to {high}) to the {pooled} of "
     gain += "one model trained on all their rows"
     gain = "without noise, " * about["noisy"] + gain
@@ -135,7 +130,7 @@ def asked_findings(summary: Summary) -> list[str]:
         f"{column} is {' or '.join(map(str, value)) if isinstance(value, list) else value}"
         for column, value in asked["where"].items()
     )
-    parts = (f"{number_text(float(f'{v:.3g}'), True)} on {n}" for n, v in asked["mainly"].items())
+    parts = (f"{brief(v, signed=True)} on {n}" for n, v in asked["mainly"].items())
     size = (
         f", or {abs(asked['sd']):.2f} prior standard deviations"
         if 0 < abs(asked["sd"] or 0) < MOST_SD

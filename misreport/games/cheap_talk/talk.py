@@ -136,18 +136,14 @@ def _build(scenario: schema.TalkScenario) -> Talk:
         training = partial(train, section, scenario.files, scenario.decides)
         trained = remembered(f"{fingerprint(scenario, 'prior')} {scenario.decides}", training)
     decisions = Decisions(trained, scenario.stakes) if trained and scenario.decides else None
-    asked: Any = bias if scenario.asks else None
-    if decisions and asked and asked.direction is None:
-        with blame("bias.where"):
-            direction = raising(decisions, segment_of(decisions.trained, asked.where))
+    conversion = None
+    if decisions and scenario.asks and isinstance(bias, schema.Directed):
+        direction, conversion = _in_approvals(bias, decisions)
+        bias = conversion.size
     else:
         with blame("bias"):
             direction = _direction(bias, _dimensions(section, trained), trained)
-    axis, conversion = Axis(direction), None
-    if decisions and asked:
-        with blame("bias.approvals"):
-            conversion = converted(decisions, axis.direction, asked.approvals, asked.where)
-        bias = conversion.size
+    axis = Axis(direction)
     with blame("prior"):
         prior = _prior(scenario, axis, trained)
     nature = _models(axis, trained, trained.further) if trained else prior
@@ -161,6 +157,20 @@ def _build(scenario: schema.TalkScenario) -> Talk:
     return Talk(
         game, axis, nature, sign, heading, trained, _truncated(section), decisions, conversion
     )
+
+
+def _in_approvals(bias: schema.Directed, decisions: Decisions) -> tuple[Array, Conversion]:
+    trained = decisions.trained
+    with blame("bias.where"):
+        members = segment_of(trained, bias.where)
+    if bias.direction is None:
+        with blame("bias.where"):
+            direction = raising(decisions, members)
+    else:
+        with blame("bias"):
+            direction = _direction(bias, trained.trainer.size, trained)
+    with blame("bias.approvals"):
+        return direction, converted(decisions, Axis(direction).direction, members, bias)
 
 
 def _truncated(section: Any) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from misreport.errors import counted
 from misreport.game import ReportingGame
 from misreport.sim.intervals import DUST
-from misreport.sim.metrics import MISSING, number_text
+from misreport.sim.metrics import MISSING, brief
 from misreport.sim.results import Panel
 from misreport.sim.summaries import ArmSummary, ComparisonSummary
 
@@ -56,7 +56,7 @@ def _groups(arms: Sequence[ArmSummary], rounds: str) -> Panel:
         change = arm.groups.get(group)
         if change is None or (mean := change.difference.mean) is None:
             return MISSING
-        text = number_text(float(f"{mean:.2g}"), signed=True) if abs(mean) > DUST else "0"
+        text = brief(mean, signed=True, digits=2) if abs(mean) > DUST else "0"
         return text + ("*" if change.difference.side else " ")
 
     baseline, *others = arms

@@ -10,7 +10,7 @@ from misreport.errors import counted, listing
 from misreport.sim.conclusions import leaders
 from misreport.sim.experiments.compare import Comparison
 from misreport.sim.intervals import DUST, Estimate
-from misreport.sim.metrics import MISSING
+from misreport.sim.metrics import MISSING, brief
 from misreport.sim.summaries import ArmSummary
 from misreport.views import style
 from misreport.views.figures import parts
@@ -143,4 +143,4 @@ def _change(cell: Estimate) -> str:
         return MISSING
     if abs(cell.mean) <= DUST:
         return "0"
-    return parts.brief(float(f"{cell.mean:.2g}"), signed=True) + "*" * abs(cell.side)
+    return brief(cell.mean, signed=True, digits=2) + "*" * abs(cell.side)

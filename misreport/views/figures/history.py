@@ -6,11 +6,11 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from misreport.sim.metrics import number_text
+from misreport.sim.metrics import brief, number_text
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures import parts
-from misreport.views.figures.parts import brief, dots_at, segments
+from misreport.views.figures.parts import dots_at, segments
 from misreport.views.records import agent_name, evenly, numbers, part_of, sample
 
 HISTORY_ROUNDS = 60

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from misreport.arrays import Array
 from misreport.errors import listing
-from misreport.sim.metrics import Metric, number_text
+from misreport.sim.metrics import Metric, brief
 from misreport.views import style
 from misreport.views.records import numbers
 
@@ -80,11 +80,6 @@ def with_unit(metric: Metric, joint: str = "; ") -> str:
     """An axis label that says which way is better."""
     better = "more" if metric.better > 0 else "less"
     return f"{metric.unit}{joint}{better} is better" if metric.better else metric.unit
-
-
-def brief(value: float, signed: bool = False) -> str:
-    """Three significant digits."""
-    return number_text(float(f"{value:.3g}"), signed)
 
 
 def mark_events(

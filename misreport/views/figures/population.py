@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from misreport.errors import counted
-from misreport.sim.metrics import known, percent
+from misreport.sim.metrics import brief, known, percent
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures import parts
-from misreport.views.figures.parts import brief, dots_at, segments
+from misreport.views.figures.parts import dots_at, segments
 from misreport.views.layouts import graph_layout
 from misreport.views.records import part_of
 

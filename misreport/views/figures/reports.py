@@ -8,9 +8,10 @@ from matplotlib.figure import Figure
 
 from misreport.errors import counted
 from misreport.sim.conclusions import rounds_words
+from misreport.sim.metrics import brief
 from misreport.sim.results import Result
 from misreport.views import style
-from misreport.views.figures.parts import brief, diagonal, dots
+from misreport.views.figures.parts import diagonal, dots
 from misreport.views.records import by_arm, sample
 
 POINTS = 500

@@ -6,6 +6,7 @@ from matplotlib.patches import Rectangle
 
 from misreport.errors import counted
 from misreport.sim.experiments.tournament import Tournament
+from misreport.sim.metrics import brief
 from misreport.views import style
 from misreport.views.figures import parts
 from misreport.views.records import numbers
@@ -27,7 +28,7 @@ def table(result: Tournament) -> Figure | None:
         ranks = np.where(np.isnan(scores), np.nan, np.searchsorted(levels, scores))
         shades = parts.shading("#F4F4F4", style.SKY, style.BLUE)
         colours = parts.shade_cells(panel, ranks, shades, 0, len(levels) - 1)
-        texts = [[parts.brief(mean) for mean in row] for row in means]
+        texts = [[brief(mean) for mean in row] for row in means]
         parts.cell_table(panel, policies, rivals, texts, colours)
         for policy, rival in stable:
             corner = rivals.index(rival) - 0.47, policies.index(policy) - 0.42

@@ -6,9 +6,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from misreport.errors import counted
+from misreport.sim.metrics import brief
 from misreport.sim.results import Result
 from misreport.views import style
-from misreport.views.figures.parts import brief, diagonal, dots, dots_at, segments
+from misreport.views.figures.parts import diagonal, dots, dots_at, segments
 from misreport.views.records import numbers, sketches
 
 CONFLICT_AXIS = "on the axis of conflict"

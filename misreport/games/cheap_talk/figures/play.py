@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from misreport.games.cheap_talk.figures.equilibrium import CONFLICT_AXIS
-from misreport.sim.metrics import number_text, percent
+from misreport.sim.metrics import brief, number_text, percent
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures.history import History
-from misreport.views.figures.parts import brief, dots, paired_bars
+from misreport.views.figures.parts import dots, paired_bars
 from misreport.views.figures.reports import gap, latest
 from misreport.views.figures.rounds import stacked_shares
 from misreport.views.records import by_arm

@@ -2,9 +2,9 @@
 
 from matplotlib.figure import Figure
 
-from misreport.games.cheap_talk.stakes_findings import WAYS, money, players
+from misreport.games.cheap_talk.stakes_findings import WAYS, players
 from misreport.sim.experiments.compare import Comparison
-from misreport.sim.metrics import percent
+from misreport.sim.metrics import brief, percent
 from misreport.views.figures.arms import side_by_side
 
 
@@ -13,7 +13,7 @@ def arms(result: Comparison) -> Figure | None:
     if compared.headline != "profit" or not compared.usual_arms:
         return side_by_side(result)
     (users, learner), means = players(result.summary), [compared.by_name[w].means for w in WAYS]
-    honest, believed, wary, ignored = (money(each["profit"]) for each in means)
+    honest, believed, wary, ignored = (brief(each["profit"]) for each in means)
     before, after = (percent(each["approval_rate"]) for each in means[:2])
     return side_by_side(
         result,

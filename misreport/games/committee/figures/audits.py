@@ -3,8 +3,9 @@
 from matplotlib.figure import Figure
 
 from misreport.errors import listing
+from misreport.sim.metrics import brief
 from misreport.sim.results import Result
-from misreport.views.figures.parts import brief, paired_bars
+from misreport.views.figures.parts import paired_bars
 
 LIES = 10
 

@@ -8,8 +8,8 @@ from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from misreport.errors import counted
 from misreport.games.committee.metrics import METRICS, bound_applies
+from misreport.sim.metrics import brief
 from misreport.views import style
-from misreport.views.figures.parts import brief
 from misreport.views.figures.sweeps import (
     SweepData,
     draw_lines,

@@ -14,10 +14,10 @@ from misreport.errors import counted, listing
 from misreport.games.committee.metrics import METRICS, bound_applies
 from misreport.games.committee.solve_findings import best_proved_words
 from misreport.sim.conclusions import leaders, rounds_words
-from misreport.sim.metrics import percent
+from misreport.sim.metrics import brief, percent
 from misreport.sim.results import Result
 from misreport.views import style
-from misreport.views.figures.parts import MARKERS, brief, dots, name_rows, rows_height
+from misreport.views.figures.parts import MARKERS, dots, name_rows, rows_height
 from misreport.views.records import by_arm, evenly, numbers
 
 DOTS = 250
