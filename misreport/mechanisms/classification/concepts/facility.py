@@ -46,7 +46,7 @@ class Facility(ConceptClass):
         limits.NODES.check(len(items), "Coarsen the graph.")
         if not nx.is_connected(items.graph):
             raise InputError("the graph is in several pieces. Join them with edges.")
-        self._lengths = nx.to_scipy_sparse_array(items.graph, items.names, weight="length")
+        self._lengths = nx.to_scipy_sparse_array(items.graph, items.names, float, "length")
 
     @cached_property
     def catalogue(self) -> Nodes:
