@@ -7,7 +7,17 @@ from concurrent.futures import ProcessPoolExecutor
 
 from benchmarks.harness import SkippedError, measured
 
-SUITES = ("engine", "footprint", "solvers", "peer", "concepts", "training", "lending", "sweeps")
+SUITES = (
+    "engine",
+    "footprint",
+    "solvers",
+    "peer",
+    "remedies",
+    "concepts",
+    "training",
+    "lending",
+    "sweeps",
+)
 
 
 def main() -> None:

@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.harness import Figure, SkippedError, duration
 from benchmarks.solvers import cpu_seconds, normal_draws
-from misreport.mechanisms.cheap_talk.efg import actions_of, efg_text
+from misreport.mechanisms.cheap_talk.efg import actions_of, talk_efg
 from misreport.mechanisms.cheap_talk.finite import FinitePrior, best_partition
 
 TYPES, BIAS = 10, 0.2  # the prior's variance is 1
@@ -46,7 +46,7 @@ def measure() -> list[Figure]:
         raise SkippedError("install OpenSpiel with: pip install 'misreport[benchmark]'") from None
 
     prior = normal_draws(TYPES)
-    game = pyspiel.load_efg_game(efg_text(prior, BIAS))
+    game = pyspiel.load_efg_game(talk_efg(prior, BIAS))
 
     def user_loss(policy: Any) -> float:
         return -pyspiel.expected_returns(game.new_initial_state(), policy, -1, True)[0]

@@ -15,16 +15,19 @@ if TYPE_CHECKING:
     from misreport.agents.policies.base import LabelerView, UserView, View
     from misreport.errors import InputError
     from misreport.game import ReportingGame, Role
+    from misreport.games.signaling.players import SignalingUser
+    from misreport.games.signaling.policies import SignalingLearnerPolicy, SignalingUserPolicy
     from misreport.mechanisms.cheap_talk.game import Game
     from misreport.mechanisms.cheap_talk.rules import Rule
     from misreport.mechanisms.classification.concepts import ConceptClass, Items, Pool
     from misreport.mechanisms.classification.mechanism import Mechanism
     from misreport.mechanisms.classification.poll import Lottery, Poll
+    from misreport.mechanisms.signaling.rules import SignalingRule
     from misreport.scenarios.loading import load
     from misreport.scenarios.schema import Group, Scenario
     from misreport.sim.building import build_model
     from misreport.sim.experiments.compare import compare
-    from misreport.sim.experiments.one_shot import audit, disclose, solve, to_efg
+    from misreport.sim.experiments.one_shot import audit, disclose, remedy, solve, to_efg
     from misreport.sim.experiments.run import run
     from misreport.sim.experiments.tournament import tournament
     from misreport.sim.metrics import Metric
@@ -40,6 +43,9 @@ _HOMES = {
     "agents.policies.base": ("LabelerView", "UserView", "View"),
     "errors": ("InputError",),
     "game": ("ReportingGame", "Role"),
+    "games.signaling.policies": ("SignalingLearnerPolicy", "SignalingUserPolicy"),
+    "games.signaling.players": ("SignalingUser",),
+    "mechanisms.signaling.rules": ("SignalingRule",),
     "mechanisms.cheap_talk.game": ("Game",),
     "mechanisms.cheap_talk.rules": ("Rule",),
     "mechanisms.classification.concepts": ("ConceptClass", "Items", "Pool"),
@@ -49,7 +55,7 @@ _HOMES = {
     "scenarios.schema": ("Group", "Scenario"),
     "sim.building": ("build_model",),
     "sim.experiments.compare": ("compare",),
-    "sim.experiments.one_shot": ("audit", "disclose", "solve", "to_efg"),
+    "sim.experiments.one_shot": ("audit", "disclose", "remedy", "solve", "to_efg"),
     "sim.experiments.run": ("run",),
     "sim.experiments.tournament": ("tournament",),
     "sim.metrics": ("Metric",),
@@ -64,8 +70,9 @@ __all__ = [
     "ConceptClass", "Game", "Group", "InputError", "Items", "Labeler", "LabelerPolicy",
     "LabelerView", "LearnerPolicy", "Lottery", "Mechanism", "Metric", "Poll", "Pool", "Reporter",
     "ReporterPolicy", "ReportingGame", "ReportingModel", "Result", "Role", "Rule", "Scenario",
+    "SignalingLearnerPolicy", "SignalingRule", "SignalingUser", "SignalingUserPolicy",
     "User", "UserPolicy", "UserView", "View", "__version__", "audit", "build_model", "compare",
-    "disclose", "figures", "load", "read", "report", "run", "solve", "sweep", "to_efg",
+    "disclose", "figures", "load", "read", "remedy", "report", "run", "solve", "sweep", "to_efg",
     "tournament",
 ]  # fmt: skip
 

@@ -73,6 +73,12 @@ def cell_index(edges: Array, values: Array) -> Array:
     return cells.astype(np.intp)
 
 
+def drawn_from(chances: Array, coins: Array) -> Array:
+    """A place in each row of chances, given a uniform draw for each."""
+    levels = chances.cumsum(axis=1)
+    return (levels <= coins[:, None] * levels[:, -1:]).sum(axis=1)
+
+
 def chunks(count: int, cells_per_row: int, cells: int = 4_000_000) -> list[slice]:
     """Slices of `count` rows, each small enough that a temporary of it stays modest."""
     size = max(1, cells // max(1, cells_per_row))

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from misreport.sim.results import Answer, Panel
 
 Changes = Mapping[str, Any]  # by dotted key, as --set takes them
-OPTIONAL_COMMANDS = ("solve", "audit", "tournament", "disclose", "to_efg")
+OPTIONAL_COMMANDS = ("solve", "audit", "remedy", "tournament", "disclose", "to_efg")
 
 
 def deferred(path: str) -> Any:
@@ -60,7 +60,7 @@ class Focus:
 
 @dataclass(frozen=True)
 class Command:
-    """How a game answers `solve` or `audit`, and how that answer's summary reads."""
+    """How a game answers `solve`, `audit` or `remedy`, and how that answer's summary reads."""
 
     answer: Callable[..., "Answer"]
     findings: Callable[[dict[str, Any]], list[str]]
@@ -107,6 +107,7 @@ class ReportingGame(Named):
 
     solve: ClassVar[Command | None] = None
     audit: ClassVar[Command | None] = None
+    remedy: ClassVar[Command | None] = None
     tournament: ClassVar[Pairings | None] = None
     disclose: ClassVar[Any] = None
     to_efg: ClassVar[Any] = None

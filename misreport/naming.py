@@ -22,6 +22,8 @@ class Named:
 
     name: ClassVar[str]
     noun: ClassVar[str]
+    # A name that was free in an earlier release is left to a user's class that has it.
+    gives_way: ClassVar[bool] = False
     _members: ClassVar[dict[str, Any]]
 
     def __init_subclass__(cls) -> None:
@@ -41,7 +43,7 @@ class Named:
         if not hasattr(cls, "_members"):
             raise InputError(f"{cls.__name__} has no family. Give its base class a `noun`.")
         taken = cls._members.get(cls.name, cls)
-        if taken is not cls and built_in(taken):
+        if taken is not cls and built_in(taken) and not taken.gives_way:
             raise InputError(f"{cls.name!r} is a built-in {cls.noun}. Give yours another name.")
         cls._members[cls.name] = cls
 

@@ -13,6 +13,24 @@ def talk(users="equilibrium", learners="equilibrium", count=200, **keys):
     }
 
 
+LOAN = {
+    "probs": [0.3, 0.4, 0.3],
+    "user": [[0, -0.5, 0.5], [0, 1, 2], [0, 1, 3]],
+    "learner": [[0, -2, -6], [0, 1, -1], [0, 1, 3]],
+}
+
+
+def signaling(payoffs=LOAN, users="equilibrium", learners="equilibrium", count=200, **keys):
+    return {
+        "game": "signaling",
+        "payoffs": payoffs,
+        "rounds": 20,
+        "users": [{"policy": users, "count": count}] if isinstance(users, str) else users,
+        "learners": [{"policy": learners}] if isinstance(learners, str) else learners,
+        **keys,
+    }
+
+
 def vote(labelers="truthful", counts=((2, 1), (0, 2)), **keys):
     """By default, Example 3.1 of Meir, Procaccia and Rosenschein."""
     groups = [{"policy": labelers}] if isinstance(labelers, str) else labelers

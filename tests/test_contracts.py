@@ -18,6 +18,8 @@ FAMILIES = (
     misreport.UserPolicy,
     misreport.LearnerPolicy,
     misreport.LabelerPolicy,
+    misreport.SignalingUserPolicy,
+    misreport.SignalingLearnerPolicy,
     misreport.Mechanism,
 )
 ITEMS = sample_items()

@@ -92,7 +92,7 @@ def test_every_name_option_metric_limit_and_flag_is_documented():
     for name, command in typer.main.get_command(app).commands.items():
         flags = [flag for option in command.params for flag in option.opts if flag[0] == "-"]
         assert all(f"`{word}" in text("commands.md") for word in (name, *flags)), name
-    api = text("python.md") + text("extending.md") + text("own-game.md")
+    api = "".join(map(text, ("python.md", "extending.md", "own-game.md", "signaling.md")))
     assert [name for name in misreport.__all__ if name not in api] == ["__version__"]
 
 

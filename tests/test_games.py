@@ -17,7 +17,7 @@ from misreport.games import FOLDERS
 from misreport.testing import check
 from misreport.views.dashboard.controls import board_of
 from misreport.views.dashboard.side_by_side import SideBySide
-from tests.games import labeling, talk, vote
+from tests.games import labeling, signaling, talk, vote
 
 OWN_GAME = Path(__file__).parents[1] / "examples" / "own_game.py"
 PACKAGE = Path(misreport.__file__).parent
@@ -39,6 +39,7 @@ def scenarios(film, tmp_path):
     trained = {"prior": {"data": data, "model": "ridge", "draws": 12}, "bias": {"sd": 0.3}}
     return {
         "cheap-talk": talk(count=10, **trained),
+        "signaling": signaling(checks={"cost": 0.05, "fine": 1}),
         "vote": vote("best-response", [[2, 1], [0, 3]]),
         "labeling": labeling([[1, 1, 0], [0, 0, 1]], [[1, 1, 1], [0, 0, 0]], "best-response"),
         "rating": film | {"warmup": 0},
@@ -154,7 +155,9 @@ def test_a_users_game_redraws_records_vectors_and_draws_gains_as_gains():
 
 
 def test_no_shared_file_names_a_game():
-    names = re.compile(r"cheap.talk|\btalk\b|\bvot(e|ing)|label(ing|er)|committee", re.IGNORECASE)
+    names = re.compile(
+        r"signaling|cheap.talk|\btalk\b|\bvot(e|ing)|label(ing|er)|committee", re.IGNORECASE
+    )
     files = [p for layer in ("sim", "views") for p in (PACKAGE / layer).rglob("*.*")]
     sources = [path for path in files if path.suffix != ".pyc"]
     assert sources and not [path for path in sources if names.search(path.read_text("utf-8"))]
@@ -165,6 +168,7 @@ def test_no_shared_file_names_a_game():
     [
         ("from misreport.cli import invoke; invoke(['--help']); invoke(['run', '--help'])", []),
         ("import misreport; misreport.run('ta-strike', rounds=1)", ["committee", "mesa"]),
+        ("import misreport; misreport.run('job-market', rounds=1)", ["mesa", "signaling"]),
         ("import misreport; misreport.run('crawford-sobel', rounds=1)", ["cheap_talk", "mesa"]),
     ],
 )

@@ -8,6 +8,8 @@ from typing import Any
 from misreport.agents.policies import LabelerPolicy, LearnerPolicy, UserPolicy
 from misreport.game import ReportingGame
 from misreport.games.committee.generators import Generator
+from misreport.games.signaling.generators import PayoffGenerator
+from misreport.games.signaling.policies import SignalingLearnerPolicy, SignalingUserPolicy
 from misreport.mechanisms.classification.concepts import ConceptClass
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.mechanisms.training import Trainer
@@ -17,9 +19,12 @@ FAMILIES: dict[str, Any] = {
     "user_policies": UserPolicy,
     "learner_policies": LearnerPolicy,
     "labeler_policies": LabelerPolicy,
+    "signaling_user_policies": SignalingUserPolicy,
+    "signaling_learner_policies": SignalingLearnerPolicy,
     "mechanisms": Mechanism,
     "concept_classes": ConceptClass,
     "generators": Generator,
+    "payoff_generators": PayoffGenerator,
     "models": Trainer,
 }
 

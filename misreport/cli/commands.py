@@ -219,6 +219,26 @@ def audit(
 
 
 @app.command()
+def remedy(
+    scenario: Source,
+    seed: Seed = None,
+    changes: Changes = None,
+    plugins: Plugins = None,
+    out: Out = None,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Which rule should the learner adopt, and what does it gain?"""
+    with destination(out, scenario, "remedy") as folder:
+        with working("Solving") as progress:
+            loaded = scenario_from(scenario, changes, plugins, seed=seed)
+            result = misreport.remedy(
+                loaded, out=out and folder, overwrite=overwrite, progress=progress
+            )
+        _finish(result, as_json, folder)
+
+
+@app.command()
 def disclose(
     scenario: Source,
     out: Annotated[Path, Option(metavar="FILE", help="The CSV file to write.")],

@@ -2,6 +2,7 @@
 
 FOLDERS = {
     "cheap-talk": "misreport.games.cheap_talk",
+    "signaling": "misreport.games.signaling",
     "vote": "misreport.games.committee",
     "labeling": "misreport.games.committee",
 }

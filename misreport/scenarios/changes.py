@@ -78,6 +78,8 @@ def changed(
 
     In a list of groups a number picks one group, and a key sets that key in all of them.
     """
+    if not changes:
+        return dict(raw)
     result, schema = copy.deepcopy(dict(raw)), game.scenario
     for table, _, form in (key.partition(".") for key in changes):
         form, old = form.partition(".")[0], result.get(table)

@@ -108,6 +108,8 @@ def _plain(value: Any, base: Path, files: Files, key: str = "") -> Any:
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, list | tuple | range):
+        if set(map(type, value)) <= {int, float}:
+            return list(value)
         return [_plain(inner, base, files, key) for inner in value]
     if names_a_file and isinstance(value, str | os.PathLike) and value not in files.frames:
         return os.path.normpath(base / os.path.expanduser(value))  # noqa: PTH111

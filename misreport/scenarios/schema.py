@@ -73,6 +73,13 @@ class Group(Players):
     count: Whole = 1
 
 
+class ChecksSection(Section):
+    """What it costs the learner to see the truth, and what a liar who is caught loses."""
+
+    cost: NonNegative
+    fine: NonNegative = 0.0
+
+
 class Record(Section):
     agents: bool = True
     every: Count = 1

@@ -62,6 +62,11 @@ def brief(value: float, signed: bool = False, digits: int = 3) -> str:
     return number_text(float(f"{value:.{digits}g}"), signed)
 
 
+def chance_text(chance: float) -> str:
+    """A percentage that does not round a small chance away."""
+    return percent(chance) if chance >= 0.01 or not chance else f"{brief(100 * chance, digits=2)}%"
+
+
 def percent(value: Any, signed: bool = False) -> str:
     if not known(value):
         return MISSING

@@ -5,14 +5,16 @@ from pathlib import Path
 from misreport.errors import blame, unknown
 from misreport.sim.destinations import Folder
 from misreport.sim.experiments.compare import Comparison
-from misreport.sim.experiments.one_shot import Audit, Solution
+from misreport.sim.experiments.one_shot import Audit, Ranking, Solution
 from misreport.sim.experiments.run import Run
 from misreport.sim.experiments.tournament import Tournament
 from misreport.sim.folders import contents
 from misreport.sim.results import Result
 from misreport.sim.sweeps import Sweep
 
-KINDS = {kind.command: kind for kind in (Run, Comparison, Solution, Audit, Tournament, Sweep)}
+KINDS = {
+    kind.command: kind for kind in (Run, Comparison, Solution, Audit, Ranking, Tournament, Sweep)
+}
 
 
 def read(folder: Folder) -> Result:

@@ -23,11 +23,12 @@ def check_game(game: type[ReportingGame], keys: Mapping[str, Any]) -> None:
 def check_in_its_game(policy: Any, options: Mapping[str, Any]) -> None:
     """For a policy whose views only its game can make."""
     for game in ReportingGame.known().values():
-        if issubclass(policy, game.families()[0]):
-            group = {"policy": policy.name, "options": dict(options), "count": 3}
-            keys = {"game": game.name, **game.trial_keys, game.roles[0].key: [group]}
-            _check_play(policy.name, load(keys))
-            return
+        for role, family in zip(game.roles, game.families(), strict=True):
+            if issubclass(policy, family):
+                group = {"policy": policy.name, "options": dict(options)}
+                group |= {"count": 3} if role is game.roles[0] else {}
+                keys = {"game": game.name, **game.trial_keys, role.key: [group]}
+                return _check_play(policy.name, load(keys))
     raise InputError(f"no game has a role for a {policy.noun}. Define or import the game first.")
 
 

@@ -13,11 +13,13 @@ from misreport.mechanisms.cheap_talk.game import Game
 from misreport.mechanisms.cheap_talk.priors import Cloud
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.mechanisms.classification.poll import Poll
+from misreport.mechanisms.remedies import Checks
 from misreport.testing.expect import alike, expect, travelled
 from misreport.testing.mechanisms import random_poll
 
 AGENTS, ROUNDS = 6, 12
-GAME = Game(Cloud(np.column_stack([np.linspace(0, 1, 21), np.arange(21) % 3])), 0.05)
+PRIOR = Cloud(np.column_stack([np.linspace(0, 1, 21), np.arange(21) % 3]))
+GAME = Game(PRIOR, 0.05, checks=Checks(0.05, 1.0))
 # Plays one round from a seed. With `swapped`, agent 0 alone has other private data.
 Round = Callable[[Any, int, bool], Array]
 

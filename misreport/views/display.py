@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from matplotlib.figure import Figure
 
 from misreport.game import ReportingGame
-from misreport.views.figures import arms, population, reports, rounds, sweeps, tournament
+from misreport.views.figures import arms, population, remedies, reports, rounds, sweeps, tournament
 from misreport.views.figures.history import History, agent_history
 from misreport.views.replay import Scene, against_truth
 
@@ -30,6 +30,7 @@ USUAL: Mapping[str, Mapping[str, Drawing]] = {
         "reports": reports.reports,
         "metrics-by-round": rounds.metrics,
     },
+    "remedy": {"ladder": remedies.ladder},
     "tournament": {"table": tournament.table},
     "sweep": sweeps.FIGURES,
 }

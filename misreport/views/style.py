@@ -39,7 +39,7 @@ _WEARERS = {
     ORANGE: ("best-response", "erm best-response", "debias"),
     GREEN: ("equilibrium", "strategic", "srd", "squared"),
     GREY: ("babble", "babbling", "ignore"),
-    PINK: ("hedge", "adaptive", "wrd"),
+    PINK: ("hedge", "adaptive", "wrd", "remedy"),
     SKY: ("level-k", "pm", "hd"),
     INDIGO: ("q-learning", "regressor", "crd"),
     WINE: ("rational", "rrd"),

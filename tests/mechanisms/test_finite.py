@@ -6,7 +6,7 @@ import pytest
 
 from misreport import limits
 from misreport.errors import InputError
-from misreport.mechanisms.cheap_talk.efg import efg_text
+from misreport.mechanisms.cheap_talk.efg import talk_efg
 from misreport.mechanisms.cheap_talk.finite import FinitePrior, best_partition
 from tests.oracles.cheap_talk import VALUES, best_partition_bruteforce
 
@@ -87,7 +87,7 @@ def test_too_many_points_are_refused():
 
 def test_the_efg_tree_holds_every_chance_and_payoff():
     prior, bias = FinitePrior.of(np.array([0.1, 0.2, 0.3]), np.array([1, 1, 1])), 0.05
-    nature, *nodes = (shlex.split(row) for row in efg_text(prior, bias).splitlines()[3:])
+    nature, *nodes = (shlex.split(row) for row in talk_efg(prior, bias).splitlines()[3:])
     assert [Fraction(chance) for chance in nature[6:-2:2]] == [Fraction(1, 3)] * 3
     rows = iter(nodes)
     for index, truth in enumerate(prior.points):

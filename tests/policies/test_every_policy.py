@@ -5,18 +5,28 @@ import inspect
 import pytest
 
 import misreport
-from tests.policies import test_labelers, test_learners, test_users
+from misreport.mechanisms.remedies import KINDS
+from tests.policies import (
+    test_labelers,
+    test_learners,
+    test_signaling_learners,
+    test_signaling_users,
+    test_users,
+)
 
 SIDES = {
     misreport.UserPolicy: test_users,
     misreport.LearnerPolicy: test_learners,
     misreport.LabelerPolicy: test_labelers,
+    misreport.SignalingUserPolicy: test_signaling_users,
+    misreport.SignalingLearnerPolicy: test_signaling_learners,
 }
 BUILT_IN = [
     pytest.param(policy, module, id=f"{family.noun} {name}")
     for family, module in SIDES.items()
     for name, policy in family.known().items()
-    if policy.__module__.startswith("misreport.")
+    # The remedies are tested together, in tests/sim/test_remedies.py.
+    if policy.__module__.startswith("misreport.") and name not in KINDS
 ]
 
 

@@ -12,7 +12,7 @@ import pytest
 
 import misreport
 from misreport.scenarios.bundled import bundled
-from tests.games import labeling, talk, vote
+from tests.games import labeling, signaling, talk, vote
 
 TRIES = int(os.environ.get("MISREPORT_MUTATIONS", "40"))
 VALUES = [
@@ -34,6 +34,7 @@ VALUES = [
     ),
     *([], [0], [0, 0], [1, 2, 3], ["a"], [[]], [[0, 1], [1]], [{}], {}, {"path": "x"}, {"sd": 1}),
 ]
+COMMANDS = ("run", "run", "solve", "audit", "compare", "remedy")
 FEATURES = {"x": [0.1, 0.5, 0.9], "text": ["a b", "b c", "c"]}
 PLANE = {"support": [[0, 0], [1, 0], [0.5, 1]], "probs": [0.25, 0.25, 0.5]}
 STARTS = {
@@ -54,6 +55,18 @@ STARTS = {
             "truncate": [-1, 2],
         },
         bias=0.3,
+    ),
+    "checked": talk(prior={"support": [0, 0.4, 1]}, bias=0.3, checks={"cost": 0.1, "fine": 0.2}),
+    "generated payoffs": signaling(
+        {
+            "generator": "asymmetric-loss",
+            "types": 4,
+            "bias": 0.1,
+            "over": 2,
+            "message_cost": [0, 0.01],
+        },
+        "q-learning",
+        "adaptive",
     ),
     "counts": vote(
         [{"count": 1, "policy": "level-k"}, {"share": 0.5}], sampling={"size": 3, "epsilon": 0.2}
@@ -113,9 +126,7 @@ def test_a_mutated_scenario_runs_or_is_refused(name):
         if ran and tried >= TRIES:
             break
         raw = mutated(STARTS[name], rng)
-        command = rng.choice(
-            (misreport.run, misreport.run, misreport.solve, misreport.audit, misreport.compare)
-        )
+        command = getattr(misreport, rng.choice(COMMANDS))
         print(command.__name__, raw)
         with suppress(misreport.InputError):
             result = command(misreport.load(raw, {"warmup": 0}, rounds=2, replications=1))

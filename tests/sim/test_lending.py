@@ -191,7 +191,7 @@ def test_a_solution_gives_the_expectations_that_a_comparison_estimates():
     solved, arms = misreport.solve(scenario).summary, misreport.compare(scenario, jobs=1).summary
     ways, owners = solved["ways"], arms["arms"][2]["segments"]["owner"]["1"]
     for name in ("profit", "approval_rate", "bad_rate", "extra_approvals"):
-        for arm in arms["arms"]:
+        for arm in arms["arms"][:4]:
             assert arm["metrics"][name]["mean"] == pytest.approx(ways[arm["name"]][name], abs=0.003)
         wanted = solved["segments"]["owner"]["1"][name]
         assert owners[name]["mean"] == pytest.approx(wanted, abs=0.003)
@@ -235,7 +235,7 @@ def test_prosper_is_worth_asking_by_year_and_not_by_state(by, worth, data):
 @pytest.mark.parametrize("seed", range(10))
 def test_loan_scoring_orders_profit_and_believed_lies_raise_approvals(seed):
     result = misreport.compare("loan-scoring", seed=seed, rounds=6, replications=4, jobs=1)
-    naive, exploited, strategic, _ = result.summary["arms"]
+    naive, exploited, strategic, *_ = result.summary["arms"]
     assert naive["versus"]["exploited"]["low"] > 0 and naive["versus"]["strategic"]["low"] > 0
     assert strategic["versus"]["babbling"]["low"] > 0
     assert exploited["differences"]["approval_rate"]["low"] > 0.04

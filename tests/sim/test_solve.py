@@ -86,6 +86,6 @@ def test_only_finite_noiseless_talk_has_an_efg_file():
     assert misreport.to_efg(talk(prior={"support": [0, 1]})).count("\nt ") == 2 * 2 * 3
     for scenario in (talk(), vote(), talk(prior={"support": [0, 1]}, noise=0.1)):
         with pytest.raises(
-            misreport.InputError, match=r"needs a cheap-talk (game with a `supp|scenario)"
+            misreport.InputError, match=r"needs a cheap-talk (game with a `supp|or signaling)"
         ):
             misreport.to_efg(scenario)

@@ -79,7 +79,10 @@ def test_equilibrium_agents_realise_the_solvers_losses(keys):
 
 @pytest.mark.parametrize("keys", [{}, {"noise": 0.1, "prior": PLANE, "bias": [0.1, 0.0]}], ids=str)
 def test_any_user_policy_meets_any_learner_policy(keys):
-    for pair in itertools.product(misreport.UserPolicy.known(), misreport.LearnerPolicy.known()):
+    keys = keys | {"checks": {"cost": 0.05, "fine": 1}}
+    left_out = misreport.remedy(talk(**keys)).summary["left_out"]
+    learners = misreport.LearnerPolicy.known().keys() - left_out
+    for pair in itertools.product(misreport.UserPolicy.known(), sorted(learners)):
         agents = misreport.run(talk(*pair, 12, rounds=6, **keys)).agents
         assert np.isfinite(agents[["report", "deployed", "utility"]]).all(axis=None), pair
 

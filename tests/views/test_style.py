@@ -5,14 +5,21 @@ import pytest
 
 import misreport
 from misreport.agents.policies import LabelerPolicy, LearnerPolicy, UserPolicy
+from misreport.agents.policies.remedies import unremedied
+from misreport.mechanisms.remedies import KINDS
+from misreport.naming import built_in
 from misreport.views import style
 from tests.views.drawn import AWKWARD, flaws, texts
 
 
 @pytest.mark.parametrize("family", [UserPolicy, LearnerPolicy, LabelerPolicy])
 def test_built_in_policies_that_can_meet_differ_in_colour(family):
-    own = [name for name, kind in family.known().items() if kind.__module__.startswith("misreport")]
+    own = [name for name in unremedied(family) if built_in(family.find(name))]
     assert len({style.colour(name) for name in own}) == len(own) > 3
+
+
+def test_remedies_that_meet_differ_in_colour():
+    assert len(set(style.colours(KINDS).values())) == len(KINDS)
 
 
 def test_an_unknown_name_has_the_same_colour_in_every_process():

@@ -2,7 +2,7 @@
 
 # Listed in this order everywhere: the fixed rules, then those that learn.
 from misreport.agents.policies import users, user_learning  # noqa: F401, I001
-from misreport.agents.policies import learners, labelers, labeler_learning  # noqa: F401
+from misreport.agents.policies import learners, remedies, labelers, labeler_learning  # noqa: F401
 from misreport.agents.policies.base import (
     LabelerPolicy,
     LearnerPolicy,

@@ -52,7 +52,7 @@ class BestResponse(UserPolicy):
     name = "best-response"
 
     def report(self, view: UserView) -> Array:
-        return view.rule.best_reports(view.wanted)
+        return view.rule.facing(view.bias).best_reports(view.wanted)
 
 
 class LevelK(UserPolicy):

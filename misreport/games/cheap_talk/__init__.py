@@ -1,9 +1,11 @@
 """Cheap talk: each user reports on a private dataset, and a learner deploys a model for it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 from misreport.agents.policies import LearnerPolicy
-from misreport.game import Focus, Pairings, ReportingGame, Role, deferred
+from misreport.agents.policies.remedies import unremedied
+from misreport.game import Changes, Focus, Pairings, ReportingGame, Role, deferred
 from misreport.games.cheap_talk.metrics import METRICS
 from misreport.games.cheap_talk.schema import TalkScenario
 
@@ -49,7 +51,7 @@ class CheapTalk(ReportingGame):
     }
     trial_keys = {"prior": {"distribution": "uniform"}, "bias": 0.05}
     tournament = Pairings(
-        "user_utility", "learners.policy", "learner", lambda _: LearnerPolicy.needing_no_options()
+        "user_utility", "learners.policy", "learner", lambda _: unremedied(LearnerPolicy)
     )
 
     model = deferred(f"{__name__}.model:TalkModel")
@@ -58,8 +60,23 @@ class CheapTalk(ReportingGame):
     dashboard = deferred(f"{__name__}.controls:TalkControls")
     solve = deferred(f"{__name__}.solve:SOLVE")
     audit = deferred(f"{__name__}.audit:AUDIT")
+    remedy = deferred(f"{__name__}.remedy:REMEDY")
     disclose = deferred(f"{__name__}.disclose:disclose")
     to_efg = deferred(f"{__name__}.solve:to_efg")
 
     def focus_for(self, measured: Collection[str]) -> Focus:
-        return WITH_STAKES if "profit" in measured else self.focus
+        focus = WITH_STAKES if "profit" in measured else self.focus
+        if "check_rate" not in measured:
+            return focus
+        # Checks buy information, so a sweep must lead with what is left after their cost.
+        sweep = dict.fromkeys([self.headline(measured), "check_rate", *focus.sweep])
+        return replace(focus, arms=(*focus.arms, "check_rate"), sweep=tuple(sweep))
+
+    def usual_arms(self, scenario: TalkScenario) -> Mapping[str, Changes]:
+        """With stakes there is also the best remedy, unless an event adds noise that may bar it."""
+        if scenario.stakes is None or any(event.noise for event in scenario.events):
+            return self.arms
+        from misreport.games.cheap_talk.remedy import best_without_checks
+        from misreport.sim.remedies import remedy_arm
+
+        return {**self.arms, **remedy_arm(best_without_checks(scenario), LearnerPolicy)}

@@ -104,6 +104,7 @@ def _try(
     biases = model.columns["bias"][agents]
     view = UserView(agents, types.copy(), biases, rule, model.game, model.streams.policies)
     reports = model.columns["report"][agents] if stepping else model.ask(seen.cohort, view, types)
+    rule = rule.facing(biases)
     best, losses = rule.best_deviations(view.wanted), rule.losses(reports, view.wanted)
     gains = losses - rule.losses(best, view.wanted)
     # Rounding is judged type by type, or one far outlier would hide everyone else's gains.

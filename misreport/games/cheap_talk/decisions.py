@@ -1,5 +1,6 @@
 """What deployed models approve among their own suppliers' held-out rows, and what that earns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,16 +9,17 @@ import numpy as np
 from misreport import limits
 from misreport.arrays import Array
 from misreport.errors import blame
+from misreport.games.cheap_talk.earnings import Earnings
 from misreport.games.cheap_talk.schema import Stakes
 from misreport.games.cheap_talk.suppliers import groups_of
 from misreport.games.cheap_talk.trained import TrainedTable
 from misreport.mechanisms.cheap_talk.axis import Axis
+from misreport.mechanisms.training.newton import sigmoid
 from misreport.scenarios.groups import Groups
 from misreport.sim.intervals import Estimate
 from misreport.sim.summaries import Segments
 
 REMEMBERED = 2_000_000  # numbers in the tallies that are kept
-NORMAL_95 = 1.959964
 MATERIAL = 0.01  # of what the pooled model gets
 # A share of one metric's rows, and that metric: its mean over rounds is weighted by it.
 SHARES_OF = {"bad_rate": "approval_rate", "extra_bad_rate": "extra_approvals"}
@@ -105,24 +107,49 @@ class Decisions:
             for column, groups in self._segments.items()
         }
 
+    def earnings(
+        self, approvals: Callable[[int, Array], Array], costs: Array | None = None
+    ) -> Earnings:
+        """`approvals` gives, for a supplier and its rows, the chance that each is approved.
+
+        `costs` are by supplier, per application. With no stakes, a right decision earns 1.
+        """
+        labels, stakes = self.suppliers.labels, self.stakes
+        refused, approved = ([0, 0], [-stakes.loss, stakes.gain]) if stakes else ([1, 0], [0, 1])
+        by_row, by_supplier, rate = np.zeros(len(labels)), np.zeros(len(self.chances)), 0.0
+        for supplier, chance in enumerate(self.chances):
+            rows, weights = self.suppliers.population(supplier)
+            shares = approvals(supplier, rows)
+            earned = shares * np.take(approved, labels[rows]) + (1 - shares) * np.take(
+                refused, labels[rows]
+            )
+            earned = weights * (earned - (0.0 if costs is None else costs[supplier]))
+            by_row[rows] += chance * earned
+            by_supplier[supplier], rate = earned.sum(), rate + chance * float(weights @ shares)
+        drawn = by_supplier if self.suppliers.chances is None else np.zeros(2)
+        return Earnings(by_row[self.suppliers.test], drawn, rate)
+
+    @cached_property
+    def honest(self) -> Earnings:
+        return self.earnings(lambda own, rows: self.approved(self.trained.further[own], rows))
+
     @cached_property
     def worth(self) -> Worth:
-        """The 95% interval allows for the chance of which rows were held out, and of which
-        suppliers were drawn, unless they are real."""
-        labels, test, pooled = self.suppliers.labels, self.suppliers.test, self.trained.pooled
+        pooled = self.trained.pooled
         assert pooled is not None
-        values = np.array([-self.stakes.loss, self.stakes.gain] if self.stakes else [-1.0, 1.0])
-        by_row, by_supplier, base = np.zeros(len(labels)), np.zeros(len(self.chances)), 0.0
-        for supplier, model in enumerate(self.trained.further):
-            rows, weights = self.suppliers.population(supplier)
-            own, usual = self.approved(model, rows), self.approved(pooled, rows)
-            gains = weights * (1.0 * own - usual) * values[labels[rows]]
-            by_row[rows] += self.chances[supplier] * gains
-            by_supplier[supplier] = gains.sum()
-            earned = usual * values[labels[rows]] if self.stakes else usual == labels[rows]
-            base += self.chances[supplier] * float(weights @ earned)
-        variance = len(test) * by_row[test].var(ddof=1)
-        if self.suppliers.chances is None:
-            variance += by_supplier.var(ddof=1) / len(by_supplier)
-        mean, margin = float(by_row.sum()), NORMAL_95 * float(variance) ** 0.5
-        return Worth(Estimate(mean, mean - margin, mean + margin), base)
+        usual = self.earnings(lambda _, rows: self.approved(pooled, rows))
+        return Worth((self.honest - usual).estimate(), usual.mean)
+
+    def exchange_rate(self, bias: Array) -> float:
+        """The profit that a unit of squared distance costs; 1 if there are no stakes.
+
+        It is what the pooled model, by its own chances, expects to lose if moved by the bias.
+        """
+        trained, rows, pooled = self.trained, self.suppliers.fitted, self.trained.pooled
+        if self.stakes is None or pooled is None or not bias.any():
+            return 1.0
+        margins = trained.trainer.margins(pooled, trained.features[rows])
+        good = sigmoid(trained.calibration.log_odds(margins))
+        values = np.abs(good * self.stakes.gain - (1 - good) * self.stakes.loss)
+        flips = [self.approved(pooled + way, rows) != (margins > self.cut) for way in (bias, -bias)]
+        return float(np.mean(values * flips) / (bias @ bias)) or 1.0

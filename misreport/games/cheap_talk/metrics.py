@@ -47,5 +47,6 @@ METRICS = {
     "distance": Metric(
         "Distance from equilibrium", "prior sd", "The RMS gap to the solver's deployed models."
     ),
+    "check_rate": Metric("Check rate", "% of reports", "Reports that the learner pays to check."),
     "accuracy": Metric("Accuracy", "% right", "Against true labels that no player used.", 1),
 }

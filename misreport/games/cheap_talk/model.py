@@ -18,6 +18,7 @@ from misreport.games.cheap_talk.matching import Matcher
 from misreport.games.cheap_talk.reporting import VECTORS, TalkReporting
 from misreport.games.cheap_talk.talk import information, talk_of
 from misreport.mechanisms.cheap_talk.priors import Cloud
+from misreport.mechanisms.cheap_talk.remedies.rules import Enacted, RandomRule
 from misreport.mechanisms.cheap_talk.rules import Rule
 from misreport.scenarios.schema import group_names
 from misreport.sim.checks import checked_count
@@ -47,10 +48,9 @@ class TalkModel(TalkReporting, ReportingModel):
         """The channel carries the reports, and each learner responds to what it hears."""
         shocks = self.streams.channel.standard_normal(len(reports)) if self.game.noise else 0.0
         self._heard = self.game.wire.carry(reports, shocks)
-        estimates = self._respond(self._heard)
-        self._score(reports, estimates)
+        self._score(reports, done := self._respond(self._heard))
         if self.setting.record.regret:
-            self._gauge(estimates, shocks)
+            self._gauge(done.models, shocks)
 
     def _draw_types(self) -> Array:
         nature, rng = self.talk.nature, self.streams.nature
@@ -75,34 +75,48 @@ class TalkModel(TalkReporting, ReportingModel):
                     own = _private(truth, rows), _private(biases, rows)
                     yield Observation(cohort, rows, UserView(agents, *own, rule, self.game, rng))
 
-    def _respond(self, heard: Array) -> Array:
+    def _respond(self, heard: Array) -> Enacted:
         if len(self.rules) == 1:
             ((learner, rule),) = self.rules.items()
-            return learner.respond(rule, heard)
-        estimates = np.empty(heard.shape)
+            return self._enact(learner, rule, heard, slice(None))
+        done = Enacted(np.empty(heard.shape), np.zeros(len(heard), bool), np.zeros(len(heard)))
         for learner, rule in self.rules.items():
             if len(own := heard[clients := self._matcher.clients(learner.number)]):
-                estimates[clients] = learner.respond(rule, own)
-        return estimates
+                part = self._enact(learner, rule, own, clients)
+                for name, column in vars(done).items():
+                    column[clients] = getattr(part, name)
+        return done
 
-    def _score(self, reports: Array, estimates: Array) -> None:
+    def _enact(self, learner: Learner, rule: Rule, heard: Array, rows: Array | slice) -> Enacted:
+        if not isinstance(rule, RandomRule):
+            return Enacted(learner.respond(rule, heard))
+        coins = self.streams.sampling.random((len(heard), 2))
+        return rule.enact(heard, self.columns["truth"][rows], coins)
+
+    def _score(self, reports: Array, done: Enacted) -> None:
         """Payoffs are measured against the truth."""
         truth, biases = self.columns["truth"], self.columns["bias"]
-        errors = estimates - truth
+        errors = done.models - truth
         utilities, losses = -squared_norms(errors - biases), squared_norms(errors)
-        deployed = self.talk.deployed(estimates, biases)
+        axis_loss = float((losses if self.width == 1 else np.square(errors[:, 0])).mean())
+        deployed = self.talk.deployed(done.models, biases)
         self.columns.update(report=reports, deployed=deployed, utility=utilities)
-        learner_loss = float(losses.mean())
-        axis_loss = learner_loss if self.width == 1 else float(np.square(errors[:, 0]).mean())
+        quality = self._quality(deployed)
+        if self.game.checks and self.setting.checks:
+            utilities -= done.fines
+            losses += self.game.checks.cost * done.checked
+            quality["check_rate"] = float(np.mean(done.checked))
+            if "profit" in quality:
+                quality["profit"] -= self.setting.checks.cost * quality["check_rate"]
         missed = truth[:, 0] - self.game.prior.mean[0]
         blind_loss = float(np.square(missed, out=missed).mean())
         self.metrics.update(
             user_utility=float(utilities.mean()),
-            learner_utility=0.0 - learner_loss,
+            learner_utility=0.0 - float(losses.mean()),
             information=information(axis_loss, blind_loss),
             axis_loss=axis_loss,
             blind_loss=blind_loss,
-            **self._quality(deployed),
+            **quality,
         )
         self._score_learners(losses)
 
@@ -132,7 +146,7 @@ class TalkModel(TalkReporting, ReportingModel):
         truth, reports, biases = (self.columns[name] for name in ("truth", "report", "bias"))
         regrets = np.empty(len(truth))
         for seen in self.observations:
-            wanted, rule = seen.view.wanted, seen.view.rule
+            wanted, rule = seen.view.wanted, seen.view.rule.facing(seen.view.bias)
             regrets[seen.rows] = rule.losses(reports[seen.rows], wanted) - rule.least_losses(wanted)
             self.exact_regret &= rule.exact
         self.columns["regret"] = np.maximum(regrets, 0.0, out=regrets)

@@ -42,7 +42,8 @@ class TalkReporting(Reporting):
         else:
             quality = decisions.metrics(np.ones((1, 2, 2, 2)))
         regrets = ["user_regret", "learner_regret", "distance"] * self.setting.record.regret
-        return ["user_utility", "learner_utility", "information", *quality, *regrets]
+        checks = ["check_rate"] * bool(self.setting.checks)
+        return ["user_utility", "learner_utility", "information", *quality, *regrets, *checks]
 
     def records(self, vectors: bool) -> dict[str, Array | Groups]:
         columns = self.columns
@@ -64,6 +65,8 @@ class TalkReporting(Reporting):
                 "Biases differ, but an equilibrium learner assumes that every user has the "
                 "scenario's bias. Equilibrium users answer its rule with their own."
             )
+        if self.setting.checks and self.setting.stakes and self.setting.stakes.segments:
+            notes.append("A segment's profit is before the cost of any checks.")
         policies = [*map(str, self.reporters.roster.policies), *learners]
         if self.setting.record.regret or "equilibrium" in policies:
             doubts = self.gauges.doubts(self.game)

@@ -11,6 +11,7 @@ from misreport.mechanisms.training import Trainer
 from misreport.ranges import Count, Few, NonNegative, Number, Positive, Share, Whole
 from misreport.scenarios.readers.layout import Layout
 from misreport.scenarios.schema import (
+    ChecksSection,
     ColumnKey,
     Event,
     Group,
@@ -230,6 +231,7 @@ class TalkScenario(Scenario):
     prior: Prior
     bias: Bias
     stakes: Stakes | None = None
+    checks: ChecksSection | None = None
     bias_side: Literal["user", "learner"] = "user"
     noise: Noise = 0.0
     disclosure: Literal["lifted", "cells", "search", "split"] = "lifted"

@@ -23,7 +23,7 @@ from misreport.mechanisms.cheap_talk import continuous
 from misreport.mechanisms.cheap_talk.certificate import epsilon_ic
 from misreport.mechanisms.cheap_talk.density import ContinuousPrior
 from misreport.mechanisms.cheap_talk.dependence import explained_by_z
-from misreport.mechanisms.cheap_talk.efg import efg_text
+from misreport.mechanisms.cheap_talk.efg import talk_efg
 from misreport.mechanisms.cheap_talk.finite import FinitePrior
 from misreport.mechanisms.cheap_talk.game import DISCRETISED, Game
 from misreport.mechanisms.cheap_talk.priors import Cloud
@@ -47,7 +47,7 @@ def to_efg(scenario: schema.TalkScenario) -> str:
     game = talk_of(scenario).game
     if game.noise or not isinstance(game.prior.line, FinitePrior):
         raise InputError("an .efg file needs a cheap-talk game with a `support` and no noise.")
-    return efg_text(game.prior.line, game.bias)
+    return talk_efg(game.prior.line, game.bias)
 
 
 def _values(scenario: schema.TalkScenario, talk: Talk) -> Values:

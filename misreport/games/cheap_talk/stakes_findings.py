@@ -9,6 +9,7 @@ from misreport.games.cheap_talk.metrics import METRICS
 from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.intervals import Estimate
 from misreport.sim.metrics import brief, percent
+from misreport.sim.remedies import REMEDY_ARM, remedy_played
 from misreport.sim.results import Panel
 from misreport.sim.summaries import ComparisonSummary
 
@@ -59,6 +60,14 @@ def comparison_findings(comparison: ComparisonSummary, summary: Summary) -> list
 
     naive, exploited, strategic, babbling = (arms[name].means for name in WAYS)
     own, arm = arms.get(AS_WRITTEN), comparison.label
+    remedied = [
+        f"The best remedy that needs no checks is {name} ({arm(REMEDY_ARM)}). With {users} who "
+        f"make the best of it, {learner} {earnings(arms[REMEDY_ARM].means)}; that profit is "
+        f"{against(REMEDY_ARM, 'strategic', 'in equilibrium')}, and "
+        f"{against(REMEDY_ARM, 'exploited', 'from believing the exaggerations')}. "
+        "`misreport remedy` gives the rule."
+        for name in filter(None, [remedy_played(summary)])
+    ]
     # That asking is not worth it comes before all else.
     worth, is_worth_it = worth_findings(summary), summary["suppliers"]["worth_asking"]
     return [
@@ -75,6 +84,7 @@ def comparison_findings(comparison: ComparisonSummary, summary: Summary) -> list
         f"If it ignores the reports and gives all the average model ({arm('babbling')}), it "
         f"{earnings(babbling)}; that profit is "
         f"{against('babbling', 'strategic', 'in equilibrium')}.",
+        *remedied,
         *(worth if is_worth_it else []),
         *asked_findings(summary),
         "The arms' intervals allow for which suppliers are drawn, but not for the chance in the "

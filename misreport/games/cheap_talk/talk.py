@@ -17,7 +17,13 @@ from misreport.mechanisms.cheap_talk.density import ContinuousPrior
 from misreport.mechanisms.cheap_talk.dependence import explained_by_z
 from misreport.mechanisms.cheap_talk.game import DISCRETISED, Game
 from misreport.mechanisms.cheap_talk.priors import Cloud, Density, Prior, Sphere
+from misreport.mechanisms.remedies import Checks
 from misreport.scenarios.memory import fingerprint, remembered
+
+# The keys that make the game, as opposed to how it is played.
+GAME_KEYS = (
+    "prior", "bias", "bias_side", "noise", "disclosure", "cells", "tolerance", "stakes", "checks",
+)  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,8 +132,7 @@ def information(axis_loss: float, blind_loss: float) -> float:
 
 
 def talk_of(scenario: schema.TalkScenario) -> Talk:
-    keys = ("prior", "bias", "bias_side", "noise", "disclosure", "cells", "tolerance", "stakes")
-    return remembered(fingerprint(scenario, *keys), lambda: _build(scenario))
+    return remembered(fingerprint(scenario, *GAME_KEYS), lambda: _build(scenario))
 
 
 def _build(scenario: schema.TalkScenario) -> Talk:
@@ -152,6 +157,10 @@ def _build(scenario: schema.TalkScenario) -> Talk:
     sign = 1.0 if scenario.bias_side == "user" else -1.0
     options = scenario.noise, scenario.disclosure, scenario.cells, scenario.tolerance
     game = Game(prior, sign * heading * size + 0.0, *options)
+    if scenario.checks is not None:
+        # With stakes a check costs profit, and the solvers count in squared distance.
+        rate = decisions.exchange_rate(axis.direction * size) if decisions else 1.0
+        game = replace(game, checks=Checks(scenario.checks.cost / rate, scenario.checks.fine))
     for shared in (prior.mean, getattr(prior, "points", prior.mean), game.bias_vector):
         read_only(shared)
     return Talk(

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from misreport.arrays import Array, freeze
+from misreport.arrays import Array, freeze, spread
 from misreport.errors import InputError
 from misreport.mechanisms.cheap_talk.finite import FinitePrior
 
@@ -88,6 +88,24 @@ class ContinuousPrior:
         with np.errstate(all="ignore"):
             return cls(knots, *(partial(_mixed, pairs, curve) for curve in ("cdf", "sf", "pdf")))
 
+    @classmethod
+    def smoothed(cls, sample: FinitePrior) -> "ContinuousPrior":
+        """The density behind a sample: normal kernels of Silverman's width, at equal variance."""
+        from scipy.special import ndtr
+
+        sd, count = sample.variance**0.5, len(sample.points)
+        quartiles = np.interp([0.25, 0.75], sample.probs.cumsum(), sample.points)
+        width = 0.9 * min(sd, np.ptp(quartiles) / 1.34 or sd) * count**-0.2
+        centres = sample.mean + (sample.points - sample.mean) * (1 - (width / sd) ** 2) ** 0.5
+
+        def mean_of(kernel: Curve) -> Curve:
+            return lambda x: kernel((x[..., None] - centres) / width) @ sample.probs
+
+        even = np.linspace(centres[0] - 4 * width, centres[-1] + 4 * width, 400)
+        knots = np.union1d(even, centres[spread(count, 200)])
+        pdf = mean_of(lambda z: np.exp(-(z**2) / 2) / (width * np.sqrt(2 * np.pi)))
+        return cls(knots, mean_of(ndtr), mean_of(lambda z: ndtr(-z)), pdf)
+
     def measured_from(self, origin: float, sign: float) -> "ContinuousPrior":
         """The spline alone of ±(w − origin), for a solver that wants no offset and no sign."""
         seen = copy.copy(self)
@@ -111,18 +129,25 @@ class ContinuousPrior:
         edges = np.union1d(cutpoints, self._knots[inside])
         return edges[:-1], np.diff(edges), np.searchsorted(cutpoints, edges[:-1], "right") - 1
 
-    def statistics(self, cutpoints: Array) -> tuple[Array, Array, Array]:
-        """The mass, mean and variance of each cell, summed within it so that nothing cancels."""
+    def _nodes(self, cutpoints: Array) -> tuple[Array, Array, Array]:
+        """For three points in each panel: their chances, their heights in their cell, and it."""
         lows, widths, cells = self._panels(cutpoints)
         pieces = (np.searchsorted(self._knots, lows, "right") - 1).clip(0, len(self._knots) - 2)
         steps = widths * (1 + _NODES[:, None]) / 2
         cubic, square, linear, _ = self._cdf.c[:, pieces]
         along = lows - self._knots[pieces] + steps
         densities = ((3 * cubic * along + 2 * square) * along + linear).clip(min=0)
-        chances, heights = (
-            densities * widths * _WEIGHTS[:, None] / 2,
-            lows - cutpoints[cells] + steps,
-        )
+        return densities * widths * _WEIGHTS[:, None] / 2, lows - cutpoints[cells] + steps, cells
+
+    def quadrature(self, breaks: Array) -> tuple[Array, Array]:
+        """Points and chances that give the exact mean of what is quadratic between the breaks."""
+        cutpoints = np.union1d(self.ends, breaks.clip(*self.ends))
+        chances, heights, cells = self._nodes(cutpoints)
+        return (cutpoints[cells] + heights).T.ravel(), chances.T.ravel() / chances.sum()
+
+    def statistics(self, cutpoints: Array) -> tuple[Array, Array, Array]:
+        """The mass, mean and variance of each cell, summed within it so that nothing cancels."""
+        chances, heights, cells = self._nodes(cutpoints)
 
         def summed(values: Array) -> Array:
             return np.bincount(cells, values.sum(axis=0), len(cutpoints) - 1)

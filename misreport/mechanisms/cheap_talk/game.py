@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -16,6 +16,10 @@ from misreport.mechanisms.cheap_talk.partition import Partition
 from misreport.mechanisms.cheap_talk.priors import Cloud, Prior, Sphere
 from misreport.mechanisms.cheap_talk.rules import Channel
 from misreport.mechanisms.cheap_talk.search import best_cells
+from misreport.mechanisms.remedies import Checks
+
+if TYPE_CHECKING:
+    from misreport.mechanisms.cheap_talk.remedies import TalkRemedies
 
 Disclosure = Literal["lifted", "cells", "search", "split"]
 DISCRETISED = 100  # types that stand for a continuous prior under noise
@@ -51,6 +55,7 @@ class Game:
     disclosure: Disclosure = "lifted"
     cells: int = 4
     tolerance: float = 0.0
+    checks: Checks | None = None
 
     def __post_init__(self) -> None:
         if self.noise and self.disclosure != "lifted":
@@ -81,6 +86,13 @@ class Game:
         if self.wire.blur:
             return _under_noise(self)
         return _SOLVERS[self.disclosure](self)
+
+    @cached_property
+    def remedies(self) -> "TalkRemedies":
+        """By name, each solved on first use."""
+        from misreport.mechanisms.cheap_talk.remedies import TalkRemedies
+
+        return TalkRemedies(self)
 
 
 def _spread(centres: Array, masses: Array) -> float:

@@ -60,6 +60,10 @@ class Rule(ABC):
     def respond(self, heard: Array) -> Array:
         """The model chosen for each row."""
 
+    def facing(self, biases: Array) -> "Rule":
+        """The rule as senders with these biases meet it. Only one that checks reports differs."""
+        return self
+
     def losses(self, reports: Array, wanted: Array) -> Array:
         """Each sender's loss, in expectation over the noise."""
         if not self.wire.blur:

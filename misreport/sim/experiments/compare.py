@@ -116,8 +116,9 @@ def _comparison(
         arms=[_arm(game, name, summaries, headline) for name in arms],
     )
     rounds = {"rounds": loaded.rounds, "warmup": loaded.warmup, "spans": spans_of(arms.values())}
+    changes = {} if loaded.arms else {"changes": game.usual_arms(loaded)}
     answer = Answer(
-        {**rounds, **vars(compared), **firsts[0].background},
+        {**rounds, **vars(compared), **changes, **firsts[0].background},
         sum((run.remarks for run in firsts), Remarks()),
         {"arms": {name: runs[0].sketch for name, runs in played.items()}},
         _tables(played),

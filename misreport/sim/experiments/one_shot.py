@@ -32,6 +32,11 @@ class Audit(_Declared):
     command = "audit"
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class Ranking(_Declared):
+    command = "remedy"
+
+
 def solve(
     scenario: Source, *, seed: int | None = None, out: Folder | None = None, overwrite: bool = False
 ) -> Solution:
@@ -67,6 +72,27 @@ def audit(
     with claimed(out, overwrite, loaded.paths()) as folder:
         options = f"--coalition {coalition}" if coalition > 1 else ""
         return Audit.of(loaded, command.answer(loaded, coalition, progress), options).saved(folder)
+
+
+def remedy(
+    scenario: Source,
+    *,
+    seed: int | None = None,
+    out: Folder | None = None,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+) -> Ranking:
+    """The rules that a learner could adopt against lying, ranked by what it gains; no simulation.
+
+    `summary["remedies"]` gives each one's utilities, its status and the rule itself.
+    """
+    loaded = load(scenario, seed=seed)
+    with loaded.blamed():
+        command = loaded.definition.command("remedy")
+    with claimed(out, overwrite, loaded.paths()) as folder:
+        with loaded.blamed():
+            answer = command.answer(loaded, progress)
+        return Ranking.of(loaded, answer).saved(folder)
 
 
 def disclose(

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from misreport.games.cheap_talk.figures import equilibrium, play, stakes
+from misreport.games.cheap_talk.figures import equilibrium, play, remedies, stakes
 from misreport.views.display import REGRET, Display, Drawing, arranged
 from misreport.views.replay import Scene, against_truth
 
@@ -15,6 +15,7 @@ OWN: dict[str, Drawing] = {
     "reports": play.reports,
     "learner-shares": play.learner_shares,
     "gains": play.gains,
+    "rules": remedies.rules,
 }
 SOLVED = "cells response-curve plane"
 ORDERS = {
@@ -22,6 +23,7 @@ ORDERS = {
     "agent-history",
     "compare": f"arms winners-and-losers differences reports metrics-by-round {SOLVED}",
     "solve": SOLVED,
+    "remedy": "ladder rules",
     "audit": f"gains {SOLVED}",
 }
 

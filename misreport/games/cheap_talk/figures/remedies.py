@@ -1,0 +1,48 @@
+"""What each remedy's rule gives each type."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from misreport.sim.results import Result
+from misreport.views import style
+from misreport.views.figures.parts import diagonal
+from misreport.views.figures.remedies import distinct_rules
+
+
+def rules(result: Result) -> Figure:
+    summary, sketches = result.summary, result.sketch["rules"]
+    names = [name for name in distinct_rules(result) if name != "persuasion"]
+    checked = [name for name in names if np.array(sketches[name]["checks"])[:, 1].any()]
+    chart, panels = style.new_figure(len(names) + len(checked), height=2.6 if names[1:] else 3.4)
+    for panel, name in zip(panels, names, strict=False):
+        types, models, chances = np.array(sketches[name]["points"]).T
+        ends = np.array([types.min(), types.max()])
+        diagonal(panel, *ends)
+        panel.plot(ends, ends + sketches[name]["bias"], color=style.LIE, linewidth=1, linestyle=":")
+        is_best = name in (summary["best"], summary["best_without_checks"])
+        size = 12 if len(np.unique(types)) > 30 else 45
+        shade = style.CHOICE if is_best else style.BLUE
+        panel.scatter(types, models, size * (0.06 + chances), shade, linewidths=0, zorder=3)
+        panel.ticklabel_format(useOffset=False)
+        style.label(panel, "True type", "Deployed", name)
+    for panel, name in zip(panels[len(names) :], checked, strict=True):
+        types, chances = np.array(sketches[name]["checks"]).T
+        panel.plot(types, chances, ".-", color=style.INK, linewidth=1, ms=3)
+        panel.set_ylim(0, 1.15 * chances.max())
+        style.percent_ticks(panel.yaxis)
+        style.label(panel, "Reported type", "Checked", f"{name}: whom to check")
+    legend = {
+        "the truth": style.key(style.GREY, "", "--"),
+        "what the user wants": style.key(style.LIE, "", ":"),
+        "recommended": style.key(style.CHOICE, "o"),
+        **({"other rules": style.key(style.BLUE, "o")} if names[1:] else {}),
+    }
+    best = summary["remedies"][summary["best"]]
+    finding = f"The rule of {summary['best']}: {best['in_words'].split('. ')[0].rstrip('.')}"
+    note = "Users make the best of each rule. A larger dot is a likelier model."
+    return style.finish(
+        chart,
+        finding,
+        note + " Positions are on the axis of conflict." * ("axis" in summary),
+        legend,
+    )

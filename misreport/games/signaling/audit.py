@@ -1,0 +1,103 @@
+"""`audit` for signaling: who gains by another message, once the scenario's rounds are played."""
+
+from typing import Any
+
+import numpy as np
+
+from misreport.agents.own_step import OwnStep
+from misreport.arrays import Array
+from misreport.errors import InputError
+from misreport.game import Command
+from misreport.games.signaling.audit_findings import findings, panels
+from misreport.games.signaling.model import SignalingModel
+from misreport.games.signaling.policies import SignalingView
+from misreport.scenarios.schema import Scenario
+from misreport.sim.building import opened
+from misreport.sim.recorder import RoundLog
+from misreport.sim.remedies import players_of
+from misreport.sim.results import Answer
+from misreport.sim.simulation import Progress, play
+
+Values = dict[str, Any]
+ASKED = 20_000  # messages from a policy, over all the types
+
+
+def audit(scenario: Scenario, coalition: int, progress: Progress | None) -> Answer:
+    if coalition > 1:
+        raise InputError("coalition: these users do not affect one another. Leave it out.")
+    with opened(scenario) as model:
+        tick = None if progress is None else lambda: progress(model.round, scenario.rounds)
+        play(model, RoundLog(), after_round=tick)
+        members = {name: model.groups.members(name) for name in model.groups.names}
+        played = {name: _play_of(model, agents) for name, agents in members.items() if len(agents)}
+        shares = {name: len(members[name]) / len(model.groups.of) for name in played}
+        everyone = np.sum([shares[name] * joint for name, (joint, _) in played.items()], axis=0)
+        values = {
+            "rounds": scenario.rounds,
+            "groups": {name: _deviation(model, *each) for name, each in played.items()},
+            "learner": _learners_gain(model, everyone),
+            "exact": not any(is_sampled for _, is_sampled in played.values()),
+            "players": players_of(scenario),
+        }
+        return Answer(values, model.remarks(), model.sketch())
+
+
+AUDIT = Command(audit, findings, panels)
+
+
+def _play_of(model: SignalingModel, members: Array) -> tuple[Array, bool]:
+    """The chance of each type and message among these users, and whether that is an estimate.
+
+    Each policy is asked about every type. Agents with their own step are judged as they played.
+    """
+    game, joint, is_sampled = model.game, np.zeros(model.rule.costs.shape), False
+    for seen in model.observations:
+        if not len(agents := np.intersect1d(seen.view.agents, members)):
+            continue
+        counts = np.zeros(joint.shape)
+        if is_stepping := isinstance(seen.cohort.policy, OwnStep):
+            types, sent = (model.columns[name][agents] for name in ("truth", "report"))
+        else:
+            each = ASKED // len(game.types)
+            types = np.arange(len(game.types)).repeat(each)
+            asked = np.tile(np.resize(agents, each), len(game.types))
+            view = SignalingView(asked, types, model.rule, game, model.streams.policies)
+            sent = model.ask(seen.cohort, view, types).astype(int)
+        np.add.at(counts, (types, sent), 1.0 if is_stepping else game.probs[types])
+        joint += counts / counts.sum() * len(agents) / len(members)
+        is_sampled |= is_stepping or bool(np.count_nonzero(counts) > len(game.types))
+    return joint, is_sampled
+
+
+def _deviation(model: SignalingModel, joint: Array, is_sampled: bool) -> Values:
+    rule, gains = model.rule, model.rule.regrets * (joint > 0)
+    own, sent = divmod(int(gains.argmax()), gains.shape[1])
+    witness = {
+        "type": model.game.types[own],
+        "report": rule.messages[sent],
+        "best_report": rule.messages[rule.best_messages[own]],
+        "gain": gains.max(),
+    }
+    return {
+        "verdict": "manipulable" if gains.any() else "stable",
+        "method": "sampled messages" if is_sampled else "every type",
+        "mean_gain": (joint * gains).sum(),
+        "share_gaining": joint[gains > 0].sum(),
+        "witness": witness if gains.any() else None,
+    }
+
+
+def _learners_gain(model: SignalingModel, joint: Array) -> Values:
+    """What it would gain by the best action after each message, leaving any checks as they are."""
+    game, rule = model.game, model.rule
+    weights = joint.T * (1 - getattr(rule, "checks", np.zeros(1)))[:, None]
+    values = weights @ game.learner
+    gains = values.max(axis=1) - (values * rule.chances).sum(axis=1)
+    gains[gains <= game.remedies.dust] = 0.0
+    worst = gains.argmax()
+    witness = {"message": rule.messages[worst], "best_action": game.actions[values[worst].argmax()]}
+    return {
+        "policy": str(model.learner.policy),
+        "gain": gains.sum(),
+        "witness": witness if gains.any() else None,
+    }

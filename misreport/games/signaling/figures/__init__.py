@@ -1,0 +1,50 @@
+"""How a signaling game is shown."""
+
+from typing import Any
+
+from misreport.games.signaling.figures import play, solved
+from misreport.views.display import REGRET, Display, Drawing, arranged
+from misreport.views.replay import Scene
+
+OWN: dict[str, Drawing] = {
+    "messages": play.messages,
+    "outcomes": play.outcomes,
+    "gains": play.gains,
+    "payoffs": solved.payoffs,
+    "equilibria": solved.equilibria,
+    "best-equilibrium": solved.best_equilibrium,
+    "rules": solved.rules,
+}
+ORDERS = {
+    "run": "messages outcomes groups metrics-by-round policy-shares network payoffs agent-history",
+    "compare": "arms messages outcomes winners-and-losers differences metrics-by-round payoffs",
+    "solve": "best-equilibrium equilibria payoffs",
+    "audit": "gains payoffs",
+    "remedy": "ladder rules payoffs",
+}
+
+
+class SignalingDisplay(Display):
+    how_it_works = (
+        "Each user knows its own type, and sends a message to a learner, who knows only how likely "
+        "each type is. The learner then chooses an action, and both get a payoff that depends on "
+        "the type and the action. A message may cost something to send. Results are always judged "
+        "against the true types."
+    )
+    terms = {
+        "type": "What a user knows about itself, and the learner does not.",
+        "utility": "The mean payoff, less any costs. More is better.",
+        "equilibrium": "Play from which neither side gains by changing. In a pure one, nobody "
+        "tosses a coin.",
+        "pooling": "All types send the same message. If each sends its own, play is separating.",
+        "regret": REGRET,
+    }
+    history = play.UserHistory()
+    strategic_only = ("payoffs",)
+
+    def figures(self, command: str) -> dict[str, Drawing]:
+        usual = super().figures(command)
+        return arranged(usual | OWN, ORDERS[command]) if command in ORDERS else usual
+
+    def scene(self, rows: Any) -> Scene:
+        return play.scene(rows)

@@ -1,0 +1,130 @@
+"""What users sent and got, from their records."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from misreport.arrays import Array, spread
+from misreport.errors import counted
+from misreport.games.signaling.figures.tables import MOST_NAMED, draw_table, table_height
+from misreport.sim.metrics import brief, percent
+from misreport.sim.results import Result
+from misreport.views import style
+from misreport.views.figures.history import History
+from misreport.views.figures.parts import paired_bars
+from misreport.views.figures.reports import rounds_of
+from misreport.views.figures.sweeps import label_only_first_column
+from misreport.views.records import by_arm, sample, sketches
+from misreport.views.replay import Range, Scale, Scene
+
+LATEST = 10  # of the sampled rounds
+
+
+def _by_type(result: Result, column: str) -> tuple[style.Chart, dict[str, Any], str] | None:
+    """A panel for each arm, with each type's shares of a column's values in the latest rounds."""
+    if (drawn := sample(result)) is None:
+        return None
+    late = drawn.rows[drawn.rows["round"].isin(drawn.rounds[-LATEST:])]
+    arms, games = by_arm(late), {n: sketch["game"] for n, sketch in sketches(result).items()}
+    height = table_height(max(len(game["types"]) for game in games.values()), len(arms))
+    chart, panels = style.new_figure(len(arms), height=height)
+    for panel, (name, rows) in zip(panels, arms.items(), strict=True):
+        types, listed = games[name]["types"], games[name][f"{column}s"]
+        if not set(used := rows[column].astype(str)) <= set(listed):
+            listed = list(dict.fromkeys(used.iloc[rows["report"].argsort()]))
+        counts, places = np.zeros((len(types), len(listed))), {v: p for p, v in enumerate(listed)}
+        np.add.at(counts, (rows["truth"].astype(int), used.map(places).to_numpy(int)), 1)
+        draw_table(panel, counts / counts.sum(axis=1, keepdims=True).clip(min=1), (types, listed))
+        style.label(panel, column.capitalize(), "True type", name)
+        label_only_first_column(panel)
+    users = counted(len(drawn.agents), "user")
+    return chart, arms, f"Each type's shares, in a sample: {users}, from {rounds_of(late)}."
+
+
+def messages(result: Result) -> Figure | None:
+    if (made := _by_type(result, "message")) is None:
+        return None
+    chart, arms, note = made
+    honest = {name: rows["honest"].mean() for name, rows in arms.items()}
+    least = min(honest, key=honest.__getitem__)
+    finding = f"{percent(honest[least])} of messages are the type's honest one"
+    return style.finish(
+        chart, finding + f" in {least}, and no fewer in any arm" * bool(least), note
+    )
+
+
+def outcomes(result: Result) -> Figure | None:
+    if (made := _by_type(result, "action")) is None:
+        return None
+    chart, arms, note = made
+    if len(arms) > 1:
+        return style.finish(chart, "What each type gets, in each arm", note)
+    shares = arms.popitem()[1]["action"].astype(str).value_counts(normalize=True)
+    finding = f"The commonest action is “{shares.index[0]}”, which {percent(shares.iloc[0])} get"
+    return style.finish(chart, finding, note)
+
+
+def gains(result: Result) -> Figure:
+    groups = result.summary["groups"]
+    largest = {name: (group["witness"] or {"gain": 0.0})["gain"] for name, group in groups.items()}
+    worst = max(largest, key=largest.__getitem__)
+    finding = f"In {worst}, another message gains up to {brief(largest[worst])}"
+    means = [group["mean_gain"] for group in groups.values()]
+    bars = {"the type that gains most": list(largest.values()), "on average": means}
+    note = "Against the learner's rule in the last round."
+    finding = finding if largest[worst] else "No user gains by another message"
+    return paired_bars(list(groups), bars, "Gain in utility", finding, note)
+
+
+def _named_places(rows: Any, place: str, name: str) -> tuple[Array, list[str]]:
+    """Some of a column's places, with their names."""
+    pairs = rows[[place, name]].drop_duplicates(place).sort_values(place)
+    shown = pairs.iloc[spread(len(pairs), MOST_NAMED // 2)]
+    return shown[place].to_numpy(), shown[name].astype(str).tolist()
+
+
+class UserHistory(History):
+    axis = "Message"
+
+    def strays(self, rows: Any) -> Any:
+        return 1.0 - rows["honest"]
+
+    def draw(self, panel: Axes, own: Any) -> dict[str, Artist]:
+        legend: dict[str, Artist] = {}
+        for name, shade, rows in (
+            ("honest", style.TRUTH, own["honest"]),
+            ("other", style.LIE, ~own["honest"]),
+        ):
+            panel.plot(own["round"][rows], own["report"][rows], "o", color=shade, ms=5)
+            legend[f"{name} message"] = style.key(shade, "o")
+        places, names = _named_places(own, "report", "message")
+        style.name_ticks(panel.yaxis, names, places, 16)
+        panel.set_ylim(own["report"].min() - 0.5, own["report"].max() + 0.5)
+        style.label(panel, y=self.axis)
+        return legend
+
+    def habit(self, own: Any) -> str:
+        return f"sends its honest message in {percent(own['honest'].mean())} of these rounds"
+
+    def deed(self, row: Any) -> str:
+        return f"is “{row['type']}”, sends “{row['message']}” and gets “{row['action']}”"
+
+
+def scene(rows: Any) -> Scene:
+    """Users by type and message. Each keeps its own spot within a cell, so that none is hidden."""
+    scatter = np.outer(rows["agent"], [0.754878, 0.569840]) % 1 - 0.5
+    dots, scales = [], []
+    for (place, name), shifts in zip(
+        (("truth", "type"), ("report", "message")), scatter.T, strict=True
+    ):
+        along = Range(rows[place] - 0.4, rows[place] + 0.4)
+        places, names = _named_places(rows, place, name)
+        dots.append(along(rows[place].to_numpy() + 0.6 * shifts))
+        ticks = zip(along(places).round().astype(int).tolist(), names, strict=True)
+        scales.append(Scale(name.capitalize(), [(at, style.wrap(n, 9, 1)) for at, n in ticks]))
+    return Scene(
+        rows["policy"].astype(str), np.column_stack(dots), x=scales[0], y=scales[1], dot="user"
+    )

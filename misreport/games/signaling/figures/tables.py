@@ -1,0 +1,61 @@
+"""A table by type, as shaded cells that hold their numbers while there is room."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from misreport.arrays import Array
+from misreport.views import style
+from misreport.views.figures.parts import shading
+
+MOST_NAMED = 12
+
+
+def share_text(share: float) -> str:
+    if 0 < share < 0.005 or 0.995 <= share < 1 - 1e-9:
+        return "<1%" if share < 0.5 else ">99%"
+    return f"{share:.0%}" if share else ""
+
+
+def table_height(types: int, panels: int) -> float:
+    return 1.25 + 0.3 * min(max(types, 2), 9 if panels < 3 else 6)
+
+
+def draw_table(
+    panel: Axes,
+    values: Array,
+    names: tuple[Sequence[str], Sequence[str]],
+    text: Callable[[float], str] = share_text,
+    ends: tuple[float, float] = (0.0, 1.0),
+    shade: str = style.BLUE,
+) -> None:
+    """`names` are those of the rows and of the columns. `ends` are the palest and darkest."""
+    depths = (values - ends[0]) / ((ends[1] - ends[0]) or 1.0)
+    look: dict[str, Any] = {"vmin": 0, "vmax": 1, "aspect": "auto", "interpolation": "none"}
+    panel.imshow(depths, cmap=shading("#F4F4F4", shade), **look)
+    panel.spines[:].set_visible(False)
+    panel.tick_params(length=0)
+    across = panel.get_gridspec().ncols  # type: ignore[union-attr]
+    (rows, columns), room = names, 78 // across - 8
+    widest = min(max(len(word) for name in columns for word in name.split() or [""]), 10) + 1
+    at_rows, at_columns = (
+        _every(len(rows), MOST_NAMED),
+        _every(len(columns), max(2, room // widest)),
+    )
+    style.name_ticks(panel.yaxis, [rows[place] for place in at_rows], at_rows, 14)
+    width = max(widest, room // len(at_columns))
+    style.name_ticks(panel.xaxis, [columns[place] for place in at_columns], at_columns, width)
+    if len(rows) <= MOST_NAMED and 5 * len(columns) <= room + 3:
+        for (row, column), value in np.ndenumerate(values):
+            ink = "white" if depths[row, column] > 0.6 else style.INK
+            panel.text(
+                column, row, text(value), color=ink, size=style.SMALL, ha="center", va="center"
+            )
+
+
+def _every(count: int, most: int) -> range:
+    """At most so many places at equal steps, which end on the last."""
+    step = -(-count // most)
+    return range((count - 1) % step, count, step)

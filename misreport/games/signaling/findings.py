@@ -1,0 +1,75 @@
+"""Runs and comparisons of a signaling game in sentences."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from misreport.sim.arms import AS_WRITTEN
+from misreport.sim.findings import Details, Findings, who_gains
+from misreport.sim.metrics import brief, known, percent
+from misreport.sim.remedies import REMEDY_ARM, remedy_played
+from misreport.sim.summaries import ComparisonSummary, RunSummary
+
+
+def utilities(means: Mapping[str, Any], players: Mapping[str, str]) -> str:
+    return (
+        f"the utility of {players['learner']} is {brief(means['learner_utility'])} and that of "
+        f"{players['users']} {brief(means['user_utility'])}"
+    )
+
+
+class SignalingFindings(Findings):
+    def state(self, means: Mapping[str, Any]) -> str:
+        return utilities(means, {"learner": "the learner", "users": "users"})
+
+    def run(self, run: RunSummary) -> list[str]:
+        means, players = run.metrics, run.details["players"]
+        (policy,) = run.details["learners"].values()
+        facing = "" if run.events_in_means else f" and a learner that plays {policy}"
+        findings = [
+            f"With {self.mix(run)}{facing}, {utilities(means, players)}, over {run.rounds_covered}."
+        ]
+        honest = f"{percent(means['honesty'])} of messages are the type's honest one"
+        if not known(share := means["information"]):
+            findings.append(f"{honest}, and the truth would not change the learner's choice.")
+        elif round(100 * share, 1) < 0:
+            findings.append(f"{honest}, and the learner does worse than if it ignored them.")
+        else:
+            findings.append(
+                f"{honest}, and the learner gets {percent(share)} of the truth's worth."
+            )
+        return findings + [self.regret(means[n], run) for n in means.keys() & {"user_regret"}]
+
+    def usual_arms(self, comparison: ComparisonSummary, details: Details) -> list[str]:
+        arms, players, label = comparison.by_name, details["players"], comparison.label
+        users, learner = players["users"], players["learner"]
+        is_learned = details["changes"]["strategic"]["users.policy"] != "equilibrium"
+        strategic = f"In equilibrium ({label('strategic')})"
+        if is_learned:
+            strategic = "With no pure equilibrium to play, if both sides learn (strategic)"
+
+        def standing(name: str) -> str:
+            return utilities(arms[name].means, players)
+
+        def against_strategic(name: str) -> str:
+            side = arms[name].versus["strategic"].side
+            verdict = {1: "better than", 0: "not shown to differ from", -1: "worse than"}[side]
+            return f"For {learner} that is {verdict} strategic play."
+
+        regret = arms["naive"].means.get("user_regret")
+        unstable = f" That is not stable: on average a user gains {brief(regret or 0)} by lying."
+        findings = [
+            *([f"As written, {standing(AS_WRITTEN)}."] if AS_WRITTEN in arms else []),
+            f"If {users} are honest and believed ({label('naive')}), {standing('naive')}, over "
+            f"{arms['naive'].rounds_covered}.{unstable * bool(regret)}",
+            f"If they make the most of being believed ({label('exploited')}), "
+            f"{standing('exploited')}.",
+            f"{strategic}, {standing('strategic')}. " + who_gains(arms["strategic"], "honesty"),
+            f"If messages are ignored ({label('babbling')}), {standing('babbling')}. "
+            + against_strategic("babbling"),
+        ]
+        if name := remedy_played(details):
+            findings.append(
+                f"The best remedy that needs no checks is {name} ({label(REMEDY_ARM)}), under "
+                f"which {standing(REMEDY_ARM)}. {against_strategic(REMEDY_ARM)}"
+            )
+        return findings

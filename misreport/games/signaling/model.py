@@ -1,0 +1,128 @@
+"""Users send messages, and one learner answers each with an action."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from misreport import limits
+from misreport.agents.roster import Cohort
+from misreport.arrays import Array, drawn_from
+from misreport.errors import InputError, blame
+from misreport.games.signaling.payoffs import game_and_notes
+from misreport.games.signaling.players import SignalingLearner, SignalingUser
+from misreport.games.signaling.policies import SignalingView
+from misreport.games.signaling.reporting import SignalingReporting, information
+from misreport.mechanisms.signaling.rules import CheckingRule
+from misreport.scenarios.schema import group_names
+from misreport.sim.lessons import Lesson
+from misreport.sim.model import Observation, ReportingModel
+
+
+class SignalingModel(SignalingReporting, ReportingModel):
+    reporter_class = SignalingUser
+    shows_the_past = False
+
+    def observe_round(self) -> list[Observation]:
+        """Nature draws the types, and the learner announces its rule."""
+        if self.setting.redraw is not False:
+            self.columns["truth"] = np.empty(0, int)
+        truth = self.fill("truth", self._types)
+        self.rule = rule = self.learner.announce(self.game)
+        rng = self.streams.policies
+        return self.show(lambda agents: SignalingView(agents, truth[agents], rule, self.game, rng))
+
+    def resolve_round(self, reports: Array) -> None:
+        """The rule's coins choose the actions, and whom to check."""
+        game, rule, truth, sent = self.game, self.rule, self.columns["truth"], reports.astype(int)
+        coins = self.streams.sampling.random((2, len(sent)))
+        actions, checked = self._drawn(rule.chances, sent, coins[0]), np.zeros(len(sent), bool)
+        costs, honest = rule.costs[truth, sent], sent == rule.honest[truth]
+        fines = fees = 0.0
+        if isinstance(rule, CheckingRule):
+            seen = coins[1] < rule.checks[sent]
+            actions = np.where(seen, self._drawn(rule.when_checked, truth, coins[0]), actions)
+            if rule.price is not None:
+                checked, fines = seen, rule.price.fine * (seen & ~honest)
+                fees = rule.price.cost * float(seen.mean())
+        utilities = game.user[truth, actions] - costs - fines
+        self.columns.update(report=sent, action=actions, utility=utilities)
+        earned, blind, informed = (
+            float(game.learner[truth, chosen].mean())
+            for chosen in (actions, game.blind_action, game.informed_actions[truth])
+        )
+        self.learner.utility = earned - fees
+        self.metrics.update(
+            learner_utility=earned - fees,
+            user_utility=float(utilities.mean()),
+            information=information(earned - blind, informed - blind),
+            honesty=float(honest.mean()),
+            information_gained=earned - blind,
+            information_worth=informed - blind,
+        )
+        self._measure(costs, checked)
+
+    def _types(self, agents: Array) -> Array:
+        levels = self.game.probs.cumsum()
+        return levels.searchsorted(self.streams.nature.random(len(agents)) * levels[-1], "right")
+
+    def _drawn(self, chances: Array, rows: Array, coins: Array) -> Array:
+        is_sure = not self.rule.is_random
+        return chances.argmax(axis=1)[rows] if is_sure else drawn_from(chances[rows], coins)
+
+    def _measure(self, costs: Array, checked: Array) -> None:
+        if self.game.costs.any():
+            self.metrics["message_cost"] = float(costs.mean())
+        if self.game.checks:
+            self.metrics["check_rate"] = float(checked.mean())
+        if self.setting.record.regret:
+            regrets = self.rule.regrets[self.columns["truth"], self.columns["report"]]
+            self.columns["regret"], self.metrics["user_regret"] = regrets, float(regrets.mean())
+
+    def ask(self, cohort: Cohort[Any], view: Any, honest: Array, gaps: bool = False) -> Array:
+        reports, count = super().ask(cohort, view, honest, gaps), len(view.rule.chances)
+        for wrong in reports[reports != reports.round().clip(0, count - 1)][:1]:
+            raise InputError(
+                f"the policy '{cohort.policy}' sent {wrong:g}. A message is a whole number from 0 "
+                f"to {count - 1}."
+            )
+        return reports
+
+    def group_utilities(self) -> list[dict[str, float]]:
+        return [*super().group_utilities(), {self.learner.group: self.learner.utility}]
+
+    def lessons(self) -> Iterator[Lesson]:
+        yield from super().lessons()
+        if self.learner.policy.learns:
+            seen = tuple(self.columns[name] for name in ("report", "action", "truth"))
+            yield Lesson(self.learner.policy.learn, self.game, seen)
+
+    @property
+    def adapts(self) -> bool:
+        return super().adapts or self.learner.policy.learns
+
+    def apply(self, event: Any) -> None:
+        super().apply(event)
+        if event.group == self.learner.group:
+            self.learner.adopt(event.policy, event.options)
+
+    def populate(self) -> None:
+        self.game, self.notes = game_and_notes(self.setting)
+        with blame("users"):
+            self._check_state(self.setting.known_agents() or 0)
+        super().populate()
+        (keys,), (name,) = self.setting.learners, group_names("learners", self.setting.learners)
+        self.learner = SignalingLearner(self, name, keys.policy, keys.options)
+
+    def _check_state(self, users: int) -> None:
+        """A policy or a lottery may need a row of the game's tables for each user."""
+        widest = max(map(len, (self.game.types, self.game.messages, self.game.actions)))
+        limits.STATE.check(users * widest, "Use fewer users, or a smaller game.")
+
+    def check_joining(self, kind: Any, count: int) -> None:
+        self._check_state(len(self.reporters) + count)
+        super().check_joining(kind, count)
+
+    @property
+    def users(self) -> list[Any]:
+        return list(self.reporters)

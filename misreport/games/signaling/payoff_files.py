@@ -1,0 +1,112 @@
+"""Payoffs from a table with a row for each type and action."""
+
+import numpy as np
+
+from misreport import limits
+from misreport.arrays import Array
+from misreport.errors import InputError, blame, counted, listing
+from misreport.games.signaling.schema import PayoffFile, Tables
+from misreport.scenarios.files import Files, shown
+from misreport.scenarios.readers import words
+from misreport.scenarios.readers.table import Key, Table, read_table
+
+CHANCES = ("probs", "prob", "probability", "chance", "prior")
+
+
+def read_payoffs(section: PayoffFile, files: Files) -> tuple[Tables, list[str]]:
+    """The tables as they would be written inline, and what there is to say of the reading."""
+    keys = section.columns
+    named = [key for _, key in keys if isinstance(key, str)]
+    table = read_table(shown(section.path), files.read(section.path), section, named)
+    with blame("columns"):
+        used = [table.column(key) for _, key in keys if key is not None]
+    types, of_type = _names(table, keys.type, limits.TYPES)
+    actions, of_action = _names(table, keys.action, limits.ACTIONS)
+    cells = of_type * len(actions) + of_action
+    _check_each_once(table, cells, types, actions)
+    user, learner = (
+        _numbers(table, key)[cells.argsort()].reshape(len(types), -1).tolist()
+        for key in (keys.user, keys.learner)
+    )
+    column = _chances_column(table, used) if keys.probs is None else table.column(keys.probs)
+    probs = None if column is None else _probs(table, column, types, of_type)
+    read = f"{table.name}: read {counted(len(types), 'type')} and {counted(len(actions), 'action')}"
+    read += f", with chances in {column!r}." if column else ". All types are equally likely."
+    tables = Tables.model_construct(
+        user=user, learner=learner, probs=probs, types=types, actions=actions
+    )
+    return tables, [*table.notes, read]
+
+
+def _names(table: Table, key: Key, limit: limits.Limit) -> tuple[list[str], Array]:
+    """The distinct names in order of appearance, whatever their letter case; and each row's."""
+    places: dict[str, int] = {}
+    names: list[str] = []
+    rows = []
+    for row, text in enumerate(table.text(key)):
+        if text is None:
+            raise InputError(f"{table.where(row)}: {table.column(key)!r} is empty. Fill it in.")
+        if (place := places.setdefault(words.fold(text), len(places))) == len(names):
+            names.append(text)
+        rows.append(place)
+    with blame(table.name):
+        limit.check(len(names), "Use fewer.")
+    return names, np.array(rows)
+
+
+def _check_each_once(table: Table, cells: Array, types: list[str], actions: list[str]) -> None:
+    counts = np.bincount(cells, minlength=len(types) * len(actions))
+    for cell in np.flatnonzero(counts != 1)[:1].tolist():
+        pair = f"type {types[cell // len(actions)]!r} and action {actions[cell % len(actions)]!r}"
+        if counts[cell]:
+            again = table.where(np.flatnonzero(cells == cell)[1])
+            raise InputError(f"{again}: a second row for {pair}. Keep one.")
+        missing = int(np.count_nonzero(counts == 0))
+        others = f" ({missing:,} are missing in all)" * (missing > 1)
+        raise InputError(f"{table.name}: there is no row for {pair}{others}. Add it.")
+
+
+def _numbers(table: Table, key: Key) -> Array:
+    numbers = table.numbers(key)
+    for row in np.flatnonzero(~(np.abs(numbers) <= 1e100))[:1].tolist():
+        raise InputError(
+            f"{table.where(row)}: {table.column(key)!r} has no usable payoff. Give one."
+        )
+    return numbers
+
+
+def _chances_column(table: Table, used: list[str]) -> str | None:
+    """Equal chances are assumed only if no other column could hold them."""
+    others = [title for title in table.columns if title not in used]
+    if len(known := [title for title in others if words.fold(title) in CHANCES]) == 1:
+        return known[0]
+    numeric = [t for t in others if table[t].spellings and table[t].is_numeric]
+    # pandas saves its index as an unnamed column that counts the rows.
+    counting = np.arange(len(table))
+    if numeric := [t for t in numeric if not np.array_equal(table.numbers(t), counting)]:
+        raise InputError(
+            f"{table.name}: is {listing(map(repr, numeric), 4)} the types' chances? Name the "
+            "column in columns.probs, or remove it."
+        )
+    return None
+
+
+def _probs(table: Table, column: str, types: list[str], of_type: Array) -> list[float]:
+    """A type's chance may stand in each of its rows, or in just one."""
+    given, probs = table.numbers(column), []
+    for place, name in enumerate(types):
+        own = np.unique(given[(of_type == place) & ~np.isnan(given)])
+        if len(own) != 1 or own[0] < 0:
+            has = listing((f"{chance:g}" for chance in own), 3) or "no chance"
+            raise InputError(
+                f"{table.name}: in {column!r}, type {name!r} has {has}. Give it one, from 0 to 1."
+            )
+        probs.append(float(own[0]))
+    if all("%" in text for text in table[column].spellings) and sum(probs) > 50:
+        probs = [prob / 100 for prob in probs]
+    if abs(sum(probs) - 1) > 1e-6:
+        raise InputError(
+            f"{table.name}: the types' chances in {column!r} sum to {sum(probs):.8g}. "
+            "Make them sum to 1."
+        )
+    return probs

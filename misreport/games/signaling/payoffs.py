@@ -1,0 +1,89 @@
+"""From a signaling scenario to the game that its players know."""
+
+import numpy as np
+
+from misreport import limits
+from misreport.arrays import Array
+from misreport.errors import InputError, blame, listing
+from misreport.games.signaling.generators import PayoffGenerator
+from misreport.games.signaling.payoff_files import read_payoffs
+from misreport.games.signaling.schema import (
+    Generated,
+    Messages,
+    PayoffFile,
+    SignalingScenario,
+    Tables,
+    check_table,
+)
+from misreport.mechanisms.remedies import Checks
+from misreport.mechanisms.signaling.game import SignalingGame
+from misreport.scenarios.memory import fingerprint, remembered
+from misreport.scenarios.schema import distinct
+
+
+def game_of(scenario: SignalingScenario) -> SignalingGame:
+    return game_and_notes(scenario)[0]
+
+
+def game_and_notes(scenario: SignalingScenario) -> tuple[SignalingGame, list[str]]:
+    """The notes say what was read, and what was assumed."""
+    with blame("payoffs"):
+        return remembered(fingerprint(scenario, "payoffs", "checks"), lambda: _built(scenario))
+
+
+def _built(scenario: SignalingScenario) -> tuple[SignalingGame, list[str]]:
+    section = scenario.payoffs
+    if isinstance(section, PayoffFile):
+        tables, notes = read_payoffs(section, scenario.files)
+    elif isinstance(section, Generated):
+        tables, notes = _generated(section), ["The payoffs are generated."]
+    else:
+        tables, notes = section, []
+    user, learner = np.array(tables.user, float), np.array(tables.learner, float)
+    types = np.array(tables.types or _numbered("type", len(user)), object)
+    actions = tables.actions or _numbered("action", user.shape[1])
+    probs = np.array(tables.probs or np.ones(len(types)), float)
+    messages, costs = _messages(section, types.tolist())
+    if not (occurs := probs > 0).all():
+        notes.append(f"With no chance, and so left out: {listing(types[~occurs], 6)}.")
+    checks = Checks(scenario.checks.cost, scenario.checks.fine) if scenario.checks else None
+    names = tuple(types[occurs]), tuple(actions), tuple(messages)
+    kept = probs[occurs] / probs.sum(), user[occurs], learner[occurs], costs[occurs]
+    game = SignalingGame(*kept, *names, checks)
+    if not game.is_free:
+        limits.COSTLY.check(game.user.size * len(messages), "Use fewer of one of them.")
+    return game, notes
+
+
+def _generated(section: Generated) -> Tables:
+    made = PayoffGenerator.create(section.generator, section.model_extra)
+    user, learner = made.payoffs()
+    types, actions = ([f"{place:.4g}" for place in grid] for grid in (made.types, made.actions))
+    return Tables.model_construct(
+        user=user, learner=learner, probs=section.probs, types=types, actions=actions
+    )
+
+
+def _numbered(noun: str, count: int) -> list[str]:
+    return [f"{noun} {number}" for number in range(count)]
+
+
+def _messages(section: Messages, types: list[str]) -> tuple[list[str], Array]:
+    """Their names, and what each costs each type. By default each type's name is a free message."""
+    given, costs = section.messages, section.message_cost
+    by_type = costs is not None and isinstance(costs[0], list)
+    rows: list[list[float]] | None = costs and (costs if by_type else [costs] * len(types))  # type: ignore[assignment]
+    count = len(given) if isinstance(given, list) else given or len(rows[0] if rows else types)
+    with blame("messages"):
+        limits.MESSAGES.check(count, "Use fewer.")
+    if isinstance(given, list):
+        distinct("messages", names := given)
+    else:
+        names = types if count == len(types) and not rows else _numbered("message", count)
+    if rows and not by_type and len(rows[0]) != count:
+        raise InputError(
+            f"there are {len(rows[0])}. Give {count}, one for each message.", ["message_cost"]
+        )
+    with blame("message_cost"):
+        check_table(rows or [[0.0] * count] * len(types), len(types), count, "message")
+    return names, np.array(rows, float) if rows else np.zeros((len(types), count))

@@ -1,0 +1,277 @@
+"""How the users and the learner of a signaling game play."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from misreport.agents.policies.base import Policy, ReporterPolicy, View
+from misreport.agents.policies.choice import exponential_weights, mostly_greedy, table_of
+from misreport.agents.policies.remedies import add_remedies
+from misreport.arrays import Array, drawn_from
+from misreport.errors import InputError, counted
+from misreport.mechanisms.signaling.game import SignalingGame
+from misreport.mechanisms.signaling.rules import DirectRule, SignalingRule
+from misreport.ranges import Count, NonNegative, Share
+
+
+@dataclass(frozen=True, eq=False)
+class SignalingView(View):
+    """What a cohort of users knows: each one's type, by its place in `game.types`, and the rule."""
+
+    truth: Array
+    rule: SignalingRule
+    game: SignalingGame
+    rng: np.random.Generator
+
+
+class SignalingUserPolicy(ReporterPolicy):
+    noun = "signaling user policy"
+
+    @abstractmethod
+    def report(self, view: SignalingView) -> Array:
+        """One message for each user, by its place in `view.rule.messages`."""
+
+
+class SignalingLearnerPolicy(Policy):
+    noun = "signaling learner policy"
+
+    @abstractmethod
+    def rule(self, game: SignalingGame) -> SignalingRule:
+        """How the learner will answer this round. It has seen no type and no message yet."""
+
+    def learn(self, game: SignalingGame, heard: Array, actions: Array, truth: Array) -> None:
+        """See the types behind the messages, after having acted on them."""
+
+    @property
+    def learns(self) -> bool:
+        return type(self).learn is not SignalingLearnerPolicy.learn
+
+
+def _equilibrium(game: SignalingGame, rank: int) -> SignalingRule:
+    best, is_sure = game.equilibria.best
+    if best is None:
+        none = "this game has no pure equilibrium" if is_sure else "no pure equilibrium was found"
+        raise InputError(f"{none}. Give the users the policy hedge, and the learner adaptive.")
+    listed = [best] if rank == 1 else game.equilibria.listed[0]
+    if rank > len(listed):
+        raise InputError(f"rank: `solve` lists only {counted(len(listed), 'outcome')}. Lower it.")
+    return listed[rank - 1].rule
+
+
+class Truthful(SignalingUserPolicy):
+    """Sends its type's honest message."""
+
+    name = "truthful"
+
+    def report(self, view: SignalingView) -> Array:
+        return view.rule.honest[view.truth]
+
+
+class Babble(SignalingUserPolicy):
+    """Sends one of its cheapest messages at random."""
+
+    name = "babble"
+
+    def report(self, view: SignalingView) -> Array:
+        costs = view.rule.costs[view.truth]
+        return drawn_from(costs == costs.min(axis=1, keepdims=True), view.rng.random(len(costs)))
+
+
+class BestResponse(SignalingUserPolicy):
+    """Sends the message that does best against the learner's present rule."""
+
+    name = "best-response"
+
+    def report(self, view: SignalingView) -> Array:
+        return view.rule.best_messages[view.truth]
+
+
+class UsersEquilibrium(SignalingUserPolicy):
+    """Plays its part in the pure equilibrium of this `rank`, as `solve` lists them."""
+
+    name = "equilibrium"
+
+    def __init__(self, rank: Count = 1) -> None:
+        self.rank = rank
+
+    def report(self, view: SignalingView) -> Array:
+        # A remedy that has users name their type makes a game of its own.
+        is_direct = isinstance(view.rule, DirectRule)
+        sent = (view.rule if is_direct else _equilibrium(view.game, self.rank)).expected
+        assert sent is not None
+        return sent[view.truth]
+
+
+class Hedge(SignalingUserPolicy):
+    """Favours the messages that would have served its present type best in recent rounds."""
+
+    name = "hedge"
+
+    def __init__(self, discount: Share = 0.9, eagerness: NonNegative = 20.0) -> None:
+        self.discount, self.eagerness = discount, eagerness
+
+    def reset(self, count: int, rng: np.random.Generator) -> None:
+        # Past rules are public, so every user would keep this same table, by type and message.
+        self.losses: Array = np.zeros((0, 0))
+
+    def resize(self, kept: Array, added: int, rng: np.random.Generator) -> None:
+        """Nothing is kept by user."""
+
+    def report(self, view: SignalingView) -> Array:
+        if self.losses.shape != view.rule.costs.shape:
+            self.losses = np.zeros(view.rule.costs.shape)
+        return exponential_weights(self.losses[view.truth], self.eagerness, view.rng)
+
+    def learn(self, view: SignalingView, reports: Array, utilities: Array) -> None:
+        if self.losses.shape == view.rule.costs.shape:
+            stakes = np.ptp(view.game.user, axis=1).max() or 1.0
+            self.losses = self.discount * self.losses + view.rule.regrets / stakes
+
+
+class UsersQLearning(SignalingUserPolicy):
+    """Learns the value of each message for each type, from its own utility alone.
+
+    It tries every message once before it compares them.
+    """
+
+    name = "q-learning"
+
+    def __init__(self, rate: Share = 0.1, exploration: Share = 0.05) -> None:
+        self.rate, self.exploration = rate, exploration
+
+    def reset(self, count: int, rng: np.random.Generator) -> None:
+        self.values = np.zeros((count, 0, 0))
+
+    def resize(self, kept: Array, added: int, rng: np.random.Generator) -> None:
+        untried = table_of(added, *self.values.shape[1:]) + np.inf
+        self.values = np.concatenate([self.values[kept], untried])
+
+    def report(self, view: SignalingView) -> Array:
+        if self.values.shape[1:] != view.rule.costs.shape:
+            self.values = table_of(len(self.values), *view.rule.costs.shape) + np.inf
+        return mostly_greedy(self.values[view.agents, view.truth], self.exploration, view.rng)
+
+    def learn(self, view: SignalingView, reports: Array, utilities: Array) -> None:
+        if self.values.shape[1:] == view.rule.costs.shape:
+            tried = view.agents, view.truth, reports
+            self.values[tried] = _updated(self.values[tried], utilities, self.rate)
+
+
+def _updated(values: Array, payoffs: Array, rate: float) -> Array:
+    values = np.where(np.isinf(values), payoffs, values)
+    return values + rate * (payoffs - values)
+
+
+def _believed(game: SignalingGame) -> Array:
+    """For each message, weights on the types whose honest message it is; the prior if none's."""
+    senders = game.honest == np.arange(len(game.messages))[:, None]
+    return game.probs * (senders | ~senders.any(axis=1, keepdims=True))
+
+
+class _Fixed(SignalingLearnerPolicy):
+    """Its rule is made once, so that what users work out about it is also worked out once."""
+
+    _rule: SignalingRule | None = None
+
+    @abstractmethod
+    def answers(self, game: SignalingGame) -> Array:
+        """The action after each message."""
+
+    def rule(self, game: SignalingGame) -> SignalingRule:
+        if self._rule is None or self._rule.game is not game:
+            self._rule = SignalingRule.certain(game, self.answers(game))
+        return self._rule
+
+
+class Credulous(_Fixed):
+    """Believes the message."""
+
+    name = "credulous"
+
+    def answers(self, game: SignalingGame) -> Array:
+        return game.best_actions(_believed(game))
+
+
+class Ignore(_Fixed):
+    """Takes the action that is best under the prior, whatever it hears."""
+
+    name = "ignore"
+
+    def answers(self, game: SignalingGame) -> Array:
+        return np.full(len(game.messages), game.blind_action)
+
+
+class LearnersEquilibrium(SignalingLearnerPolicy):
+    """Plays its part in the pure equilibrium of this `rank`, as `solve` lists them."""
+
+    name = "equilibrium"
+
+    def __init__(self, rank: Count = 1) -> None:
+        self.rank = rank
+
+    def rule(self, game: SignalingGame) -> SignalingRule:
+        return _equilibrium(game, self.rank)
+
+
+class Adaptive(SignalingLearnerPolicy):
+    """Takes the best action for the types that it has seen behind each message.
+
+    It starts out credulous. A belief stays put while its message is unused, and a `rate` of 0
+    never forgets.
+    """
+
+    name = "adaptive"
+
+    def __init__(self, rate: Share = 0.05) -> None:
+        self.rate = rate
+
+    def reset(self, count: int, rng: np.random.Generator) -> None:
+        self.seen: Array | None = None
+
+    def rule(self, game: SignalingGame) -> SignalingRule:
+        return SignalingRule.certain(game, game.best_actions(self._seen(game)))
+
+    def learn(self, game: SignalingGame, heard: Array, actions: Array, truth: Array) -> None:
+        seen = self._seen(game)
+        seen[np.unique(heard)] *= 1 - self.rate
+        np.add.at(seen, (heard, truth), 1.0)
+
+    def _seen(self, game: SignalingGame) -> Array:
+        if self.seen is None:
+            self.seen = _believed(game)
+        return self.seen
+
+
+class LearnersQLearning(SignalingLearnerPolicy):
+    """Learns the value of each action after each message, from its own payoffs alone.
+
+    It tries every action once before it compares them.
+    """
+
+    name = "q-learning"
+
+    def __init__(self, rate: Share = 0.1, exploration: Share = 0.05) -> None:
+        self.rate, self.exploration = rate, exploration
+
+    def reset(self, count: int, rng: np.random.Generator) -> None:
+        self.values: Array | None = None
+
+    def rule(self, game: SignalingGame) -> SignalingRule:
+        greedy = np.eye(len(game.actions))[self._values(game).argmax(axis=1)]
+        share = self.exploration
+        return SignalingRule(game, (1 - share) * greedy + share / len(game.actions))
+
+    def learn(self, game: SignalingGame, heard: Array, actions: Array, truth: Array) -> None:
+        values = self._values(game).reshape(-1)
+        tried, places = np.unique(heard * len(game.actions) + actions, return_inverse=True)
+        payoffs = np.bincount(places, game.learner[truth, actions]) / np.bincount(places)
+        values[tried] = _updated(values[tried], payoffs, self.rate)
+
+    def _values(self, game: SignalingGame) -> Array:
+        if self.values is None:
+            self.values = np.full((len(game.messages), len(game.actions)), np.inf)
+        return self.values
+
+
+add_remedies(SignalingLearnerPolicy)

@@ -1,0 +1,151 @@
+"""How a learner answers each message, and what is best to tell it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from misreport.arrays import Array, read_only
+from misreport.errors import InputError
+from misreport.guards import Guarded, protect
+from misreport.mechanisms.remedies import Checks
+from misreport.mechanisms.signaling.game import SignalingGame
+
+# A program holds users indifferent only to within this share of what is at stake for them.
+LOTTERY_DUST = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class SignalingRule(Guarded):
+    """`chances[m, a]` is the chance of action a after the game's message m.
+
+    `expected` is the message that the rule counts on from each type, and settles its ties.
+    """
+
+    game: SignalingGame
+    chances: Array
+    expected: Array | None = None
+
+    def __post_init__(self) -> None:
+        protect(self, "chances")
+        shape, chances = (self.costs.shape[1], len(self.game.actions)), self.chances
+        if chances.shape != shape or not (
+            chances.min() >= 0 and np.abs(chances.sum(axis=1) - 1).max() < 1e-6
+        ):
+            raise InputError(
+                f"a rule needs chances of shape {shape}, a row for each message that sums to 1."
+            )
+
+    @classmethod
+    def certain(cls, game: SignalingGame, actions: Array, expected: Array | None = None) -> Self:
+        """One action for each message."""
+        return cls(game, np.eye(len(game.actions))[actions], expected)
+
+    @property
+    def costs(self) -> Array:
+        return self.game.costs
+
+    @property
+    def honest(self) -> Array:
+        """Each type's truthful message."""
+        return self.game.honest
+
+    @property
+    def messages(self) -> list[str]:
+        return list(self.game.messages)
+
+    @cached_property
+    def payoffs(self) -> Array:
+        """What each type can expect from each message."""
+        return read_only(self.game.user @ self.chances.T - self.costs)
+
+    @cached_property
+    def best_messages(self) -> Array:
+        """For each type. A tie goes to the expected message, then to the honest or first one."""
+        types, best = np.arange(len(self.payoffs)), self.regrets.argmin(axis=1)
+        for preferred in (self.honest, self.expected):
+            if preferred is not None:
+                best = np.where(self.regrets[types, preferred] == 0, preferred, best)
+        return read_only(best)
+
+    @cached_property
+    def regrets(self) -> Array:
+        """What each type loses by each message, against its best."""
+        regrets, dust = self.payoffs.max(axis=1, keepdims=True) - self.payoffs, self.game.user_dust
+        if self.is_random:
+            dust = dust + LOTTERY_DUST * np.ptp(self.game.user, axis=1)
+        return read_only(np.where(regrets > dust[:, None], regrets, 0.0))
+
+    @property
+    def is_random(self) -> bool:
+        return bool(self.chances.max(axis=1).min() < 1)
+
+    def outcomes(self, types: Array, messages: Array) -> Array:
+        """The chance of each action, for each of these senders."""
+        return self.chances[messages]
+
+    def utilities(self) -> tuple[float, float]:
+        """The learner's and the user's, when every type sends its best message."""
+        game, sent = self.game, self.best_messages
+        types = np.arange(len(sent))
+        learner = (self.outcomes(types, sent) * game.learner).sum(axis=1)
+        return float(game.probs @ learner), float(game.probs @ self.payoffs[types, sent])
+
+
+@dataclass(frozen=True, eq=False)
+class DirectRule(SignalingRule):
+    """Users name their type, at no cost, in place of the game's messages.
+
+    `expected` is each type's own row of `chances`; neighbours share one in a large game.
+    """
+
+    expected: Array
+
+    @property
+    def costs(self) -> Array:
+        return np.broadcast_to(0.0, (len(self.expected), self.expected.max() + 1))
+
+    @property
+    def honest(self) -> Array:
+        return self.expected
+
+    @property
+    def messages(self) -> list[str]:
+        names = np.array(self.game.types)
+        sharing = (names[self.expected == row] for row in range(len(self.chances)))
+        return [f"{n[0]} and {len(n) - 1} more" if len(n) > 1 else str(n[0]) for n in sharing]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CheckingRule(DirectRule):
+    """After message m, with chance `checks[m]`, the action is drawn from `when_checked` by the
+    user's true type. With no `price` that is no check, but a way of reporting that binds the user.
+    """
+
+    checks: Array
+    when_checked: Array
+    price: Checks | None
+
+    @property
+    def is_random(self) -> bool:
+        return True
+
+    @cached_property
+    def payoffs(self) -> Array:
+        user, lying = self.game.user, self.expected[:, None] != np.arange(len(self.checks))
+        fines = (self.price.fine if self.price else 0.0) * lying
+        checked = (user * self.when_checked).sum(axis=1, keepdims=True) - fines
+        return read_only((1 - self.checks) * (user @ self.chances.T) + self.checks * checked)
+
+    def outcomes(self, types: Array, messages: Array) -> Array:
+        checks = self.checks[messages, None]
+        return (1 - checks) * self.chances[messages] + checks * self.when_checked[types]
+
+    @property
+    def check_rate(self) -> float:
+        return float(self.game.probs @ self.checks[self.best_messages]) if self.price else 0.0
+
+    def utilities(self) -> tuple[float, float]:
+        learner, user = super().utilities()
+        return learner - (self.price.cost * self.check_rate if self.price else 0.0), user

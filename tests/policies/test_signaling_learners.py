@@ -1,0 +1,66 @@
+"""What each learner policy of the signaling game does."""
+
+import pytest
+
+import misreport
+from tests.games import LOAN, signaling
+
+
+def played(policy, users="truthful", payoffs=LOAN, events=(), **options):
+    learners = [{"policy": policy, "options": options}]
+    return misreport.run(signaling(payoffs, users, learners, rounds=60, events=events))
+
+
+def late_actions(result):
+    """The commonest action for each type in the last round, by its number."""
+    last = result.agents.query("round == 60")
+    return [int(own["action"].mode()[0][-1]) for _, own in last.groupby("truth")]
+
+
+LYING_LATER = [{"round": 50, "policy": "babble"}]
+
+
+class TestCredulous:
+    def test_it_answers_the_types_whose_honest_message_it_hears(self):
+        assert late_actions(played("credulous")) == [0, 1, 2]
+        assert late_actions(played("credulous", payoffs=LOAN | {"messages": 2})) == [0, 0, 2]
+
+
+class TestIgnore:
+    def test_it_takes_the_priors_best_action(self):
+        assert late_actions(played("ignore")) == [1, 1, 1]
+
+
+class TestEquilibrium:
+    @pytest.mark.parametrize(("rank", "actions"), [(1, [0, 1, 1]), (2, [1, 1, 1])])
+    def test_it_answers_as_in_the_listed_equilibrium(self, rank, actions):
+        assert late_actions(played("equilibrium", "best-response", rank=rank)) == actions
+
+
+class TestAdaptive:
+    def test_against_best_responses_it_stops_being_fooled(self):
+        rounds = played("adaptive", "best-response").rounds
+        assert rounds["learner_utility"].iloc[0] < -0.8
+        assert rounds["learner_utility"].iloc[-20:].mean() > 0
+
+    @pytest.mark.parametrize(("rate", "answers"), [(0, 3), (0.9, 2)])
+    def test_only_with_a_rate_does_it_forget_honest_times(self, rate, answers):
+        late = played("adaptive", events=LYING_LATER, rate=rate).agents.query("round > 55")
+        assert late["action"].nunique() == answers
+
+
+class TestQLearning:
+    @pytest.mark.parametrize("exploration", [0, 0.3])
+    def test_it_learns_the_best_actions_and_explores_as_told(self, exploration):
+        late = played("q-learning", exploration=exploration).rounds["learner_utility"][10:]
+        at_random = (0.3 * -8 + 0.4 * 0 + 0.3 * 4) / 3
+        assert late.mean() == pytest.approx(
+            (1 - exploration) * 1.3 + exploration * at_random, abs=0.05
+        )
+
+    @pytest.mark.parametrize(("rate", "is_fooled"), [(0, True), (0.9, False)])
+    def test_only_with_a_rate_does_it_notice_a_change(self, rate, is_fooled):
+        late = played("q-learning", events=LYING_LATER, rate=rate, exploration=0.0).agents.query(
+            "round == 60"
+        )
+        assert ("action 2" in set(late["action"])) == is_fooled

@@ -1,0 +1,204 @@
+"""Remedies in play, in profit, and in words."""
+
+import numpy as np
+import pytest
+
+import misreport
+from misreport.cli import invoke
+from misreport.games.cheap_talk.earnings import Earnings
+from tests.games import LOAN, signaling, talk
+from tests.mechanisms.test_talk_remedies import BIMODAL
+from tests.sim.test_lending import lending, loans
+
+CHECKS = {"cost": 0.05, "fine": 0.3}
+PLANE = {"support": [[0, 0], [0.1, 1], [0.5, 0.2], [0.6, 0.9], [1, 0.4], [1.1, 1.3]]}
+GAMES = {
+    "loan": signaling(LOAN),
+    "prosecutor": misreport.load("prosecutor").model_dump(mode="json", exclude_unset=True),
+    "job market": misreport.load("job-market").model_dump(mode="json", exclude_unset=True),
+    "asymmetric": signaling({"generator": "asymmetric-loss", "types": 9, "slope": 0.3}),
+    "two messages": signaling({"generator": "linear-bias", "bias": 0.02, "messages": 2}),
+    "merged types": signaling({"generator": "linear-bias", "types": 500, "actions": 7}),
+    "uniform": talk(bias=0.2),
+    "two humps": talk(prior=BIMODAL, bias=-0.5),
+    "indifferent types": talk(prior={"support": [0.1, 0.2, 0.3, 0.45, 0.7]}, bias=0.05),
+    "far support": talk(prior={"support": [1e6, 1e6 + 1, 1e6 + 3, 1e6 + 4]}, bias=-1.2),
+    "plane": talk(prior=PLANE, bias=[0.3, 0.1]),
+    "plane in cells": talk(prior=PLANE, bias=[0.1, 0.0], disclosure="search"),
+    "sphere": talk(prior={"spherical": "ball", "mean": [0, 1, 2], "scale": 1}, bias=[0.2, 0.2, 0]),
+    "biased learner": talk(bias=0.15, bias_side="learner"),
+    "noisy": talk(bias=0.1, noise=0.1),
+}
+
+
+def played(scenario, name, users="best-response", count=4000, rounds=12):
+    changes = {"users.policy": users, "users.count": count, "learners.policy": name}
+    return misreport.run(
+        misreport.load(scenario, changes | {"record.agents": False}, rounds=rounds)
+    )
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_best_responding_users_give_each_remedy_its_utility_with_no_regret(game):
+    scenario = misreport.load(GAMES[game] | {"checks": CHECKS})
+    for name, remedy in misreport.remedy(scenario).summary["remedies"].items():
+        rounds = played(scenario, name, count=500 if game == "noisy" else 4000).rounds
+        for side in ("learner_utility", "user_utility"):
+            error = abs(rounds[side].mean() - remedy[side])
+            assert error <= 5 * rounds[side].sem() + 1e-9 + 1e-4 * (game == "noisy"), (name, side)
+        assert rounds["user_regret"].max() <= 1e-6 * (game == "noisy"), name
+
+
+@pytest.mark.parametrize("game", ["loan", "uniform"])
+def test_checks_are_paid_for_and_liars_are_fined(game):
+    """The expected gain of each report, which regret uses, is what play really gives."""
+    scenario = misreport.load(GAMES[game] | {"checks": CHECKS})
+    rule = misreport.remedy(scenario).summary["remedies"]["spot-checks"]["rule"]
+    honest, lying = (
+        played(scenario, "spot-checks", users).summary for users in ("truthful", "babble")
+    )
+    assert honest["check_rate"] == pytest.approx(rule["check_rate"], abs=0.01)
+    assert honest["user_regret"] == 0 and lying["user_regret"] > 0.05
+    forgone = honest["user_utility"] - lying["user_utility"]
+    assert forgone == pytest.approx(lying["user_regret"], abs=0.015)
+
+
+def test_a_user_with_a_larger_bias_lies_through_checks_made_for_a_smaller_one():
+    users = [
+        {"policy": "best-response", "count": 3000, "name": n, "bias": b}
+        for n, b in (("usual", 0.05), ("keen", 0.3))
+    ]
+    agents = misreport.run(talk(users, "spot-checks", checks={"cost": 0.05, "fine": 1})).agents
+    lied = (
+        ((agents["report"] - agents["truth"]).abs() > 1e-9)
+        .groupby(agents["group"], observed=True)
+        .mean()
+    )
+    assert lied.to_dict() == {"usual": 0, "keen": 1} and agents["regret"].max() == 0
+
+
+def test_learners_with_and_without_lotteries_can_share_the_users():
+    learners = [{"policy": "trust", "name": "open"}, {"policy": "spot-checks", "name": "wary"}]
+    scenario = talk("best-response", learners, 6000, bias=0.2, checks=CHECKS)
+    groups, wanted = misreport.run(scenario).summary["groups"], misreport.remedy(scenario).summary
+    for group, name in (("open", "trust"), ("wary", "spot-checks")):
+        assert groups[group] == pytest.approx(wanted["remedies"][name]["learner_utility"], 0.03)
+
+
+def test_users_who_learn_find_a_menu_but_need_not_honour_a_lottery():
+    """The best lottery holds a type exactly indifferent, and one who learns then tosses a coin."""
+    menu, lottery = (
+        played(GAMES["loan"], name, "hedge", 2000, 60).rounds[-20:]
+        for name in ("menu", "commitment")
+    )
+    assert menu["learner_utility"].mean() == pytest.approx(0.7, abs=0.02)
+    assert lottery["learner_utility"].mean() < 0.7 and lottery["user_regret"].max() < 1e-3
+
+
+@pytest.mark.parametrize("game", ["loan", "uniform"])
+def test_a_remedy_that_does_not_apply_says_why_it_cannot_be_played(game):
+    with pytest.raises(misreport.InputError, match=r"cannot play 'spot-checks'.*Add checks = "):
+        played(GAMES[game], "spot-checks")
+
+
+def test_a_users_own_class_keeps_a_name_that_a_remedy_has_since_taken(monkeypatch):
+    members = misreport.LearnerPolicy._members
+    monkeypatch.setitem(members, "cap", members["cap"])
+
+    class Cap(members["ignore"]):
+        name = "cap"
+
+    assert played(GAMES["uniform"], "cap").summary["information"] == 0
+
+
+def test_remedies_stay_out_of_a_tournament_unless_named():
+    scenario = misreport.load(GAMES["uniform"], rounds=2, replications=1)
+    usual, named = (
+        misreport.tournament(scenario, policies=["truthful"], against=a, jobs=1)
+        for a in (None, ["cap"])
+    )
+    assert "cap" not in usual.summary["against"] and named.summary["against"] == ["cap"]
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [{}, {"prior.by": None, "prior.spread": 0.8, "prior.draws": 60}],
+    ids=["real", "generated"],
+)
+def test_a_remedys_profit_is_what_play_earns_checks_included(changes):
+    scenario = lending(loans(rows=3000), checks={"cost": 0.05, "fine": 0.2}, **changes)
+    summary, ways = misreport.remedy(scenario).summary, misreport.solve(scenario).summary["ways"]
+    found = summary["remedies"]
+    for name, way in (
+        ("talk", "strategic"),
+        ("trust", "exploited"),
+        ("babbling", "babbling"),
+        ("persuasion", "naive"),
+    ):
+        assert found[name]["profit"] == pytest.approx(ways[way]["profit"], abs=1e-12)
+    assert found["spot-checks"]["rule"]["check_rate"] > 0.001
+    for name in ("cap", "mediator", "commitment", "spot-checks"):
+        rounds = played(scenario, name, count=1000).rounds
+        for metric in ("profit", "approval_rate", "learner_utility"):
+            assert (
+                abs(rounds[metric].mean() - found[name][metric]) <= 5 * rounds[metric].sem() + 1e-12
+            )
+    lost = ways["naive"]["profit"] - ways["strategic"]["profit"]
+    assert summary["informed"]["gain"] == pytest.approx(lost)
+    assert (np.diff([remedy["profit"] for remedy in found.values()]) <= 1e-12).all()
+
+
+def test_the_interval_of_a_share_covers_the_truth_nineteen_times_in_twenty():
+    rng, covered = np.random.default_rng(0), 0
+    for _ in range(1000):
+        rows, suppliers = rng.normal(size=(2, 300)), rng.normal(size=(2, 100))
+        whole, part = (
+            Earnings((mean + (mix @ suppliers).mean() + 2 * mix @ rows) / 300, mix @ suppliers, 0)
+            for mean, mix in ((1.0, np.array([1, 0])), (0.6, np.array([0.3, 1])))
+        )
+        share = part.share_of(whole)
+        covered += share.low <= 0.6 <= share.high
+    assert 930 <= covered <= 970
+    assert part.share_of(Earnings(rows[0] - rows[0].mean() + 1e-5, suppliers[0], 0)).low is None
+
+
+def test_loan_scoring_says_what_its_best_remedy_wins_back_and_compare_plays_it():
+    result = misreport.remedy("loan-scoring")
+    best = result.summary["best"]
+    remedy, talk_profit = (
+        result.summary["remedies"][best],
+        result.summary["remedies"]["talk"]["profit"],
+    )
+    share = (remedy["profit"] - talk_profit) / (result.summary["informed"]["profit"] - talk_profit)
+    low, high = remedy["won_back_interval"]
+    assert low < share < high and f"wins back {share:.1%} of the" in result.findings[0]
+    assert f"to {high:.1%})" in result.findings[0]
+    compared = misreport.compare("loan-scoring", rounds=6, replications=4, jobs=1)
+    arm = compared.summary["arms"][-1]
+    assert arm["name"] == "remedy" and arm["metrics"]["profit"]["mean"] == pytest.approx(
+        remedy["profit"], abs=0.02
+    )
+    assert any(f"needs no checks is {best} (remedy)" in finding for finding in compared.findings)
+
+
+def test_the_bundled_sweep_shows_where_checks_begin_to_pay():
+    vary = {"bias": [0.1, 0.2, 0.3]}
+    result = misreport.sweep("remedy-by-bias", vary, rounds=10, replications=2, jobs=1)
+    assert (
+        "cap and spot-checks at bias = 0.1 to 0.2; spot-checks at bias = 0.3" in result.findings[0]
+    )
+    bests = [
+        misreport.remedy(misreport.load("remedy-by-bias", {"bias": b})).summary["best"]
+        for b in vary["bias"]
+    ]
+    assert bests == ["cap", "cap", "spot-checks"]
+
+
+def test_the_command_opens_with_the_rule_and_writes_both_figures(tmp_path, capsys):
+    assert invoke(["remedy", "loan-sizes", "--out", str(tmp_path / "out")]) == 0
+    assert "The best remedy is spot-checks" in capsys.readouterr().out
+    stored = misreport.read(tmp_path / "out")
+    assert stored.summary["remedies"]["spot-checks"]["rule"]["checks"] == pytest.approx(
+        {"risky": 0, "fair": 0, "sound": 0.5}
+    )
+    assert list(misreport.figures(stored))[:2] == ["ladder", "rules"]
