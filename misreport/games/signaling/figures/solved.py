@@ -106,7 +106,7 @@ def rules(result: Result) -> Figure:
         draw_table(
             panel, table, (game["types"], columns), shade=style.CHOICE if is_best else style.BLUE
         )
-        style.label(panel, "", "Type", name)
+        style.label(panel, "Action", "Type", name)
         label_only_first_column(panel)
     words = summary["remedies"][summary["best"]]["in_words"].split(". ")[0].rstrip(".")
     note = "The chance of each action for each type. Green marks what is recommended."

@@ -1,0 +1,39 @@
+"""The figures of signaling games and of remedies are whole, and show the result's numbers."""
+
+import numpy as np
+import pytest
+
+import misreport
+from tests.games import LOAN, signaling, talk
+from tests.views.drawn import AWKWARD, flaws, row_names, texts
+
+CHECKS = {"cost": 0.05, "fine": 0.2}
+NAMES = {"types": AWKWARD[:3], "actions": ["a rather long name for an action", "$x_$", "Zürich"]}
+SCENARIOS = {
+    "awkward": signaling(LOAN | NAMES, checks=CHECKS, rounds=3),
+    "large": signaling({"generator": "linear-bias", "types": 25}, checks=CHECKS, rounds=3),
+    "smallest": signaling({"user": [[0]], "learner": [[0]]}, rounds=3),
+}
+
+
+@pytest.mark.parametrize("command", ["run", "compare", "solve", "audit", "remedy"])
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_no_figure_of_a_signaling_game_has_a_flaw(name, command):
+    result = getattr(misreport, command)(misreport.load(SCENARIOS[name], replications=2))
+    figures = misreport.figures(result)
+    assert {key: found for key, figure in figures.items() if (found := flaws(figure))} == {}
+    assert name != "awkward" or "$x_$" in texts(figures["payoffs"])
+
+
+def test_the_ladder_runs_from_ignoring_to_the_truth():
+    result = misreport.remedy(talk(bias=0.2, checks=CHECKS))
+    figures, found = misreport.figures(result), result.summary["remedies"]
+    (panel,) = figures["ladder"].axes
+    assert row_names(panel) == ["the truth", *found]
+    starts, widths = np.array([(bar.get_x(), bar.get_width()) for bar in panel.patches]).T
+    assert starts == pytest.approx(-1 / 12)
+    assert starts + widths == pytest.approx([0, *(r["learner_utility"] for r in found.values())])
+    cap = next(panel for panel in figures["rules"].axes if panel.get_title() == "cap")
+    types, deployed = cap.collections[0].get_offsets().T
+    assert np.allclose(deployed, np.minimum(types + 0.2, 0.8))
+    assert not flaws(figures["ladder"]) and not flaws(figures["rules"])
