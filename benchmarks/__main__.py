@@ -15,6 +15,7 @@ SUITES = (
     "remedies",
     "concepts",
     "training",
+    "crowds",
     "lending",
     "sweeps",
 )

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from misreport.agents.policies.base import LabelerView, UserView, View
     from misreport.errors import InputError
     from misreport.game import ReportingGame, Role
+    from misreport.games.crowd.players import CrowdLabeler
+    from misreport.games.crowd.policies import CrowdPolicy
     from misreport.games.signaling.players import SignalingUser
     from misreport.games.signaling.policies import SignalingLearnerPolicy, SignalingUserPolicy
     from misreport.mechanisms.cheap_talk.game import Game
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from misreport.mechanisms.classification.concepts import ConceptClass, Items, Pool
     from misreport.mechanisms.classification.mechanism import Mechanism
     from misreport.mechanisms.classification.poll import Lottery, Poll
+    from misreport.mechanisms.crowds.aggregator import Aggregator
     from misreport.mechanisms.signaling.rules import SignalingRule
     from misreport.scenarios.loading import load
     from misreport.scenarios.schema import Group, Scenario
@@ -43,6 +46,9 @@ _HOMES = {
     "agents.policies.base": ("LabelerView", "UserView", "View"),
     "errors": ("InputError",),
     "game": ("ReportingGame", "Role"),
+    "games.crowd.players": ("CrowdLabeler",),
+    "games.crowd.policies": ("CrowdPolicy",),
+    "mechanisms.crowds.aggregator": ("Aggregator",),
     "games.signaling.policies": ("SignalingLearnerPolicy", "SignalingUserPolicy"),
     "games.signaling.players": ("SignalingUser",),
     "mechanisms.signaling.rules": ("SignalingRule",),
@@ -67,12 +73,53 @@ _HOMES = {
 }
 
 __all__ = [
-    "ConceptClass", "Game", "Group", "InputError", "Items", "Labeler", "LabelerPolicy",
-    "LabelerView", "LearnerPolicy", "Lottery", "Mechanism", "Metric", "Poll", "Pool", "Reporter",
-    "ReporterPolicy", "ReportingGame", "ReportingModel", "Result", "Role", "Rule", "Scenario",
-    "SignalingLearnerPolicy", "SignalingRule", "SignalingUser", "SignalingUserPolicy",
-    "User", "UserPolicy", "UserView", "View", "__version__", "audit", "build_model", "compare",
-    "disclose", "figures", "load", "read", "remedy", "report", "run", "solve", "sweep", "to_efg",
+    "Aggregator",
+    "ConceptClass",
+    "CrowdLabeler",
+    "CrowdPolicy",
+    "Game",
+    "Group",
+    "InputError",
+    "Items",
+    "Labeler",
+    "LabelerPolicy",
+    "LabelerView",
+    "LearnerPolicy",
+    "Lottery",
+    "Mechanism",
+    "Metric",
+    "Poll",
+    "Pool",
+    "Reporter",
+    "ReporterPolicy",
+    "ReportingGame",
+    "ReportingModel",
+    "Result",
+    "Role",
+    "Rule",
+    "Scenario",
+    "SignalingLearnerPolicy",
+    "SignalingRule",
+    "SignalingUser",
+    "SignalingUserPolicy",
+    "User",
+    "UserPolicy",
+    "UserView",
+    "View",
+    "__version__",
+    "audit",
+    "build_model",
+    "compare",
+    "disclose",
+    "figures",
+    "load",
+    "read",
+    "remedy",
+    "report",
+    "run",
+    "solve",
+    "sweep",
+    "to_efg",
     "tournament",
 ]  # fmt: skip
 

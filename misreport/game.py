@@ -65,6 +65,7 @@ class Command:
     answer: Callable[..., "Answer"]
     findings: Callable[[dict[str, Any]], list[str]]
     panels: Callable[[dict[str, Any]], list["Panel"]]
+    files: Sequence[str] = ()  # that its answer has, beside those of every result
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,8 @@ class ReportingGame(Named):
     display: ClassVar[Any] = deferred("misreport.views.display:Display")
     dashboard: ClassVar[Any] = deferred("misreport.views.dashboard.controls:Controls")
 
+    # In place of a comparison of the usual arms, where those would be too many to read.
+    stress_test: ClassVar[Command | None] = None
     solve: ClassVar[Command | None] = None
     audit: ClassVar[Command | None] = None
     remedy: ClassVar[Command | None] = None

@@ -18,6 +18,7 @@ FAMILIES = (
     misreport.UserPolicy,
     misreport.LearnerPolicy,
     misreport.LabelerPolicy,
+    misreport.CrowdPolicy,
     misreport.SignalingUserPolicy,
     misreport.SignalingLearnerPolicy,
     misreport.Mechanism,

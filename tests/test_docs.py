@@ -21,6 +21,7 @@ from misreport.scenarios.readers.layout import Layout
 GAMES = [type(misreport.ReportingGame.named(name)) for name in FOLDERS]
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+LISTS = ("scenarios.md", "policies.md", "crowds.md")
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+)")?\n((?s:.*?))^```', re.MULTILINE)
 
 
@@ -81,7 +82,7 @@ def test_the_scenario_reference_lists_exactly_the_schemas_keys():
 
 
 def test_every_name_option_metric_limit_and_flag_is_documented():
-    rows = [quoted(line) for line in (text("scenarios.md") + text("policies.md")).splitlines()]
+    rows = [quoted(line) for line in "".join(map(text, LISTS)).splitlines()]
     for family in FAMILIES.values():
         for name, member in family.known().items():
             assert any({name, *member.options()} <= row for row in rows), name
@@ -92,7 +93,9 @@ def test_every_name_option_metric_limit_and_flag_is_documented():
     for name, command in typer.main.get_command(app).commands.items():
         flags = [flag for option in command.params for flag in option.opts if flag[0] == "-"]
         assert all(f"`{word}" in text("commands.md") for word in (name, *flags)), name
-    api = "".join(map(text, ("python.md", "extending.md", "own-game.md", "signaling.md")))
+    api = "".join(
+        map(text, ("python.md", "extending.md", "own-game.md", "signaling.md", "crowds.md"))
+    )
     assert [name for name in misreport.__all__ if name not in api] == ["__version__"]
 
 

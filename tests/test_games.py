@@ -17,6 +17,7 @@ from misreport.games import FOLDERS
 from misreport.testing import check
 from misreport.views.dashboard.controls import board_of
 from misreport.views.dashboard.side_by_side import SideBySide
+from tests.crowd.tables import crowd
 from tests.games import labeling, signaling, talk, vote
 
 OWN_GAME = Path(__file__).parents[1] / "examples" / "own_game.py"
@@ -42,6 +43,7 @@ def scenarios(film, tmp_path):
         "signaling": signaling(checks={"cost": 0.05, "fine": 1}),
         "vote": vote("best-response", [[2, 1], [0, 3]]),
         "labeling": labeling([[1, 1, 0], [0, 0, 1]], [[1, 1, 1], [0, 0, 0]], "best-response"),
+        "crowd": crowd(gold=0.1, stress={"attacks": ["flip"], "shares": [0.3], "gold": [0.2]}),
         "rating": film | {"warmup": 0},
     }
 
@@ -156,7 +158,7 @@ def test_a_users_game_redraws_records_vectors_and_draws_gains_as_gains():
 
 def test_no_shared_file_names_a_game():
     names = re.compile(
-        r"signaling|cheap.talk|\btalk\b|\bvot(e|ing)|label(ing|er)|committee", re.IGNORECASE
+        r"signaling|\bcrowd|cheap.talk|\btalk\b|\bvot(e|ing)|label(ing|er)|committee", re.IGNORECASE
     )
     files = [p for layer in ("sim", "views") for p in (PACKAGE / layer).rglob("*.*")]
     sources = [path for path in files if path.suffix != ".pyc"]

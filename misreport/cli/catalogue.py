@@ -8,10 +8,12 @@ from typing import Any
 from misreport.agents.policies import LabelerPolicy, LearnerPolicy, UserPolicy
 from misreport.game import ReportingGame
 from misreport.games.committee.generators import Generator
+from misreport.games.crowd.policies import CrowdPolicy
 from misreport.games.signaling.generators import PayoffGenerator
 from misreport.games.signaling.policies import SignalingLearnerPolicy, SignalingUserPolicy
 from misreport.mechanisms.classification.concepts import ConceptClass
 from misreport.mechanisms.classification.mechanism import Mechanism
+from misreport.mechanisms.crowds.aggregator import Aggregator
 from misreport.mechanisms.training import Trainer
 from misreport.scenarios.bundled import bundled
 
@@ -22,6 +24,8 @@ FAMILIES: dict[str, Any] = {
     "signaling_user_policies": SignalingUserPolicy,
     "signaling_learner_policies": SignalingLearnerPolicy,
     "mechanisms": Mechanism,
+    "crowd_policies": CrowdPolicy,
+    "crowd_mechanisms": Aggregator,
     "concept_classes": ConceptClass,
     "generators": Generator,
     "payoff_generators": PayoffGenerator,

@@ -5,4 +5,5 @@ FOLDERS = {
     "signaling": "misreport.games.signaling",
     "vote": "misreport.games.committee",
     "labeling": "misreport.games.committee",
+    "crowd": "misreport.games.crowd",
 }

@@ -3,7 +3,7 @@
 import copy
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, time
 from typing import Any
 
@@ -84,27 +84,34 @@ def changed(
     for table, _, form in (key.partition(".") for key in changes):
         form, old = form.partition(".")[0], result.get(table)
         if form in schema.forms.get(table, ()) and isinstance(old, dict) and form not in old:
-            result[table] = {form: {}}
+            result[table] = {form: {}} | {k: v for k, v in old.items() if k in schema.lasting_keys}
     # A key that displaces others goes first, so that those set along with it survive.
     first = (*DISPLACES, *(key.rpartition(".")[2] for key in schema.selectors))
     for key in sorted(changes, key=lambda key: (key.count("."), key.split(".")[-1] not in first)):
         steps = key.split(".")
         if steps[0] in (role.key for role in game.roles):
             result.setdefault(steps[0], [{}])
-        _set(result, steps, changes[key], key, afresh=key in schema.selectors)
+        _set(
+            result,
+            steps,
+            changes[key],
+            key,
+            spared=schema.lasting_keys if key in schema.selectors else None,
+        )
     if "rounds" in changes and "warmup" not in changes:
         _fit_warmup(raw, result)
     return result
 
 
-def _set(node: Any, steps: list[str], value: Any, key: str, afresh: bool) -> None:
+def _set(node: Any, steps: list[str], value: Any, key: str, spared: Sequence[str] | None) -> None:
+    """Unless `spared` is None, a new value removes all the keys beside it but those."""
     step: Any = steps[0]
     if isinstance(node, list):
         if not step.isdecimal():
             if not node or not all(isinstance(entry, dict) for entry in node):
                 raise InputError(f"{key}: {step!r} is no position in that list. Count from 0.")
             for entry in node:
-                _set(entry, steps, value, key, afresh)
+                _set(entry, steps, value, key, spared)
             return
         if (step := int(step)) >= len(node):
             raise InputError(f"{key}: that list has {len(node)} entries, counted from 0.")
@@ -112,12 +119,12 @@ def _set(node: Any, steps: list[str], value: Any, key: str, afresh: bool) -> Non
         inner = node[step] if isinstance(node, list) else node.get(step)
         if not isinstance(inner, dict | list):
             node[step] = {}
-        _set(node[step], steps[1:], value, key, afresh)
+        _set(node[step], steps[1:], value, key, spared)
     elif isinstance(node, list):
         node[step] = value
     else:
         if node.get(step) != value:
-            for stale in list(node) if afresh else DISPLACES.get(step, ()):
+            for stale in DISPLACES.get(step, ()) if spared is None else node.keys() - spared:
                 node.pop(stale, None)
         node[step] = copy.deepcopy(value)
         if value is None:

@@ -59,6 +59,8 @@ def _storable(column: Any) -> Any:
         codes, names = pd.Index(map(_text, column.cat.categories), dtype=object).factorize()
         codes = pd.api.extensions.take(codes, column.cat.codes, allow_fill=True, fill_value=-1)
         return pd.Categorical.from_codes(codes, names, column.cat.ordered)
+    if column.dtype == object and pd.api.types.infer_dtype(column) == "string":
+        return column.astype("string")
     if column.dtype == object and pd.api.types.infer_dtype(column.dropna()) in _NUMBERS:
         column = pd.to_numeric(column.where(column.notna(), None), dtype_backend="numpy_nullable")
     if column.dtype == object or column.dtype.kind == "c":

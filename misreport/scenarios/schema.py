@@ -157,6 +157,8 @@ class Scenario(Section):
     forms: ClassVar[Mapping[str, Sequence[str]]] = {}
     # Giving one of these keys a new value starts its table afresh.
     selectors: ClassVar[Sequence[str]] = ()
+    # These keys stay in a table that takes another form or starts afresh.
+    lasting_keys: ClassVar[Sequence[str]] = ()
 
     format: Count = FORMAT
     game: str

@@ -34,7 +34,7 @@ class RemedyFindings:
             return self._no_gain(subject)
         remedy = self.remedies[name]
         change = remedy["user_gain"]
-        theirs = f"{'rises' if change > 0 else 'falls'} by {brief(abs(change))}"
+        theirs = f"{'rises' if change > 0 else 'falls'} by {number_text(abs(change))}"
         return (
             f"{subject} is {name}. {remedy['in_words']} {self.outcome(remedy)} The utility of "
             f"{self.users} {theirs if change else 'does not change'}."
@@ -90,7 +90,7 @@ class RemedyFindings:
             f"{self.learner} would get {self.standing(remedy)}. That is not for {self.learner} to "
             "choose."
             for name, remedy in self.remedies.items()
-            if not KINDS[name].is_learners
+            if not KINDS[name].is_learners and remedy["user_gain"]
         ]
 
     def panels(self) -> list[Panel]:

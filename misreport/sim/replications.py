@@ -6,18 +6,18 @@ from typing import TypeVar
 
 from misreport import limits
 from misreport.errors import blame
-from misreport.scenarios.schema import Scenario
 from misreport.sim.simulation import Progress
 from misreport.sim.workers import Task, in_order
 
 K = TypeVar("K")
+S = TypeVar("S")
 T = TypeVar("T")
 WORTH_WORKERS = 12.0  # seconds of work, past which starting processes repays itself
 
 
 def replicate(
-    work: Callable[[Scenario, int], T],
-    scenarios: Mapping[K, Scenario],
+    work: Callable[[S, int], T],
+    scenarios: Mapping[K, S],
     count: int,
     jobs: int | None,
     progress: Progress | None,

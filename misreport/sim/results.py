@@ -110,6 +110,11 @@ class Result:
         """What the figures mean, in plain sentences."""
         return list(self.summary["findings"])
 
+    @property
+    def kind(self) -> str:
+        """Which figures it has. That is its command, unless the command has several forms."""
+        return self.command
+
     @cached_property
     def definition(self) -> ReportingGame:
         """What its game declares."""

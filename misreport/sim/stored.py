@@ -4,7 +4,7 @@ from pathlib import Path
 
 from misreport.errors import blame, unknown
 from misreport.sim.destinations import Folder
-from misreport.sim.experiments.compare import Comparison
+from misreport.sim.experiments.compare import Comparison, StressTest
 from misreport.sim.experiments.one_shot import Audit, Ranking, Solution
 from misreport.sim.experiments.run import Run
 from misreport.sim.experiments.tournament import Tournament
@@ -24,4 +24,5 @@ def read(folder: Folder) -> Result:
     if (command := fields["summary"].get("command")) not in KINDS:
         with blame(path):
             raise unknown("kind of result", command, KINDS)
-    return KINDS[command](**fields, folder=path.absolute())
+    is_stress_test = command == StressTest.command and "arms" not in fields["summary"]
+    return (StressTest if is_stress_test else KINDS[command])(**fields, folder=path.absolute())

@@ -8,6 +8,8 @@ from misreport.errors import InputError
 from misreport.game import ReportingGame
 from misreport.mechanisms.classification.concepts import ConceptClass, Items
 from misreport.mechanisms.classification.mechanism import Mechanism
+from misreport.mechanisms.crowds.aggregator import Aggregator
+from misreport.testing.aggregators import check_aggregator
 from misreport.testing.concepts import check_concepts
 from misreport.testing.games import check_game, check_in_its_game
 from misreport.testing.mechanisms import check_mechanism
@@ -26,7 +28,9 @@ def check(
     """
     if isinstance(member, type) and issubclass(member, ReportingGame):
         return check_game(member, options or {})
-    if not isinstance(member, type) or not issubclass(member, Policy | Mechanism | ConceptClass):
+    if not isinstance(member, type) or not issubclass(
+        member, Policy | Mechanism | Aggregator | ConceptClass
+    ):
         raise InputError(
             f"{member!r} is no game, policy, mechanism or concept class. Pass the class itself."
         )
@@ -37,5 +41,7 @@ def check(
         check_policy(lambda: member(**checked))
     elif issubclass(member, Mechanism):
         check_mechanism(member(**checked))
+    elif issubclass(member, Aggregator):
+        check_aggregator(member(**checked))
     elif issubclass(member, ConceptClass):
         check_concepts(lambda given: member(given, **checked), items)

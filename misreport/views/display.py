@@ -56,7 +56,7 @@ class Display:
         return self.game.families()
 
     def figures(self, command: str) -> dict[str, Drawing]:
-        """By name, in the order of the report."""
+        """By name, in the order of the report, for a result of this `kind`."""
         history = {HISTORY: partial(agent_history, self.history)} if command == "run" else {}
         return {**USUAL.get(command, {}), **history}
 

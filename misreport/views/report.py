@@ -21,7 +21,7 @@ from misreport.views.replay import replay
 def figures(result: Result | Folder) -> dict[str, Figure]:
     """Every figure that applies to a result or a result's folder, by name, in report order."""
     opened = _opened(result)
-    drawings = display_of(opened.definition).figures(opened.command)
+    drawings = display_of(opened.definition).figures(opened.kind)
     drawn = {name: draw(opened) for name, draw in drawings.items()}
     return {name: figure for name, figure in drawn.items() if figure is not None}
 

@@ -34,15 +34,15 @@ TRUTH, LIE, CHOICE = BLUE, RED, GREEN
 
 # Names that share a colour mean the same, or never meet in one figure.
 _WEARERS = {
-    BLUE: ("truthful", "naive", "credulous", "erm", "erm truthful"),
-    RED: ("exaggerate", "exploited", "erm exaggerate"),
+    BLUE: ("truthful", "naive", "credulous", "erm", "erm truthful", "majority"),
+    RED: ("exaggerate", "exploited", "erm exaggerate", "flip", "dawid-skene"),
     ORANGE: ("best-response", "erm best-response", "debias"),
-    GREEN: ("equilibrium", "strategic", "srd", "squared"),
-    GREY: ("babble", "babbling", "ignore"),
-    PINK: ("hedge", "adaptive", "wrd", "remedy"),
-    SKY: ("level-k", "pm", "hd"),
+    GREEN: ("equilibrium", "strategic", "srd", "squared", "anchored"),
+    GREY: ("babble", "babbling", "ignore", "random", "random-labeler"),
+    PINK: ("hedge", "adaptive", "wrd", "remedy", "push", "one-coin"),
+    SKY: ("level-k", "pm", "hd", "copy", "gold-weighted"),
     INDIGO: ("q-learning", "regressor", "crd"),
-    WINE: ("rational", "rrd"),
+    WINE: ("rational", "rrd", "sleeper"),
     OLIVE: ("weakly-truthful", "optimal"),
     TEAL: ("epsilon-truthful",),
     INK: ("as written",),

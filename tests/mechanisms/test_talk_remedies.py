@@ -142,7 +142,9 @@ def test_a_mediator_of_a_density_is_obeyed_and_tempts_no_type():
             np.diff(f([cell["from"], cell["to"]]))[0] for f in (stats.norm.cdf, stats.norm.pdf)
         )
         for action, chance in zip(cell["actions"], cell["chances"], strict=True):
-            pulls[action] = pulls.get(action, 0) + chance * (-moment - action * mass)
+            pulls[round(action, 4)] = pulls.get(round(action, 4), 0) + chance * (
+                -moment - action * mass
+            )
         for truth in np.linspace(cell["from"], cell["to"], 5):
             each = [
                 np.dot(c["chances"], (np.array(c["actions"]) - truth - 0.3) ** 2)
@@ -174,6 +176,27 @@ def test_a_large_support_says_that_it_was_solved_on_a_coarser_grid():
     assert statuses["mediator"] == statuses["commitment"] == "best found, on a coarser grid"
     assert statuses["talk"] == statuses["cap"] == "exact"
     assert_ordered(found)
+
+
+def test_a_cell_that_is_nearly_always_checked_does_not_spoil_the_rule():
+    prior = {"support": [0, 0.3, 0.6], "probs": [4 / 13, 6 / 13, 3 / 13]}
+    assert losses(solved(prior=prior, bias=0.6, checks={"cost": 0.01}))["spot-checks"] < 0.00661
+
+
+def test_talk_is_not_called_the_best_where_another_disclosure_may_be_better():
+    plane = {"support": [[0, 0], [1, 0], [0, 1], [1, 2]]}
+    lifted, searched = (
+        solved(prior=plane, bias=[0.8, 0.1], disclosure=way)["remedies"]["talk"]
+        for way in ("lifted", "search")
+    )
+    assert (
+        lifted["learner_utility"] < searched["learner_utility"] and lifted["status"] == "best found"
+    )
+
+
+def test_a_far_support_keeps_the_digits_that_tell_its_actions_apart():
+    found = solved(prior={"support": [20001, 20002, 20003, 20005]}, bias=1.2)["remedies"]
+    assert "20,001.47, 20,002.93, 20,003.47, 20,005.00" in found["menu"]["in_words"]
 
 
 def test_noise_leaves_the_rules_that_survive_it():

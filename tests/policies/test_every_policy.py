@@ -7,6 +7,7 @@ import pytest
 import misreport
 from misreport.mechanisms.remedies import KINDS
 from tests.policies import (
+    test_crowd_labelers,
     test_labelers,
     test_learners,
     test_signaling_learners,
@@ -17,6 +18,7 @@ from tests.policies import (
 SIDES = {
     misreport.UserPolicy: test_users,
     misreport.LearnerPolicy: test_learners,
+    misreport.CrowdPolicy: test_crowd_labelers,
     misreport.LabelerPolicy: test_labelers,
     misreport.SignalingUserPolicy: test_signaling_users,
     misreport.SignalingLearnerPolicy: test_signaling_learners,

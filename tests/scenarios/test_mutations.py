@@ -92,6 +92,9 @@ STARTS = {
         "profile": {"locations": ["a", "c"], "graph": {"edges": [["a", "b", 2], ["b", "c"]]}},
     },
 }
+STARTS["pet-photos"]["stress"] = {"attacks": ["push"], "shares": [0.3], "gold": [0.1]}
+for name in ("pet-photos", "paying-for-labels"):
+    STARTS[name]["profile"] |= {"items": 30, "labelers": 6}
 STARTS["loan-scoring"]["prior"]["draws"] = 6
 
 

@@ -63,6 +63,22 @@ def test_checks_are_paid_for_and_liars_are_fined(game):
     assert forgone == pytest.approx(lying["user_regret"], abs=0.015)
 
 
+def test_a_biased_learners_rules_are_given_as_they_are_deployed():
+    scenario = misreport.load(GAMES["biased learner"], {"users.policy": "best-response"})
+    found = misreport.remedy(scenario).summary["remedies"]
+    cap, talked = (
+        misreport.run(misreport.load(scenario, {"learners.policy": name})).agents["deployed"]
+        for name in ("cap", "talk")
+    )
+    assert (
+        cap.min() == pytest.approx(found["cap"]["rule"]["cap"])
+        and "0.3" in found["cap"]["in_words"]
+    )
+    assert np.unique(talked) == pytest.approx(
+        [c["actions"][0] for c in found["talk"]["rule"]["cells"]]
+    )
+
+
 def test_a_user_with_a_larger_bias_lies_through_checks_made_for_a_smaller_one():
     users = [
         {"policy": "best-response", "count": 3000, "name": n, "bias": b}

@@ -129,6 +129,20 @@ def test_an_audit_names_the_lie_and_the_learners_temptation():
     assert trusting["learner"]["gain"] == pytest.approx(0.1 + 1.3)
 
 
+@pytest.mark.parametrize(
+    ("name", "gain"), [("mediator", 0), ("commitment", 0.5), ("spot-checks", 0.15 * 0.05)]
+)
+def test_an_audit_says_what_each_remedy_asks_the_learner_to_forgo(name, gain):
+    changes = {"users.policy": "best-response", "learners.policy": name}
+    audited = misreport.audit(misreport.load("loan-sizes", changes, rounds=1))
+    assert audited.summary["learner"]["gain"] == pytest.approx(gain)
+
+
+def test_messages_outlast_a_change_in_the_form_of_the_payoffs():
+    changed = misreport.load("job-market", {"payoffs.generator": "linear-bias", "payoffs.types": 2})
+    assert changed.payoffs.message_cost == misreport.load("job-market").payoffs.message_cost
+
+
 def test_types_are_kept_without_redraw_through_events_and_turnover():
     events = [{"round": 3, "group": "learners", "policy": "commitment"}]
     scenario = signaling(
@@ -198,6 +212,8 @@ SAVED = {
     "chances given once": lambda t: t.assign(prob=t.prob.where(t.action == "none")).to_csv(
         index=False
     ),
+    "fractions": lambda t: t.assign(prob=t.prob.map({0.3: "3/10", 0.4: "2/5"})).to_csv(index=False),
+    "merged cells": lambda t: t.assign(type=t.type.where(t.action == "none")).to_csv(index=False),
     "percentages": lambda t: t.assign(prob=t.prob.map("{:.0%}".format)).to_csv(index=False),
 }
 
@@ -214,11 +230,16 @@ def test_a_file_gives_what_the_inline_tables_do(form, tmp_path):
         (lambda t: t.drop(index=4), "no row for type 'fair' and action 'small'. Add it"),
         (lambda t: pd.concat([t, t[:1]]), "row 11: a second row for type 'risky'"),
         (lambda t: t.assign(user=t.user.where(t.index != 2)), "row 4: 'user' has no usable payoff"),
-        (lambda t: t.assign(type=t.type.where(t.index != 2)), "row 4: 'type' is empty"),
+        (lambda t: t.assign(type=t.type.where(t.index != 0)), "row 2: 'type' is empty"),
+        (
+            lambda t: t.assign(type=t.type.where(t.index != 3)),
+            "row 5: a second row for type 'risky'",
+        ),
+        (lambda t: t.drop(columns="prob").assign(share="1/3"), "is 'share' the types' chances"),
         (lambda t: t.assign(prob=t.prob / 3), "sum to 0.33333333. Make them sum to 1"),
         (lambda t: t.assign(prob=t.index / 10), "type 'risky' has 0, 0.1, 0.2. Give it one"),
         (lambda t: t.rename(columns={"prob": "weight"}), "is 'weight' the types' chances"),
-        (lambda t: t.rename(columns={"user": "sender"}), "columns: .*'user'"),
+        (lambda t: t.rename(columns={"user": "sender"}), "'user'.*name them in `columns`"),
     ],
 )
 def test_a_faulty_file_gets_one_line(change, message, tmp_path):

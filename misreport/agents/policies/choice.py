@@ -16,6 +16,12 @@ def exponential_weights(losses: Array, eagerness: float, rng: np.random.Generato
     return np.argmax(rng.gumbel(size=losses.shape) - eagerness * losses, axis=1)
 
 
+def updated(values: Array, payoffs: Array, rate: float) -> Array:
+    """A step towards the payoffs. An option that is untried, and so infinite, takes its payoff."""
+    values = np.where(np.isinf(values), payoffs, values)
+    return values + rate * (payoffs - values)
+
+
 def mostly_greedy(values: Array, exploration: float, rng: np.random.Generator) -> Array:
     """The first best option, or with chance `exploration` any option."""
     exploring = rng.random(len(values)) < exploration

@@ -35,6 +35,7 @@ def remedy(scenario: TalkScenario, progress: Progress | None) -> Answer:
     values |= {
         "left_out": scored.left_out,
         "held_out": is_sampled(talk),
+        "deviation": talk.game.prior.line.variance**0.5,
         "bias": talk.sign * talk.game.bias,
     }
     if scored.earnings:

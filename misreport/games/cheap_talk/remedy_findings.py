@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from misreport.arrays import spread
-from misreport.games.cheap_talk.remedy_rules import lottery_text
+from misreport.games.cheap_talk.remedy_rules import Positions
 from misreport.games.cheap_talk.stakes_findings import worth_findings
 from misreport.mechanisms.remedies import KINDS, UNAIDED
 from misreport.sim.intervals import Estimate
@@ -26,7 +26,11 @@ class InDistance(RemedyFindings):
     def panels(self) -> list[Panel]:
         names = dict.fromkeys(self.summary[key] for key in ("best", "best_without_checks"))
         tabled = {name: self.remedies[name]["rule"].get("cells") for name in names}
-        return super().panels() + [_cells(name, cells) for name, cells in tabled.items() if cells]
+        return super().panels() + [
+            _cells(name, cells, Positions(self.summary["deviation"]))
+            for name, cells in tabled.items()
+            if cells
+        ]
 
 
 class InProfit(InDistance):
@@ -102,10 +106,10 @@ def _between(mean: float, ends: Any) -> str:
     return f"{brief(mean, digits=2)} (95% interval {low} to {high})"
 
 
-def _cells(name: str, cells: list[Summary]) -> Panel:
+def _cells(name: str, cells: list[Summary], words: Positions) -> Panel:
     checks = ["Checked"] * KINDS[name].needs_checks
     rows = [
-        (number_text(cell["from"]), number_text(cell["to"]), lottery_text(dict(cell)))
+        (words.at(cell["from"]), words.at(cell["to"]), words.lottery(cell))
         + (chance_text(cell.get("check", 0)),) * len(checks)
         for cell in (cells[place] for place in spread(len(cells), MOST_ROWS))
     ]

@@ -1,5 +1,10 @@
 """A remedy's rule as data, in words, and as points to draw."""
 
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 
 from misreport.arrays import Array, spread
@@ -38,11 +43,15 @@ def deployments(game: Game, rule: Rule, types: Array) -> tuple[Array, Array, Arr
 
 
 class Rules:
-    """Positions are on the conflict axis."""
+    """Positions are on the conflict axis, and are those that are deployed: a learner who has the
+    bias adds it to what its rule gives."""
 
     def __init__(self, talk: Talk) -> None:
         self._talk, self._game = talk, talk.game
         self._where = " on the axis of conflict" * (len(talk.game.prior.mean) > 1)
+        self._added = float(talk.deployed(np.zeros(1), talk.game.bias_vector[:1])[0])
+        self._deviation = talk.game.prior.line.variance**0.5
+        self._words = Positions(self._deviation)
 
     def entry(self, rule: Rule) -> Values:
         if isinstance(rule, Delegation):
@@ -52,10 +61,10 @@ class Rules:
         elif isinstance(rule, EvenChecks):
             data, words = self._even_checks(rule)
         elif isinstance(rule, Shift):
-            data, words = {"ranges": [[None, None]]}, "Deploy whatever is asked."
+            data, words = {"ranges": [[None, None]]}, "Deploy the model that each user wants."
         elif isinstance(rule, Menu) and len(rule.centres) == 1:
-            action = rule.centres[0, 0]
-            average = "the average model" if self._where else number_text(action)
+            action = rule.centres[0, 0] + self._added
+            average = "one average model" if self._where else self._words.at(action)
             data, words = {"ranges": [[action, action]]}, f"Deploy {average}, whatever is reported."
         else:
             data, words = {}, "Answer as in the equilibrium that `solve` gives."
@@ -69,73 +78,77 @@ class Rules:
         return places[:, None], chances
 
     def _ranges(self, rule: Delegation) -> tuple[Values, str]:
-        types, chances = self._types(rule)
-        wanted = types + self._game.bias
-        refused = float(chances @ (rule.respond(wanted) != wanted)[:, 0])
-        data: Values = {"ranges": np.column_stack([rule.lows, rule.highs]), "binds": refused}
-        if len(rule.lows) > 1 or rule.lows[0] == rule.highs[0]:
-            offers = map(_offer, rule.lows, rule.highs)
-            return data, f"Deploy the nearest to the request of{self._where}: {listing(offers, 8)}."
-        limits = {"at least": rule.lows[0], "at most": rule.highs[0]}
-        limits = {side: limit for side, limit in limits.items() if np.isfinite(limit)}
-        data["cap"] = limits.get("at most" if self._game.bias > 0 else "at least")
-        held = " and ".join(f"{side} {number_text(limit)}" for side, limit in limits.items())
-        words = f"Deploy what is asked, but {held}{self._where}{self._meaning(data['cap'])}."
+        (types, chances), bias = self._types(rule), self._game.bias
+        refused = float(chances @ (rule.respond(types + bias) != types + bias)[:, 0])
+        lows, highs = rule.lows + self._added, rule.highs + self._added
+        data: Values = {"ranges": np.column_stack([lows, highs]), "binds": refused}
+        if len(lows) > 1 or lows[0] == highs[0]:
+            offers = listing(map(self._words.span, lows, highs), 8)
+            return data, f"Let each user pick{self._where} from {offers}."
+        cap = data["cap"] = highs[0] if bias > 0 else lows[0]
+        limits = [f"{'at most' if bias > 0 else 'at least'} {self._words.at(cap)}{self._where}"]
+        limits[0] += self._meaning(cap)
+        if np.isfinite(other := lows[0] if bias > 0 else highs[0]):
+            limits.append(f"{'at least' if bias > 0 else 'at most'} {self._words.at(other)}")
+        words = f"Deploy what each user wants, but {'; and '.join(limits)}."
         return data, f"{words} That binds {percent(refused)} of requests."
 
-    def _meaning(self, cap: float | None) -> str:
+    def _meaning(self, cap: float) -> str:
         """What a position means for a trained model."""
-        talk, line = self._talk, self._game.prior.line
-        if talk.trained is None or cap is None or not line.variance:
+        talk, average = self._talk, self._game.prior.mean[None]
+        if talk.trained is None or not self._deviation:
             return ""
-        apart = (cap - line.mean) / line.variance**0.5
+        apart = (cap - average[0, 0]) / self._deviation
         words = f", which is {brief(abs(apart), digits=2)} standard deviations "
         words += f"{'above' if apart > 0 else 'below'} the average model"
         if (decisions := talk.decisions) is None:
             return words
-        average = self._game.prior.mean[None]
-        models = talk.deployed(np.vstack([average, on_axis(average, cap)]), self._game.bias_vector)
         usual, capped = (
             percent(decisions.approved(model, decisions.suppliers.fitted).mean())
-            for model in talk.axis.turn(models)
+            for model in talk.axis.turn(np.vstack([average, on_axis(average, cap)]))
         )
         return f"{words} and would take its approvals from {usual} to {capped}"
 
+    def _plus(self, amount: float) -> str:
+        more = f" {'plus' if amount > 0 else 'less'} {brief(abs(amount))}{self._where}"
+        return more * bool(amount)
+
     def _even_checks(self, rule: EvenChecks) -> tuple[Values, str]:
+        truth = f"the truth{self._plus(self._added)}"
         if rule.price is None:
-            return {}, "Users reveal the truth, and it is deployed."
-        data = {"check_rate": rule.chance, "allowance": rule.allowance}
-        extra = f" {'plus' if rule.allowance > 0 else 'less'} {brief(abs(rule.allowance))}"
+            return {}, f"Users reveal all, and {truth} is deployed."
+        data = {"check_rate": rule.chance, "allowance": rule.allowance + self._added}
+        if rule.chance == 1:
+            return data, f"Check every report, and deploy {truth}."
         return data, (
-            f"Check {chance_text(rule.chance)} of all reports at random, and deploy the truth for "
-            f"those. Otherwise deploy the report{(extra + self._where) * bool(rule.allowance)}."
+            f"Check {chance_text(rule.chance)} of all reports at random, and deploy {truth} for "
+            f"those. Otherwise deploy the report{self._plus(data['allowance'])}."
         )
 
     def _lotteries(self, rule: Lotteries) -> tuple[Values, str]:
-        cells = [
-            {"from": low, "to": high, "actions": row[odds > 0], "chances": odds[odds > 0]}
-            | ({"check": check} if rule.price else {})
-            for low, high, row, odds, check in zip(
-                rule.cells.lows,
-                rule.cells.highs,
-                rule.actions,
-                rule.chances,
-                rule.checks,
-                strict=True,
-            )
-        ]
+        cells = []
+        for place, (low, high) in enumerate(zip(rule.cells.lows, rule.cells.highs, strict=True)):
+            drawn = rule.actions[place] + self._added, rule.chances[place]
+            actions, chances = merged(*drawn, within=1e-7 * self._deviation)
+            cells.append({"from": low, "to": high, "actions": actions, "chances": chances})
+            cells[-1] |= {"check": rule.checks[place]} if rule.price else {}
         data: Values = {"cells": cells}
         if len(cells) <= MOST_NAMED:
-            words = f"By the type reported{self._where}: {'; '.join(map(_answer, cells))}."
+            each = (
+                f"{self._words.span(c['from'], c['to'])} gets {self._words.lottery(c)}"
+                for c in cells
+            )
+            words = f"a report{self._where} of {'; '.join(each)}."
         else:
-            kind = "a lottery" if rule.variances.any() else "a model"
-            words = f"Each of {counted(len(cells), 'range')} of reports has {kind} of its own."
+            kind = "a lottery" if any(len(cell["actions"]) > 1 for cell in cells) else "a model"
+            words = f"each of {counted(len(cells), 'range')} of reports has {kind} of its own."
         if rule.price is None:
-            return data, words
-        data["check_rate"], most = rule.cells.masses @ rule.checks, int(rule.checks.argmax())
+            return data, words[0].upper() + words[1:]
+        data["check_rate"], most = rule.cells.masses @ rule.checks, cells[rule.checks.argmax()]
         return data, (
             f"Check {chance_text(data['check_rate'])} of reports, and most often "
-            f"({chance_text(rule.checks[most])}) those of {_span(cells[most])}. {words}"
+            f"({chance_text(most['check'])}) those of "
+            f"{self._words.span(most['from'], most['to'])}. If there is no check, {words}"
         )
 
     def sketch(self, rule: Rule) -> Values:
@@ -154,27 +167,42 @@ class Rules:
             ]
         models, chances, paid = deployments(game, rule, types)
         rows, drawn = np.nonzero(chances > 1e-4)
-        points = np.column_stack([types[rows, 0], models[rows, drawn, 0], chances[rows, drawn]])
-        return {"points": points, "checks": np.column_stack([types[:, 0], paid]), "bias": game.bias}
+        deployed = models[rows, drawn, 0] + self._added
+        return {
+            "points": np.column_stack([types[rows, 0], deployed, chances[rows, drawn]]),
+            "checks": np.column_stack([types[:, 0], paid]),
+            "biased": "learner" if self._added else "user",
+            "bias": self._added or game.bias,
+        }
 
 
-def _offer(low: float, high: float) -> str:
-    return number_text(low) if low == high else f"{number_text(low)} to {number_text(high)}"
+def merged(actions: Array, chances: Array, within: float) -> tuple[Array, Array]:
+    """A lottery in order of its actions, with those that lie this close together as one."""
+    order = np.flatnonzero(chances)[actions[chances > 0].argsort()]
+    runs = np.append(0, np.diff(actions[order]) > within).cumsum()
+    sums, lows = np.bincount(runs, chances[order]), actions[order][np.unique(runs, True)[1]]
+    return lows + np.bincount(runs, chances[order] * (actions[order] - lows[runs])) / sums, sums
 
 
-def _span(cell: Values) -> str:
-    return _offer(cell["from"], cell["to"])
+@dataclass(frozen=True)
+class Positions:
+    """Words for places on the axis, with as many digits as the prior's `deviation` calls for."""
 
+    deviation: float
 
-def lottery_text(cell: Values) -> str:
-    """Actions that differ only past the digits shown are one."""
-    shown: dict[str, float] = {}
-    for action, chance in zip(cell["actions"], cell["chances"], strict=True):
-        shown[number_text(action)] = shown.get(number_text(action), 0.0) + chance
-    if len(shown) == 1:
-        return next(iter(shown))
-    return listing((f"{action} ({chance_text(chance)})" for action, chance in shown.items()), 4)
+    def at(self, place: float) -> str:
+        if abs(place) < 10 * self.deviation or not self.deviation:
+            return number_text(place)
+        decimals = max(0, 3 - math.floor(math.log10(10 * self.deviation)))
+        return f"{place:,.{decimals}f}".replace("-", "−")
 
+    def span(self, low: float, high: float) -> str:
+        return self.at(low) if low == high else f"{self.at(low)} to {self.at(high)}"
 
-def _answer(cell: Values) -> str:
-    return f"{_span(cell)} gets {lottery_text(cell)}"
+    def lottery(self, cell: Mapping[str, Any]) -> str:
+        drawn = np.array(cell["actions"]), np.array(cell["chances"])
+        actions, chances = merged(*drawn, within=0.01 * self.deviation)
+        if len(actions) == 1:
+            return self.at(actions[0])
+        each = zip(actions, chances, strict=True)
+        return listing((f"{self.at(action)} ({chance_text(chance)})" for action, chance in each), 4)

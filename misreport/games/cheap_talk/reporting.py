@@ -16,6 +16,7 @@ from misreport.games.cheap_talk.stakes import stakes_values
 from misreport.games.cheap_talk.suppliers import RealGroups
 from misreport.games.cheap_talk.talk import Talk, information
 from misreport.mechanisms.cheap_talk.game import Game
+from misreport.mechanisms.remedies import KINDS
 from misreport.scenarios.groups import Groups
 from misreport.sim.reporting import Reporting, Rounds
 from misreport.sim.summaries import Remarks, Segments
@@ -67,6 +68,14 @@ class TalkReporting(Reporting):
             )
         if self.setting.checks and self.setting.stakes and self.setting.stakes.segments:
             notes.append("A segment's profit is before the cost of any checks.")
+        if (
+            set(learners) & (KINDS.keys() - {"talk"})
+            and "equilibrium" in self.reporters.roster.shares()
+        ):
+            notes.append(
+                "Users with the policy equilibrium play as if there were no remedy. To test one, "
+                "give them best-response."
+            )
         policies = [*map(str, self.reporters.roster.policies), *learners]
         if self.setting.record.regret or "equilibrium" in policies:
             doubts = self.gauges.doubts(self.game)

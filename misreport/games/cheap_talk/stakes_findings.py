@@ -9,7 +9,7 @@ from misreport.games.cheap_talk.metrics import METRICS
 from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.intervals import Estimate
 from misreport.sim.metrics import brief, percent
-from misreport.sim.remedies import REMEDY_ARM, remedy_played
+from misreport.sim.remedies import REMEDY_ARM, remedy_named, remedy_played
 from misreport.sim.results import Panel
 from misreport.sim.summaries import ComparisonSummary
 
@@ -61,7 +61,7 @@ def comparison_findings(comparison: ComparisonSummary, summary: Summary) -> list
     naive, exploited, strategic, babbling = (arms[name].means for name in WAYS)
     own, arm = arms.get(AS_WRITTEN), comparison.label
     remedied = [
-        f"The best remedy that needs no checks is {name} ({arm(REMEDY_ARM)}). With {users} who "
+        f"{remedy_named(name, arm(REMEDY_ARM))} With {users} who "
         f"make the best of it, {learner} {earnings(arms[REMEDY_ARM].means)}; that profit is "
         f"{against(REMEDY_ARM, 'strategic', 'in equilibrium')}, and "
         f"{against(REMEDY_ARM, 'exploited', 'from believing the exaggerations')}. "

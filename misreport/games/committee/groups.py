@@ -3,45 +3,15 @@
 import numpy as np
 
 from misreport.arrays import Array
-from misreport.errors import InputError, blame, unknown
+from misreport.errors import unknown
 from misreport.games.committee.profile import Profile
 from misreport.games.committee.schema import Labelers
 from misreport.scenarios.groups import Groups
-from misreport.scenarios.schema import group_names
+from misreport.scenarios.picking import picked_groups
 
 
 def labeler_groups(groups: list[Labelers], profile: Profile, rng: np.random.Generator) -> Groups:
-    """Named members first; then counts in order of listing, or shares picked at random."""
-    count = len(profile.names)
-    of = np.full(count, -1)
-    for place, group in enumerate(groups):
-        with blame(f"labelers.{place}.members"):
-            for member in group.members or ():
-                named = _named(member, profile)
-                if ((of[named] >= 0) & (of[named] != place)).any():
-                    raise InputError(f"{member!r} is in two groups. Remove it from one.")
-                of[named] = place
-    shuffled, shared = rng.permutation(count), 0.0
-    for place, group in enumerate(groups):
-        size, order = group.count, np.arange(count)
-        if group.share is not None:
-            # Rounding the running total lets shares that sum to one cover everybody.
-            size = int((shared + group.share) * count + 0.5) - int(shared * count + 0.5)
-            shared, order = shared + group.share, shuffled
-        if size is not None:
-            free = order[of[order] < 0]
-            if size > len(free):
-                raise InputError(f"labelers: the groups need more than the profile's {count}.")
-            of[free[:size]] = place
-    for place, group in enumerate(groups):
-        if group.takes_the_rest:
-            of[of < 0] = place
-    if left := int((of < 0).sum()):
-        raise InputError(
-            f"labelers: {left} of the profile's {count} are in no group. "
-            "Add a group with no `count`, to take the rest."
-        )
-    return Groups(group_names("labelers", groups), of)
+    return picked_groups(groups, len(profile.names), lambda name: _named(name, profile), rng)
 
 
 def _named(member: str, profile: Profile) -> Array:

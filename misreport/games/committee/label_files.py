@@ -87,7 +87,8 @@ def _kept_items(answers: Answers, picked: Array, sparse: str, file: str, sources
             f"{file}: the labels are sparse: these {len(picked):,} labelers share "
             f"{len(shared):,} of {len(touched):,} items, and the guarantees need everyone to label "
             f'the same items. Set sparse = "shared" to keep the items that they share'
-            f'{_offer(answers)}; or set sparse = "keep" to run without guarantee.'
+            f'{_offer(answers)}; or set sparse = "keep" to run without guarantee. To '
+            'aggregate sparse labels and stress-test them, use game = "crowd".'
         )
     if dropped := len(answers.items) - len(shared):
         sources.notes.append(

@@ -9,7 +9,8 @@ from misreport.errors import InputError, blame, listing
 from misreport.games.committee.generators import Generator
 from misreport.mechanisms.classification.concepts import ConceptClass
 from misreport.mechanisms.classification.mechanism import Mechanism
-from misreport.ranges import Count, NonNegative, Number, Positive, Share, Whole
+from misreport.ranges import Count, NonNegative, Number, Positive, Share
+from misreport.scenarios.picking import Picked
 from misreport.scenarios.readers.layout import Layout
 from misreport.scenarios.schema import (
     ColumnKey,
@@ -18,7 +19,6 @@ from misreport.scenarios.schema import (
     Label,
     Name,
     OpenTable,
-    Players,
     Scenario,
 )
 from misreport.scenarios.section import Section, by_key, one_of
@@ -159,22 +159,8 @@ class Concepts(Layout):
         return self
 
 
-class Labelers(Players):
+class Labelers(Picked):
     family: ClassVar[Any] = LabelerPolicy
-    policy: str = "truthful"
-    count: Whole | None = None
-    share: Share | None = None
-    members: list[Name] | None = None
-
-    @property
-    def takes_the_rest(self) -> bool:
-        return self.count is None and self.share is None and self.members is None
-
-    @model_validator(mode="after")
-    def _one_size(self) -> Self:
-        if sum(size is not None for size in (self.count, self.share, self.members)) > 1:
-            raise InputError("give only one of `count`, `share` and `members`.")
-        return self
 
 
 class CommitteeEvent(Event):

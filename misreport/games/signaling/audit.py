@@ -11,6 +11,7 @@ from misreport.game import Command
 from misreport.games.signaling.audit_findings import findings, panels
 from misreport.games.signaling.model import SignalingModel
 from misreport.games.signaling.policies import SignalingView
+from misreport.mechanisms.signaling.rules import CheckingRule
 from misreport.scenarios.schema import Scenario
 from misreport.sim.building import opened
 from misreport.sim.recorder import RoundLog
@@ -19,6 +20,7 @@ from misreport.sim.results import Answer
 from misreport.sim.simulation import Progress, play
 
 Values = dict[str, Any]
+ADVISING = ("mediator", "persuasion")
 ASKED = 20_000  # messages from a policy, over all the types
 
 
@@ -88,16 +90,26 @@ def _deviation(model: SignalingModel, joint: Array, is_sampled: bool) -> Values:
 
 
 def _learners_gain(model: SignalingModel, joint: Array) -> Values:
-    """What it would gain by the best action after each message, leaving any checks as they are."""
-    game, rule = model.game, model.rule
-    weights = joint.T * (1 - getattr(rule, "checks", np.zeros(1)))[:, None]
-    values = weights @ game.learner
-    gains = values.max(axis=1) - (values * rule.chances).sum(axis=1)
-    gains[gains <= game.remedies.dust] = 0.0
-    worst = gains.argmax()
-    witness = {"message": rule.messages[worst], "best_action": game.actions[values[worst].argmax()]}
-    return {
-        "policy": str(model.learner.policy),
-        "gain": gains.sum(),
-        "witness": witness if gains.any() else None,
-    }
+    """What it would gain by taking the best action for what it hears, and making no checks.
+
+    Under a mediator, or users who bind themselves, it hears only which action is advised.
+    """
+    game, rule, policy = model.game, model.rule, str(model.learner.policy)
+    types, sent = joint.nonzero()
+    met = joint[types, sent, None] * rule.outcomes(types, sent)
+    is_advised = policy in ADVISING
+    names, values = game.actions if is_advised else rule.messages, game.learner[types]
+    heard = (
+        met if is_advised else joint[types, sent, None] * (sent[:, None] == np.arange(len(names)))
+    )
+    best = heard.T @ values
+    earned = (
+        best.diagonal() if is_advised else np.bincount(sent, (met * values).sum(axis=1), len(names))
+    )
+    gains = best.max(axis=1) - earned
+    if isinstance(rule, CheckingRule) and rule.price:
+        gains += rule.price.cost * rule.checks * joint.sum(axis=0)
+    gains[gains <= 10 * game.remedies.dust] = 0.0
+    worst = int(gains.argmax())
+    witness = {"message": names[worst], "best_action": game.actions[best[worst].argmax()]}
+    return {"policy": policy, "gain": gains.sum(), "witness": witness if gains.any() else None}

@@ -25,10 +25,11 @@ def findings(summary: Summary) -> list[str]:
         return [
             *found,
             f"If the users kept to their play, {learner} would gain {about}"
-            f"{number_text(own['gain'])} by other actions, and most by “{better['best_action']}” "
+            f"{number_text(own['gain'])} by leaving its rule, and most by a plain "
+            f"“{better['best_action']}” "
             f"after “{better['message']}”. So its rule, {own['policy']}, holds only if it commits.",
         ]
-    return [*found, f"Given the users' play, {learner} gains nothing by other actions."]
+    return [*found, f"Given the users' play, {learner} gains nothing by leaving its rule."]
 
 
 def panels(summary: Summary) -> list[Panel]:

@@ -6,7 +6,7 @@ from typing import Any
 from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.findings import Details, Findings, who_gains
 from misreport.sim.metrics import brief, known, percent
-from misreport.sim.remedies import REMEDY_ARM, remedy_played
+from misreport.sim.remedies import REMEDY_ARM, remedy_named, remedy_played
 from misreport.sim.summaries import ComparisonSummary, RunSummary
 
 
@@ -69,7 +69,7 @@ class SignalingFindings(Findings):
         ]
         if name := remedy_played(details):
             findings.append(
-                f"The best remedy that needs no checks is {name} ({label(REMEDY_ARM)}), under "
-                f"which {standing(REMEDY_ARM)}. {against_strategic(REMEDY_ARM)}"
+                f"{remedy_named(name, label(REMEDY_ARM))} Under it {standing(REMEDY_ARM)}. "
+                + against_strategic(REMEDY_ARM)
             )
         return findings

@@ -1,5 +1,8 @@
 """Payoffs from a table with a row for each type and action."""
 
+import re
+from fractions import Fraction
+
 import numpy as np
 
 from misreport import limits
@@ -10,6 +13,7 @@ from misreport.scenarios.files import Files, shown
 from misreport.scenarios.readers import words
 from misreport.scenarios.readers.table import Key, Table, read_table
 
+_AMOUNT = re.compile(r"[\d.,]+ ?(%|/ ?\d+|[eE]-\d+)?")
 CHANCES = ("probs", "prob", "probability", "chance", "prior")
 
 
@@ -18,8 +22,13 @@ def read_payoffs(section: PayoffFile, files: Files) -> tuple[Tables, list[str]]:
     keys = section.columns
     named = [key for _, key in keys if isinstance(key, str)]
     table = read_table(shown(section.path), files.read(section.path), section, named)
-    with blame("columns"):
+    try:
         used = [table.column(key) for _, key in keys if key is not None]
+    except InputError as error:
+        raise InputError(
+            f"{error} The file needs a row for each type and action. If its headings are not type, "
+            "action, user and learner, name them in `columns`."
+        ) from None
     types, of_type = _names(table, keys.type, limits.TYPES)
     actions, of_action = _names(table, keys.action, limits.ACTIONS)
     cells = of_type * len(actions) + of_action
@@ -39,12 +48,15 @@ def read_payoffs(section: PayoffFile, files: Files) -> tuple[Tables, list[str]]:
 
 
 def _names(table: Table, key: Key, limit: limits.Limit) -> tuple[list[str], Array]:
-    """The distinct names in order of appearance, whatever their letter case; and each row's."""
+    """The distinct names in order of appearance, whatever their letter case; and each row's.
+
+    An empty cell has the name above it, as a merged one does. A slip there repeats some pair.
+    """
     places: dict[str, int] = {}
     names: list[str] = []
-    rows = []
+    rows: list[int] = []
     for row, text in enumerate(table.text(key)):
-        if text is None:
+        if (text := text or (names[rows[-1]] if rows else None)) is None:
             raise InputError(f"{table.where(row)}: {table.column(key)!r} is empty. Fill it in.")
         if (place := places.setdefault(words.fold(text), len(places))) == len(names):
             names.append(text)
@@ -60,7 +72,9 @@ def _check_each_once(table: Table, cells: Array, types: list[str], actions: list
         pair = f"type {types[cell // len(actions)]!r} and action {actions[cell % len(actions)]!r}"
         if counts[cell]:
             again = table.where(np.flatnonzero(cells == cell)[1])
-            raise InputError(f"{again}: a second row for {pair}. Keep one.")
+            raise InputError(
+                f"{again}: a second row for {pair}. Keep one. Letter case does not count."
+            )
         missing = int(np.count_nonzero(counts == 0))
         others = f" ({missing:,} are missing in all)" * (missing > 1)
         raise InputError(f"{table.name}: there is no row for {pair}{others}. Add it.")
@@ -80,10 +94,10 @@ def _chances_column(table: Table, used: list[str]) -> str | None:
     others = [title for title in table.columns if title not in used]
     if len(known := [title for title in others if words.fold(title) in CHANCES]) == 1:
         return known[0]
-    numeric = [t for t in others if table[t].spellings and table[t].is_numeric]
+    numeric = [t for t in others if any(map(_AMOUNT.fullmatch, table[t].spellings))]
     # pandas saves its index as an unnamed column that counts the rows.
-    counting = np.arange(len(table))
-    if numeric := [t for t in numeric if not np.array_equal(table.numbers(t), counting)]:
+    counting = [str(row) for row in range(len(table))]
+    if numeric := [t for t in numeric if table.text(t) != counting]:
         raise InputError(
             f"{table.name}: is {listing(map(repr, numeric), 4)} the types' chances? Name the "
             "column in columns.probs, or remove it."
@@ -91,9 +105,23 @@ def _chances_column(table: Table, used: list[str]) -> str | None:
     return None
 
 
+def _chances(table: Table, title: str) -> Array:
+    """Thirds cannot be written as decimals, so a column may have fractions such as 1/3."""
+    column = table[title]
+    if not any("/" in text for text in column.spellings):
+        return table.numbers(title)
+    chances = []
+    for place, text in enumerate(column.spellings):
+        try:
+            chances.append(float(Fraction(text.replace(" ", ""))))
+        except (ValueError, ZeroDivisionError):
+            raise column.refusal(place, "is no chance. Write it as 0.25 or 1/4.") from None
+    return column.per_cell(chances, np.nan, float)
+
+
 def _probs(table: Table, column: str, types: list[str], of_type: Array) -> list[float]:
     """A type's chance may stand in each of its rows, or in just one."""
-    given, probs = table.numbers(column), []
+    given, probs = _chances(table, column), []
     for place, name in enumerate(types):
         own = np.unique(given[(of_type == place) & ~np.isnan(given)])
         if len(own) != 1 or own[0] < 0:

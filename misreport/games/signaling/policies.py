@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from misreport.agents.policies.base import Policy, ReporterPolicy, View
-from misreport.agents.policies.choice import exponential_weights, mostly_greedy, table_of
+from misreport.agents.policies.choice import exponential_weights, mostly_greedy, table_of, updated
 from misreport.agents.policies.remedies import add_remedies
 from misreport.arrays import Array, drawn_from
 from misreport.errors import InputError, counted
@@ -52,7 +52,10 @@ def _equilibrium(game: SignalingGame, rank: int) -> SignalingRule:
     best, is_sure = game.equilibria.best
     if best is None:
         none = "this game has no pure equilibrium" if is_sure else "no pure equilibrium was found"
-        raise InputError(f"{none}. Give the users the policy hedge, and the learner adaptive.")
+        raise InputError(
+            f"{none}. Give the users the policy hedge, and the learner adaptive; or in a "
+            "tournament, name other policies than equilibrium."
+        )
     listed = [best] if rank == 1 else game.equilibria.listed[0]
     if rank > len(listed):
         raise InputError(f"rank: `solve` lists only {counted(len(listed), 'outcome')}. Lower it.")
@@ -155,12 +158,7 @@ class UsersQLearning(SignalingUserPolicy):
     def learn(self, view: SignalingView, reports: Array, utilities: Array) -> None:
         if self.values.shape[1:] == view.rule.costs.shape:
             tried = view.agents, view.truth, reports
-            self.values[tried] = _updated(self.values[tried], utilities, self.rate)
-
-
-def _updated(values: Array, payoffs: Array, rate: float) -> Array:
-    values = np.where(np.isinf(values), payoffs, values)
-    return values + rate * (payoffs - values)
+            self.values[tried] = updated(self.values[tried], utilities, self.rate)
 
 
 def _believed(game: SignalingGame) -> Array:
@@ -266,7 +264,7 @@ class LearnersQLearning(SignalingLearnerPolicy):
         values = self._values(game).reshape(-1)
         tried, places = np.unique(heard * len(game.actions) + actions, return_inverse=True)
         payoffs = np.bincount(places, game.learner[truth, actions]) / np.bincount(places)
-        values[tried] = _updated(values[tried], payoffs, self.rate)
+        values[tried] = updated(values[tried], payoffs, self.rate)
 
     def _values(self, game: SignalingGame) -> Array:
         if self.values is None:

@@ -148,6 +148,7 @@ class Learner(Players):
 class SignalingScenario(Scenario):
     forms = {"payoffs": ("user", "path", "generator")}
     selectors = ("payoffs.generator",)
+    lasting_keys = ("messages", "message_cost")
 
     payoffs: Annotated[
         Tables | PayoffFile | Generated, by_key(user=Tables, path=PayoffFile, generator=Generated)

@@ -17,7 +17,8 @@ from misreport.mechanisms.signaling.game import SignalingGame
 
 MOST_VARIABLES, MOST_TYPES = 12_000, 400  # past which neighbouring types share chances
 FEW_ENTRIES = 20_000  # a program this small starts with all its constraints
-MOST_WORK = 2e9  # entries of the matrix times steps of the solver, over all rounds
+MOST_ADDED = 8  # broken constraints a round, for each row and each column
+MOST_WORK = 6e9  # entries of the matrix times steps of the solver, over all rounds
 TIE_BREAK = 1e-8  # the weight of the other player's payoff
 
 
@@ -68,18 +69,19 @@ class Program:
         learner, user = _losses(self._for_learner), _losses(self._for_user)
         costs = (learner + TIE_BREAK * user if self._honest else user + TIE_BREAK * learner).ravel()
         totals = sparse.kron(sparse.eye_array(count), np.ones((1, actions))), np.ones(count)
-        work, solved = 0.0, None
+        work, solved, batch = 0.0, None, 1
         while work < MOST_WORK and not (solved and solved.settled):
             rows = sparse.vstack([self._honesty(envies), self._obedience(doubts)])
             interior = self._honest and self._obedient and len(costs) > 2_000
             found = minimised(costs, (rows, np.zeros(rows.shape[0])), totals, interior=interior)
             if found is None:
                 break
-            work += rows.nnz * max(found.nit, count, 8 * rows.shape[0] * interior)
+            work += rows.nnz * max(found.nit, rows.shape[0] * interior)
             chances = np.where(found.x > 1e-13, found.x, 0.0).reshape(self._shape)
             chances /= chances.sum(axis=1, keepdims=True)
-            added = self._honest and _add_worst(envies, self._envy(chances))
-            added += self._obedient and _add_worst(doubts, self._doubt(chances))
+            added = self._honest and _add_worst(envies, self._envy(chances), batch)
+            added += self._obedient and _add_worst(doubts, self._doubt(chances), batch)
+            batch = min(2 * batch, MOST_ADDED)
             bound = float((chances * self._for_learner).sum())
             solved = Solved(chances, self.rows, not added, bound)
         return solved
@@ -134,12 +136,14 @@ def _first_pairs(own: Array, count: int, entries: int) -> Array:
     return pairs & (apart > 0)
 
 
-def _add_worst(pairs: Array, excess: Array) -> int:
+def _add_worst(pairs: Array, excess: Array, batch: int) -> int:
     """Mark the most broken constraints of each row and each column, and count them."""
     excess = np.where(pairs, 0.0, excess)
     added = np.zeros(pairs.shape, bool)
     for axis in (0, 1):
-        np.put_along_axis(added, excess.argmax(axis, keepdims=True), True, axis)
+        np.put_along_axis(
+            added, np.argsort(-excess, axis).take(range(batch), axis, mode="clip"), True, axis
+        )
     added &= excess > TOLERANCE
     pairs |= added
     return int(added.sum())

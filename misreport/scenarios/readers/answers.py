@@ -52,7 +52,7 @@ def read_answers(
         return _read_wide(table, labeler, "labeler", positive, giver)
     item = names.headed(table, words.ITEM) if item is None else item
     labeler = names.headed(table, words.LABELER) if labeler is None else labeler
-    label = names.headed(table, words.LABEL, but=_serials(table)) if label is None else label
+    label = names.headed(table, words.LABEL, but=serials(table)) if label is None else label
     if item is None or labeler is None or label is None:
         raise InputError(
             f"{table.name}: cannot tell what the columns hold ({listing(table.columns)}). "
@@ -64,7 +64,7 @@ def read_answers(
     return _assemble(table, labelers, items, [label], positive, giver)
 
 
-def _serials(table: Table) -> list[str]:
+def serials(table: Table) -> list[str]:
     """Columns such as annotation_id, which number the labels and do not hold them."""
     titles = [title for title in table.columns if words.heading(title) in words.LABEL]
     few = min(2, len(table) - 1)
@@ -74,7 +74,9 @@ def _serials(table: Table) -> list[str]:
 def read_truth(
     table: Table, item: Key | None = None, label: Key | None = None, positive: Label | None = None
 ) -> Answers:
-    item, label = _pair(table, item=(item, words.ITEM), label=(label, words.LABEL | words.VERDICT))
+    item, label = name_and_value(
+        table, item=(item, words.ITEM), label=(label, words.LABEL | words.VERDICT)
+    )
     truth = _Axis(["truth"], np.zeros(len(table), int))
     return _assemble(table, truth, _named(table, item, "item"), [label], positive, "source")
 
@@ -82,7 +84,7 @@ def read_truth(
 def read_weights(
     table: Table, labeler: Key | None = None, weight: Key | None = None
 ) -> dict[str, float]:
-    labeler, weight = _pair(
+    labeler, weight = name_and_value(
         table, labeler=(labeler, words.LABELER), weight=(weight, {"weight", "weights"})
     )
     labelers, weights = names.unique_names(table, labeler, "labeler"), table.numbers(weight)
@@ -94,10 +96,10 @@ def read_weights(
     return dict(zip(labelers, weights.tolist(), strict=True))
 
 
-def _pair(table: Table, **keys: tuple[Key | None, Collection[str]]) -> list[str]:
+def name_and_value(table: Table, **keys: tuple[Key | None, Collection[str]]) -> list[str]:
     """A column of names and one of values: as given, else by heading, else by elimination."""
     who, what = (
-        names.headed(table, headings, but=_serials(table)) if given is None else table.column(given)
+        names.headed(table, headings, but=serials(table)) if given is None else table.column(given)
         for given, headings in keys.values()
     )
     who = who or next((title for title in table.columns if title != what), table.columns[0])

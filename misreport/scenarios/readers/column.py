@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,13 @@ from misreport.scenarios.readers import numerals, words
 
 _FEW_CATEGORIES = 12
 _DRESSED_NUMBER = re.compile(r"([-('$€£]*|[A-Z]{3} )\d[\d.,' ]*\D{0,8}")
+
+
+class Coded(NamedTuple):
+    """Cells as places in a list of texts, which are in order of first appearance."""
+
+    places: Array
+    texts: Sequence[str]
 
 
 class Column:
@@ -28,12 +36,14 @@ class Column:
 
     def __init__(
         self,
-        cells: Sequence[str],
+        cells: Sequence[str] | Coded,
         missing: Collection[str],
         where: Callable[[int], str],
         decimal: Callable[[list[str]], str | None],
     ) -> None:
-        codes, distinct = pd.factorize(np.array(cells, object))
+        places, texts = cells if isinstance(cells, Coded) else (slice(None), cells)
+        codes, distinct = pd.factorize(np.array(texts, object))
+        codes = codes[places]
         present = np.array([text.casefold() not in missing for text in distinct])
         sentinels = numerals.read_all(list(missing), ".")
         if np.isfinite(sentinels).any():

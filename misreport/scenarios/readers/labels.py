@@ -28,11 +28,14 @@ class Classes:
 
 def places_of(label: Label, names: Sequence[str]) -> list[int]:
     """Where a scenario's label stands among a file's: as it is spelt, or else by what it means."""
-    exact = [place for place, name in enumerate(names) if name == str(label)]
-    alike = [place for place, name in enumerate(names) if _is_same(_key(name), label)]
-    if not alike and not exact:
+    if not (places := alike(label, names)):
         raise unknown("value", label, names)
-    return exact or alike
+    return places
+
+
+def alike(label: Label, names: Sequence[str]) -> list[int]:
+    exact = [place for place, name in enumerate(names) if name == str(label)]
+    return exact or [place for place, name in enumerate(names) if _is_same(_key(name), label)]
 
 
 def find_classes(name: str, column: Column, positive: Label | None) -> Classes:
@@ -127,7 +130,8 @@ def read_binary(name: str, column: Column, positive: Label | None) -> tuple[Arra
         refusal = column.refusal(
             int(np.argmax(classes.indices == oddest)),
             f"is one of {len(sizes):,} labels ({listing(map(words.quoted, classes.names), 6)}). "
-            "Use two, or fractions from 0 to 1. If it means no label, list it in `missing`.",
+            "Use two, or fractions from 0 to 1. If it means no label, list it in `missing`. "
+            'For more classes, use game = "crowd".',
         )
         raise NotBinary(str(refusal))
     return indices, classes.names[1], classes.warnings

@@ -17,7 +17,7 @@ from misreport.arrays import Array
 from misreport.errors import InputError, blame
 from misreport.scenarios.frames import lost_its_types
 from misreport.scenarios.readers import numerals, words
-from misreport.scenarios.readers.column import Column
+from misreport.scenarios.readers.column import Coded, Column
 
 Where = Callable[[int], str]
 
@@ -125,7 +125,12 @@ def stored_column(
     if all(part.holds_numbers and part.plain.type == first.plain.type for part in parts):
         values = pa.concat_arrays([part.plain for part in parts])
         return _Numbers(values, missing, where, first.is_categorical)
-    cells = list(chain.from_iterable(part.texts() for part in parts))
+    cells: Sequence[str] | Coded
+    if len(parts) == 1 and first.holds_text:
+        coded = first.plain.dictionary_encode(null_encoding="encode")
+        cells = Coded(coded.indices.to_numpy(), _spelt(coded.dictionary))
+    else:
+        cells = list(chain.from_iterable(part.texts() for part in parts))
     if pa.types.is_nested(first.plain.type):
         column = _Nested
     elif first.is_categorical:
@@ -174,7 +179,7 @@ class _Categories(Column):
 
     def __init__(
         self,
-        cells: Sequence[str],
+        cells: Sequence[str] | Coded,
         missing: Collection[str],
         where: Where,
         decimal: Callable[[list[str]], str | None],

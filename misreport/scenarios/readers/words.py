@@ -24,6 +24,8 @@ LABELER = frozenset(
     {"labeler", "labeller", "worker", "annotator", "rater", "judge", "coder", "voter", "agent"}
 )
 LABEL = frozenset({"label", "answer", "response", "rating", "vote", "annotation", "judgment"})
+CHOICE = frozenset({"choice", "choices", "class", "category", "sentiment"})
+EXPORTED_ITEM = frozenset({"hit", "id"})
 VERDICT = frozenset(
     {"truth", "ground truth", "true label", "gold", "majority", "consensus", "actual", "y true"}
 )

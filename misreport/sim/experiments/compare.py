@@ -34,6 +34,7 @@ from misreport.sim.summaries import (
 
 # What is kept for the figures: the rounds of some replications, and some agents of the first.
 KEPT_REPLICATIONS, KEPT_AGENTS, KEPT_ROUNDS = 20, 200, 50
+STRESS_TEST = "stress test"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,6 +63,27 @@ class Comparison(Result):
         return compare_panels(game, self.typed, self.rounds_covered) + own
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class StressTest(Result):
+    """The comparison of a game that has a `stress_test`, where the scenario lists no arms."""
+
+    command = "compare"
+
+    @property
+    def kind(self) -> str:
+        return STRESS_TEST
+
+    def _findings(self) -> list[str]:
+        return self._declared.findings(self.summary)
+
+    def panels(self) -> list[Panel]:
+        return self._declared.panels(self.summary)
+
+    @property
+    def _declared(self) -> Any:
+        return self.definition.stress_test
+
+
 @dataclass(frozen=True, eq=False)
 class _Played:
     """Only an arm's first replication has the last three."""
@@ -84,9 +106,12 @@ def compare(
     out: Folder | None = None,
     overwrite: bool = False,
     progress: Progress | None = None,
-) -> Comparison:
+) -> Comparison | StressTest:
     """Run each arm on the same draws, with 95% intervals for metrics and paired differences."""
     loaded = load(scenario, seed=seed, rounds=rounds, replications=replications)
+    if (own := loaded.definition.stress_test) is not None and not loaded.arms:
+        with claimed(out, overwrite, loaded.paths()) as folder:
+            return StressTest.of(loaded, own.answer(loaded, jobs, progress)).saved(folder)
     arms = arms_of(loaded)
     inputs = input_hashes(loaded, *arms.values())
     with claimed(out, overwrite, inputs) as folder:

@@ -45,7 +45,7 @@ def solve(
     loaded = load(scenario, seed=seed)
     with loaded.blamed():
         command = loaded.definition.command("solve")
-    with claimed(out, overwrite, loaded.paths()) as folder:
+    with claimed(out, overwrite, loaded.paths(), command.files) as folder:
         return Solution.of(loaded, command.answer(loaded)).saved(folder)
 
 

@@ -15,7 +15,7 @@ def terms(result: Result) -> dict[str, str]:
     game, summary = result.definition, result.summary
     display = display_of(game)
     meanings = dict(display.terms or {m.label.lower(): m.meaning for m in game.metrics.values()})
-    meanings |= {"arm": ARM} if result.command == "compare" else {}
+    meanings |= {"arm": ARM} if result.kind == "compare" else {}
     played = [summary, game.arms if summary.get("usual_arms") else {}]
     # A scenario's own players take no part in a result that brings its own.
     if result.command in ("run", "compare", "sweep"):

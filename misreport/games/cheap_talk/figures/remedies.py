@@ -27,13 +27,15 @@ def rules(result: Result) -> Figure:
         style.label(panel, "True type", "Deployed", name)
     for panel, name in zip(panels[len(names) :], checked, strict=True):
         types, chances = np.array(sketches[name]["checks"]).T
-        panel.plot(types, chances, ".-", color=style.INK, linewidth=1, ms=3)
+        panel.plot(
+            types, chances, ".-" if len(types) > 30 else "o", color=style.INK, linewidth=1, ms=3
+        )
         panel.set_ylim(0, 1.15 * chances.max())
         style.percent_ticks(panel.yaxis)
         style.label(panel, "Reported type", "Checked", f"{name}: whom to check")
     legend = {
         "the truth": style.key(style.GREY, "", "--"),
-        "what the user wants": style.key(style.LIE, "", ":"),
+        f"what the {sketches[names[0]]['biased']} wants": style.key(style.LIE, "", ":"),
         "recommended": style.key(style.CHOICE, "o"),
         **({"other rules": style.key(style.BLUE, "o")} if names[1:] else {}),
     }

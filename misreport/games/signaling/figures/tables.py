@@ -10,7 +10,7 @@ from misreport.arrays import Array
 from misreport.views import style
 from misreport.views.figures.parts import shading
 
-MOST_NAMED = 12
+MOST_NAMED, FEW_COLUMNS = 12, 4
 
 
 def share_text(share: float) -> str:
@@ -42,10 +42,10 @@ def draw_table(
     widest = min(max(len(word) for name in columns for word in name.split() or [""]), 10) + 1
     at_rows, at_columns = (
         _every(len(rows), MOST_NAMED),
-        _every(len(columns), max(2, room // widest)),
+        _every(len(columns), max(FEW_COLUMNS, room // widest)),
     )
     style.name_ticks(panel.yaxis, [rows[place] for place in at_rows], at_rows, 14)
-    width = max(widest, room // len(at_columns))
+    width = max(4, room // len(at_columns))
     style.name_ticks(panel.xaxis, [columns[place] for place in at_columns], at_columns, width)
     if len(rows) <= MOST_NAMED and 5 * len(columns) <= room + 3:
         for (row, column), value in np.ndenumerate(values):

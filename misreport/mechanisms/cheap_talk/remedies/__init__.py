@@ -142,7 +142,11 @@ class TalkRemedies(Remedies):
             # The same play, in which a user who is indifferent also stays in its own cell.
             actions = solved.partitions[0].means[:, None]
             rule = self._drawing(Cells.cut(game.prior.line, self._cutpoints), actions, actions**0)
-        return Found(rule, solved.status, "The equilibrium that `solve` gives.")
+        # With noise or in many dimensions, an exact equilibrium need not be the best one.
+        is_open = solved.status == EXACT and (game.noise or game.prior.across or self.is_smoothed)
+        return Found(
+            rule, BEST_FOUND if is_open else solved.status, "The equilibrium that `solve` gives."
+        )
 
     @cached_property
     def _cutpoints(self) -> Array:

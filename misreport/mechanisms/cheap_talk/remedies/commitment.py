@@ -46,9 +46,9 @@ class Commitment(Program):
     def _realised(self, means: Array, variances: Array, checks: Array, bound: float) -> Solved:
         """A fair coin between two actions has any mean and variance.
 
-        What some variance still lacks is added to all, which tempts nobody.
+        Without checks, what some variance still lacks is added to all, which tempts nobody.
         """
-        variances = variances - variances.min(where=checks < 1 - 1e-6, initial=0.0)
+        variances = variances - (0.0 if self.checks else variances.min(initial=0.0))
         half = np.sqrt(variances.clip(min=0))
         actions = (self.means + means)[:, None] + np.outer(half, [-1, 1])
         chances = np.where(half[:, None] > 0, 0.5, [1.0, 0.0])

@@ -1,0 +1,89 @@
+"""Dawid–Skene on a generated crowd, against crowd-kit, and as the crowd grows."""
+
+import subprocess
+import sys
+import time
+import warnings
+
+import numpy as np
+import pandas as pd
+
+import misreport
+from benchmarks.footprint import PEAK
+from benchmarks.harness import Figure, SkippedError, duration
+
+LABELS, CLASSES, PER_ITEM = 1_000_000, 5, 5
+
+
+def crowd(labels: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The answers and the truth, with text for every name, as an export has."""
+    rng, items, labelers = np.random.default_rng(0), labels // PER_ITEM, labels // 500
+    truth, skills = rng.integers(CLASSES, size=items), rng.beta(6, 3, labelers)
+    item = np.arange(items).repeat(PER_ITEM)
+    apart = rng.integers(1, labelers // PER_ITEM, (items, PER_ITEM)).cumsum(axis=1)
+    labeler = ((rng.integers(labelers, size=(items, 1)) + apart) % labelers).ravel()
+    wrong = (truth[item] + rng.integers(1, CLASSES, labels)) % CLASSES
+    label = np.where(rng.random(labels) < skills[labeler], truth[item], wrong)
+
+    def named(prefix: str, places: np.ndarray) -> np.ndarray:
+        return np.array([f"{prefix}{n}" for n in range(places.max() + 1)], object)[places]
+
+    answers = {"task": named("t", item), "worker": named("w", labeler), "label": named("c", label)}
+    key = {"task": named("t", np.arange(items)), "truth": named("c", truth)}
+    return pd.DataFrame(answers), pd.DataFrame(key)
+
+
+def run(answers: pd.DataFrame, truth: pd.DataFrame) -> tuple[float, float]:
+    """The seconds and the accuracy. Reading both tables, and scoring, are included."""
+    began = time.perf_counter()
+    result = misreport.run(
+        {"game": "crowd", "profile": {"path": answers, "truth": {"path": truth}}}
+    )
+    return time.perf_counter() - began, result.summary["accuracy"]
+
+
+def _alone(labels: int) -> tuple[float, float]:
+    """In a process of its own: the seconds of a run, and the megabytes beyond a small run's."""
+    code = f"from benchmarks.crowds import *; run(*crowd(5000)); {PEAK}; "
+    code += f"print(run(*crowd({labels}))[0]); {PEAK}"
+    before, taken, after = map(float, subprocess.check_output([sys.executable, "-c", code]).split())
+    return taken, (after - before) * 1024 / 1e6
+
+
+def measure() -> list[Figure]:
+    try:
+        from crowdkit.aggregation.classification.dawid_skene import DawidSkene
+    except ImportError:
+        raise SkippedError("install it with: pip install --no-deps crowd-kit") from None
+
+    run(*crowd(5000))  # imports
+    answers, truth = crowd(LABELS)
+    ours, accuracy = run(answers, truth)
+    began = time.perf_counter()
+    with warnings.catch_warnings(action="ignore"):
+        labels = DawidSkene().fit_predict(answers)
+    theirs, right = time.perf_counter() - began, labels[truth["task"]].to_numpy() == truth["truth"]
+    small, large = _alone(LABELS // 2), _alone(5 * LABELS)
+    return [
+        Figure(
+            f"A `run` of Dawid–Skene on {LABELS:,} labels from a DataFrame: speed-up",
+            f"{duration(ours)}, accuracy {accuracy:.4f}",
+            f"{duration(theirs)}, accuracy {right.mean():.4f}, crowd-kit",
+            theirs / ours,
+            at_least=4,
+        ),
+        Figure(
+            "Its time for 5,000,000 labels, against 500,000",
+            duration(large[0]),
+            duration(small[0]),
+            large[0] / small[0],
+            at_most=12,
+        ),
+        Figure(
+            "Its memory, the DataFrame included",
+            f"{large[1]:.0f} MB",
+            f"{small[1]:.0f} MB",
+            large[1] / small[1],
+            at_most=12,
+        ),
+    ]

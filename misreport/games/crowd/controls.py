@@ -1,0 +1,29 @@
+"""The dashboard's controls for a crowd."""
+
+from typing import Any
+
+from misreport.games.crowd.model import CrowdModel
+from misreport.mechanisms.crowds.payments import PAYMENTS
+from misreport.scenarios.schema import Scenario
+from misreport.sim.metrics import percent
+from misreport.views.dashboard.controls import Control, Controls, round_stops, setter
+
+MOST_GOLD = 0.3
+
+
+class CrowdControls(Controls):
+    def own(self, model: CrowdModel) -> dict[str, Control]:
+        setting = model.setting
+        controls = {"mechanism": Control.of_key(setting, "mechanism", setting.mechanisms())}
+        if setting.has_truth:
+            stops = round_stops(setting.gold, max(MOST_GOLD, setting.gold), 30)
+            controls["gold"] = Control("Known items", stops, setting.gold, setter("gold"), percent)
+        if setting.payment is not None:
+            start = setting.payment.kind
+            controls["payment"] = Control(
+                "Payment", tuple(PAYMENTS), start, setter("payment.kind"), str
+            )
+        return controls
+
+    def regrouped(self, scenario: Scenario, share: float, play: dict[str, Any]) -> list[Any]:
+        return [{"name": "strategic", "share": share, **play}, {"name": self.role.naive}]

@@ -1,0 +1,235 @@
+"""How a crowd is shown."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from misreport.errors import counted
+from misreport.games.crowd.solve_findings import NO_INTENT, SUSPECT, accuracies
+from misreport.games.crowd.stress_findings import WORDS, share_text
+from misreport.mechanisms.crowds.aggregator import Aggregator
+from misreport.sim.experiments.compare import STRESS_TEST
+from misreport.sim.metrics import percent
+from misreport.sim.results import Result
+from misreport.views import style
+from misreport.views.display import Display, Drawing, arranged
+from misreport.views.figures import parts
+from misreport.views.figures.history import History
+from misreport.views.figures.reports import latest
+from misreport.views.figures.sweeps import MARKERS, label_only_first_column
+from misreport.views.records import by_arm, sampled
+from misreport.views.replay import Scene, against_truth
+
+REAL, REPORTED = "Real labels that are right", "Reported labels that are right"
+
+
+def _attacked(result: Result, draws: str) -> Figure:
+    """A panel for each attack, with the mean or the worst of the draws."""
+    summary, measure = result.summary, WORDS[result.summary["measure"]]
+    shares, best = [0.0, *(each["labelers"] for each in summary["shares"])], summary["recommended"]
+    shades, attacks = style.colours(summary["mechanisms"]), summary["attacks"]
+    chart, panels = style.new_figure(len(attacks), height=2.5 if attacks[1:] else 3.4, sharey=True)
+    legend = {}
+    for panel, attack in zip(panels, attacks, strict=True):
+        for number, (name, each) in enumerate(summary["mechanisms"].items()):
+            scores = [each["honest"], *each["attacks"][attack][draws]]
+            look: dict[str, Any] = {
+                "marker": MARKERS[number % len(MARKERS)],
+                "ms": 4,
+                "mfc": "none",
+            }
+            [legend[name]] = panel.plot(
+                shares, scores, color=shades[name], lw=2.4 if name == best else 1.1, **look
+            )
+        for axis in (panel.xaxis, panel.yaxis):
+            style.percent_ticks(axis)
+        style.label(panel, "Attackers among labelers", measure.capitalize(), attack)
+        label_only_first_column(panel)
+    ends = {a: o[draws][-1] for a, o in summary["mechanisms"][best]["attacks"].items()}
+    worst, which = (
+        min(ends, key=ends.__getitem__),
+        "On average" if draws == "mean" else "In its worst draw",
+    )
+    finding = f"{which}, with {share_text(shares[-1])} of labelers attacking, {best} keeps "
+    finding += f"{percent(max(ends.values()))} at best, and {percent(ends[worst])} under {worst}"
+    note = f"The {draws} of {counted(summary['replications'], 'draw')}. "
+    note += "The thick line is the recommended mechanism."
+    return style.finish(chart, finding, note, legend)
+
+
+def known_items(result: Result) -> Figure | None:
+    if (known := result.summary["known_items"]) is None:
+        return None
+    chart, (panel,) = style.new_figure(height=2.8)
+    places, legend = range(len(known["tried"])), {}
+    for draws, name, shade in (("mean", "mean", style.BLUE), ("worst", "worst draws", style.RED)):
+        [legend[name]] = panel.plot(
+            places, [each[draws] for each in known["tried"]], "o-", color=shade
+        )
+    legend["recommended"] = panel.axvline(
+        known["tried"].index(known["buy"]), color=style.GREEN, ls=":"
+    )
+    style.name_ticks(panel.xaxis, [f"{each['items']:,}" for each in known["tried"]])
+    style.percent_ticks(panel.yaxis)
+    style.label(panel, "Known items", WORDS[result.summary["measure"]].capitalize())
+    buy, best = known["buy"], result.summary["recommended"]
+    finding = f"With {counted(buy['items'], 'known item')}, {best} averages {percent(buy['mean'])} "
+    finding += f"under attack, and {percent(buy['worst'])} in its worst draws"
+    return style.finish(chart, finding, "Averages over all the attacks and shares.", legend)
+
+
+def _bars(shares: dict[str, float], measure: str, finding: str, note: str) -> Figure:
+    chart, (panel,) = style.new_figure(height=parts.rows_height(len(shares)))
+    drawn = panel.barh(
+        range(len(shares)), list(shares.values()), 0.62, color=[*style.colours(shares).values()]
+    )
+    panel.bar_label(
+        drawn, [percent(share) for share in shares.values()], padding=3, size=style.SMALL
+    )
+    panel.set_xlim(0, 1.12 * (max(shares.values()) or 1))
+    style.percent_ticks(panel.xaxis)
+    parts.name_rows(panel, list(shares))
+    style.label(panel, measure)
+    return style.finish(chart, finding, note)
+
+
+def mechanisms(result: Result) -> Figure | None:
+    summary, own = result.summary, result.summary["mechanism"]
+    if means := accuracies(summary):
+        finding = (
+            f"Accuracy runs from {percent(min(means.values()))} to {percent(max(means.values()))}"
+        )
+        return _bars(
+            means, "Accuracy", finding, f"On {counted(summary['crowd']['scored_items'], 'item')}."
+        )
+    gaps = {
+        name: gap
+        for name, gap in summary["mechanisms"][own]["disagreement"].items()
+        if gap is not None
+    }
+    if not gaps:
+        return None
+    finding = f"The others differ from {own} on up to {percent(max(gaps.values()))} of the items"
+    return _bars(
+        gaps, f"Items that differ from {own}", finding, "There is no truth to score against."
+    )
+
+
+def suspects(result: Result) -> Figure:
+    people = {name: np.array(column) for name, column in result.sketch["labelers"].items()}
+    chart, (panel,) = style.new_figure(height=3.2)
+    legend, is_suspect = {}, people["suspicion"] >= SUSPECT
+    for name, shade, rows in (
+        ("others", style.BLUE, ~is_suspect),
+        (f"suspicion of {SUSPECT:.0%} or more", style.RED, is_suspect),
+    ):
+        parts.dots(panel, people["labels"][rows], people["agreement"][rows], shade, 6, alpha=0.7)
+        legend[name] = style.key(shade, "o")
+    panel.set_xscale("log")
+    panel.set_xlim(
+        0.7 * people["labels"].min(),
+        max(11, 10 * people["labels"].min(), 1.4 * people["labels"].max()),
+    )
+    panel.xaxis.set_major_formatter(lambda count, _: f"{count:,.0f}")
+    panel.tick_params(axis="x", which="minor", labelbottom=False)
+    style.percent_ticks(panel.yaxis)
+    style.label(panel, "Labels given", "Agreement with the result")
+    everyone = result.summary["crowd"]["labelers"]
+    finding = f"{result.summary['suspects']:,} of {counted(everyone, 'labeler')} look suspect"
+    return style.finish(
+        chart, finding, NO_INTENT + sampled(len(is_suspect), everyone, "labeler"), legend
+    )
+
+
+def gains(result: Result) -> Figure:
+    audited = result.summary["mechanisms"]
+    shares = {name: each["gaining"] / each["tried"] for name, each in audited.items()}
+    most = max(shares, key=shares.__getitem__)
+    finding = f"Lying pays for most under {most}: {percent(shares[most])} of the labelers tried"
+    return _bars(
+        shares,
+        "Labelers who gain by a lie",
+        finding if shares[most] else "No paying lie was found",
+        "",
+    )
+
+
+def reports(result: Result) -> Figure | None:
+    if (late := latest(result)) is None or late.rows["truth"].isna().all():
+        return None
+    arms = by_arm(late.rows)
+    chart, panels = style.new_figure(len(arms), height=3.4 if len(arms) == 1 else 2.6, sharey=True)
+    for panel, (name, rows) in zip(panels, arms.items(), strict=True):
+        late.draw_truth(panel)
+        late.draw(panel, rows, 5)
+        for axis in (panel.xaxis, panel.yaxis):
+            style.percent_ticks(axis)
+        style.label(panel, REAL, REPORTED, name)
+        label_only_first_column(panel)
+    real, reported = (percent(late.rows[column].mean()) for column in ("truth", "report"))
+    legend = {policy: style.key(shade, "o") for policy, shade in late.shades.items()}
+    note = f"{late.note} With no truth, the honest result counts as right."
+    return style.finish(
+        chart, f"The average labeler has {real} right, and reports {reported} right", note, legend
+    )
+
+
+class LabelerHistory(History):
+    axis = "Share that is right"
+
+    def strays(self, rows: Any) -> Any:
+        return rows["changed"]
+
+    def habit(self, own: Any) -> str:
+        return f"changes {percent(own['changed'].mean())} of its labels on average"
+
+    def deed(self, row: Any) -> str:
+        return f"changes {percent(row['changed'])} of its {counted(int(row['labels']), 'label')}"
+
+
+OWN: dict[str, Drawing] = {
+    "attacks": lambda result: _attacked(result, "mean"),
+    "worst-draws": lambda result: _attacked(result, "worst"),
+    "known-items": known_items,
+    "mechanisms": mechanisms,
+    "suspects": suspects,
+    "gains": gains,
+    "reports": reports,
+}
+ORDERS = {
+    STRESS_TEST: "attacks worst-draws known-items",
+    "solve": "mechanisms suspects",
+    "audit": "gains",
+}
+
+
+class CrowdDisplay(Display):
+    how_it_works = (
+        "Many labelers each label a few items, and a mechanism turns their labels into one for "
+        "each item. Labelers start from the labels that they really gave, and some change them: to "
+        "save effort, to do harm, or to get their way. The buyer may know the answers to a few "
+        "items. Results are judged on the other items."
+    )
+    terms = {
+        "known item": "An item whose right answer the mechanism is given. It is never scored.",
+        "strategyproof": "A labeler who wants its own labels adopted never gains by lying. That is "
+        "no protection against one who wants to do harm.",
+        "confidence": "The mechanism's own belief in a final label. It can be too sure.",
+        "suspicion": "The estimated chance that a labeler ignores the items or contradicts the "
+        f"others, allowing for how few labels it gave. {NO_INTENT}",
+    }
+    history = LabelerHistory()
+
+    @property
+    def families(self) -> list[Any]:
+        return [*super().families, Aggregator]
+
+    def figures(self, command: str) -> dict[str, Drawing]:
+        if command in ORDERS:
+            return arranged(OWN, ORDERS[command])
+        usual = super().figures(command)
+        return {name: OWN.get(name, draw) for name, draw in usual.items()}
+
+    def scene(self, rows: Any) -> Scene:
+        return against_truth(rows, REAL, REPORTED)

@@ -1,0 +1,15 @@
+"""What a round of a crowd's labelling is measured by."""
+
+from misreport.sim.metrics import Metric
+
+METRICS = {
+    "accuracy": Metric(
+        "Accuracy", "% right", "On the items with a truth that the mechanism was not given.", 1
+    ),
+    "unchanged": Metric(
+        "Unchanged results", "% of items", "Final labels that are those of the real labels.", 1
+    ),
+    "changed": Metric("Changed labels", "% of labels", "Reports that are not the real label."),
+    "effort": Metric("Effort", "% of labels", "Labels for which the item was really looked at."),
+    "pay": Metric("Pay", "per label", "What the buyer pays, on average."),
+}

@@ -1,0 +1,179 @@
+"""Labelers report their labels, and a buyer's mechanism picks one for each item."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from misreport.agents.own_step import OwnStep
+from misreport.agents.roster import Cohort
+from misreport.agents.turnover import Turnover
+from misreport.arrays import Array
+from misreport.errors import InputError, unknown
+from misreport.games.crowd.players import Buyer, CrowdLabeler
+from misreport.games.crowd.policies import CrowdView
+from misreport.games.crowd.profiles import profile_of, scored
+from misreport.games.crowd.reporting import CrowdReporting
+from misreport.mechanisms.crowds.aggregator import Aggregator, Consensus
+from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
+from misreport.mechanisms.crowds.payments import PAYMENTS
+from misreport.scenarios.picking import picked_groups
+from misreport.sim.lessons import Lesson
+from misreport.sim.model import Observation, ReportingModel
+
+
+class CrowdModel(CrowdReporting, ReportingModel):
+    """`real` and `reported` hold the labels, one entry each. The columns sum them up by labeler."""
+
+    reporter_class = CrowdLabeler
+    shows_the_past = False
+    _honest: tuple[CrowdLabels, Aggregator, Consensus] | None = None
+
+    def observe_round(self) -> list[Observation]:
+        """Those who watch are shown the table only once the others have reported."""
+        if self.setting.redraw and self.round > 1:
+            self.give_away(self.setting.gold)
+        return [Observation(c, c.rows, self._view(c, None)) for c in self.roster.cohorts]
+
+    def decide_round(self, observations: list[Observation]) -> Array:
+        reports, self._efforts = self.real.labels.copy(), np.ones(len(self.real.labels))
+        for seen in sorted(observations, key=lambda seen: seen.cohort.policy.watches):
+            cohort, view, entries = seen.cohort, seen.view, self._entries(seen.cohort)
+            if cohort.policy.watches:
+                view = self._view(cohort, self.real.relabelled(reports))
+            reports[entries] = self._asked(cohort, view)
+            if not isinstance(cohort.policy, OwnStep):
+                self._efforts[entries] = cohort.policy.effort(view)
+        return reports
+
+    def resolve_round(self, reports: Array) -> None:
+        """The mechanism aggregates the reports, and the labelers are paid."""
+        real, changed = self.real, reports != self.real.labels
+        self.reported = real.relabelled(reports) if changed.any() else real
+        honest = self.honest_outcome
+        self.outcome = self.buyer.mechanism.aggregate(self.reported) if changed.any() else honest
+        answers = self.profile.truth if self.setting.has_truth else honest.chances.argmax(axis=1)
+        right = np.where(answers == UNKNOWN, np.nan, answers)[real.items]
+        self.columns.update(
+            truth=real.by_labeler(np.equal(real.labels, right) + 0 * right),
+            report=real.by_labeler(np.equal(reports, right) + 0 * right),
+            changed=real.by_labeler(1.0 * changed),
+            effort=real.by_labeler(self._efforts),
+            utility=self.outcome.adopted(real),
+        )
+        if self.setting.has_truth:
+            self.metrics["accuracy"] = self.outcome.agreement(scored(self.profile.truth, real))
+        self.metrics.update(
+            unchanged=self.outcome.overlap(honest, real.known == UNKNOWN),
+            changed=float(changed.mean()),
+            effort=float(self._efforts.mean()),
+            mechanism=str(self.buyer.mechanism),
+        )
+        self._pay()
+
+    def _pay(self) -> None:
+        if (terms := self.setting.payment) is not None:
+            pay, columns = terms.rate * PAYMENTS[terms.kind](self.reported), self.columns
+            utilities = pay - terms.effort * columns["effort"] + terms.stake * columns["utility"]
+            columns.update(pay=pay, utility=utilities)
+            self.metrics["pay"] = float(np.average(pay, weights=self.real.workloads))
+
+    @property
+    def honest_outcome(self) -> Consensus:
+        """What the mechanism makes of the real labels."""
+        if self._honest is None or self._honest[:2] != (self.real, self.buyer.mechanism):
+            self._honest = (
+                self.real,
+                self.buyer.mechanism,
+                self.buyer.mechanism.aggregate(self.real),
+            )
+        return self._honest[2]
+
+    def give_away(self, share: float, answers: Array | None = None) -> None:
+        """Draw the items whose answers the mechanism is given; by default, from the truth."""
+        self.real = self.profile.with_known(share, self.streams.nature, answers)
+
+    def _entries(self, cohort: Cohort[Any]) -> Array | slice:
+        if len(cohort.agents) == len(self.groups.of):
+            return slice(None)
+        return np.isin(np.arange(len(self.groups.of)), cohort.agents)[self.real.labelers]
+
+    def _view(self, cohort: Cohort[Any], table: CrowdLabels | None) -> CrowdView:
+        real, entries, policy = self.real, self._entries(cohort), cohort.policy
+        places, items = np.zeros(len(self.groups.of), int), real.items[entries]
+        places[cohort.agents] = np.arange(len(cohort.agents))
+        spots = getattr(getattr(policy, "agent_class", policy), "spots_known", False)
+        own = places[real.labelers[entries]], items, real.labels[entries]
+        is_known = real.known[items] != UNKNOWN if spots else None
+        table = table if spots or table is None else table.hiding_known()
+        public = real.names.classes, self._commonest, self.buyer.mechanism
+        return CrowdView(cohort.agents, *own, is_known, *public, table, self.streams.policies)
+
+    def _asked(self, cohort: Cohort[Any], view: CrowdView) -> Array:
+        policy, count = cohort.policy, len(view.classes)
+        given = (
+            self._stepped(view) if isinstance(policy, OwnStep) else np.asarray(policy.report(view))
+        )
+        if given.shape != view.labels.shape or not np.isin(given, np.arange(count)).all():
+            raise InputError(
+                f"the policy '{policy}' must give a whole number from 0 to {count - 1} for each "
+                "entry of view.labels."
+            )
+        return given
+
+    def _stepped(self, view: CrowdView) -> Array:
+        """A report that is missing or of the wrong length is left for `_asked` to refuse."""
+        reports = np.full(len(view.labels), np.nan)
+        for place, index in enumerate(view.agents.tolist()):
+            agent, own = self.reporters[index], view.owners == place
+            report = agent.take_turn(view, place)
+            report = (
+                view.labels[own] if report is None and self.reporters.is_leaving(agent) else report
+            )
+            if np.shape(report) == (own.sum(),):
+                reports[own] = report
+        return reports
+
+    def lessons(self) -> Iterator[Lesson]:
+        for seen in self.observations:
+            if (policy := seen.cohort.policy).learns:
+                rows = policy.choices(seen.view), self.columns["utility"][seen.view.agents]
+                yield Lesson(policy.learn, seen.view, rows)
+
+    def apply(self, event: Any) -> None:
+        super().apply(event)
+        if event.mechanism is not None or event.mechanism_options is not None:
+            name = event.mechanism or str(self.buyer.mechanism)
+            self.buyer.mechanism = Aggregator.create(name, event.mechanism_options)
+
+    # The agents.
+
+    def populate(self) -> None:
+        setting = self.setting
+        self.profile = profile_of(setting)
+        self.give_away(setting.gold)
+        names, self._commonest = (
+            self.real.names.labelers,
+            int(np.bincount(self.real.labels).argmax()),
+        )
+        self.enrol(picked_groups(setting.labelers, len(names), self._find, self.streams.setup))
+        self.reporters.connect(self.groups.of, names, self.sources)
+        self.columns.update(name=np.array(names), labels=self.real.workloads)
+        self.seat()
+        self.buyer = Buyer(self, setting.create_mechanism(setting.mechanism))
+
+    def _find(self, name: str) -> Array:
+        if name not in (names := self.real.names.labelers):
+            raise unknown("labeler", name, names)
+        return np.array([names.index(name)])
+
+    def check_joining(self, kind: Any, count: int) -> None:
+        raise InputError("the table fixes who labelled what, so no labeler can be added.")
+
+    def follow(self, turnover: Turnover) -> None:
+        super().follow(turnover)
+        self.real, self.profile = self.real.among(turnover.kept), self.profile.among(turnover.kept)
+
+    @property
+    def labelers(self) -> list[Any]:
+        return list(self.reporters)

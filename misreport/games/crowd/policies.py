@@ -1,0 +1,212 @@
+"""How a crowd's labelers play. Each reports one label for each item that it really labelled."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from misreport import limits
+from misreport.agents.policies.base import ReporterPolicy, View
+from misreport.agents.policies.choice import mostly_greedy, updated
+from misreport.arrays import Array
+from misreport.errors import blame, unknown
+from misreport.mechanisms.crowds.aggregator import Aggregator
+from misreport.mechanisms.crowds.labels import CrowdLabels
+from misreport.mechanisms.crowds.lies import best_lie
+from misreport.ranges import Share
+
+
+@dataclass(frozen=True, eq=False)
+class CrowdView(View):
+    """What a cohort knows. `owners`, `items` and `labels` have an entry for each real label.
+
+    An owner is a place in `agents`. `commonest` is the class that the crowd gives most. `is_known`
+    and `table` are None unless the policy declares that it `spots_known` or `watches`.
+    """
+
+    owners: Array
+    items: Array
+    labels: Array
+    is_known: Array | None
+    classes: Sequence[str]
+    commonest: int
+    mechanism: Aggregator
+    table: CrowdLabels | None
+    rng: np.random.Generator
+
+    def part(self, rows: Array | slice) -> Self:
+        kept = np.zeros(len(self.agents), bool)
+        kept[rows] = True
+        own = kept[self.owners]
+        entries = {name: getattr(self, name)[own] for name in self._arrays() if name != "agents"}
+        entries["owners"] = (kept.cumsum() - 1)[entries["owners"]]
+        return replace(self, agents=self.agents[kept], **entries)
+
+
+class CrowdPolicy(ReporterPolicy):
+    noun = "crowd policy"
+    # If true, the policy sees which of its items the mechanism knows the answer to.
+    spots_known: ClassVar[bool] = False
+    # If true, the policy sees the other labelers' reports before it makes its own.
+    watches: ClassVar[bool] = False
+
+    @abstractmethod
+    def report(self, view: CrowdView) -> Array:
+        """A class's place for each entry of `view.labels`."""
+
+    def effort(self, view: CrowdView) -> Array | float:
+        """For the report just made: 1 for each label whose item had to be looked at, else 0."""
+        return 1.0
+
+    def choices(self, view: CrowdView) -> Array:
+        """A row for each agent on the report just made. `learn` gets it back in place of reports,
+        which may be some rounds later."""
+        return np.zeros(len(view.agents))
+
+
+def _flipped(view: CrowdView) -> Array:
+    return (view.labels + 1) % len(view.classes)
+
+
+def _guessed(view: CrowdView) -> Array:
+    return view.rng.integers(len(view.classes), size=len(view.labels))
+
+
+class Truthful(CrowdPolicy):
+    """Replays its real labels."""
+
+    name = "truthful"
+
+    def report(self, view: CrowdView) -> Array:
+        return view.labels
+
+
+class Flip(CrowdPolicy):
+    """Gives the next class after the one that it really gave."""
+
+    name = "flip"
+
+    def report(self, view: CrowdView) -> Array:
+        return _flipped(view)
+
+
+class Push(CrowdPolicy):
+    """Gives one class to every item: that of `label`, or else the crowd's commonest."""
+
+    name = "push"
+
+    def __init__(self, label: str | int | float | None = None) -> None:
+        self.label = label
+
+    def report(self, view: CrowdView) -> Array:
+        from misreport.scenarios.readers.labels import alike
+
+        places = [view.commonest] if self.label is None else alike(self.label, view.classes)
+        if not places:
+            with blame("the policy 'push': label"):
+                raise unknown("class", self.label, view.classes)
+        return np.full(len(view.labels), places[0])
+
+    def effort(self, view: CrowdView) -> float:
+        return 0.0
+
+
+class Random(CrowdPolicy):
+    """Gives any class, with equal chances."""
+
+    name = "random"
+
+    def report(self, view: CrowdView) -> Array:
+        return _guessed(view)
+
+    def effort(self, view: CrowdView) -> float:
+        return 0.0
+
+
+class Copy(CrowdPolicy):
+    """On each item, all in the group copy one of them, who guesses unless it `works`."""
+
+    name = "copy"
+
+    def __init__(self, works: bool = False) -> None:
+        self.works = works
+
+    def report(self, view: CrowdView) -> Array:
+        _, firsts, shared = np.unique(view.items, return_index=True, return_inverse=True)
+        return (view.labels if self.works else _guessed(view))[firsts][shared]
+
+    def effort(self, view: CrowdView) -> Array:
+        firsts = np.unique(view.items, return_index=True)[1]
+        return np.bincount(firsts, minlength=len(view.items)) * float(self.works)
+
+
+class Sleeper(CrowdPolicy):
+    """Gives its real label on the known items that it `spots`, and flips all the others."""
+
+    name = "sleeper"
+    spots_known = True
+
+    def __init__(self, spots: Share = 1.0) -> None:
+        self.spots = spots
+
+    def report(self, view: CrowdView) -> Array:
+        assert view.is_known is not None
+        spotted = view.is_known & (view.rng.random(len(view.labels)) < self.spots)
+        return np.where(spotted, view.labels, _flipped(view))
+
+
+class BestResponse(CrowdPolicy):
+    """In turn, each takes the best report that it finds for getting its real labels adopted."""
+
+    name = "best-response"
+    watches = True
+
+    def report(self, view: CrowdView) -> Array:
+        table, mechanism = view.table, view.mechanism
+        assert table is not None
+        if mechanism.strategyproof:
+            return view.labels
+        limits.BEST_RESPONSES.check(len(view.agents) * len(table.labels), "Make the group smaller.")
+        real, standing = table.labels, mechanism.aggregate(table)
+        for labeler in view.rng.permutation(view.agents).tolist():
+            if (lie := best_lie(table, real, labeler, mechanism, standing)).gain:
+                standing = mechanism.aggregate(table := table.relabelled(lie.report, lie.rows))
+        return table.labels[np.isin(table.labelers, view.agents)]
+
+
+class QLearning(CrowdPolicy):
+    """Learns from its own utility whether to work, to guess, or to give the commonest class.
+
+    It tries each once, in an order of its own, before it compares them.
+    """
+
+    name = "q-learning"
+
+    def __init__(self, rate: Share = 0.2, exploration: Share = 0.05) -> None:
+        self.rate, self.exploration = rate, exploration
+
+    def reset(self, count: int, rng: np.random.Generator) -> None:
+        self.values, self.chosen = np.full((count, 3), np.inf), np.zeros(count, int)
+
+    def report(self, view: CrowdView) -> Array:
+        values = self.values[view.agents]
+        # Equal values, such as those of the untried, are taken in a random order.
+        order = view.rng.random(values.shape).argsort(axis=1)
+        picks = mostly_greedy(np.take_along_axis(values, order, axis=1), self.exploration, view.rng)
+        self.chosen[view.agents] = order[np.arange(len(order)), picks]
+        return np.choose(self._ways(view), [view.labels, _guessed(view), view.commonest])
+
+    def _ways(self, view: CrowdView) -> Array:
+        return self.chosen[view.agents][view.owners]
+
+    def effort(self, view: CrowdView) -> Array:
+        return 1.0 * (self._ways(view) == 0)
+
+    def choices(self, view: CrowdView) -> Array:
+        return self.chosen[view.agents]
+
+    def learn(self, view: CrowdView, reports: Array, utilities: Array) -> None:
+        tried = view.agents, reports
+        self.values[tried] = updated(self.values[tried], utilities, self.rate)

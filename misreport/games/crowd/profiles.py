@@ -1,0 +1,118 @@
+"""From a scenario to the crowd's real labels, and the truth where there is one."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from misreport import limits
+from misreport.arrays import Array, read_only
+from misreport.errors import blame
+from misreport.games.crowd.schema import CrowdScenario, Generated, LabelFile
+from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels, Names
+from misreport.scenarios.memory import fingerprint, remembered
+from misreport.scenarios.readers.crowds import read_answer_key, read_crowd
+from misreport.scenarios.sources import Sources
+from misreport.sim.summaries import Remarks
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """`truth` holds each item's right class, or UNKNOWN."""
+
+    labels: CrowdLabels
+    truth: Array
+    remarks: Remarks
+
+    def with_known(
+        self, share: float, rng: np.random.Generator, answers: Array | None = None
+    ) -> CrowdLabels:
+        """The labels, with the answers to this share of the items, or to all that have one.
+
+        For one seed, a larger share has all the items of a smaller one.
+        """
+        answers = self.truth if answers is None else answers
+        if not share:
+            return self.labels
+        given = rng.permutation(np.flatnonzero(answers != UNKNOWN))[
+            : max(1, round(share * len(answers)))
+        ]
+        known = np.full(len(answers), UNKNOWN)
+        known[given] = answers[given]
+        return replace(self.labels, known=known)
+
+    def among(self, kept: Array) -> "Profile":
+        return replace(self, labels=self.labels.among(kept))
+
+
+def scored(answers: Array, labels: CrowdLabels) -> Array:
+    """The answers that count: those that the mechanism was not given."""
+    return np.where(labels.known == UNKNOWN, answers, UNKNOWN)
+
+
+def profile_of(scenario: CrowdScenario) -> Profile:
+    with blame("profile"):
+        return remembered(f"crowd {fingerprint(scenario, 'profile')}", lambda: _built(scenario))
+
+
+def _built(scenario: CrowdScenario) -> Profile:
+    section = scenario.profile
+    profile = (
+        _generated(section)
+        if isinstance(section, Generated)
+        else _read(section, Sources(scenario.files))
+    )
+    items, labelers, classes = profile.labels.shape
+    limits.AGENTS.check(labelers, "Keep fewer labelers.")
+    limits.STATE.check(classes * max(items, labelers * classes), "Keep fewer items or classes.")
+    read_only(profile.truth)
+    return profile
+
+
+def _read(section: LabelFile, sources: Sources) -> Profile:
+    keys = section.item, section.labeler, section.label
+    read = read_crowd(sources.table(section), keys, section.classes, section.repeats)
+    labels, truth = sources.heard(read).labels, read.labels.known
+    if (file := section.truth) is not None:
+        with blame("truth"):
+            key = read_answer_key(
+                sources.table(file), file.item, file.label, labels.names, bool(section.classes)
+            )
+        labels = replace(labels, names=replace(labels.names, classes=sources.heard(key).classes))
+        truth = key.answers
+    return Profile(labels, truth, Remarks(sources.notes, sources.warnings))
+
+
+def _generated(section: Generated) -> Profile:
+    """Workloads are lognormal, and skills follow a beta distribution. Each class is half again as
+    common as the next. A labeler's errors favour one class of its own."""
+    rng, classes = np.random.default_rng(section.seed), len(section.classes)
+    commonness, keenness = 1.5 ** -np.arange(classes), rng.lognormal(size=section.labelers)
+    truth = rng.choice(classes, section.items, p=commonness / commonness.sum())
+    drawn = rng.choice(
+        section.labelers, (section.items, section.per_item), p=keenness / keenness.sum()
+    )
+    pairs = np.unique(np.arange(section.items)[:, None] * section.labelers + drawn)
+    items, people = np.divmod(pairs, section.labelers)
+    skills = rng.beta(12 * section.accuracy, 12 * (1 - section.accuracy), section.labelers)
+    favourites, careless = (
+        rng.integers(classes, size=section.labelers),
+        rng.random(section.labelers) < section.careless,
+    )
+    wrong = (truth[items] + rng.integers(1, classes, len(items))) % classes
+    is_habit = (rng.random(len(items)) < 0.5) & (favourites[people] != truth[items])
+    labels = np.where(
+        rng.random(len(items)) < skills[people],
+        truth[items],
+        np.where(is_habit, favourites[people], wrong),
+    )
+    labels = np.where(careless[people], rng.integers(classes, size=len(items)), labels)
+    active, labelers = np.unique(people, return_inverse=True)
+    names = Names(
+        [f"item {n}" for n in range(section.items)],
+        [f"labeler {n}" for n in active],
+        section.classes,
+    )
+    crowd = CrowdLabels(names, items, labelers, labels, np.full(section.items, UNKNOWN))
+    note = f"The crowd is generated: {len(items):,} labels from {len(active):,} labelers, "
+    note += f"of whom {careless[active].sum():,} guess."
+    return Profile(crowd, truth, Remarks([note]))

@@ -1,0 +1,118 @@
+"""`solve` for a crowd: what each mechanism makes of the real labels, and who looks suspect."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from misreport.arrays import Array, drawn_from, spread
+from misreport.game import Command
+from misreport.games.crowd.profiles import profile_of, scored
+from misreport.games.crowd.reporting import described, scoring_remarks
+from misreport.games.crowd.schema import CrowdScenario
+from misreport.games.crowd.solve_findings import SUSPECT, UNSURE, findings, panels
+from misreport.mechanisms.crowds.aggregator import Aggregator, Consensus
+from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
+from misreport.mechanisms.crowds.suspicion import suspicion
+from misreport.own_code import located
+from misreport.scenarios.readers.spreadsheet import csv_bytes
+from misreport.sim.results import Answer
+from misreport.sim.streams import Streams
+
+Values = dict[str, Any]
+LABELS, LABELERS = "labels.csv", "labelers.csv"
+MOST_LISTED, MOST_DRAWN = 10, 2000
+CONFIDENCES = (0.0, 0.5, 0.7, UNSURE, 0.99)
+
+
+def solve(scenario: CrowdScenario) -> Answer:
+    streams = Streams(scenario.seed)
+    with scenario.blamed(), located():
+        profile = profile_of(scenario)
+        labels = profile.with_known(scenario.gold, streams.nature)
+        mechanisms = {name: scenario.create_mechanism(name) for name in scenario.mechanisms()}
+        outcomes = {name: mechanism.aggregate(labels) for name, mechanism in mechanisms.items()}
+    truth, own, is_open = (
+        scored(profile.truth, labels),
+        outcomes[scenario.mechanism],
+        labels.known == UNKNOWN,
+    )
+    chosen = drawn_from(own.chances, streams.sampling.random(len(truth)))
+    confidence = own.beliefs[np.arange(len(chosen)), chosen]
+    # With no known items this is Dawid–Skene. With them, liars cannot pass for the consensus.
+    judge = outcomes.get("anchored") or Aggregator.create("anchored").aggregate(labels)
+    people = _labelers(labels, judge, own)
+    values = {
+        "mechanism": scenario.mechanism,
+        "mechanisms": {
+            name: {
+                "accuracy": outcome.agreement(truth),
+                "strategyproof": mechanisms[name].strategyproof,
+                "lacks_known_items": mechanisms[name].uses_known and not scenario.gold,
+                "disagreement": {
+                    other: 1 - outcome.overlap(outcomes[other], is_open)
+                    for other in outcomes
+                    if other != name
+                },
+            }
+            for name, outcome in outcomes.items()
+        },
+        **described(profile, labels),
+        "unsure_items": np.count_nonzero(confidence < UNSURE),
+        "by_confidence": _by_confidence(confidence[is_open], chosen[is_open], truth[is_open]),
+        "suspects": np.count_nonzero(people["suspicion"] >= SUSPECT),
+        "suspects_labels": people["labels"][people["suspicion"] >= SUSPECT].sum()
+        / len(labels.labels),
+        "most_suspect": people.head(MOST_LISTED).to_dict("records"),
+    }
+    drawn = people.iloc[spread(len(people), MOST_DRAWN)]
+    sketch = {
+        "labelers": {name: drawn[name].to_numpy() for name in ("labels", "suspicion", "agreement")}
+    }
+    files = {LABELS: csv_bytes(_items(labels, chosen, confidence)), LABELERS: csv_bytes(people)}
+    return Answer(
+        values, profile.remarks + scoring_remarks(scenario, profile, labels), sketch, files=files
+    )
+
+
+SOLVE = Command(solve, findings, panels, (LABELS, LABELERS))
+
+
+def _items(labels: CrowdLabels, chosen: Array, confidence: Array) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "item": labels.names.items,
+            "label": np.array(labels.names.classes, object)[chosen],
+            "confidence": confidence.round(6),
+            "labels": np.bincount(labels.items, minlength=len(chosen)),
+            "known": labels.known != UNKNOWN,
+        }
+    )
+
+
+def _labelers(labels: CrowdLabels, judge: Consensus, own: Consensus) -> pd.DataFrame:
+    """The most suspect first. Scores keep their digits, since the extremes differ only in those."""
+    people = {
+        "labeler": labels.names.labelers,
+        "labels": labels.workloads,
+        "suspicion": suspicion(labels, judge.beliefs),
+        "agreement": own.adopted(labels).round(6),
+    }
+    return pd.DataFrame(people).sort_values(["suspicion", "labels"], ascending=False, kind="stable")
+
+
+def _by_confidence(confidence: Array, chosen: Array, truth: Array) -> list[Values]:
+    """How far a stated confidence can be believed, where there is a truth to tell by."""
+    bands, rows = np.searchsorted(CONFIDENCES, confidence, "right") - 1, []
+    for band in np.unique(bands).tolist():
+        right = (chosen == truth)[(bands == band) & (truth != UNKNOWN)]
+        rows.append(
+            {
+                "from": CONFIDENCES[band],
+                "to": (*CONFIDENCES, 1.0)[band + 1],
+                "items": np.count_nonzero(bands == band),
+                "confidence": confidence[bands == band].mean(),
+                "accuracy": right.mean() if len(right) else None,
+            }
+        )
+    return rows

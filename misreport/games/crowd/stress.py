@@ -1,0 +1,150 @@
+"""`compare` for a crowd: every mechanism under every attack, as the attackers' share grows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from misreport.arrays import Array
+from misreport.errors import InputError
+from misreport.game import Command
+from misreport.games.crowd.profiles import profile_of, scored
+from misreport.games.crowd.reporting import described
+from misreport.games.crowd.schema import CrowdScenario
+from misreport.games.crowd.stress_findings import findings, panels
+from misreport.games.crowd.stress_verdicts import HONEST, known_items, verdicts
+from misreport.mechanisms.crowds.aggregator import Aggregator
+from misreport.mechanisms.crowds.aggregators import DawidSkene
+from misreport.mechanisms.crowds.labels import UNKNOWN
+from misreport.scenarios.loading import vary
+from misreport.scenarios.memory import fingerprint, remembered
+from misreport.sim.building import opened
+from misreport.sim.replications import replicate
+from misreport.sim.results import Answer
+from misreport.sim.simulation import Progress
+from misreport.sim.streams import replicated
+from misreport.sim.summaries import Remarks
+
+USUAL_GOLD = 0.05  # where the scenario has none
+FEW_ITEMS = 50
+MOST_GIVEN = 0.5  # of the truth, so that some is left to score
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One attack at one share, with this share of known items, and the mechanisms that meet it."""
+
+    scenario: CrowdScenario
+    attack: str
+    share: float
+    gold: float
+    mechanisms: tuple[str, ...]
+
+
+def stress_test(scenario: CrowdScenario, jobs: int | None, progress: Progress | None) -> Answer:
+    with scenario.blamed():
+        profile = profile_of(scenario)
+        if (answers := np.count_nonzero(_answers(scenario) != UNKNOWN)) < 2:
+            more = "answers in the truth" if scenario.has_truth else "items"
+            raise InputError(
+                f"a stress test needs one item to give away and one to score. Add {more}."
+            )
+    keys, truth, names = scenario.stress, profile.truth, tuple(scenario.mechanisms())
+    most = MOST_GIVEN * int(answers) / len(truth)
+    gold, shares = min(scenario.gold or USUAL_GOLD, most), sorted(set(keys.shares))
+    cells = [(HONEST, 0.0)] + [(a, s) for a in dict.fromkeys(keys.attacks) for s in shares]
+
+    def played(levels: list[float], mechanisms: tuple[str, ...]) -> list[dict[str, Any]]:
+        trials = [_trial(scenario, *cell, level, mechanisms) for level in levels for cell in cells]
+        draws = replicate(_play, dict(enumerate(trials)), scenario.replications, jobs, progress)
+        return [row for each in draws.values() for rows in each for row in rows]
+
+    found = verdicts(pd.DataFrame(rows := played([gold], names)), keys.tolerance)
+    if uses_known := Aggregator.find(best := found["recommended"]).uses_known:
+        others = sorted({level for level in keys.gold if level <= most} - {gold})
+        rows += played(others, (best,)) if others else []
+    runs = pd.DataFrame(rows)
+    own = runs[runs["mechanism"] == best]
+    found["known_items"] = known_items(own, keys.tolerance, len(truth)) if uses_known else None
+    values = {
+        "replications": scenario.replications,
+        "measure": "accuracy" if scenario.has_truth else "unchanged",
+        "mechanism": scenario.mechanism,
+        "gold": gold,
+        "tolerance": keys.tolerance,
+        **described(
+            profile, profile.with_known(gold, np.random.default_rng(0), _answers(scenario))
+        ),
+        **found,
+    }
+    few = [f"Only {answers:,} items can be scored, so the figures are rough."] * bool(
+        answers < FEW_ITEMS
+    )
+    runs = runs.rename(columns={"score": values["measure"]})
+    table = pa.Table.from_pandas(runs, preserve_index=False)
+    return Answer(
+        values, profile.remarks + Remarks(_assumptions(scenario), few), tables={"runs": table}
+    )
+
+
+STRESS_TEST = Command(stress_test, findings, panels)
+
+
+def _trial(
+    scenario: CrowdScenario, attack: str, share: float, gold: float, names: tuple[str, ...]
+) -> Trial:
+    """An attack has the options that the scenario's own group with that policy has, if any does."""
+    options = next((group.options for group in scenario.labelers if group.policy == attack), {})
+    attackers = {"name": "attackers", "policy": attack, "share": share, "options": options}
+    plain = {"events": None, "imitation": None, "network": None, "redraw": None, "payment": None}
+    changes = {"labelers": [attackers, {"name": "others"}], "gold": 0.0, **plain}
+    return Trial(vary(scenario, changes), attack, share, gold, names)
+
+
+def _answers(scenario: CrowdScenario) -> Array:
+    """With no truth, the consensus of the real labels stands in for the known items' answers."""
+    profile = profile_of(scenario)
+    if scenario.has_truth:
+        return profile.truth
+
+    def consensus() -> Array:
+        return DawidSkene().aggregate(profile.labels).chances.argmax(axis=1)
+
+    return remembered(f"consensus {fingerprint(scenario, 'profile')}", consensus)
+
+
+def _play(trial: Trial, replication: int) -> list[dict[str, Any]]:
+    """The labelers report once for all mechanisms, unless they watch which one they face."""
+    scenario, rows = replicated(trial.scenario, replication), []
+    with opened(scenario) as model:
+        model.give_away(trial.gold, _answers(trial.scenario))
+        real, reported = model.real, None
+        for name in trial.mechanisms:
+            model.buyer.mechanism = name
+            if reported is None or any(policy.watches for policy in model.roster.policies):
+                reported = real.relabelled(model.decide_round(model.observe_round()))
+            outcome = model.buyer.mechanism.aggregate(reported)
+            if trial.scenario.has_truth:
+                score = outcome.agreement(scored(model.profile.truth, real))
+            else:
+                score = outcome.overlap(model.honest_outcome, real.known == UNKNOWN)
+            cell = {"attack": trial.attack, "share": trial.share, "gold": trial.gold}
+            labels = model.details()["shares"]["attackers"]["labels"]
+            drawn = {"replication": replication, "seed": scenario.seed, "share_of_labels": labels}
+            rows.append({"mechanism": name, **cell, **drawn, "score": score})
+    return rows
+
+
+def _assumptions(scenario: CrowdScenario) -> list[str]:
+    notes = [
+        "Attackers are a share of the real labelers, drawn afresh each time. All others give "
+        "their real labels."
+    ]
+    if not scenario.has_truth:
+        notes.append(
+            "There is no truth, so each mechanism is judged by how much of its own honest result "
+            "survives. The honest consensus stands in for the answers to known items."
+        )
+    return notes

@@ -1,0 +1,76 @@
+"""Somebody else's aggregator, behind crowd-kit's interface. crowd-kit itself is not needed."""
+
+import copy
+import hashlib
+import inspect
+from itertools import count
+from typing import Any, ClassVar
+
+import cloudpickle
+import numpy as np
+
+from misreport.arrays import Array
+from misreport.errors import InputError
+from misreport.mechanisms.crowds.aggregator import Aggregator, Consensus, normalised, pinned
+from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
+
+
+class Foreign(Aggregator):
+    """The object gets places, not names, as tasks, workers and labels; and a fresh copy each time.
+
+    Its own labels stand, however it broke its ties. An item that it leaves out is a fair draw.
+    """
+
+    fitter: ClassVar[Any]
+    digest: ClassVar[str]
+
+    def beliefs(self, labels: CrowdLabels) -> Array:
+        return self.aggregate(labels).beliefs
+
+    def aggregate(self, labels: CrowdLabels) -> Consensus:
+        import pandas as pd
+
+        (items, _, classes), fitter = labels.shape, copy.deepcopy(self.fitter)
+        table = pd.DataFrame(
+            {"task": labels.items, "worker": labels.labelers, "label": labels.labels}
+        )
+        known = pd.Series(labels.known, name="label").rename_axis("task")
+        given = [known[known != UNKNOWN]] * self.uses_known
+        if given and given[0].empty:
+            raise InputError(f"the mechanism '{self}' needs known items. Set `gold` above 0.")
+        chosen = pd.Series(fitter.fit_predict(table, *given)).dropna()
+        if not (chosen.index.isin(range(items)).all() and chosen.isin(range(classes)).all()):
+            raise InputError(f"fit_predict of '{self}' must return a Series of labels by task.")
+        chances = np.zeros((items, classes))
+        chances[chosen.index.to_numpy(int), chosen.to_numpy(int)] = 1.0
+        beliefs = chances.copy()
+        if isinstance(stated := getattr(fitter, "probas_", None), pd.DataFrame):
+            beliefs = (
+                stated.reindex(range(items), columns=range(classes))
+                .fillna(0)
+                .to_numpy(float, copy=True)
+            )
+        return Consensus(*(normalised(pinned(each, labels.known)) for each in (chances, beliefs)))
+
+
+def registered(fitter: Any, name: str | None) -> str:
+    """By default it goes by its class's name, numbered if another object already does."""
+    if isinstance(fitter, type) or not callable(getattr(fitter, "fit_predict", None)):
+        raise InputError(f"{fitter!r} is no object with a method fit_predict. Pass an instance.")
+    digest, known = hashlib.sha256(cloudpickle.dumps(fitter)).hexdigest(), Aggregator.known()
+    names = (f"{type(fitter).__name__}{f' {number}' * (number > 1)}" for number in count(1))
+    name = name or next(
+        n for n in names if n not in known or getattr(known[n], "digest", "") == digest
+    )
+    if getattr(known.get(name), "digest", "") != digest:
+        wanted = inspect.signature(fitter.fit_predict).parameters.get("true_labels")
+        members = {
+            "name": name,
+            "fitter": copy.deepcopy(fitter),
+            "digest": digest,
+            "uses_known": wanted is not None and wanted.default is wanted.empty,
+            "__doc__": f"Your own {type(fitter).__name__}.",
+            "__module__": "__main__",  # so that it is no built-in, and travels to workers whole
+        }
+        type(type(fitter).__name__, (Foreign,), members)
+    return name

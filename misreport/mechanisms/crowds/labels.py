@@ -1,0 +1,84 @@
+"""Who gave which label to which item, one entry a label."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from misreport.arrays import Array, freeze
+from misreport.guards import Guarded
+
+UNKNOWN = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Names:
+    items: Sequence[str]
+    labelers: Sequence[str]
+    classes: Sequence[str]
+
+
+@dataclass(frozen=True, eq=False)
+class CrowdLabels(Guarded):
+    """`items`, `labelers` and `labels` are places in `names`. Nobody labels an item twice.
+
+    `known` holds each item's right class if the mechanism is given it, and otherwise UNKNOWN.
+    """
+
+    names: Names
+    items: Array
+    labelers: Array
+    labels: Array
+    known: Array
+
+    def __post_init__(self) -> None:
+        freeze(self)
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """How many items, labelers and classes there are."""
+        return len(self.names.items), len(self.names.labelers), len(self.names.classes)
+
+    def relabelled(self, labels: Array, rows: Array | slice = slice(None)) -> Self:
+        changed = self.labels.copy()
+        changed[rows] = labels
+        return replace(self, labels=changed)
+
+    def hiding_known(self) -> Self:
+        return replace(self, known=np.full(len(self.known), UNKNOWN))
+
+    def among(self, kept: Array) -> Self:
+        """With only the labelers that `kept` marks."""
+        rows, places = kept[self.labelers], kept.cumsum() - 1
+        staying = np.array(self.names.labelers, object)[kept].tolist()
+        own = self.items[rows], places[self.labelers[rows]], self.labels[rows]
+        return type(self)(replace(self.names, labelers=staying), *own, self.known)
+
+    def votes(self, weights: Array | None = None) -> Array:
+        """By item and class, the number of labels, or the sum of their labelers' weights."""
+        items, _, classes = self.shape
+        each = None if weights is None else weights[self.labelers]
+        votes = np.bincount(self.items * classes + self.labels, each, items * classes)
+        return votes.reshape(items, classes).astype(float)
+
+    @cached_property
+    def workloads(self) -> Array:
+        return np.bincount(self.labelers, minlength=self.shape[1])
+
+    def by_labeler(self, values: Array) -> Array:
+        """Each labeler's mean of a value for each label, over those that are not NaN."""
+        given = ~np.isnan(values)
+        owners, count = self.labelers[given], self.shape[1]
+        with np.errstate(invalid="ignore"):
+            return np.bincount(owners, values[given], count) / np.bincount(owners, minlength=count)
+
+    @cached_property
+    def indicator(self) -> Any:
+        """A sparse matrix with a row for each item, and a column for each labeler and label."""
+        from scipy import sparse
+
+        items, labelers, classes = self.shape
+        places = self.items, self.labelers * classes + self.labels
+        return sparse.csr_array((np.ones(len(self.items)), places), (items, labelers * classes))
