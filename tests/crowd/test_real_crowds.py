@@ -75,6 +75,14 @@ def test_planted_labelers_are_ranked_above_real_ones(name, planted, data):
     assert np.mean(areas) > 0.85
 
 
+def test_the_two_busiest_real_labelers_whose_labels_tell_nothing_are_suspects(data):
+    people = written(misreport.solve(real(data, "product")), "labelers.csv").astype(float)
+    busy = people[people["labels"] > 500]
+    assert ((busy["suspicion"] > 0.9) == (busy["agreement"] < 0.5)).all() and busy[
+        "agreement"
+    ].min() < 0.5
+
+
 def test_an_audit_of_bluebirds_finds_a_lie_that_replays_and_none_under_majority(data):
     scenario = real(data, "bluebirds", stress={"mechanisms": ["majority"]})
     found = misreport.audit(scenario).summary["mechanisms"]

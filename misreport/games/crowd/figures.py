@@ -13,7 +13,7 @@ from misreport.sim.experiments.compare import STRESS_TEST
 from misreport.sim.metrics import percent
 from misreport.sim.results import Result
 from misreport.views import style
-from misreport.views.display import Display, Drawing, arranged
+from misreport.views.display import HISTORY, Display, Drawing, arranged
 from misreport.views.figures import parts
 from misreport.views.figures.history import History
 from misreport.views.figures.reports import latest
@@ -197,11 +197,17 @@ OWN: dict[str, Drawing] = {
     "gains": gains,
     "reports": reports,
 }
+OVER_TIME = ("metrics-by-round", "policy-shares", HISTORY)
 ORDERS = {
     STRESS_TEST: "attacks worst-draws known-items",
     "solve": "mechanisms suspects",
     "audit": "gains",
 }
+
+
+def _over_time(draw: Drawing) -> Drawing:
+    """A crowd often plays just one round, which such a figure has nothing to say about."""
+    return lambda result: draw(result) if result.summary["rounds"] > 1 else None
 
 
 class CrowdDisplay(Display):
@@ -216,8 +222,8 @@ class CrowdDisplay(Display):
         "strategyproof": "A labeler who wants its own labels adopted never gains by lying. That is "
         "no protection against one who wants to do harm.",
         "confidence": "The mechanism's own belief in a final label. It can be too sure.",
-        "suspicion": "The estimated chance that a labeler ignores the items or contradicts the "
-        f"others, allowing for how few labels it gave. {NO_INTENT}",
+        "suspicion": "The estimated chance that a labeler keeps to one class, guesses, or tells "
+        f"little, allowing for how few labels it gave. {NO_INTENT}",
     }
     history = LabelerHistory()
 
@@ -229,7 +235,8 @@ class CrowdDisplay(Display):
         if command in ORDERS:
             return arranged(OWN, ORDERS[command])
         usual = super().figures(command)
-        return {name: OWN.get(name, draw) for name, draw in usual.items()}
+        shown = {name: OWN.get(name, draw) for name, draw in usual.items()}
+        return shown | {name: _over_time(shown[name]) for name in OVER_TIME if name in shown}
 
     def scene(self, rows: Any) -> Scene:
         return against_truth(rows, REAL, REPORTED)

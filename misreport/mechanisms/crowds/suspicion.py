@@ -9,12 +9,14 @@ from misreport.mechanisms.crowds.labels import CrowdLabels
 
 BEFOREHAND = 0.1  # the suspicion of someone with no labels
 HABITS = (1e-3, 1e4)  # of one who ignores the item: it keeps to one class, or picks any evenly
-# How many labels' worth of evidence each prior on a labeler's confusions stands for.
-LOOSE, FIRM, ANY_CLASS = 2.0, 10.0, 0.15
+# Labels' worth of prior evidence that a labeler confuses the classes as the crowd does, or anyhow.
+LIKE_THE_CROWD, ANYHOW = 2.0, 0.15
+POOR = 0.5  # of what the crowd's labels tell about the class
+BENEFIT_OF_DOUBT = 2.5  # log-odds that the evidence of poor labels must first overcome
 
 
 def suspicion(labels: CrowdLabels, beliefs: Array) -> Array:
-    """For each labeler, the chance that it ignores the items or contradicts the others.
+    """For each labeler, the chance that it keeps to one class, guesses, or tells little or worse.
 
     It weighs that against labels that follow the consensus as the crowd's do. Mere agreement would
     not serve, since one who always gives the common class agrees more than most. Each labeler is
@@ -26,11 +28,22 @@ def suspicion(labels: CrowdLabels, beliefs: Array) -> Array:
     counts = _counts_against_others(labels, beliefs)
     typical = normalised(counts.sum(axis=0) + np.eye(classes) + 0.1)
     totals = counts.sum(axis=1)
-    attentive = _evidence(counts, LOOSE * typical + ANY_CLASS).sum(axis=1)
+    attentive = _evidence(counts, LIKE_THE_CROWD * typical + ANYHOW).sum(axis=1)
     odds = [_evidence(totals, np.full(classes, habit)) - attentive for habit in HABITS]
-    contrary = _evidence(counts, LOOSE * normalised(1.05 - np.eye(classes))).sum(axis=1)
-    odds.append(contrary - np.logaddexp(attentive, _evidence(counts, FIRM * typical).sum(axis=1)))
+    odds.append(_tells_little(counts, typical) - BENEFIT_OF_DOUBT)
     return expit(logsumexp(odds, axis=0) + np.log(BEFOREHAND / (1 - BEFOREHAND) / len(odds)))
+
+
+def _tells_little(counts: Array, typical: Array) -> Array:
+    """The log-odds that a labeler's hit rates, summed over the classes, beat chance by little."""
+    from scipy.special import log_ndtr
+
+    counts = counts + LIKE_THE_CROWD * typical
+    sizes = counts.sum(axis=2)
+    hits = counts.diagonal(axis1=1, axis2=2) / sizes
+    errors = np.sqrt((hits * (1 - hits) / (sizes + 1)).sum(axis=1)).clip(min=1e-9)
+    shortfalls = (POOR * (typical.trace() - 1) - (hits.sum(axis=1) - 1)) / errors
+    return log_ndtr(shortfalls) - log_ndtr(-shortfalls)
 
 
 def _counts_against_others(labels: CrowdLabels, beliefs: Array) -> Array:

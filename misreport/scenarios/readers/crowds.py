@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from misreport import limits
 from misreport.arrays import Array
@@ -162,16 +163,17 @@ def read_answer_key(
     )
     found, given, _ = _classes(table, table[label], [*crowd.classes] if is_closed else None)
     warnings = []
-    rows, places = np.flatnonzero(given != UNKNOWN), {n: p for p, n in enumerate(crowd.items)}
+    rows = np.flatnonzero(given != UNKNOWN)
     named, codes = _named(table, item, "item", rows)
-    items = np.array([places.get(name, UNKNOWN) for name in named], int)[codes]
+    places = pd.Index(crowd.items, dtype=object).get_indexer(pd.Index(named, dtype=object))
+    items = places[codes]
     if not (is_met := items != UNKNOWN).any():
         examples = f"{listing(map(repr, named), 2) or 'no answers'}, and the crowd "
         examples += listing(map(repr, crowd.items[:2]))
         raise InputError(
             f"{table.name}: none of its items was labelled. It has {examples}. Check `item`."
         )
-    if strangers := [name for name in named if name not in places]:
+    if strangers := np.array(named, object)[places == UNKNOWN].tolist():
         warnings.append(
             f"{table.name}: left out {counted(len(strangers), 'item')} that nobody labelled "
             f"({listing(strangers, 4)})."
@@ -185,14 +187,14 @@ def read_answer_key(
     warnings += _unused(
         table, classes[len(crowd.classes) :], np.isin(range(len(crowd.classes)), matched), crowd
     )
-    answers = np.full(len(places), UNKNOWN)
+    answers = np.full(len(crowd.items), UNKNOWN)
     answers[items] = stated = matched[given[rows]]
     for row in rows[answers[items] != stated][:1].tolist():
         raise InputError(
             f"{table.where(row)}: a later row gives this item another answer. Keep one."
         )
     known = int((answers != UNKNOWN).sum())
-    read = f"{table.name}: read the answers to {known:,} of the {counted(len(places), 'item')}."
+    read = f"{table.name}: read the answers to {known:,} of the {counted(len(answers), 'item')}."
     return ReadTruth([read, *table.notes], warnings, answers, classes)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from misreport import limits
@@ -106,12 +107,22 @@ class Stored:
 def _spelt(values: Any) -> list[str]:
     if isinstance(values.type, pa.BaseExtensionType):  # such as pandas' periods and intervals
         return ["" if pd.isna(value) else str(value) for value in values.to_pandas()]
+    if _is_tidy(values):
+        return values.to_numpy(zero_copy_only=False).tolist()
     try:
         texts = values.cast(pa.large_string()).to_pylist()
     except pa.ArrowException:
         texts = values.to_pylist()
     absent = (None, "nan") if pa.types.is_floating(values.type) else (None,)
     return ["" if text in absent else words.tidy(str(text)) for text in texts]
+
+
+def _is_tidy(values: Any) -> bool:
+    """Whether it is all text that `words.tidy` would leave as it is, as codes mostly are."""
+    is_text = pa.types.is_string(values.type) or pa.types.is_large_string(values.type)
+    if not is_text or values.null_count:
+        return False
+    return bool(pc.all(pc.match_substring_regex(values, r"\A[!-~]([ -~]*[!-~])?\z")).as_py())
 
 
 def stored_column(
