@@ -43,7 +43,7 @@ def test_learning_labelers_work_only_where_the_payment_makes_it_pay():
 def test_a_stress_tests_verdicts_are_read_off_runs_that_a_plain_run_repeats():
     stress = SMALL | {"attacks": ["flip"]}
     result = misreport.compare(crowd(gold=0.05, stress=stress), replications=4, jobs=1)
-    runs, found = result.runs.query("gold == 0.05"), result.summary["mechanisms"]
+    runs, found = result.runs.query("not sizing"), result.summary["mechanisms"]
     for row in runs.query("attack == 'flip'").iloc[::7].itertuples():
         scenario = crowd(gold=0.05, mechanism=row.mechanism, labelers=attacked("flip", row.share))
         assert misreport.run(scenario, seed=row.seed).summary["accuracy"] == row.accuracy
@@ -58,16 +58,22 @@ def test_a_stress_tests_verdicts_are_read_off_runs_that_a_plain_run_repeats():
     assert [each["items"] for each in known["tried"]] == [2, 10, 40]
 
 
-def test_with_no_truth_a_stress_test_measures_what_is_left_unchanged(tmp_path):
+def test_with_no_truth_a_stress_test_measures_agreement_with_the_honest_consensus(tmp_path):
     table = frame(
         [f"q{n} w{w} {'ab'[(n + (w == n % 7)) % 2]}" for n in range(40) for w in range(5)]
     )
     result = misreport.compare(
         crowd({"path": table}, stress=SMALL), replications=2, jobs=1, out=tmp_path / "out"
     )
-    assert result.summary["measure"] == "unchanged"
-    assert {each["honest"] for each in result.summary["mechanisms"].values()} == {1}
+    assert result.summary["measure"] == "agreement"
+    assert result.summary["mechanisms"]["dawid-skene"]["honest"] == 1
     assert misreport.read(tmp_path / "out").panels() == result.panels()
+
+
+def test_a_share_that_comes_to_nobody_is_not_said_to_be_withstood():
+    stress = {"attacks": ["flip"], "shares": [0.01, 0.5], "mechanisms": ["majority"]}
+    summary = misreport.compare(crowd(stress=stress), replications=1).summary
+    assert len(summary["shares"]) == 1 and "not one of the 20 labelers" in summary["warnings"][0]
 
 
 def test_a_labeler_can_leave_and_the_mechanism_can_change_but_nobody_can_join():

@@ -138,11 +138,13 @@ def test_a_partial_truth_scores_its_items_and_names_the_unknown_ones():
         ),
         (frame([f"q{n % 9} w{n % 4} remark-{n}" for n in range(30)]), {}, "looks like free text"),
         (TABLE.assign(worker=[None, *"abcde"]), {}, "row 1: no labeler in column 'worker'"),
+        (TABLE.assign(label=["1.1", "1.10"] * 3), {}, "is the same number as"),
+        (TABLE.assign(label='{"choices": ["a", "b"]}'), {}, "holds several answers"),
         (TABLE.assign(label=None), {}, "there are no labels"),
         (
             TABLE.set_axis(list("xyz"), axis=1),
             {},
-            "needs a row for each label. Set `item` and `labeler` and",
+            "`item` or `labeler` or `label`.*needs a row for each label",
         ),
     ],
 )
@@ -150,6 +152,38 @@ def test_a_wrong_table_gets_one_line(table, profile, message):
     with pytest.raises(InputError, match=message) as refusal:
         solved(table, **profile)
     assert "\n" not in str(refusal.value)
+
+
+def test_a_listed_class_is_a_class_however_it_is_spelt():
+    table = TABLE.replace({"cat": "1.1", "dog": "1.10", "fox": "N/A"})
+    assert final(solved(table, classes=["1.1", "1.10", "N/A"])) == {
+        "q1": "1.1",
+        "q2": "1.10",
+        "q3": "N/A",
+    }
+    assert (
+        "'N/A' is taken to mean no label"
+        in solved(TABLE.replace("fox", "N/A")).summary["warnings"][0]
+    )
+
+
+@pytest.mark.parametrize("form", ["column", "series", "other spelling"])
+def test_the_truth_may_come_in_other_forms(form):
+    table, answers = TABLE.replace({"q1": "001", "q2": "002", "q3": "Q3"}), ["cat", "dog", "cat"]
+    series = pd.Series(answers, ["001", "002", "Q3"])
+    given = {
+        "column": {"label": "gold"},
+        "series": {"path": series},
+        "other spelling": {"path": series.set_axis(["1", "2.0", "q3"])},
+    }
+    result = solved(table.assign(gold=table["item"].map(series)), truth=given[form])
+    assert result.summary["mechanisms"]["majority"]["accuracy"] == pytest.approx(2 / 3)
+
+
+def test_label_studios_choice_is_not_passed_over_for_a_column_of_notes():
+    export = pd.DataFrame({"annotation_id": range(4), "annotator": [1, 2] * 2, "id": [1, 1, 2, 2]})
+    export = export.assign(choice=["a", "a", "b", "b"], notes=["blurry", None, None, None])
+    assert final(solved(export)) == {"1": "a", "2": "b"}
 
 
 def test_a_stray_remark_among_the_labels_is_pointed_out():

@@ -75,6 +75,29 @@ def test_planted_labelers_are_ranked_above_real_ones(name, planted, data):
     assert np.mean(areas) > 0.85
 
 
+@pytest.mark.parametrize("mechanism", ["dawid-skene", "anchored"])
+def test_a_few_slips_or_an_unused_class_change_next_to_nothing(mechanism, data):
+    table = real_frame(data, "rte").astype(str)
+    slipped = table.assign(label=table["label"].mask(table.index.isin([5, 50, 1000]), "22"))
+    profiles = {"path": table}, {"path": slipped}, {"path": table, "classes": [1, 2, 3]}
+    keys = {"gold": 0.05, "mechanism": mechanism}
+    truth = {"truth": {"path": str(data / "rte_truth.txt")}}
+    clean, *others = (misreport.solve(crowd(profile | truth, **keys)) for profile in profiles)
+    for result in others:
+        assert (
+            written(result, "labels.csv")["label"] != written(clean, "labels.csv")["label"]
+        ).sum() < 8
+        scores = [
+            written(each, "labelers.csv")["suspicion"].astype(float) for each in (clean, result)
+        ]
+        assert (scores[0] - scores[1]).abs().max() < 0.15
+
+
+def test_with_no_truth_a_mechanism_that_gives_nearly_all_one_class_is_not_recommended(data):
+    scenario = crowd({"path": str(data / "bluebirds_answer.csv")}, stress={"gold": []})
+    assert misreport.compare(scenario, replications=3, jobs=1).summary["recommended"] != "one-coin"
+
+
 def test_the_two_busiest_real_labelers_whose_labels_tell_nothing_are_suspects(data):
     people = written(misreport.solve(real(data, "product")), "labelers.csv").astype(float)
     busy = people[people["labels"] > 500]

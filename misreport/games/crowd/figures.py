@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from misreport.errors import counted
+from misreport.errors import counted, listing
 from misreport.games.crowd.solve_findings import NO_INTENT, SUSPECT, accuracies
 from misreport.games.crowd.stress_findings import WORDS, share_text
 from misreport.mechanisms.crowds.aggregator import Aggregator
@@ -126,13 +126,11 @@ def suspects(result: Result) -> Figure:
     ):
         parts.dots(panel, people["labels"][rows], people["agreement"][rows], shade, 6, alpha=0.7)
         legend[name] = style.key(shade, "o")
-    panel.set_xscale("log")
-    panel.set_xlim(
-        0.7 * people["labels"].min(),
-        max(11, 10 * people["labels"].min(), 1.4 * people["labels"].max()),
-    )
-    panel.xaxis.set_major_formatter(lambda count, _: f"{count:,.0f}")
-    panel.tick_params(axis="x", which="minor", labelbottom=False)
+    if people["labels"].max() > 30 * people["labels"].min():
+        panel.set_xscale("log")
+        panel.xaxis.set_major_formatter(lambda count, _: f"{count:,.0f}")
+    else:
+        style.whole_ticks(panel.xaxis)
     style.percent_ticks(panel.yaxis)
     style.label(panel, "Labels given", "Agreement with the result")
     everyone = result.summary["crowd"]["labelers"]
@@ -146,12 +144,16 @@ def gains(result: Result) -> Figure:
     audited = result.summary["mechanisms"]
     shares = {name: each["gaining"] / each["tried"] for name, each in audited.items()}
     most = max(shares, key=shares.__getitem__)
+    unsure = [name for name, each in audited.items() if each["verdict"] == "undecided"]
+    note = f"None was found under {listing(unsure)}, but the search was not complete." * bool(
+        unsure
+    )
     finding = f"Lying pays for most under {most}: {percent(shares[most])} of the labelers tried"
     return _bars(
         shares,
         "Labelers who gain by a lie",
         finding if shares[most] else "No paying lie was found",
-        "",
+        note,
     )
 
 
@@ -169,7 +171,8 @@ def reports(result: Result) -> Figure | None:
         label_only_first_column(panel)
     real, reported = (percent(late.rows[column].mean()) for column in ("truth", "report"))
     legend = {policy: style.key(shade, "o") for policy, shade in late.shades.items()}
-    note = f"{late.note} With no truth, the honest result counts as right."
+    is_scored = "accuracy" in result.frame("rounds", round=[1])
+    note = late.note + " With no truth, the honest result counts as right." * (not is_scored)
     return style.finish(
         chart, f"The average labeler has {real} right, and reports {reported} right", note, legend
     )

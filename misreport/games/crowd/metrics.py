@@ -7,7 +7,11 @@ METRICS = {
         "Accuracy", "% right", "On the items with a truth that the mechanism was not given.", 1
     ),
     "unchanged": Metric(
-        "Unchanged results", "% of items", "Final labels that are those of the real labels.", 1
+        "Unchanged results",
+        "% of items",
+        "Final labels that are those of the real labels.",
+        1,
+        "The share of unchanged results",
     ),
     "changed": Metric("Changed labels", "% of labels", "Reports that are not the real label."),
     "effort": Metric("Effort", "% of labels", "Labels for which the item was really looked at."),

@@ -103,11 +103,19 @@ class CrowdModel(CrowdReporting, ReportingModel):
         places, items = np.zeros(len(self.groups.of), int), real.items[entries]
         places[cohort.agents] = np.arange(len(cohort.agents))
         spots = getattr(getattr(policy, "agent_class", policy), "spots_known", False)
-        own = places[real.labelers[entries]], items, real.labels[entries]
-        is_known = real.known[items] != UNKNOWN if spots else None
-        table = table if spots or table is None else table.hiding_known()
-        public = real.names.classes, self._commonest, self.buyer.mechanism
-        return CrowdView(cohort.agents, *own, is_known, *public, table, self.streams.policies)
+        return CrowdView(
+            agents=cohort.agents,
+            owners=places[real.labelers[entries]],
+            items=items,
+            labels=real.labels[entries],
+            is_known=real.known[items] != UNKNOWN if spots else None,
+            classes=real.names.classes,
+            usual=tuple(real.usual_classes.tolist()),
+            commonest=int(real.class_shares.argmax()),
+            mechanism=self.buyer.mechanism,
+            table=table if spots or table is None else table.hiding_known(),
+            rng=self.streams.policies,
+        )
 
     def _asked(self, cohort: Cohort[Any], view: CrowdView) -> Array:
         policy, count = cohort.policy, len(view.classes)
@@ -152,10 +160,7 @@ class CrowdModel(CrowdReporting, ReportingModel):
         setting = self.setting
         self.profile = profile_of(setting)
         self.give_away(setting.gold)
-        names, self._commonest = (
-            self.real.names.labelers,
-            int(np.bincount(self.real.labels).argmax()),
-        )
+        names = self.real.names.labelers
         self.enrol(picked_groups(setting.labelers, len(names), self._find, self.streams.setup))
         self.reporters.connect(self.groups.of, names, self.sources)
         self.columns.update(name=np.array(names), labels=self.real.workloads)

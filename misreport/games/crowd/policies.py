@@ -22,8 +22,8 @@ from misreport.ranges import Share
 class CrowdView(View):
     """What a cohort knows. `owners`, `items` and `labels` have an entry for each real label.
 
-    An owner is a place in `agents`. `commonest` is the class that the crowd gives most. `is_known`
-    and `table` are None unless the policy declares that it `spots_known` or `watches`.
+    An owner is a place in `agents`. The crowd gives the `commonest` class most, and hardly any but
+    the `usual` ones. `is_known` and `table` are None unless the policy `spots_known` or `watches`.
     """
 
     owners: Array
@@ -31,6 +31,7 @@ class CrowdView(View):
     labels: Array
     is_known: Array | None
     classes: Sequence[str]
+    usual: tuple[int, ...]
     commonest: int
     mechanism: Aggregator
     table: CrowdLabels | None
@@ -67,11 +68,11 @@ class CrowdPolicy(ReporterPolicy):
 
 
 def _flipped(view: CrowdView) -> Array:
-    return (view.labels + 1) % len(view.classes)
+    return np.take(view.usual, np.searchsorted(view.usual, view.labels, "right"), mode="wrap")
 
 
 def _guessed(view: CrowdView) -> Array:
-    return view.rng.integers(len(view.classes), size=len(view.labels))
+    return view.rng.choice(view.usual, len(view.labels))
 
 
 class Truthful(CrowdPolicy):

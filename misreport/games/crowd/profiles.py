@@ -10,7 +10,9 @@ from misreport.errors import blame
 from misreport.games.crowd.schema import CrowdScenario, Generated, LabelFile
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels, Names
 from misreport.scenarios.memory import fingerprint, remembered
+from misreport.scenarios.readers import words
 from misreport.scenarios.readers.crowds import read_answer_key, read_crowd
+from misreport.scenarios.readers.names import headed
 from misreport.scenarios.sources import Sources
 from misreport.sim.summaries import Remarks
 
@@ -70,15 +72,23 @@ def _built(scenario: CrowdScenario) -> Profile:
 
 def _read(section: LabelFile, sources: Sources) -> Profile:
     keys = section.item, section.labeler, section.label
-    read = read_crowd(sources.table(section), keys, section.classes, section.repeats)
+    read = read_crowd(table := sources.table(section), keys, section.classes, section.repeats)
     labels, truth = sources.heard(read).labels, read.labels.known
     if (file := section.truth) is not None:
         with blame("truth"):
             key = read_answer_key(
-                sources.table(file), file.item, file.label, labels.names, bool(section.classes)
+                sources.table(file) if file.path else table,
+                section.item if file.item is None and not file.path else file.item,
+                file.label,
+                labels.names,
+                bool(section.classes),
             )
         labels = replace(labels, names=replace(labels.names, classes=sources.heard(key).classes))
         truth = key.answers
+    elif column := headed(table, words.VERDICT - {"majority", "consensus"}):
+        sources.notes.append(
+            f'To score against the column {column!r}, set truth.label = "{column}".'
+        )
     return Profile(labels, truth, Remarks(sources.notes, sources.warnings))
 
 

@@ -14,8 +14,6 @@ from misreport.scenarios.groups import Groups
 from misreport.sim.reporting import Reporting
 from misreport.sim.summaries import Remarks
 
-FEW_ROUNDS = 20  # for learning
-
 
 class CrowdReporting(Reporting):
     setting: CrowdScenario
@@ -38,8 +36,10 @@ class CrowdReporting(Reporting):
         if mechanism.uses_known and not self.setting.gold:
             warnings.append(f"{mechanism} is meant to use known items, and has none. Set `gold`.")
         learns = any(policy.learns for policy in self.reporters.roster.policies)
-        if learns and self.setting.rounds < FEW_ROUNDS:
-            warnings.append("Some labelers learn, and have too few rounds for it. Raise `rounds`.")
+        if learns and "rounds" not in self.setting.model_fields_set:
+            warnings.append(
+                "Some labelers learn, and a crowd plays just one round by default. Set `rounds`."
+            )
         own = Remarks(warnings=warnings) + scoring_remarks(self.setting, self.profile, self.real)
         return self.profile.remarks + own + super().remarks()
 

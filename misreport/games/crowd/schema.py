@@ -26,7 +26,9 @@ MechanismKey = Annotated[
 
 
 class TruthFile(Layout):
-    path: str
+    """With no `path`, it is a column of the labels' own table."""
+
+    path: str | None = None
     item: ColumnKey | None = None
     label: ColumnKey | None = None
 

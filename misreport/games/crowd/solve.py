@@ -18,6 +18,7 @@ from misreport.own_code import located
 from misreport.scenarios.readers.spreadsheet import csv_bytes
 from misreport.sim.results import Answer
 from misreport.sim.streams import Streams
+from misreport.sim.summaries import Remarks
 
 Values = dict[str, Any]
 LABELS, LABELERS = "labels.csv", "labelers.csv"
@@ -70,8 +71,15 @@ def solve(scenario: CrowdScenario) -> Answer:
         "labelers": {name: drawn[name].to_numpy() for name in ("labels", "suspicion", "agreement")}
     }
     files = {LABELS: csv_bytes(_items(labels, chosen, confidence)), LABELERS: csv_bytes(people)}
+    is_played = any(group.policy != "truthful" for group in scenario.labelers)
+    real = Remarks(
+        ["These are the real labels. Only `run` plays the scenario's groups."] * is_played
+    )
     return Answer(
-        values, profile.remarks + scoring_remarks(scenario, profile, labels), sketch, files=files
+        values,
+        profile.remarks + real + scoring_remarks(scenario, profile, labels),
+        sketch,
+        files=files,
     )
 
 

@@ -64,13 +64,14 @@ def _disagreement(summary: Summary) -> str:
         for name, gap in summary["mechanisms"][own]["disagreement"].items()
         if gap is not None
     }
-    opening = "There is no truth to score against, so no accuracy is known."
+    left = " left" * bool(summary["crowd"]["known_items"])
+    opening = f"There is no truth{left} to score against, so no accuracy is known."
     if not gaps:
         return opening
     furthest = max(gaps, key=gaps.__getitem__)
     usual = (
         f"from majority on {percent(gaps['majority'])} of the items, and "
-        if "majority" in gaps
+        if "majority" in gaps.keys() - {furthest}
         else ""
     )
     most = f"most from {furthest}, on {percent(gaps[furthest])}"
@@ -81,10 +82,10 @@ def _suspects(summary: Summary) -> str:
     count, labelers = summary["suspects"], counted(summary["crowd"]["labelers"], "labeler")
     if not count:
         return f"Of the {labelers}, none has a suspicion of {SUSPECT:.0%} or more. {NO_INTENT}"
-    names = listing(each["labeler"] for each in summary["most_suspect"][: min(count, 3)])
+    names = listing(f"“{each['labeler']}”" for each in summary["most_suspect"][: min(count, 3)])
     return (
         f"{count:,} of the {labelers}, with {percent(summary['suspects_labels'])} of the labels, "
-        f"{'have' if count > 1 else 'has'} a suspicion of {SUSPECT:.0%} or more, first of all "
+        f"{'have' if count > 1 else 'has'} a suspicion of {SUSPECT:.0%} or more, led by "
         f"{names}. {NO_INTENT}"
     )
 

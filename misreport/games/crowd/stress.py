@@ -8,9 +8,9 @@ import pandas as pd
 import pyarrow as pa
 
 from misreport.arrays import Array
-from misreport.errors import InputError
+from misreport.errors import InputError, counted
 from misreport.game import Command
-from misreport.games.crowd.profiles import profile_of, scored
+from misreport.games.crowd.profiles import Profile, profile_of, scored
 from misreport.games.crowd.reporting import described
 from misreport.games.crowd.schema import CrowdScenario
 from misreport.games.crowd.stress_findings import findings, panels
@@ -24,7 +24,7 @@ from misreport.sim.building import opened
 from misreport.sim.replications import replicate
 from misreport.sim.results import Answer
 from misreport.sim.simulation import Progress
-from misreport.sim.streams import replicated
+from misreport.sim.streams import Streams, replicated
 from misreport.sim.summaries import Remarks
 
 USUAL_GOLD = 0.05  # where the scenario has none
@@ -34,13 +34,17 @@ MOST_GIVEN = 0.5  # of the truth, so that some is left to score
 
 @dataclass(frozen=True)
 class Trial:
-    """One attack at one share, with this share of known items, and the mechanisms that meet it."""
+    """One attack at one share, with this share of known items, and the mechanisms that meet it.
+
+    The items of the share `unscored` are not scored, so that levels of gold can be compared.
+    """
 
     scenario: CrowdScenario
     attack: str
     share: float
     gold: float
     mechanisms: tuple[str, ...]
+    unscored: float
 
 
 def stress_test(scenario: CrowdScenario, jobs: int | None, progress: Progress | None) -> Answer:
@@ -53,24 +57,29 @@ def stress_test(scenario: CrowdScenario, jobs: int | None, progress: Progress | 
             )
     keys, truth, names = scenario.stress, profile.truth, tuple(scenario.mechanisms())
     most = MOST_GIVEN * int(answers) / len(truth)
-    gold, shares = min(scenario.gold or USUAL_GOLD, most), sorted(set(keys.shares))
+    gold, (shares, warnings) = min(scenario.gold or USUAL_GOLD, most), _shares(scenario, profile)
     cells = [(HONEST, 0.0)] + [(a, s) for a in dict.fromkeys(keys.attacks) for s in shares]
 
-    def played(levels: list[float], mechanisms: tuple[str, ...]) -> list[dict[str, Any]]:
-        trials = [_trial(scenario, *cell, level, mechanisms) for level in levels for cell in cells]
+    def played(levels: list[float], mechanisms: tuple[str, ...]) -> pd.DataFrame:
+        attacked = {cell: _attacked(scenario, *cell) for cell in cells}
+        trials = [
+            Trial(attacked[cell], *cell, level, mechanisms, max(levels))
+            for level in levels
+            for cell in cells
+        ]
         draws = replicate(_play, dict(enumerate(trials)), scenario.replications, jobs, progress)
-        return [row for each in draws.values() for rows in each for row in rows]
+        return pd.DataFrame([row for each in draws.values() for rows in each for row in rows])
 
-    found = verdicts(pd.DataFrame(rows := played([gold], names)), keys.tolerance)
-    if uses_known := Aggregator.find(best := found["recommended"]).uses_known:
-        others = sorted({level for level in keys.gold if level <= most} - {gold})
-        rows += played(others, (best,)) if others else []
-    runs = pd.DataFrame(rows)
-    own = runs[runs["mechanism"] == best]
-    found["known_items"] = known_items(own, keys.tolerance, len(truth)) if uses_known else None
-    values = {
+    runs = played([gold], names).assign(sizing=False)
+    found: dict[str, Any] = verdicts(runs, keys.tolerance) | {"known_items": None}
+    if Aggregator.find(best := found["recommended"]).uses_known:
+        levels = sorted({gold, *(level for level in keys.gold if level <= most)})
+        sizing = played(levels, (best,)).assign(sizing=True)
+        found["known_items"] = known_items(sizing, keys.tolerance, len(truth))
+        runs = pd.concat([runs, sizing])
+    values: dict[str, Any] = {
         "replications": scenario.replications,
-        "measure": "accuracy" if scenario.has_truth else "unchanged",
+        "measure": "accuracy" if scenario.has_truth else "agreement",
         "mechanism": scenario.mechanism,
         "gold": gold,
         "tolerance": keys.tolerance,
@@ -79,32 +88,40 @@ def stress_test(scenario: CrowdScenario, jobs: int | None, progress: Progress | 
         ),
         **found,
     }
-    few = [f"Only {answers:,} items can be scored, so the figures are rough."] * bool(
-        answers < FEW_ITEMS
-    )
+    if (left := answers - values["crowd"]["known_items"]) < FEW_ITEMS:
+        warnings.append(f"With only {counted(left, 'item')} to score, the figures are rough.")
     runs = runs.rename(columns={"score": values["measure"]})
     table = pa.Table.from_pandas(runs, preserve_index=False)
     return Answer(
-        values, profile.remarks + Remarks(_assumptions(scenario), few), tables={"runs": table}
+        values, profile.remarks + Remarks(_assumptions(scenario), warnings), tables={"runs": table}
     )
 
 
 STRESS_TEST = Command(stress_test, findings, panels)
 
 
-def _trial(
-    scenario: CrowdScenario, attack: str, share: float, gold: float, names: tuple[str, ...]
-) -> Trial:
+def _shares(scenario: CrowdScenario, profile: Profile) -> tuple[list[float], list[str]]:
+    """Those that come to at least one labeler, and a warning of any others."""
+    shares, labelers = sorted(set(scenario.stress.shares)), profile.labels.shape[1]
+    kept = [share for share in shares if share * labelers >= 0.5]
+    none = f"A share of {shares[0]:g} is not one of the {counted(labelers, 'labeler')}"
+    if not kept:
+        with scenario.blamed():
+            raise InputError(f"{none}. Raise it.", ["stress.shares"])
+    return kept, [f"{none}, so it is left out."] * (kept != shares)
+
+
+def _attacked(scenario: CrowdScenario, attack: str, share: float) -> CrowdScenario:
     """An attack has the options that the scenario's own group with that policy has, if any does."""
     options = next((group.options for group in scenario.labelers if group.policy == attack), {})
     attackers = {"name": "attackers", "policy": attack, "share": share, "options": options}
     plain = {"events": None, "imitation": None, "network": None, "redraw": None, "payment": None}
     changes = {"labelers": [attackers, {"name": "others"}], "gold": 0.0, **plain}
-    return Trial(vary(scenario, changes), attack, share, gold, names)
+    return vary(scenario, changes)
 
 
 def _answers(scenario: CrowdScenario) -> Array:
-    """With no truth, the consensus of the real labels stands in for the known items' answers."""
+    """With no truth, the consensus of the real labels stands in for it."""
     profile = profile_of(scenario)
     if scenario.has_truth:
         return profile.truth
@@ -119,17 +136,16 @@ def _play(trial: Trial, replication: int) -> list[dict[str, Any]]:
     """The labelers report once for all mechanisms, unless they watch which one they face."""
     scenario, rows = replicated(trial.scenario, replication), []
     with opened(scenario) as model:
-        model.give_away(trial.gold, _answers(trial.scenario))
+        model.give_away(trial.gold, answers := _answers(trial.scenario))
+        widest = model.profile.with_known(trial.unscored, Streams(scenario.seed).nature, answers)
+        counting = scored(answers, widest)
         real, reported = model.real, None
         for name in trial.mechanisms:
             model.buyer.mechanism = name
             if reported is None or any(policy.watches for policy in model.roster.policies):
                 reported = real.relabelled(model.decide_round(model.observe_round()))
             outcome = model.buyer.mechanism.aggregate(reported)
-            if trial.scenario.has_truth:
-                score = outcome.agreement(scored(model.profile.truth, real))
-            else:
-                score = outcome.overlap(model.honest_outcome, real.known == UNKNOWN)
+            score = outcome.agreement(counting)
             cell = {"attack": trial.attack, "share": trial.share, "gold": trial.gold}
             labels = model.details()["shares"]["attackers"]["labels"]
             drawn = {"replication": replication, "seed": scenario.seed, "share_of_labels": labels}
@@ -144,7 +160,7 @@ def _assumptions(scenario: CrowdScenario) -> list[str]:
     ]
     if not scenario.has_truth:
         notes.append(
-            "There is no truth, so each mechanism is judged by how much of its own honest result "
-            "survives. The honest consensus stands in for the answers to known items."
+            "There is no truth, so Dawid–Skene's consensus of the real labels stands in for it. "
+            "That flatters the mechanisms that are like it, and says nothing of accuracy."
         )
     return notes

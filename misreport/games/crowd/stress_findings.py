@@ -8,7 +8,7 @@ from misreport.sim.metrics import percent
 from misreport.sim.results import Panel
 
 Summary = Mapping[str, Any]
-WORDS = {"accuracy": "accuracy", "unchanged": "share of unchanged results"}
+WORDS = {"accuracy": "accuracy", "agreement": "agreement with the honest consensus"}
 
 
 def share_text(share: float) -> str:
@@ -17,60 +17,60 @@ def share_text(share: float) -> str:
 
 def findings(summary: Summary) -> list[str]:
     best, measure = summary["recommended"], WORDS[summary["measure"]]
-    own, known = summary["mechanisms"][best], summary["known_items"]
-    buying = (
-        f"buy the answers to {counted(known['buy']['items'], 'item')} "
-        f"({share_text(known['buy']['gold'])})"
-        if known
-        else "buy no known items for it"
-    )
-    given = (
-        f"With {counted(summary['crowd']['known_items'], 'known item')}, its" if known else "Its"
-    )
-    found = [
-        f"Use {best}, and {buying}. {given} mean {measure} over all the attacks and shares tried "
-        f"is {percent(own['under_attack'])}, against {percent(own['honest'])} with no attack"
-        f"{_rival(summary)}.",
-        _limits(summary, best),
-    ]
+    known, own = summary["known_items"], summary["mechanisms"][best]
+    advice = f"Use {best}, which needs no known items. Its"
     if known:
-        found.append(_known_items(known))
+        own = known["buy"]
+        advice = (
+            f"Use {best}, and buy the answers to {counted(own['items'], 'item')}. With those, its"
+        )
+    found = [
+        f"{advice} mean {measure} over all the attacks and shares tried is "
+        f"{percent(own['under_attack'])}, against {percent(own['honest'])} with no attack.",
+        f"It {_limits(summary, own)}.",
+        *([_known_items(known)] if known else []),
+        *_rival(summary),
+    ]
     if (current := summary["mechanism"]) != best:
-        found.append(_limits(summary, current))
+        limits = _limits(summary, summary["mechanisms"][current])
+        found.append(f"The scenario's mechanism, {current}, {limits}.")
     top = summary["shares"][-1]
     low, high = (percent(top["labels"][end]) for end in ("min", "max"))
     return [
         *found,
         *_collapse(summary),
         f"To break is to fall more than {100 * summary['tolerance']:g} points below the "
-        f"mechanism's own honest figure, in any of {counted(summary['replications'], 'draw')}. "
-        f"Workloads differ, so {share_text(top['labelers'])} of the labelers gave from {low} to "
-        f"{high} of the labels. Attacks that were not tried may do worse.",
+        "mechanism's own honest figure, in its worst of "
+        f"{counted(summary['replications'], 'draw')}. Workloads differ, so "
+        f"{share_text(top['labelers'])} of the labelers gave "
+        f"{low if low == high else f'from {low} to {high}'} of the labels. Attacks that were not "
+        "tried may do worse.",
     ]
 
 
-def _rival(summary: Summary) -> str:
+def _rival(summary: Summary) -> list[str]:
     scores = {n: each["under_attack"] for n, each in summary["mechanisms"].items()}
-    del scores[summary["recommended"]]
+    own = scores.pop(best := summary["recommended"])
     if not scores:
-        return ""
-    rival = max(scores, key=scores.__getitem__)
-    return f"; the best of the others, {rival}, gets {percent(scores[rival])}"
+        return []
+    rival, given = max(scores, key=scores.__getitem__), summary["crowd"]["known_items"]
+    return [
+        f"All were compared with {counted(given, 'known item')}. There {best} averages "
+        f"{percent(own)} under attack, and the best of the others, {rival}, "
+        f"{percent(scores[rival])}."
+    ]
 
 
-def _limits(summary: Summary, name: str) -> str:
+def _limits(summary: Summary, judged: Summary) -> str:
     """The attacks by the share of labelers at which each first breaks this mechanism."""
     attacks: dict[float | None, list[str]] = {}
-    for attack, outcome in summary["mechanisms"][name]["attacks"].items():
+    for attack, outcome in judged["attacks"].items():
         attacks.setdefault(outcome["worst_breaks_at"], []).append(attack)
     safe, top = attacks.pop(None, []), share_text(summary["shares"][-1]["labelers"])
     breaks = [f"at {share_text(s)} to {listing(attacks[s])}" for s in sorted(filter(None, attacks))]
     parts = [f"withstands {listing(safe)} by up to {top} of the labelers"] * bool(safe)
     parts += [f"first breaks {'; '.join(breaks)}"] * bool(breaks)
-    subject = "It" if name == summary["recommended"] else f"The scenario's mechanism, {name},"
-    if name == summary["recommended"] and summary["known_items"]:
-        subject = f"With {counted(summary['crowd']['known_items'], 'known item')}, it"
-    return f"{subject} {', and '.join(parts)}."
+    return ", and ".join(parts)
 
 
 def _known_items(known: Summary) -> str:
@@ -166,6 +166,6 @@ def panels(summary: Summary) -> list[Panel]:
             for each in known["tried"]
         ]
         columns = ("Known items", "Of all items", "Mean", "Worst draws")
-        note = "Averages over all the attacks and shares."
+        note = "Averages over all the attacks and shares, on the items that no row gives away."
         made.append(Panel(f"{summary['recommended']}, by known items", columns, rows, note, ()))
     return made

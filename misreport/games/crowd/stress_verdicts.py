@@ -53,7 +53,7 @@ def known_items(runs: Any, tolerance: float, items: int) -> Values:
         judged = _judged(own, tolerance)
         worst = [score for outcome in judged["attacks"].values() for score in outcome["worst"]]
         scores = {"mean": judged["under_attack"], "worst": sum(worst) / len(worst)}
-        tried.append({"gold": gold, "items": max(1, round(gold * items)), **scores})
+        tried.append({"gold": gold, "items": max(1, round(gold * items)), **scores, **judged})
     tops = {draws: max(each[draws] for each in tried) for draws in ("mean", "worst")}
     short = [max(top - each[draws] for draws, top in tops.items()) for each in tried]
     enough = next(place for place, gap in enumerate(short) if gap <= min(short) + CLOSE)

@@ -59,6 +59,8 @@ class DawidSkene(Aggregator):
         logs = labels.indicator @ np.log(self.confusions(counts)).reshape(-1, classes)
         # NumPy is slow along a short last axis, so the classes go first for a while.
         logs = np.ascontiguousarray(logs.T) + np.log(prior)[:, None]
+        # Left free, a rare class would grow into a home for every item that is disputed.
+        logs[labels.unsupported] -= 1e3
         peaks = logs.max(axis=0)
         weights = np.exp(np.subtract(logs, peaks, out=logs), out=logs)
         sums = weights.sum(axis=0)

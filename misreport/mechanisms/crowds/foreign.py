@@ -38,7 +38,8 @@ class Foreign(Aggregator):
         given = [known[known != UNKNOWN]] * self.uses_known
         if given and given[0].empty:
             raise InputError(f"the mechanism '{self}' needs known items. Set `gold` above 0.")
-        chosen = pd.Series(fitter.fit_predict(table, *given)).dropna()
+        chosen = fitter.fit_predict(table, *given)
+        chosen = chosen.dropna() if isinstance(chosen, pd.Series) else pd.Series([UNKNOWN])
         if not (chosen.index.isin(range(items)).all() and chosen.isin(range(classes)).all()):
             raise InputError(f"fit_predict of '{self}' must return a Series of labels by task.")
         chances = np.zeros((items, classes))

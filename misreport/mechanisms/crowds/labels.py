@@ -11,6 +11,7 @@ from misreport.arrays import Array, freeze
 from misreport.guards import Guarded
 
 UNKNOWN = -1
+RARE = 0.01  # of the labels; a class with fewer may be no more than a slip
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +67,23 @@ class CrowdLabels(Guarded):
     @cached_property
     def workloads(self) -> Array:
         return np.bincount(self.labelers, minlength=self.shape[1])
+
+    @cached_property
+    def class_shares(self) -> Array:
+        return np.bincount(self.labels, minlength=self.shape[2]) / len(self.labels)
+
+    @cached_property
+    def usual_classes(self) -> Array:
+        """The places of those that are not rare, or of enough others to make two."""
+        tests = self.class_shares >= RARE, self.class_shares > 0, self.class_shares >= 0
+        return np.flatnonzero(next((kept for kept in tests if kept.sum() > 1), tests[-1]))
+
+    @cached_property
+    def unsupported(self) -> tuple[Array, Array]:
+        """The pairs of a rare class and an item that nobody gave it, as two arrays."""
+        rare = np.flatnonzero(self.class_shares < RARE)
+        items, places = np.nonzero(self.votes()[:, rare] == 0) if len(rare) else (rare, rare)
+        return rare[places], items
 
     def by_labeler(self, values: Array) -> Array:
         """Each labeler's mean of a value for each label, over those that are not NaN."""

@@ -24,8 +24,8 @@ def suspicion(labels: CrowdLabels, beliefs: Array) -> Array:
     """
     from scipy.special import expit, logsumexp
 
-    classes = labels.shape[2]
-    counts = _counts_against_others(labels, beliefs)
+    usual = labels.usual_classes
+    counts, classes = _counts_against_others(labels, beliefs)[:, usual][:, :, usual], len(usual)
     typical = normalised(counts.sum(axis=0) + np.eye(classes) + 0.1)
     totals = counts.sum(axis=1)
     attentive = _evidence(counts, LIKE_THE_CROWD * typical + ANYHOW).sum(axis=1)
@@ -55,6 +55,7 @@ def _counts_against_others(labels: CrowdLabels, beliefs: Array) -> Array:
     columns = labels.labelers * classes + labels.labels
     others = totals[labels.items] - logs[columns]
     others = normalised(np.exp(others - others.max(axis=1, keepdims=True)))
+    others *= np.bincount(labels.items)[labels.items, None] > 1
     sums = [np.bincount(columns, column, labelers * classes) for column in others.T]
     return np.reshape(sums, (classes, labelers, classes)).transpose(1, 0, 2)
 

@@ -1,5 +1,7 @@
 """A crowd's labels, with any number of classes, read without ever making a dense table."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,7 +11,7 @@ import pandas as pd
 from misreport import limits
 from misreport.arrays import Array
 from misreport.errors import InputError, blame, counted, listing
-from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels, Names
+from misreport.mechanisms.crowds.labels import RARE, UNKNOWN, CrowdLabels, Names
 from misreport.scenarios.readers import names, words
 from misreport.scenarios.readers.answers import name_and_value
 from misreport.scenarios.readers.column import Column
@@ -18,6 +20,7 @@ from misreport.scenarios.readers.labels import Label, alike, find_classes
 from misreport.scenarios.readers.table import Key, Table
 
 Repeats = Literal["last", "first", "refuse"]
+_CODE = re.compile(r"\d+\.0*[1-9]\d*")  # such as 1.1 and 1.10
 FEW_CLASSES = 10  # are never taken for free text
 MOST_COMPARED = 20_000  # items' names, in looking for ones that differ only in spelling
 
@@ -74,6 +77,8 @@ def read_crowd(
         (len(table) - len(rows) - int(dropped.sum()), "with no label"),
     ):
         notes += [f"left out {counted(count, 'row')} {what}."] * bool(count)
+    if labels.class_shares.max() == 1:
+        warnings.append(f"{table.name}: every label in column {label!r} is the same.")
     warnings += names.lookalikes(table, labelers, "labeler")
     warnings += names.lookalikes(table, items[:MOST_COMPARED], "item")
     return ReadLabels(
@@ -93,41 +98,72 @@ def _named(table: Table, title: str, noun: str, rows: Array) -> tuple[list[str],
 
 
 def _classes(
-    table: Table, column: Column, listed: list[Label] | None
+    table: Table, column: Column, listed: Sequence[Label] | None
 ) -> tuple[list[str], Array, list[str]]:
     """The classes, each row's place among them, and warnings."""
-    found = find_classes(table.name, column, None)
-    given = column.per_cell(np.nan_to_num(found.indices, nan=UNKNOWN), UNKNOWN, np.intp)
-    sizes = np.bincount(given + 1, minlength=len(found.names) + 1)[1:]
-
-    def refusal(place: int, problem: str) -> InputError:
-        return column.refusal(int(np.argmax(found.indices == place)), problem)
-
-    if listed is not None:
+    if listed is None:
+        known, places = _found_classes(table, column)
+    else:
         known = [str(name) for name in listed]
-        places = [next(iter(alike(name, known)), UNKNOWN) for name in found.names[: len(known) + 1]]
-        if UNKNOWN in places:
-            fix = "Add it there, correct it, or list it in `missing`."
-            raise refusal(places.index(UNKNOWN), f"is not among the `classes`. {fix}")
-        return known, np.array([*places, UNKNOWN])[given], []
+        places = np.array(
+            [_listed_place(column, n, known) for n in range(len(column.spellings))], int
+        )
+    given = column.per_cell(places, UNKNOWN, np.intp)
+    sizes = np.bincount(given + 1, minlength=len(known) + 1)[1:]
+    doubts = [
+        column.refusal(
+            spelling, "is taken to mean no label. If it is a class, list all in `classes`."
+        )
+        for spelling in np.flatnonzero(places == UNKNOWN)[:1]
+    ]
+    rare = np.flatnonzero((sizes < RARE * sizes.sum()) & (listed is None))
+    for place in rare[:1]:
+        more = f", as are {len(rare) - 1} more" * (len(rare) > 1)
+        problem = f"is a class that hardly occurs{more}. If it is a slip, correct it."
+        doubts.append(column.refusal(int(np.argmax(places == place)), problem))
+    if "-" in known and "+" not in known and listed is None:
+        problem = "is read as a class. If it means none, list it in `missing`."
+        doubts.append(column.refusal(column.spellings.index("-"), problem))
+    return known, given, [*map(str, doubts)]
+
+
+def _listed_place(column: Column, spelling: int, known: list[str]) -> int:
+    if same := alike(text := column.spellings[spelling], known):
+        return same[0]
+    if words.fold(text) in words.NOT_AVAILABLE:
+        return UNKNOWN
+    fix = "Add it there, correct it, or list it in `missing`."
+    raise column.refusal(spelling, f"is not among the `classes`. {fix}")
+
+
+def _found_classes(table: Table, column: Column) -> tuple[list[str], Array]:
+    """The classes that a column holds, and each spelling's place among them."""
+    found = find_classes(table.name, column, None)
+    places = np.nan_to_num(found.indices, nan=UNKNOWN).astype(int)
+    sizes = np.bincount(places + 1, column.counts, len(found.names) + 1)[1:]
     if len(sizes) > limits.CLASSES.most or (len(sizes) > FEW_CLASSES and np.median(sizes) < 2):
-        raise refusal(
-            int(sizes.argmin()),
+        raise column.refusal(
+            int(np.argmax(places == sizes.argmin())),
             f"is one of {len(sizes):,} different labels, so this looks like free text or a "
             f"measurement. Set `label` to a column with at most {limits.CLASSES.most} classes.",
         )
-    rare = np.flatnonzero((sizes <= 2) & (sizes < 0.01 * sizes.sum()))
-    problem = f"is a class that hardly occurs{f', as are {len(rare) - 1} more' * (len(rare) > 1)}."
-    doubts = [
-        refusal(p, f"{problem} If it is a slip, correct it or list it in `missing`.")
-        for p in rare[:1]
-    ]
-    dashes = [
-        refusal(p, "is read as a class. If it means none, list it in `missing`.")
-        for p, n in enumerate(found.names)
-        if n == "-" and "+" not in found.names
-    ]
-    return found.names, given, [*map(str, doubts + dashes)]
+    for spelling, (text, place) in enumerate(zip(column.spellings, places, strict=True)):
+        if text.startswith(('{"', "[{", '["')):
+            raise column.refusal(
+                spelling, "holds several answers. Make a column with one in each row."
+            )
+        if (
+            place != UNKNOWN
+            and text != found.names[place]
+            and _CODE.fullmatch(text)
+            and _CODE.fullmatch(found.names[place])
+        ):
+            raise column.refusal(
+                spelling,
+                f"is the same number as {found.names[place]!r}. Spell them alike, or if they are "
+                "two codes, list all in `classes`.",
+            )
+    return found.names, places
 
 
 def _once_each(
@@ -156,6 +192,7 @@ def read_answer_key(
     table: Table, item: Key | None, label: Key | None, crowd: Names, is_closed: bool
 ) -> ReadTruth:
     """The right answers to some of a crowd's items. If `is_closed`, it has all the classes."""
+    label = names.headed(table, words.VERDICT) if label is None else label
     item, label = name_and_value(
         table,
         item=(item, words.ITEM | words.EXPORTED_ITEM),
@@ -166,6 +203,7 @@ def read_answer_key(
     rows = np.flatnonzero(given != UNKNOWN)
     named, codes = _named(table, item, "item", rows)
     places = pd.Index(crowd.items, dtype=object).get_indexer(pd.Index(named, dtype=object))
+    places[places == UNKNOWN] = _loosely(np.array(named, object)[places == UNKNOWN], crowd.items)
     items = places[codes]
     if not (is_met := items != UNKNOWN).any():
         examples = f"{listing(map(repr, named), 2) or 'no answers'}, and the crowd "
@@ -196,6 +234,15 @@ def read_answer_key(
     known = int((answers != UNKNOWN).sum())
     read = f"{table.name}: read the answers to {known:,} of the {counted(len(answers), 'item')}."
     return ReadTruth([read, *table.notes], warnings, answers, classes)
+
+
+def _loosely(wanted: Array, items: Sequence[str]) -> list[int]:
+    """The places of names that another program spelt otherwise: 7 or 7.0 for 007, or Q1 for q1."""
+    places: dict[str, int] = {}
+    for place, name in enumerate(items if len(wanted) else ()):
+        key = names.plain_name(name)
+        places[key] = UNKNOWN if key in places else place
+    return [places.get(names.plain_name(name), UNKNOWN) for name in wanted]
 
 
 def _unused(table: Table, added: list[str], is_answer: Array, crowd: Names) -> list[str]:

@@ -20,7 +20,11 @@ def columns_of(table: Table, item: Key | None, labeler: Key | None, label: Key |
     answers: list[str] = []
     if {"hitid", "workerid"} <= titles.keys():
         usual = titles["hitid"], titles["workerid"]
-        answers = [title for folded, title in titles.items() if folded.startswith("answer.")]
+        answers = [
+            title
+            for folded, title in titles.items()
+            if folded.startswith("answer.") and table[title].spellings
+        ]
     elif titles.keys() >= LABEL_STUDIO:
         usual = titles["id"], titles["annotator"]
         others = [title for folded, title in titles.items() if folded not in BOOKKEEPING]
@@ -29,7 +33,7 @@ def columns_of(table: Table, item: Key | None, labeler: Key | None, label: Key |
     else:
         usual = names.headed(table, words.ITEM), names.headed(table, words.LABELER)  # type: ignore[assignment]
     headed = names.headed(table, words.LABEL | words.CHOICE, but=serials(table))
-    found = *usual, answers[0] if len(answers) == 1 else headed
+    found = *usual, headed or (answers[0] if len(answers) == 1 else None)
     keys = dict(zip(("item", "labeler", "label"), (item, labeler, label), strict=True))
     chosen = {
         key: own if own is not None else at
@@ -38,9 +42,9 @@ def columns_of(table: Table, item: Key | None, labeler: Key | None, label: Key |
     if lacking := [f"`{key}`" for key, column in chosen.items() if column is None]:
         among = answers if answers and lacking == ["`label`"] else table.columns
         raise InputError(
-            f"{table.name}: cannot tell which column holds the {' or the '.join(lacking)} "
-            f"({listing(among)}). The table needs a row for each label. "
-            f"Set {' and '.join(lacking)}."
+            f"{table.name}: cannot tell which column holds the {' or '.join(lacking)} "
+            f"({listing(among)}). Name it by that key. The table needs a row for each label; "
+            "pandas.melt makes one from a column for each labeler or class."
         )
     return names.different_columns(table, **{k: c for k, c in chosen.items() if c is not None})
 

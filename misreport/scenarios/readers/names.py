@@ -50,11 +50,15 @@ def unique_names(table: Table, title: str, noun: str) -> list[str]:
     return names
 
 
+def plain_name(name: str) -> str:
+    return _IDLE_ZEROS.sub("", words.fold(name))
+
+
 def lookalikes(table: Table, names: list[str], noun: str) -> list[str]:
     """Names stay as typed, as codes may differ so little. Ann and ann, or 7 and 07, warn."""
     seen: dict[str, str] = {}
     for name in names:
-        if (first := seen.setdefault(_IDLE_ZEROS.sub("", words.fold(name)), name)) != name:
+        if (first := seen.setdefault(plain_name(name), name)) != name:
             return [
                 f"{table.name}: {first!r} and {name!r} count as two {noun}s. "
                 "If they are one, spell them alike."
