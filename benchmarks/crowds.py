@@ -63,7 +63,7 @@ def measure() -> list[Figure]:
     with warnings.catch_warnings(action="ignore"):
         labels = DawidSkene().fit_predict(answers)
     theirs, right = time.perf_counter() - began, labels[truth["task"]].to_numpy() == truth["truth"]
-    small, large = _alone(LABELS // 2), _alone(5 * LABELS)
+    small, large = (min(_alone(size) for _ in range(3)) for size in (LABELS // 2, 5 * LABELS))
     return [
         Figure(
             f"A `run` of Dawid–Skene on {LABELS:,} labels from a DataFrame: speed-up",

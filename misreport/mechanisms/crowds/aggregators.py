@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from misreport.arrays import Array
+from misreport.arrays import Array, chunks
 from misreport.mechanisms.crowds.aggregator import Aggregator, normalised, pinned
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
 from misreport.ranges import Few, Positive
@@ -57,14 +57,16 @@ class DawidSkene(Aggregator):
         counts = (labels.indicator.T @ beliefs).reshape(labelers, classes, classes)
         prior = normalised(np.ones(len(beliefs)) @ beliefs + self.smoothing)
         logs = labels.indicator @ np.log(self.confusions(counts)).reshape(-1, classes)
-        # NumPy is slow along a short last axis, so the classes go first for a while.
-        logs = np.ascontiguousarray(logs.T) + np.log(prior)[:, None]
         # Left free, a rare class would grow into a home for every item that is disputed.
-        logs[labels.unsupported] -= 1e3
-        peaks = logs.max(axis=0)
-        weights = np.exp(np.subtract(logs, peaks, out=logs), out=logs)
-        sums = weights.sum(axis=0)
-        return np.ascontiguousarray((weights / sums).T), float(np.log(sums).sum() + peaks.sum())
+        logs.T[labels.unsupported] -= 1e3
+        fit = 0.0
+        # NumPy is slow along a short last axis, so blocks that fit the cache are turned for it.
+        for rows in chunks(len(logs), classes, cells=40_000):
+            block = np.add(logs[rows].T, np.log(prior)[:, None], order="C")
+            peaks = block.max(axis=0)
+            sums = np.exp(np.subtract(block, peaks, out=block), out=block).sum(axis=0)
+            logs[rows], fit = (block / sums).T, fit + np.log(sums).sum() + peaks.sum()
+        return logs, float(fit)
 
     def confusions(self, counts: Array) -> Array:
         """By labeler, label and true class: the chance of that label, from its count."""
