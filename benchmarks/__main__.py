@@ -8,11 +8,13 @@ from concurrent.futures import ProcessPoolExecutor
 from benchmarks.harness import SkippedError, measured
 
 SUITES = (
+    
     "engine",
     "footprint",
     "solvers",
     "peer",
     "remedies",
+    "pairs",
     "concepts",
     "training",
     "crowds",

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from misreport.scenarios.loading import load
     from misreport.scenarios.schema import Group, Scenario
     from misreport.sim.building import build_model
+    from misreport.sim.environments import gym_env, parallel_env
+    from misreport.sim.environments.spaces import ReporterSpaces
     from misreport.sim.experiments.compare import compare
     from misreport.sim.experiments.one_shot import audit, disclose, remedy, solve, to_efg
     from misreport.sim.experiments.run import run
@@ -60,6 +62,8 @@ _HOMES = {
     "scenarios.loading": ("load",),
     "scenarios.schema": ("Group", "Scenario"),
     "sim.building": ("build_model",),
+    "sim.environments": ("gym_env", "parallel_env"),
+    "sim.environments.spaces": ("ReporterSpaces",),
     "sim.experiments.compare": ("compare",),
     "sim.experiments.one_shot": ("audit", "disclose", "remedy", "solve", "to_efg"),
     "sim.experiments.run": ("run",),
@@ -92,6 +96,7 @@ __all__ = [
     "Pool",
     "Reporter",
     "ReporterPolicy",
+    "ReporterSpaces",
     "ReportingGame",
     "ReportingModel",
     "Result",
@@ -112,7 +117,9 @@ __all__ = [
     "compare",
     "disclose",
     "figures",
+    "gym_env",
     "load",
+    "parallel_env",
     "read",
     "remedy",
     "report",

@@ -106,6 +106,9 @@ class ReportingGame(Named):
     display: ClassVar[Any] = deferred("misreport.views.display:Display")
     dashboard: ClassVar[Any] = deferred("misreport.views.dashboard.controls:Controls")
 
+    # For environments: a `ReporterSpaces` class, and then a `LearnerSpaces` if there are learners.
+    spaces: ClassVar[Any] = None
+
     # In place of a comparison of the usual arms, where those would be too many to read.
     stress_test: ClassVar[Command | None] = None
     solve: ClassVar[Command | None] = None

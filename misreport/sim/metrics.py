@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 MISSING = "–"
@@ -21,7 +21,8 @@ class Metric:
     is_regret: bool = False  # it is a gain that was found, and needs `record.regret`
     worst_case: bool = False  # it is summed up by its largest value, not by its mean
     applies: Callable[[Mapping[str, Any]], Any] | None = None  # shown only if true of all metrics
-    reference: tuple[str, str] | None = None  # a sweep's column of its theory, and that line's name
+    # A sweep's columns of its theory, each with the name of its line.
+    references: Mapping[str, str] = field(default_factory=dict, hash=False)
 
     @property
     def in_words(self) -> str:

@@ -76,15 +76,27 @@ class ReportingModel(Reporting, mesa.Model):
     def step(self) -> None:
         """Play one round."""
         with located(self):
-            try:
-                self.begin_round()
-                self.observations = self.observe_round()
-                reports = self.decide_round(self.observations)
-                self.metrics = {"round": self.round}
-                self.resolve_round(reports)
-            finally:
-                self._in_round = False
-            self.end_round()
+            self.open_round()
+            self.close_round()
+
+    def open_round(self) -> None:
+        """The round up to where the players decide. An environment waits here for its actions."""
+        try:
+            self.begin_round()
+            self.observations = self.observe_round()
+        except BaseException:
+            self._in_round = False
+            raise
+
+    def close_round(self) -> None:
+        """The rest of it."""
+        try:
+            reports = self.decide_round(self.observations)
+            self.metrics = {"round": self.round}
+            self.resolve_round(reports)
+        finally:
+            self._in_round = False
+        self.end_round()
 
     def begin_round(self) -> None:
         """Agents copy one another on last round's utilities, and then the round's events happen."""

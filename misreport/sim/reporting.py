@@ -85,7 +85,7 @@ class Reporting:
         return {}
 
     def references(self) -> dict[str, float]:
-        """What theory predicts, for a sweep's table. See `Metric.reference`."""
+        """What theory predicts, for a sweep's table. See `Metric.references`."""
         return {}
 
     def files(self) -> dict[str, bytes]:

@@ -1,5 +1,7 @@
 """What each learner policy of the signaling game does."""
 
+import math
+
 import pytest
 
 import misreport
@@ -64,3 +66,21 @@ class TestQLearning:
             "round == 60"
         )
         assert ("action 2" in set(late["action"])) == is_fooled
+
+
+class TestSoftmax:
+    @pytest.mark.parametrize(
+        ("rate", "temperature", "decay", "learns"),
+        [(0.5, 0.1, 0, True), (0, 0.1, 0, False), (0.5, 100.0, 0, False), (0.5, 100.0, 0.5, True)],
+    )
+    def test_it_finds_the_best_actions_once_it_is_cool(self, rate, temperature, decay, learns):
+        result = played("softmax", rate=rate, temperature=temperature, decay=decay)
+        assert (result.rounds["learner_utility"][-10:].mean() > 1.1) == learns
+
+    @pytest.mark.parametrize("practice", [0, 9])
+    def test_it_cools_with_each_episode_of_practice(self, practice):
+        learners = [{"policy": "softmax", "options": {"decay": 0.1, "practice": practice}}]
+        model = misreport.build_model(signaling(LOAN, "softmax", learners))
+        model.step()
+        cooled = 0.1 * math.exp(-0.1 * (1 + practice))
+        assert model.learner.policy.tables.temperature == pytest.approx(cooled)

@@ -1,5 +1,6 @@
 """What each user policy of the signaling game does."""
 
+import numpy as np
 import pytest
 
 import misreport
@@ -81,3 +82,18 @@ class TestQLearning:
             signaling(payoffs, users, "credulous", rounds=120, events=events)
         ).rounds
         assert (rounds["user_regret"].iloc[-1] == 0) == moves_on
+
+
+class TestSoftmax:
+    @pytest.mark.parametrize(("temperature", "decay"), [(1.0, 0), (3.0, 0), (3.0, 0.1)])
+    def test_its_chances_follow_the_payoffs_at_its_temperature(self, temperature, decay):
+        shares = sent("softmax", rounds=150, rate=1.0, temperature=temperature, decay=decay)
+        weights = np.exp(np.array(LOAN["user"][2]) / temperature)
+        expected = [0, 0, 1] if decay else weights / weights.sum()
+        assert shares.loc[2].reindex(range(3), fill_value=0).tolist() == pytest.approx(
+            expected, abs=0.04
+        )
+
+    @pytest.mark.parametrize(("rate", "best"), [(0, 1 / 3), (0.5, 1)])
+    def test_it_learns_only_with_a_rate(self, rate, best):
+        assert sent("softmax", rate=rate).loc[2, 2] == pytest.approx(best, abs=0.15)

@@ -38,7 +38,10 @@ COMMANDS = ("run", "run", "solve", "audit", "compare", "remedy")
 FEATURES = {"x": [0.1, 0.5, 0.9], "text": ["a b", "b c", "c"]}
 PLANE = {"support": [[0, 0], [1, 0], [0.5, 1]], "probs": [0.25, 0.25, 0.5]}
 STARTS = {
-    **{name: tomllib.loads(text) for name, text in bundled().items() if "-by-" not in name},
+    **{name: tomllib.loads(text) for name, text in bundled().items() if "[sweep]" not in text},
+    "pairs": signaling(
+        users="softmax", learners=[{"policy": "softmax", "options": {"practice": 3, "decay": 0.1}}]
+    ),
     "noisy": talk(
         prior=PLANE, bias=[0.1, 0], noise=0.2, tolerance=0.01, events=[{"round": 2, "noise": 0.1}]
     ),

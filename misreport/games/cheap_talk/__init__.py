@@ -58,6 +58,7 @@ class CheapTalk(ReportingGame):
     findings = deferred(f"{__name__}.findings:TalkFindings")
     display = deferred(f"{__name__}.figures:TalkDisplay")
     dashboard = deferred(f"{__name__}.controls:TalkControls")
+    spaces = deferred(f"{__name__}.spaces:SPACES")
     solve = deferred(f"{__name__}.solve:SOLVE")
     audit = deferred(f"{__name__}.audit:AUDIT")
     remedy = deferred(f"{__name__}.remedy:REMEDY")

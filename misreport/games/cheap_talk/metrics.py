@@ -18,7 +18,7 @@ METRICS = {
         "% of variance",
         "The share of the loss from ignoring reports that the learner avoids.",
         1,
-        reference=("solver_information", "the solver's equilibrium"),
+        references={"solver_information": "the solver's equilibrium"},
     ),
     "approval_rate": Metric(
         "Approval rate", "% of rows", "Rows, unseen in training, that get the positive class."

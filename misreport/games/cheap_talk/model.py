@@ -36,13 +36,17 @@ class TalkModel(TalkReporting, ReportingModel):
     rules: dict[Learner, Rule]
 
     def observe_round(self) -> list[Observation]:
-        """Nature draws the types, learners announce their rules, and users are matched to them."""
-        truth = self.columns["truth"] = self._draw_types()
-        self.rules = {learner: learner.announce(self.game) for learner in self.learners}
-        self._matcher.serve([learner.number for learner in self.rules])
+        """Nature draws the types, users are matched to learners, and those announce their rules."""
+        self.columns["truth"] = self._draw_types()
+        self._matcher.serve([learner.number for learner in self.learners])
         self._matcher.match(self.streams.matching)
         self.columns["learner"] = self._matcher.learner_of
-        return list(self._observations(truth))
+        return self.announce_round()
+
+    def announce_round(self) -> list[Observation]:
+        """The learners' part of observing. An environment repeats it once they have acted."""
+        self.rules = {learner: learner.announce(self.game) for learner in self.learners}
+        return list(self._observations(self.columns["truth"]))
 
     def resolve_round(self, reports: Array) -> None:
         """The channel carries the reports, and each learner responds to what it hears."""

@@ -33,6 +33,7 @@ class CommitteeGame(ReportingGame):
     model = deferred(f"{__name__}.model:CommitteeModel")
     findings = deferred(f"{__name__}.findings:CommitteeFindings")
     dashboard = deferred(f"{__name__}.controls:CommitteeControls")
+    spaces = deferred(f"{__name__}.spaces:SPACES")
     solve = deferred(f"{__name__}.solve:SOLVE")
     audit = deferred(f"{__name__}.audit:AUDIT")
 

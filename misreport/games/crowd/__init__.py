@@ -29,6 +29,7 @@ class Crowd(ReportingGame):
     display = deferred(f"{__name__}.figures:CrowdDisplay")
     dashboard = deferred(f"{__name__}.controls:CrowdControls")
     stress_test = deferred(f"{__name__}.stress:STRESS_TEST")
+    spaces = deferred(f"{__name__}.spaces:SPACES")
     solve = deferred(f"{__name__}.solve:SOLVE")
     audit = deferred(f"{__name__}.audit:AUDIT")
 

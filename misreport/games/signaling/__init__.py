@@ -1,10 +1,11 @@
 """Signaling: any finite types, messages, actions and payoffs, between users and one learner."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 from misreport.agents.policies.remedies import unremedied
 from misreport.game import Changes, Focus, Pairings, ReportingGame, Role, deferred
-from misreport.games.signaling.metrics import METRICS
+from misreport.games.signaling.metrics import METRICS, OF_PAIRS
 from misreport.games.signaling.policies import SignalingLearnerPolicy
 from misreport.games.signaling.schema import SignalingScenario
 
@@ -47,10 +48,16 @@ class Signaling(ReportingGame):
     findings = deferred(f"{__name__}.findings:SignalingFindings")
     display = deferred(f"{__name__}.figures:SignalingDisplay")
     dashboard = deferred(f"{__name__}.controls:SignalingControls")
+    spaces = deferred(f"{__name__}.spaces:SPACES")
     solve = deferred(f"{__name__}.solve:SOLVE")
     audit = deferred(f"{__name__}.audit:AUDIT")
     remedy = deferred(f"{__name__}.remedy:REMEDY")
     to_efg = deferred(f"{__name__}.solve:to_efg")
+
+    def focus_for(self, measured: Collection[str]) -> Focus:
+        if "learned_information" not in measured:
+            return self.focus
+        return replace(self.focus, sweep=[*OF_PAIRS], rounds=[*OF_PAIRS, "user_regret"])
 
     def usual_arms(self, scenario: SignalingScenario) -> Mapping[str, Changes]:
         """Where there is no pure equilibrium, the strategic players learn."""

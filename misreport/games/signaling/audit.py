@@ -11,7 +11,7 @@ from misreport.game import Command
 from misreport.games.signaling.audit_findings import findings, panels
 from misreport.games.signaling.model import SignalingModel
 from misreport.games.signaling.policies import SignalingView
-from misreport.mechanisms.signaling.rules import CheckingRule
+from misreport.mechanisms.signaling.rules import CheckingRule, PairedRule
 from misreport.scenarios.schema import Scenario
 from misreport.sim.building import opened
 from misreport.sim.recorder import RoundLog
@@ -30,6 +30,11 @@ def audit(scenario: Scenario, coalition: int, progress: Progress | None) -> Answ
     with opened(scenario) as model:
         tick = None if progress is None else lambda: progress(model.round, scenario.rounds)
         play(model, RoundLog(), after_round=tick)
+        if isinstance(model.rule, PairedRule):
+            raise InputError(
+                "audit needs one rule for all users, and a softmax learner has one for each. "
+                "`run` records every user's regret."
+            )
         members = {name: model.groups.members(name) for name in model.groups.names}
         played = {name: _play_of(model, agents) for name, agents in members.items() if len(agents)}
         shares = {name: len(members[name]) / len(model.groups.of) for name in played}

@@ -8,6 +8,7 @@ from misreport.sim.findings import Details, Findings, who_gains
 from misreport.sim.metrics import brief, known, percent
 from misreport.sim.remedies import REMEDY_ARM, remedy_named, remedy_played
 from misreport.sim.summaries import ComparisonSummary, RunSummary
+from misreport.sim.sweeps.table import SweepTable
 
 
 def utilities(means: Mapping[str, Any], players: Mapping[str, str]) -> str:
@@ -37,7 +38,22 @@ class SignalingFindings(Findings):
             findings.append(
                 f"{honest}, and the learner gets {percent(share)} of the truth's worth."
             )
+        if known(means.get("learned_information")):
+            findings[-1] = (
+                "Each user has a learner of its own, and such a pair makes up its own meanings for "
+                f"the messages. They get {percent(means['learned_information'])} of the truth's "
+                f"worth; {percent(means['near_best'])} are near the best equilibrium, and "
+                f"{percent(means['near_second_best'])} near the second best."
+            )
         return findings + [self.regret(means[n], run) for n in means.keys() & {"user_regret"}]
+
+    def sweep(self, table: SweepTable) -> list[str]:
+        if table.main != "learned_information":
+            return super().sweep(table)
+        best, second = table.means("near_best"), table.means("near_second_best")
+        sides = {point: 1 if best[point] + second[point] > 0.5 else -1 for point in best}
+        words = {1: "most end near the best or second-best equilibrium", -1: "most end elsewhere"}
+        return [*super().sweep(table), f"Of the pairs, {table.verdicts(sides, words)}."]
 
     def usual_arms(self, comparison: ComparisonSummary, details: Details) -> list[str]:
         arms, players, label = comparison.by_name, details["players"], comparison.label

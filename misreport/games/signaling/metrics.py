@@ -2,6 +2,33 @@
 
 from misreport.sim.metrics import Metric
 
+NEAR = 0.02  # in information, between a pair and an equilibrium
+EQUILIBRIA = {
+    "best_information": "the best equilibrium",
+    "second_best_information": "the second best",
+    "babbling_information": "babbling",
+}
+OF_PAIRS = {
+    "learned_information": Metric(
+        "Learned information",
+        "% of its worth",
+        "The information that a pair's chances give exactly, with no error from one round's draws.",
+        1,
+        references=EQUILIBRIA,
+    ),
+    "near_best": Metric(
+        "Near the best",
+        "% of pairs",
+        "Pairs whose information is within 2 points of the learner's best pure equilibrium's.",
+        subject="The share near the best equilibrium",
+    ),
+    "near_second_best": Metric(
+        "Near the second best",
+        "% of pairs",
+        "Other pairs whose information is within 2 points of the next best equilibrium's.",
+        subject="The share near the second best",
+    ),
+}
 METRICS = {
     "learner_utility": Metric(
         "Learner utility", "payoff", "Its mean payoff, less the cost of any checks.", 1
@@ -21,4 +48,5 @@ METRICS = {
     "user_regret": Metric(
         "User regret", "payoff", "What a user would gain by its best message; 0 is stable.", -1
     ),
+    **OF_PAIRS,
 }

@@ -6,15 +6,19 @@ from typing import Any
 import numpy as np
 
 from misreport import limits
+from misreport.agents.policies.base import View
 from misreport.agents.roster import Cohort
+from misreport.agents.turnover import Turnover
 from misreport.arrays import Array, drawn_from
 from misreport.errors import InputError, blame
+from misreport.games.signaling.pairs import LearnersSoftmax
 from misreport.games.signaling.payoffs import game_and_notes
 from misreport.games.signaling.players import SignalingLearner, SignalingUser
 from misreport.games.signaling.policies import SignalingView
 from misreport.games.signaling.reporting import SignalingReporting, information
 from misreport.mechanisms.signaling.rules import CheckingRule
-from misreport.scenarios.schema import group_names
+from misreport.mechanisms.signaling.softmax import practise
+from misreport.scenarios.schema import Feedback, group_names
 from misreport.sim.lessons import Lesson
 from misreport.sim.model import Observation, ReportingModel
 
@@ -27,7 +31,13 @@ class SignalingModel(SignalingReporting, ReportingModel):
         """Nature draws the types, and the learner announces its rule."""
         if self.setting.redraw is not False:
             self.columns["truth"] = np.empty(0, int)
-        truth = self.fill("truth", self._types)
+        self.fill("truth", self._types)
+        self._practise()
+        return self.announce_round()
+
+    def announce_round(self) -> list[Observation]:
+        """The learner's part of observing. An environment repeats it once the learner has acted."""
+        truth = self.columns["truth"]
         self.rule = rule = self.learner.announce(self.game)
         rng = self.streams.policies
         return self.show(lambda agents: SignalingView(agents, truth[agents], rule, self.game, rng))
@@ -36,12 +46,13 @@ class SignalingModel(SignalingReporting, ReportingModel):
         """The rule's coins choose the actions, and whom to check."""
         game, rule, truth, sent = self.game, self.rule, self.columns["truth"], reports.astype(int)
         coins = self.streams.sampling.random((2, len(sent)))
-        actions, checked = self._drawn(rule.chances, sent, coins[0]), np.zeros(len(sent), bool)
+        users, checked = np.arange(len(sent)), np.zeros(len(sent), bool)
+        actions = rule.chosen(users, sent, coins[0])
         costs, honest = rule.costs[truth, sent], sent == rule.honest[truth]
         fines = fees = 0.0
         if isinstance(rule, CheckingRule):
             seen = coins[1] < rule.checks[sent]
-            actions = np.where(seen, self._drawn(rule.when_checked, truth, coins[0]), actions)
+            actions = np.where(seen, drawn_from(rule.when_checked[truth], coins[0]), actions)
             if rule.price is not None:
                 checked, fines = seen, rule.price.fine * (seen & ~honest)
                 fees = rule.price.cost * float(seen.mean())
@@ -66,17 +77,25 @@ class SignalingModel(SignalingReporting, ReportingModel):
         levels = self.game.probs.cumsum()
         return levels.searchsorted(self.streams.nature.random(len(agents)) * levels[-1], "right")
 
-    def _drawn(self, chances: Array, rows: Array, coins: Array) -> Array:
-        is_sure = not self.rule.is_random
-        return chances.argmax(axis=1)[rows] if is_sure else drawn_from(chances[rows], coins)
+    def _practise(self) -> None:
+        if not (isinstance(policy := self.learner.policy, LearnersSoftmax) and policy.practice):
+            return
+        if (pairs := self.pairs) is None or self.setting.feedback != Feedback():
+            raise InputError(
+                "`practice` needs every user to play softmax, with the same options and with no "
+                "`feedback`. Change those, or set it to 0."
+            )
+        practise(self.game, *pairs, policy.practice, self.streams.policies)
 
     def _measure(self, costs: Array, checked: Array) -> None:
         if self.game.costs.any():
             self.metrics["message_cost"] = float(costs.mean())
         if self.game.checks:
             self.metrics["check_rate"] = float(checked.mean())
+        self.metrics.update(self.pair_metrics())
         if self.setting.record.regret:
-            regrets = self.rule.regrets[self.columns["truth"], self.columns["report"]]
+            places = self.rule.places(np.arange(len(costs)), self.columns["truth"])
+            regrets = self.rule.regrets[places, self.columns["report"]]
             self.columns["regret"], self.metrics["user_regret"] = regrets, float(regrets.mean())
 
     def ask(self, cohort: Cohort[Any], view: Any, honest: Array, gaps: bool = False) -> Array:
@@ -93,9 +112,17 @@ class SignalingModel(SignalingReporting, ReportingModel):
 
     def lessons(self) -> Iterator[Lesson]:
         yield from super().lessons()
-        if self.learner.policy.learns:
-            seen = tuple(self.columns[name] for name in ("report", "action", "truth"))
-            yield Lesson(self.learner.policy.learn, self.game, seen)
+        heard, actions, truth = (self.columns[name] for name in ("report", "action", "truth"))
+        if isinstance(policy := self.learner.policy, LearnersSoftmax):
+            seen = heard, actions, self.game.learner[truth, actions]
+            yield Lesson(policy.learn_by_user, View(np.arange(len(heard))), seen)
+        elif policy.learns:
+            yield Lesson(policy.learn, self.game, (heard, actions, truth))
+
+    def follow(self, turnover: Turnover) -> None:
+        super().follow(turnover)
+        if isinstance(policy := self.learner.policy, LearnersSoftmax):
+            policy.resize(turnover.kept, turnover.added, self.streams.policies)
 
     @property
     def adapts(self) -> bool:
@@ -113,6 +140,7 @@ class SignalingModel(SignalingReporting, ReportingModel):
         super().populate()
         (keys,), (name,) = self.setting.learners, group_names("learners", self.setting.learners)
         self.learner = SignalingLearner(self, name, keys.policy, keys.options)
+        self.starts_in_pairs = self.pairs is not None
 
     def _check_state(self, users: int) -> None:
         """A policy or a lottery may need a row of the game's tables for each user."""

@@ -31,7 +31,9 @@ class SignalingLearner(Player):
 
     def adopt(self, policy: Any, options: Mapping[str, Any] | None = None) -> None:
         rng = self.model.streams.policies
-        self._policy = ready(SignalingLearnerPolicy, policy, options, 1, rng)
+        self._policy = ready(
+            SignalingLearnerPolicy, policy, options, len(self.model.groups.of), rng
+        )
 
     @property
     def policy(self) -> SignalingLearnerPolicy:

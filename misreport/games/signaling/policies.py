@@ -24,6 +24,11 @@ class SignalingView(View):
     game: SignalingGame
     rng: np.random.Generator
 
+    @property
+    def places(self) -> Array:
+        """Each user's row in the rule's `payoffs`, `regrets` and `best_messages`."""
+        return self.rule.places(self.agents, self.truth)
+
 
 class SignalingUserPolicy(ReporterPolicy):
     noun = "signaling user policy"
@@ -87,7 +92,7 @@ class BestResponse(SignalingUserPolicy):
     name = "best-response"
 
     def report(self, view: SignalingView) -> Array:
-        return view.rule.best_messages[view.truth]
+        return view.rule.best_messages[view.places]
 
 
 class UsersEquilibrium(SignalingUserPolicy):
@@ -115,19 +120,19 @@ class Hedge(SignalingUserPolicy):
         self.discount, self.eagerness = discount, eagerness
 
     def reset(self, count: int, rng: np.random.Generator) -> None:
-        # Past rules are public, so every user would keep this same table, by type and message.
+        # Past rules are public, so all who meet one rule would keep this same table.
         self.losses: Array = np.zeros((0, 0))
 
     def resize(self, kept: Array, added: int, rng: np.random.Generator) -> None:
         """Nothing is kept by user."""
 
     def report(self, view: SignalingView) -> Array:
-        if self.losses.shape != view.rule.costs.shape:
-            self.losses = np.zeros(view.rule.costs.shape)
-        return exponential_weights(self.losses[view.truth], self.eagerness, view.rng)
+        if self.losses.shape != view.rule.payoffs.shape:
+            self.losses = np.zeros(view.rule.payoffs.shape)
+        return exponential_weights(self.losses[view.places], self.eagerness, view.rng)
 
     def learn(self, view: SignalingView, reports: Array, utilities: Array) -> None:
-        if self.losses.shape == view.rule.costs.shape:
+        if self.losses.shape == view.rule.payoffs.shape:
             stakes = np.ptp(view.game.user, axis=1).max() or 1.0
             self.losses = self.discount * self.losses + view.rule.regrets / stakes
 

@@ -1,15 +1,19 @@
 """What a model of signaling tells its results."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from misreport.arrays import TIE, Array, mean_of
+from misreport.games.signaling.metrics import EQUILIBRIA, NEAR, OF_PAIRS
+from misreport.games.signaling.pairs import LearnersSoftmax, UsersSoftmax
 from misreport.games.signaling.players import SignalingLearner
 from misreport.games.signaling.schema import SignalingScenario
 from misreport.mechanisms.signaling.game import SignalingGame
 from misreport.mechanisms.signaling.rules import SignalingRule
+from misreport.mechanisms.signaling.softmax import SoftmaxTables, learner_utilities
 from misreport.scenarios.groups import Groups
 from misreport.sim.remedies import players_of
 from misreport.sim.reporting import Reporting, Rounds
@@ -25,14 +29,55 @@ class SignalingReporting(Reporting):
     rule: SignalingRule
     learner: SignalingLearner
     notes: list[str]
+    starts_in_pairs: bool
 
     def measured(self) -> list[str]:
         optional = {
             "message_cost": self.game.costs.any(),
             "check_rate": self.game.checks,
             "user_regret": self.setting.record.regret,
+            **dict.fromkeys(OF_PAIRS, self.starts_in_pairs),
         }
         return [name for name in self.setting.definition.metrics if optional.get(name, True)]
+
+    @property
+    def pairs(self) -> tuple[SoftmaxTables, SoftmaxTables] | None:
+        """The users' tables and the learner's, if everyone plays softmax."""
+        (first, *others), policy = self.reporters.roster.cohorts, self.learner.policy
+        if others or not isinstance(first.policy, UsersSoftmax):
+            return None
+        if not isinstance(policy, LearnersSoftmax):
+            return None
+        users = first.policy.tables_for(self.game, len(self.game.messages))
+        return users, policy.tables_for(self.game)
+
+    def pair_metrics(self) -> dict[str, float]:
+        """Exact, from each pair's chances. They are NaN once anyone has another policy."""
+        if not self.starts_in_pairs:
+            return {}
+        if (pairs := self.pairs) is None:
+            return dict.fromkeys(OF_PAIRS, np.nan)
+        shares = self._information(learner_utilities(self.game, *(t.chances() for t in pairs)))
+        best, second = (np.abs(shares - level) <= NEAR for level in self._levels)
+        means = (float(each.mean()) for each in (shares, best, second & ~best))
+        return dict(zip(OF_PAIRS, means, strict=True))
+
+    def _information(self, utilities: Array) -> Array:
+        game = self.game
+        blind, informed = (game.utilities(a)[0] for a in (game.blind_action, game.informed_actions))
+        return (utilities - blind) / (informed - blind if informed > blind else np.nan)
+
+    @cached_property
+    def _levels(self) -> list[float]:
+        """The information of the learner's best pure equilibrium and of the next; NaN if none."""
+        utilities = np.array([each.utilities[0] for each in self.game.equilibria.listed[0]])
+        levels = np.unique(self._information(utilities).round(9) + 0.0)[::-1]
+        return [*levels.tolist(), np.nan, np.nan][:2]
+
+    def references(self) -> dict[str, float]:
+        if not self.starts_in_pairs:
+            return {}
+        return dict(zip(EQUILIBRIA, (*self._levels, 0.0), strict=True))
 
     def records(self, vectors: bool) -> dict[str, Array | Groups]:
         game, columns = self.game, self.columns
@@ -46,6 +91,7 @@ class SignalingReporting(Reporting):
     def remarks(self) -> Remarks:
         playing = [*map(str, self.reporters.roster.policies), str(self.learner.policy)]
         is_unsure = "equilibrium" in playing and not self.game.equilibria.best[1]
+        is_unsure |= self.starts_in_pairs and not self.game.equilibria.listed[1]
         doubt = "The search for equilibria was cut short, so a better one may exist."
         return Remarks(self.notes, [doubt] * is_unsure) + super().remarks()
 

@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from misreport import limits
 from misreport.errors import InputError, blame, counted
+from misreport.games.signaling import pairs  # noqa: F401  (its policies go by name)
 from misreport.games.signaling.generators import PayoffGenerator
 from misreport.games.signaling.policies import SignalingLearnerPolicy, SignalingUserPolicy
 from misreport.ranges import Count, NonNegative, Number, Share, Whole

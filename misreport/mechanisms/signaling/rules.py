@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from misreport.arrays import Array, read_only
+from misreport.arrays import Array, drawn_from, read_only
 from misreport.errors import InputError
 from misreport.guards import Guarded, protect
 from misreport.mechanisms.remedies import Checks
@@ -55,6 +55,16 @@ class SignalingRule(Guarded):
     def messages(self) -> list[str]:
         return list(self.game.messages)
 
+    def places(self, users: Array, types: Array) -> Array:
+        """These users' rows in `payoffs`, `regrets` and `best_messages`."""
+        return types
+
+    def chosen(self, users: Array, messages: Array, coins: Array) -> Array:
+        """The action after each of these users' messages, given a coin from 0 to 1."""
+        if self.is_random:
+            return drawn_from(self.chances[messages], coins)
+        return self.chances.argmax(axis=1)[messages]
+
     @cached_property
     def payoffs(self) -> Array:
         """What each type can expect from each message."""
@@ -91,6 +101,33 @@ class SignalingRule(Guarded):
         types = np.arange(len(sent))
         learner = (self.outcomes(types, sent) * game.learner).sum(axis=1)
         return float(game.probs @ learner), float(game.probs @ self.payoffs[types, sent])
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PairedRule(SignalingRule):
+    """Each user meets a rule of its own, `by_user[u]`, and `chances` is their mean."""
+
+    by_user: Array
+
+    def places(self, users: Array, types: Array) -> Array:
+        return users * len(self.game.types) + types
+
+    def chosen(self, users: Array, messages: Array, coins: Array) -> Array:
+        return drawn_from(self.by_user[users, messages], coins)
+
+    @cached_property
+    def payoffs(self) -> Array:
+        each = self.game.user @ self.by_user.transpose(0, 2, 1) - self.costs
+        return read_only(each.reshape(-1, each.shape[2]))
+
+    @cached_property
+    def best_messages(self) -> Array:
+        return read_only(self.payoffs.argmax(axis=1))
+
+    @cached_property
+    def regrets(self) -> Array:
+        regrets = self.payoffs.max(axis=1, keepdims=True) - self.payoffs
+        return read_only(regrets * (regrets > self.game.user_dust.max()))
 
 
 @dataclass(frozen=True, eq=False)

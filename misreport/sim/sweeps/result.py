@@ -75,7 +75,7 @@ def _table(plan: Plan, outcomes: Mapping[int, TrialOutcome]) -> pa.Table:
     rows = [outcome.row for outcome in outcomes.values()]
     present = set(chain.from_iterable(rows))
     metrics = plan.scenario.definition.metrics
-    references = [metric.reference[0] for metric in metrics.values() if metric.reference]
+    references = [column for metric in metrics.values() for column in metric.references]
     segments = sorted(name for name in present - metrics.keys() if name.split(":")[0] in metrics)
     measured = {n: pa.float64() for n in (*metrics, *references, *segments) if n in present}
     kinds = {"seed": pa.int64(), **measured, "convergence": pa.string(), "error": pa.string()}

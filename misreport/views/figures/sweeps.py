@@ -1,6 +1,7 @@
 """A sweep's figures: curves along each key, and heat maps over two."""
 
 from collections.abc import Callable, Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from misreport.views import style
 MOST_LINES, MOST_PANELS, MOST_MARKERS = 12, 9, 40
 # Lines that coincide can still be told apart by their markers.
 MARKERS = "osD^vP<>Xph*"
+DASHES = "--", ":", "-."
 
 
 class SweepData:
@@ -59,20 +61,13 @@ class SweepData:
         column, names = self.runs[self.line_key], self.line_names[:MOST_LINES]
         return {cell_text(name): self.runs[column == name] for name in names}
 
-    def reference(self) -> tuple[str, str] | None:
-        """The main metric's column of theory and its name, if it is the same for every line."""
-        reference = self.described[self.metrics[0]].reference
-        if (
-            reference is None
-            or reference[0] not in self.runs
-            or self.runs[reference[0]].isna().all()
-        ):
-            return None
-        return (
-            reference
-            if (self.runs.groupby(self.along)[reference[0]].nunique() <= 1).all()
-            else None
-        )
+    def references(self) -> dict[str, str]:
+        """The main metric's columns of theory with their names, where all lines share them."""
+        return {
+            column: name
+            for column, name in self.described[self.metrics[0]].references.items()
+            if column in self.runs and self.runs.groupby(self.along)[column].nunique().max() == 1
+        }
 
     def note(self, *averaged: str, intervals: bool = True) -> str:
         count = self.summary["replications"]
@@ -136,10 +131,12 @@ def draw_lines(
     return dict(legend)
 
 
-def draw_theory(panel: Axes, data: SweepData, runs: Any, key: str, column: str) -> Artist:
+def draw_theory(
+    panel: Axes, data: SweepData, runs: Any, key: str, column: str, dashes: str = DASHES[0]
+) -> Artist:
     places, means, _, _ = _along(panel, data, runs, key, column)
     joined = _numeric(data.vary[key]) and len(places) > 1
-    look: dict[str, Any] = {"ls": "--"} if joined else {"ls": "none", "marker": "_", "ms": 22}
+    look: dict[str, Any] = {"ls": dashes} if joined else {"ls": "none", "marker": "_", "ms": 22}
     return panel.plot(places, means, color=style.INK, lw=1.1, **look)[0]
 
 
@@ -148,8 +145,8 @@ def _curves(data: SweepData) -> Figure:
     chart, panels = style.new_figure(len(keys), height=3.8 if len(keys) == 1 else 2.8, sharey=True)
     for panel, key in zip(panels, keys, strict=True):
         legend = draw_lines(panel, data, key, metric)
-        if reference := data.reference():
-            legend[reference[1]] = draw_theory(panel, data, data.runs, key, reference[0])
+        for (column, name), dashes in zip(data.references().items(), cycle(DASHES)):
+            legend[name] = draw_theory(panel, data, data.runs, key, column, dashes)
         label_only_first_column(panel)
     note = data.note(*["the keys that a panel does not show"] * (len(keys) > 1))
     note += _coincidences(data, metric)
@@ -178,8 +175,7 @@ def _heat_maps(data: SweepData) -> Figure | None:
     (x, y, *rest), metric = data.keys, data.metrics[0]
     sources = [(arm, data.runs[data.runs["arm"] == arm], metric) for arm in data.arms[:MOST_LINES]]
     sources = sources or [("simulated", data.runs, metric)]
-    if reference := data.reference():
-        sources.append((reference[1], data.runs, reference[0]))
+    sources += [(name, data.runs, column) for column, name in data.references().items()]
     grids = {}
     for name, runs, column in sources:
         found = estimates(runs, [x, y], column)

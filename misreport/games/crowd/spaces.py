@@ -1,0 +1,49 @@
+"""A crowd for reinforcement learning."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import MultiDiscrete
+
+from misreport.arrays import Array
+from misreport.games.crowd.model import CrowdModel
+from misreport.games.crowd.policies import CrowdView
+from misreport.mechanisms.crowds.lies import best_lie
+from misreport.sim.environments.spaces import ReporterSpaces, checked_size
+
+
+class LabelerSpaces(ReporterSpaces):
+    """A labeler sees its real labels, and reports a class for each. So each has its own spaces."""
+
+    def __init__(self, model: CrowdModel) -> None:
+        self._workloads, self._classes = model.real.workloads, model.real.shape[2]
+
+    def observation_space(self, agent: int) -> Any:
+        return MultiDiscrete([self._classes] * self._workloads[agent])
+
+    def action_space(self, agent: int) -> Any:
+        return MultiDiscrete([self._classes] * checked_size(self._workloads[agent]))
+
+    def observe(self, view: CrowdView) -> Sequence[Any]:
+        by_owner = view.labels[view.owners.argsort(kind="stable")].astype(np.int64)
+        return np.split(by_owner, np.bincount(view.owners).cumsum()[:-1])
+
+    def reports(self, view: CrowdView, actions: Sequence[Any]) -> Array:
+        reports = np.empty(len(view.labels), int)
+        reports[view.owners.argsort(kind="stable")] = np.concatenate(actions)
+        return reports
+
+    def owners(self, view: CrowdView) -> Array:
+        return view.owners
+
+    def regret(self, model: CrowdModel, agent: int) -> float | None:
+        """What the audit's search would gain. It knows nothing of payments."""
+        if model.setting.payment or not model.setting.record.regret:
+            return None
+        return best_lie(
+            model.reported, model.real.labels, agent, model.buyer.mechanism, model.outcome
+        ).gain
+
+
+SPACES = (LabelerSpaces,)
