@@ -8,7 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 from benchmarks.harness import SkippedError, measured
 
 SUITES = (
-    
+    "everyday",
     "engine",
     "footprint",
     "solvers",
