@@ -1,5 +1,6 @@
 """The engine against plain Mesa and bare NumPy."""
 
+import time
 from collections.abc import Callable
 from contextlib import closing
 from tempfile import TemporaryDirectory
@@ -24,7 +25,7 @@ def _rate(agent_rounds: int, time_taken: float) -> str:
 
 
 def _recorded() -> list[Figure]:
-    """Whole runs, building the model included."""
+    """Whole runs in processor time, building the model and the writer's thread included."""
     scenario, work = (
         uniform_game(RECORDED_USERS, rounds=RECORDED_ROUNDS),
         RECORDED_USERS * RECORDED_ROUNDS,
@@ -40,17 +41,17 @@ def _recorded() -> list[Figure]:
             misreport.run(scenario, out=folder)
 
     ours = {
-        "in memory": seconds(lambda: misreport.run(scenario), 5),
-        "to Parquet": seconds(to_disk, 5),
+        "in memory": seconds(lambda: misreport.run(scenario), 7, time.process_time),
+        "to Parquet": seconds(to_disk, 7, time.process_time),
     }
-    theirs = seconds(plain, 1)
+    theirs = seconds(plain, 2, time.process_time)
     return [
         Figure(
             f"10,000 users, every agent recorded {where}, against plain Mesa in memory",
             _rate(work, taken),
             _rate(work, theirs),
             theirs / taken,
-            at_least=25,
+            at_least=35,
         )
         for where, taken in ours.items()
     ]

@@ -13,7 +13,7 @@ TIE = 1e-12
 
 def read_only(values: Array) -> Array:
     """The same array, which a policy can no longer change by accident."""
-    values.flags.writeable = False
+    values.setflags(write=False)
     return values
 
 
@@ -27,7 +27,7 @@ def freeze(holder: object) -> None:
 def first_least(values: Array) -> Array:
     """The lowest index, along the last axis, whose value ties with the minimum."""
     least = values.min(axis=-1, keepdims=True)
-    return np.argmax(values <= least + TIE * np.maximum(1.0, np.abs(least)), axis=-1)
+    return (values <= least + TIE * np.maximum(1.0, np.abs(least))).argmax(axis=-1)
 
 
 def squared_norms(rows: Array) -> Array:
@@ -88,6 +88,11 @@ def chunks(count: int, cells_per_row: int, cells: int = 4_000_000) -> list[slice
 def spread(count: int, most: int) -> Array:
     """At most `most` evenly spaced indices below `count`."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+
+
+def mean(values: Array) -> float:
+    """The same as `values.mean()`, whose checks take longer than a small game's sum."""
+    return float(np.add.reduce(values)) / len(values)
 
 
 def mean_of(values: Array) -> float:

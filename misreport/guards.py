@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from misreport.arrays import Array, freeze, read_only
+from misreport.arrays import Array, freeze
 
 
 class Guarded:
@@ -18,7 +18,10 @@ class Guarded:
 def guarded(values: Any) -> Array:
     """A read-only view. Whoever made the array can still write to it."""
     array = np.asarray(values)
-    return read_only(array.view()) if array.flags.writeable else array
+    if array.flags.writeable:
+        array = array.view()
+        array.setflags(write=False)
+    return array
 
 
 def protect(holder: Any, *names: str) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from misreport.agents.own_step import OwnStep, agent_class_of
 from misreport.agents.policies import Policy
 from misreport.agents.turnover import Turnover
-from misreport.arrays import Array
+from misreport.arrays import Array, read_only
 from misreport.errors import InputError
 
 P = TypeVar("P", bound=Policy)
@@ -70,6 +70,7 @@ class Roster(Generic[P]):
         )
         self._options.append(options if own or isinstance(policy, str) else None)
         self.policies.append(made)  # type: ignore[arg-type]
+        self._cohorts = None
         return len(self.policies) - 1
 
     def follow(self, turnover: Turnover, places: Array) -> None:
@@ -97,7 +98,7 @@ class Roster(Generic[P]):
         if self._cohorts is None:
             members = (np.flatnonzero(self.places == p) for p in range(len(self.policies)))
             pairs = zip(self.policies, members, strict=True)
-            self._cohorts = [Cohort(policy, agents) for policy, agents in pairs if len(agents)]
+            self._cohorts = [Cohort(p, read_only(agents)) for p, agents in pairs if len(agents)]
         return self._cohorts
 
     def shares(self) -> dict[str, float]:

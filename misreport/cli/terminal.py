@@ -9,6 +9,8 @@ from contextlib import contextmanager, redirect_stdout
 from rich.console import Console
 from rich.text import Text
 
+from misreport.progress import watching
+
 PIPED_WIDTH = 120
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -37,11 +39,18 @@ def mention(message: str, style: str = "dim") -> None:
 
 @contextmanager
 def working(what: str) -> Iterator[Callable[[int, int], None]]:
-    """A progress bar on a terminal. Whatever users' own code prints goes to stderr meanwhile."""
+    """A progress bar on a terminal, and a second for a long step such as training.
+
+    Whatever users' own code prints goes to stderr meanwhile.
+    """
     from rich import progress
 
     console = open_console(stderr=True)
     bar = progress.Progress(console=console, transient=True, disable=not console.is_terminal)
-    with bar, redirect_stdout(sys.stderr):
-        task = bar.add_task(what, total=None)
+    task, step = bar.add_task(what, total=None), bar.add_task("", visible=False)
+
+    def show_step(doing: str, done: int, total: int) -> None:
+        bar.update(step, description=doing, completed=done, total=total, visible=done < total)
+
+    with bar, redirect_stdout(sys.stderr), watching(show_step):
         yield lambda done, total: bar.update(task, completed=done, total=total)

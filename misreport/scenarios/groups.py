@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from misreport.arrays import Array
+from misreport.arrays import Array, mean
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +29,11 @@ class Groups:
     def sizes(self) -> Array:
         return np.bincount(self.of, minlength=len(self.names))
 
+    @cached_property
+    def _filled(self) -> list[tuple[str, int, int]]:
+        sizes = enumerate(self.sizes.tolist())
+        return [(self.names[place], place, size) for place, size in sizes if size]
+
     def members(self, name: str | None) -> Array:
         """A group's agents; everyone, for None."""
         if name is None:
@@ -38,7 +43,6 @@ class Groups:
     def means(self, values: Array) -> dict[str, float]:
         """The mean in each group that has members."""
         if len(self.names) == 1:
-            return {self.names[0]: float(values.mean())}
+            return {self.names[0]: mean(values)}
         sums = np.bincount(self.of, values, len(self.names)).tolist()
-        each = zip(self.names, sums, self.sizes.tolist(), strict=True)
-        return {name: total / size for name, total, size in each if size}
+        return {name: sums[place] / size for name, place, size in self._filled}

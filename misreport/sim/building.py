@@ -22,9 +22,10 @@ def model_of(scenario: Scenario) -> Any:
 
 
 @contextmanager
-def opened(scenario: Scenario) -> Iterator[Any]:
+def opened(scenario: Scenario, paired: bool = False) -> Iterator[Any]:
     """The scenario's model, freed afterwards. Errors inside name the scenario."""
     with scenario.blamed(), closing(model_of(scenario)) as model, located():
+        model.is_paired = paired
         yield model
 
 

@@ -59,7 +59,7 @@ def number_text(value: Any, signed: bool = False) -> str:
 
 
 def brief(value: float, signed: bool = False, digits: int = 3) -> str:
-    """With fewer significant digits, for a title, a sentence or a crowded table."""
+    """With fewer significant digits, for a title, a sentence or a full table."""
     return number_text(float(f"{value:.{digits}g}"), signed)
 
 

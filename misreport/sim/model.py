@@ -1,9 +1,9 @@
 """The Mesa model that every game builds on. A round is observe, decide, resolve."""
 
-import gc
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import count
 from typing import Any, ClassVar
 
@@ -18,7 +18,8 @@ from misreport.agents.roster import Cohort, Roster, checked_rows
 from misreport.agents.turnover import Turnover
 from misreport.arrays import Array
 from misreport.errors import InputError
-from misreport.own_code import located
+from misreport.garbage import no_collection
+from misreport.own_code import location
 from misreport.scenarios.groups import Groups
 from misreport.scenarios.schema import Scenario, group_names
 from misreport.scenarios.sources import Sources
@@ -29,6 +30,11 @@ from misreport.sim.reporting import Reporting
 from misreport.sim.streams import Streams
 
 MOST_GROUPS = 40  # whose utilities are followed by round
+
+
+@lru_cache(maxsize=16)
+def _utility_columns(*groups: str) -> list[str]:
+    return [f"utility:{name}" for name in groups]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +56,8 @@ class ReportingModel(Reporting, mesa.Model):
     reporter_class: ClassVar[type[Reporter]] = Reporter
     # If views show nothing of earlier rounds, fixed policies are known to have settled.
     shows_the_past: ClassVar[bool] = True
+    # Other models play the same seed just before or after this one, so draws are worth keeping.
+    is_paired = False
 
     def __init__(self, setting: Scenario, rng: int | None = None) -> None:
         self.run_seed = setting.seed if rng is None else rng
@@ -65,6 +73,7 @@ class ReportingModel(Reporting, mesa.Model):
         self._lessons = Lessons(setting.feedback, self.streams.feedback)
         self._bystanders: dict[mesa.Agent, None] = {}
         self._in_round, self._last_id = False, 0
+        self._shares: tuple[object, dict[str, float]] = None, {}  # and the cohorts that they are of
         self._events: dict[int, list[Any]] = {}
         for event in setting.events:
             self._events.setdefault(event.round, []).append(event)
@@ -75,9 +84,12 @@ class ReportingModel(Reporting, mesa.Model):
 
     def step(self) -> None:
         """Play one round."""
-        with located(self):
+        try:
             self.open_round()
             self.close_round()
+        except Exception as error:
+            location(error, self.round)
+            raise
 
     def open_round(self) -> None:
         """The round up to where the players decide. An environment waits here for its actions."""
@@ -111,7 +123,8 @@ class ReportingModel(Reporting, mesa.Model):
         self.running = self.round < self.setting.rounds
         for event in self._events.get(self.round, ()):
             self.apply(event)
-        self._step_bystanders()
+        if self._bystanders or self.round in self._events:
+            self._step_bystanders()
         self._in_round = True
 
     def observe_round(self) -> list[Observation]:
@@ -136,10 +149,12 @@ class ReportingModel(Reporting, mesa.Model):
         """Note how each policy and group did, and let those who learn hear of it."""
         if self.round == 1:
             check_resolved(self)
-        self.metrics.update({f"share:{p}": share for p, share in self.roster.shares().items()})
+        if self._shares[0] is not (cohorts := self.roster.cohorts):
+            self._shares = cohorts, {f"share:{p}": s for p, s in self.roster.shares().items()}
+        self.metrics.update(self._shares[1])
         for means in self.group_utilities():
             if len(means) <= MOST_GROUPS:
-                self.metrics.update({f"utility:{name}": mean for name, mean in means.items()})
+                self.metrics.update(zip(_utility_columns(*means), means.values(), strict=True))
         self._lessons.give(list(self.lessons()))
         for listener in self.after_round:
             listener(self)
@@ -239,16 +254,10 @@ class ReportingModel(Reporting, mesa.Model):
         makers = [
             self._maker(section.policy, section.options) for section in self.setting.reporters
         ]
-        # Agents make no garbage, and searching them for it would take a third of the time.
-        collecting = gc.isenabled()
-        gc.disable()
-        try:
+        with no_collection():
             for group in self.groups.of.tolist():
                 kind, options = makers[group]
                 kind(self, **options)
-        finally:
-            if collecting:
-                gc.enable()
 
     def _maker(self, policy: Any, options: Mapping[str, Any] | None) -> tuple[Any, dict[str, Any]]:
         own = agent_class_of(self.roster.family, policy)

@@ -2,6 +2,9 @@
 
 from array import array
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import reduce
+from itertools import repeat
+from operator import ior
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +22,7 @@ from misreport.sim.folders import ResultFolder
 from misreport.sim.model import ReportingModel
 
 BATCH = 500_000  # values held before they are written
+ROWS_HELD = 256  # rounds, before they are turned into columns
 MOST_VECTOR_VALUES = 10_000_000  # unless the scenario asks for vectors
 SCALARS = 12
 AGENTS = "agents.parquet"
@@ -54,24 +58,33 @@ class RoundLog:
 
     def __init__(self) -> None:
         self._columns: dict[str, Any] = {}
-        self.count = 0
+        # How many rounds the columns hold, and the later ones. One value, so that an interrupt
+        # cannot part them.
+        self._held: tuple[int, list[dict[str, Any]]] = 0, []
+
+    @property
+    def count(self) -> int:
+        return self._held[0] + len(self._held[1])
 
     def add(self, metrics: dict[str, Any]) -> None:
-        for name, value in metrics.items():
-            if name not in self._columns:
-                self._columns[name] = [] if isinstance(value, str) else array("d")
-            self._filled(name).append(value)
-        self.count += 1
+        self._held[1].append(metrics.copy())
+        if len(self._held[1]) == ROWS_HELD:
+            self._transpose()
 
-    def _filled(self, name: str) -> Any:
-        column = self._columns[name]
-        if len(column) < self.count:
+    def _transpose(self) -> None:
+        done, rows = self._held
+        for name, value in (self._columns | reduce(ior, rows, {})).items():
             gap = 0.0 if name.startswith("share:") else np.nan
-            column.extend([gap] * (self.count - len(column)))
-        return column
+            if name not in self._columns:
+                earlier = [gap] * done
+                self._columns[name] = earlier if isinstance(value, str) else array("d", earlier)
+            del self._columns[name][done:]
+            self._columns[name].extend(map(dict.get, rows, repeat(name), repeat(gap)))
+        self._held = done + len(rows), []
 
     def columns(self) -> dict[str, Array]:
-        columns = {name: np.array(self._filled(name)[: self.count]) for name in self._columns}
+        self._transpose()
+        columns = {name: np.array(column) for name, column in self._columns.items()}
         return {**columns, "round": np.arange(1, self.count + 1)}
 
 
@@ -80,17 +93,23 @@ class Selection:
 
     def __init__(self, agents: Array | None) -> None:
         self._agents = agents
+        self.of_objects: set[str] = set()  # the columns that could hold a None
+        self._among: Array | None = None
+        self._rows: Array | slice = slice(None)
         self._latest: dict[str, tuple[Any, pa.Array]] = {}
 
     def batch(self, model: ReportingModel, vectors: bool = False) -> pa.RecordBatch:
         numbers: Array = model.reporters.numbers
-        rows = (
-            slice(None) if self._agents is None else np.flatnonzero(np.isin(numbers, self._agents))
-        )
+        if self._agents is not None and self._among is not numbers:
+            self._among, self._rows = numbers, np.flatnonzero(np.isin(numbers, self._agents))
+        rows = self._rows
         columns = {"agent": self._repeating("agent", numbers[rows])}
         for name, values in model.records(vectors).items():
             if isinstance(values, Groups):
                 columns[name] = self._repeating(name, values.of[rows], values.names)
+            elif values.dtype == object:
+                columns[name] = _column(values[rows])
+                self.of_objects.add(name)
             elif name in model.repeating_columns:
                 columns[name] = self._repeating(name, values[rows])
             else:
@@ -116,6 +135,8 @@ class Selection:
 def _column(values: Array) -> pa.Array:
     # Arrow would share the model's memory, and a record must not change afterwards.
     copied = np.array(values, order="C")
+    if copied.ndim == 1 and copied.dtype == np.float64:
+        return pa.Array.from_buffers(pa.float64(), len(copied), [None, pa.py_buffer(copied)])
     if copied.ndim == 1:
         return pa.array(copied)
     return pa.FixedSizeListArray.from_arrays(copied.ravel(), copied.shape[1])
@@ -160,13 +181,22 @@ class AgentLog:
     def _flush(self) -> None:
         table, self._batches, self._held = pa.Table.from_batches(self._batches), [], 0
         with naming_failures(self._path):
-            if self._writer is None:
-                packed = [name for name in self._packed if name in table.column_names]
-                options = {"use_dictionary": packed, "write_statistics": ["round"]}
-                self._writer = pq.ParquetWriter(self._unfinished, table.schema, **options)
+            self._writer = self._writer or self._open(table.schema)
             self._wait()
+        table = pa.Table.from_arrays(table.columns, schema=self._writer.schema)
         # Encoding a batch takes as long as playing the next, so the two overlap.
         self._writing = self._writer_thread.submit(self._writer.write_table, table)
+
+    def _open(self, schema: pa.Schema) -> pq.ParquetWriter:
+        return pq.ParquetWriter(
+            self._unfinished,
+            # Saying that no value is missing saves a quarter of the writer's time.
+            pa.schema(f.with_nullable(f.name in self._selection.of_objects) for f in schema),
+            use_dictionary=[name for name in self._packed if name in schema.names],
+            column_encoding={"agent": "DELTA_BINARY_PACKED"},
+            write_statistics=["round"],
+            write_batch_size=16_384,
+        )
 
     def _wait(self) -> None:
         if self._writing is not None:

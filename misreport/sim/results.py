@@ -12,6 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+import numpy as np
 import pyarrow as pa
 
 from misreport.errors import InputError, unknown
@@ -218,6 +219,12 @@ def _row(tag: str, cells: Sequence[str]) -> str:
 
 def plain(value: Any) -> Any:
     """JSON's own types. NaN and infinities become None."""
+    if type(value) is float:
+        return value + 0.0 if math.isfinite(value) else None
+    if type(value) in (str, int, bool):
+        return value
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf" and np.isfinite(value).all():
+        return (value + 0.0 if value.dtype.kind == "f" else value).tolist()
     if hasattr(value, "tolist"):
         value = value.tolist()
     if is_dataclass(value):

@@ -31,9 +31,9 @@ def play(
             after_round()
 
 
-def simulate(scenario: Scenario) -> RunSummary:
+def simulate(scenario: Scenario, paired: bool = False) -> RunSummary:
     """The summary of one run, with nothing recorded."""
-    with opened(scenario) as model:
+    with opened(scenario, paired) as model:
         play(model, rounds := RoundLog())
         return summarise(model, rounds.columns())
 

@@ -25,8 +25,9 @@ def check_in_its_game(policy: Any, options: Mapping[str, Any]) -> None:
     for game in ReportingGame.known().values():
         for role, family in zip(game.roles, game.families(), strict=True):
             if issubclass(policy, family):
-                group = {"policy": policy.name, "options": dict(options)}
-                group |= {"count": 3} if role is game.roles[0] else {}
+                usual = [{"count": 3} if role is game.roles[0] else {}]
+                group = game.trial_keys.get(role.key, usual)[0]
+                group = group | {"policy": policy.name, "options": dict(options)}
                 keys = {"game": game.name, **game.trial_keys, role.key: [group]}
                 return _check_play(policy.name, load(keys))
     raise InputError(f"no game has a role for a {policy.noun}. Define or import the game first.")

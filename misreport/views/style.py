@@ -38,7 +38,7 @@ _WEARERS = {
     RED: ("exaggerate", "exploited", "erm exaggerate", "flip", "dawid-skene"),
     ORANGE: ("best-response", "erm best-response", "debias"),
     GREEN: ("equilibrium", "strategic", "srd", "squared", "anchored"),
-    GREY: ("babble", "babbling", "ignore", "random", "random-labeler"),
+    GREY: ("babble", "babbling", "ignore", "random"),
     PINK: ("hedge", "adaptive", "wrd", "remedy", "push", "one-coin"),
     SKY: ("level-k", "pm", "hd", "copy", "gold-weighted"),
     INDIGO: ("q-learning", "regressor", "crd"),

@@ -11,7 +11,7 @@ import numpy as np
 
 from misreport.agents.turnover import follow_turnover
 from misreport.arrays import Array
-from misreport.guards import Guarded, protect
+from misreport.guards import Guarded, guarded
 from misreport.mechanisms.cheap_talk.game import Game
 from misreport.mechanisms.cheap_talk.rules import Rule
 from misreport.mechanisms.classification.concepts import ConceptClass, Costs
@@ -47,7 +47,10 @@ class View(Guarded):
     agents: Array
 
     def __post_init__(self) -> None:
-        protect(self, *self._arrays())
+        fields = self.__dict__
+        for name, value in fields.items():
+            if isinstance(value, np.ndarray):
+                fields[name] = guarded(value)
 
     def _arrays(self) -> list[str]:
         return [name for name, value in vars(self).items() if isinstance(value, np.ndarray)]

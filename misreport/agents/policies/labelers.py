@@ -8,6 +8,7 @@ from misreport.agents.policies.base import LabelerPolicy, LabelerView
 from misreport.arrays import TIE, Array
 from misreport.mechanisms.classification.concepts.base import as_report, differs
 from misreport.mechanisms.classification.manipulation import dictator_responses
+from misreport.mechanisms.classification.mechanism import responses_to
 from misreport.mechanisms.classification.poll import Poll
 from misreport.ranges import Level, NonNegative
 
@@ -21,9 +22,9 @@ def utilities_of(view: LabelerView, reports: Array) -> Array:
 
 def best_reply(view: LabelerView, table: Poll, cost: float) -> Array:
     """The best report when a lie costs `cost`. A labeler moves only for a strict gain."""
-    best = view.mechanism.best_responses(table, view.agents, view.wishes)
+    best = responses_to(view.mechanism, table, view.agents, view.wishes)
     if not cost:
-        return best.reports
+        return best.reports.copy()
     if_honest = view.wishes.of(view.mechanism.outcomes(table, view.agents, view.honest))
     worth_it = best.losses + cost < if_honest - TIE
     return np.where(worth_it[:, None], best.reports, view.honest)

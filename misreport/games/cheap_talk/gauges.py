@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from misreport.arrays import Array, nearest
+from misreport.arrays import Array, mean, nearest
 from misreport.errors import InputError
 from misreport.games.cheap_talk.talk import Talk
 from misreport.mechanisms.cheap_talk.game import Equilibrium, Game
@@ -43,8 +43,8 @@ class Gauges:
             )[1]
         sizes, sums = np.bincount(bins), np.bincount(bins, errors)
         # Products of two different users' errors estimate the squared mean without bias.
-        products = sums**2 - np.bincount(bins, errors**2)
-        gain = float((products / (sizes - 1).clip(min=1)).sum())
+        products = sums**2 - np.bincount(bins, np.square(errors))
+        gain = float((products / np.maximum(sizes - 1, 1)).sum())
         if levels is None and (clue := self._talk.clue) is not None:
             gain += _explained(heard[:, 1:] @ clue, errors, bins, sizes)
         return gain / len(errors)
@@ -69,7 +69,7 @@ class Gauges:
         gaps = (
             play.respond(game.wire.carry(play.send(truth, biases), shocks))[:, 0] - estimates[:, 0]
         )
-        return float(np.sqrt(np.square(gaps).mean() / (game.prior.line.variance or 1.0)))
+        return float(np.sqrt(mean(np.square(gaps)) / (game.prior.line.variance or 1.0)))
 
     def _solved(self, game: Game) -> Equilibrium | None:
         if game not in self._unsolved:

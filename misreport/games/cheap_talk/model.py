@@ -11,7 +11,7 @@ from misreport.agents.policies import LearnerPolicy, UserPolicy
 from misreport.agents.policies.base import UserView
 from misreport.agents.roster import ready
 from misreport.agents.turnover import Turnover
-from misreport.arrays import Array, read_only, spread, squared_norms
+from misreport.arrays import Array, mean, read_only, spread, squared_norms
 from misreport.errors import InputError, blame
 from misreport.games.cheap_talk.gauges import Gauges
 from misreport.games.cheap_talk.matching import Matcher
@@ -102,7 +102,7 @@ class TalkModel(TalkReporting, ReportingModel):
         truth, biases = self.columns["truth"], self.columns["bias"]
         errors = done.models - truth
         utilities, losses = -squared_norms(errors - biases), squared_norms(errors)
-        axis_loss = float((losses if self.width == 1 else np.square(errors[:, 0])).mean())
+        axis_loss = mean(losses if self.width == 1 else np.square(errors[:, 0]))
         deployed = self.talk.deployed(done.models, biases)
         self.columns.update(report=reports, deployed=deployed, utility=utilities)
         quality = self._quality(deployed)
@@ -113,10 +113,10 @@ class TalkModel(TalkReporting, ReportingModel):
             if "profit" in quality:
                 quality["profit"] -= self.setting.checks.cost * quality["check_rate"]
         missed = truth[:, 0] - self.game.prior.mean[0]
-        blind_loss = float(np.square(missed, out=missed).mean())
+        blind_loss = mean(np.square(missed, out=missed))
         self.metrics.update(
-            user_utility=float(utilities.mean()),
-            learner_utility=0.0 - float(losses.mean()),
+            user_utility=mean(utilities),
+            learner_utility=0.0 - mean(losses),
             information=information(axis_loss, blind_loss),
             axis_loss=axis_loss,
             blind_loss=blind_loss,
@@ -157,7 +157,7 @@ class TalkModel(TalkReporting, ReportingModel):
         errors = truth[:, 0] - estimates[:, 0]
         learners = self._matcher.learner_of if len(self.rules) > 1 else None
         self.metrics.update(
-            user_regret=float(regrets.mean()),
+            user_regret=mean(regrets),
             learner_regret=self.gauges.learner_regret(self._heard, errors, learners),
             distance=self.gauges.distance(self.game, truth, biases, shocks, estimates),
         )

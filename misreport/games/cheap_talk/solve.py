@@ -30,10 +30,11 @@ from misreport.mechanisms.cheap_talk.priors import Cloud
 from misreport.mechanisms.cheap_talk.rules import Menu
 from misreport.sim.results import Answer
 from misreport.sim.summaries import Remarks
+from misreport.sim.workers import one_thread
 
 
 def solve(scenario: schema.TalkScenario) -> Answer:
-    with scenario.blamed():
+    with scenario.blamed(), one_thread():
         talk = talk_of(scenario)
         values, sketch = _values(scenario, talk), talk_sketch(talk.game, talk.sign)
     return Answer(values, Remarks(talk.notes(), talk.warnings()), {"talk": sketch})

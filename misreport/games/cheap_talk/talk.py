@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from misreport.arrays import TIE, Array, read_only, squared_norms
+from misreport.arrays import TIE, Array, read_only
 from misreport.errors import InputError, blame, listing, unknown
 from misreport.games.cheap_talk import schema
 from misreport.games.cheap_talk.approvals import Conversion, converted, raising, segment_of
@@ -14,7 +14,7 @@ from misreport.games.cheap_talk.decisions import Decisions
 from misreport.games.cheap_talk.trained import TrainedTable, train
 from misreport.mechanisms.cheap_talk.axis import Axis
 from misreport.mechanisms.cheap_talk.density import ContinuousPrior
-from misreport.mechanisms.cheap_talk.dependence import explained_by_z
+from misreport.mechanisms.cheap_talk.dependence import explained_by_z, tuned_ridge
 from misreport.mechanisms.cheap_talk.game import DISCRETISED, Game
 from misreport.mechanisms.cheap_talk.priors import Cloud, Density, Prior, Sphere
 from misreport.mechanisms.remedies import Checks
@@ -89,10 +89,7 @@ class Talk:
         agreed = prior.points[:, 1:] - prior.mean[1:]
         if not agreed.any():
             return None
-        from sklearn.linear_model import RidgeCV
-
-        penalties = squared_norms(agreed).mean() * np.geomspace(1e-3, 1e4, 15)
-        return RidgeCV(alphas=penalties).fit(agreed, prior.points[:, 0]).coef_
+        return tuned_ridge(agreed, prior.points[:, 0])[0]
 
     def deployed(self, estimates: Array, biases: Array) -> Array:
         """A biased learner adds its bias to its estimate, and users want that much less."""

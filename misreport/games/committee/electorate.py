@@ -2,7 +2,10 @@
 
 import copy
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
+
+import numpy as np
 
 from misreport.errors import InputError, blame
 from misreport.games.committee.item_files import read_candidates, read_examples
@@ -15,6 +18,8 @@ from misreport.mechanisms.classification.poll import Poll
 from misreport.naming import built_in
 from misreport.scenarios.memory import fingerprint, remembered
 from misreport.scenarios.sources import Sources
+
+MOST_KEPT = 4_000_000  # labels of shared draws, each of which counts for a thousand more
 
 
 class Electorate:
@@ -55,6 +60,25 @@ class Electorate:
                 self._latest = profile.items, self._concepts(self._section, profile.items)
         return Poll(self._latest[1], labels, weights)
 
+    def shared_draw(self, seed: int, rng: np.random.Generator) -> tuple[Profile, Poll]:
+        """The next draw and its poll. The arms of a comparison make the same draws, so the first
+        keeps them, with all that has been solved about them, for the others."""
+        draws, place = _draws_of(self, seed), rng.bit_generator.state["state"]["state"]
+        if place in draws:
+            profile, poll, rng.bit_generator.state = draws[place]
+            return profile, poll
+        latest, profile = self._latest, self.population.draw(rng)
+        poll = self.poll(profile)
+        ours = built_in(type(self.population)) and built_in(type(poll.concepts))
+        # Where the items are drawn too, each poll has a concept class with tables of any size.
+        if (
+            ours
+            and self._latest is latest
+            and len(draws) < MOST_KEPT // (profile.labels.size + 1000)
+        ):
+            draws[place] = profile, poll, rng.bit_generator.state
+        return profile, poll
+
     def for_one_model(self) -> "Electorate":
         """A user's concept class may have changed since it was built, so no two models share it."""
         if self._section is None or built_in(ConceptClass.find(self._section.kind)):
@@ -74,6 +98,12 @@ class Electorate:
         made = ConceptClass.create(section.kind, section.model_extra, replace(items, **self._given))
         _ = made.catalogue  # so that a faulty pool is refused before anything runs
         return made
+
+
+@lru_cache(maxsize=1)
+def _draws_of(electorate: Electorate, seed: int) -> dict[int, tuple[Profile, Poll, Any]]:
+    """By the state of the generator that drew each: the draw, and the state after it."""
+    return {}
 
 
 def electorate_of(scenario: CommitteeScenario) -> Electorate:

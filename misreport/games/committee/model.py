@@ -1,6 +1,7 @@
 """A round of a vote or a labeling."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from misreport.agents.players import Committee, Labeler, Reporter
 from misreport.agents.policies.base import LabelerView
 from misreport.agents.roster import Cohort
 from misreport.agents.turnover import Turnover
-from misreport.arrays import Array
+from misreport.arrays import Array, mean
 from misreport.errors import InputError, blame
 from misreport.games.committee.electorate import electorate_of
 from misreport.games.committee.groups import labeler_groups
@@ -25,6 +26,13 @@ from misreport.naming import built_in
 from misreport.scenarios.groups import Groups
 from misreport.sim.lessons import Lesson
 from misreport.sim.model import MOST_GROUPS, Observation, ReportingModel
+
+FEW_MOVERS = 20
+
+
+@lru_cache(maxsize=64)
+def _all_built_in(*kinds: type) -> bool:
+    return all(built_in(kind) and kind is not OwnStep for kind in kinds)
 
 
 class CommitteeModel(CommitteeReporting, ReportingModel):
@@ -61,18 +69,22 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
         self._score(outcome, self.committee.draw(outcome.lottery, self.streams.channel))
 
     def _draw_profile(self) -> None:
-        drawn = self.electorate.population.draw(self.streams.nature)
-        self._seat(drawn if self._seats is None else drawn.among(self._seats))
+        if self.is_paired and self._seats is None:
+            self._seat(*self.electorate.shared_draw(self.run_seed, self.streams.nature))
+        else:
+            drawn = self.electorate.population.draw(self.streams.nature)
+            self._seat(drawn if self._seats is None else drawn.among(self._seats))
 
-    def _seat(self, profile: Any) -> None:
-        self.profile, self.truth = profile, self.electorate.poll(profile)
+    def _seat(self, profile: Any, truth: Poll | None = None) -> None:
+        self.profile, self.truth = profile, truth or self.electorate.poll(profile)
         self.columns.update(truth=self.truth.reports, weight=self.truth.weights)
 
     def _view(self, agents: Array, poll: Poll | None) -> LabelerView:
+        everyone = len(agents) == len(self.truth.weights)
         return LabelerView(
             agents=agents,
-            honest=self.honest.reports[agents],
-            wishes=self.truth.costs[agents],
+            honest=self.honest.reports if everyone else self.honest.reports[agents],
+            wishes=self.truth.costs if everyone else self.truth.costs[agents],
             concepts=self.honest.concepts,
             mechanism=self.committee.mechanism,
             lying_cost=self.lying_cost,
@@ -81,13 +93,22 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
         )
 
     def _labels_of(self, cohort: Cohort[Any], view: LabelerView) -> Array:
+        if self.honest.is_full and self._is_ours(cohort.policy):
+            return cohort.policy.report(view)  # which the contract tests check instead
         unlabelled = np.isnan(view.honest)
         reports = np.where(unlabelled, np.nan, self.ask(cohort, view, view.honest, gaps=True))
         if not (unlabelled | ((reports >= 0) & (reports <= 1))).all():
             raise InputError(f"the policy '{cohort.policy}' must report labels from 0 to 1.")
         return reports
 
+    def _is_ours(self, policy: Any) -> bool:
+        """Whether no class of a user's has a part in what this policy reports."""
+        kinds: Any = type(policy), type(self.committee.mechanism), type(self.truth.concepts)
+        return _all_built_in(*kinds)
+
     def _report_blind(self, observations: list[Observation]) -> Poll:
+        if not observations and not self.fixed:
+            return self.honest
         reports = (self.reported if self.fixed else self.honest).reports.copy()
         for cohort in self.roster.cohorts:
             if cohort.policy.watches:
@@ -114,42 +135,53 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
     def _report_in_turn(self, opening: Poll) -> Turns:
         """One pass a round while the data is fixed; otherwise passes until they settle or cycle."""
         cohorts = [cohort for cohort in self.roster.cohorts if cohort.policy.sequential]
-        mechanism, options = self.committee.mechanism, [dict(vars(c.policy)) for c in cohorts]
-        dice = self.streams.policies.bit_generator
-        situation = opening, mechanism, self.lying_cost, cohorts, options, dice.state
-        if not cohorts or situation == self._at_rest:
+        if not cohorts:
             return Turns(opening, [], settled=True)
 
         def propose(poll: Poll, waiting: Array) -> Array:
+            if len(cohorts) == 1:
+                # Asking a few more costs little, and the next pass finds their answers ready.
+                few = len(movers) <= FEW_MOVERS and self._is_ours(cohorts[0].policy)
+                view = self._view(movers if few else waiting, poll)
+                return self._labels_of(cohorts[0], view)[-len(waiting) :]
             proposals = poll.reports[waiting]
             for cohort in cohorts:
-                if (mine := np.isin(waiting, cohort.agents) | (len(cohorts) == 1)).any():
+                if (mine := np.isin(waiting, cohort.agents)).any():
                     proposals[mine] = self._labels_of(cohort, self._view(waiting[mine], poll))
             return proposals
 
-        movers = np.sort(np.concatenate([cohort.agents for cohort in cohorts]))
-        turns = (one_pass if self.fixed else until_settled)(opening, movers, propose)
+        movers = cohorts[0].agents
+        if len(cohorts) > 1:
+            movers = np.sort(np.concatenate([cohort.agents for cohort in cohorts]))
+        if not self.fixed:
+            return until_settled(opening, movers, propose)
+        mechanism, options = self.committee.mechanism, [dict(vars(c.policy)) for c in cohorts]
+        dice = self.streams.policies.bit_generator
+        situation = opening, mechanism, self.lying_cost, cohorts, options, dice.state
+        if situation == self._at_rest:
+            return Turns(opening, [], settled=True)
+        turns = one_pass(opening, movers, propose)
         # Our own classes would stay put again in this situation. A user's may depend on anything.
-        players = [mechanism, *(cohort.policy for cohort in cohorts)]
-        ours = all(built_in(type(each)) and not isinstance(each, OwnStep) for each in players)
+        ours = all(self._is_ours(cohort.policy) for cohort in cohorts)
         self._at_rest = situation if ours and not turns.movers else None
         return turns
 
     def _outcome(self) -> RoundOutcome:
-        given = self.committee.mechanism, self.lying_cost, self.electorate.population.gold
-        outcome = RoundOutcome(self.truth, self.honest, self.reported, *given)
-        if self.outcome is None or not self.outcome.repeats(outcome):
-            self.outcome = outcome
+        given = self.truth, self.honest, self.reported, self.committee.mechanism, self.lying_cost
+        if self.outcome is None or not self.outcome.repeats(*given):
+            self.outcome = RoundOutcome(*given, self.electorate.population.gold)
         return self.outcome
 
     def _score(self, outcome: RoundOutcome, concept: Array) -> None:
         self.columns.update(report=self.reported.reports, utility=outcome.utilities)
         self.columns.update(lied=outcome.lied, pivotal=outcome.pivotal)
         self.metrics.update(mechanism=str(outcome.mechanism), **outcome.metrics)
-        self.metrics.update(drawn_risk=self.truth.risk(concept), cycled=float(self.turns.cycled))
+        certain = len(outcome.lottery.chances) == 1
+        drawn_risk = outcome.metrics["risk"] if certain else self.truth.risk(concept)
+        self.metrics.update(drawn_risk=drawn_risk, cycled=float(self.turns.cycled))
         if self.setting.record.regret:
-            self.columns["regret"], exact = outcome.regrets
-            self.metrics["regret"] = float(self.columns["regret"].mean())
+            self.columns["regret"], exact = outcome.regrets()
+            self.metrics["regret"] = mean(self.columns["regret"])
             self.exact_regret &= exact
         if (sampling := self.setting.sampling) is not None:
             virtual = virtual_concept(self.truth, self.honest, sampling.size, self.streams.sampling)

@@ -59,13 +59,15 @@ class CommitteeReporting(Reporting):
             records["department"] = self.blocs
         if self.profile.sizes is not None:
             records["voters"] = self.profile.sizes
-        given = ~np.isnan(self.reported.reports)
-        labelled = given.sum(axis=1).clip(min=1)
-        records["truth"] = np.nanmean(columns["truth"], axis=1)
-        records["report"] = np.nansum(columns["report"], axis=1) / labelled
-        records["changed"] = (
-            np.nansum(abs(columns["report"] - self.honest.reports), axis=1) / labelled
-        )
+        reports = self.reported.reports
+        if self.reported.is_full and self.truth.is_full:
+            total, labelled, known = np.sum, self.width, self.width
+        else:
+            total, known = np.nansum, (~np.isnan(columns["truth"])).sum(axis=1)
+            labelled = (~np.isnan(reports)).sum(axis=1).clip(min=1)
+        records["truth"] = total(columns["truth"], axis=1) / known
+        records["report"] = total(reports, axis=1) / labelled
+        records["changed"] = total(abs(reports - self.honest.reports), axis=1) / labelled
         kept = ("weight", "lied", "pivotal", "utility", "regret")
         records.update({name: columns[name] for name in kept if name in columns})
         if vectors and self.width > 1:

@@ -1,24 +1,25 @@
 """What a mechanism makes of the reports, scored against the truth."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from misreport.arrays import TIE, Array
 from misreport.errors import InputError, listing
 from misreport.mechanisms.classification.concepts.base import differs
-from misreport.mechanisms.classification.mechanism import Mechanism, other_reports
+from misreport.mechanisms.classification.mechanism import (
+    Mechanism,
+    is_repeatable,
+    lottery_of,
+    other_reports,
+    responses_to,
+)
 from misreport.mechanisms.classification.poll import Lottery, Poll, approximation_ratio
-from misreport.naming import built_in
-
-_GIVEN = ("truth", "honest", "reported", "mechanism")
 
 
 def checked_lottery(mechanism: Mechanism, poll: Poll) -> Lottery:
-    lottery = mechanism.decide(poll)
-    if not (
+    lottery = lottery_of(mechanism, poll)
+    if not is_repeatable(mechanism) and not (
         isinstance(lottery, Lottery)
         and lottery.concepts.shape == (*lottery.chances.shape, poll.reports.shape[1])
         and abs(lottery.chances.sum() - 1) < 1e-6
@@ -31,88 +32,80 @@ def checked_lottery(mechanism: Mechanism, poll: Poll) -> Lottery:
     return lottery
 
 
-@dataclass(frozen=True, eq=False)
 class RoundOutcome:
     """Risks and utilities are expectations over the lottery."""
 
-    truth: Poll
-    honest: Poll
-    reported: Poll
-    mechanism: Mechanism
-    lying_cost: float = 0.0
-    gold: Array | None = None
+    def __init__(
+        self,
+        truth: Poll,
+        honest: Poll,
+        reported: Poll,
+        mechanism: Mechanism,
+        lying_cost: float = 0.0,
+        gold: Array | None = None,
+    ) -> None:
+        self.truth, self.honest, self.reported = truth, honest, reported
+        self.mechanism, self.lying_cost = mechanism, lying_cost
+        self.lottery = checked_lottery(mechanism, reported)
+        mean, count = self.lottery.mean, len(truth.weights)
+        self.lied, self.pivotal = np.zeros(count, dtype=bool), np.zeros(count, dtype=bool)
+        if reported is not honest:
+            differs(reported.reports, honest.reports).any(axis=1, out=self.lied)
+        self._liars = self.lied.nonzero()[0]
+        losses = truth.costs.of(mean)
+        self.utilities = 0.0 - losses - lying_cost * self.lied if lying_cost else 0.0 - losses
+        changed, pivots = False, 0
+        if len(self._liars):
+            # For each liar, the mean concept had it alone told the truth.
+            self._if_honest = mechanism.outcomes(reported, self._liars, honest.reports[self._liars])
+            self.pivotal[self._liars] = _unlike(self._if_honest, mean)
+            pivots = int(np.count_nonzero(self.pivotal))
+            changed = bool(_unlike(lottery_of(mechanism, honest).mean, mean))
+        risk, optimum = float(truth.weights.dot(losses)), truth.least_risk
+        # The theorems need shared items, and on a sample hold only up to an ε.
+        guaranteed = honest is truth and truth.shared
+        self.metrics = {
+            "risk": risk,
+            "optimal_risk": optimum,
+            "excess_risk": max(0.0, risk - optimum),
+            "ratio": approximation_ratio(risk, optimum),
+            "bound": mechanism.bound(truth) if guaranteed else np.nan,
+            "liars": len(self._liars) / count,
+            "pivotal_liars": pivots / count,
+            "outcome_changed": float(changed),
+        }
+        if gold is not None:
+            self.metrics["accuracy"] = 1 - float(np.nanmean(np.abs(mean - gold)))
+        self._regrets: tuple[Array, bool] | None = None
 
-    def repeats(self, other: "RoundOutcome") -> bool:
-        """Never so for a user's mechanism, which may have changed in any way since."""
-        same = (getattr(self, name) is getattr(other, name) for name in _GIVEN)
-        return all(same) and self.lying_cost == other.lying_cost and built_in(type(self.mechanism))
+    def repeats(self, *given: object) -> bool:
+        """Whether these polls, this mechanism and this cost of lying would score just the same."""
+        own = self.truth, self.honest, self.reported, self.mechanism, self.lying_cost
+        return given == own and is_repeatable(self.mechanism)
 
-    @cached_property
-    def lottery(self) -> Lottery:
-        return checked_lottery(self.mechanism, self.reported)
-
-    @cached_property
-    def lied(self) -> Array:
-        return np.asarray(differs(self.reported.reports, self.honest.reports).any(axis=1))
-
-    @cached_property
-    def utilities(self) -> Array:
-        return 0.0 - self.truth.costs.of(self.lottery.mean) - self.lying_cost * self.lied
-
-    @cached_property
-    def _if_honest(self) -> Array:
-        """For each liar, the mean concept had it alone told the truth."""
-        liars = np.flatnonzero(self.lied)
-        if not len(liars):
-            return self.reported.reports[:0]
-        return self.mechanism.outcomes(self.reported, liars, self.honest.reports[liars])
-
-    @cached_property
-    def pivotal(self) -> Array:
-        pivotal = self.lied.copy()
-        pivotal[self.lied] = _unlike(self._if_honest, self.lottery.mean)
-        return pivotal
-
-    @cached_property
     def regrets(self) -> tuple[Array, bool]:
         """What each would gain by its best report, and whether that is exact or a lower bound."""
-        everyone, wishes = np.arange(len(self.lied)), self.truth.costs
-        best = self.mechanism.best_responses(self.reported, everyone, wishes)
+        self._regrets = self._regrets or self._find_regrets()
+        return self._regrets
+
+    def _find_regrets(self) -> tuple[Array, bool]:
+        everyone, wishes, liars = np.arange(len(self.lied)), self.truth.costs, self._liars
+        best = responses_to(self.mechanism, self.reported, everyone, wishes)
         least = best.losses + self._cost_of(best.reports)
         # Best responders have tried that search already, so it alone could never show a gain.
         for reports in () if best.exact else other_reports(self.honest, wishes):
             losses = wishes.of(self.mechanism.outcomes(self.reported, everyone, reports))
             least = np.minimum(least, losses + self._cost_of(reports))
-        least[self.lied] = np.minimum(least[self.lied], wishes[self.lied].of(self._if_honest))
+        if len(liars):
+            least[liars] = np.minimum(least[liars], wishes[liars].of(self._if_honest))
         regrets = -self.utilities - least
-        return np.where(regrets > TIE, regrets, 0.0), best.exact
+        regrets[regrets <= TIE] = 0.0
+        return regrets, best.exact
 
-    def _cost_of(self, reports: Array) -> Array:
+    def _cost_of(self, reports: Array) -> Array | float:
+        if not self.lying_cost:
+            return 0.0
         return np.where(differs(reports, self.honest.reports).any(axis=1), self.lying_cost, 0.0)
-
-    @property
-    def _guaranteed(self) -> bool:
-        """The theorems need shared items, and on a sample hold only up to an ε."""
-        return self.honest is self.truth and self.truth.shared
-
-    @cached_property
-    def metrics(self) -> dict[str, float]:
-        mean = self.lottery.mean
-        risk, optimum = self.truth.risk(mean), self.truth.risk(self.truth.best)
-        changed = self.lied.any() and _unlike(self.mechanism.decide(self.honest).mean, mean)
-        metrics = {
-            "risk": risk,
-            "optimal_risk": optimum,
-            "excess_risk": max(0.0, risk - optimum),
-            "ratio": approximation_ratio(risk, optimum),
-            "bound": self.mechanism.bound(self.truth) if self._guaranteed else np.nan,
-            "liars": float(self.lied.mean()),
-            "pivotal_liars": float(self.pivotal.mean()),
-            "outcome_changed": float(changed),
-        }
-        if self.gold is not None:
-            metrics["accuracy"] = 1 - float(np.nanmean(np.abs(mean - self.gold)))
-        return metrics
 
 
 def unlabelled_warnings(truth: Poll, lotteries: Mapping[str, Lottery]) -> list[str]:

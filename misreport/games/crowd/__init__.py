@@ -22,7 +22,11 @@ class Crowd(ReportingGame):
         replay=("accuracy", "changed"),
         convergence=("unchanged", "effort"),
     )
-    trial_keys = {"profile": {"generator": "skills", "items": 40, "labelers": 6}, "gold": 0.2}
+    trial_keys = {
+        "profile": {"generator": "skills", "items": 40, "labelers": 6},
+        "gold": 0.2,
+        "labelers": [{}],
+    }
 
     model = deferred(f"{__name__}.model:CrowdModel")
     findings = deferred(f"{__name__}.findings:CrowdFindings")

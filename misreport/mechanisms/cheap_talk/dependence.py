@@ -20,11 +20,28 @@ def explained_by_z(prior: Cloud, cells: Array) -> float:
         alike = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
         sums, masses = np.bincount(alike, prior.probs * errors), np.bincount(alike, prior.probs)
         return float((sums**2 / masses).sum())
-    from sklearn.linear_model import RidgeCV
-
     if len(errors) < 3 or not agreed.any():
         return 0.0
     agreed = agreed - prior.centres(cells)[cells, 1:] + prior.mean[1:]
-    penalties = max(squared_norms(agreed).mean(), 1e-300) * np.geomspace(1e-3, 1e4, 15)
-    missed = -RidgeCV(alphas=penalties).fit(agreed, errors).best_score_
-    return max(0.0, float(np.mean(errors**2) - missed))
+    return max(0.0, float(np.mean(errors**2) - tuned_ridge(agreed, errors)[1]))
+
+
+def tuned_ridge(features: Array, targets: Array) -> tuple[Array, float]:
+    """Ridge regression's slopes, and its mean squared error on each point when fitted without it,
+    at the penalty for which that is least.
+
+    scikit-learn has this too, but importing it takes as long as a hundred fits.
+    """
+    penalties = max(squared_norms(features).mean(), 1e-300) * np.geomspace(1e-3, 1e4, 15)
+    features, targets = features - features.mean(axis=0), targets - targets.mean()
+    if features.shape[1] < len(features):
+        axes, sizes, _ = np.linalg.svd(features, full_matrices=False)
+        squares = sizes**2
+    else:
+        squares, axes = np.linalg.eigh(features @ features.T)
+    kept = squares[:, None] / (squares[:, None] + penalties)
+    residuals = targets[:, None] - axes @ (kept * (targets @ axes)[:, None])
+    leverages = 1 / len(targets) + np.square(axes) @ kept
+    errors = np.square(residuals / (1 - leverages)).mean(axis=0)
+    best = errors.argmin()
+    return residuals[:, best] @ features / penalties[best], float(errors[best])

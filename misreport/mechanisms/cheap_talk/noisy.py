@@ -21,6 +21,7 @@ from misreport.mechanisms.cheap_talk.channel import Channel, channel_cells
 from misreport.mechanisms.cheap_talk.finite import FinitePrior, best_partition
 from misreport.mechanisms.cheap_talk.stationarity import stationarity
 from misreport.mechanisms.cheap_talk.ties import slack
+from misreport.progress import counting
 
 SETTLED = 1e-10  # where the search stops, in prior standard deviations
 REFINED = 1e-12  # and where refining does
@@ -273,7 +274,8 @@ def best_noisy(
 
     window = game.within(WINDOW)
     begun = window.starts()
-    ended = {name: game.solve_from(window, start) for name, start in begun.items()}
+    starts = counting("Solving under noise", begun.items())
+    ended = {name: game.solve_from(window, start) for name, start in starts}
     outcomes: dict[str, str] = {name: outcome for name, (outcome, _) in ended.items()}
 
     def candidate(reports: Array, status: Status) -> NoisyEquilibrium:

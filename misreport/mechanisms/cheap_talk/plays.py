@@ -40,7 +40,7 @@ class Lifted(Steps, Play):
     def send(self, truth: Array, bias: Array) -> Array:
         reports = truth + bias
         cells = cell_index(self.edges, truth[:, 0] + (bias[:, 0] - self._bias))
-        reports[:, 0] = self.messages[cells]
+        reports[:, 0] = self.messages.take(cells)
         return reports
 
 

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from misreport.mechanisms.cheap_talk.density import ContinuousPrior
 from misreport.mechanisms.cheap_talk.finite import FinitePrior
 
 TURNING = 16 * np.finfo(float).eps  # the rounding of a rotation, as a share of the vector
+
+GUIDED, GUIDE = 1000, 2**13  # draws for which a guide table pays, and its length
 
 
 class Prior(ABC):
@@ -58,11 +61,25 @@ class Cloud(Prior):
         freeze(self)
 
     def draw(self, rng: np.random.Generator, count: int) -> Array:
-        return self.points[self.pick(rng, count)]
+        return self.points.take(self.pick(rng, count), axis=0)
 
     def pick(self, rng: np.random.Generator, count: int) -> Array:
         """A draw, as places among the points."""
-        return np.searchsorted(self._levels, rng.random(count) * self._levels[-1], side="right")
+        coins = rng.random(count)
+        levels = coins * self._levels[-1]
+        if count < GUIDED:
+            return np.searchsorted(self._levels, levels, side="right")
+        # A table finds most places at once, where a binary search mispredicts every other step.
+        places = self._guide.take((coins * GUIDE).astype(np.intp))
+        short = np.flatnonzero(self._levels.take(places) <= levels)
+        places[short] = np.searchsorted(self._levels, levels[short], side="right")
+        return places
+
+    @cached_property
+    def _guide(self) -> Array:
+        """The place for the least coin in each of many equal slices."""
+        least = np.arange(GUIDE) / GUIDE * self._levels[-1]
+        return np.searchsorted(self._levels, least, side="right")
 
     def centres(self, cells: Array) -> Array:
         return cell_means(self.points, self.probs, cells)

@@ -40,7 +40,9 @@ class Channel:
 def on_axis(vectors: Array, values: Array | float) -> Array:
     """A copy of the vectors with s set to `values`."""
     changed = np.empty(vectors.shape)
-    changed[:, 0], changed[:, 1:] = values, vectors[:, 1:]
+    changed[:, 0] = values
+    if vectors.shape[1] > 1:
+        changed[:, 1:] = vectors[:, 1:]
     return changed
 
 
@@ -120,7 +122,7 @@ class Steps(Rule):
         self._midpoints = (self._levels[1:] + self._levels[:-1]) / 2
 
     def respond(self, heard: Array) -> Array:
-        return on_axis(heard, self.responses[cell_index(self.edges, heard[:, 0])])
+        return on_axis(heard, self.responses.take(cell_index(self.edges, heard[:, 0])))
 
     def losses(self, reports: Array, wanted: Array) -> Array:
         if self.exact:
@@ -143,7 +145,8 @@ class Steps(Rule):
     def least_losses(self, wanted: Array) -> Array:
         if not self.exact:
             return super().least_losses(wanted)
-        return np.square(self._levels[cell_index(self._midpoints, wanted[:, 0])] - wanted[:, 0])
+        closest = self._levels.take(cell_index(self._midpoints, wanted[:, 0]))
+        return np.square(closest - wanted[:, 0])
 
 
 class Menu(Rule):

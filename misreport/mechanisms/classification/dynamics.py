@@ -26,7 +26,7 @@ class Turns:
 
 
 def fingerprint(reports: Array) -> bytes:
-    return sha256(reports.tobytes()).digest()
+    return sha256(np.ascontiguousarray(reports).data).digest()
 
 
 def one_pass(poll: Poll, labelers: Array, propose: Proposer) -> Turns:
@@ -37,10 +37,10 @@ def one_pass(poll: Poll, labelers: Array, propose: Proposer) -> Turns:
     movers = []
     while len(labelers):
         proposals = propose(poll, labelers)
-        moving = np.flatnonzero(differs(proposals, poll.reports[labelers]).any(axis=1))
-        if not len(moving):
+        changes = differs(proposals, poll.reports[labelers])
+        first, item = divmod(int(changes.argmax()), changes.shape[1])
+        if not changes[first, item]:
             break
-        first = moving[0]
         poll = poll.replacing(labelers[first], proposals[first])
         movers.append(int(labelers[first]))
         labelers = labelers[first + 1 :]
@@ -49,15 +49,15 @@ def one_pass(poll: Poll, labelers: Array, propose: Proposer) -> Turns:
 
 def until_settled(poll: Poll, labelers: Array, propose: Proposer) -> Turns:
     """Pass after pass, until nobody moves or the table repeats."""
-    seen, movers = {fingerprint(poll.reports)}, []
+    seen: set[bytes] = set()
+    movers: list[int] = []
     for _ in range(MOST_PASSES):
         turns = one_pass(poll, labelers, propose)
-        poll = turns.poll
-        movers += turns.movers
         if turns.settled:
             return Turns(poll, movers, settled=True)
-        table = fingerprint(poll.reports)
-        if table in seen:
+        seen = seen or {fingerprint(poll.reports)}
+        poll, movers = turns.poll, movers + turns.movers
+        if (table := fingerprint(poll.reports)) in seen:
             return Turns(poll, movers, cycled=True)
         seen.add(table)
     return Turns(poll, movers)

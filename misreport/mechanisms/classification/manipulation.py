@@ -4,6 +4,7 @@ With a fixed order for ties, if any report makes a concept win then that concept
 So only concepts need trying as reports, the labeler's best first.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,75 +51,87 @@ class Contest:
 
     def best_responses(self, losses: Array) -> Responses:
         """Reports that strictly beat `losses`; the present report where there is none."""
-        reports, losses = self.reports.copy(), losses.copy()
-        catalogue = self.concepts.catalogue
         if self.concepts.itemwise:
             favourites = self.concepts.minimise(self.wishes.slope)
-            self._keep_better(favourites, self.winners(favourites), reports, losses)
-        elif catalogue is None:
-            self._search(reports, losses)
-        else:
-            for part in chunks(len(losses), len(catalogue), cells=5_000_000):
-                self[part]._eliminate(reports[part], losses[part])
-        return Responses(reports, losses, self.concepts.itemwise or catalogue is not None)
-
-    def _keep_better(self, sent: Array, winners: Array, reports: Array, losses: Array) -> None:
-        achieved = self.wishes.of(winners)
-        better = achieved < losses - TIE
-        reports[better] = as_report(sent, self.reports)[better]
-        losses[better] = achieved[better]
+            achieved = self.wishes.of(self.winners(favourites))
+            return better_of(self.reports, losses, favourites, achieved)
+        if (catalogue := self.concepts.catalogue) is None:
+            return self._search(losses)
+        reports, losses = self.reports.copy(), losses.copy()
+        parts = chunks(len(losses), len(catalogue), cells=5_000_000)
+        for part in parts:
+            (self[part] if len(parts) > 1 else self)._eliminate(reports[part], losses[part])
+        return Responses(reports, losses, exact=True)
 
     def _eliminate(self, reports: Array, losses: Array) -> None:
         """Try the best concept still hoped for; each winner rules out all that it would beat."""
         catalogue = self.concepts.catalogue
         assert catalogue is not None
-        theirs = catalogue.scores(self.others)
         mine = self.wishes.offset[:, None] + catalogue.scores(self.wishes.slope)
         hoped = mine < losses[:, None] - TIE
-        rows, winners = np.arange(len(losses)), first_least(theirs)
+        rows = np.nonzero(hoped.any(axis=1))[0]
+        if not len(rows):
+            return
         chosen, order = np.full(len(losses), -1), np.arange(len(catalogue))
+        gaps = math.isnan(self.reports.sum())
 
-        def pull(rows: Array, sent: Array) -> Array:
-            return self.weights[rows, None] * self.concepts.distances(sent, self.reports[rows])
+        def pull(sent: Array) -> Array:
+            like = self.reports[rows] if gaps else None
+            return self.weights[rows, None] * self.concepts.distances(sent, like)
 
-        while len(rows):
-            to_beat = theirs[rows, winners][:, None]
+        # From here on these hold just the rows of those who still hope.
+        theirs, mine = catalogue.scores(self.others[rows]), np.where(hoped, mine, np.inf)[rows]
+        winners, won = first_least(theirs), np.zeros(len(rows), dtype=bool)
+        while not won.all():
+            each = np.arange(len(rows))
+            to_beat = theirs[each, winners, None]
             # A tie is enough only for concepts no later than the winner. Both margins err
             # towards hope, since each concept kept is tried before it is believed.
             slack = TIE * np.maximum(1.0, np.abs(to_beat))
-            margin = np.where(order <= winners[:, None], 2 * slack, -slack / 2)
-            hoped[rows] &= theirs[rows] <= to_beat + pull(rows, winners) + margin
-            rows = rows[hoped[rows].any(axis=1)]
-            if not len(rows):
+            limit = np.where(order <= winners[:, None], to_beat + 2 * slack, to_beat - slack / 2)
+            mine[theirs > limit + pull(winners)] = np.inf
+            hoping = ~won & (mine.min(axis=1) < np.inf)
+            if not hoping.any():
                 break
-            targets = first_least(np.where(hoped[rows], mine[rows], np.inf))
-            hoped[rows, targets] = False
-            winners = first_least(theirs[rows] + pull(rows, targets))
+            rows, theirs, mine = rows[hoping], theirs[hoping], mine[hoping]
+            targets = first_least(mine)
+            mine[each[: len(rows)], targets] = np.inf
+            winners = first_least(theirs + pull(targets))
             won = winners == targets
             chosen[rows[won]] = targets[won]
-            rows, winners = rows[~won], winners[~won]
-        rows = np.flatnonzero(chosen >= 0)
-        if len(rows):
-            sent = catalogue.rows(chosen[rows])
-            reports[rows], losses[rows] = as_report(sent, reports[rows]), self.wishes[rows].of(sent)
+        if len(found := (chosen >= 0).nonzero()[0]):
+            sent = catalogue.rows(chosen[found])
+            reports[found] = as_report(sent, reports[found]) if gaps else sent
+            losses[found] = self.wishes[found].of(sent)
 
-    def _search(self, reports: Array, losses: Array) -> None:
+    def _search(self, losses: Array) -> Responses:
         """Try the favourite, and the concepts that would win if the labeler weighed more."""
+        best = Responses(self.reports, losses, exact=False)
         for lean in (*LEANS, 1e9):
             pull = lean * self.weights[:, None] * self.wishes.slope
             winners = self.winners(self.concepts.minimise((self.others + pull) / (1 + lean)))
-            self._keep_better(winners, winners, reports, losses)
+            best = better_of(best.reports, best.losses, winners, self.wishes.of(winners))
+        return Responses(best.reports, best.losses, exact=False)
 
 
 def dictator_responses(
     concepts: ConceptClass, wishes: Costs, reports: Array, losses: Array
 ) -> Responses:
     """The best reports for labelers who would each decide alone, and now lose `losses`."""
-    alone = Contest(concepts, np.zeros_like(wishes.slope), np.ones(len(losses)), wishes, reports)
     favourites = concepts.minimise(wishes.slope)
     # On just the items labelled, a favourite may look like an earlier concept, which then wins.
-    if np.isnan(reports).any() and (alone.winners(favourites) != favourites).any():
-        return alone.best_responses(losses)
+    if math.isnan(reports.sum()):
+        nobody = np.zeros_like(wishes.slope)
+        alone = Contest(concepts, nobody, np.ones(len(losses)), wishes, reports)
+        if (alone.winners(favourites) != favourites).any():
+            return alone.best_responses(losses)
+    return better_of(reports, losses, favourites, wishes.of(favourites))
+
+
+def better_of(reports: Array, losses: Array, sent: Array, achieved: Array) -> Responses:
+    """For each labeler, what it `sent` if that `achieved` a strictly lower loss."""
     reports, losses = reports.copy(), losses.copy()
-    alone._keep_better(favourites, favourites, reports, losses)
+    if len(better := (achieved < losses - TIE).nonzero()[0]):
+        reports[better] = as_report(sent[better], reports[better])
+        losses[better] = achieved[better]
     return Responses(reports, losses, exact=True)

@@ -11,9 +11,10 @@ from misreport.mechanisms.classification.concepts import Costs
 from misreport.mechanisms.classification.concepts.base import among, as_report
 from misreport.mechanisms.classification.manipulation import Responses
 from misreport.mechanisms.classification.poll import Lottery, Poll
-from misreport.naming import Named, definer
+from misreport.naming import Named, built_in, definer
 
 MOST_REPORTS_TRIED, OTHER_TRIES = 512, 4
+_OURS: set[type] = set()
 # The methods that each claim and shortcut of a mechanism rests on.
 _PREMISES = {
     **dict.fromkeys(("theorem", "group_theorem"), ("decide", "chance_of_yes", "chances")),
@@ -35,6 +36,8 @@ class Mechanism(Named, ABC):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
+        if built_in(cls):
+            _OURS.add(cls)
         # What was proved or derived for a parent's rule says nothing about a changed one.
         for name, premises in _PREMISES.items():
             source = definer(cls, name)
@@ -65,7 +68,7 @@ class Mechanism(Named, ABC):
 
         Tries every report where they are few; otherwise concepts, and the result is not exact.
         """
-        reports, losses = poll.reports[labelers], wishes.of(self.decide(poll).mean)
+        reports, losses = poll.reports[labelers], wishes.of(lottery_of(self, poll).mean)
         exact = True
         for row, labeler in enumerate(labelers):
             mine = wishes[row : row + 1]
@@ -78,6 +81,26 @@ class Mechanism(Named, ABC):
             if achieved.min() < losses[row] - TIE:
                 reports[row], losses[row] = tried[achieved.argmin()], achieved.min()
         return Responses(reports, losses, exact)
+
+
+def is_repeatable(mechanism: Mechanism) -> bool:
+    """Whether the same poll always gets the same answer. A user's class may depend on anything."""
+    return type(mechanism) in _OURS and not mechanism.__dict__
+
+
+def lottery_of(mechanism: Mechanism, poll: Poll) -> Lottery:
+    """`decide`, worked out once for all who ask."""
+    if not is_repeatable(mechanism):
+        return mechanism.decide(poll)
+    return poll.once("lottery", type(mechanism), mechanism.decide, poll)
+
+
+def responses_to(mechanism: Mechanism, poll: Poll, labelers: Array, wishes: Costs) -> Responses:
+    """`best_responses`, worked out once for the labelers' own moves and for their regrets."""
+    if not is_repeatable(mechanism):
+        return mechanism.best_responses(poll, labelers, wishes)
+    given = type(mechanism), labelers.tobytes(), wishes
+    return poll.once("responses", given, mechanism.best_responses, poll, labelers, wishes)
 
 
 def promising_concepts(poll: Poll, wishes: Costs, most: int = 32) -> Array:

@@ -10,6 +10,7 @@ import numpy as np
 from misreport import limits
 from misreport.arrays import TIE, Array
 from misreport.errors import InputError
+from misreport.mechanisms import linear
 from misreport.mechanisms.classification.concepts.base import differs
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.mechanisms.classification.poll import Lottery, Poll
@@ -32,7 +33,6 @@ def optimal_mechanism(losses: Array, agents: int) -> OptimalMechanism:
     `losses[t, c]` is what type t loses from concept c.
     """
     from scipy import sparse
-    from scipy.optimize import linprog
 
     types, width = losses.shape
     size = math.comb(types + agents - 1, agents) * width
@@ -63,7 +63,7 @@ def optimal_mechanism(losses: Array, agents: int) -> OptimalMechanism:
     allowed = sparse.csr_array((risks.min(axis=1), (every, np.full(len(every), size))), shape=shape)
     no_gain = expected(losses[liar], honest) - expected(losses[liar], lying)
     inequalities = sparse.vstack([no_gain, expected(risks, every) - allowed])
-    solved = linprog(
+    solved = linear.solved(
         np.append(np.zeros(size), 1.0),
         A_ub=inequalities,
         b_ub=np.zeros(inequalities.shape[0]),

@@ -1,13 +1,18 @@
 """What a mechanism is given, and what it gives back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
 from misreport.arrays import TIE, Array
-from misreport.guards import Guarded, guarded, protect
+from misreport.guards import Guarded, guarded
+from misreport.lazy import lazy
 from misreport.mechanisms.classification.concepts import ConceptClass, Costs
+
+T = TypeVar("T")
+SURELY = guarded([1.0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,41 +23,58 @@ class Poll(Guarded):
     reports: Array
     weights: Array
 
-    def __post_init__(self) -> None:
-        protect(self, "reports", "weights")
+    def __init__(self, concepts: ConceptClass, reports: Array, weights: Array) -> None:
+        reports, weights = guarded(reports), guarded(weights)
+        self.__dict__.update(concepts=concepts, reports=reports, weights=weights, _answers={})
 
-    @cached_property
+    def once(self, question: str, given: Any, answer: Callable[..., T], *arguments: Any) -> T:
+        """The answer to a question about this poll, kept for as long as `given` stays the same."""
+        answers = self.__dict__["_answers"]
+        if (latest := answers.get(question)) is None or latest[0] != given:
+            latest = answers[question] = given, answer(*arguments)
+        return latest[1]
+
+    @lazy
     def costs(self) -> Costs:
         return self.concepts.costs(self.reports)
 
-    @cached_property
+    @lazy
     def slope(self) -> Array:
         """The weighted risk's slope."""
-        return guarded(self.weights @ self.costs.slope)
+        return guarded(self.weights.dot(self.costs.slope))
 
-    @cached_property
+    @lazy
     def best(self) -> Array:
         """The concept of least weighted risk."""
         return guarded(self.concepts.minimise(self.slope[None])[0])
 
-    @cached_property
+    @lazy
+    def least_risk(self) -> float:
+        return self.risk(self.best)
+
+    @lazy
     def favourites(self) -> Array:
         """Each labeler's concept of least risk."""
         return guarded(self.concepts.minimise(self.costs.slope))
 
-    @cached_property
+    @lazy
+    def is_full(self) -> bool:
+        """Whether everyone labels every item."""
+        return not np.isnan(self.reports).any()
+
+    @lazy
     def shared(self) -> bool:
         """Whether everyone labels the same items, as every proven bound assumes."""
-        missing = np.isnan(self.reports)
-        return bool((missing == missing[0]).all())
+        return self.is_full or bool((np.isnan(self.reports) == np.isnan(self.reports[0])).all())
 
     def risk(self, concept: Array) -> float:
         """The weighted mean loss from a concept, or from a lottery's mean concept."""
-        return float(self.weights @ self.costs.of(concept))
+        return float(self.weights.dot(self.costs.of(concept)))
 
     def slopes_without(self, labelers: Array) -> Array:
         """For each of these labelers, the slope of everyone else's weighted risk."""
-        return self.slope - self.weights[labelers, None] * self.costs.slope[labelers]
+        slopes = self.costs.slope.take(labelers, axis=0) * self.weights[labelers][:, None]
+        return np.subtract(self.slope, slopes, out=slopes)
 
     def among(self, kept: Array) -> "Poll":
         """The poll of just the labelers that `kept` marks."""
@@ -63,7 +85,7 @@ class Poll(Guarded):
         changed = self.reports.copy()
         changed[labelers] = reports
         poll = Poll(self.concepts, changed, self.weights)
-        if "costs" in vars(self):
+        if "costs" in vars(self) and changed.shape[1] > 1:
             # Everyone else's costs stand, and on a graph they are dear to work out again.
             rows = np.atleast_1d(labelers)
             vars(poll)["costs"] = self.costs.replacing(rows, self.concepts.costs(changed[rows]))
@@ -78,21 +100,24 @@ class Lottery(Guarded):
     chances: Array
     dictated: bool = False
 
-    def __post_init__(self) -> None:
-        protect(self, "concepts", "chances")
+    def __init__(self, concepts: Array, chances: Array, dictated: bool = False) -> None:
+        concepts, chances = guarded(concepts), guarded(chances)
+        self.__dict__.update(concepts=concepts, chances=chances, dictated=dictated)
 
     @classmethod
     def certain(cls, concept: Array) -> "Lottery":
-        return cls(np.asarray(concept)[None], np.ones(1))
+        return cls(np.asarray(concept)[None], SURELY)
 
-    @cached_property
+    @lazy
     def mean(self) -> Array:
-        return guarded(self.chances @ self.concepts)
+        return guarded(self.chances.dot(self.concepts))
 
     def draw(self, coin: float) -> int:
         """The row that a uniform draw from [0, 1) selects."""
-        ends = self.chances.cumsum()
-        return int(np.searchsorted(ends, coin * ends[-1], side="right"))
+        if len(self.chances) == 1:
+            return 0
+        ends = np.add.accumulate(self.chances)
+        return int(ends.searchsorted(coin * ends[-1], side="right"))
 
     def merged(self) -> "Lottery":
         """Each possible concept once, likeliest first."""

@@ -1,15 +1,23 @@
 """The mechanisms of "Algorithms for Strategyproof Classification", by the paper's numbers."""
 
 from abc import abstractmethod
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
-from misreport.arrays import TIE, Array, first_least
+from misreport.arrays import TIE, Array
+from misreport.guards import guarded
 from misreport.mechanisms.classification.concepts import Costs
-from misreport.mechanisms.classification.manipulation import Contest, Responses, dictator_responses
-from misreport.mechanisms.classification.mechanism import Mechanism
+from misreport.mechanisms.classification.manipulation import (
+    Contest,
+    Responses,
+    better_of,
+    dictator_responses,
+)
+from misreport.mechanisms.classification.mechanism import Mechanism, lottery_of
 from misreport.mechanisms.classification.poll import Lottery, Poll
+
+YES_AND_NO = guarded([[1.0], [0.0]])
 
 
 class Erm(Mechanism):
@@ -43,21 +51,34 @@ class Camps(Mechanism):
     def chance_of_yes(self, yes_camp: Array) -> Array: ...
 
     def decide(self, poll: Poll) -> Lottery:
-        yes = float(self.chance_of_yes((poll.weights @ poll.favourites[:, 0]).clip(0, 1)))
-        return Lottery(np.array([[1.0], [0.0]]), np.array([yes, 1 - yes]))
+        yes = float(self.chance_of_yes(_yes_camp(poll)))
+        return Lottery(YES_AND_NO, np.array([yes, 1 - yes]))
 
     def outcomes(self, poll: Poll, labelers: Array, reports: Array) -> Array:
         sides = poll.concepts.minimise(poll.concepts.costs(reports).slope)
-        moved = poll.weights[labelers, None] * (sides - poll.favourites[labelers])
-        return self.chance_of_yes((poll.weights @ poll.favourites + moved).clip(0, 1))
+        return self.chance_of_yes(_yes_camps(poll, labelers, sides))
 
     def best_responses(self, poll: Poll, labelers: Array, wishes: Costs) -> Responses:
-        reports, losses = poll.reports[labelers], wishes.of(self.decide(poll).mean)
-        for side in (1.0, 0.0):
-            achieved = wishes.of(self.outcomes(poll, labelers, np.full_like(reports, side)))
-            better = achieved < losses - TIE
-            reports[better], losses[better] = side, achieved[better]
-        return Responses(reports, losses, exact=True)
+        """Only the camp counts, so the one report worth trying is all for the other side."""
+        losses = wishes.of(lottery_of(self, poll).mean)
+        sides, camps = poll.once("deserters", labelers.tobytes(), _deserters, poll, labelers)
+        achieved = wishes.of(self.chance_of_yes(camps))
+        return better_of(poll.reports[labelers], losses, sides, achieved)
+
+
+def _yes_camp(poll: Poll) -> Any:
+    return min(poll.weights.dot(poll.favourites)[0], np.float64(1))
+
+
+def _yes_camps(poll: Poll, labelers: Array, sides: Array) -> Array:
+    """Row k: the weight of the yes camp if labelers[k] alone took sides[k]."""
+    moved = poll.weights[labelers, None] * (sides - poll.favourites[labelers])
+    return guarded((_yes_camp(poll) + moved).clip(0, 1))
+
+
+def _deserters(poll: Poll, labelers: Array) -> tuple[Array, Array]:
+    sides = 1 - poll.favourites[labelers]
+    return sides, _yes_camps(poll, labelers, sides)
 
 
 class ProjectedMajority(Camps):
@@ -67,7 +88,7 @@ class ProjectedMajority(Camps):
     theorem = group_theorem = "Theorem 3.2"
 
     def chance_of_yes(self, yes_camp: Array) -> Array:
-        return np.where(yes_camp >= 0.5 - TIE, 1.0, 0.0)
+        return 1.0 * (yes_camp >= 0.5 - TIE)
 
     def bound(self, poll: Poll) -> float:
         return 3.0
@@ -115,22 +136,31 @@ class Dictatorship(Mechanism):
         return 1 + max(0.0, float((self._chances(poll.weights) * (1 / poll.weights - 2)).max()))
 
     def outcomes(self, poll: Poll, labelers: Array, reports: Array) -> Array:
-        lottery = self.decide(poll)
+        lottery = lottery_of(self, poll)
         dictated = poll.concepts.minimise(poll.concepts.costs(reports).slope)
         change = dictated - poll.favourites[labelers]
         return lottery.mean + lottery.chances[labelers, None] * change
 
     def best_responses(self, poll: Poll, labelers: Array, wishes: Costs) -> Responses:
-        lottery, reports = self.decide(poll), poll.reports[labelers]
-        if_dictating = wishes.of(poll.favourites[labelers])
-        best = dictator_responses(poll.concepts, wishes, reports, if_dictating)
+        lottery, reports = lottery_of(self, poll), poll.reports[labelers]
+        given = labelers.tobytes(), wishes
+        if_dictating, best = poll.once("dictators", given, _as_dictators, poll, labelers, wishes)
         gains = lottery.chances[labelers] * (if_dictating - best.losses)
-        reports[gains > TIE] = best.reports[gains > TIE]
+        if len(gaining := (gains > TIE).nonzero()[0]):
+            reports[gaining] = best.reports[gaining]
         return Responses(reports, wishes.of(lottery.mean) - gains, best.exact)
 
 
+def _as_dictators(poll: Poll, labelers: Array, wishes: Costs) -> tuple[Array, Responses]:
+    """What each would lose as dictator, and how it would report. All dictatorships share this."""
+    losses = wishes.of(poll.favourites[labelers])
+    return losses, dictator_responses(poll.concepts, wishes, poll.reports[labelers], losses)
+
+
 def _heaviest(weights: Array) -> Array:
-    return (np.arange(len(weights)) == first_least(-weights)).astype(float)
+    chances = np.zeros(len(weights))
+    chances[(weights >= weights.max() - TIE).argmax()] = 1
+    return chances
 
 
 class WeightedDictator(Dictatorship):

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from misreport.arrays import Array, chunks
 from misreport.errors import InputError
+from misreport.progress import TRAINING, advance
 
 LEARNING_RATE = 1e-3
 BATCH = 64
@@ -124,6 +125,8 @@ def descend(
         best[improved] = adam.vectors.cpu().numpy()[better]
         least[improved], best_epoch[improved] = losses[better], epoch
         patient = np.flatnonzero(epoch - best_epoch[running] < PATIENCE)
+        most_left = len(patient) * (MOST_EPOCHS - epoch - 1)
+        advance(TRAINING, count * MOST_EPOCHS - most_left, count * MOST_EPOCHS)
         if not len(patient):
             break
         running = running[patient]

@@ -13,12 +13,14 @@ from misreport.arrays import Array, chunks
 from misreport.errors import InputError, unknown
 from misreport.mechanisms.training.newton import logistic_fits, sigmoid, squared_hinge_fit
 from misreport.mechanisms.training.trainer import Trainer
+from misreport.progress import TRAINING, advance, counting
 
 MOST_ITERATIONS = 10_000
 # Tighter than the default, so that the spread of a prior is the data's and not the solver's.
 TOLERANCE = 1e-6
 # Newton's method is cubic in the features; past this many, scikit-learn is the faster.
 NEWTON_FEATURES = 300
+FITS_CONSULTED = 50
 
 
 def classifier(model: str, class_weight: str | Mapping[int, float] | None) -> Any:
@@ -94,7 +96,7 @@ class MarginClassifier(Linear):
             warnings.simplefilter("error", ConvergenceWarning)
             # A small draw may hold few rows of each class; that is no sign of a continuous target.
             warnings.filterwarnings("ignore", "The number of unique classes is greater")
-            for vector, rows in zip(vectors, samples, strict=True):
+            for vector, rows in zip(vectors, counting(TRAINING, samples), strict=True):
                 try:
                     model.fit(features[rows], labels[rows])
                 except ConvergenceWarning:
@@ -127,14 +129,37 @@ class Logistic(MarginClassifier):
         if self.task.classes > 2 or self.task.features > NEWTON_FEATURES:
             return super()._fit(features, labels, samples, seed)
         self._check_classes(labels, samples)
-        vectors = np.empty((len(samples), self.size))
-        for part in chunks(len(samples), max(samples.shape[1], self.size) * self.size, 500_000):
+        vectors, typical = np.zeros((len(samples), self.size)), np.zeros(self.size)
+        for part in chunks(len(samples), max(samples.shape[1], self.size) * self.size, 150_000):
             design, drawn = with_intercept(features[samples[part]]), labels[samples[part]]
-            fits = logistic_fits(design, 2.0 * drawn - 1, self.row_weights(drawn), self.penalty)
-            if fits is None:
+            design, columns = _without_empty_columns(design)
+            given = (
+                design,
+                2.0 * drawn - 1,
+                self.row_weights(drawn),
+                self.penalty[-columns.shape[1] :],
+            )
+            # Each starts from earlier samples' fits. The optimum is unique, so only time is saved.
+            if (fits := logistic_fits(*given, start=typical[columns])) is None:
                 raise self._not_converged()
-            vectors[part] = fits
+            np.put_along_axis(vectors[part], columns, fits, axis=1)
+            typical = vectors[: min(part.stop, FITS_CONSULTED)].mean(axis=0)
+            advance(TRAINING, min(part.stop, len(samples)), len(samples))
         return vectors
+
+
+def _without_empty_columns(design: Array) -> tuple[Array, Array]:
+    """A small sample lacks most rare categories, whose coefficients are then 0.
+
+    Gives each sample's last columns once the empty ones are moved to the front, and their numbers.
+    """
+    used = np.any(design, axis=1)
+    columns = used.argsort(axis=1, kind="stable")[:, -used.sum(axis=1).max() :]
+    if columns.shape[1] == design.shape[2]:
+        return design, np.sort(columns, axis=1)
+    return np.array(
+        [own.take(kept, axis=1) for own, kept in zip(design, columns, strict=True)]
+    ), columns
 
 
 class LinearSvm(MarginClassifier):
@@ -153,7 +178,7 @@ class LinearSvm(MarginClassifier):
         vectors = np.empty((len(samples), self.size))
         # Each sample starts from the last one's fit. The optimum is unique, so only time is saved.
         scores = np.zeros((self.outputs, self.task.features + 1))
-        for vector, drawn in zip(vectors, samples, strict=True):
+        for vector, drawn in zip(vectors, counting(TRAINING, samples), strict=True):
             rows, first, copies = np.unique(drawn, return_index=True, return_counts=True)
             design, balance = with_intercept(features[rows]), self.row_weights(labels[drawn])[first]
             for score, label in zip(scores, range(self.task.classes)[-self.outputs :], strict=True):
@@ -189,7 +214,7 @@ class Ridge(Linear):
             labels[:, None] == np.arange(self.outputs) if self.outputs > 1 else labels[:, None]
         )
         vectors = np.empty((len(samples), self.size))
-        for vector, rows in zip(vectors, samples, strict=True):
+        for vector, rows in zip(vectors, counting(TRAINING, samples), strict=True):
             design, weights = with_intercept(features[rows]), self.row_weights(labels[rows])
             solved = self.solve(design, weights, design.T @ (weights[:, None] * targets[rows]))
             vector[:] = np.append(solved[:-1].T, solved[-1])

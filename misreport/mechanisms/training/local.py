@@ -15,6 +15,7 @@ from misreport.errors import InputError
 from misreport.mechanisms.training.linear import NEWTON_FEATURES, Logistic
 from misreport.mechanisms.training.newton import logistic_fits, sigmoid
 from misreport.mechanisms.training.trainer import Trainer
+from misreport.progress import TRAINING, counting
 
 DEVIATIONS = np.geomspace(1e-3, 3, 40)  # that are tried, in log-odds
 MOST_CONSULTED = 200  # suppliers, in choosing among them
@@ -64,7 +65,7 @@ def local_models(
     consulted = spread(len(samples), MOST_CONSULTED)
     penalty = _best_penalty([_curvature(*problem(samples[place])) for place in consulted])
     models = np.tile(pooled, (len(samples), 1))
-    for model, rows in zip(models, samples, strict=True):
+    for model, rows in zip(models, counting(TRAINING, samples), strict=True):
         design, own, offsets = problem(rows)
         model[-free:] += _fit(design, own, penalty, offsets) / calibration.slope
     return models

@@ -15,7 +15,12 @@ def sigmoid(values: Array) -> Array:
 
 
 def logistic_fits(
-    design: Array, signs: Array, weights: Array, penalty: Array, offsets: Array | float = 0.0
+    design: Array,
+    signs: Array,
+    weights: Array,
+    penalty: Array,
+    offsets: Array | float = 0.0,
+    start: Array | None = None,
 ) -> Array | None:
     """For each model, the w that minimises Σ weight · log(1 + exp(−sign · xᵀw)) + ½ Σ penalty · w².
 
@@ -24,26 +29,26 @@ def logistic_fits(
     a library's cost per call would dominate. `offsets` are added to the scores xᵀw.
     """
 
-    def margins_at(vectors: Array) -> Array:
-        return signs * ((design @ vectors[..., None])[..., 0] + offsets)
+    def judged(vectors: Array) -> tuple[Array, Array]:
+        margins = signs * ((design @ vectors[..., None])[..., 0] + offsets)
+        misfits = np.log1p(np.exp(-np.abs(margins))) - np.minimum(margins, 0)
+        return margins, (weights * misfits).sum(axis=1) + np.square(vectors) @ penalty / 2
 
-    def losses_at(vectors: Array) -> Array:
-        misfit = (weights * np.logaddexp(0, -margins_at(vectors))).sum(axis=1)
-        return misfit + np.square(vectors) @ penalty / 2
-
-    vectors = np.zeros((len(design), len(penalty)))
-    losses = losses_at(vectors)
+    vectors = np.zeros((len(design), len(penalty))) if start is None else start
+    margins, losses = judged(vectors)
+    diagonal, scaled = np.arange(len(penalty)), np.empty(design.shape)
     for _ in range(MOST_STEPS):
-        doubt = sigmoid(-margins_at(vectors))
+        doubt = sigmoid(-margins)
         gradients = penalty * vectors - ((weights * signs * doubt)[:, None] @ design)[:, 0]
-        scaled = design * np.sqrt(weights * doubt * (1 - doubt))[..., None]
-        hessians = scaled.mT @ scaled + np.diag(penalty)
+        np.multiply(design, np.sqrt(weights * doubt * (1 - doubt))[..., None], out=scaled)
+        hessians = scaled.mT @ scaled
+        hessians[:, diagonal, diagonal] += penalty
         steps = np.linalg.solve(hessians, gradients[..., None])[..., 0]
         slack = SETTLED * (1 + losses)
         if ((gradients * steps).sum(axis=1) <= slack).all():
             return vectors - steps
         for _ in range(MOST_HALVINGS):
-            reached = losses_at(vectors - steps)
+            margins, reached = judged(vectors - steps)
             overshot = reached > losses + slack
             if not overshot.any():
                 break

@@ -42,7 +42,7 @@ class Column:
         decimal: Callable[[list[str]], str | None],
     ) -> None:
         places, texts = cells if isinstance(cells, Coded) else (slice(None), cells)
-        codes, distinct = pd.factorize(np.array(texts, object))
+        codes, distinct = pd.factorize(np.fromiter(texts, object, len(texts)))
         codes = codes[places]
         present = np.array([text.casefold() not in missing for text in distinct])
         sentinels = numerals.read_all(list(missing), ".")

@@ -6,6 +6,7 @@ import threading
 import unicodedata
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import islice
 from statistics import median_low
 
@@ -17,7 +18,7 @@ from misreport.scenarios.readers.raw_rows import RawRows
 from misreport.scenarios.readers.separator import likeliest_separator
 from misreport.scenarios.readers.spreadsheet import unguarded
 
-_SAMPLE_LINES, _FIRST_ROWS = 100, 15
+_SAMPLE_LINES, _FIRST_ROWS, _SHARED_CELLS = 100, 15, 100_000
 _CSV_LIMIT = threading.Lock()
 
 
@@ -62,10 +63,7 @@ def read_delimited(
             lines, top = list(map(_spaced, lines)), list(map(_spaced, top))
         first_rows = csv.reader(top[:_FIRST_ROWS], delimiter=separator, skipinitialspace=True)
         check_width(median_low([sum(map(bool, row)) for row in first_rows] or [0]))
-        rows = [list(map(str.strip, row)) for row in _split(name, lines, separator)]
-    if any("'" in line for line in lines):
-        rows = [list(map(unguarded, row)) for row in rows]
-    return RawRows(rows, separator)
+        return RawRows(_split(name, lines, separator), separator)
 
 
 @contextmanager
@@ -86,28 +84,33 @@ def _spaced(line: str) -> str:
 
 
 def _split(name: str, lines: list[str], separator: str) -> list[list[str]]:
+    guarded = any("'" in line for line in lines)
+    # Equal cells come back as one string, which is most of what a large table can save in memory.
+    clean = lru_cache(_SHARED_CELLS)(_unguarded if guarded else str.strip)
     rows: list[list[str]] = []
     try:
         for row in _quoted_rows(lines, separator):
-            rows.append(row)
+            rows.append(list(map(clean, row)))
     except csv.Error:
-        if _has_bare_quotes(lines, separator):
-            return [line.split(separator) for line in lines]
-        raise InputError(
-            f"{name}, row {len(rows) + 1}: a quoted cell does not close where it should. "
-            "If the file was cut off, fetch it again; else mend the quote or set `separator`."
-        ) from None
+        if not _has_bare_quotes(lines, separator):
+            raise InputError(
+                f"{name}, row {len(rows) + 1}: a quoted cell does not close where it should. "
+                "If the file was cut off, fetch it again; else mend the quote or set `separator`."
+            ) from None
     # Two bare quotes can pair up by chance and swallow the rows between them.
     if len(rows) < len(lines) and _has_bare_quotes(lines, separator):
-        return [line.split(separator) for line in lines]
+        return [list(map(clean, line.split(separator))) for line in lines]
     return rows
 
 
+def _unguarded(cell: str) -> str:
+    return unguarded(cell.strip())
+
+
 def _quoted_rows(lines: list[str], separator: str) -> Iterator[list[str]]:
-    text = "\n".join(lines)
-    if separator != " " and '" ' in text:
+    if separator != " " and any('" ' in line for line in lines):
         padded = rf'("[^"]*")(?: +(?={re.escape(separator)}|$))?'
-        lines = re.sub(padded, r"\1", text, flags=re.MULTILINE).split("\n")
+        lines = re.sub(padded, r"\1", "\n".join(lines), flags=re.MULTILINE).split("\n")
     ended = (line + "\n" for line in lines)
     return csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
 

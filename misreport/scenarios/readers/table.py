@@ -9,6 +9,7 @@ import pandas as pd
 
 from misreport.arrays import Array
 from misreport.errors import InputError, blame, unknown
+from misreport.garbage import no_collection
 from misreport.scenarios.readers import binary, numerals, words
 from misreport.scenarios.readers.column import Column
 from misreport.scenarios.readers.delimited import read_delimited
@@ -19,6 +20,7 @@ from misreport.scenarios.readers.parquet import Stored, read_parquet, stored_col
 Key = str | int
 
 
+@no_collection()
 def read_table(
     name: str,
     content: bytes,
@@ -108,7 +110,8 @@ class Table:
         parts, where = [self._cells[title] for title in titles], partial(self._cell_place, titles)
         if isinstance(parts[0], Stored):
             return stored_column(parts, self._missing, where, self._decimal_mark)
-        return Column(list(chain.from_iterable(parts)), self._missing, where, self._decimal_mark)
+        cells = parts[0] if len(parts) == 1 else list(chain.from_iterable(parts))
+        return Column(cells, self._missing, where, self._decimal_mark)
 
     def _cell_place(self, titles: Sequence[str], index: int) -> str:
         return f"{self.where(index % len(self))}, column {titles[index // len(self)]!r}"

@@ -152,7 +152,7 @@ def _comparison(
 
 
 def _play(arm: Scenario, replication: int) -> _Played:
-    with opened(replicated(arm, replication)) as model:
+    with opened(replicated(arm, replication), paired=True) as model:
         log, agents = RoundLog(), None
         if not replication and arm.record.agents:
             every = -(-arm.rounds // (KEPT_ROUNDS * arm.record.every))

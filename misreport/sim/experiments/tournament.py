@@ -149,7 +149,7 @@ def _held(
 
 
 def _play(game: Scenario, replication: int) -> RunSummary:
-    return simulate(replicated(game, replication))
+    return simulate(replicated(game, replication), paired=True)
 
 
 def _cell(

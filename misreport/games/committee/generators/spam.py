@@ -74,7 +74,7 @@ class Spam(Generator):
 
     def draw(self, rng: np.random.Generator) -> Profile:
         rates = self._rates + rng.normal(0, 0.05, self._rates.shape)
-        spam = rates[:, self._topic] > rng.random(len(self._topic))
+        spam = rates.take(self._topic, axis=1) > rng.random(len(self._topic))
         labels = spam ^ (rng.random(spam.shape) < self._flip)
         weights = rng.lognormal(0, 0.5, len(labels))
         return Profile(self._items, labels.astype(float), weights, self._names, self._departments)

@@ -56,6 +56,7 @@ class Strike(Generator):
         self._camps = None if few else ["keen" if flag else "lukewarm" for flag in is_keen]
 
     def draw(self, rng: np.random.Generator) -> Profile:
-        sizes = rng.lognormal(np.log(self._size), 0.3, len(self._a)).round().clip(min=1).astype(int)
+        drawn = rng.lognormal(np.log(self._size), 0.3, len(self._a))
+        sizes = np.maximum(np.rint(drawn), 1).astype(int)
         ayes = rng.binomial(sizes, rng.beta(self._a, self._b))
-        return Profile.of_counts(np.column_stack([ayes, sizes - ayes]), self._names, self._camps)
+        return Profile.of_counts(np.array([ayes, sizes - ayes]).T, self._names, self._camps)

@@ -6,6 +6,7 @@ a lottery's expected loss is the loss of its mean concept.
 """
 
 import copy
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +15,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from misreport.arrays import TIE, Array
-from misreport.guards import Guarded, guarded, protect
+from misreport.guards import Guarded, guarded
 from misreport.mechanisms.classification.concepts.catalogue import SMALL, Catalogue, Labelings
 from misreport.mechanisms.classification.concepts.items import Items
 from misreport.naming import Named
@@ -27,8 +28,8 @@ class Costs(Guarded):
     offset: Array
     slope: Array
 
-    def __post_init__(self) -> None:
-        protect(self, "offset", "slope")
+    def __init__(self, offset: Array, slope: Array) -> None:
+        self.__dict__.update(offset=guarded(offset), slope=guarded(slope))
 
     def __getitem__(self, labelers: Array | slice) -> "Costs":
         return Costs(self.offset[labelers], self.slope[labelers])
@@ -40,8 +41,9 @@ class Costs(Guarded):
 
     def of(self, concepts: Array) -> Array:
         """Each labeler's loss from one concept, or from its own row of `concepts`."""
-        losses = self.offset + np.einsum("...i,...i->...", self.slope, concepts)
-        return np.where(losses < TIE, 0.0, losses)
+        losses = self.offset + np.vecdot(self.slope, concepts)
+        losses[losses < TIE] = 0.0
+        return losses
 
 
 class ConceptClass(Named, ABC):
@@ -88,27 +90,30 @@ class ConceptClass(Named, ABC):
 
     def costs(self, reports: Array) -> Costs:
         """Mean absolute difference over the items that each report labels (NaN: not labelled)."""
-        missing = np.isnan(reports)
-        if self.sample is None and not missing.any():
+        totals = np.add.reduce(reports, axis=1)
+        if self.sample is None and not math.isnan(totals.dot(totals)):
             share = 1 / reports.shape[1]
             slope = reports * (-2 * share)
             slope += share
-            return Costs(reports.sum(axis=1) * share, slope)
+            return Costs(totals * share, slope)
+        missing = np.isnan(reports)
         mass = ~missing * (1.0 if self.sample is None else self.sample)
         mass = mass / mass.sum(axis=1, keepdims=True).clip(min=1.0)
         labels = np.where(missing, 0.0, reports)
         return Costs((mass * labels).sum(axis=1), mass * (1 - 2 * labels))
 
-    def distances(self, indices: Array, like: Array) -> Array:
-        """Row k: each concept's loss to concept indices[k], on the items that like[k] labels."""
+    def distances(self, indices: Array, like: Array | None = None) -> Array:
+        """Row k: each concept's loss to concept indices[k], on the items that like[k] labels, or
+        on all."""
         catalogue = self.catalogue
         assert catalogue is not None
 
         def measure(rows: Array | slice) -> Array:
-            costs = self.costs(as_report(catalogue.rows(indices[rows]), like[rows]))
+            concepts = catalogue.rows(indices[rows])
+            costs = self.costs(concepts if like is None else as_report(concepts, like[rows]))
             return costs.offset[:, None] + catalogue.scores(costs.slope)
 
-        if len(catalogue) ** 2 > SMALL or self.sample is not None or np.isnan(like).any():
+        if len(catalogue) ** 2 > SMALL or self.sample is not None or like is not None:
             return measure(slice(None))
         table = self._distances
         new = np.isnan(table[indices, 0])
@@ -165,7 +170,8 @@ def as_report(concepts: Array, like: Array) -> Array:
 
 def differs(reports: Array, others: Array) -> Array:
     """Which labels differ. Missing ones never do."""
-    return np.abs(reports - others) > TIE
+    gaps = np.subtract(reports, others, dtype=float)
+    return np.abs(gaps, out=gaps) > TIE
 
 
 def among(report: Array, reports: Array) -> bool:

@@ -21,6 +21,11 @@ class Catalogue(Protocol):
         """Each slope's product with each concept, as a slopes-by-concepts array."""
 
 
+class Searchable(Catalogue, Protocol):
+    def least(self, slopes: Array) -> Array:
+        """For each slope, the index of the first concept with the least score."""
+
+
 class Labelings:
     """A 0/1 matrix of concepts by items. Items that all concepts treat alike share a column."""
 
@@ -74,7 +79,6 @@ class Labelings:
         return self._exact(merged, np.arange(len(self)))
 
     def least(self, slopes: Array) -> Array:
-        """For each slope, the index of the first concept with the least score."""
         if self._matrix.dtype == np.float64:
             return first_least(self.scores(slopes))
         # Screen in float32, and score again all that its worst rounding could have misplaced.

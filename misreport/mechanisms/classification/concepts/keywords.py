@@ -10,8 +10,8 @@ from pydantic import Field
 
 from misreport import limits
 from misreport.errors import InputError
-from misreport.mechanisms.classification.concepts.catalogue import Labelings
 from misreport.mechanisms.classification.concepts.items import Items
+from misreport.mechanisms.classification.concepts.keyword_rules import KeywordRules
 from misreport.mechanisms.classification.concepts.pool import GeneratedPool
 from misreport.ranges import Few
 
@@ -56,12 +56,10 @@ class Keywords(GeneratedPool):
         self._families = [(least, sets[size]) for size in sizes for least in range(1, size + 1)]
 
     @cached_property
-    def catalogue(self) -> Labelings:
+    def catalogue(self) -> KeywordRules:
         patterns, pattern_of_item = np.unique(self._present, axis=0, return_inverse=True)
         limits.POOL.check(self._count * len(patterns), "Lower `words` or `per_rule`.")
-        by_word = np.ascontiguousarray(patterns.T)
-        rules = [sum(by_word[words] for words in sets.T) >= least for least, sets in self._families]
-        return Labelings(np.vstack(rules), pattern_of_item.ravel())
+        return KeywordRules(self._families, patterns, pattern_of_item.ravel())
 
     def words(self, index: int) -> str:
         for least, sets in self._families:

@@ -12,7 +12,7 @@ from misreport import limits
 from misreport.arrays import TIE, Array, chunks, read_only
 from misreport.errors import InputError, listing
 from misreport.mechanisms.classification.concepts.base import ConceptClass, bit_patterns
-from misreport.mechanisms.classification.concepts.catalogue import Labelings
+from misreport.mechanisms.classification.concepts.catalogue import Labelings, Searchable
 from misreport.mechanisms.classification.concepts.items import Items
 
 
@@ -32,7 +32,7 @@ class Pool(ConceptClass):
         return self.labelings()
 
     @cached_property
-    def catalogue(self) -> Labelings:
+    def catalogue(self) -> Searchable:
         for words, labels in self._listed.items():
             if len(labels) != len(self.items) or not _whole(np.asarray(labels)):
                 raise InputError(
@@ -46,6 +46,8 @@ class Pool(ConceptClass):
 
     def locate(self, slopes: Array) -> Array:
         parts = chunks(len(slopes), len(self.catalogue), cells=10_000_000)
+        if len(parts) == 1:
+            return self.catalogue.least(slopes)
         return np.concatenate([self.catalogue.least(slopes[part]) for part in parts])
 
     def minimise(self, slopes: Array) -> Array:
