@@ -1,0 +1,116 @@
+"""Each shortcut gives what the long way gives."""
+
+import signal
+import threading
+import time
+from itertools import combinations
+
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression, RidgeCV
+
+import misreport
+from misreport.mechanisms import linear
+from misreport.mechanisms.cheap_talk.dependence import tuned_ridge
+from misreport.mechanisms.cheap_talk.priors import Cloud
+from misreport.mechanisms.classification.concepts import ConceptClass, Items
+from misreport.mechanisms.training import Task, Trainer
+from misreport.progress import TRAINING, watching
+from misreport.sim.arms import arms_of
+from misreport.sim.recorder import ROWS_HELD, RoundLog
+
+
+@pytest.mark.parametrize("name", ["ta-strike", "spam-filter"])
+def test_an_arm_that_shares_its_draws_plays_as_it_would_alone(name):
+    scenario = misreport.load(name, rounds=12, replications=1, seed=3)
+    shared = misreport.compare(scenario, jobs=1).rounds
+    for arm, alone in arms_of(scenario).items():
+        expected = misreport.run(alone).rounds
+        own = shared[shared["arm"] == arm].reset_index(drop=True)
+        assert own[expected.columns].equals(expected), arm
+
+
+def test_draws_past_the_room_to_keep_them_are_still_the_same(monkeypatch):
+    expected = misreport.compare("ta-strike", rounds=9, replications=2, jobs=1).rounds
+    monkeypatch.setattr("misreport.games.committee.electorate.MOST_KEPT", 4000)
+    assert misreport.compare("ta-strike", rounds=9, replications=2, jobs=1).rounds.equals(expected)
+
+
+@pytest.mark.parametrize(("count", "per_rule"), [(1, 1), (7, 3), (6, 6)])
+def test_keyword_rules_score_as_their_labels_do(count, per_rule):
+    rng, words = np.random.default_rng(count), [f"w{k}" for k in range(count)]
+    has = rng.random((60, count)) < 0.5
+    texts = [" ".join(["x", *np.array(words)[row]]) for row in has]
+    items = Items([str(k) for k in range(60)], text=texts)
+    rules = ConceptClass.create("keywords", {"words": words, "per_rule": per_rule}, items).catalogue
+    labels = np.array(
+        [
+            has[:, chosen].sum(axis=1) >= least
+            for size in range(1, per_rule + 1)
+            for least in range(1, size + 1)
+            for chosen in combinations(range(count), size)
+        ]
+    )
+    slopes = rng.normal(size=(4, 60))
+    assert np.array_equal(rules.rows(np.arange(len(rules))), labels)
+    assert np.allclose(rules.scores(slopes), slopes @ labels.T, rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize("shape", [(40, 5), (20, 60)])
+def test_the_tuned_ridge_is_scikit_learns(shape):
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=shape) + 1
+    targets = features[:, :3].sum(axis=1) + rng.normal(size=shape[0])
+    penalties = np.square(features).sum(axis=1).mean() * np.geomspace(1e-3, 1e4, 15)
+    theirs = RidgeCV(alphas=penalties).fit(features, targets)
+    slopes, error = tuned_ridge(features, targets)
+    assert np.allclose(slopes, theirs.coef_) and error == pytest.approx(-theirs.best_score_)
+
+
+def test_fits_that_lack_rare_categories_and_start_warm_are_scikit_learns():
+    rng = np.random.default_rng(0)
+    kinds = np.eye(80)[rng.zipf(1.5, 500).clip(max=80) - 1]
+    features = np.hstack([kinds, rng.normal(size=(500, 2))])
+    labels = (features[:, -1] + kinds[:, 0] + rng.normal(size=500) > 0).astype(int)
+    samples, told = rng.integers(500, size=(50, 60)), []
+    with watching(lambda *progress: told.append(progress)):
+        fits = Trainer.find("logistic")(Task(82, 2)).fit(features, labels, samples, 0)
+    for fit, rows in zip(fits[::7], samples[::7], strict=True):
+        theirs = LogisticRegression(tol=1e-10, max_iter=10_000).fit(features[rows], labels[rows])
+        assert np.allclose(fit, np.append(theirs.coef_, theirs.intercept_), atol=1e-5)
+    assert len(told) > 1 and told[-1] == (TRAINING, 50, 50)
+
+
+def test_many_draws_at_once_are_those_made_a_few_at_a_time():
+    probs = np.random.default_rng(0).random(3000) ** 8
+    prior = Cloud(np.arange(3000.0)[:, None], probs)
+    many, few = np.random.default_rng(1), np.random.default_rng(1)
+    expected = np.concatenate([prior.pick(few, 500) for _ in range(40)])
+    assert np.array_equal(prior.pick(many, 20_000), expected)
+
+
+def test_a_column_that_starts_late_or_ends_early_is_filled_in():
+    log, late = RoundLog(), ROWS_HELD + 3
+    for number in range(2 * late):
+        log.add({"share:new": 1.0, "gain": 2.0} if number >= late else {"old": 3.0})
+    columns, after = log.columns(), np.arange(2 * late) >= late
+    assert np.array_equal(columns["share:new"], after)
+    assert np.array_equal(columns["gain"], np.where(after, 2.0, np.nan), equal_nan=True)
+    assert np.array_equal(columns["old"], np.where(after, np.nan, 3.0), equal_nan=True)
+
+
+@pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="it sends a POSIX signal")
+def test_ctrl_c_does_not_wait_for_a_linear_program(monkeypatch):
+    released, solved_on = threading.Event(), []
+
+    def stalled():
+        solved_on.append(threading.current_thread())
+        time.sleep(0.1)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        released.wait(20)
+
+    monkeypatch.setattr("scipy.optimize.linprog", stalled)
+    with pytest.raises(KeyboardInterrupt):
+        linear.solved()
+    assert solved_on[0].is_alive() and solved_on[0] is not threading.main_thread()
+    released.set()
