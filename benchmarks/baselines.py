@@ -6,6 +6,7 @@ Each computes what our engine does for the same scenario, and is handed the solv
 import math
 import random
 from bisect import bisect_left
+from collections.abc import Sequence
 from itertools import pairwise
 
 import mesa
@@ -77,6 +78,26 @@ class PlainImitation(mesa.Model):
         for stage in ("report", "revise", "advance"):
             self.agents.do(stage)
         self.collector.collect(self)
+
+
+def numpy_records(users: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    """One round's five columns of the plain Mesa model, with no metric and no names."""
+    means = np.array(MEANS)
+
+    def cell_means(values: np.ndarray, cuts: Sequence[float] = CUTS) -> np.ndarray:
+        return means[(values > cuts[0]).view(np.int8) + (values > cuts[1])]
+
+    truth = rng.random(users)
+    report, wanted = cell_means(truth), truth + BIAS
+    utility = -np.square((deployed := cell_means(report)) - wanted)
+    regret = -utility - np.square(cell_means(wanted, (means[1:] + means[:-1]) / 2) - wanted)
+    return {
+        "truth": truth,
+        "report": report,
+        "deployed": deployed,
+        "utility": utility,
+        "regret": regret,
+    }
 
 
 def numpy_round(users: int, rng: np.random.Generator, gauges: bool) -> dict[str, float]:

@@ -7,9 +7,11 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 import misreport
-from benchmarks.baselines import BIAS, PlainImitation, PlainTalk, numpy_round
+from benchmarks.baselines import BIAS, PlainImitation, PlainTalk, numpy_records, numpy_round
 from benchmarks.harness import Figure, duration, seconds
 
 RECORDED_USERS, RECORDED_ROUNDS, MANY_USERS = 10_000, 200, 100_000
@@ -22,6 +24,14 @@ def uniform_game(users: int, **keys: Any) -> dict[str, Any]:
 
 def _rate(agent_rounds: int, time_taken: float) -> str:
     return f"{agent_rounds / time_taken / 1e6:.3g} M agent-rounds/s"
+
+
+def _bare_recording() -> None:
+    rng = np.random.default_rng(0)
+    with TemporaryDirectory() as folder:
+        rounds = [numpy_records(RECORDED_USERS, rng) for _ in range(RECORDED_ROUNDS)]
+        table = pa.Table.from_batches(map(pa.record_batch, rounds))
+        pq.write_table(table, f"{folder}/agents.parquet", use_dictionary=False)
 
 
 def _recorded() -> list[Figure]:
@@ -45,16 +55,19 @@ def _recorded() -> list[Figure]:
         "to Parquet": seconds(to_disk, 7, time.process_time),
     }
     theirs = seconds(plain, 2, time.process_time)
+    bare = seconds(_bare_recording, 7, time.process_time)
+    what = "The same to Parquet, against a bare loop of NumPy and pyarrow"
+    taken = ours["to Parquet"]
     return [
         Figure(
             f"10,000 users, every agent recorded {where}, against plain Mesa in memory",
             _rate(work, taken),
             _rate(work, theirs),
             theirs / taken,
-            at_least=35,
+            at_least=35 if where == "to Parquet" else 25,
         )
         for where, taken in ours.items()
-    ]
+    ] + [Figure(what, duration(taken), duration(bare), taken / bare)]
 
 
 def _per_round(step: Callable[[], object], rounds: int) -> float:

@@ -3,6 +3,7 @@
 Each job is a fresh process with an empty cache. The two releases take turns, and the best counts.
 """
 
+import compileall
 import json
 import os
 import subprocess
@@ -88,6 +89,8 @@ def measure() -> list[Figure]:
     jobs, figures = _jobs(), []
     with TemporaryDirectory() as folder:
         _unpack(old := Path(folder))
+        for release in (old, HERE):  # as an install would
+            compileall.compile_dir(release / "misreport", quiet=1)
         scenarios = old / "misreport" / "scenarios" / "bundled"
 
         def faster(what: str, ours: float, theirs: float, target: float | None) -> None:

@@ -68,7 +68,7 @@ def cell_index(edges: Array, values: Array) -> Array:
         return np.searchsorted(edges, values)
     # A few comparisons beat a binary search, whose branches the processor cannot predict.
     cells = np.zeros(len(values), dtype=np.int8)
-    for edge in edges:
+    for edge in edges.tolist():
         cells += (values > edge).view(np.int8)
     return cells.astype(np.intp)
 

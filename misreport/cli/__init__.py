@@ -1,5 +1,6 @@
 """The command line: arguments in, one library call, a table out."""
 
+import gc
 import signal
 import sys
 from typing import Any, NoReturn
@@ -18,7 +19,12 @@ UsageError: Any = typer.BadParameter.__base__
 def main() -> NoReturn:
     # Being asked to stop leaves finished work behind just as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sys.exit(invoke(sys.argv[1:]))
+    # Imports make a million lasting objects. Searching those for garbage, as they are made and
+    # again at the end, would take over a second.
+    gc.set_threshold(30_000, 5, 5)
+    status = invoke(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
 
 
 def invoke(arguments: list[str]) -> int:

@@ -21,15 +21,13 @@ from misreport.scenarios.schema import Scenario
 from misreport.sim.folders import ResultFolder
 from misreport.sim.model import ReportingModel
 
-BATCH = 500_000  # values held before they are written
+BATCH = 1_000_000  # values held before they are written
 ROWS_HELD = 256  # rounds, before they are turned into columns
 MOST_VECTOR_VALUES = 10_000_000  # unless the scenario asks for vectors
 SCALARS = 12
 AGENTS = "agents.parquet"
 # About what a round, and an agent's scalars in one, take on disk.
 ROUND_BYTES, AGENT_BYTES = 100, 20
-# Dictionaries and statistics cost more than they save on columns of real numbers.
-PACKED = ("round", "group", "policy")
 
 
 def check_size(
@@ -78,8 +76,8 @@ class RoundLog:
             if name not in self._columns:
                 earlier = [gap] * done
                 self._columns[name] = earlier if isinstance(value, str) else array("d", earlier)
-            del self._columns[name][done:]
-            self._columns[name].extend(map(dict.get, rows, repeat(name), repeat(gap)))
+            column, values = self._columns[name], [*map(dict.get, rows, repeat(name), repeat(gap))]
+            column[done:] = values if isinstance(column, list) else array("d", values)
         self._held = done + len(rows), []
 
     def columns(self) -> dict[str, Array]:
@@ -142,6 +140,18 @@ def _column(values: Array) -> pa.Array:
     return pa.FixedSizeListArray.from_arrays(copied.ravel(), copied.shape[1])
 
 
+def _codecs(table: pa.Table) -> dict[str, str]:
+    """Real numbers that never repeat are not worth trying to compress."""
+    codecs = {}
+    for name, column in zip(table.column_names, table.slice(0, 1000).columns, strict=True):
+        if pa.types.is_fixed_size_list(column.type):
+            codecs[f"{name}.list.element"] = "snappy"
+        else:
+            varied = pa.types.is_floating(column.type) and len(column.unique()) == 1000
+            codecs[name] = "none" if varied else "snappy"
+    return codecs
+
+
 class AgentLog:
     """Streams to `folder`, or stays in memory without one. `agents` keeps only their rows."""
 
@@ -154,7 +164,7 @@ class AgentLog:
     ) -> None:
         record, count = model.setting.record, len(model.groups.of if agents is None else agents)
         self._folder, self._every = folder, record.every * every
-        self._selection, self._packed = Selection(agents), (*PACKED, *model.repeating_columns)
+        self._selection = Selection(agents)
         rows = count * (model.setting.rounds // self._every + 1)
         small = 3 * rows * model.width <= MOST_VECTOR_VALUES
         self._vectors = agents is None and (small if record.vectors is None else record.vectors)
@@ -181,19 +191,22 @@ class AgentLog:
     def _flush(self) -> None:
         table, self._batches, self._held = pa.Table.from_batches(self._batches), [], 0
         with naming_failures(self._path):
-            self._writer = self._writer or self._open(table.schema)
+            self._writer = self._writer or self._open(table)
             self._wait()
         table = pa.Table.from_arrays(table.columns, schema=self._writer.schema)
         # Encoding a batch takes as long as playing the next, so the two overlap.
         self._writing = self._writer_thread.submit(self._writer.write_table, table)
 
-    def _open(self, schema: pa.Schema) -> pq.ParquetWriter:
+    def _open(self, first: pa.Table) -> pq.ParquetWriter:
+        """Each column is encoded in the cheapest way that suits its first values."""
+        coded = [field.name for field in first.schema if pa.types.is_dictionary(field.type)]
         return pq.ParquetWriter(
             self._unfinished,
             # Saying that no value is missing saves a quarter of the writer's time.
-            pa.schema(f.with_nullable(f.name in self._selection.of_objects) for f in schema),
-            use_dictionary=[name for name in self._packed if name in schema.names],
+            pa.schema(f.with_nullable(f.name in self._selection.of_objects) for f in first.schema),
+            use_dictionary=coded,
             column_encoding={"agent": "DELTA_BINARY_PACKED"},
+            compression=_codecs(first),
             write_statistics=["round"],
             write_batch_size=16_384,
         )

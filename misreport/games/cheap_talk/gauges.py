@@ -34,7 +34,9 @@ class Gauges:
         """
         wire = self._talk.game.wire
         scale = BINS / ((wire.high - wire.low) or 1.0)
-        bins = ((heard[:, 0] - wire.low) * scale).clip(0, BINS - 1).astype(np.intp)
+        places = heard[:, 0] - wire.low
+        places *= scale
+        bins = places.clip(0, BINS - 1, out=places).astype(np.intp)
         if learners is not None:
             bins += BINS * learners
         if (levels := self._undisputed_levels) is not None:

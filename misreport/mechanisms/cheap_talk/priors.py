@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from misreport.arrays import Array, freeze, squared_norms
+from misreport.arrays import Array, freeze, read_only, squared_norms
 from misreport.mechanisms.cheap_talk.density import ContinuousPrior
 from misreport.mechanisms.cheap_talk.finite import FinitePrior
 
@@ -79,7 +79,7 @@ class Cloud(Prior):
     def _guide(self) -> Array:
         """The place for the least coin in each of many equal slices."""
         least = np.arange(GUIDE) / GUIDE * self._levels[-1]
-        return np.searchsorted(self._levels, least, side="right")
+        return read_only(np.searchsorted(self._levels, least, side="right"))
 
     def centres(self, cells: Array) -> Array:
         return cell_means(self.points, self.probs, cells)

@@ -130,7 +130,7 @@ class Logistic(MarginClassifier):
             return super()._fit(features, labels, samples, seed)
         self._check_classes(labels, samples)
         vectors, typical = np.zeros((len(samples), self.size)), np.zeros(self.size)
-        for part in chunks(len(samples), max(samples.shape[1], self.size) * self.size, 150_000):
+        for part in chunks(len(samples), max(samples.shape[1], self.size) * self.size, 300_000):
             design, drawn = with_intercept(features[samples[part]]), labels[samples[part]]
             design, columns = _without_empty_columns(design)
             given = (

@@ -6,6 +6,7 @@ from misreport.arrays import Array
 
 MOST_STEPS = 100
 MOST_HALVINGS = 40
+ROUGH_STEPS, ROUGH_ROWS = 10, 2000  # up to which Hessians are tried in single precision
 # Half the Newton decrement estimates how far the loss is above its minimum.
 SETTLED = 1e-10
 
@@ -36,14 +37,17 @@ def logistic_fits(
 
     vectors = np.zeros((len(design), len(penalty))) if start is None else start
     margins, losses = judged(vectors)
-    diagonal, scaled = np.arange(len(penalty)), np.empty(design.shape)
-    for _ in range(MOST_STEPS):
+    rough = design.astype(np.float32) if design.shape[1] <= ROUGH_ROWS else design
+    for step in range(MOST_STEPS):
         doubt = sigmoid(-margins)
         gradients = penalty * vectors - ((weights * signs * doubt)[:, None] @ design)[:, 0]
-        np.multiply(design, np.sqrt(weights * doubt * (1 - doubt))[..., None], out=scaled)
-        hessians = scaled.mT @ scaled
-        hessians[:, diagonal, diagonal] += penalty
-        steps = np.linalg.solve(hessians, gradients[..., None])[..., 0]
+        roots = np.sqrt(weights * doubt * (1 - doubt))
+        steps = _newton_steps(rough, roots, penalty, gradients) if step < ROUGH_STEPS else None
+        if steps is None:
+            scaled = design * roots[..., None]
+            steps = np.linalg.solve(scaled.mT @ scaled + np.diag(penalty), gradients[..., None])[
+                ..., 0
+            ]
         slack = SETTLED * (1 + losses)
         if ((gradients * steps).sum(axis=1) <= slack).all():
             return vectors - steps
@@ -55,6 +59,24 @@ def logistic_fits(
             steps[overshot] /= 2
         vectors, losses = vectors - steps, reached
     return None
+
+
+def _newton_steps(design: Array, roots: Array, penalty: Array, gradients: Array) -> Array | None:
+    """By Cholesky's method, in the design's precision; None if that is too little.
+
+    A rough Hessian only bends the path. Where it ends is settled by the exact gradient.
+    """
+    from scipy.linalg import get_blas_funcs, get_lapack_funcs
+
+    gram, solve = get_blas_funcs("syrk", [design]), get_lapack_funcs("posv", [design])
+    steps, roots = gradients.astype(design.dtype), roots.astype(design.dtype)[..., None]
+    diagonal = np.diag(penalty).astype(design.dtype).T
+    for step, rows, root in zip(steps, design, roots, strict=True):
+        hessian = gram(1.0, (rows * root).T, 1.0, diagonal, lower=True)
+        _, step[:], failed = solve(hessian, step, lower=True, overwrite_a=True)
+        if failed:
+            return None
+    return steps.astype(float) if np.isfinite(steps).all() else None
 
 
 def squared_hinge_fit(design: Array, signs: Array, weights: Array, start: Array) -> Array | None:

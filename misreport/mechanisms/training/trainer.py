@@ -54,6 +54,8 @@ class Trainer(Named, ABC):
         if not len(samples):
             return np.empty((0, self.size))
         labels, samples = np.asarray(labels), np.asarray(samples)
+        import scipy.linalg  # noqa: F401  (it has a BLAS of its own, which must be loaded to be limited)
+
         # The matrices are small: threads gain little, and on a busy machine they lose a lot.
         with threadpool_limits(1, "blas"):
             return self._fit(np.asarray(features, float), labels, samples, seed)

@@ -31,7 +31,7 @@ def decode(name: str, content: bytes, encoding: str) -> str:
         raise InputError(f"{name}: this is not {encoding} text. {fix}") from None
     except (LookupError, ValueError):
         raise InputError(f"{name}: unknown `encoding` {encoding!r}. {fix}") from None
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
     if "\0" in text:
         row = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(f"{name}, row {row}: a NUL character, which text does not have. {fix}")
@@ -108,6 +108,8 @@ def _unguarded(cell: str) -> str:
 
 
 def _quoted_rows(lines: list[str], separator: str) -> Iterator[list[str]]:
+    if separator != " " and not any('"' in line for line in lines):
+        return (line.split(separator) if line else [] for line in lines)
     if separator != " " and any('" ' in line for line in lines):
         padded = rf'("[^"]*")(?: +(?={re.escape(separator)}|$))?'
         lines = re.sub(padded, r"\1", "\n".join(lines), flags=re.MULTILINE).split("\n")
