@@ -22,6 +22,7 @@ class Named:
 
     name: ClassVar[str]
     noun: ClassVar[str]
+    plain_name: ClassVar[str] = ""  # where `name` is a code
     # A name that was free in an earlier release is left to a user's class that has it.
     gives_way: ClassVar[bool] = False
     _members: ClassVar[dict[str, Any]]
@@ -30,6 +31,8 @@ class Named:
         if "noun" in vars(cls):
             cls._members = {}
             _families.append(cls)
+        if "name" in vars(cls) and "plain_name" not in vars(cls):
+            cls.plain_name = ""  # a parent's would misname it
         if not built_in(cls):
             _adopt_from_later_bases(cls)
         if "name" in vars(cls):

@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that --help and list stay quick."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -367,5 +368,8 @@ def serve(
         raise InputError("--set, --seed and --rounds change a scenario. Name one.")
     if scenario is None:
         given.load_plugins(plugins)
-    loaded = scenario and scenario_from(scenario, changes, plugins, seed=seed, rounds=rounds)
-    dashboard.serve(loaded or None, port=port, open_browser=open_browser)
+        return dashboard.serve(None, port=port, open_browser=open_browser)
+    read = partial(scenario_from, scenario, changes, seed=seed, rounds=rounds)
+    return dashboard.serve(
+        read(plugins), port=port, open_browser=open_browser, reread=partial(read, None)
+    )

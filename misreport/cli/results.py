@@ -28,12 +28,15 @@ def print_result(result: "Result", as_json: bool) -> None:
         return print_json(summary)
     console = open_console()
     console.print("", plain_text(summary["title"], "bold underline"), "", sep="\n")
+    for answer in result.findings[:1]:
+        console.print(plain_text(answer, "bold"), "", sep="\n")
     for panel in result.panels():
         print_table(panel.title, panel.columns, panel.rows, panel.words, panel.note)
     sentences = Table.grid(padding=(0, 1))
-    for finding in result.findings:
+    for finding in result.findings[1:]:
         sentences.add_row("•", plain_text(finding))
-    console.print(sentences, "", sep="\n")
+    if sentences.row_count:
+        console.print(sentences, "", sep="\n")
     return None
 
 

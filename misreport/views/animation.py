@@ -46,7 +46,8 @@ def _set(panel: Axes, replay: Replay, stage: Stage) -> tuple[Any, Any, Any]:
     lines = np.reshape(stage.lines, (-1, 4))
     segments(panel, lines[:, :2], lines[:, 2:], "#C4C4C4", linewidth=0.8)
     for axis, scale in ((panel.xaxis, replay.x), (panel.yaxis, replay.y)):
-        style.name_ticks(axis, [text for _, text in scale.ticks], [at for at, _ in scale.ticks])
+        ticks = scale.ticks[:: 1 + len(scale.ticks) // 17]
+        style.name_ticks(axis, [text for _, text in ticks], [at for at, _ in ticks])
     style.label(panel, replay.x.label, replay.y.label)
     panel.spines[["left", "bottom"]].set_visible(bool(replay.x.ticks))
     panel.set(xlim=(0, SIDE), ylim=(0, SIDE))

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from misreport.arrays import Array
-from misreport.sim.metrics import number_text
+from misreport.sim.metrics import number_text, percent
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.layouts import graph_layout
@@ -20,8 +20,11 @@ SIDE = 1000  # places are whole numbers up to this, from the bottom left, to kee
 
 @dataclass(frozen=True)
 class Scale:
+    """`rows` gives the place and the whole name of each row, if the marks lie in rows."""
+
     label: str = ""
     ticks: list[tuple[int, str]] = field(default_factory=list)
+    rows: list[tuple[int, str]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -84,7 +87,7 @@ def replay(result: Result, scene_of: Callable[[Any], Scene]) -> Replay | None:
     rounds = evenly(drawn.rounds, int(np.clip(MARKS // (len(agents) * len(arms)), 2, ROUNDS)))
     rows = drawn.rows[drawn.rows["agent"].isin(agents) & drawn.rows["round"].isin(rounds)]
     everyone = max(sketch["agents"] for sketch in arms.values())
-    if all(map(_shows_everyone, arms.values())):
+    if networked := all(map(_shows_everyone, arms.values())):
         scene = _network(rows, arms)
     elif drawn.has_reports:
         scene = scene_of(rows)
@@ -94,7 +97,7 @@ def replay(result: Result, scene_of: Callable[[Any], Scene]) -> Replay | None:
     codes = kinds.map({name: place for place, name in enumerate(shades)}).to_numpy(float)
     marks = np.column_stack([scene.dots, codes, *([] if scene.rings is None else [scene.rings])])
     placed = rows[[c for c in ("arm", "round") if c in rows]].assign(row=range(len(rows)))
-    captions = _captions(result, rounds.tolist())
+    captions = _shares(rows) if networked else _captions(result, rounds.tolist())
     stages = []
     for name, own in by_arm(placed).items():
         played = {number: marks[part["row"]] for number, part in own.groupby("round")}
@@ -121,6 +124,16 @@ def replay(result: Result, scene_of: Callable[[Any], Scene]) -> Replay | None:
 
 def _whole(rows: Array) -> list[list[int]]:
     return rows[~np.isnan(rows).any(axis=1)].round().astype(int).tolist()
+
+
+def _shares(rows: Any) -> dict[tuple[str, int], str]:
+    """Where the colours are policies, so are the captions."""
+    captions = {}
+    for arm, own in by_arm(rows).items():
+        for number, policies in own["policy"].astype(str).groupby(own["round"]):
+            shares = policies.value_counts(normalize=True).iloc[:3].sort_index()
+            captions[arm, number] = " · ".join(f"{p} {percent(s)}" for p, s in shares.items())
+    return captions
 
 
 def _captions(result: Result, rounds: list[int]) -> dict[tuple[str, int], str]:

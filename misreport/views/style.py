@@ -1,27 +1,30 @@
 """How every figure looks: its colours, its frame, and text that is shown as it was typed.
 
 A figure starts with `new_figure`, takes names on an axis through `name_ticks`, and ends with
-`finish`. Nothing here touches pyplot or rcParams.
+`finish`. Nothing here touches pyplot, or leaves rcParams changed.
 """
 
 import io
 import math
-import re
-import textwrap
 import warnings
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
+from matplotlib import rc_context
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
+from rich.cells import cell_len
 
 from misreport.sim.metrics import Metric
+from misreport.views.fonts import cover_every_script
+from misreport.views.names import distinct, shortened, wrap
 
 # Okabe and Ito's colours, and then some of Paul Tol's muted ones.
 BLUE, ORANGE, GREEN, RED, PINK, SKY = (
@@ -52,7 +55,6 @@ _FIXED = {name: shade for shade, names in _WEARERS.items() for name in names}
 WIDTH, SMALL, NORMAL, LARGE = 8.0, 9, 10, 12.5  # inches, and then points
 FEW_NAMES = 8  # so few that each may take two lines
 _MARGIN = 0.1
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 
 
 def colour(name: object) -> str:
@@ -75,20 +77,9 @@ def colours(names: Iterable[Any]) -> dict[Any, str]:
     return chosen
 
 
-def wrap(text: object, width: int = 24, lines: int = 2) -> str:
-    """At most `lines` lines of `width` characters; an ellipsis stands for what does not fit."""
-    # Control characters would make an SVG file unreadable.
-    wrapped = textwrap.wrap(_CONTROLS.sub(" ", str(text)), width, break_on_hyphens=False)
-    if len(wrapped) > lines:
-        # Long names often differ only at their ends.
-        rest, tail = " ".join(wrapped[lines - 1 :]), width // 4
-        wrapped[lines - 1 :] = [f"{rest[: width - tail - 1]}…{rest[len(rest) - tail :]}"]
-    return "\n".join(wrapped)
-
-
 @contextmanager
-def _any_script() -> Iterator[None]:
-    """A character that the font lacks is drawn as a box. The report's browser has its own fonts."""
+def any_script() -> Iterator[None]:
+    """A character that no font has is drawn as a box. The report's browser has its own fonts."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", r"Glyph \d+|Matplotlib currently does not support")
         yield
@@ -100,22 +91,28 @@ class Chart(Figure):
     finding = ""
     note = ""
 
+    @cached_property
+    def whole_names(self) -> dict[str, str]:
+        """For each label that was cut short, the name that it stands for."""
+        return {}
+
     def draw(self, renderer: Any) -> None:
-        with _any_script():
+        with any_script():
             super().draw(renderer)
 
     def get_tightbbox(self, *args: Any, **options: Any) -> Any:
-        with _any_script():
+        with any_script():
             return super().get_tightbbox(*args, **options)
 
     def savefig(self, *args: Any, **options: Any) -> None:
-        with _any_script():
+        # Journals refuse the Type 3 fonts that matplotlib would embed.
+        with any_script(), rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):
             super().savefig(*args, **options)
 
     def settle(self) -> None:
         """Lay the panels out once and for all, which spares each later drawing a rehearsal."""
         if (engine := self.get_layout_engine()) is not None:
-            with _any_script():
+            with any_script():
                 engine.execute(self)
             self.set_layout_engine(None)
 
@@ -152,10 +149,14 @@ def label(panel: Axes, x: str = "", y: str = "", title: object = "") -> None:
     panel.set_title(wrap(title, room - 1, 3), fontsize=NORMAL, color=INK, y=1.0)
 
 
-def name_ticks(axis: Axis, names: Sequence[Any], at: Any = None, width: int = 24) -> None:
+def name_ticks(
+    axis: Axis, names: Sequence[Any], at: Any = None, width: int = 24, lines: int | None = None
+) -> None:
     """Names along an axis, at 0, 1, 2, … unless `at` says where."""
-    texts = [wrap(name, width, 2 if len(names) <= FEW_NAMES else 1) for name in names]
+    texts = distinct(names, width, lines or (2 if len(names) <= FEW_NAMES else 1))
     axis.set_ticks(range(len(names)) if at is None else at, texts, parse_math=False)
+    if isinstance(chart := axis.get_figure(root=True), Chart):
+        chart.whole_names.update(shortened(names, texts))
 
 
 def whole_ticks(axis: Axis) -> None:
@@ -183,9 +184,10 @@ def finish(
     """Put the finding and a note above the panels, and the legend below them."""
     figure.finding, figure.note = finding, note
     title, small = wrap(finding, 72, 4), wrap(note, 112, 4)
-    names = [wrap(name, 48, 1) for name in legend or ()]
-    across = max(1, min(len(names), 100 // (max(map(len, names), default=0) + 7)))
-    in_one_row = sum(len(name) + 7 for name in names) <= 115
+    names = distinct(legend or (), 48, 1)
+    figure.whole_names.update(shortened(legend or (), names))
+    across = max(1, min(len(names), 100 // (max(map(cell_len, names), default=0) + 7)))
+    in_one_row = sum(cell_len(name) + 7 for name in names) <= 115
     down = min(1, len(names)) if in_one_row else math.ceil(len(names) / across)
     title_height = _MARGIN + 0.22 * len(title.splitlines())
     head = title_height + 0.16 * len(small.splitlines()) + 0.08
@@ -205,6 +207,7 @@ def finish(
         texts += [panel.title, panel.xaxis.label, panel.yaxis.label, *panel.texts]
     for text in texts:
         text.set_parse_math(False)
+    cover_every_script(figure)
     body = (0.0, foot / height, 1.0, 1 - (head + foot) / height)
     figure.set_layout_engine("constrained", rect=body, w_pad=0.12, h_pad=0.05)
     return figure

@@ -13,6 +13,19 @@ from matplotlib.colors import to_hex
 
 AWKWARD = ["<script>", "$x_$", "</script>", "Zürich", "_low", "東京 🎲"]
 TITLE = "</script><script>alert(1)</script> $x_$ Zürich"
+LONG = [
+    f"Department of Applied {field} Engineering and Technology"
+    for field in ("Mechanical", "Electrical", "Chemical", "Civil", "Civic", "Marine")
+]
+JAPANESE = [
+    f"国立大学法人情報理工学系研究科{city}校コンピュータ科学専攻博士後期課程"
+    for city in ("東京", "京都", "大阪", "名古屋")
+]
+
+
+def named_vote(names, **changes):
+    counts = [[3 + place % 5, 5 - place % 3] for place in range(len(names))]
+    return awkward_vote(title="A vote", profile={"counts": counts, "names": names}, **changes)
 
 
 def awkward_vote(**changes):

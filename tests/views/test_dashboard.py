@@ -103,7 +103,7 @@ class Dashboard:
 
     def choose(self, label, option):
         self.page.locator(".choice", has_text=label).click()
-        self.page.get_by_role("option", name=option, exact=True).click()
+        self.page.get_by_role("option", name=re.compile("^" + re.escape(option) + "(:|$)")).click()
 
     def pick(self, title):
         self.choose("Scenario", title)
@@ -197,14 +197,47 @@ def test_each_game_steps_and_slides_as_a_headless_run_does(
     dashboard.shows("strategic", headless(change, 1))
 
 
-def test_a_refused_value_is_a_message_until_it_is_changed(dashboard):
+def test_mechanisms_have_plain_names_and_only_those_that_can_run_are_offered(dashboard):
+    page = dashboard.page
     dashboard.pick("Facility location")
-    dashboard.choose("Mechanism", "optimal")
-    expect(dashboard.page.locator(".problem")).to_contain_text("the limit is")
-    dashboard.press("Reset")
+    expect(page.locator(".verdict")).to_have_count(0)
+    page.locator(".choice", has_text="Mechanism").click()
+    expect(
+        page.get_by_role("option", name="wrd: a random dictator (strategyproof)")
+    ).to_be_visible()
+    assert page.get_by_role("option", name="optimal").count() == 0
+    page.keyboard.press("Escape")
     dashboard.choose("Mechanism", "wrd")
+    expect(page.locator(".verdict")).to_contain_text("Lying has stopped paying")
+    expect(page.locator(".side.strategic .followed")).to_contain_text("lives at")
+
+
+def test_step_plays_one_round_and_a_reload_keeps_the_choices(dashboard):
+    page = dashboard.page
+    dashboard.pick("TA strike")
+    dashboard.choose("Mechanism", "pm")
+    expect(page.locator(".verdict")).to_be_visible()
+    page.locator(".v-input", has_text="Render Interval").get_by_role("slider").press("PageUp")
     dashboard.step()
-    expect(dashboard.page.locator(".problem")).to_have_count(0)
+    page.reload()
+    page.get_by_role("heading", name="TA strike").wait_for()
+    expect(page.locator(".choice", has_text="Mechanism")).to_contain_text("pm")
+
+
+def test_on_a_phone_the_results_come_first(dashboard):
+    page = dashboard.page
+    dashboard.pick("Spam filter")
+    page.set_viewport_size({"width": 390, "height": 800})
+    try:
+        page.wait_for_function(
+            """() => {
+                const box = (name) => document.querySelector(name).getBoundingClientRect();
+                const below = box('.v-navigation-drawer').top >= box('.numbers').bottom;
+                return below && box('.stage img').width > 340 && box('.stage').right <= 390;
+            }"""
+        )
+    finally:
+        page.set_viewport_size({"width": 1440, "height": 900})
 
 
 def test_a_users_own_scenario_appears_as_typed_and_plays_to_its_end(dashboard):

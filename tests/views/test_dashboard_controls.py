@@ -18,6 +18,7 @@ from misreport.sim.building import opened
 from misreport.views.dashboard import serve, server, side_by_side
 from misreport.views.dashboard.choices import Choices
 from misreport.views.dashboard.controls import board_of
+from misreport.views.dashboard.frames import share_axes
 from misreport.views.dashboard.menu import menu_of
 from misreport.views.dashboard.side_by_side import SideBySide
 from misreport.views.dashboard.sides import naive
@@ -234,3 +235,40 @@ class TestRefusals:
     def test_a_scenario_that_cannot_be_built(self):
         with pytest.raises(InputError, match="bias: it has 3 numbers"):
             serve(misreport.load({**PLANE, "bias": [1, 2, 3]}), port=0)
+
+
+def test_an_event_still_to_come_is_no_warning_and_a_control_follows_it():
+    events = [{"round": 2, "mechanism": "pm"}, {"round": 9, "mechanism": "srd"}]
+    choices = Choices({"a": misreport.load(VOTE | {"rounds": 5, "events": events})})
+    with closing(SideBySide(choices.scenario)) as pair:
+        (warning,) = pair.runs()["strategic"].summary["warnings"]
+        assert "round 9" in warning
+        pair.step()
+        assert choices.controls["mechanism"].in_force(pair.strategic_model()) == "pm"
+
+
+def test_a_reset_follows_edits_of_the_files(tmp_path):
+    table, path = tmp_path / "counts.csv", tmp_path / "vote.toml"
+    table.write_text("name,for,against\na,3,1\nb,1,2\n")
+    path.write_text('game = "vote"\nprofile = { path = "counts.csv" }\n')
+    choices = Choices(menu_of(misreport.load(path)), lambda: misreport.load(path))
+
+    def after_reset():
+        with closing(SideBySide(choices.scenario)) as pair:
+            return pair.problem or list(pair.followable().values())
+
+    assert after_reset() == ["a", "b"]
+    table.write_text("name,for,against\na,3,1\nb,1,2\nc,1,1\n")
+    assert after_reset() == ["a", "b", "c"]
+    path.write_text('game = "vot"')
+    assert "vot" in after_reset()
+
+
+def test_both_sides_are_drawn_to_one_scale():
+    with closing(SideBySide(lambda: misreport.load("crawford-sobel"))) as pair:
+        pair.step()
+        charts = [misreport.figures(run)["metrics-by-round"] for run in pair.runs().values()]
+    limits = [[panel.get_ylim() for panel in chart.axes] for chart in charts]
+    share_axes(charts)
+    for one, other, *own in zip(*(chart.axes for chart in charts), *limits, strict=True):
+        assert one.get_ylim() == other.get_ylim() == (np.min(own), np.max(own))

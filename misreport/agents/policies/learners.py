@@ -101,7 +101,8 @@ class Corrected(Rule):
 
 
 class Regressor(LearnerPolicy):
-    """Fits a scikit-learn regressor from the whole report to the truth, so it can read s from z.
+    """Learns to predict the truth from the whole report, and so uses whatever the undisputed part
+    gives away.
 
     It refits on the latest `memory` reports each time it has had feedback on `every` rounds, and
     is credulous until then.

@@ -17,7 +17,7 @@ class Truthful(UserPolicy):
 
 
 class Exaggerate(UserPolicy):
-    """Reports its model plus `times` its bias."""
+    """Overstates its model by its bias, or by a multiple of that which `times` sets."""
 
     name = "exaggerate"
 

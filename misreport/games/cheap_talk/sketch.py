@@ -22,6 +22,7 @@ def talk_sketch(game: Game, sign: float = 1.0) -> dict[str, Any]:
         "bias_side": "user" if sign > 0 else "learner",
         "noise": game.noise,
         "dimensions": len(prior.mean),
+        "disclosure": game.disclosure,
         "ends": [wire.low, wire.high],
         "prior": _prior(game),
     }

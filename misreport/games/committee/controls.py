@@ -2,16 +2,31 @@
 
 from typing import Any
 
+from misreport.errors import InputError
 from misreport.games.committee.model import CommitteeModel
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.scenarios.schema import Scenario
 from misreport.views.dashboard.controls import Control, Controls
 
 
+def _in_force(model: CommitteeModel) -> str:
+    return str(model.committee.mechanism)
+
+
 class CommitteeControls(Controls):
     def own(self, model: CommitteeModel) -> dict[str, Control]:
-        able = [name for name, rule in Mechanism.known().items() if self.game.name in rule.games]
-        return {"mechanism": Control.of_key(model.setting, "mechanism", able)}
+        rules = {name: rule for name, rule in Mechanism.known().items() if self._runs(rule, model)}
+        able = {name: bool(rule.theorem) for name, rule in rules.items()}
+        return {"mechanism": Control.of_mechanism(model.setting, able, Mechanism, _in_force)}
+
+    def _runs(self, rule: type[Mechanism], model: CommitteeModel) -> bool:
+        if self.game.name not in rule.games:
+            return False
+        try:
+            model.setting.create_mechanism(rule.name).decide(model.truth)
+        except InputError:
+            return False
+        return True
 
     def regrouped(self, scenario: Scenario, share: float, play: dict[str, Any]) -> list[Any]:
         return [{"name": self.role.naive}, {"name": "strategic", "share": share, **play}]

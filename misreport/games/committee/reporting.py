@@ -60,6 +60,9 @@ class CommitteeReporting(Reporting):
         if self.profile.sizes is not None:
             records["voters"] = self.profile.sizes
         reports = self.reported.reports
+        if (items := self.profile.items).graph is not None:
+            records["home"] = Groups(items.names, columns["truth"].argmax(axis=1))
+            records["claim"] = Groups(items.names, reports.argmax(axis=1))
         if self.reported.is_full and self.truth.is_full:
             total, labelled, known = np.sum, self.width, self.width
         else:

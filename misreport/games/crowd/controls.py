@@ -3,6 +3,7 @@
 from typing import Any
 
 from misreport.games.crowd.model import CrowdModel
+from misreport.mechanisms.crowds.aggregator import Aggregator
 from misreport.mechanisms.crowds.payments import PAYMENTS
 from misreport.scenarios.schema import Scenario
 from misreport.sim.metrics import percent
@@ -11,10 +12,16 @@ from misreport.views.dashboard.controls import Control, Controls, round_stops, s
 MOST_GOLD = 0.3
 
 
+def _in_force(model: CrowdModel) -> str:
+    return str(model.buyer.mechanism)
+
+
 class CrowdControls(Controls):
     def own(self, model: CrowdModel) -> dict[str, Control]:
         setting = model.setting
-        controls = {"mechanism": Control.of_key(setting, "mechanism", setting.mechanisms())}
+        known = Aggregator.known()
+        able = {name: name in known and known[name].strategyproof for name in setting.mechanisms()}
+        controls = {"mechanism": Control.of_mechanism(setting, able, Aggregator, _in_force)}
         if setting.has_truth:
             stops = round_stops(setting.gold, max(MOST_GOLD, setting.gold), 30)
             controls["gold"] = Control("Known items", stops, setting.gold, setter("gold"), percent)

@@ -21,10 +21,10 @@ YES_AND_NO = guarded([[1.0], [0.0]])
 
 
 class Erm(Mechanism):
-    """The best fit to all reports; in a vote, the majority. Optimal if all are truthful, but
-    manipulable."""
+    """Picks what fits the reports best, which in a vote is the majority. It is optimal if all are
+    truthful, but lying can pay."""
 
-    name = "erm"
+    name, plain_name = "erm", "the best fit to all reports"
 
     def decide(self, poll: Poll) -> Lottery:
         return Lottery.certain(poll.best)
@@ -82,9 +82,10 @@ def _deserters(poll: Poll, labelers: Array) -> tuple[Array, Array]:
 
 
 class ProjectedMajority(Camps):
-    """Projected majority: the heavier camp wins (Mechanism 1)."""
+    """Each representative's whole weight goes to the side that most of its voters favour, and the
+    heavier side wins (Mechanism 1, projected majority)."""
 
-    name = "pm"
+    name, plain_name = "pm", "the majority of camps"
     theorem = group_theorem = "Theorem 3.2"
 
     def chance_of_yes(self, yes_camp: Array) -> Array:
@@ -95,9 +96,10 @@ class ProjectedMajority(Camps):
 
 
 class SquaredCamps(Camps):
-    """Each camp wins with a chance in proportion to its weight squared (Mechanism 2)."""
+    """Each representative's whole weight goes to the side that it favours, and a side's chance to
+    win goes with its weight squared (Mechanism 2)."""
 
-    name = "srd"
+    name, plain_name = "srd", "a lottery between camps"
     theorem = group_theorem = "Theorem 3.6"
 
     def chance_of_yes(self, yes_camp: Array) -> Array:
@@ -164,9 +166,9 @@ def _heaviest(weights: Array) -> Array:
 
 
 class WeightedDictator(Dictatorship):
-    """Weighted random dictator: the chance to dictate is the weight (Mechanism 5)."""
+    """One player is drawn to decide alone, with a chance equal to its weight (Mechanism 5)."""
 
-    name = "wrd"
+    name, plain_name = "wrd", "a random dictator"
     games = ("vote", "labeling")
     theorem = "Theorem 4.4"
 
@@ -175,9 +177,9 @@ class WeightedDictator(Dictatorship):
 
 
 class HeaviestDictator(Dictatorship):
-    """Heaviest dictator: the first labeler of greatest weight decides (Mechanism 4)."""
+    """The first labeler of greatest weight decides alone (Mechanism 4)."""
 
-    name = "hd"
+    name, plain_name = "hd", "the heaviest dictator"
     theorem = group_theorem = "Theorem 4.1"
 
     def chances(self, weights: Array) -> Array:
@@ -185,9 +187,9 @@ class HeaviestDictator(Dictatorship):
 
 
 class SquaredDictator(Dictatorship):
-    """The chance to dictate goes with the weight squared (Section 4.2.2)."""
+    """One labeler decides alone, by a chance that goes with its weight squared (Section 4.2.2)."""
 
-    name = "squared"
+    name, plain_name = "squared", "a dictator drawn by squared weights"
     theorem = "Section 4.2.2"
 
     def chances(self, weights: Array) -> Array:
@@ -195,9 +197,13 @@ class SquaredDictator(Dictatorship):
 
 
 class ConvexDictator(Dictatorship):
-    """Convex-weight random dictator: chances go with w/(2 − 2w) (Mechanism 6)."""
+    """One labeler decides alone, and heavy ones get a little more than their share of the chances
+    (Mechanism 6).
 
-    name = "crd"
+    At a weight of w, the chance goes with w/(2 − 2w).
+    """
+
+    name, plain_name = "crd", "a dictator drawn by convex weights"
     theorem = "Theorem 4.8"
 
     def chances(self, weights: Array) -> Array:
@@ -205,9 +211,13 @@ class ConvexDictator(Dictatorship):
 
 
 class RealizableDictator(Dictatorship):
-    """Realizable-weight random dictator: chances go with w/(1 − 2w) (Mechanism 7)."""
+    """One labeler decides alone, with chances that suit labelers who each agree fully with some
+    concept (Mechanism 7).
 
-    name = "rrd"
+    At a weight of w, the chance goes with w/(1 − 2w).
+    """
+
+    name, plain_name = "rrd", "a dictator drawn for realizable labels"
     theorem = "Theorem 4.9"
 
     def chances(self, weights: Array) -> Array:

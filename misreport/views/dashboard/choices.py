@@ -1,22 +1,34 @@
 """What one visitor has chosen. It outlives the models, so the controls hold over a reset."""
 
-from collections.abc import Mapping
+import copy
+from collections.abc import Callable, Mapping
 from typing import Any
 
+from misreport.scenarios.memory import fingerprint
 from misreport.scenarios.schema import Scenario
 from misreport.views.dashboard.controls import Board, Control, board_of
 
 
 class Choices:
-    def __init__(self, menu: Mapping[str, Scenario]) -> None:
-        self.menu = menu
+    """`reread` gives the first scenario of the menu as its files now stand."""
+
+    def __init__(
+        self, menu: Mapping[str, Scenario], reread: Callable[[], Scenario] | None = None
+    ) -> None:
+        self.menu, self._reread = menu, reread
         self.pick(next(iter(menu)))
 
     def pick(self, title: str) -> None:
         """Another scenario, with its controls at its own values."""
         self.title = title
         self.values: dict[str, Any] = {}
+        self.version = ""  # of the scenario that the controls were made for
         self._board: Board | None = None
+
+    def copy(self) -> "Choices":
+        twin = copy.copy(self)
+        twin.values = dict(self.values)
+        return twin
 
     @property
     def controls(self) -> Mapping[str, Control]:
@@ -24,7 +36,10 @@ class Choices:
         return {} if self._board is None else self._board.controls
 
     def scenario(self) -> Scenario:
-        """The strategic scenario under the present choices."""
-        if self._board is None:
-            self._board = board_of(self.menu[self.title])
+        """The strategic scenario under the present choices. An edit of its files clears them."""
+        given = self._reread is not None and self.title == next(iter(self.menu))
+        written = self._reread() if self._reread and given else self.menu[self.title]
+        if (version := fingerprint(written)) != self.version or self._board is None:
+            self.values = {} if self.version else self.values
+            self._board, self.version = board_of(written), version
         return self._board.scenario_at(self.values)

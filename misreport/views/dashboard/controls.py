@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
@@ -23,6 +23,7 @@ class Control:
     start: Any
     apply: Callable[[Scenario, Any], Scenario]
     show: Callable[[Any], str] = number_text
+    in_force: Callable[[Any], Any] | None = None  # its value in a model, if events can change that
 
     @classmethod
     def of_key(cls, scenario: Scenario, key: str, stops: Sequence[Any]) -> "Control":
@@ -32,6 +33,24 @@ class Control:
         label = key.replace("_", " ").capitalize()
         return cls(
             label, offered, start, setter(key), str if isinstance(start, str) else number_text
+        )
+
+    @classmethod
+    def of_mechanism(
+        cls,
+        scenario: Scenario,
+        able: Mapping[str, bool],
+        family: Any,
+        in_force: Callable[[Any], Any],
+    ) -> "Control":
+        """`able` says of each mechanism on offer whether it is strategyproof."""
+
+        def in_words(name: str) -> str:
+            plain = getattr(family.known().get(name), "plain_name", "")
+            return name + f": {plain}" * bool(plain) + " (strategyproof)" * able.get(name, False)
+
+        return replace(
+            cls.of_key(scenario, "mechanism", list(able)), show=in_words, in_force=in_force
         )
 
     @property

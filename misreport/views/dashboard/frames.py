@@ -2,9 +2,13 @@
 
 import base64
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import FixedLocator, MaxNLocator
 
 from misreport.sim.experiments.run import Run
 from misreport.sim.metrics import number_text
@@ -66,13 +70,35 @@ def _pictures(name: str, runs: Mapping[str, Run], agent: int) -> dict[str, Pictu
         runs = {"strategic": runs["strategic"]}
     if name == HISTORY:
         draw = partial(agent_history, display.history, agent=agent)
+    charts = {side: chart for side, run in runs.items() if (chart := draw(run)) is not None}
+    share_axes(list(charts.values()))
     drawn = {}
-    for side, run in runs.items():
-        if (chart := draw(run)) is not None:
-            chart.savefig(png := io.BytesIO(), format="png")
-            source = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
-            drawn[side] = Picture(source, getattr(chart, "finding", name))
+    for side, chart in charts.items():
+        chart.savefig(png := io.BytesIO(), format="png")
+        source = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
+        drawn[side] = Picture(source, getattr(chart, "finding", name))
     return drawn
+
+
+def share_axes(charts: Sequence[Figure]) -> None:
+    """Give one scale to the axes that measure the same in both, so that they can be compared."""
+    if len(charts) != 2 or len(charts[0].axes) != len(charts[1].axes):
+        return
+    for panels in zip(*(chart.axes for chart in charts), strict=True):
+        for side in "xy":
+            one, other = axes = [getattr(panel, f"{side}axis") for panel in panels]
+            ends = sorted([*one.get_view_interval(), *other.get_view_interval()])
+            same = len({(axis.get_label_text(), axis.axes.get_title()) for axis in axes}) == 1
+            if not same or one.get_inverted() or _shows_names(one) or ends[::2] == ends[1::2]:
+                continue
+            for axis in axes:
+                axis.axes.set(**{f"{side}lim": (ends[0], ends[-1])})
+                if len(axis.get_majorticklocs()) == 1:  # a flat line's one tick
+                    axis.set_major_locator(MaxNLocator(5))
+
+
+def _shows_names(axis: Axis) -> bool:
+    return isinstance(axis.get_major_locator(), FixedLocator) and len(axis.get_majorticklocs()) > 1
 
 
 def _latest_round(run: Run, agent: int) -> str:

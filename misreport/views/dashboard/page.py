@@ -7,21 +7,29 @@ from typing import Any
 
 import solara
 from mesa.visualization import SolaraViz
+from mesa.visualization.utils import update_counter
 
-from misreport.scenarios.schema import Scenario
 from misreport.views.dashboard.choices import Choices
 from misreport.views.dashboard.inputs import Choice, Slider
 from misreport.views.dashboard.panels import Stage
 from misreport.views.dashboard.side_by_side import SideBySide
 from misreport.views.display import HISTORY
 
-MENU: dict[str, Scenario] = {}  # `serve` fills it
+# The latest choices in each browser, so that they outlast a reload. `serve` sets a newcomer's.
+CHOICES: dict[str, Choices] = {}
+NEWCOMER = ""
 STYLE = Path(__file__).with_name("page.css").read_text("utf-8")
+
+
+def _resumed() -> Choices:
+    browser = solara.get_session_id()
+    choices = CHOICES[browser] = CHOICES.get(browser, CHOICES[NEWCOMER]).copy()
+    return choices
 
 
 @solara.component
 def Page() -> None:
-    choices = solara.use_memo(lambda: Choices(MENU), [])
+    choices = solara.use_memo(_resumed, [])
     model = solara.use_memo(lambda: solara.reactive(SideBySide(choices.scenario)), [])
     pair = model.value
     solara.use_effect(lambda: pair.close, [pair])
@@ -71,6 +79,9 @@ def Controls(
 ) -> None:
     """`pair` is here to redraw them: choices change in place, and each change makes a new pair."""
 
+    update_counter.get()  # an event may have changed what a control shows
+    model = pair.strategic_model()
+
     def pick(title: str) -> None:
         restart(partial(choices.pick, title))
 
@@ -82,6 +93,8 @@ def Controls(
         for name, control in choices.controls.items():
             value, on_value = choices.values.get(name, control.start), partial(move, name)
             if control.slides:
-                Slider(control, value, on_value).key(f"{choices.title} {name}")
+                Slider(control, value, on_value).key(f"{hash(choices.version)} {name}")
             else:
-                Choice(control.label, {stop: stop for stop in control.stops}, value, on_value)
+                value = control.in_force(model) if control.in_force and model else value
+                options = {stop: control.show(stop) for stop in (*control.stops, value)}
+                Choice(control.label, options, value, on_value)

@@ -6,11 +6,12 @@ from functools import partial
 from typing import Any
 
 import solara
-from mesa.visualization.utils import update_counter
+from mesa.visualization.utils import force_update, update_counter
 from solara import v
 
 from misreport.views.dashboard.frames import Frame, FrameMaker
 from misreport.views.dashboard.side_by_side import MOST_AGENTS, SideBySide
+from misreport.views.display import display_of
 from misreport.views.style import colour
 
 
@@ -70,13 +71,23 @@ def use_latest(paint: Callable[[], Frame | None], dependencies: list[Any]) -> Fr
 
 @solara.component
 def Heading(frame: Frame) -> None:
-    summary = frame.runs["strategic"].summary
+    strategic = frame.runs["strategic"]
+    summary = strategic.summary
+
+    def step() -> None:
+        frame.pair.step()
+        force_update()
+
     with solara.Div():
         with solara.Div(classes=["heading"]):
             _element("h1", frame.title)
             played = f"Round {summary['rounds']:,} of {frame.pair.rounds:,}"
             _element("span", played, class_="round")
+            # Mesa's own Step plays as many rounds as pass between pictures.
+            solara.Button("Step", step, color="primary", disabled=not frame.pair.running)
         _element("p", summary["description"], class_="aside")
+        if verdict := display_of(strategic.definition).verdict(strategic):
+            v.Alert(type="success", text=True, dense=True, children=[verdict], class_="verdict")
         for warning in summary["warnings"]:
             v.Alert(type="warning", text=True, dense=True, children=[warning])
 

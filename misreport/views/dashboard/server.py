@@ -7,6 +7,7 @@ import sys
 import threading
 import warnings
 import webbrowser
+from collections.abc import Callable
 from contextlib import closing, suppress
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
@@ -21,12 +22,21 @@ PAGE = "misreport.views.dashboard.page"
 NEEDED = ("solara", "solara-assets", "altair", "ipyvuetify")
 
 
-def serve(scenario: Scenario | None, *, port: int = 8765, open_browser: bool = True) -> None:
-    """Serve the dashboard until Ctrl-C. `scenario` comes first among those on offer."""
+def serve(
+    scenario: Scenario | None,
+    *,
+    port: int = 8765,
+    open_browser: bool = True,
+    reread: Callable[[], Scenario] | None = None,
+) -> None:
+    """Serve the dashboard until Ctrl-C. `scenario` comes first among those on offer.
+
+    `reread` loads it again, so that Reset and a reload of the page follow edits of its files.
+    """
     _check_extra()
     with suppress(KeyboardInterrupt), _listening(port) as listener:
         menu = _playable_menu(scenario)
-        _run(_application(menu), listener, open_browser)
+        _run(_application(menu, reread), listener, open_browser)
 
 
 def _check_extra() -> None:
@@ -61,7 +71,7 @@ def _playable_menu(given: Scenario | None) -> dict[str, Scenario]:
     return menu_of(given)
 
 
-def _application(menu: dict[str, Scenario]) -> Any:
+def _application(menu: dict[str, Scenario], reread: Callable[[], Scenario] | None) -> Any:
     # Solara's server reads some of these as it is imported, so the order matters.
     import solara.settings
     from solara.server import settings
@@ -79,9 +89,10 @@ def _application(menu: dict[str, Scenario]) -> Any:
     from solara.server.starlette import app
 
     from misreport.views.dashboard import page
+    from misreport.views.dashboard.choices import Choices
 
-    page.MENU.clear()
-    page.MENU.update(menu)
+    page.CHOICES.clear()
+    page.CHOICES[page.NEWCOMER] = Choices(menu, reread)
     return _for_local_pages(app)
 
 

@@ -3,13 +3,14 @@
 import threading
 from collections import deque
 from collections.abc import Callable
+from typing import Any
 
 import mesa
 import pyarrow as pa
 
 from misreport.arrays import spread
 from misreport.errors import InputError
-from misreport.scenarios.loading import vary
+from misreport.scenarios.loading import vary, written
 from misreport.scenarios.schema import Scenario
 from misreport.sim.building import model_of
 from misreport.sim.experiments.run import Run, snapshot
@@ -46,7 +47,10 @@ class Side:
         """What `run` would give if it were asked for just the rounds played."""
         whole = self.model.setting
         # A shortened run has a shorter warm-up, and the summary takes that from the setting.
-        self.model.setting = vary(whole, {"rounds": self._rounds.count})
+        count, events = self._rounds.count, written(whole).get("events", ())
+        # Events still to come are left out, or they would be taken for ones that never do.
+        events = [event for event in events if not count < event["round"] <= whole.rounds]
+        self.model.setting = vary(whole, {"rounds": count, "events": events})
         try:
             return snapshot(
                 self.model, self._rounds, pa.Table.from_batches(self._records), partial=False
@@ -95,6 +99,11 @@ class SideBySide(mesa.Model):
     def runs(self) -> dict[str, Run]:
         with self.lock:
             return {name: side.so_far() for name, side in self.sides.items()}
+
+    def strategic_model(self) -> Any:
+        """None if play could not start, or has been given up."""
+        side = self.sides.get("strategic")
+        return side and side.model
 
     def followable(self) -> dict[int, str]:
         """The names of the agents whose records are kept, by number."""

@@ -8,6 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap, LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
+from rich.cells import cell_len
 
 from misreport.arrays import Array
 from misreport.errors import listing
@@ -53,14 +54,20 @@ def cell_table(
 ) -> None:
     """Write in the cells that `shade_cells` coloured, and name their rows and columns."""
     name_rows(panel, rows)
-    room = 70 // len(columns)
+    # The rows' names take their share of the width first.
+    beside = max(
+        cell_len(line)
+        for tick in panel.get_yticklabels()
+        for line in [*tick.get_text().splitlines(), ""]
+    )
+    room = (92 - beside) // len(columns) - 1
     if room >= 7:
-        panel.xaxis.set_ticks(range(len(columns)), [_heading(name, room) for name in columns])
+        style.name_ticks(
+            panel.xaxis, [_heading(name, room) for name in columns], width=room, lines=3
+        )
     else:
-        style.name_ticks(panel.xaxis, columns)
+        style.name_ticks(panel.xaxis, columns, lines=1)
         panel.tick_params(axis="x", labelrotation=90)
-    for heading in panel.get_xticklabels():
-        heading.set_parse_math(False)
     panel.tick_params(axis="x", length=0)
     size = min(style.SMALL, 80 / len(columns))
     for row, column in np.ndindex(len(rows), len(columns)):
@@ -71,9 +78,8 @@ def cell_table(
 
 def _heading(name: Any, room: int) -> str:
     """A narrow column's name is broken after a hyphen rather than within a word."""
-    if max(map(len, str(name).split()), default=0) <= room + 2:
-        return style.wrap(name, room + 2, 3)
-    return style.wrap(str(name).replace("-", "- "), room + 2, 3).replace("- ", "-")
+    words = str(name).split()
+    return " ".join(word.replace("-", "- ") if len(word) > room else word for word in words)
 
 
 def with_unit(metric: Metric, joint: str = "; ") -> str:

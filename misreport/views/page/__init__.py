@@ -9,25 +9,31 @@ from typing import Any
 import jinja2
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from misreport.sim.results import Result
 from misreport.views.display import display_of
-from misreport.views.page.primer import terms
+from misreport.views.page.primer import cast, plain_names, terms
+from misreport.views.page.recipe import recipe
 from misreport.views.replay import SIDE, Replay
-from misreport.views.style import Chart
+from misreport.views.style import Chart, any_script
 
 
 def page(result: Result, figures: Mapping[str, Figure], replay: Replay | None) -> str:
+    display = display_of(result.definition)
     return _template().render(
         summary=result.summary,
         findings=result.findings,
-        how_it_works=display_of(result.definition).how_it_works,
+        glossed=plain_names(result),
+        how_it_works=display.how_it_works,
+        cast=cast(result),
         terms=terms(result),
-        pictures={name: _picture(figure) for name, figure in figures.items()},
+        source=display.source,
+        pictures=[(name, _picture(figure)) for name, figure in figures.items()],
         replay=replay,
         side=SIDE,
         panels=result.panels(),
-        scenario=result.scenario_text,
+        recipe=recipe(result),
     )
 
 
@@ -46,13 +52,29 @@ def _template() -> jinja2.Template:
 
 def _picture(figure: Figure) -> dict[str, Any]:
     """An SVG image whose text stays text, so that the browser's fonts can show any script."""
-    words = figure.get_suptitle()
+    finding = words = figure.get_suptitle()
     if isinstance(figure, Chart):
         figure.settle()
-        words = f"{figure.finding}. {figure.note}".strip()
+        finding, words = figure.finding, f"{figure.finding}. {figure.note}".strip()
     # matplotlib takes these two only as settings. The salt makes a redrawn report the same.
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "misreport"}):
         figure.savefig(buffer := io.BytesIO(), format="svg", metadata={"Date": None})
     width, height = (round(100 * inches) for inches in figure.get_size_inches())
     data = base64.b64encode(buffer.getvalue()).decode()
-    return {"data": data, "words": words, "width": width, "height": height}
+    described = {"finding": finding, "words": words, "spots": _spots(figure)}
+    return {"data": data, "width": width, "height": height, **described}
+
+
+def _spots(figure: Figure) -> list[dict[str, str]]:
+    """Where the labels that were cut short lie, so that pointing at one shows its whole name."""
+    if not isinstance(figure, Chart) or not figure.whole_names:
+        return []
+    figure.draw_without_rendering()
+    spots = []
+    for text in figure.findobj(Text):
+        if text.get_visible() and (name := figure.whole_names.get(text.get_text())):
+            with any_script():
+                box = text.get_window_extent().transformed(figure.transFigure.inverted())
+            place = "left: {:.1%}; bottom: {:.1%}; width: {:.1%}; height: {:.1%}"
+            spots.append({"name": name, "place": place.format(*box.bounds)})
+    return spots

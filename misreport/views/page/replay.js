@@ -5,9 +5,12 @@
   const side = Number(byId("replay-data").dataset.side);
   const slider = byId("slider");
   const play = byId("play");
-  const WIDTH = 400, HEIGHT = 290, STEP_MILLISECONDS = 300;
-  const longest = Math.max(0, ...replay.y.ticks.map(([, text]) => text.length));
-  const left = 10 + 7.5 * longest + (replay.y.label ? 16 : 0);
+  const WIDTH = 400, STEP_MILLISECONDS = 300;
+  const HEIGHT = Math.max(290, 50 + 16 * replay.y.ticks.length);
+  const ruler = document.createElement("canvas").getContext("2d");
+  ruler.font = `13px ${getComputedStyle(document.body).fontFamily}`;
+  const longest = Math.max(0, ...replay.y.ticks.map(([, text]) => ruler.measureText(text).width));
+  const left = 10 + longest + (replay.y.label ? 16 : 0);
   const bottom = HEIGHT - (replay.x.label ? 36 : 4);
   const across = (x) => left + (x / side) * (WIDTH - left - 10);
   const up = (y) => bottom - (y / side) * (bottom - 4);
@@ -54,12 +57,19 @@
     const svg = draw(box, "svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, ...about });
     drawAxes(svg);
     for (const ends of stage.lines) line(svg, ends, "#c4c4c4", 0.8);
-    return { stage, caption, agents: draw(svg, "g", {}) };
+    const agents = draw(svg, "g", {});
+    for (const [y, name] of replay.y.rows) {
+      const height = (0.9 * bottom) / replay.y.rows.length;
+      const band = draw(svg, "rect", { y: up(y) - height / 2, width: WIDTH, height, class: "row" });
+      draw(band, "title", {}, name);
+    }
+    return { stage, caption, agents };
   });
 
   function show() {
     const step = Number(slider.value);
     byId("round").textContent = `Round ${replay.rounds[step].toLocaleString("en")}`;
+    slider.setAttribute("aria-valuetext", byId("round").textContent);
     for (const { stage, caption, agents } of views) {
       const frame = stage.frames[step] ?? { caption: "not recorded", marks: [] };
       const roomy = frame.marks.length <= (replay.ring ? 30 : 80);
@@ -95,5 +105,7 @@
     show();
   });
   play.disabled = slider.disabled = replay.rounds.length < 2;
+  // Going back to the page restores the slider after this script has run.
+  addEventListener("pageshow", () => setTimeout(show));
   show();
 })();

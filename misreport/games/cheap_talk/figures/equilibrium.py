@@ -29,6 +29,16 @@ def _answer(talk: dict[str, Any]) -> str:
     return "deployed model" if talk["bias_side"] == "user" else "learner's estimate"
 
 
+def _why_no_cells(talk: dict[str, Any]) -> str:
+    if "status" not in talk:
+        return "No cells are drawn, since the equilibrium was not solved."
+    if talk["noise"]:
+        return "There are no cells, since noise blurs each report into its neighbours."
+    if not talk["bias"]:
+        return "There are no cells, since users with no bias tell their types exactly."
+    return "No cells are drawn, since they are not ranges along this axis."
+
+
 def cells(result: Result) -> Figure | None:
     """The prior, cut into the equilibrium's cells, with the learner's response to each."""
     talk, whose = _talk(result)
@@ -49,7 +59,8 @@ def cells(result: Result) -> Figure | None:
     bias = f"a bias of {brief(abs(talk['bias']))}"
     if not found:
         low, high = map(brief, talk["ends"])
-        return style.finish(chart, f"Types range from {low} to {high}, against {bias}", whose)
+        note = f"{_why_no_cells(talk)}{whose}"
+        return style.finish(chart, f"Types range from {low} to {high}, against {bias}", note)
     upright = panel.get_xaxis_transform()
     few = len(cuts) <= MOST_BORDERS
     if few:
@@ -58,6 +69,9 @@ def cells(result: Result) -> Figure | None:
     look = {"marker": "v", "transform": upright, "clip_on": False}
     dots(panel, responses, np.full(count, 0.96), style.INK, 9 if few else 3, **look)
     told = "nothing" if count == 1 else f"only which of {count:,} cells they are in"
+    if talk["dimensions"] > 1 and talk.get("disclosure", "lifted") == "lifted":
+        disputed = "nothing of it" if count == 1 else f"only which of {count:,} cells it is in"
+        told = f"all but the disputed part, and {disputed}"
     legend = {f"{_answer(talk)} for the cell": style.key(style.INK, "v")}
     if few and count > 1:
         legend["border between cells"] = style.key(style.INK, "", "--")

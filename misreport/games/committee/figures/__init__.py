@@ -11,6 +11,7 @@ from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.views import style
 from misreport.views.display import REGRET, Display, Drawing, arranged
 from misreport.views.figures.sweeps import of_a_sweep
+from misreport.views.names import distinct
 from misreport.views.replay import SIDE, Range, Scale, Scene
 
 OWN: dict[str, Drawing] = {
@@ -32,7 +33,7 @@ ORDERS = {
     "sweep": "heat-maps curves bounds other-metrics",
     "tournament": "table",
 }
-NAMED = 16  # labelers, past which the replay has no room for their names
+NAMED = 50  # labelers, past which the replay names only the one that is pointed at
 STAKES = (
     "Everyone must live with that choice, so a lie can pay by pulling it one's own way. "
     "Results are always judged against the truth, never against the reports."
@@ -48,6 +49,11 @@ class CommitteeDisplay(Display):
         "strategyproof": "Said of a mechanism under which nobody gains by lying alone.",
         "regret": REGRET,
     }
+    source = (
+        "Mechanisms, sections and theorems are numbered as in Meir, Procaccia and Rosenschein, "
+        "“Algorithms for Strategyproof Classification”."
+    )
+    yardsticks = ("erm",)
     counted: ClassVar[str]  # what a labeler's true and reported shares are of
 
     @property
@@ -61,16 +67,23 @@ class CommitteeDisplay(Display):
         }
         return arranged(super().figures(command) | OWN | own, ORDERS.get(command, ""))
 
+    def verdict(self, run: Any) -> str:
+        mechanism = Mechanism.known().get(run.summary.get("mechanism"))
+        if mechanism is None or not mechanism.theorem or "reference_risk" in run.summary:
+            return ""
+        return (
+            f"Lying has stopped paying: under {mechanism.name}, no lie helps the one who tells it."
+        )
+
     def _rows(self, rows: Any, across: Range, true: Any, said: Any) -> Scene:
         """A row for each labeler, with its truth joined to its report."""
         names = rows.groupby("agent")["name"].first()
         down = Range([-0.2, len(names) - 0.8])
         heights = SIDE - down(names.index.get_indexer(rows["agent"]))
         places = (SIDE - down(np.arange(len(names)))).round().astype(int).tolist()
-        ticks = [
-            (place, style.wrap(name, 16, 1)) for place, name in zip(places, names, strict=True)
-        ]
-        y = Scale(ticks=ticks) if len(names) <= NAMED else Scale("Agents")
+        ticks = list(zip(places, distinct(names, 20, 1), strict=True))
+        whole = list(zip(places, map(str, names), strict=True))
+        y = Scale("", ticks, whole) if len(names) <= NAMED else Scale("Agents", [], whole)
         dots, rings = (np.column_stack([across(values), heights]) for values in (said, true))
         kinds = rows["lied"].map({False: "honest", True: "lying"})
         shades, x = (

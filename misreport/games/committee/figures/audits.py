@@ -25,7 +25,7 @@ def gains(result: Result) -> Figure | None:
         "the liar's gain": [min(lie["gains"]) for _, lie in lies],
         "the others' mean loss": [lie["cost_to_others"] for _, lie in lies],
     }
-    names = [f"{listing(lie['names'], 2)}, under {name}" for name, lie in lies]
+    names = [f"{listing(lie['names'], 3)}, under {name}" for name, lie in lies]
     gain, cost = (values[0] for values in bars.values())
     finding = f"The best lie is by {names[0]}: it gains {brief(gain)}, and the others "
     finding += f"{'lose' if cost >= 0 else 'gain'} {brief(abs(cost))}"

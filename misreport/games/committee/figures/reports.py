@@ -123,6 +123,8 @@ class LabelerHistory(VoterHistory):
     axis = "Labels changed"
 
     def draw(self, panel: Axes, own: Any) -> dict[str, Artist]:
+        if "home" in own:
+            return self._draw_places(panel, own)
         changed = own[["round", "changed"]].to_numpy(float)
         parts.segments(panel, changed * (1, 0), changed, "#BBBBBB")
         shades = style.colours(own["policy"].unique())
@@ -132,6 +134,24 @@ class LabelerHistory(VoterHistory):
         style.percent_ticks(panel.yaxis)
         style.label(panel, y=self.axis)
         return {policy: style.key(shade, "o") for policy, shade in shades.items()}
+
+    def _draw_places(self, panel: Axes, own: Any) -> dict[str, Artist]:
+        homes, claims = (own[column].astype(str).tolist() for column in ("home", "claim"))
+        places = {name: row for row, name in enumerate(dict.fromkeys(homes + claims))}
+        rounds = own["round"].to_numpy()
+        parts.dots(panel, rounds, [places[name] for name in claims], style.LIE, 6)
+        parts.dots(panel, rounds, [places[name] for name in homes], style.INK, 8, mfc="none", mew=1)
+        parts.name_rows(panel, list(places))
+        return {
+            "where it lives": style.key(style.INK, "o", hollow=True),
+            "where it claims to": style.key(style.LIE, "o"),
+        }
+
+    def deed(self, row: Any) -> str:
+        if "home" not in row:
+            return super().deed(row)
+        claim = f"claims {row['claim']}" if row["lied"] else "says so"
+        return f"lives at {row['home']} and {claim}"
 
     def lie(self, row: Any) -> str:
         return f"changes {percent(row['changed'])} of its labels"

@@ -17,6 +17,7 @@ from misreport.views.figures.history import History
 from misreport.views.figures.parts import paired_bars
 from misreport.views.figures.reports import rounds_of
 from misreport.views.figures.sweeps import label_only_first_column
+from misreport.views.names import distinct
 from misreport.views.records import by_arm, sample, sketches
 from misreport.views.replay import Range, Scale, Scene
 
@@ -123,8 +124,8 @@ def scene(rows: Any) -> Scene:
         along = Range(rows[place] - 0.4, rows[place] + 0.4)
         places, names = _named_places(rows, place, name)
         dots.append(along(rows[place].to_numpy() + 0.6 * shifts))
-        ticks = zip(along(places).round().astype(int).tolist(), names, strict=True)
-        scales.append(Scale(name.capitalize(), [(at, style.wrap(n, 9, 1)) for at, n in ticks]))
+        ticks = zip(along(places).round().astype(int).tolist(), distinct(names, 9, 1), strict=True)
+        scales.append(Scale(name.capitalize(), list(ticks)))
     return Scene(
         rows["policy"].astype(str), np.column_stack(dots), x=scales[0], y=scales[1], dot="user"
     )

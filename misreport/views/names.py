@@ -1,0 +1,54 @@
+"""Users' names, cut to the room that a figure has and still told apart."""
+
+import re
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterable
+from os.path import commonprefix
+from typing import Any
+
+from rich.cells import cell_len
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
+_FILLER = "\0"  # follows each character that is as wide as two
+
+
+def wrap(text: object, width: int = 24, lines: int = 2) -> str:
+    """At most `lines` lines as wide as `width` letters. An ellipsis stands for what is left out."""
+    # Control characters would make an SVG file unreadable.
+    words = _CONTROLS.sub(" ", str(text))
+    if not words.isascii():
+        words = "".join(letter + _FILLER * (cell_len(letter) - 1) for letter in words)
+    wrapped = textwrap.wrap(words, width, break_on_hyphens=False)
+    if len(wrapped) > lines:
+        # Long names often differ only at their ends.
+        rest, tail = " ".join(wrapped[lines - 1 :]), width // 4
+        wrapped[lines - 1 :] = [f"{rest[: width - tail - 1]}…{rest[len(rest) - tail :]}"]
+    return "\n".join(filter(None, (line.replace(_FILLER, "") for line in wrapped)))
+
+
+def distinct(names: Iterable[Any], width: int = 24, lines: int = 2) -> list[str]:
+    """Each name wrapped. Those that would look alike start where they differ, or are numbered."""
+    whole = [str(name) for name in names]
+    shown = dict(zip(whole, whole, strict=True))
+
+    def alike() -> list[list[str]]:
+        groups = defaultdict(list)
+        for name, text in shown.items():
+            groups[wrap(text, width, lines)].append(name)
+        return [group for group in groups.values() if len(group) > 1]
+
+    for _ in range(3):
+        for group in alike():
+            shared = commonprefix(group)  # noqa: RUF071  (these are no paths)
+            start = max(shared.rfind(" ") + 1, len(shared) - width // 4)
+            shown |= {name: "…" * bool(start) + name[start:] for name in group}
+    for number, name in enumerate((name for group in alike() for name in group), start=1):
+        shown[name] = f"{number}. {shown[name]}"
+    return [wrap(shown[name], width, lines) for name in whole]
+
+
+def shortened(names: Iterable[Any], texts: Iterable[str]) -> dict[str, str]:
+    """The whole name for each text that leaves part of it out."""
+    pairs = zip(map(str, names), texts, strict=True)
+    return {text: name for name, text in pairs if "".join(text.split()) != "".join(name.split())}

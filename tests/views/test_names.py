@@ -1,0 +1,93 @@
+"""Names survive in figures, and figures say what they leave out."""
+
+import io
+
+import pytest
+from rich.cells import cell_len
+
+import misreport
+from misreport.views.display import display_of
+from misreport.views.fonts import _family_with
+from misreport.views.names import distinct
+from misreport.views.replay import replay
+from tests.views.drawn import JAPANESE, LONG, flaws, named_vote, row_names
+
+ALIKE = [f"{'x' * 40}{a}{'y' * 40}{b}{'z' * 40}" for a in "ab" for b in "cd"]
+
+
+@pytest.mark.parametrize("names", [LONG, JAPANESE, ALIKE, ["a b", "a  b", "a\nb"]])
+@pytest.mark.parametrize(("width", "lines"), [(9, 1), (16, 1), (24, 2)])
+def test_different_names_get_different_labels_that_fit(names, width, lines):
+    labels = distinct([*names, names[0]], width, lines)
+    assert len(set(labels)) == len(names) and labels[0] == labels[-1]
+    for label in labels:
+        assert len(label.splitlines()) <= lines
+        assert max(map(cell_len, label.splitlines())) <= width + 1
+
+
+@pytest.mark.parametrize("names", [LONG, JAPANESE])
+def test_every_figure_tells_names_apart_and_clips_none(names):
+    arms = [{"name": name, "set": {"lying_cost": 0.01 * k}} for k, name in enumerate(names)]
+    arms[0]["set"]["labelers.policy"] = "truthful"
+    results = (
+        misreport.run(named_vote(names)),
+        misreport.compare(named_vote(names, arms=arms), replications=2),
+        misreport.audit(named_vote(names), coalition=2, replications=1),
+    )
+    for result in results:
+        for name, figure in misreport.figures(result).items():
+            assert flaws(figure) == [], name
+            if name != "gains":  # where one liar may have several rows
+                rows = [text for text in row_names(figure.axes[0]) if text]
+                assert len(set(rows)) == len(rows), name
+
+
+def test_a_script_that_the_usual_font_lacks_takes_one_of_the_computers():
+    if (family := _family_with("東")) is None:
+        pytest.skip("no font here has Japanese")
+    figure = misreport.figures(misreport.run(named_vote(JAPANESE)))["head-counts"]
+    assert family in figure.axes[0].get_yticklabels()[0].get_fontfamily()
+
+
+def test_a_pdf_has_no_type_3_font():
+    figure = misreport.figures(misreport.solve("crawford-sobel"))["cells"]
+    figure.savefig(pdf := io.BytesIO(), format="pdf")
+    assert b"/Type3" not in pdf.getvalue() and b"/FontFile2" in pdf.getvalue()
+
+
+def test_lines_that_hide_each_other_are_named():
+    compared = misreport.compare("ta-strike", rounds=5, replications=1)
+    note = misreport.figures(compared)["metrics-by-round"].note
+    assert "Some lines coincide" in note and "erm truthful, pm, srd" in note
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"bias": 0}, "no cells, since users with no bias"),
+        ({"noise": 0.1, "prior": {"support": [0, 1, 2]}}, "no cells, since noise"),
+        (
+            {"prior": {"support": [[0, 0], [1, 1], [2, 0]]}, "bias": [0.1, 0]},
+            "all but the disputed",
+        ),
+    ],
+)
+def test_the_cells_figure_says_what_is_told(changes, words):
+    figure = misreport.figures(misreport.solve(misreport.load("crawford-sobel", changes)))["cells"]
+    assert words in f"{figure.finding} {figure.note}"
+
+
+def test_a_replay_that_colours_policies_captions_them():
+    played = misreport.run(misreport.load("lying-spreads", {"events": []}), rounds=3)
+    shown = replay(played, display_of(played.definition).scene)
+    assert all(name in shown.stages[0].frames[0].caption for name, _ in shown.palette)
+
+
+def test_a_resident_is_shown_where_it_lives_and_where_it_claims_to():
+    played = misreport.run("facility-location", rounds=2)
+    profile = misreport.load("facility-location").profile
+    assert played.agents["home"][: len(profile.locations)].tolist() == list(profile.locations)
+    assert ((played.agents["home"] != played.agents["claim"]) == played.agents["lied"]).all()
+    figure = misreport.figures(played)["agent-history"]
+    assert set(row_names(figure.axes[0])) <= {*played.agents["home"], *played.agents["claim"]}
+    assert flaws(figure) == []
