@@ -1,5 +1,7 @@
 """The manual is true: its snippets run, and its reference matches the code."""
 
+import doctest
+import inspect
 import re
 import shlex
 import shutil
@@ -54,6 +56,26 @@ def test_every_snippet_runs(page, tmp_path, monkeypatch):
         else:
             for line in code.replace("\\\n", " ").splitlines():
                 assert invoke(shlex.split(line, comments=True)[1:]) == 0, line
+
+
+@pytest.mark.parametrize("name", [n for n in misreport.__all__ if n.islower() and n[0] != "_"])
+def test_a_public_function_explains_each_parameter_and_its_example_runs(
+    name, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    function = getattr(misreport, name)
+    words = inspect.getdoc(function)
+    explained = re.findall(r"^    \**(\w+): ", words.partition("Returns:")[0], re.MULTILINE)
+    assert explained == list(inspect.signature(function).parameters) and "Returns:" in words
+    example = doctest.DocTestParser().get_doctest(words, {"misreport": misreport}, name, None, 0)
+    failed, tried = doctest.DocTestRunner().run(example)
+    assert tried and not failed
+
+
+def test_the_manual_lists_every_page_once():
+    listed = re.findall(r"[\w-]+\.md", (ROOT / "mkdocs.yml").read_text("utf-8"))
+    assert sorted(listed) == sorted(PAGES.keys() - {"README.md"})
+    assert set(re.findall(r"\(([\w-]+\.md)\)", text("index.md"))) == set(listed) - {"index.md"}
 
 
 def sections_in(annotation):

@@ -35,9 +35,21 @@ def load(
     rounds: int | None = None,
     replications: int | None = None,
 ) -> Scenario:
-    """Read and validate a bundled name, a path or a mapping.
+    """Read a scenario and check it. A DataFrame may stand for any `path` in it.
 
-    `changes` sets keys by dotted name, as `--set` does. A DataFrame may stand for any `path`.
+    Args:
+        scenario: A bundled name, a path, a mapping or a loaded `Scenario`.
+        changes: Keys to set by dotted name, as `--set` does. None removes a key.
+        seed: Replaces the scenario's seed.
+        rounds: Replaces the scenario's number of rounds.
+        replications: Replaces the scenario's number of replications.
+
+    Returns:
+        The `Scenario`.
+
+    Example:
+        >>> misreport.load("ta-strike", {"profile.mu": 0.3}, rounds=5).rounds
+        5
     """
     given = {"seed": seed, "rounds": rounds, "replications": replications}
     changes = {**(changes or {}), **{key: v for key, v in given.items() if v is not None}}

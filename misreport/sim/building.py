@@ -30,11 +30,23 @@ def opened(scenario: Scenario, paired: bool = False) -> Iterator[Any]:
 
 
 def build_model(scenario: Source, *, rng: int | None = None, **changes: Any) -> Any:
-    """The scenario's Mesa model, before its first round. Each `step()` plays one round.
+    """Make the scenario's Mesa model, before its first round. Each `step()` plays one round.
 
-    `changes` set keys by dotted name, such as `seed=1` or `**{"users.count": 50}`; `rng` is Mesa's
-    word for the seed. The model's `datacollector` gathers each round's metrics. Under
-    `mesa.batch_run`, iteration k plays replication k of the scenario.
+    Under `mesa.batch_run`, iteration k plays replication k of the scenario.
+
+    Args:
+        scenario: A bundled name, a path, a mapping or a loaded `Scenario`.
+        rng: The seed, by Mesa's name for it.
+        **changes: Keys to set by dotted name, such as `seed=1` or `**{"users.count": 50}`.
+
+    Returns:
+        The model. Its `datacollector` gathers each round's metrics.
+
+    Example:
+        >>> model = misreport.build_model("ta-strike", mechanism="srd")
+        >>> model.step()
+        >>> model.round, model.metrics["bound"]
+        (1, 2.0)
     """
     seed = changes.pop("seed", None)
     loaded = load(scenario, changes, seed=seed if rng is None else rng)

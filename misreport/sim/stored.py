@@ -18,7 +18,19 @@ KINDS = {
 
 
 def read(folder: Folder) -> Result:
-    """The result that a command wrote to this folder."""
+    """Open the result that a command wrote.
+
+    Args:
+        folder: The folder that was given as `out`.
+
+    Returns:
+        The `Result`.
+
+    Example:
+        >>> solved = misreport.solve("crawford-sobel", out="solved")
+        >>> misreport.read("solved").findings == solved.findings
+        True
+    """
     path = Path(folder).expanduser()
     fields = contents(path)
     if (command := fields["summary"].get("command")) not in KINDS:

@@ -22,8 +22,9 @@ def wrap(text: object, width: int = 24, lines: int = 2) -> str:
     wrapped = textwrap.wrap(words, width, break_on_hyphens=False)
     if len(wrapped) > lines:
         # Long names often differ only at their ends.
-        rest, tail = " ".join(wrapped[lines - 1 :]), width // 4
-        wrapped[lines - 1 :] = [f"{rest[: width - tail - 1]}…{rest[len(rest) - tail :]}"]
+        words, tail = " ".join(words.split()), width // 4
+        rest = " ".join(wrapped[lines - 1 :])
+        wrapped[lines - 1 :] = [f"{rest[: width - tail - 1]}…{words[len(words) - tail :]}"]
     return "\n".join(filter(None, (line.replace(_FILLER, "") for line in wrapped)))
 
 

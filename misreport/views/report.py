@@ -19,7 +19,18 @@ from misreport.views.replay import replay
 
 
 def figures(result: Result | Folder) -> dict[str, Figure]:
-    """Every figure that applies to a result or a result's folder, by name, in report order."""
+    """Draw every figure that applies to a result.
+
+    Args:
+        result: A `Result`, or the folder that holds one.
+
+    Returns:
+        The matplotlib figures by name, in the order of the report.
+
+    Example:
+        >>> list(misreport.figures(misreport.solve("crawford-sobel")))
+        ['cells']
+    """
     opened = _opened(result)
     drawings = display_of(opened.definition).figures(opened.kind)
     drawn = {name: draw(opened) for name, draw in drawings.items()}
@@ -33,9 +44,20 @@ def report(
     animate: bool = False,
     overwrite: bool = False,
 ) -> Path:
-    """Write report.html into the result's folder, or to the file `out`, and return its path.
+    """Write the report, which is one HTML file.
 
-    `animate` also writes replay.gif beside it.
+    Args:
+        result: A `Result`, or the folder that holds one.
+        out: The file to write. By default, report.html in the result's folder.
+        animate: Whether to write replay.gif beside it too.
+        overwrite: Whether to replace a file that `out` names.
+
+    Returns:
+        The path of the report.
+
+    Example:
+        >>> misreport.report(misreport.solve("crawford-sobel"), "cells.html").name
+        'cells.html'
     """
     opened = _opened(result)
     if out is None and opened.folder is None:

@@ -103,7 +103,8 @@ class Dashboard:
 
     def choose(self, label, option):
         self.page.locator(".choice", has_text=label).click()
-        self.page.get_by_role("option", name=re.compile("^" + re.escape(option) + "(:|$)")).click()
+        name = re.compile(f"^{option}:") if label == "Mechanism" else option
+        self.page.get_by_role("option", name=name, exact=True).click()
 
     def pick(self, title):
         self.choose("Scenario", title)

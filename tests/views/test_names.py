@@ -84,10 +84,12 @@ def test_a_replay_that_colours_policies_captions_them():
 
 
 def test_a_resident_is_shown_where_it_lives_and_where_it_claims_to():
-    played = misreport.run("facility-location", rounds=2)
-    profile = misreport.load("facility-location").profile
-    assert played.agents["home"][: len(profile.locations)].tolist() == list(profile.locations)
-    assert ((played.agents["home"] != played.agents["claim"]) == played.agents["lied"]).all()
+    town = {"locations": list("acd"), "graph": {"edges": [["a", "b"], ["b", "c"], ["c", "d"]]}}
+    played = misreport.run({"game": "labeling", "rounds": 1, "profile": town})
+    assert played.agents["home"].tolist() == played.agents["claim"].tolist() == list("acd")
+    played = misreport.run("facility-location", rounds=5)
+    lied = played.agents["home"].astype(str) != played.agents["claim"].astype(str)
+    assert lied.any() and (lied == played.agents["lied"]).all()
     figure = misreport.figures(played)["agent-history"]
     assert set(row_names(figure.axes[0])) <= {*played.agents["home"], *played.agents["claim"]}
     assert flaws(figure) == []

@@ -30,7 +30,8 @@ def test_a_folder_redraws_to_the_same_report(tmp_path):
 
 def test_the_page_opens_with_findings_and_ends_with_the_command(solved, tmp_path):
     html = unescape(misreport.report(solved, tmp_path / "r.html").read_text("utf-8"))
-    parts = [*solved.findings, "How the game works", "<figure", escape(solved.panels()[0].title)]
+    parts = [solved.findings[0], "<figure", *solved.findings[1:], "How the game works"]
+    parts.append(escape(solved.panels()[0].title))
     places = [
         html.index(part) for part in (*parts, solved.scenario_text, "misreport solve scenario")
     ]

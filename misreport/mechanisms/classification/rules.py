@@ -21,7 +21,7 @@ YES_AND_NO = guarded([[1.0], [0.0]])
 
 
 class Erm(Mechanism):
-    """Picks what fits the reports best, which in a vote is the majority. It is optimal if all are
+    """Takes the reports at face value, so in a vote the majority wins. It is optimal if all are
     truthful, but lying can pay."""
 
     name, plain_name = "erm", "the best fit to all reports"

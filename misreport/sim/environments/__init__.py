@@ -15,11 +15,21 @@ def parallel_env(
     policies: Sequence[str] | None = None,
     rounds: int | None = None,
 ) -> Any:
-    """A PettingZoo `ParallelEnv`, in which one step is one round.
+    """Make a PettingZoo environment. The agents that you do not control follow their policies.
 
-    `control` names the roles, groups or agents that the caller plays; by default, all who report.
-    The others follow their policies. With `policies`, an action of one who reports is the choice
-    of one of those for the round.
+    Args:
+        scenario: A bundled name, a path, a mapping or a loaded `Scenario`.
+        control: The roles, groups or agents that you play. By default, all who report.
+        policies: Names of policies. An action is then the choice of one of them for the round.
+        rounds: Replaces the scenario's number of rounds.
+
+    Returns:
+        The `ParallelEnv`, in which one step is one round.
+
+    Example:
+        >>> observations, infos = misreport.parallel_env("ta-strike").reset(seed=0)
+        >>> len(observations)
+        12
     """
     _check_installed("parallel_env")
     from misreport.sim.environments.parallel import ParallelGame
@@ -35,9 +45,23 @@ def gym_env(
     policies: Sequence[str] | None = None,
     rounds: int | None = None,
 ) -> Any:
-    """A Gymnasium `Env` for one agent, among others who follow their policies.
+    """Make a Gymnasium environment for one agent, among others who follow their policies.
 
-    That is the first agent of the role or group that `control` names, or the agent of that name.
+    Args:
+        scenario: A bundled name, a path, a mapping or a loaded `Scenario`.
+        control: The name of an agent, or of a role or group whose first agent is meant.
+        policies: Names of policies. An action is then the choice of one of them for the round.
+        rounds: Replaces the scenario's number of rounds.
+
+    Returns:
+        The `Env`, in which one step is one round.
+
+    Example:
+        >>> env = misreport.gym_env("ta-strike", rounds=1)
+        >>> observation, info = env.reset(seed=0)
+        >>> observation, reward, terminated, truncated, info = env.step(env.action_space.sample())
+        >>> truncated
+        True
     """
     _check_installed("gym_env")
     from misreport.sim.environments.single import SingleGame

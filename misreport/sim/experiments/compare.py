@@ -107,7 +107,26 @@ def compare(
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> Comparison | StressTest:
-    """Run each arm on the same draws, with 95% intervals for metrics and paired differences."""
+    """Play each arm on the same private data.
+
+    Args:
+        scenario: A bundled name, a path, a mapping or a loaded `Scenario`.
+        seed: Replaces the scenario's seed.
+        rounds: Replaces the scenario's number of rounds.
+        replications: Replaces the scenario's number of replications.
+        jobs: How many processes to use. By default, every core if the work is long enough.
+        out: A folder to write the result to. Without one, nothing is written.
+        overwrite: Whether to replace what an earlier command wrote there.
+        progress: Is called with the number of steps done, and the number in all.
+
+    Returns:
+        A `Result` with 95% intervals for the metrics and for their paired differences.
+
+    Example:
+        >>> compared = misreport.compare("ta-strike", rounds=5, replications=2)
+        >>> [arm["name"] for arm in compared.summary["arms"]][:3]
+        ['erm truthful', 'erm best-response', 'erm exaggerate']
+    """
     loaded = load(scenario, seed=seed, rounds=rounds, replications=replications)
     if (own := loaded.definition.stress_test) is not None and not loaded.arms:
         with claimed(out, overwrite, loaded.paths()) as folder:

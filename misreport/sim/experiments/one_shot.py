@@ -40,8 +40,25 @@ class Ranking(_Declared):
 def solve(
     scenario: Source, *, seed: int | None = None, out: Folder | None = None, overwrite: bool = False
 ) -> Solution:
-    """The answer with its certificate, and no simulation: the best equilibrium found, or what each
-    mechanism makes of truthful reports. Generated private data is that of a run's first round."""
+    """Give the answer with its certificate, without simulating.
+
+    That is the best equilibrium found, or what each mechanism makes of truthful reports. Generated
+    private data is that of a run's first round.
+
+    Args:
+        scenario: A bundled name, a path, a mapping or a loaded `Scenario`.
+        seed: Replaces the scenario's seed.
+        out: A folder to write the result to. Without one, nothing is written.
+        overwrite: Whether to replace what an earlier command wrote there.
+
+    Returns:
+        A `Result`.
+
+    Example:
+        >>> solved = misreport.solve({"game": "vote", "profile": {"counts": [[2, 1], [0, 2]]}})
+        >>> solved.summary["optimal_concept"]
+        'no'
+    """
     loaded = load(scenario, seed=seed)
     with loaded.blamed():
         command = loaded.definition.command("solve")
@@ -60,9 +77,27 @@ def audit(
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> Audit:
-    """The profitable lies, alone and in groups of up to `coalition`.
+    """Find the lies that pay, for one player or for a group.
 
-    Verdicts are for the first draw of generated data. Shares and ratios cover `replications` draws.
+    Verdicts are for the first draw of generated data. Shares and ratios cover all replications.
+
+    Args:
+        scenario: A bundled name, a path, a mapping or a loaded `Scenario`.
+        seed: Replaces the scenario's seed.
+        rounds: Replaces the scenario's number of rounds.
+        replications: Replaces the scenario's number of replications.
+        coalition: The size of the largest group that may lie together.
+        out: A folder to write the result to. Without one, nothing is written.
+        overwrite: Whether to replace what an earlier command wrote there.
+        progress: Is called with the number of steps done, and the number in all.
+
+    Returns:
+        A `Result` with each verdict, and a witness for each lie that pays.
+
+    Example:
+        >>> found = misreport.audit({"game": "vote", "profile": {"counts": [[2, 1], [0, 2]]}})
+        >>> found.summary["mechanisms"]["erm"]["verdict"]
+        'manipulable'
     """
     loaded = load(scenario, seed=seed, rounds=rounds, replications=replications)
     with loaded.blamed():
@@ -82,9 +117,22 @@ def remedy(
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> Ranking:
-    """The rules that a learner could adopt against lying, ranked by what it gains; no simulation.
+    """Rank the rules that a learner could adopt against lying, by what it gains.
 
-    `summary["remedies"]` gives each one's utilities, its status and the rule itself.
+    Args:
+        scenario: A bundled name, a path, a mapping or a loaded `Scenario`.
+        seed: Replaces the scenario's seed.
+        out: A folder to write the result to. Without one, nothing is written.
+        overwrite: Whether to replace what an earlier command wrote there.
+        progress: Is called with the number of steps done, and the number in all.
+
+    Returns:
+        A `Result`, whose `summary["remedies"]` gives each rule with its utilities and status.
+
+    Example:
+        >>> remedies = misreport.remedy("prosecutor").summary["remedies"]
+        >>> round(remedies["persuasion"]["user_utility"], 6)
+        0.6
     """
     loaded = load(scenario, seed=seed)
     with loaded.blamed():
@@ -98,7 +146,22 @@ def remedy(
 def disclose(
     scenario: Source, *, seed: int | None = None, out: Folder | None = None, overwrite: bool = False
 ) -> Result:
-    """Rewrite the labels of the scenario's table. `out` is the CSV file to write."""
+    """Rewrite the labels of the scenario's table, so that they train the model that a user wants.
+
+    Args:
+        scenario: A bundled name, a path, a mapping or a loaded `Scenario`.
+        seed: Replaces the scenario's seed.
+        out: The CSV file to write. Without one, nothing is written.
+        overwrite: Whether to replace what an earlier command wrote there.
+
+    Returns:
+        A `Result` whose `table` is a DataFrame with the new labels.
+
+    Example:
+        >>> small = misreport.load("loan-bootstrap", {"prior.draws": 40})
+        >>> len(misreport.disclose(small).table)
+        1989
+    """
     loaded = load(scenario, seed=seed)
     with loaded.blamed():
         command = loaded.definition.command("disclose")
@@ -106,7 +169,18 @@ def disclose(
 
 
 def to_efg(scenario: Source) -> str:
-    """A finite game in Gambit's .efg format."""
+    """Write a finite game in Gambit's .efg format.
+
+    Args:
+        scenario: A bundled name, a path, a mapping or a loaded `Scenario`.
+
+    Returns:
+        The text of the file.
+
+    Example:
+        >>> misreport.to_efg("prosecutor")[:7]
+        'EFG 2 R'
+    """
     loaded = load(scenario)
     with loaded.blamed():
         return loaded.definition.command("to_efg", "an .efg file")(loaded)

@@ -72,8 +72,27 @@ def run(
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> Run:
-    """Simulate a scenario. With `out`, records stream to that folder, and a run that is cut short
-    leaves its finished rounds there, marked as partial."""
+    """Simulate a scenario.
+
+    Records stream to `out`. A run that is cut short leaves its finished rounds there, marked as
+    partial.
+
+    Args:
+        scenario: A bundled name, a path, a mapping or a loaded `Scenario`.
+        seed: Replaces the scenario's seed.
+        rounds: Replaces the scenario's number of rounds.
+        out: A folder to write the result to. Without one, nothing is written.
+        overwrite: Whether to replace what an earlier command wrote there.
+        progress: Is called with the number of steps done, and the number in all.
+
+    Returns:
+        A `Result` with the DataFrames `rounds` and `agents`.
+
+    Example:
+        >>> played = misreport.run("ta-strike", rounds=5)
+        >>> len(played.rounds), len(played.agents)
+        (5, 60)
+    """
     loaded = load(scenario, seed=seed, rounds=rounds)
     with claimed(out, overwrite, loaded.paths(), loaded.definition.run_files) as folder:
         # Building millions of agents takes a while, so what is known already is checked first.

@@ -101,8 +101,30 @@ def tournament(
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> Tournament:
-    """A payoff table with intervals. `policies` are those of the agents who report, and `against`
-    the other side's policies or mechanisms; by default, all that need no options."""
+    """Play each policy against each of the other side's policies or mechanisms.
+
+    Args:
+        scenario: A bundled name, a path, a mapping or a loaded `Scenario`.
+        policies: Those of the agents who report. By default, all that need no options.
+        against: The other side's policies or mechanisms. By default, all that need no options.
+        seed: Replaces the scenario's seed.
+        rounds: Replaces the scenario's number of rounds.
+        replications: Replaces the scenario's number of replications.
+        jobs: How many processes to use. By default, every core if the work is long enough.
+        out: A folder to write the result to. Without one, nothing is written.
+        overwrite: Whether to replace what an earlier command wrote there.
+        progress: Is called with the number of steps done, and the number in all.
+
+    Returns:
+        A `Result` with a table of payoffs and their intervals.
+
+    Example:
+        >>> played = misreport.tournament(
+        ...     "ta-strike", policies=["truthful"], against=["erm", "pm"], rounds=5, replications=2
+        ... )
+        >>> len(played.runs)
+        4
+    """
     loaded = load(scenario, seed=seed, rounds=rounds, replications=replications)
     with loaded.blamed():
         pairings = loaded.definition.command("tournament")

@@ -39,12 +39,32 @@ def sweep(
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> Sweep:
-    """Run every combination of the values in `vary`, and with `compare` every arm at each.
+    """Run every combination of some values of some keys.
 
-    Values are a list, or text such as "erm,crd" or "0:1:0.25". Runs go to `jobs` processes (by
-    default, every core), or to the Dask cluster at `scheduler`. With `out`, each finished run is
-    kept there, and the same call resumes a sweep that was cut short or had failures. So does
-    giving that folder as the scenario.
+    Each finished run is kept in `out`, and the same call resumes a sweep that was cut short or had
+    failures. So does giving that folder as the scenario.
+
+    Args:
+        scenario: A bundled name, a path, a mapping or a loaded `Scenario`.
+        vary: The values of each key, as a list or as text such as "erm,crd" or "0:1:0.25".
+        compare: Whether to play every arm at each point.
+        seed: Replaces the scenario's seed.
+        rounds: Replaces the scenario's number of rounds.
+        replications: Replaces the scenario's number of replications.
+        jobs: How many processes to use. By default, every core.
+        scheduler: The address of a Dask cluster to use instead.
+        out: A folder to write the result to. Without one, nothing is written.
+        overwrite: Whether to replace what an earlier command wrote there.
+        progress: Is called with the number of steps done, and the number in all.
+
+    Returns:
+        A `Result` whose `runs` has a row for each run.
+
+    Example:
+        >>> vary = {"mechanism": "erm,pm"}
+        >>> swept = misreport.sweep("ta-strike", vary, rounds=5, replications=1, jobs=1)
+        >>> swept.runs["mechanism"].tolist()
+        ['erm', 'pm']
     """
     loaded = load(scenario, seed=seed, rounds=rounds, replications=replications)
     workers = _pool(jobs, scheduler)
