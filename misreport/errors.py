@@ -8,7 +8,20 @@ from typing import Any
 
 
 class InputError(ValueError):
-    """A scenario, table or argument cannot be used. The message says where, why and the fix."""
+    """A scenario, table or argument cannot be used. The message says where, why and the fix.
+
+    Args:
+        problem: What is wrong, and how to mend it.
+        places: The file and the keys in which it lies.
+        stray_key: The unknown key, if that is the problem.
+
+    Example:
+        >>> try:
+        ...     misreport.load("ta-strike", rounds=0)
+        ... except misreport.InputError as error:
+        ...     print("rounds" in str(error))
+        True
+    """
 
     def __init__(
         self, problem: str = "", places: Sequence[str] = (), stray_key: str | None = None

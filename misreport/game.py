@@ -36,9 +36,17 @@ class _Deferred:
 
 @dataclass(frozen=True)
 class Role:
-    """Players of one kind: the scenario's key for their groups, and the word for one of them.
+    """Players of one kind.
 
-    `naive` and `strategic` name the policies that stand for those two ways of playing.
+    Args:
+        key: The scenario's key for their groups.
+        noun: The word for one of them.
+        naive: The policy that stands for naive play.
+        strategic: The policy that stands for strategic play.
+
+    Example:
+        >>> misreport.Role("raters", "rater", strategic="push").naive
+        'truthful'
     """
 
     key: str
@@ -82,7 +90,15 @@ class Pairings:
 
 
 class ReportingGame(Named):
-    """A game of strategic reporting. A subclass with a `name` is found by a scenario's `game`."""
+    """A game of strategic reporting. A subclass with a `name` is found by a scenario's `game`.
+
+    It must set `scenario`, `model`, `roles` and `metrics`.
+
+    Example:
+        >>> vote = misreport.ReportingGame.named("vote")
+        >>> vote.roles[0].noun, vote.metrics["ratio"].unit
+        ('representative', '× optimum')
+    """
 
     noun = "game"
     scenario: ClassVar[type["Scenario"]]

@@ -2,6 +2,7 @@
 
 import doctest
 import inspect
+import json
 import re
 import shlex
 import shutil
@@ -14,6 +15,7 @@ import typer
 from pydantic import BaseModel
 
 import misreport
+import misreport.testing
 from misreport import limits
 from misreport.cli import app, invoke
 from misreport.cli.catalogue import FAMILIES
@@ -58,18 +60,30 @@ def test_every_snippet_runs(page, tmp_path, monkeypatch):
                 assert invoke(shlex.split(line, comments=True)[1:]) == 0, line
 
 
-@pytest.mark.parametrize("name", [n for n in misreport.__all__ if n.islower() and n[0] != "_"])
-def test_a_public_function_explains_each_parameter_and_its_example_runs(
-    name, tmp_path, monkeypatch
-):
+@pytest.mark.parametrize("name", [name for name in misreport.__all__ if name != "__version__"])
+def test_a_public_name_is_explained_and_its_example_runs(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    function = getattr(misreport, name)
-    words = inspect.getdoc(function)
+    public = getattr(misreport, name)
+    words = inspect.cleandoc(public.__doc__)
     explained = re.findall(r"^    \**(\w+): ", words.partition("Returns:")[0], re.MULTILINE)
-    assert explained == list(inspect.signature(function).parameters) and "Returns:" in words
-    example = doctest.DocTestParser().get_doctest(words, {"misreport": misreport}, name, None, 0)
+    if inspect.isfunction(public):
+        assert explained == list(inspect.signature(public).parameters) and "Returns:" in words
+    else:
+        assert set(explained) <= set(inspect.signature(public.__init__).parameters)
+    given = {"misreport": misreport, "__name__": "example"}
+    example = doctest.DocTestParser().get_doctest(words, given, name, None, 0)
     failed, tried = doctest.DocTestRunner().run(example)
     assert tried and not failed
+
+
+def test_the_notebook_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cells = json.loads((ROOT / "examples" / "study.ipynb").read_text("utf-8"))["cells"]
+    names = {"__name__": "notebook"}
+    for cell in cells:
+        if cell["cell_type"] == "code":
+            exec("".join(cell["source"]), names)
+    assert names["page"].is_file() and "remedy" in set(names["compared"].runs["arm"])
 
 
 def test_the_manual_lists_every_page_once():

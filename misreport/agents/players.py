@@ -52,6 +52,17 @@ class Reporter(Player):
 
     A subclass with a `step` of its own needs no policy: each round, its step sets `self.report`.
     If it also sets `policy_name`, a scenario can name it as a group's policy.
+
+    Args:
+        model: The model that it joins, from the next round on.
+        group: The name of its group. By default, the first.
+
+    Example:
+        >>> model = misreport.build_model("crawford-sobel")
+        >>> model.users[0].policy = "truthful"
+        >>> model.step()
+        >>> model.users[0].report == model.users[0].truth
+        True
     """
 
     family: ClassVar[Any] = None  # the policies among which `policy_name` is found
@@ -136,14 +147,32 @@ class Reporter(Player):
 
 
 class User(Reporter):
-    """Holds a private dataset, and wants the model that it would train plus a bias."""
+    """Holds a private dataset, and wants the model that it would train plus a bias.
+
+    Example:
+        >>> class Modest(misreport.User):
+        ...     def step(self):
+        ...         self.report = self.truth + self.bias / 2
+        >>> model = misreport.build_model("crawford-sobel")
+        >>> (user,) = model.add_agents(1, policy=Modest)
+        >>> model.step()
+        >>> user.report > user.truth
+        True
+    """
 
     family = UserPolicy
     deployed, learner, bias = ColumnValue(), ColumnValue(), ColumnValue(settable=True)
 
 
 class Labeler(Reporter):
-    """Holds labels or a head count, and wants the concept that fits them best."""
+    """Holds labels or a head count, and wants the concept that fits them best.
+
+    Example:
+        >>> model = misreport.build_model("ta-strike")
+        >>> model.step()
+        >>> model.labelers[0].name, model.labelers[0].report
+        ('History', 1.0)
+    """
 
     family = LabelerPolicy
     name, weight, lied, pivotal = ColumnValue(), ColumnValue(), ColumnValue(), ColumnValue()

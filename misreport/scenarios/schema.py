@@ -68,7 +68,16 @@ class Players(Section):
 
 
 class Group(Players):
-    """Players who start with one policy. A subclass sets `family` to their policies' base."""
+    """Players who start with one policy. A subclass sets `family` to their policies' base.
+
+    Example:
+        >>> class Raters(misreport.Group):
+        ...     family = misreport.UserPolicy
+        ...     policy: str = "truthful"
+        ...     taste: float = 5.0
+        >>> Raters(count=3).taste
+        5.0
+    """
 
     count: Whole = 1
 
@@ -149,7 +158,13 @@ class SweepSection(Section):
 
 
 class Scenario(Section):
-    """A validated scenario. `misreport.load` makes one, and each game's subclass adds its keys."""
+    """A validated scenario. `misreport.load` makes one, and each game's subclass adds its keys.
+
+    Example:
+        >>> scenario = misreport.load("ta-strike", seed=7)
+        >>> scenario.game, scenario.seed, scenario.profile.generator
+        ('vote', 7, 'strike')
+    """
 
     # A result spells these keys out, with the roles' groups, even where they are the defaults.
     spelt_out: ClassVar[tuple[str, ...]] = ()

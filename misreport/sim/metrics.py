@@ -10,7 +10,18 @@ MISSING = "–"
 
 @dataclass(frozen=True)
 class Metric:
-    """A number that each round gives. A unit that starts with "%" marks a share from 0 to 1."""
+    """A number that each round gives.
+
+    Args:
+        label: Its name in a table.
+        unit: Its unit. One that starts with "%" marks a share from 0 to 1.
+        meaning: A sentence that defines it.
+        better: 1 if more is better, and −1 if less is.
+
+    Example:
+        >>> misreport.Metric("Liars", "% of agents", better=-1).show(0.25)
+        '25.0%'
+    """
 
     label: str
     unit: str

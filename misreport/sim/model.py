@@ -51,6 +51,16 @@ class ReportingModel(Reporting, mesa.Model):
 
     After each step, `metrics` holds the round's figures and `columns` each reporting agent's.
     The scenario is `setting`, because Mesa reserves the name `scenario`.
+
+    Args:
+        setting: The scenario.
+        rng: A seed, in place of the scenario's.
+
+    Example:
+        >>> model = misreport.build_model("ta-strike")
+        >>> model.step()
+        >>> model.metrics["round"], model.columns["utility"].shape
+        (1, (12,))
     """
 
     reporter_class: ClassVar[type[Reporter]] = Reporter

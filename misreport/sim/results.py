@@ -52,7 +52,15 @@ class Answer:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    """`summary` is what `--json` prints. `sketch` holds what figures need beside the tables."""
+    """What a command gives. `summary` is what `--json` prints, and `findings` puts it into words.
+
+    `sketch` holds what figures need beside the tables.
+
+    Example:
+        >>> result = misreport.run("ta-strike", rounds=3)
+        >>> result.summary["game"], result.rounds["round"].tolist()
+        ('vote', [1, 2, 3])
+    """
 
     command: ClassVar[str]
     summary: dict[str, Any]

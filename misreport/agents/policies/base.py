@@ -42,7 +42,16 @@ class Policy(Named, ABC):
 
 @dataclass(frozen=True, eq=False)
 class View(Guarded):
-    """What a cohort knows. In each array of a view, row i belongs to agent `agents[i]`."""
+    """What a cohort knows. In each array of a view, row i belongs to agent `agents[i]`.
+
+    Args:
+        agents: The agents' rows in the model's columns.
+
+    Example:
+        >>> import numpy as np
+        >>> misreport.View(np.array([3, 5, 8])).part(slice(2)).agents.tolist()
+        [3, 5]
+    """
 
     agents: Array
 
@@ -66,7 +75,14 @@ class View(Guarded):
 
 
 class ReporterPolicy(Policy):
-    """The base of a game's own policies. A subclass that sets `noun` starts their family."""
+    """The base of a game's own policies. A subclass that sets `noun` starts their family.
+
+    Example:
+        >>> class RaterPolicy(misreport.ReporterPolicy):
+        ...     noun = "rater policy"
+        >>> RaterPolicy.known()
+        {}
+    """
 
     @abstractmethod
     def report(self, view: Any) -> Array:
@@ -79,7 +95,19 @@ class ReporterPolicy(Policy):
 @dataclass(frozen=True, eq=False)
 class UserView(View):
     """What a cohort of users knows. Column 0 is the conflict axis, and `rule` is how their learner
-    responds this round."""
+    responds this round.
+
+    Example:
+        >>> class Peek(misreport.UserPolicy):
+        ...     name = "peek"
+        ...
+        ...     def report(self, view):
+        ...         print(view.wanted.shape, view.game.bias)
+        ...         return view.truth
+        >>> keys = {"users": [{"policy": "peek", "count": 3}], "bias": 0.1}
+        >>> misreport.build_model("crawford-sobel", **keys).step()
+        (3, 1) 0.1
+    """
 
     truth: Array
     bias: Array
@@ -93,6 +121,17 @@ class UserView(View):
 
 
 class UserPolicy(ReporterPolicy):
+    """How users of cheap talk report. A subclass writes `report`, and may write `learn`.
+
+    Example:
+        >>> class Modest(misreport.UserPolicy):
+        ...     name = "modest"
+        ...
+        ...     def report(self, view):
+        ...         return view.truth + view.bias / 2
+        >>> misreport.testing.check(Modest)
+    """
+
     noun = "user policy"
 
     @abstractmethod
@@ -101,7 +140,18 @@ class UserPolicy(ReporterPolicy):
 
 
 class LearnerPolicy(Policy):
-    """Each learner has its own copy of its policy."""
+    """How a learner of cheap talk responds. A subclass writes `rule`, and may write `learn`.
+
+    Each learner has its own copy of its policy.
+
+    Example:
+        >>> class ByTheBook(misreport.LearnerPolicy):
+        ...     name = "by-the-book"
+        ...
+        ...     def rule(self, game):
+        ...         return game.equilibrium.play
+        >>> misreport.testing.check(ByTheBook)
+    """
 
     noun = "learner policy"
 
@@ -119,6 +169,17 @@ class LabelerView(View):
 
     `honest` is what each would report if truthful, and `wishes` its true loss from any concept.
     `table` holds everyone's public reports, and is None for a policy that reports blind.
+
+    Example:
+        >>> class Peek(misreport.LabelerPolicy):
+        ...     name = "peek"
+        ...
+        ...     def report(self, view):
+        ...         print(view.honest.tolist(), view.table)
+        ...         return view.honest
+        >>> vote = {"game": "vote", "profile": {"counts": [[3, 1], [0, 2]]}}
+        >>> misreport.build_model(vote, labelers=[{"policy": "peek"}]).step()
+        [[0.75], [0.0]] None
     """
 
     honest: Array
@@ -138,6 +199,17 @@ class LabelerView(View):
 
 
 class LabelerPolicy(Policy):
+    """How labelers or representatives report. A subclass writes `report`, and may write `learn`.
+
+    Example:
+        >>> class Contrary(misreport.LabelerPolicy):
+        ...     name = "contrary"
+        ...
+        ...     def report(self, view):
+        ...         return 1 - view.honest
+        >>> misreport.testing.check(Contrary)
+    """
+
     noun = "labeler policy"
     # It sees the table once, after those who report blind.
     watches: ClassVar[bool] = False

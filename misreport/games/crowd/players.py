@@ -12,6 +12,12 @@ class CrowdLabeler(Reporter):
     """Its `truth` and `report` are the shares of its real and its reported labels that are right.
 
     A step of its own sets `report` to a class's place for each entry of `view.labels`.
+
+    Example:
+        >>> model = misreport.build_model("pet-photos", labelers=[{"policy": "flip"}])
+        >>> model.step()
+        >>> model.labelers[0].changed
+        1.0
     """
 
     family = CrowdPolicy

@@ -47,6 +47,17 @@ class CrowdView(View):
 
 
 class CrowdPolicy(ReporterPolicy):
+    """How a crowd's labelers report. A subclass writes `report`, and may write `effort`.
+
+    Example:
+        >>> class Lazy(misreport.CrowdPolicy):
+        ...     name = "lazy"
+        ...
+        ...     def report(self, view):
+        ...         return 0 * view.labels + view.commonest
+        >>> misreport.testing.check(Lazy)
+    """
+
     noun = "crowd policy"
     # If true, the policy sees which of its items the mechanism knows the answer to.
     spots_known: ClassVar[bool] = False

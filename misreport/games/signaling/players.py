@@ -12,7 +12,14 @@ from misreport.mechanisms.signaling.rules import SignalingRule
 
 
 class SignalingUser(Reporter):
-    """Its `truth`, `report` and `action` are places in the lists of types, messages and actions."""
+    """Its `truth`, `report` and `action` are places in the lists of types, messages and actions.
+
+    Example:
+        >>> model = misreport.build_model("prosecutor", **{"users.policy": "truthful"})
+        >>> model.step()
+        >>> model.users[0].report == model.users[0].truth
+        True
+    """
 
     family = SignalingUserPolicy
     action = ColumnValue()

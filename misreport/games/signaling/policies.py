@@ -31,6 +31,17 @@ class SignalingView(View):
 
 
 class SignalingUserPolicy(ReporterPolicy):
+    """How users of a signaling game choose messages. A subclass writes `report`.
+
+    Example:
+        >>> class Silent(misreport.SignalingUserPolicy):
+        ...     name = "silent"
+        ...
+        ...     def report(self, view):
+        ...         return 0 * view.truth
+        >>> misreport.testing.check(Silent)
+    """
+
     noun = "signaling user policy"
 
     @abstractmethod
@@ -39,6 +50,17 @@ class SignalingUserPolicy(ReporterPolicy):
 
 
 class SignalingLearnerPolicy(Policy):
+    """How the learner of a signaling game answers. A subclass writes `rule`.
+
+    Example:
+        >>> class Stubborn(misreport.SignalingLearnerPolicy):
+        ...     name = "stubborn"
+        ...
+        ...     def rule(self, game):
+        ...         return misreport.SignalingRule.certain(game, [0] * len(game.messages))
+        >>> misreport.testing.check(Stubborn)
+    """
+
     noun = "signaling learner policy"
 
     @abstractmethod

@@ -47,7 +47,13 @@ class Equilibrium:
 
 @dataclass(frozen=True, eq=False)
 class Game:
-    """The prior, the bias along the conflict axis, the noise, and how z is disclosed."""
+    """A game of cheap talk, as a policy is given it: the prior, the bias and the noise.
+
+    Example:
+        >>> game = misreport.build_model("crawford-sobel", bias=0.1).game
+        >>> game.bias, game.noise, game.prior.mean.round(6).tolist()
+        (0.1, 0.0, [0.5])
+    """
 
     prior: Prior
     bias: float

@@ -51,6 +51,18 @@ class Rule(ABC):
 
     Unless a rule says how to answer it, best reports are searched for, so regrets against it are
     lower bounds and `exact` is false.
+
+    Args:
+        wire: The game's channel, `game.wire`.
+
+    Example:
+        >>> import numpy as np
+        >>> class Rounded(misreport.Rule):
+        ...     def respond(self, heard):
+        ...         return heard.round(1)
+        >>> rule = Rounded(misreport.build_model("crawford-sobel").game.wire)
+        >>> rule.respond(np.array([[0.26]])).tolist()
+        [[0.3]]
     """
 
     exact = False

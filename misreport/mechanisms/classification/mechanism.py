@@ -24,7 +24,18 @@ _PREMISES = {
 
 
 class Mechanism(Named, ABC):
-    """A rule from reported labels to a lottery over concepts. It never sees the true labels."""
+    """A rule from reported labels to a lottery over concepts. It never sees the true labels.
+
+    A subclass writes `decide`.
+
+    Example:
+        >>> class FirstDecides(misreport.Mechanism):
+        ...     name = "first-decides"
+        ...
+        ...     def decide(self, poll):
+        ...         return misreport.Lottery.certain(poll.favourites[0])
+        >>> misreport.testing.check(FirstDecides)
+    """
 
     noun = "mechanism"
     games: ClassVar[tuple[str, ...]] = ("vote", "labeling")

@@ -17,7 +17,14 @@ SURELY = guarded([1.0])
 
 @dataclass(frozen=True, eq=False)
 class Poll(Guarded):
-    """One row of labels for each labeler, with public weights that sum to one."""
+    """One row of labels for each labeler, with public weights that sum to one.
+
+    Example:
+        >>> model = misreport.build_model({"game": "vote", "profile": {"counts": [[2, 1], [0, 2]]}})
+        >>> poll = model.truth
+        >>> poll.weights.tolist(), poll.best.tolist(), round(poll.risk(poll.best), 6)
+        ([0.6, 0.4], [0.0], 0.4)
+    """
 
     concepts: ConceptClass
     reports: Array
@@ -94,7 +101,17 @@ class Poll(Guarded):
 
 @dataclass(frozen=True, eq=False)
 class Lottery(Guarded):
-    """Concepts, one a row, and the chance of each. If `dictated`, row i is labeler i's."""
+    """What a mechanism returns: some concepts, and the chance of each.
+
+    Args:
+        concepts: A row of labels for each concept.
+        chances: The chance of each. They sum to one.
+        dictated: Whether row i is labeler i's choice.
+
+    Example:
+        >>> misreport.Lottery([[1, 0], [1, 1]], [0.75, 0.25]).mean.tolist()
+        [1.0, 0.25]
+    """
 
     concepts: Array
     chances: Array

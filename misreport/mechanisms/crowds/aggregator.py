@@ -39,7 +39,21 @@ class Consensus:
 
 
 class Aggregator(Named, ABC):
-    """It is `strategyproof` if a labeler who wants its own labels adopted never gains by a lie."""
+    """A crowd's mechanism. A subclass writes `beliefs`.
+
+    It is `strategyproof` if a labeler who wants its own labels adopted never gains by a lie.
+
+    Example:
+        >>> import numpy as np
+        >>> class Count(misreport.Aggregator):
+        ...     name = "count"
+        ...
+        ...     def beliefs(self, labels):
+        ...         votes = np.zeros(labels.shape[::2])
+        ...         np.add.at(votes, (labels.items, labels.labels), 1)
+        ...         return votes
+        >>> misreport.testing.check(Count)
+    """
 
     noun = "crowd mechanism"
     strategyproof: ClassVar[bool] = False

@@ -18,9 +18,17 @@ LOTTERY_DUST = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class SignalingRule(Guarded):
-    """`chances[m, a]` is the chance of action a after the game's message m.
+    """How the learner of a signaling game answers each message.
 
-    `expected` is the message that the rule counts on from each type, and settles its ties.
+    Args:
+        game: The game, as a learner policy is given it.
+        chances: `chances[m, a]` is the chance of action a after message m.
+        expected: The message that the rule counts on from each type, which settles its ties.
+
+    Example:
+        >>> game = misreport.build_model("prosecutor").game
+        >>> misreport.SignalingRule.certain(game, [0, 1]).chances.tolist()
+        [[1.0, 0.0], [0.0, 1.0]]
     """
 
     game: SignalingGame

@@ -57,11 +57,11 @@ def gym_env(
         The `Env`, in which one step is one round.
 
     Example:
-        >>> env = misreport.gym_env("ta-strike", rounds=1)
+        >>> env = misreport.gym_env("ta-strike")
         >>> observation, info = env.reset(seed=0)
         >>> observation, reward, terminated, truncated, info = env.step(env.action_space.sample())
-        >>> truncated
-        True
+        >>> reward <= 0, truncated
+        (True, False)
     """
     _check_installed("gym_env")
     from misreport.sim.environments.single import SingleGame

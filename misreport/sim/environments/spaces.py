@@ -28,7 +28,16 @@ def checked_size(entries: int, fix: str = MENU_INSTEAD) -> int:
 
 
 class ReporterSpaces(ABC):
-    """For those who report. It is made from a model in its first round, and must not keep that."""
+    """What the agents who report observe and do in an environment. A game lists it in `spaces`.
+
+    Args:
+        model: The model in its first round, which must not be kept.
+
+    Example:
+        >>> vote = misreport.ReportingGame.named("vote")
+        >>> issubclass(vote.spaces[0], misreport.ReporterSpaces)
+        True
+    """
 
     def __init__(self, model: Any) -> None:  # noqa: B027
         """Note whatever the spaces depend on."""

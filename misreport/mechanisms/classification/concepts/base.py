@@ -47,7 +47,19 @@ class Costs(Guarded):
 
 
 class ConceptClass(Named, ABC):
-    """A set of classifiers over which risk is minimised exactly, with a fixed order for ties."""
+    """A set of classifiers over which risk is minimised exactly, with a fixed order for ties.
+
+    A subclass writes `minimise` and `describe`.
+
+    Args:
+        items: What is public about the items.
+
+    Example:
+        >>> import numpy as np
+        >>> concepts = misreport.ConceptClass.create("any", {}, misreport.Items(["a", "b"]))
+        >>> concepts.minimise(np.array([[-1.0, 1.0]])).tolist()
+        [[1.0, 0.0]]
+    """
 
     noun = "concept class"
     # Each item is decided alone, so one's favourite is always one's best report under erm.

@@ -13,7 +13,19 @@ from misreport.guards import guarded
 
 @dataclass(frozen=True, eq=False)
 class Items:
-    """Everything a concept class may be built from. None of it depends on any report."""
+    """Everything a concept class may be built from. None of it depends on any report.
+
+    Args:
+        names: Each item's name.
+        features: Columns of values by name, with an entry for each item.
+        text: Each item's text.
+        topics: Each item's topic.
+        positive: The word for a label of 1.
+
+    Example:
+        >>> len(misreport.Items(["first", "second"], text=["win a prize", "see you at noon"]))
+        2
+    """
 
     names: Sequence[str]
     features: Mapping[str, Array] = field(default_factory=dict)

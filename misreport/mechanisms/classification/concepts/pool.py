@@ -21,7 +21,16 @@ def _whole(labels: Array) -> bool:
 
 
 class Pool(ConceptClass):
-    """A list of labelings fixed before any report is seen. Ties go to the first listed."""
+    """A list of labelings fixed before any report is seen. Ties go to the first listed.
+
+    Example:
+        >>> import numpy as np
+        >>> class AllOrNone(misreport.Pool):
+        ...     def labelings(self):
+        ...         return {"none": np.zeros(len(self.items)), "all": np.ones(len(self.items))}
+        >>> AllOrNone(misreport.Items(["a", "b"])).describe(np.ones(2))
+        'all'
+    """
 
     @abstractmethod
     def labelings(self) -> Mapping[str, Array]:
