@@ -16,7 +16,7 @@ import platformdirs
 from threadpoolctl import threadpool_limits
 
 from misreport import limits
-from misreport.arrays import Array, spread
+from misreport.arrays import Array, chunks, spread
 from misreport.atomic import write_atomically
 from misreport.errors import InputError, blame, unknown
 from misreport.games.cheap_talk.schema import Bootstrapped, Data
@@ -80,22 +80,28 @@ class TrainedTable:
         return spread(count, max(8, affordable))
 
     @cached_property
-    def _evaluation_features(self) -> Array:
-        return self.features[self.test]
+    def _evaluation_rows(self) -> tuple[Array, Array]:
+        return self.features[self.test], self.dataset.labels[self.test]
 
     def quality(self, vectors: Array) -> dict[str, float]:
         """The models' mean behaviour on the rows that none trained on."""
         if not len(self.test):
             return {}
-        predicted = self.trainer.predict(vectors, self._evaluation_features)
-        labels = self.dataset.labels[self.test]
-        if not self.dataset.classes:
-            return {
-                "prediction": predicted.mean(),
-                "rmse": np.sqrt(np.mean((predicted - labels) ** 2)),
-            }
-        approved = predicted == len(self.dataset.classes) - 1
-        return {"approval_rate": approved.mean(), "accuracy": (predicted == labels).mean()}
+        features, labels = self._evaluation_rows
+        sums = np.zeros(2)
+        # A few rows at a time, so that their predictions never leave the processor's cache.
+        for rows in chunks(len(labels), len(vectors), cells=50_000):
+            predicted = self.trainer.predict(vectors, features[rows])
+            if classes := len(self.dataset.classes):
+                sums += [
+                    *map(np.count_nonzero, (predicted == classes - 1, predicted == labels[rows]))
+                ]
+            else:
+                sums += predicted.sum(), np.square(predicted - labels[rows]).sum()
+        first, second = sums / (len(vectors) * len(labels))
+        if not classes:
+            return {"prediction": first, "rmse": np.sqrt(second)}
+        return {"approval_rate": first, "accuracy": second}
 
 
 def train(prior: Bootstrapped, files: Files, decides: bool = False) -> TrainedTable:

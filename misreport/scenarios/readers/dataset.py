@@ -51,9 +51,11 @@ def read_dataset(
     kept, is_clear = np.flatnonzero(~np.isnan(values)), not warnings and len(classes) == 2
     labels = values[kept].astype(int if classes else float)
     try:
-        frame = table.typed(chosen).iloc[kept].reset_index(drop=True)
+        frame = table.typed(chosen)
     except InputError as error:
         raise InputError(f"{error} To do without the column, list it in `drop`.") from None
+    if len(kept) < len(frame):
+        frame = frame.iloc[kept].reset_index(drop=True)
     empty = [title for title in chosen if frame[title].isna().all()]
     frame = frame.drop(columns=empty)
     slow = []

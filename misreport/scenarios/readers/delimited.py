@@ -90,7 +90,8 @@ def _split(name: str, lines: list[str], separator: str) -> list[list[str]]:
     rows: list[list[str]] = []
     try:
         for row in _quoted_rows(lines, separator):
-            rows.append(list(map(clean, row)))
+            row[:] = map(clean, row)
+            rows.append(row)
     except csv.Error:
         if not _has_bare_quotes(lines, separator):
             raise InputError(

@@ -125,7 +125,7 @@ class Table:
     def typed(self, keys: Sequence[Key]) -> pd.DataFrame:
         """Numeric columns as floats, and the others as categories."""
         columns = {self.column(key): self[key].typed() for key in keys}
-        return pd.DataFrame(columns, index=range(len(self)))
+        return pd.DataFrame(columns, index=range(len(self)), copy=False)
 
     def doubts(self, titles: Iterable[str]) -> list[str]:
         """Why `typed` may not read these columns as the user meant."""
