@@ -58,8 +58,8 @@ class Result:
 
     Example:
         >>> result = misreport.run("ta-strike", rounds=3)
-        >>> result.summary["game"], result.rounds["round"].tolist()
-        ('vote', [1, 2, 3])
+        >>> result.summary["title"], result.rounds["round"].tolist()
+        ('TA strike', [1, 2, 3])
     """
 
     command: ClassVar[str]

@@ -34,8 +34,8 @@ class ReporterSpaces(ABC):
         model: The model in its first round, which must not be kept.
 
     Example:
-        >>> vote = misreport.ReportingGame.named("vote")
-        >>> issubclass(vote.spaces[0], misreport.ReporterSpaces)
+        >>> game = misreport.load("ta-strike").definition
+        >>> issubclass(game.spaces[0], misreport.ReporterSpaces)
         True
     """
 

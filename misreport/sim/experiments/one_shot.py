@@ -55,8 +55,8 @@ def solve(
         A `Result`.
 
     Example:
-        >>> solved = misreport.solve({"game": "vote", "profile": {"counts": [[2, 1], [0, 2]]}})
-        >>> solved.summary["optimal_concept"]
+        >>> tiny = {"profile": {"counts": [[2, 1], [0, 2]]}}
+        >>> misreport.solve(misreport.load("ta-strike", tiny)).summary["optimal_concept"]
         'no'
     """
     loaded = load(scenario, seed=seed)
@@ -95,7 +95,8 @@ def audit(
         A `Result` with each verdict, and a witness for each lie that pays.
 
     Example:
-        >>> found = misreport.audit({"game": "vote", "profile": {"counts": [[2, 1], [0, 2]]}})
+        >>> tiny = {"profile": {"counts": [[2, 1], [0, 2]]}}
+        >>> found = misreport.audit(misreport.load("ta-strike", tiny), replications=1)
         >>> found.summary["mechanisms"]["erm"]["verdict"]
         'manipulable'
     """

@@ -69,7 +69,8 @@ class CommitteeDisplay(Display):
 
     def verdict(self, run: Any) -> str:
         mechanism = Mechanism.known().get(run.summary.get("mechanism"))
-        if mechanism is None or not mechanism.theorem or "reference_risk" in run.summary:
+        # There is no bound where the theorems do not apply: on a sample, or with sparse labels.
+        if mechanism is None or not mechanism.theorem or np.isnan(run.rounds["bound"].iloc[-1]):
             return ""
         return (
             f"Lying has stopped paying: under {mechanism.name}, no lie helps the one who tells it."
