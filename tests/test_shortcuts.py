@@ -100,7 +100,9 @@ def test_a_column_that_starts_late_or_ends_early_is_filled_in():
 
 
 @pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="it sends a POSIX signal")
-def test_ctrl_c_does_not_wait_for_a_linear_program(monkeypatch):
+def test_ctrl_c_does_not_wait_for_a_linear_program(monkeypatch, request):
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # it may be "ignore"
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     released, solved_on = threading.Event(), []
 
     def stalled():
