@@ -22,5 +22,4 @@ def on_files(files: Any, config: Any) -> Any:
 def on_page_markdown(markdown: str, **context: Any) -> str:
     """A file's name becomes a line above its text, which is all that plain Markdown can show."""
     markdown = re.sub(r'^```(\w+) title="(.+)"$', r"`\2`\n\n```\1", markdown, flags=re.MULTILINE)
-    markdown = re.sub(r"\[([^]]+)\]\(\.\./README\.md\)", r"\1", markdown)
     return re.sub(r"\]\(\.\./(examples/.+?\.py)\)", r"](\1.md)", markdown)

@@ -25,7 +25,7 @@ from misreport.scenarios.readers.layout import Layout
 GAMES = [type(misreport.ReportingGame.named(name)) for name in FOLDERS]
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
-LISTS = ("scenarios.md", "policies.md", "crowds.md")
+LISTS = ("scenarios.md", "policies.md")
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+)")?\n((?s:.*?))^```', re.MULTILINE)
 
 
@@ -122,17 +122,14 @@ def test_every_name_option_metric_limit_and_flag_is_documented():
     for family in FAMILIES.values():
         for name, member in family.known().items():
             assert any({name, *member.options()} <= row for row in rows), name
-    assert {name for game in GAMES for name in game.metrics} <= quoted(text("commands.md"))
+    assert {name for game in GAMES for name in game.metrics} <= quoted(text("results.md"))
     for limit in vars(limits).values():
         if isinstance(limit, limits.Limit):
             assert f"| {limit.most:,} | {limit.what} |" in text("scenarios.md")
     for name, command in typer.main.get_command(app).commands.items():
         flags = [flag for option in command.params for flag in option.opts if flag[0] == "-"]
         assert all(f"`{word}" in text("commands.md") for word in (name, *flags)), name
-    api = "".join(
-        map(text, ("python.md", "extending.md", "own-game.md", "signaling.md", "crowds.md"))
-    )
-    assert [name for name in misreport.__all__ if name not in api] == ["__version__"]
+    assert [name for name in misreport.__all__ if name not in text("python.md")] == ["__version__"]
 
 
 @pytest.mark.parametrize("page", PAGES)
