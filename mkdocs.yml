@@ -1,6 +1,7 @@
 site_name: misreport
 strict: true
-theme: readthedocs
+theme: { name: readthedocs, highlightjs: false }  # highlighting would need the network
+extra_css: [style.css]
 hooks: [docs/hooks.py]
 exclude_docs: "*.py"
 validation: { anchors: warn, omitted_files: warn }
