@@ -1,5 +1,6 @@
 """The array type used throughout, and the one rule for ties."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -24,9 +25,20 @@ def freeze(holder: object) -> None:
             read_only(value)
 
 
+@lru_cache(maxsize=8)
+def _in_order(count: int) -> bytes:
+    return np.arange(count).tobytes()
+
+
+def rows_of(values: Array, rows: Array) -> Array:
+    """`values[rows]`, without a copy where those are all the rows."""
+    everyone = len(rows) == len(values) and np.asarray(rows).tobytes() == _in_order(len(rows))
+    return values if everyone else values[rows]
+
+
 def first_least(values: Array) -> Array:
     """The lowest index, along the last axis, whose value ties with the minimum."""
-    least = values.min(axis=-1, keepdims=True)
+    least = np.minimum.reduce(values, axis=-1, keepdims=True)
     return (values <= least + TIE * np.maximum(1.0, np.abs(least))).argmax(axis=-1)
 
 

@@ -83,7 +83,7 @@ class Rational(LabelerPolicy):
 
     def report(self, view: LabelerView) -> Array:
         to_beat = self._to_beat(view)
-        return dictator_responses(view.concepts, view.wishes, view.honest, to_beat).reports
+        return dictator_responses(view.concepts, view.wishes, view.honest, to_beat).reports.copy()
 
     def _to_beat(self, view: LabelerView) -> Array:
         return np.full(len(view.agents), np.inf)

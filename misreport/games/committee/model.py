@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from misreport.games.committee.groups import labeler_groups
 from misreport.games.committee.reporting import CommitteeReporting
 from misreport.games.committee.scoring import RoundOutcome
 from misreport.mechanisms.classification.concepts.base import differs
-from misreport.mechanisms.classification.dynamics import Turns, fingerprint, one_pass, until_settled
+from misreport.mechanisms.classification.dynamics import Turns, one_pass, until_settled
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.mechanisms.classification.poll import Poll
 from misreport.mechanisms.classification.sampling import sample_poll, virtual_concept
@@ -187,7 +188,7 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
             virtual = virtual_concept(self.truth, self.honest, sampling.size, self.streams.sampling)
             self.metrics["reference_risk"] = self.truth.risk(virtual)
         if self.fixed:
-            self.fingerprints.append(fingerprint(self.reported.reports)[:8])
+            self.fingerprints.append(sha256(self.reported.reports.tobytes()).digest()[:8])
 
     def group_utilities(self) -> list[dict[str, float]]:
         if self.blocs is None:

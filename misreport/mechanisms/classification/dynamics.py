@@ -1,10 +1,7 @@
-"""Labelers who see the reports on the table and move in turn."""
+"""Labelers who see one another's reports and move in turn."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from hashlib import sha256
-
-import numpy as np
 
 from misreport.arrays import Array
 from misreport.mechanisms.classification.concepts.base import differs
@@ -17,16 +14,12 @@ MOST_PASSES = 100
 
 @dataclass(frozen=True, eq=False)
 class Turns:
-    """The table after some turns, and who moved, in order."""
+    """The poll after some turns, and who moved, in order."""
 
     poll: Poll
     movers: list[int]
     cycled: bool = False
     settled: bool = False
-
-
-def fingerprint(reports: Array) -> bytes:
-    return sha256(np.ascontiguousarray(reports).data).digest()
 
 
 def one_pass(poll: Poll, labelers: Array, propose: Proposer) -> Turns:
@@ -36,8 +29,10 @@ def one_pass(poll: Poll, labelers: Array, propose: Proposer) -> Turns:
     """
     movers = []
     while len(labelers):
-        proposals = propose(poll, labelers)
-        changes = differs(proposals, poll.reports[labelers])
+        proposals, present = propose(poll, labelers), poll.reports_of(labelers)
+        if proposals.tobytes() == present.tobytes():
+            break
+        changes = differs(proposals, present)
         first, item = divmod(int(changes.argmax()), changes.shape[1])
         if not changes[first, item]:
             break
@@ -48,16 +43,21 @@ def one_pass(poll: Poll, labelers: Array, propose: Proposer) -> Turns:
 
 
 def until_settled(poll: Poll, labelers: Array, propose: Proposer) -> Turns:
-    """Pass after pass, until nobody moves or the table repeats."""
-    seen: set[bytes] = set()
-    movers: list[int] = []
+    """Pass after pass, until nobody moves or the poll repeats."""
+    opening, movers = poll.reports, list[int]()
+    # A poll is told apart by the rows that are not as they began, which are few.
+    changed: dict[int, bytes] = {}
+    seen = {frozenset(changed.items())}
     for _ in range(MOST_PASSES):
         turns = one_pass(poll, labelers, propose)
         if turns.settled:
             return Turns(poll, movers, settled=True)
-        seen = seen or {fingerprint(poll.reports)}
         poll, movers = turns.poll, movers + turns.movers
-        if (table := fingerprint(poll.reports)) in seen:
+        for mover in turns.movers:
+            changed[mover] = poll.reports[mover].tobytes()
+            if changed[mover] == opening[mover].tobytes():
+                del changed[mover]
+        if (state := frozenset(changed.items())) in seen:
             return Turns(poll, movers, cycled=True)
-        seen.add(table)
+        seen.add(state)
     return Turns(poll, movers)

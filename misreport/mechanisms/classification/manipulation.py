@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from misreport.arrays import TIE, Array, chunks, first_least
+from misreport.arrays import TIE, Array, chunks, first_least, rows_of
 from misreport.mechanisms.classification.concepts import ConceptClass, Costs
 from misreport.mechanisms.classification.concepts.base import as_report
 
@@ -69,7 +69,7 @@ class Contest:
         assert catalogue is not None
         mine = self.wishes.offset[:, None] + catalogue.scores(self.wishes.slope)
         hoped = mine < losses[:, None] - TIE
-        rows = np.nonzero(hoped.any(axis=1))[0]
+        rows = hoped.any(axis=1).nonzero()[0]
         if not len(rows):
             return
         chosen, order = np.full(len(losses), -1), np.arange(len(catalogue))
@@ -80,7 +80,8 @@ class Contest:
             return self.weights[rows, None] * self.concepts.distances(sent, like)
 
         # From here on these hold just the rows of those who still hope.
-        theirs, mine = catalogue.scores(self.others[rows]), np.where(hoped, mine, np.inf)[rows]
+        np.putmask(mine, ~hoped, np.inf)
+        theirs, mine = catalogue.scores(rows_of(self.others, rows)), rows_of(mine, rows)
         winners, won = first_least(theirs), np.zeros(len(rows), dtype=bool)
         while not won.all():
             each = np.arange(len(rows))
@@ -89,7 +90,7 @@ class Contest:
             # towards hope, since each concept kept is tried before it is believed.
             slack = TIE * np.maximum(1.0, np.abs(to_beat))
             limit = np.where(order <= winners[:, None], to_beat + 2 * slack, to_beat - slack / 2)
-            mine[theirs > limit + pull(winners)] = np.inf
+            np.putmask(mine, theirs > limit + pull(winners), np.inf)
             hoping = ~won & (mine.min(axis=1) < np.inf)
             if not hoping.any():
                 break
@@ -130,8 +131,8 @@ def dictator_responses(
 
 def better_of(reports: Array, losses: Array, sent: Array, achieved: Array) -> Responses:
     """For each labeler, what it `sent` if that `achieved` a strictly lower loss."""
-    reports, losses = reports.copy(), losses.copy()
     if len(better := (achieved < losses - TIE).nonzero()[0]):
+        reports, losses = reports.copy(), losses.copy()
         reports[better] = as_report(sent[better], reports[better])
         losses[better] = achieved[better]
     return Responses(reports, losses, exact=True)

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from misreport.arrays import TIE, Array
+from misreport.arrays import TIE, Array, rows_of
 from misreport.guards import guarded
 from misreport.mechanisms.classification.concepts import Costs
 from misreport.mechanisms.classification.manipulation import (
@@ -33,12 +33,13 @@ class Erm(Mechanism):
         return 1.0 if poll.shared else np.nan
 
     def outcomes(self, poll: Poll, labelers: Array, reports: Array) -> Array:
-        own = poll.weights[labelers, None] * poll.concepts.costs(reports).slope
-        return poll.concepts.minimise(poll.slopes_without(labelers) + own)
+        slopes = poll.weights[labelers, None] * poll.concepts.costs(reports).slope
+        slopes += poll.slopes_without(labelers)
+        return poll.concepts.minimise(slopes)
 
     def best_responses(self, poll: Poll, labelers: Array, wishes: Costs) -> Responses:
         others, weights = poll.slopes_without(labelers), poll.weights[labelers]
-        contest = Contest(poll.concepts, others, weights, wishes, poll.reports[labelers])
+        contest = Contest(poll.concepts, others, weights, wishes, poll.reports_of(labelers))
         return contest.best_responses(wishes.of(poll.best))
 
 
@@ -63,7 +64,7 @@ class Camps(Mechanism):
         losses = wishes.of(lottery_of(self, poll).mean)
         sides, camps = poll.once("deserters", labelers.tobytes(), _deserters, poll, labelers)
         achieved = wishes.of(self.chance_of_yes(camps))
-        return better_of(poll.reports[labelers], losses, sides, achieved)
+        return better_of(poll.reports_of(labelers), losses, sides, achieved)
 
 
 def _yes_camp(poll: Poll) -> Any:
@@ -144,19 +145,20 @@ class Dictatorship(Mechanism):
         return lottery.mean + lottery.chances[labelers, None] * change
 
     def best_responses(self, poll: Poll, labelers: Array, wishes: Costs) -> Responses:
-        lottery, reports = lottery_of(self, poll), poll.reports[labelers]
+        lottery, reports = lottery_of(self, poll), poll.reports_of(labelers)
         given = labelers.tobytes(), wishes
         if_dictating, best = poll.once("dictators", given, _as_dictators, poll, labelers, wishes)
         gains = lottery.chances[labelers] * (if_dictating - best.losses)
         if len(gaining := (gains > TIE).nonzero()[0]):
+            reports = reports.copy()
             reports[gaining] = best.reports[gaining]
         return Responses(reports, wishes.of(lottery.mean) - gains, best.exact)
 
 
 def _as_dictators(poll: Poll, labelers: Array, wishes: Costs) -> tuple[Array, Responses]:
     """What each would lose as dictator, and how it would report. All dictatorships share this."""
-    losses = wishes.of(poll.favourites[labelers])
-    return losses, dictator_responses(poll.concepts, wishes, poll.reports[labelers], losses)
+    losses = wishes.of(rows_of(poll.favourites, labelers))
+    return losses, dictator_responses(poll.concepts, wishes, poll.reports_of(labelers), losses)
 
 
 def _heaviest(weights: Array) -> Array:

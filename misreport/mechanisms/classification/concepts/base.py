@@ -41,7 +41,10 @@ class Costs(Guarded):
 
     def of(self, concepts: Array) -> Array:
         """Each labeler's loss from one concept, or from its own row of `concepts`."""
-        losses = self.offset + np.vecdot(self.slope, concepts)
+        losses = (
+            self.slope.dot(concepts) if np.ndim(concepts) == 1 else np.vecdot(self.slope, concepts)
+        )
+        losses = self.offset + losses
         losses[losses < TIE] = 0.0
         return losses
 
@@ -128,10 +131,10 @@ class ConceptClass(Named, ABC):
         if len(catalogue) ** 2 > SMALL or self.sample is not None or like is not None:
             return measure(slice(None))
         table = self._distances
-        new = np.isnan(table[indices, 0])
-        if new.any():
-            table[indices[new]] = measure(new)
-        return table[indices]
+        distances = table.take(indices, axis=0)
+        if np.count_nonzero(new := np.isnan(distances[:, 0])):
+            distances[new] = table[indices[new]] = measure(new)
+        return distances
 
     @cached_property
     def _distances(self) -> Array:
