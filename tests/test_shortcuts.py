@@ -16,6 +16,7 @@ from misreport.mechanisms.cheap_talk.priors import Cloud
 from misreport.mechanisms.classification.concepts import ConceptClass, Items
 from misreport.mechanisms.training import Task, Trainer
 from misreport.progress import TRAINING, watching
+from misreport.scenarios.readers.raw_rows import RawRows
 from misreport.sim.arms import arms_of
 from misreport.sim.recorder import ROWS_HELD, RoundLog
 
@@ -116,3 +117,18 @@ def test_ctrl_c_does_not_wait_for_a_linear_program(monkeypatch, request):
         linear.solved()
     assert solved_on[0].is_alive() and solved_on[0] is not threading.main_thread()
     released.set()
+
+
+@pytest.mark.parametrize("remembered", [3, 1000])
+def test_coded_rows_are_the_rows_that_were_read(remembered, monkeypatch):
+    monkeypatch.setattr("misreport.scenarios.readers.raw_rows._SHARED_CELLS", remembered)
+    rng = np.random.default_rng(remembered)
+    cells = ["", " ", "a", " a", *map(str, range(400))]
+    odds = np.array([100, 100, 100, 100] + [1] * 400) / 800
+    given = [rng.choice(cells, rng.integers(4), p=odds).tolist() for _ in range(3000)] + [[]]
+    rows, expected = RawRows(given, clean=str.strip), [[c.strip() for c in row] for row in given]
+    assert list(rows) == expected
+    assert rows.is_filled.tolist() == [any(row) for row in expected]
+    for position in range(4):
+        padded = [[*row, "", "", "", ""][position] for row in expected[::2]]
+        assert rows.among(slice(None, None, 2)).column(position).spelt() == padded

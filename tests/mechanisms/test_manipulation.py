@@ -180,6 +180,17 @@ def test_the_reference_cycle_move_by_move(case):
     assert turns.cycled and not turns.settled
 
 
+@pytest.mark.parametrize(("script", "moves"), [([1, 0], 2), ([1, 2, 3, 2], 4), ([1, 2, 1], 3)])
+def test_a_cycle_is_noticed_when_a_poll_first_repeats(script, moves):
+    truth, left = vote([[0, 4], [1, 3]]), iter(script)
+
+    def propose(poll, labelers):
+        return np.array([[next(left) / 4]])
+
+    turns = dynamics.until_settled(truth, np.arange(1), propose)
+    assert turns.cycled and len(turns.movers) == moves
+
+
 def test_example_3_1_settles_after_one_lie_and_only_under_erm():
     truth = vote([[2, 1], [0, 2]])
     for name in VOTES:

@@ -115,7 +115,7 @@ def test_without_a_header_no_row_is_lost(separator):
 
 def test_rows_left_out_are_told_and_the_rest_keep_their_numbers():
     table = table_of("Head counts\nname,n\na,1\n\nb,2\nTotal,3\n", ["name"])
-    assert table.row_numbers == [3, 5]
+    assert list(table.row_numbers) == [3, 5]
     title, total, blank = table.notes
     assert "row 1" in title and "row 6" in total and "1 blank row" in blank
 

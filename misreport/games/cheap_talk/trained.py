@@ -81,7 +81,10 @@ class TrainedTable:
 
     @cached_property
     def _evaluation_rows(self) -> tuple[Array, Array]:
-        return self.features[self.test], self.dataset.labels[self.test]
+        labels, classes = self.dataset.labels[self.test], len(self.dataset.classes)
+        # Classes of one byte are compared eight times as fast.
+        narrowest = np.min_scalar_type(classes) if classes else float
+        return self.features[self.test], labels.astype(narrowest)
 
     def quality(self, vectors: Array) -> dict[str, float]:
         """The models' mean behaviour on the rows that none trained on."""
@@ -91,11 +94,10 @@ class TrainedTable:
         sums = np.zeros(2)
         # A few rows at a time, so that their predictions never leave the processor's cache.
         for rows in chunks(len(labels), len(vectors), cells=50_000):
-            predicted = self.trainer.predict(vectors, features[rows])
+            predicted = self.trainer.predict(vectors, features[rows], labels.dtype)
             if classes := len(self.dataset.classes):
-                sums += [
-                    *map(np.count_nonzero, (predicted == classes - 1, predicted == labels[rows]))
-                ]
+                approved, right = predicted == classes - 1, predicted == labels[rows]
+                sums += np.count_nonzero(approved), np.count_nonzero(right)
             else:
                 sums += predicted.sum(), np.square(predicted - labels[rows]).sum()
         first, second = sums / (len(vectors) * len(labels))
@@ -117,6 +119,8 @@ def train(prior: Bootstrapped, files: Files, decides: bool = False) -> TrainedTa
         fitted, test = split(2 * groups.of + strata if groups else strata, prior.holdout, rng)
         encoder = Encoder(dataset.features, fitted)
         features = encoder(dataset.features)
+        # From here on only the columns' names are needed, and a large table is dear to keep twice.
+        dataset = replace(dataset, features=dataset.features[:0].copy())
         task = Task(features.shape[1], len(dataset.classes), prior.class_weight, prior.device)
         trainer, rows = Trainer.find(prior.model)(task), prior.rows or len(fitted)
         fit = partial(_cached_fit, trainer, features, labels, seed=prior.seed)

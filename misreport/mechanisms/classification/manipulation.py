@@ -69,7 +69,7 @@ class Contest:
         assert catalogue is not None
         mine = self.wishes.offset[:, None] + catalogue.scores(self.wishes.slope)
         hoped = mine < losses[:, None] - TIE
-        rows = hoped.any(axis=1).nonzero()[0]
+        rows = np.nonzero(hoped.any(axis=1))[0]
         if not len(rows):
             return
         chosen, order = np.full(len(losses), -1), np.arange(len(catalogue))

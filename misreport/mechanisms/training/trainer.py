@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -64,9 +64,10 @@ class Trainer(Named, ABC):
         """The one model fitted on every row."""
         return self.fit(features, labels, np.arange(len(labels))[None], seed=0)[0]
 
-    def predict(self, vectors: Array, features: Array) -> Array:
+    def predict(self, vectors: Array, features: Array, dtype: Any = None) -> Array:
         """Each model's class index for each row, or its value if the target is continuous."""
-        predicted = np.empty((len(vectors), len(features)), int if self.task.classes else float)
+        usual = int if self.task.classes else float
+        predicted = np.empty((len(vectors), len(features)), usual if dtype is None else dtype)
         for rows in chunks(len(features), self._cells_per_prediction):
             block = features[rows]
             for models in chunks(len(vectors), len(block) * self._cells_per_prediction):

@@ -57,7 +57,7 @@ def read_workbook(name: str, content: bytes, layout: Layout) -> RawRows:
             ) from None
         width = max(map(len, rows), default=0)
         limits.ENCODED.check(width * sum(map(bool, rows)), "Clear the cells outside the table.")
-    return RawRows([row and row + [""] * (width - len(row)) for row in rows])
+    return RawRows(row and row + [""] * (width - len(row)) for row in rows)
 
 
 def _choose_sheet(sheets: list[Any], wanted: str | int | None) -> Any:

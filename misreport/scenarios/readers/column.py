@@ -22,6 +22,10 @@ class Coded(NamedTuple):
     places: Array
     texts: Sequence[str]
 
+    def spelt(self, rows: slice = slice(None)) -> list[str]:
+        """The text of each cell."""
+        return [self.texts[place] for place in self.places[rows].tolist()]
+
 
 class Column:
     """Work is done once per distinct spelling; `codes` maps cells to those, -1 where missing.

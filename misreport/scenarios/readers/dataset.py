@@ -50,24 +50,22 @@ def read_dataset(
     values, classes, warnings = _read_target(table, target, positive, continuous)
     kept, is_clear = np.flatnonzero(~np.isnan(values)), not warnings and len(classes) == 2
     labels = values[kept].astype(int if classes else float)
-    try:
-        frame = table.typed(chosen)
-    except InputError as error:
-        raise InputError(f"{error} To do without the column, list it in `drop`.") from None
-    if len(kept) < len(frame):
-        frame = frame.iloc[kept].reset_index(drop=True)
-    empty = [title for title in chosen if frame[title].isna().all()]
-    frame = frame.drop(columns=empty)
-    slow = []
-    for title in frame.columns:
-        if problem := suspicion(frame[title], labels, continuous=not classes):
+    columns, empty, slow = {}, [], []
+    for title in chosen:
+        feature, doubts = _read_feature(table, title, kept)
+        if feature.isna().all():
+            empty.append(title)
+            continue
+        columns[title] = feature
+        if problem := suspicion(feature, labels, continuous=not classes):
             fix = "Consider adding it to `drop`."
-            if problem in (IDENTIFIER, DATES) and features is None and _is_wide(frame[title]):
+            if problem in (IDENTIFIER, DATES) and features is None and _is_wide(feature):
                 fix = "It has too many values to train on, so is left out unless in `features`."
                 slow.append(title)
+                del columns[title]
             warnings.append(f"{table.name}: column {title!r} {problem}. {fix}")
-        warnings += table[title].doubts
-    frame = frame.drop(columns=slow)
+        warnings += doubts
+    frame = pd.DataFrame(columns, copy=False)
     if frame.columns.empty:
         but = f", but for identifiers or dates ({listing(slow)})" if slow else ""
         raise InputError(
@@ -89,6 +87,18 @@ def check_features(name: str, columns: int) -> None:
     """Each column is at least one feature, so too many are refused before they are read."""
     with blame(name):
         _COLUMNS.check(columns, "Choose fewer with `features`.")
+
+
+def _read_feature(table: Table, title: str, kept: Array) -> tuple[pd.Series, list[str]]:
+    """The kept rows' values, and any doubts. Read this way, the table holds on to neither."""
+    try:
+        values = (column := table.stacked([title])).typed()
+    except InputError as error:
+        raise InputError(f"{error} To do without the column, list it in `drop`.") from None
+    if len(kept) < len(values):
+        values = values.iloc[kept].reset_index(drop=True)
+    values.name = title
+    return values, column.doubts
 
 
 def _is_wide(values: pd.Series) -> bool:

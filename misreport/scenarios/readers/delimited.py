@@ -6,8 +6,8 @@ import threading
 import unicodedata
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
-from itertools import islice
+from itertools import count, islice
+from operator import itemgetter
 from statistics import median_low
 
 from misreport import limits
@@ -18,7 +18,7 @@ from misreport.scenarios.readers.raw_rows import RawRows
 from misreport.scenarios.readers.separator import likeliest_separator
 from misreport.scenarios.readers.spreadsheet import unguarded
 
-_SAMPLE_LINES, _FIRST_ROWS, _SHARED_CELLS = 100, 15, 100_000
+_SAMPLE_LINES, _FIRST_ROWS = 100, 15
 _CSV_LIMIT = threading.Lock()
 
 
@@ -63,7 +63,7 @@ def read_delimited(
             lines, top = list(map(_spaced, lines)), list(map(_spaced, top))
         first_rows = csv.reader(top[:_FIRST_ROWS], delimiter=separator, skipinitialspace=True)
         check_width(median_low([sum(map(bool, row)) for row in first_rows] or [0]))
-        return RawRows(_split(name, lines, separator), separator)
+        return _split(name, lines, separator)
 
 
 @contextmanager
@@ -83,25 +83,22 @@ def _spaced(line: str) -> str:
     return '"' + line.replace('"', '""') + '"' if line.startswith("# ") else line
 
 
-def _split(name: str, lines: list[str], separator: str) -> list[list[str]]:
-    guarded = any("'" in line for line in lines)
-    # Equal cells come back as one string, which is most of what a large table can save in memory.
-    clean = lru_cache(_SHARED_CELLS)(_unguarded if guarded else str.strip)
-    rows: list[list[str]] = []
+def _split(name: str, lines: list[str], separator: str) -> RawRows:
+    clean = _unguarded if any("'" in line for line in lines) else str.strip
+    numbers = count(1)
     try:
-        for row in _quoted_rows(lines, separator):
-            row[:] = map(clean, row)
-            rows.append(row)
+        numbered = zip(_quoted_rows(lines, separator), numbers, strict=False)
+        rows = RawRows(map(itemgetter(0), numbered), separator, clean)
+        # Two bare quotes can pair up by chance and swallow the rows between them.
+        if len(rows) == len(lines) or not _has_bare_quotes(lines, separator):
+            return rows
     except csv.Error:
         if not _has_bare_quotes(lines, separator):
             raise InputError(
-                f"{name}, row {len(rows) + 1}: a quoted cell does not close where it should. "
+                f"{name}, row {next(numbers)}: a quoted cell does not close where it should. "
                 "If the file was cut off, fetch it again; else mend the quote or set `separator`."
             ) from None
-    # Two bare quotes can pair up by chance and swallow the rows between them.
-    if len(rows) < len(lines) and _has_bare_quotes(lines, separator):
-        return [list(map(clean, line.split(separator))) for line in lines]
-    return rows
+    return RawRows((line.split(separator) for line in lines), separator, clean)
 
 
 def _unguarded(cell: str) -> str:

@@ -11,7 +11,7 @@ from misreport.scenarios.readers import words
 from misreport.scenarios.readers.layout import Layout
 from misreport.scenarios.readers.numerals import is_number
 
-_TOP_ROWS, _SAMPLE_CELLS = 30, 20_000
+_TOP_ROWS, SAMPLE_ROWS, _SAMPLE_CELLS = 30, 300, 20_000
 # For ties in a short table: titles add text to a column, and a name may be a label such as "y".
 _KINDS = ("label", "text", "date", "number")
 _ERROR = re.compile(r"#\S+[!?]")
@@ -40,7 +40,7 @@ class _Sample:
 
     def __init__(self, rows: list[list[str]], missing: Collection[str]) -> None:
         blank = {"?", *words.NOT_AVAILABLE, *map(words.fold, missing)}
-        count = max(_TOP_ROWS, min(300, _SAMPLE_CELLS // max(map(len, rows[:_TOP_ROWS]))))
+        count = max(_TOP_ROWS, min(SAMPLE_ROWS, _SAMPLE_CELLS // max(map(len, rows[:_TOP_ROWS]))))
         folded = (map(words.fold, row) for row in rows[:count])
         self.rows = [["" if cell in blank else cell for cell in row] for row in folded]
         self.columns = [
@@ -87,7 +87,10 @@ def _kind(cell: str) -> str:
 def find_start(
     name: str, rows: list[list[str]], numbers: list[int], layout: Layout, named: Collection[str]
 ) -> tuple[int, bool]:
-    """The index of the table's first row, below any titles, and whether that is a header."""
+    """The index of the table's first row, below any titles, and whether that is a header.
+
+    It looks at no more than `SAMPLE_ROWS`.
+    """
     if layout.skip_rows is not None and layout.header is not None:
         return 0, layout.header
     sample = _Sample(rows, layout.missing)

@@ -100,7 +100,7 @@ class Stored:
             return []
         return _spelt(self.values.combine_chunks().dictionary)
 
-    def texts(self) -> list[str]:
+    def spelt(self) -> list[str]:
         return _spelt(self.plain)
 
 
@@ -141,7 +141,7 @@ def stored_column(
         coded = first.plain.dictionary_encode(null_encoding="encode")
         cells = Coded(coded.indices.to_numpy(), _spelt(coded.dictionary))
     else:
-        cells = list(chain.from_iterable(part.texts() for part in parts))
+        cells = list(chain.from_iterable(part.spelt() for part in parts))
     if pa.types.is_nested(first.plain.type):
         column = _Nested
     elif first.is_categorical:

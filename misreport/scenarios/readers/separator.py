@@ -6,10 +6,6 @@ from collections import Counter
 from collections.abc import Collection
 from itertools import chain, dropwhile
 
-from clevercsv.detect_pattern import pattern_score
-from clevercsv.detect_type import type_score
-from clevercsv.dialect import SimpleDialect
-
 from misreport.errors import InputError
 from misreport.scenarios.readers import words
 from misreport.scenarios.readers.header import is_headed
@@ -18,6 +14,7 @@ from misreport.scenarios.readers.layout import Layout
 # In order of preference: a comma or a space is the likeliest to be part of a cell.
 _SEPARATORS = "\t;|, "
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 100, 20_000
+_PADDING = re.compile(" ?, ?")
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
 
 
@@ -33,12 +30,20 @@ class _Split:
         self.lined_up = {i for i, row in enumerate(self.rows) if len(row) == width > 1}
         # A lone line of the right length may be a title.
         self.start = min((i for i in self.lined_up if i + 1 in self.lined_up), default=1)
-        # CleverCSV's measure: rows of one length, and cells of recognisable types. Free text has
-        # no such type, and must not outweigh rows that line up.
-        text, dialect = "\n".join(lines), SimpleDialect(separator, '"', "")
-        self.score = 0.0
-        if separator != " " or self.is_table:
-            self.score = pattern_score(text, dialect) * max(type_score(text, dialect), 0.1)
+        self.is_plausible, self._text = separator != " " or self.is_table, "\n".join(lines)
+
+    def score(self) -> float:
+        """CleverCSV's measure: rows of one length, and cells of recognisable types."""
+        # It is slow to import, and most files leave no choice.
+        from clevercsv.detect_pattern import pattern_score
+        from clevercsv.detect_type import type_score
+        from clevercsv.dialect import SimpleDialect
+
+        if not self.is_plausible:
+            return 0.0
+        dialect = SimpleDialect(self.separator, '"', "")
+        # Free text has no such type, and must not outweigh rows that line up.
+        return pattern_score(self._text, dialect) * max(type_score(self._text, dialect), 0.1)
 
 
 def likeliest_separator(name: str, lines: list[str], layout: Layout, named: Collection[str]) -> str:
@@ -53,9 +58,13 @@ def likeliest_separator(name: str, lines: list[str], layout: Layout, named: Coll
     telling = layout.decimal == "," or any(len(found) > 1 for found in commas)
     if telling and all(map(_DECIMAL_COMMA.fullmatch, chain.from_iterable(commas))):
         present = [mark for mark in present if mark != ","]
-    if not present:
+    if present == [",", " "] and not any(" " in _PADDING.sub("", line) for line in sample):
         return ","
-    best, *others = sorted((_Split(sample, mark) for mark in present), key=lambda s: -s.score)
+    if not (splits := [_Split(sample, mark) for mark in present]):
+        return ","
+    if sum(split.is_plausible for split in splits) > 1:
+        splits.sort(key=lambda split: -split.score())
+    best, *others = splits
     rival = None if layout.header is False else _headers_own(best, others)
     if rival is None:
         return best.separator

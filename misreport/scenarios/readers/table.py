@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property, partial
-from itertools import chain
 
 import pandas as pd
 
@@ -110,7 +109,7 @@ class Table:
         parts, where = [self._cells[title] for title in titles], partial(self._cell_place, titles)
         if isinstance(parts[0], Stored):
             return stored_column(parts, self._missing, where, self._decimal_mark)
-        cells = parts[0] if len(parts) == 1 else list(chain.from_iterable(parts))
+        cells = parts[0] if len(parts) == 1 else [text for part in parts for text in part.spelt()]
         return Column(cells, self._missing, where, self._decimal_mark)
 
     def _cell_place(self, titles: Sequence[str], index: int) -> str:
@@ -143,8 +142,7 @@ class Table:
 
     @cached_property
     def cells(self) -> pd.DataFrame:
-        texts = {t: c.texts() if isinstance(c, Stored) else list(c) for t, c in self._cells.items()}
-        return pd.DataFrame(texts, dtype=object)
+        return pd.DataFrame({t: cells.spelt() for t, cells in self._cells.items()}, dtype=object)
 
     def _decimal_mark(self, spellings: list[str]) -> str | None:
         """The scenario's word, else the column's own evidence, else that of the other columns."""
@@ -166,7 +164,7 @@ class Table:
         marks = set()
         for cells in self._cells.values():
             # A column of words may hold the odd "1,2" that is not a number at all.
-            sample = [cell for cell in cells[:100] if cell]
+            sample = [cell for cell in cells.spelt(slice(100)) if cell]
             if 2 * sum(map(numerals.is_number, sample)) > len(sample):
-                marks.add(numerals.evident_mark(dict.fromkeys(cells)))
+                marks.add(numerals.evident_mark(cells.texts))
         return {mark for mark in marks if mark}

@@ -41,10 +41,8 @@ class Costs(Guarded):
 
     def of(self, concepts: Array) -> Array:
         """Each labeler's loss from one concept, or from its own row of `concepts`."""
-        losses = (
-            self.slope.dot(concepts) if np.ndim(concepts) == 1 else np.vecdot(self.slope, concepts)
-        )
-        losses = self.offset + losses
+        slope, is_one = self.slope, np.ndim(concepts) == 1
+        losses = self.offset + (slope.dot(concepts) if is_one else np.vecdot(slope, concepts))
         losses[losses < TIE] = 0.0
         return losses
 
