@@ -102,7 +102,9 @@ class _Categorical:
 
     def _codes(self, column: "Series") -> Array:
         """The position of each value among the categories; −1 where it is not one."""
-        return self._categories.get_indexer(column.astype(object))
+        coded = column.astype("category").cat
+        places = self._categories.get_indexer(coded.categories.astype(object))
+        return np.append(places, -1)[coded.codes]
 
 
 def _numbers(column: "Series") -> Array:

@@ -9,6 +9,7 @@ MOST_HALVINGS = 40
 ROUGH_STEPS, ROUGH_ROWS = 10, 2000  # up to which Hessians are tried in single precision
 # Half the Newton decrement estimates how far the loss is above its minimum.
 SETTLED = 1e-10
+NEARLY_SETTLED = 1e-5  # from where a step leaves the Hessian all but the same
 
 
 def sigmoid(values: Array) -> Array:
@@ -37,20 +38,20 @@ def logistic_fits(
 
     vectors = np.zeros((len(design), len(penalty))) if start is None else start
     margins, losses = judged(vectors)
-    rough = design.astype(np.float32) if design.shape[1] <= ROUGH_ROWS else design
+    hessians, moved = _Hessians(design, penalty), np.ones(len(design), bool)
     for step in range(MOST_STEPS):
         doubt = sigmoid(-margins)
         gradients = penalty * vectors - ((weights * signs * doubt)[:, None] @ design)[:, 0]
         roots = np.sqrt(weights * doubt * (1 - doubt))
-        steps = _newton_steps(rough, roots, penalty, gradients) if step < ROUGH_STEPS else None
+        steps = hessians.solve(roots, gradients, moved) if step < ROUGH_STEPS else None
         if steps is None:
             scaled = design * roots[..., None]
-            steps = np.linalg.solve(scaled.mT @ scaled + np.diag(penalty), gradients[..., None])[
-                ..., 0
-            ]
-        slack = SETTLED * (1 + losses)
-        if ((gradients * steps).sum(axis=1) <= slack).all():
+            exact = scaled.mT @ scaled + np.diag(penalty)
+            steps, moved[:] = np.linalg.solve(exact, gradients[..., None])[..., 0], True
+        slack, decrements = SETTLED * (1 + losses), (gradients * steps).sum(axis=1)
+        if (decrements <= slack).all():
             return vectors - steps
+        moved |= decrements > NEARLY_SETTLED * (1 + losses)
         for _ in range(MOST_HALVINGS):
             margins, reached = judged(vectors - steps)
             overshot = reached > losses + slack
@@ -61,22 +62,35 @@ def logistic_fits(
     return None
 
 
-def _newton_steps(design: Array, roots: Array, penalty: Array, gradients: Array) -> Array | None:
-    """By Cholesky's method, in the design's precision; None if that is too little.
+class _Hessians:
+    """Each model's Hessian, as a Cholesky factor. For small samples it is in single precision.
 
-    A rough Hessian only bends the path. Where it ends is settled by the exact gradient.
+    A rough or a stale Hessian only bends the path. Where it ends is settled by the exact gradient.
     """
-    from scipy.linalg import get_blas_funcs, get_lapack_funcs
 
-    gram, solve = get_blas_funcs("syrk", [design]), get_lapack_funcs("posv", [design])
-    steps, roots = gradients.astype(design.dtype), roots.astype(design.dtype)[..., None]
-    diagonal = np.diag(penalty).astype(design.dtype).T
-    for step, rows, root in zip(steps, design, roots, strict=True):
-        hessian = gram(1.0, (rows * root).T, 1.0, diagonal, lower=True)
-        _, step[:], failed = solve(hessian, step, lower=True, overwrite_a=True)
-        if failed:
-            return None
-    return steps.astype(float) if np.isfinite(steps).all() else None
+    def __init__(self, design: Array, penalty: Array) -> None:
+        from scipy.linalg import get_blas_funcs, get_lapack_funcs
+
+        self._design = design = design.astype("f4") if design.shape[1] <= ROUGH_ROWS else design
+        self._gram = get_blas_funcs("syrk", [design])
+        self._factorise, self._solve = get_lapack_funcs(("potrf", "potrs"), [design])
+        self._diagonal = np.diag(penalty).astype(design.dtype).T
+        self._factors = [self._diagonal] * len(design)
+
+    def solve(self, roots: Array, gradients: Array, moved: Array) -> Array | None:
+        """Newton's steps, or None if the precision is too little. The Hessians of the models that
+        have `moved` are worked out anew, and those marks cleared."""
+        roots, steps = (values.astype(self._design.dtype) for values in (roots, gradients))
+        for model in np.flatnonzero(moved).tolist():
+            scaled = self._design[model] * roots[model, :, None]
+            hessian = self._gram(1.0, scaled.T, 1.0, self._diagonal, lower=True)
+            self._factors[model], failed = self._factorise(hessian, 1, clean=0, overwrite_a=1)
+            if failed:
+                return None
+        moved[:] = False
+        for step, factor in zip(steps, self._factors, strict=True):
+            step[:] = self._solve(factor, step, lower=True)[0]
+        return steps.astype(float) if np.isfinite(steps).all() else None
 
 
 def squared_hinge_fit(design: Array, signs: Array, weights: Array, start: Array) -> Array | None:

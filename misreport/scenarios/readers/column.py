@@ -154,10 +154,12 @@ class Column:
         return [commonest[word] for word in folded]
 
     def typed(self) -> pd.Series:
+        """Floats, or a pandas categorical."""
         if self.is_numeric:
             return pd.Series(self.per_cell(self.numbers(), np.nan, float))
-        categories = [np.nan if word is None else word for word in self.categories]
-        return pd.Series(self.per_cell(categories, np.nan, object), dtype=object)
+        places, categories = pd.factorize(np.array(self.categories, object), sort=True)
+        codes = self.per_cell(places, -1, int)
+        return pd.Series(pd.Categorical.from_codes(codes, pd.Index(categories, object)))
 
     @property
     def doubts(self) -> list[str]:

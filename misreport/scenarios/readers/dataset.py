@@ -102,7 +102,7 @@ def _read_feature(table: Table, title: str, kept: Array) -> tuple[pd.Series, lis
 
 
 def _is_wide(values: pd.Series) -> bool:
-    return bool(values.dtype == object and values.nunique() > _MOST_SUSPECT_CATEGORIES)
+    return bool(values.dtype.kind == "O" and values.nunique() > _MOST_SUSPECT_CATEGORIES)
 
 
 def _feature_names(

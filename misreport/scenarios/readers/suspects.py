@@ -19,7 +19,7 @@ _FEWEST_ROWS = 5
 def suspicion(values: pd.Series, labels: Array, continuous: bool) -> str | None:
     """What is wrong with this feature, if anything, to follow its name in a sentence."""
     present = values.dropna()
-    if present.dtype == object and _are_dates(present):
+    if present.dtype.kind == "O" and _are_dates(present):
         return DATES
     if _is_identifier(present):
         return IDENTIFIER
@@ -37,7 +37,7 @@ def _is_identifier(present: pd.Series) -> bool:
     if len(present) < _FEWEST_ROWS:
         return False
     distinct = present.nunique()
-    if present.dtype == object:
+    if present.dtype.kind == "O":
         return bool(distinct >= 0.9 * len(present))
     if (present % 1).any():
         return False
@@ -47,7 +47,7 @@ def _is_identifier(present: pd.Series) -> bool:
 
 def _tracks(values: pd.Series, target: Array) -> bool:
     known = values.notna().to_numpy()
-    if values.dtype == object or known.sum() < _FEWEST_ROWS:
+    if values.dtype.kind == "O" or known.sum() < _FEWEST_ROWS:
         return False
     ranks = values[known].rank(), pd.Series(target[known]).rank()
     return all(rank.nunique() > 1 for rank in ranks) and abs(np.corrcoef(*ranks)[0, 1]) > 0.999
@@ -61,7 +61,7 @@ def _separates(values: pd.Series, labels: Array) -> bool:
     table = cells.reshape(-1, len(sizes))
     errors = len(labels) - table.max(axis=1).sum()
     memorised = int(np.count_nonzero(table.sum(axis=1) == 1))
-    if values.dtype != object:
+    if values.dtype.kind != "O":
         # Numbers that all differ can still do it, by a threshold between each two classes.
         switches = np.count_nonzero(np.diff(table[1:].argmax(axis=1)))
         memorised = min(memorised, max(0, int(switches) - len(sizes) + 1))

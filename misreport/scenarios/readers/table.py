@@ -122,8 +122,11 @@ class Table:
         return self[key].per_cell(self[key].numbers(), float("nan"), float)
 
     def typed(self, keys: Sequence[Key]) -> pd.DataFrame:
-        """Numeric columns as floats, and the others as categories."""
-        columns = {self.column(key): self[key].typed() for key in keys}
+        """Numeric columns as floats, and the others as text."""
+        columns = {
+            self.column(key): self[key].typed().astype(float if self[key].is_numeric else object)
+            for key in keys
+        }
         return pd.DataFrame(columns, index=range(len(self)), copy=False)
 
     def doubts(self, titles: Iterable[str]) -> list[str]:
