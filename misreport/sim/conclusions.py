@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from misreport.errors import listing
-from misreport.scenarios.schema import Scenario
+from misreport.scenarios.schema import Scenario, group_names
 from misreport.sim.metrics import Metric, known
 
 Span = tuple[int, int]  # the first and the last round that a mean covers
@@ -21,6 +21,16 @@ def leaders(metric: Metric, means: Mapping[str, float | None], last: bool = Fals
     scores = {name: score(metric, mean) for name, mean in means.items()}
     top = (min if last else max)(scores.values())
     return [name for name in scores if np.isclose(scores[name], top, rtol=1e-10, atol=0)]
+
+
+def players_of(scenario: Scenario) -> dict[str, str]:
+    """What the scenario calls those who report, in the plural, and then the one who hears them."""
+    players = {}
+    for place, role in enumerate(scenario.definition.roles):
+        names = group_names(role.key, getattr(scenario, role.key))
+        key, usual = (role.noun, f"the {role.noun}") if place else (role.key, f"{role.noun}s")
+        players[key] = names[0] if len(names) == 1 and names[0] != role.key else usual
+    return players
 
 
 def spans_of(scenarios: Iterable[Scenario]) -> list[Span]:

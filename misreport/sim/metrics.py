@@ -1,7 +1,7 @@
 """What a game says of each of its metrics, and how numbers are shown."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -46,6 +46,10 @@ class Metric:
     def is_shown(self, means: Mapping[str, Any]) -> bool:
         return self.applies is None or bool(self.applies(means))
 
+    def is_idle(self, means: Iterable[Any]) -> bool:
+        """Whether it counts something that never happened, and is neither good nor bad."""
+        return not self.better and all(mean == 0 for mean in means)
+
     @property
     def is_share(self) -> bool:
         return self.unit.startswith("%")
@@ -66,6 +70,8 @@ def number_text(value: Any, signed: bool = False) -> str:
         return "0"
     sign = "+" if signed else ""
     text = f"{value:{sign},.0f}" if 1e4 <= abs(value) < 1e9 else f"{value:{sign}.4g}"
+    if "e-" in text and abs(value) >= 1e-6:
+        text = f"{float(text):{sign}.9f}".rstrip("0")
     return text.replace("-", "−", 1) if value < 0 else text
 
 

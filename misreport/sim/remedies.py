@@ -8,7 +8,6 @@ from typing import Any
 from misreport.game import Changes
 from misreport.mechanisms.remedies import EXACT, KINDS, UNAIDED, Remedy
 from misreport.naming import built_in
-from misreport.scenarios.schema import group_names
 
 Values = dict[str, Any]
 REMEDY_ARM = "remedy"
@@ -47,7 +46,6 @@ class Ladder:
 
 
 def ranking(
-    scenario: Any,
     solved: Mapping[str, Remedy],
     entries: Mapping[str, Values],
     informed: Values,
@@ -86,17 +84,6 @@ def ranking(
         "best_without_checks": ladder.best(checks=False),
         "baseline": ladder.baseline,
         "informed": informed | {"gain": lost},
-        "players": players_of(scenario),
-    }
-
-
-def players_of(scenario: Any) -> dict[str, str]:
-    """What the scenario calls its users and its learner."""
-    users, learners = (group_names(key, getattr(scenario, key)) for key in ("users", "learners"))
-    is_named = len(learners) == 1 and learners[0] != "learners"
-    return {
-        "users": users[0] if len(users) == 1 else "users",
-        "learner": learners[0] if is_named else "the learner",
     }
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from misreport.errors import listing
 from misreport.mechanisms.remedies import EXACT, KINDS, UNAIDED
 from misreport.sim.intervals import Estimate
+from misreport.sim.learner_findings import commitment_words
 from misreport.sim.metrics import Metric, brief, number_text, percent
 from misreport.sim.results import Panel
 
@@ -24,9 +25,12 @@ class RemedyFindings:
 
     def findings(self) -> list[str]:
         best, unchecked = self.summary["best"], self.summary["best_without_checks"]
-        found = [self.answer(best, "The best remedy")]
-        if unchecked != best:
-            found.append(self.answer(unchecked, "The best remedy that needs no checks"))
+        subjects = {best: "The best remedy"}
+        subjects.setdefault(unchecked, "The best remedy that needs no checks")
+        found = []
+        for name, subject in subjects.items():
+            found.append(self.answer(name, subject))
+            found += self.particulars(name) if name != self.baseline else []
         return [*found, *self.details(), *self._rivals(unchecked), *self._bound_users()]
 
     def answer(self, name: str, subject: str) -> str:
@@ -36,17 +40,21 @@ class RemedyFindings:
         change = remedy["user_gain"]
         theirs = f"{'rises' if change > 0 else 'falls'} by {number_text(abs(change))}"
         return (
-            f"{subject} is {name}. {remedy['in_words']} {self.outcome(remedy)} The utility of "
-            f"{self.users} {theirs if change else 'does not change'}."
+            f"{subject} is {name}: {commitment_words(name, self.learner)} {self.outcome(remedy)} "
+            f"The utility of {self.users} {theirs if change else 'does not change'}."
         )
+
+    def particulars(self, name: str) -> list[str]:
+        """What follows the answer for a remedy that gains."""
+        return [f"The rule of {name} is this. {self.remedies[name]['in_words']}"]
 
     def outcome(self, remedy: Summary) -> str:
         """What the learner gets from a remedy that gains."""
         before = self.remedies[self.baseline]["learner_utility"]
         return (
-            f"The utility of {self.learner} rises from {number_text(before)} {self.unaided} to "
-            f"{number_text(remedy['learner_utility'])}, which is {percent(remedy['won_back'])} of "
-            "the way to knowing the truth."
+            f"Then the utility of {self.learner} rises from {number_text(before)} {self.unaided} "
+            f"to {number_text(remedy['learner_utility'])}, which is {percent(remedy['won_back'])} "
+            "of the way to knowing the truth."
         )
 
     def standing(self, values: Summary) -> str:

@@ -22,7 +22,7 @@ from misreport.scenarios.files import shown
 from misreport.scenarios.loading import to_toml
 from misreport.scenarios.origins import SCENARIO, SUMMARY
 from misreport.scenarios.schema import Scenario
-from misreport.sim.conclusions import rounds_words
+from misreport.sim.conclusions import players_of, rounds_words
 from misreport.sim.folders import TABLES, ResultFolder
 from misreport.sim.summaries import Remarks
 from misreport.version import FORMAT, __version__
@@ -37,6 +37,13 @@ class Panel:
     rows: Sequence[Sequence[str]]
     note: str = ""
     words: Sequence[int] = (0,)
+
+    def shortened(self, most: int = 20) -> Self:
+        """With only its first rows, and a note that says so."""
+        if len(self.rows) <= most:
+            return self
+        note = f"The first {most} of {len(self.rows):,}; --json has all."
+        return replace(self, rows=self.rows[:most], note=f"{self.note} {note}".strip())
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +104,7 @@ class Result:
             "title": scenario.title or Path(scenario.origin).stem or scenario.game,
             "description": scenario.description,
             "seed": scenario.seed,
+            "players": players_of(scenario),
         }
         provenance = {
             "notes": list(dict.fromkeys(answer.remarks.notes)),
@@ -128,6 +136,11 @@ class Result:
     def definition(self) -> ReportingGame:
         """What its game declares."""
         return ReportingGame.named(self.summary["game"])
+
+    @cached_property
+    def wording(self) -> Any:
+        """The game's `Findings`, which speak in the words of this result's scenario."""
+        return self.definition.findings(self.definition, self.summary)
 
     @property
     def rounds_covered(self) -> str:

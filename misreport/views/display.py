@@ -40,9 +40,8 @@ class Display:
     # The game's words, for a reader who knows neither paper.
     terms: ClassVar[Mapping[str, str]] = {}
     source: ClassVar[str] = ""  # the work whose numbering its classes' descriptions use
-    yardsticks: ClassVar[
-        tuple[str, ...]
-    ] = ()  # classes that findings name, whether or not they play
+    # Classes that findings name, whether or not they play.
+    yardsticks: ClassVar[tuple[str, ...]] = ()
     history: ClassVar[History] = History()
     # Figures that say nothing of naive play, so the dashboard draws them once.
     strategic_only: ClassVar[tuple[str, ...]] = ()
@@ -63,6 +62,10 @@ class Display:
         """By name, in the order of the report, for a result of this `kind`."""
         history = {HISTORY: partial(agent_history, self.history)} if command == "run" else {}
         return {**USUAL.get(command, {}), **history}
+
+    def leading(self, result: Any) -> str:
+        """The figure that shows this result's answer, if it is not the first in that order."""
+        return ""
 
     def verdict(self, run: Any) -> str:
         """A sentence for the dashboard, if the rule in force has taken away the reason to lie."""

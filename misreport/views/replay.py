@@ -169,7 +169,9 @@ class Range:
         return Scale(label, [(place, text) for place, text in pairs if 0 <= place <= SIDE])
 
 
-def against_truth(rows: Any, across_label: str, up_label: str, ring: str = "") -> Scene:
+def against_truth(
+    rows: Any, across_label: str, up_label: str, ring: str = "", is_share: bool = False
+) -> Scene:
     """Reports against the truth, and rings for the column named `ring`."""
     columns = ["report", *[ring] * bool(ring)]
     across, up = Range(rows["truth"]), Range(*(rows[c] for c in ("truth", *columns)))
@@ -177,7 +179,7 @@ def against_truth(rows: Any, across_label: str, up_label: str, ring: str = "") -
     ends = [across.low, across.high]
     diagonal = np.column_stack([across(ends), up(ends)]).reshape(1, 4).clip(0, SIDE)
     lines, kinds = dict.fromkeys(by_arm(rows), diagonal), rows["policy"].astype(str)
-    x, y = across.scale(across_label), up.scale(up_label)
+    x, y = across.scale(across_label, is_share), up.scale(up_label, is_share)
     return Scene(kinds, next(marks), next(marks, None), lines, x=x, y=y, ring=ring)
 
 

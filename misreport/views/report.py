@@ -32,8 +32,9 @@ def figures(result: Result | Folder) -> dict[str, Figure]:
         ['cells']
     """
     opened = _opened(result)
-    drawings = display_of(opened.definition).figures(opened.kind)
-    drawn = {name: draw(opened) for name, draw in drawings.items()}
+    display = display_of(opened.definition)
+    drawings, leading = display.figures(opened.kind), display.leading(opened)
+    drawn = {n: drawings[n](opened) for n in sorted(drawings, key=lambda n: n != leading)}
     return {name: figure for name, figure in drawn.items() if figure is not None}
 
 

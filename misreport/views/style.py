@@ -90,6 +90,7 @@ class Chart(Figure):
 
     finding = ""
     note = ""
+    head = 0.0  # the inches that those two take at its top
 
     @cached_property
     def whole_names(self) -> dict[str, str]:
@@ -159,6 +160,17 @@ def name_ticks(
         chart.whole_names.update(shortened(names, texts))
 
 
+def column_ticks(
+    axis: Axis, names: Sequence[Any], room: int, at: Any = None, lines: int = 2
+) -> None:
+    """Names under columns that are `room` wide letters apart.
+
+    Most letters are narrower than that, so a word that is a little longer is left whole.
+    """
+    longest = max((cell_len(word) for name in names for word in str(name).split()), default=0)
+    name_ticks(axis, names, at, longest if room < longest <= 1.3 * room else room, lines)
+
+
 def whole_ticks(axis: Axis) -> None:
     axis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
 
@@ -183,7 +195,7 @@ def finish(
 ) -> Chart:
     """Put the finding and a note above the panels, and the legend below them."""
     figure.finding, figure.note = finding, note
-    title, small = wrap(finding, 72, 4), wrap(note, 112, 4)
+    title, small = wrap(finding.removesuffix("."), 72, 4), wrap(note, 112, 4)
     names = distinct(legend or (), 48, 1)
     figure.whole_names.update(shortened(legend or (), names))
     across = max(1, min(len(names), 100 // (max(map(cell_len, names), default=0) + 7)))
@@ -194,6 +206,7 @@ def finish(
     foot = 0.2 * down + _MARGIN * bool(down)
     height = figure.get_figheight() + head + foot
     figure.set_figheight(height)
+    figure.head = head
     corner: dict[str, Any] = {"x": _MARGIN / WIDTH, "ha": "left", "va": "top"}
     figure.suptitle(title, y=1 - _MARGIN / height, size=LARGE, weight="bold", color=INK, **corner)
     figure.text(y=1 - title_height / height, s=small, size=SMALL, color=GREY, **corner)

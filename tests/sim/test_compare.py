@@ -49,23 +49,24 @@ def test_who_gains_and_who_loses():
     ]
     groups = arms(result)["erm best-response"]["groups"]
     assert [group["difference"]["mean"] for group in groups.values()] == pytest.approx([1 / 3, -1])
-    assert "“group 1” gains; “group 2” loses" in result.findings[0]
+    assert "helps “group 1”, and hurts “group 2”" in result.findings[0]
     assert all(arms(result)[name]["metrics"]["liars"]["mean"] == 0 for name in ("pm", "srd", "wrd"))
 
 
 @pytest.mark.parametrize(
-    ("mu", "advice"), [(0.36, "adopt wrd if agents all exaggerate"), (0.46, "keep erm")]
+    ("mu", "advice"),
+    [(0.36, "Adopt wrd (a random dictator) if they all exaggerate"), (0.46, "keep erm")],
 )
 def test_the_advice_follows_the_regime(mu, advice):
     scenario = misreport.load("ta-strike", {"profile.mu": mu, "record.regret": False})
-    assert advice in misreport.compare(scenario, rounds=60, replications=4).findings[-1]
+    assert advice in misreport.compare(scenario, rounds=60, replications=4).findings[0]
 
 
 def test_a_scenario_defines_its_own_arms():
     own = [{"name": "calm"}, {"name": "wild", "set": {"bias": 0.2, "users": {"count": 5}}}]
     result = misreport.compare(talk("exaggerate", "credulous", arms=own), replications=2)
     assert arms(result)["wild"]["differences"]["learner_utility"]["mean"] == pytest.approx(-0.0375)
-    assert result.findings[0] == "By learner utility, calm does best."
+    assert result.findings[0].startswith("Of the arms, calm does best: ")
 
 
 def test_play_that_no_usual_arm_covers_is_an_arm_too():

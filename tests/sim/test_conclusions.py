@@ -35,7 +35,7 @@ def called_safe(result):
 def test_an_audits_conclusion_respects_the_coalition_that_it_found():
     result = misreport.audit(vote(counts=KEEN + LUKEWARM), coalition=3)
     assert result.summary["mechanisms"]["erm"]["verdict"] == "strategyproof"
-    assert any("Under erm a coalition can gain" in finding for finding in result.findings)
+    assert result.findings[0].startswith("Under erm (the best fit to all reports) a coalition can")
     assert called_safe(result) == {result.summary["price_of_truthfulness"]["mechanism"]}
     assert "erm" not in called_safe(result) and "coalition of up to 3" in result.findings[-1]
     assert titles(result)["head-counts"].startswith("3 of 12 representatives lie")
@@ -70,7 +70,8 @@ def test_no_finding_calls_a_rule_safe_while_the_result_holds_a_witness_against_i
     assert result.summary["price_of_truthfulness"]["mechanism"] not in beaten
     for finding in result.findings:
         if "nobody gains by lying alone under" in finding:
-            assert not any(rules[n]["witness"] for n in finding[:-1].split("under ")[1].split(", "))
+            named = re.findall(r"(\w+) \(", finding)
+            assert named and not any(rules[name]["witness"] for name in named)
 
 
 def test_a_tournament_marks_no_pairing_stable_in_which_a_lie_was_found():
@@ -129,18 +130,18 @@ def expert():
 def test_where_a_truth_is_known_accuracy_leads(expert):
     # hd follows Ann, who gets 5 of 6; erm has the best ratio, but gets 4.
     compared = misreport.compare(expert)
-    assert compared.findings[0].startswith("By accuracy, hd does best (83.3%)")
-    assert compared.findings[-1].startswith("Adopt hd: it beats erm on accuracy")
+    assert "hd (the heaviest dictator) does best: the choice is 83.3%" in compared.findings[0]
+    assert "Adopt hd (the heaviest dictator): it beats erm" in compared.findings[1]
     assert titles(compared)["arms"].startswith("Accuracy is best in hd (83.3%)")
     assert "66.7% accurate" in misreport.run(expert).findings[0]
     solved = misreport.solve(expert)
     assert "the best accuracy is 83.3%, under hd" in solved.findings[0]
-    assert "hd does best: the choice is 83.3% accurate" in titles(solved)["ratios"]
-    assert "accuracy comes from hd (83.3%) under every" in misreport.audit(expert).findings[0]
+    assert "dictator) does best: the choice is 83.3% accurate" in titles(solved)["ratios"]
+    assert "accuracy comes from hd (83.3%) under every" in misreport.audit(expert).findings[1]
     played = misreport.tournament(expert, policies=["truthful"])
-    assert "the best accuracy comes from truthful against hd (83.3%)" in played.findings[0]
+    assert re.search("truthful against hd .* is 83.3% accurate", played.findings[0])
     swept = misreport.sweep(expert, {"lying_cost": [0, 1]}, compare=True, jobs=1)
-    assert "strategyproofness pays at every point" in swept.findings[0]
+    assert "nobody lies does better at every point" in swept.findings[0]
 
 
 def test_findings_speak_first_of_the_play_that_the_user_wrote():
@@ -156,7 +157,7 @@ def test_findings_speak_first_of_the_play_that_the_user_wrote():
     assert findings[0].startswith("As written, lies change the outcome in 100.0% of rounds 1 to 10")
     assert "0.0% of rounds" not in " ".join(findings[1:])
     swept = misreport.sweep(scenario, {"lying_cost": [0]}, compare=True, jobs=1)
-    assert swept.findings[0] == "As written, ratio is 6.5 throughout."  # 26/30 over 4/30
+    assert re.match("As written, .* is 6.5 throughout", swept.findings[0])  # 26/30 over 4/30
     own = misreport.compare(talk("level-k", "credulous", 5), replications=2).findings[0]
     assert own.startswith("As written, over rounds 1 to 20") and "loses 0.01." in own
 
@@ -180,7 +181,7 @@ def test_a_bound_is_shown_only_where_its_theorem_applies():
     assert [bounds[n] for n in ("erm truthful", "erm exaggerate", "srd")] == ["1", "–", "2"]
     assert "exceeded" not in titles(compared)["ratios"]
     assert table(misreport.run(vote("exaggerate")), "Means")["Proven bound"]["Value"] == "–"
-    assert "bound of 2" in misreport.run(vote("exaggerate", mechanism="srd")).findings[0]
+    assert "bound of 2" in misreport.run(vote("exaggerate", mechanism="srd")).findings[1]
     sampled = misreport.audit(vote(sampling={"size": 3}), replications=2).summary["mechanisms"]
     assert [rule["bound"] for rule in sampled.values()] == [None] * 4
 
@@ -240,9 +241,8 @@ def test_a_sweep_speaks_of_the_scenario_as_written_at_every_point():
     scenario = vote("exaggerate", rounds=1, replications=1)
     swept = misreport.sweep(scenario, {"mechanism": ["erm", "wrd"]}, compare=True, jobs=1)
     # Both say yes, whose risk is 3/5 against 2/5; under wrd the first dictates 3 times in 5.
-    assert swept.findings[0] == (
-        "As written, ratio ranges from 1.3 (mechanism = wrd) to 1.5 (mechanism = erm)."
-    )
+    assert swept.findings[0].startswith("As written, ")
+    assert swept.findings[0].endswith("from 1.3 (mechanism = wrd) to 1.5 (mechanism = erm).")
 
 
 def test_a_solution_says_that_its_bounds_are_not_for_the_scenarios_samples():
@@ -252,5 +252,5 @@ def test_a_solution_says_that_its_bounds_are_not_for_the_scenarios_samples():
 
 def test_truthful_data_is_no_purchase_where_nobody_lies_anyway():
     scenario = labeling([[0, 0], [1, 1], [1, 1]], [[1, 1], [0, 0]], rounds=1)
-    advice = misreport.compare(scenario, replications=2, jobs=1).findings[-1]
+    advice = misreport.compare(scenario, replications=2, jobs=1).findings[0]
     assert "keep erm" in advice and "truthful data" not in advice

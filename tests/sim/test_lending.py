@@ -241,8 +241,8 @@ def test_loan_scoring_orders_profit_and_believed_lies_raise_approvals(seed):
     assert exploited["differences"]["approval_rate"]["low"] > 0.04
     assert result.findings[1].startswith("With honest branches (naive), head office earns 0.4")
     profits = result.runs.groupby("arm")["profit"].mean()
-    assert f"would earn {profits.pop('naive'):.3g} per" in result.findings[0]
-    assert f": {profits.max():.3g}" in result.findings[0]
+    assert f"earns {profits.pop('naive'):.3g} per" in result.findings[0]
+    assert f": it earns {profits.max():.3g}" in result.findings[0]
 
 
 @pytest.mark.parametrize(

@@ -187,8 +187,8 @@ def test_loan_scoring_says_what_its_best_remedy_wins_back_and_compare_plays_it()
     )
     share = (remedy["profit"] - talk_profit) / (result.summary["informed"]["profit"] - talk_profit)
     low, high = remedy["won_back_interval"]
-    assert low < share < high and f"wins back {share:.1%} of the" in result.findings[0]
-    assert f"to {high:.1%})" in result.findings[0]
+    assert low < share < high and f"wins back {share:.1%} of the" in result.findings[1]
+    assert f"to {high:.1%})" in result.findings[1]
     compared = misreport.compare("loan-scoring", rounds=6, replications=4, jobs=1)
     arm = compared.summary["arms"][-1]
     assert arm["name"] == "remedy" and arm["metrics"]["profit"]["mean"] == pytest.approx(

@@ -203,7 +203,7 @@ def test_findings_say_where_strategyproofness_pays():
         {**VOTE, "profile": {"counts": [[1, 0]]}}, {"profile.counts": counts}, compare=True
     )
     assert result.findings[0].endswith(
-        f"all exaggerate under erm, strategyproofness pays at profile.counts = {counts[0]}; "
+        f"nobody lies does better at profile.counts = {counts[0]}; "
         f"makes no clear difference at profile.counts = {counts[1]}."
     )
 

@@ -237,6 +237,7 @@ def test_on_a_phone_the_results_come_first(dashboard):
                 return below && box('.stage img').width > 340 && box('.stage').right <= 390;
             }"""
         )
+        expect(page.locator(".pictured h2:visible")).to_have_text(["Naive play", "Strategic play"])
     finally:
         page.set_viewport_size({"width": 1440, "height": 900})
 
@@ -258,7 +259,7 @@ def test_a_users_own_scenario_appears_as_typed_and_plays_to_its_end(dashboard):
     dashboard.reaches(GIVEN["rounds"])
     dashboard.choose("Mechanism", "srd")
     dashboard.step()
-    expect(page.locator(".side.strategic")).to_contain_text("(all contrary) under srd, over")
+    expect(page.locator(".side.strategic")).to_contain_text("(all contrary) under srd (a lottery")
 
 
 def test_it_listens_on_loopback_only(server):

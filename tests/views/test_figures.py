@@ -188,7 +188,8 @@ def test_any_agents_history_can_be_drawn():
 def test_arms_show_their_intervals_in_their_own_colours(figure, part):
     arms = result("strike arms").summary["arms"][figure == "differences" :]
     intervals, means = draw("strike arms", figure).axes[0].collections
-    ends = [[arm[part]["ratio"][end] for end in ("low", "high")] for arm in arms]
+    metric = "risk" if figure == "arms" else "ratio"
+    ends = [[arm[part][metric][end] for end in ("low", "high")] for arm in arms]
     assert np.array(intervals.get_segments())[:, :, 0] == pytest.approx(np.array(ends))
     shades = [to_hex(shade).upper() for shade in means.get_facecolors()]
     assert shades == [style.colour(arm["name"]) for arm in arms]
@@ -213,11 +214,11 @@ def test_ratios_stand_against_the_bound_of_the_mechanism_in_force():
 def test_the_audit_draws_its_largest_gain_first():
     witnesses = result("strike audit").summary["mechanisms"]["erm"]["witnesses"]
     bars = draw("strike audit", "gains").axes[0].containers[0]
-    assert bars[0].get_width() == max(witness["gains"][0] for witness in witnesses)
+    assert bars[0].get_width() == 100 * max(witness["gains"][0] for witness in witnesses)
 
 
 def test_the_tournament_outlines_babbling_against_ignoring():
-    panel = draw("tournament", "table").axes[0]
+    panel = draw("tournament", "table").axes[1]
     assert panel.texts[0].get_text() == "−0.0025"
     assert (1, 1) in [tuple(np.round(box.get_center())) for box in panel.patches]
 

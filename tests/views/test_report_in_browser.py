@@ -96,7 +96,8 @@ def test_the_report_opens_with_its_answer_and_then_a_figure(browser, tmp_path):
         page = seen.page
         assert page.inner_text(".answer") == compared.findings[0]
         assert page.locator(".answer + figure").get_attribute("id") == "figure-arms"
-        assert "erm is the best fit to all reports" in page.inner_text("#findings")
+        assert "erm (the best fit to all reports)" in page.inner_text(".answer")
+        assert "wrd (mechanism)" in page.inner_text("#findings dl")
         primer = page.inner_text("#primer")
     assert "Meir, Procaccia and Rosenschein" in primer and "“representatives”" not in primer
 
@@ -107,7 +108,7 @@ def test_the_primer_uses_the_scenarios_own_words(browser, tmp_path):
         misreport.load("crawford-sobel", {"users": users}), rounds=1, out=tmp_path
     )
     with visit(browser, misreport.report(played).as_uri()) as seen:
-        primer = seen.page.inner_text("#primer")
+        primer = seen.page.inner_text("main")
     assert "the part of the user is played by “branches”" in primer and "“times”" in primer
 
 
@@ -131,6 +132,9 @@ def test_a_phone_gets_legible_figures_and_a_cue_and_a_desk_the_whole_table(brows
     address = misreport.report(played).as_uri()
     with visit(browser, address, width=390) as seen:
         assert seen.page.locator("figure img").first.bounding_box()["width"] >= 640
+        # The figure's own title would be cut off, so a caption stands in its place.
+        window, image = (seen.page.locator(s).first.bounding_box() for s in ("figure .wide", "img"))
+        assert image["y"] < window["y"] - 20 and seen.page.locator("figcaption").first.is_visible()
         assert seen.page.locator("#certificates .cue:visible").count() > 0
         assert seen.page.evaluate("document.documentElement.scrollWidth") <= 390
     with visit(browser, address, width=1280) as seen:

@@ -10,15 +10,15 @@ from misreport.games.cheap_talk.stakes_findings import (
     comparison_findings,
     earnings,
     extra_approvals,
-    players,
     stakes_panels,
     worth_findings,
 )
 from misreport.games.cheap_talk.wording import information_words, leak_caveat, samples_panel
 from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.conclusions import leaders
-from misreport.sim.findings import Details, Findings, who_gains
-from misreport.sim.metrics import known, number_text, percent
+from misreport.sim.findings import Summary, who_gains
+from misreport.sim.learner_findings import STANDINGS, LearnerFindings
+from misreport.sim.metrics import brief, known, number_text, percent
 from misreport.sim.results import Panel
 from misreport.sim.summaries import ArmSummary, ComparisonSummary, RunSummary
 from misreport.sim.sweeps.grid import NO_ARM
@@ -27,24 +27,34 @@ from misreport.sim.sweeps.table import SweepTable
 NO_INFORMATION = 0.001  # of the variance
 
 
-class TalkFindings(Findings):
-    def state(self, means: Mapping[str, Any]) -> str:
+class TalkFindings(LearnerFindings):
+    def outcome(self, means: Mapping[str, Any]) -> str:
         if known(means.get("profit")):
-            return f"the learner {earnings(means)}"
-        return f"the learner {information_words(means['information'])}"
+            return earnings(means)
+        return information_words(means["information"])
+
+    def outcome_again(self, means: Mapping[str, Any]) -> str:
+        if known(means.get("profit")):
+            return f"earns {brief(means['profit'])}"
+        return information_words(means["information"], of="")
+
+    def state(self, means: Mapping[str, Any]) -> str:
+        return f"{self.learner} {self.outcome(means)}"
 
     def run(self, run: RunSummary) -> list[str]:
         means, learners = run.metrics, listing(dict.fromkeys(run.details["learners"].values()), 4)
         named = "" if run.events_in_means else f" ({learners})"
         findings = [
-            f"With {self.mix(run)}, the learner{named} {information_words(means['information'])} "
-            f"over {run.rounds_covered}. It loses {number_text(-means['learner_utility'])} a round "
-            f"and a user {number_text(-means['user_utility'])}."
+            f"With {self.mix(run)}, {self.learner}{named} "
+            f"{information_words(means['information'])} over {run.rounds_covered}. In squared "
+            "distance from the model that each wants, it loses "
+            f"{number_text(-means['learner_utility'])} a round, and they "
+            f"{number_text(-means['user_utility'])} each."
         ]
         if "profit" in means:
             findings.insert(
                 0,
-                f"Over {run.rounds_covered}, {players(run.details)[1]} {earnings(means)}. "
+                f"Over {run.rounds_covered}, {self.state(means)}. "
                 + extra_approvals(means, run.details),
             )
         elif "approval_rate" in means:
@@ -57,10 +67,11 @@ class TalkFindings(Findings):
             findings.append(self.regret(0.0 if stable else means["user_regret"], run))
         return [*findings, *worth_findings(run.details), *asked_findings(run.details)]
 
-    def usual_arms(self, comparison: ComparisonSummary, details: Details) -> list[str]:
+    def usual_arms(self, comparison: ComparisonSummary) -> list[str]:
+        arms, details, answer = comparison.by_name, self.summary, self.answer(comparison)
         if comparison.headline == "profit":
-            return [*comparison_findings(comparison, details), *leak_caveat(details)]
-        arms = comparison.by_name
+            return [*comparison_findings(comparison, details, answer), *leak_caveat(details)]
+        users, learner = self.reporters, self.learner
         naive, exploited, strategic, babbling = (arms[name] for name in self.game.arms)
         regret, approvals = naive.means.get("user_regret"), ""
         unstable = f", but that is not stable: a user gains {number_text(regret)} by lying"
@@ -68,20 +79,20 @@ class TalkFindings(Findings):
             before, after = (percent(arm.means["approval_rate"]) for arm in (naive, exploited))
             approvals = f"; approvals go from {before} to {after}"
         lost, blind = (number_text(-arm.means["learner_utility"]) for arm in (exploited, babbling))
-        verdicts = {1: "better than", 0: "not shown to differ from", -1: "worse than"}
-        against = {name: verdicts[gap.side] for name, gap in strategic.versus.items()}
+        against = {name: STANDINGS[gap.side] for name, gap in strategic.versus.items()}
         named = {name: comparison.label(name) for name in arms}
         return [
             *([self._as_written(arms[AS_WRITTEN])] if AS_WRITTEN in arms else []),
-            f"With honest users ({named['naive']}), {self.state(naive.means)} over "
+            answer,
+            f"With honest {users} ({named['naive']}), {self.state(naive.means)} over "
             f"{naive.rounds_covered}{unstable if regret else ''}.",
-            f"If users exaggerate and are believed ({named['exploited']}), the learner loses "
+            f"If {users} exaggerate and are believed ({named['exploited']}), {learner} loses "
             f"{lost}, against {blind} if it ignored them{approvals}.",
             f"In equilibrium ({named['strategic']}), {self.state(strategic.means)}. "
             + who_gains(strategic, "honesty"),
-            f"For the learner, equilibrium is {against['babbling']} ignoring the reports "
-            f"({named['babbling']}), and {against['exploited']} believing users who exaggerate by "
-            "just their bias.",
+            f"For {learner}, equilibrium is {against['babbling']} ignoring the reports "
+            f"({named['babbling']}), and {against['exploited']} believing {users} who exaggerate "
+            "by just their bias. `misreport remedy` looks for a better rule.",
             *worth_findings(details),
             *asked_findings(details),
             *leak_caveat(details),
@@ -91,38 +102,32 @@ class TalkFindings(Findings):
     def _as_written(self, arm: ArmSummary) -> str:
         standing = [
             f"{words} {listing(names)}"
-            for sign, words in (
-                (1, "better than"),
-                (0, "not shown to differ from"),
-                (-1, "worse than"),
-            )
+            for sign, words in STANDINGS.items()
             if (names := [name for name, gap in arm.versus.items() if gap.side == sign])
         ]
         loss = number_text(-arm.means["learner_utility"])
         return (
             f"As written, over {arm.rounds_covered}, {self.state(arm.means)} and loses {loss}. "
-            f"For the learner that is {'; '.join(standing)}."
+            f"For {self.learner} that is {'; '.join(standing)}."
         )
 
     def sweep(self, table: SweepTable) -> list[str]:
         return super().sweep(table) + _information(table, NO_ARM)
 
     def sweep_of_usual_arms(self, table: SweepTable) -> list[str]:
-        played = table.extremes(table.main, "strategic")
+        played = self.extremes(table, "strategic")
         if table.main == "profit":
             return (
                 played + table.leaders(table.arms, "Of the arms") + _information(table, "strategic")
             )
         return _information(table, "strategic") + played + _scepticism(table)
 
-    def panels(self, details: Details) -> list[Panel]:
-        samples = (
-            [samples_panel(details)] if "held_out" in details and "stakes" not in details else []
-        )
-        return stakes_panels(details) + samples
+    def panels(self) -> list[Panel]:
+        has_samples = "held_out" in self.summary and "stakes" not in self.summary
+        return stakes_panels(self.summary) + ([samples_panel(self.summary)] if has_samples else [])
 
 
-def _accuracy_caveat(comparison: ComparisonSummary, details: Details) -> list[str]:
+def _accuracy_caveat(comparison: ComparisonSummary, details: Summary) -> list[str]:
     naive = comparison.by_name["naive"].means
     key = next((key for key in ("accuracy", "rmse") if known(naive.get(key))), None)
     if key is None:

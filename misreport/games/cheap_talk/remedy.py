@@ -31,7 +31,7 @@ def remedy(scenario: TalkScenario, progress: Progress | None) -> Answer:
     entries = {
         name: scored.values(name) | rules.entry(each.rule) for name, each in scored.solved.items()
     }
-    values = ranking(scenario, scored.solved, entries, scored.informed(), scored.ladder)
+    values = ranking(scored.solved, entries, scored.informed(), scored.ladder)
     values |= {
         "left_out": scored.left_out,
         "held_out": is_sampled(talk),

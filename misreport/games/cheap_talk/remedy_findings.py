@@ -44,8 +44,11 @@ class InProfit(InDistance):
         return (
             f"Then {self.learner} earns {brief(remedy['profit'])} per application, against "
             f"{brief(unaided['profit'])} {self.unaided}: a gain of "
-            f"{_between(remedy['gain'], gain)}{doubt}. {self._won_back(remedy)}"
+            f"{_between(remedy['gain'], gain)}{doubt}."
         )
+
+    def particulars(self, name: str) -> list[str]:
+        return [self._won_back(self.remedies[name]), *super().particulars(name)]
 
     def _won_back(self, remedy: Summary) -> str:
         honest = self.summary["informed"]

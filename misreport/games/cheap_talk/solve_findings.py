@@ -3,20 +3,19 @@
 from typing import Any
 
 from misreport.errors import counted, listing
-from misreport.games.cheap_talk.stakes_findings import solved_findings, stakes_panels
+from misreport.games.cheap_talk.stakes_findings import players, solved_findings, stakes_panels
 from misreport.games.cheap_talk.wording import information_words, leak_caveat, samples_panel
 from misreport.sim.metrics import number_text, percent
 from misreport.sim.results import Panel
 
 Summary = dict[str, Any]
-MOST_ROWS = 20
 # Key, label, how it is shown, and what it means.
 FACTS = (
     ("user_loss", "User's loss", number_text, "The learner's loss plus the bias squared."),
     ("learner_loss", "Learner's loss", number_text, "The variance that reports leave unexplained."),
-    ("information", "Information", percent, "The share of the conflict axis that gets through."),
+    ("information", "Information", percent, "The share of the axis of conflict that gets through."),
     ("gain", "Gain over babbling", number_text, "For both sides, in expectation over the prior."),
-    ("bias", "Bias", number_text, "Along the conflict axis."),
+    ("bias", "Bias", number_text, "Along the axis of conflict."),
     (
         "largest_bias",
         "Largest bias",
@@ -69,30 +68,28 @@ def findings(summary: Summary) -> list[str]:
 
 
 def _shape(summary: Summary) -> str:
-    learns = f"the learner {information_words(summary['information'])}"
+    users, learner = players(summary)
+    learns = f"{learner} {information_words(summary['information'])}"
     if percent(summary["information"]) == percent(1) and summary["axis_loss"]:
         learns = (
-            f"the learner still loses {summary['learner_loss']:.4g} of the "
-            f"{summary['prior_variance']:.4g} that babbling would"
+            f"{learner} still loses {summary['learner_loss']:.4g} of the "
+            f"{summary['prior_variance']:.4g} that ignoring them would"
         )
     if not summary["influential"]:
-        return (
-            "No influential equilibrium was found: reports are babble, and the learner ignores "
-            "them."
-        )
+        return f"No influential equilibrium was found: {learner} ignores the reports."
     if summary["noise"] and summary["cells"] is None:
-        return f"In equilibrium users shade their reports through the noise, and {learns}."
+        return f"In equilibrium {users} shade their reports through the noise, and {learns}."
     if summary["learner_loss"] == 0:
-        return "In equilibrium users reveal everything, and the learner loses nothing."
+        return f"In equilibrium {users} reveal everything, and {learner} loses nothing."
     rest = summary["dimensions"] > 1 and summary["disclosure"] == "lifted"
     if summary["cells"] == 1:
         return (
-            "In equilibrium users reveal nothing of the disputed part of their model, only the "
+            f"In equilibrium {users} reveal nothing of the disputed part of their model, only the "
             "rest."
         )
-    told = f"which of {summary['cells']} cells they are in"
+    told = f"which of {summary['cells']} cells, or ranges, they are in"
     told = f"the undisputed part of their model and {told}" if rest else f"only {told}"
-    return f"In equilibrium users reveal {told}, and {learns}."
+    return f"In equilibrium {users} reveal {told}, and {learns}."
 
 
 def _certificate(summary: Summary) -> str:
@@ -131,7 +128,7 @@ def panels(summary: Summary) -> list[Panel]:
                 zip(cuts, cuts[1:], summary["responses"], strict=False), 1
             )
         ]
-        made.append(_capped("Cells", ("Cell", "From", "To", "Learner deploys"), cells))
+        made.append(Panel("Cells", ("Cell", "From", "To", "Learner deploys"), cells).shortened())
     if len(summary.get("equilibria", ())) > 1:
         others = [
             (
@@ -141,12 +138,6 @@ def panels(summary: Summary) -> list[Panel]:
             )
             for e in summary["equilibria"]
         ]
-        made.append(_capped("Equilibria found, best first", ("Cells", "Loss", "Cutpoints"), others))
+        columns = ("Cells", "Loss", "Cutpoints")
+        made.append(Panel("Equilibria found, best first", columns, others).shortened())
     return made
-
-
-def _capped(title: str, columns: tuple[str, ...], rows: list[Any]) -> Panel:
-    note = (
-        f"The first {MOST_ROWS} of {len(rows):,}; --json has all." if len(rows) > MOST_ROWS else ""
-    )
-    return Panel(title, columns, rows[:MOST_ROWS], note)

@@ -9,7 +9,6 @@ from misreport.games.cheap_talk.equilibria import Values
 from misreport.games.cheap_talk.schema import TalkScenario
 from misreport.games.cheap_talk.talk import Talk
 from misreport.mechanisms.cheap_talk.priors import Cloud
-from misreport.scenarios.schema import group_names
 
 NOISY_DRAWS = 4000
 MOST_NAMED = 6  # parameters of a direction
@@ -21,8 +20,6 @@ def stakes_values(scenario: TalkScenario, talk: Talk) -> Values:
     values: Values = {
         "suppliers": {
             "kind": decisions.suppliers.kind,
-            "users": group_names("users", scenario.users),
-            "learners": group_names("learners", scenario.learners),
             "noisy": bool(talk.game.noise),
             "measure": "profit" if decisions.stakes else "accuracy",
             "worth": decisions.worth.gain,

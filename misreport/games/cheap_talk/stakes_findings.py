@@ -25,10 +25,8 @@ WAYS = {
 
 
 def players(summary: Summary) -> tuple[str, str]:
-    """What the scenario calls its users and its learners."""
-    users, learners = (summary["suppliers"][side] for side in ("users", "learners"))
-    named = len(learners) == 1 and learners[0] != "learners"
-    return users[0] if len(users) == 1 else "users", learners[0] if named else "the learner"
+    """What the scenario calls its users and its learner."""
+    return summary["players"]["users"], summary["players"]["learner"]
 
 
 def earnings(means: Summary) -> str:
@@ -49,7 +47,7 @@ def extra_approvals(means: Summary, summary: Summary) -> str:
     )
 
 
-def comparison_findings(comparison: ComparisonSummary, summary: Summary) -> list[str]:
+def comparison_findings(comparison: ComparisonSummary, summary: Summary, answer: str) -> list[str]:
     arms, (users, learner) = comparison.by_name, players(summary)
 
     def against(name: str, other: str, words: str) -> str:
@@ -73,7 +71,7 @@ def comparison_findings(comparison: ComparisonSummary, summary: Summary) -> list
     return [
         *([f"As written, {learner} {earnings(own.means)}."] if own else []),
         *([] if is_worth_it else worth),
-        _answer(comparison, summary),
+        answer,
         f"With honest {users} ({arm('naive')}), {learner} {earnings(naive)}, over "
         f"{arms['naive'].rounds_covered}.",
         f"If {users} exaggerate and are believed ({arm('exploited')}), it {earnings(exploited)}; "
@@ -91,25 +89,6 @@ def comparison_findings(comparison: ComparisonSummary, summary: Summary) -> list
         "The arms' intervals allow for which suppliers are drawn, but not for the chance in the "
         "table's held-out rows.",
     ]
-
-
-def _answer(comparison: ComparisonSummary, summary: Summary) -> str:
-    """What lying costs, and which way of meeting it earns most."""
-    arms, (users, learner) = comparison.by_name, players(summary)
-    ways = {
-        "exploited": "by believing them",
-        "strategic": "in equilibrium",
-        "babbling": "by ignoring them",
-    }
-    if name := remedy_played(summary):
-        ways[REMEDY_ARM] = f"with the remedy {name}"
-    best, second, *_ = sorted(ways, key=lambda way: -arms[way].means["profit"])
-    close = f", which is not clearly more than {ways[second]}"
-    honest, most = (brief(arms[way].means["profit"]) for way in ("naive", best))
-    return (
-        f"With honest {users}, {learner} would earn {honest} per application. If they may lie, it "
-        f"earns most {ways[best]}: {most}{'' if arms[best].versus[second].side else close}."
-    )
 
 
 def solved_findings(summary: Summary) -> list[str]:

@@ -7,12 +7,12 @@ from misreport.sim.metrics import number_text, percent
 from misreport.sim.results import Panel
 
 
-def information_words(information: float | None) -> str:
+def information_words(information: float | None, of: str = " of the information in dispute") -> str:
     if information is None:
         return "has nothing to learn, as every type is the prior mean"
     if round(100 * information, 1) < 0:
         return "does worse than if it ignored the reports"
-    return f"recovers {percent(information)} of the information in dispute"
+    return f"recovers {percent(information)}{of}"
 
 
 def samples_panel(summary: Mapping[str, Any]) -> Panel:
@@ -21,7 +21,7 @@ def samples_panel(summary: Mapping[str, Any]) -> Panel:
         (label, *(show(summary[sample][key]) for sample in ("in_sample", "held_out")))
         for key, label, show in (
             ("learner_loss", "Learner's loss", number_text),
-            ("axis_loss", "Loss on the conflict axis", number_text),
+            ("axis_loss", "Loss on the axis of conflict", number_text),
             ("user_loss", "User's loss", number_text),
             ("information", "Information", percent),
         )

@@ -16,7 +16,7 @@ class CommitteeGame(ReportingGame):
     metrics = METRICS
     headlines = ("accuracy", "ratio")
     focus = Focus(
-        arms=("accuracy", "ratio", "bound", "liars", "outcome_changed"),
+        arms=("accuracy", "risk", "ratio", "bound", "liars", "outcome_changed"),
         rounds=("accuracy", "ratio", "liars", "risk", "regret"),
         sweep=("accuracy", "ratio", "liars"),
         replay=("liars", "ratio"),

@@ -67,6 +67,7 @@ def audit(scenario: CommitteeScenario, coalition: int, progress: Progress | None
             "agents": len(model.labelers),
             "draws": draws,
             "coalition": coalition,
+            **model.background(),
         }
     for name in rules:
         audited[name]["manipulable_share"] = verdicts[name].count("manipulable") / draws

@@ -5,7 +5,14 @@ from typing import Any
 
 from misreport.errors import counted, listing
 from misreport.games.committee.metrics import METRICS
-from misreport.games.committee.wording import LYING, ratio_words
+from misreport.games.committee.wording import (
+    HOW_THEY_LIE,
+    LYING,
+    Loss,
+    introduced,
+    loss_of,
+    ratio_words,
+)
 from misreport.sim.conclusions import leaders
 from misreport.sim.metrics import number_text, percent
 from misreport.sim.results import Panel
@@ -17,19 +24,25 @@ LISTED_LIES = 5
 def findings(summary: Summary) -> list[str]:
     rules, draws = summary["mechanisms"], summary["draws"]
     where = "the first draw" if draws > 1 else "this profile"
-    found = _most_accurate(summary) if "accuracies" in rules["erm"] else []
-    found += [
-        f"On {where} {name} is manipulable: {counted(rule['lies_found'], 'agent')} of "
-        f"{summary['agents']:,} can gain. {_story(rule['witness'])}"
+    loss, everyone = loss_of(summary), f"{summary['agents']:,} {summary['players']['labelers']}"
+    found = [
+        f"On {where}, lying pays under {introduced(name)} for {rule['lies_found']:,} of the "
+        f"{everyone}. {_story(rule['witness'], loss)}"
         for name, rule in rules.items()
         if rule["witness"]
     ]
+    for name, rule in rules.items():
+        groups = [c["witness"] for c in rule["coalitions"].values() if c["witness"]]
+        if groups and not rule["witness"]:
+            story = _story(groups[0], loss)
+            found.append(f"Under {introduced(name)} a coalition can gain together. {story}")
     for verdict, words in (
         ("strategyproof", "nobody gains by lying alone under"),
         ("undecided", "a partial search found no lie, which leaves undecided"),
     ):
         if names := [name for name, rule in rules.items() if rule["verdict"] == verdict]:
-            found.append(f"On {where} {words} {listing(names)}.")
+            found.append(f"On {where} {words} {listing(map(introduced, names))}.")
+    found[1:1] = _most_accurate(summary) if "accuracies" in rules["erm"] else []
     if summary["itemwise"] and rules["erm"]["verdict"] == "strategyproof":
         found.append(
             "These concepts decide each item on its own, so no lone lie pays even under erm. To "
@@ -38,10 +51,7 @@ def findings(summary: Summary) -> list[str]:
     for name, rule in rules.items():
         if draws > 1 and rule["manipulable_share"]:
             share = percent(rule["manipulable_share"])
-            found.append(f"{name} is manipulable in {share} of {draws:,} draws.")
-        groups = [c["witness"] for c in rule["coalitions"].values() if c["witness"]]
-        if groups and not rule["witness"]:
-            found.append(f"Under {name} a coalition can gain together. {_story(groups[0])}")
+            found.append(f"Under {name} a lie pays in {share} of {draws:,} draws.")
     unfinished = [
         name
         for name, rule in rules.items()
@@ -56,16 +66,15 @@ def findings(summary: Summary) -> list[str]:
     return [*found, *_conclusion(summary)]
 
 
-def _story(witness: Summary) -> str:
+def _story(witness: Summary, loss: Loss) -> str:
     lies = " and ".join(
         f"{n} {lie}" for n, lie in zip(witness["names"], witness["lies"], strict=True)
     )
-    gains = ", ".join(map(number_text, witness["gains"]))
-    cost = witness["cost_to_others"]
-    others = f"{'lose' if cost >= 0 else 'gain'} {number_text(abs(cost))}"
+    gains, cost = ", ".join(map(loss.change, witness["gains"])), witness["cost_to_others"]
     return (
-        f"If {lies}, the choice moves from “{witness['before']}” to “{witness['after']}”: a gain "
-        f"of {gains}, while the others {others} on average."
+        f"If {lies}, the choice moves from “{witness['before']}” to “{witness['after']}”. That "
+        f"cuts {'their' if witness['names'][1:] else 'its'} {loss.ones_own} by {gains}, and "
+        f"{'raises' if cost >= 0 else 'cuts'} the others' by {loss.change(abs(cost))} on average."
     )
 
 
@@ -104,9 +113,10 @@ def _conclusion(summary: Summary) -> list[str]:
         best = leaders(
             METRICS["ratio"], {name: rule["ratios"][kind] for name, rule in rules.items()}
         )
-        return f"under {kind}, {listing(best)} ({ratio_words(rules[best[0]]['ratios'][kind])})"
+        ratio = ratio_words(rules[best[0]]["ratios"][kind])
+        return f"{listing(best)} ({ratio}) if they {HOW_THEY_LIE[kind]}"
 
-    lowest = f"The lowest risk: {'; '.join(map(leader, LYING))}."
+    lowest = f"The lowest risk comes from {', and from '.join(map(leader, LYING))}."
     if price is None:
         return [lowest, f"No mechanism was shown to leave {_scope(summary)}, so there is no price."]
     name, ratios = price["mechanism"], rules[price["mechanism"]]["ratios"]
@@ -168,5 +178,5 @@ def panels(summary: Summary) -> list[Panel]:
         for name, rule in rules.items()
     ]
     note = f"Risk over the optimum, on {counted(summary['draws'], 'draw')}."
-    columns = ("Mechanism", *rules["erm"]["ratios"], "Bound if truthful")
+    columns = ("Mechanism", *rules["erm"]["ratios"], METRICS["bound"].label)
     return [*made, Panel("Ratio under each kind of play", columns, ratios, note)]

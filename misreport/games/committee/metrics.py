@@ -20,7 +20,7 @@ def bound_applies(means: Any) -> Any:
 
 
 METRICS = {
-    "risk": Metric("Risk", "mean loss", "The true loss, weighted, expected over the lottery.", -1),
+    "risk": Metric("Risk", "mean loss", "How much the choice goes against the true views.", -1),
     "optimal_risk": Metric("Optimal risk", "mean loss", "The risk of the best concept."),
     "excess_risk": Metric("Excess risk", "mean loss", "Risk less the optimal risk.", -1),
     "ratio": Metric(
@@ -39,7 +39,10 @@ METRICS = {
         applies=bound_applies,
     ),
     "reference_risk": Metric(
-        "Reference risk", "mean loss", "Mechanism 9, which is handed true labels.", -1
+        "Reference risk",
+        "mean loss",
+        "The risk of a mechanism that is handed true labels (Mechanism 9).",
+        -1,
     ),
     "accuracy": Metric("Accuracy", "% right", "Against true labels that no player used.", 1),
     "liars": Metric(
@@ -56,6 +59,6 @@ METRICS = {
         "Outcome changed", "% of rounds", "Rounds that end otherwise than with no lies.", -1
     ),
     "regret": Metric(
-        "Regret", "loss", "What a labeler would gain by its best report.", -1, is_regret=True
+        "Regret", "loss", "What an agent would gain by its best report.", -1, is_regret=True
     ),
 }

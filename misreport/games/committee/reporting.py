@@ -12,6 +12,9 @@ from misreport.games.committee.profile import Profile
 from misreport.games.committee.schema import CommitteeScenario
 from misreport.games.committee.scoring import checked_lottery, unlabelled_warnings
 from misreport.games.committee.sketch import committee_sketch
+from misreport.mechanisms.classification.concepts import ConceptClass, Decision
+from misreport.mechanisms.classification.concepts.facility import Facility
+from misreport.mechanisms.classification.concepts.rankings import Rankings
 from misreport.mechanisms.classification.dynamics import Turns
 from misreport.mechanisms.classification.poll import Lottery, Poll, approximation_ratio
 from misreport.scenarios.groups import Groups
@@ -104,6 +107,9 @@ class CommitteeReporting(Reporting):
     def details(self) -> dict[str, Any]:
         return {"mechanism": str(self.committee.mechanism), "chosen": _chosen(self)}
 
+    def background(self) -> dict[str, Any]:
+        return {"loss_unit": _loss_unit(self.truth.concepts)}
+
     def files(self) -> dict[str, bytes]:
         return {name: _labeling(self, _chosen(self)) for name in self.setting.definition.run_files}
 
@@ -113,6 +119,15 @@ class CommitteeReporting(Reporting):
             shown = self.profile, self.truth, self.reported, committee.concept
             sketch["committee"] = committee_sketch(*shown, committee.dictator, self.honest)
         return sketch
+
+
+def _loss_unit(concepts: ConceptClass) -> str:
+    """What a risk counts, as a key of `wording.LOSSES`."""
+    if type(concepts).costs is not ConceptClass.costs:
+        return "distance" if isinstance(concepts, Facility) else "loss"
+    if isinstance(concepts, Decision):
+        return "voters"
+    return "pairs" if isinstance(concepts, Rankings) else "labels"
 
 
 def _by_fingerprints(polls: Sequence[bytes], start: int, moving: bool) -> Convergence:

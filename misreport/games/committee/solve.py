@@ -38,6 +38,7 @@ def _values(model: CommitteeModel) -> Summary:
     solved = {
         "agents": len(truth.weights),
         "items": model.width,
+        **model.background(),
         "generated": model.electorate.population.random,
         "optimal_risk": truth.risk(truth.best),
         "optimal_concept": truth.concepts.describe(truth.best),

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from misreport.errors import counted, listing
+from misreport.errors import listing
 from misreport.games.committee.metrics import METRICS
-from misreport.games.committee.wording import quality_words
+from misreport.games.committee.wording import introduced, loss_of, quality_words, ratio_words
 from misreport.sim.conclusions import leaders
 from misreport.sim.metrics import MISSING, known, number_text, percent
 from misreport.sim.results import Panel
@@ -22,9 +22,11 @@ def best_of(summary: Summary, proved: bool) -> list[str]:
 
 def best_proved_words(summary: Summary) -> str:
     name, *tied = best_of(summary, proved=True)
-    rule, level = summary["mechanisms"][name], f" (level with {listing(tied)})" if tied else ""
-    quality = quality_words(rule["ratio"], rule.get("accuracy"))
-    return f"Of the strategyproof mechanisms, {name} does best{level}: {quality}"
+    level = f", level with {listing(tied)}" if tied else ""
+    quality = quality_words(summary["mechanisms"][name], summary, beside_best=False)
+    return (
+        f"Of the mechanisms under which no lie pays, {introduced(name)} does best{level}: {quality}"
+    )
 
 
 def findings(summary: Summary) -> list[str]:
@@ -33,19 +35,20 @@ def findings(summary: Summary) -> list[str]:
         best = best_of(summary, proved=False)
         found.append(
             f"If everyone is truthful, the best accuracy is {percent(rules[best[0]]['accuracy'])}, "
-            f"under {listing(best)}."
+            f"under {listing(map(introduced, best))}."
         )
+    least = loss_of(summary).suffered(summary["optimal_risk"])
     where = "On this draw of" if summary["generated"] else "For these"
     found.append(
-        f"{where} {counted(summary['agents'], 'agent')}, the choice of least risk is "
-        f"“{summary['optimal_concept']}”, with risk {number_text(summary['optimal_risk'])}. "
-        "erm finds it if everyone is truthful."
+        f"{where} {summary['agents']:,} {summary['players']['labelers']}, the best choice is "
+        f"“{summary['optimal_concept']}”, which {least}. "
+        f"If everyone is truthful, {introduced('erm')} finds it. {best_proved_words(summary)}."
     )
-    bound = rules[best_of(summary, proved=True)[0]]["bound"]
-    worst = (
-        f" Its risk is never over {number_text(bound)} times the optimum." if known(bound) else ""
+    proved = rules[name := best_of(summary, proved=True)[0]]
+    worst = f", and never over {number_text(proved['bound'])} times the optimum"
+    found.append(
+        f"Under {name} the risk is {ratio_words(proved['ratio'])}{worst * known(proved['bound'])}."
     )
-    found.append(f"{best_proved_words(summary)}.{worst}")
     if sizes := summary.get("sampling"):
         found.append(
             "All this is for a mechanism that sees the whole population. This scenario shows it "
@@ -75,10 +78,7 @@ def panels(summary: Summary) -> list[Panel]:
     ]
     columns = (
         "Mechanism",
-        *["Accuracy"] * scored,
-        "Risk",
-        "Ratio",
-        "Bound",
+        *(METRICS[name].heading for name in (*["accuracy"] * scored, "risk", "ratio", "bound")),
         "Chance",
         "Likeliest choice",
     )

@@ -1,15 +1,91 @@
 """Phrases that the commands of a vote or a labeling share."""
 
-from misreport.sim.metrics import number_text, percent
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from misreport.mechanisms.classification.mechanism import Mechanism
+from misreport.sim.findings import Summary, glossed, plain_name
+from misreport.sim.metrics import Metric, brief, number_text, percent
 
 HOW_THEY_LIE = {"best-response": "lie only when it pays", "exaggerate": "all exaggerate"}
 LYING = tuple(HOW_THEY_LIE)
 
 
-def quality_words(ratio: float | None, accuracy: float | None = None) -> str:
-    """How good a committee's choice is. Where a truth is known, accuracy leads."""
-    risk = f"the risk is {ratio_words(ratio)}"
-    return risk if accuracy is None else f"the choice is {percent(accuracy)} accurate and {risk}"
+@dataclass(frozen=True)
+class Loss:
+    """What a risk counts: a share of the things named `of`, or else an amount of them."""
+
+    of: str
+    is_share: bool = True
+
+    @property
+    def metric(self) -> Metric:
+        """The risk, as a figure shows it."""
+        if self.is_share:
+            return Metric("Overruled", f"% of {self.of}", better=-1)
+        return Metric(f"Mean {self.of}", self.of, better=-1)
+
+    def suffered(self, risk: float) -> str:
+        """What a choice with this risk does, to follow its name."""
+        if self.is_share:
+            return f"goes against {self.amount(risk)} of the {self.of}"
+        return f"leaves a mean {self.of} of {self.amount(risk)}"
+
+    def amount(self, risk: float) -> str:
+        return percent(risk) if self.is_share else brief(risk)
+
+    def change(self, amount: float) -> str:
+        return f"{brief(100 * amount)} points" if self.is_share else brief(amount)
+
+    @property
+    def ones_own(self) -> str:
+        return f"share of {self.of} overruled" if self.is_share else self.of
+
+
+# By a summary's `loss_unit`.
+LOSSES = {
+    "voters": Loss("voters"),
+    "labels": Loss("true labels"),
+    "pairs": Loss("pairwise preferences"),
+    "distance": Loss("distance", is_share=False),
+    "loss": Loss("loss", is_share=False),
+}
+
+
+def loss_of(summary: Summary) -> Loss:
+    return LOSSES[summary.get("loss_unit", "loss")]
+
+
+def introduced(mechanism: str) -> str:
+    return glossed(mechanism, plain_name(Mechanism, mechanism))
+
+
+def quality_words(means: Mapping[str, Any], summary: Summary, beside_best: bool = True) -> str:
+    """How good a committee's choice is, as a clause. Where a truth is known, accuracy leads."""
+    right = (
+        "" if means.get("accuracy") is None else f"is {percent(means['accuracy'])} accurate and "
+    )
+    if "loss_unit" not in summary:
+        return f"the choice {right}{against_best(means['ratio'])}"
+    loss = loss_of(summary)
+    words = f"the choice {right}{loss.suffered(means['risk'])}"
+    if means["ratio"] is not None and means["ratio"] < 1 + 1e-9:
+        return f"{words}, the least possible"
+    if not beside_best:
+        return words
+    return f"{words}, where the least possible is {loss.amount(means['optimal_risk'])}"
+
+
+def against_best(ratio: float | None) -> str:
+    """What a choice with this ratio does, to follow its name."""
+    if ratio is None:
+        return "goes against some true views, where the best choice goes against none"
+    if ratio < 1 + 1e-9:
+        return "is the best possible"
+    return (
+        f"goes against everyone's true views {number_text(ratio)} times as much as the best choice"
+    )
 
 
 def ratio_words(ratio: float | None) -> str:

@@ -10,6 +10,7 @@ from misreport.game import Command
 from misreport.games.crowd.profiles import profile_of
 from misreport.games.crowd.reporting import described
 from misreport.games.crowd.schema import CrowdScenario
+from misreport.games.crowd.wording import introduced
 from misreport.mechanisms.crowds.aggregator import Aggregator
 from misreport.mechanisms.crowds.labels import CrowdLabels
 from misreport.mechanisms.crowds.lies import Attempt, best_lie
@@ -77,7 +78,7 @@ def findings(summary: Mapping[str, Any]) -> list[str]:
     each, found = audited[own], []
     if lie := each["witness"]:
         found.append(
-            f"Under {own}, lying pays for {each['gaining']:,} of the "
+            f"Under {introduced(own)}, lying pays for {each['gaining']:,} of the "
             f"{counted(each['tried'], 'labeler')} tried. By changing {len(lie['reports']):,} of "
             f"its {counted(lie['labels'], 'label')}, “{lie['labeler']}” gets "
             f"{_count(lie['adopted_after'])} of its real labels adopted, in place of "

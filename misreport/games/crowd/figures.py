@@ -3,14 +3,17 @@
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from misreport.errors import counted, listing
-from misreport.games.crowd.solve_findings import NO_INTENT, SUSPECT, accuracies
+from misreport.games.crowd.metrics import METRICS
+from misreport.games.crowd.solve_findings import NO_INTENT, SUSPECT, accuracies, disagreements
 from misreport.games.crowd.stress_findings import WORDS, share_text
 from misreport.mechanisms.crowds.aggregator import Aggregator
 from misreport.sim.experiments.compare import STRESS_TEST
-from misreport.sim.metrics import percent
+from misreport.sim.metrics import Metric, percent
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.display import HISTORY, Display, Drawing, arranged
@@ -39,9 +42,9 @@ def _attacked(result: Result, draws: str) -> Figure:
                 "ms": 4,
                 "mfc": "none",
             }
-            [legend[name]] = panel.plot(
-                shares, scores, color=shades[name], lw=2.4 if name == best else 1.1, **look
-            )
+            # The thick line lies underneath, where it hides no other.
+            look |= {"lw": 3.2, "zorder": 1} if name == best else {"lw": 1.1}
+            [legend[name]] = panel.plot(shares, scores, color=shades[name], **look)
         for axis in (panel.xaxis, panel.yaxis):
             style.percent_ticks(axis)
         style.label(panel, "Attackers among labelers", measure.capitalize(), attack)
@@ -79,19 +82,8 @@ def known_items(result: Result) -> Figure | None:
     return style.finish(chart, finding, "Averages over all the attacks and shares.", legend)
 
 
-def _bars(shares: dict[str, float], measure: str, finding: str, note: str) -> Figure:
-    chart, (panel,) = style.new_figure(height=parts.rows_height(len(shares)))
-    drawn = panel.barh(
-        range(len(shares)), list(shares.values()), 0.62, color=[*style.colours(shares).values()]
-    )
-    panel.bar_label(
-        drawn, [percent(share) for share in shares.values()], padding=3, size=style.SMALL
-    )
-    panel.set_xlim(0, 1.12 * (max(shares.values()) or 1))
-    style.percent_ticks(panel.xaxis)
-    parts.name_rows(panel, list(shares))
-    style.label(panel, measure)
-    return style.finish(chart, finding, note)
+def _bars(shares: dict[str, float], metric: Metric, finding: str, note: str) -> Figure:
+    return parts.named_bars(shares, metric, [*style.colours(shares).values()], finding, note)
 
 
 def mechanisms(result: Result) -> Figure | None:
@@ -101,18 +93,19 @@ def mechanisms(result: Result) -> Figure | None:
             f"Accuracy runs from {percent(min(means.values()))} to {percent(max(means.values()))}"
         )
         return _bars(
-            means, "Accuracy", finding, f"On {counted(summary['crowd']['scored_items'], 'item')}."
+            means,
+            METRICS["accuracy"],
+            finding,
+            f"On {counted(summary['crowd']['scored_items'], 'item')}.",
         )
-    gaps = {
-        name: gap
-        for name, gap in summary["mechanisms"][own]["disagreement"].items()
-        if gap is not None
-    }
-    if not gaps:
+    if not (gaps := disagreements(summary)):
         return None
     finding = f"The others differ from {own} on up to {percent(max(gaps.values()))} of the items"
     return _bars(
-        gaps, f"Items that differ from {own}", finding, "There is no truth to score against."
+        gaps,
+        Metric(f"Differing from {own}", "% of items"),
+        finding,
+        "There is no truth to score against.",
     )
 
 
@@ -148,10 +141,12 @@ def gains(result: Result) -> Figure:
     note = f"None was found under {listing(unsure)}, but the search was not complete." * bool(
         unsure
     )
-    finding = f"Lying pays for most under {most}: {percent(shares[most])} of the labelers tried"
+    finding = (
+        f"Lying pays most widely under {most}: for {percent(shares[most])} of the labelers tried"
+    )
     return _bars(
         shares,
-        "Labelers who gain by a lie",
+        Metric("Gaining by a lie", "% of labelers tried"),
         finding if shares[most] else "No paying lie was found",
         note,
     )
@@ -170,12 +165,17 @@ def reports(result: Result) -> Figure | None:
         style.label(panel, REAL, REPORTED, name)
         label_only_first_column(panel)
     real, reported = (percent(late.rows[column].mean()) for column in ("truth", "report"))
-    legend = {policy: style.key(shade, "o") for policy, shade in late.shades.items()}
+    legend: dict[str, Artist] = {
+        policy: style.key(shade, "o") for policy, shade in late.shades.items()
+    }
     is_scored = "accuracy" in result.frame("rounds", round=[1])
     note = late.note + " With no truth, the honest result counts as right." * (not is_scored)
-    return style.finish(
-        chart, f"The average labeler has {real} right, and reports {reported} right", note, legend
-    )
+    finding = f"The average labeler has {real} right, and reports {reported} right"
+    if (final := result.summary.get("accuracy")) is not None:
+        name = "the final labels"
+        legend[name] = panels[0].axhline(final, color=style.CHOICE, linewidth=1.5)
+        finding += f"; {percent(final)} of the final labels are right"
+    return style.finish(chart, finding, note, legend)
 
 
 class LabelerHistory(History):
@@ -183,6 +183,10 @@ class LabelerHistory(History):
 
     def strays(self, rows: Any) -> Any:
         return rows["changed"]
+
+    def draw(self, panel: Axes, own: Any) -> dict[str, Artist]:
+        style.percent_ticks(panel.yaxis)
+        return super().draw(panel, own)
 
     def habit(self, own: Any) -> str:
         return f"changes {percent(own['changed'].mean())} of its labels on average"
@@ -242,4 +246,4 @@ class CrowdDisplay(Display):
         return shown | {name: _over_time(shown[name]) for name in OVER_TIME if name in shown}
 
     def scene(self, rows: Any) -> Scene:
-        return against_truth(rows, REAL, REPORTED)
+        return against_truth(rows, REAL, REPORTED, is_share=True)

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from misreport.errors import counted, listing
-from misreport.sim.findings import Details, Findings
+from misreport.mechanisms.crowds.aggregator import Aggregator
+from misreport.sim.findings import Findings, plain_name
 from misreport.sim.metrics import brief, known, percent
 from misreport.sim.results import Panel
 from misreport.sim.summaries import ComparisonSummary, RunSummary
@@ -16,6 +17,9 @@ class CrowdFindings(Findings):
         if known(means.get("accuracy")):
             return f"{percent(means['accuracy'])} of the final labels are right"
         return f"{percent(means['unchanged'])} of the final labels are as the real labels give them"
+
+    def meaning(self, name: str) -> str:
+        return plain_name(Aggregator, name)
 
     def any_arms(self, comparison: ComparisonSummary) -> list[str]:
         """Where labelers are paid, it also says under which arms they work."""
@@ -31,15 +35,16 @@ class CrowdFindings(Findings):
 
     def run(self, run: RunSummary) -> list[str]:
         means, crowd = run.metrics, run.details["crowd"]
-        rule = "" if run.events_in_means else f" under {run.details['mechanism']}"
+        rule = "" if run.events_in_means else f" under {self.introduced(run.details['mechanism'])}"
         on = f", on {counted(crowd['scored_items'], 'item')} that the mechanism was not given"
+        when = f", over {run.rounds_covered}" * (run.rounds > 1)
         findings = [
             f"With {self.mix(run)}, {self.state(means)}{rule}"
-            f"{on * known(means.get('accuracy'))}, over {run.rounds_covered}."
+            f"{on * known(means.get('accuracy'))}{when}."
         ]
         if means["changed"]:
-            findings.append(
-                f"The labelers changed {percent(means['changed'])} of their labels, and that "
+            findings[0] += (
+                f" The labelers changed {percent(means['changed'])} of their labels, and that "
                 f"changed {percent(1 - means['unchanged'])} of the final ones."
             )
         if "pay" in means:
@@ -52,8 +57,8 @@ class CrowdFindings(Findings):
     def sweep_of_usual_arms(self, table: SweepTable) -> list[str]:
         return table.leaders(table.arms, "Of the mechanisms")
 
-    def panels(self, details: Details) -> list[Panel]:
-        if len(shares := details.get("shares", {})) < 2:
+    def panels(self) -> list[Panel]:
+        if len(shares := self.summary.get("shares", {})) < 2:
             return []
         rows = [
             (name, percent(own["labelers"]), percent(own["labels"])) for name, own in shares.items()

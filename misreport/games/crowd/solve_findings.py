@@ -5,15 +5,14 @@ from typing import Any
 
 from misreport.errors import counted, listing
 from misreport.games.crowd.metrics import METRICS
+from misreport.games.crowd.wording import introduced
 from misreport.sim.conclusions import leaders
 from misreport.sim.metrics import percent
 from misreport.sim.results import Panel
 
 Summary = Mapping[str, Any]
-UNSURE, SUSPECT = (
-    0.9,
-    0.9,
-)  # a confidence below the one, and a suspicion from the other, are counted
+UNSURE = 0.9  # an item is counted if its confidence is below this
+SUSPECT = 0.9  # and a labeler, if its suspicion is this or more
 NO_INTENT = (
     "A score cannot show intent: someone careless, confused or new looks like someone dishonest, "
     "and a careful liar may look ordinary."
@@ -23,6 +22,12 @@ NO_INTENT = (
 def accuracies(summary: Summary) -> dict[str, float]:
     each = summary["mechanisms"].items()
     return {name: own["accuracy"] for name, own in each if own["accuracy"] is not None}
+
+
+def disagreements(summary: Summary) -> dict[str, float]:
+    """The share of items on which each other mechanism differs from the scenario's."""
+    each = summary["mechanisms"][summary["mechanism"]]["disagreement"].items()
+    return {name: gap for name, gap in each if gap is not None}
 
 
 def findings(summary: Summary) -> list[str]:
@@ -52,18 +57,13 @@ def _accuracy(summary: Summary) -> str:
     scored = counted(crowd["scored_items"], "item")
     return (
         f"On {scored} with a truth{' that was not given away' * bool(crowd['known_items'])}, the "
-        f"best accuracy is {percent(means[best[0]])}, under {listing(best, 4)}"
+        f"best accuracy is {percent(means[best[0]])}, under {listing(map(introduced, best), 4)}"
         f"{f', against {listing(others)}' * bool(others)}."
     )
 
 
 def _disagreement(summary: Summary) -> str:
-    own = summary["mechanism"]
-    gaps = {
-        name: gap
-        for name, gap in summary["mechanisms"][own]["disagreement"].items()
-        if gap is not None
-    }
+    own, gaps = summary["mechanism"], disagreements(summary)
     left = " left" * bool(summary["crowd"]["known_items"])
     opening = f"There is no truth{left} to score against, so no accuracy is known."
     if not gaps:
@@ -75,7 +75,7 @@ def _disagreement(summary: Summary) -> str:
         else ""
     )
     most = f"most from {furthest}, on {percent(gaps[furthest])}"
-    return f"{opening} The labels of {own} differ {usual}{most}."
+    return f"{opening} The labels of {introduced(own)} differ {usual}{most}."
 
 
 def _suspects(summary: Summary) -> str:

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from misreport.errors import counted, listing
+from misreport.errors import counted
+from misreport.games.crowd.wording import introduced
 from misreport.sim.metrics import percent
 from misreport.sim.results import Panel
 
@@ -18,12 +19,11 @@ def share_text(share: float) -> str:
 def findings(summary: Summary) -> list[str]:
     best, measure = summary["recommended"], WORDS[summary["measure"]]
     known, own = summary["known_items"], summary["mechanisms"][best]
-    advice = f"Use {best}, which needs no known items. Its"
+    advice = f"Use {introduced(best)}, which needs no known items. Its"
     if known:
         own = known["buy"]
-        advice = (
-            f"Use {best}, and buy the answers to {counted(own['items'], 'item')}. With those, its"
-        )
+        items = counted(own["items"], "item")
+        advice = f"Use {introduced(best)}, and buy the answers to {items}. With those, its"
     found = [
         f"{advice} mean {measure} over all the attacks and shares tried is "
         f"{percent(own['under_attack'])}, against {percent(own['honest'])} with no attack.",
@@ -55,7 +55,8 @@ def _rival(summary: Summary) -> list[str]:
         return []
     rival, given = max(scores, key=scores.__getitem__), summary["crowd"]["known_items"]
     return [
-        f"All were compared with {counted(given, 'known item')}. There {best} averages "
+        f"All were compared with {counted(given, 'known item')}, and scored on all the other "
+        f"items. There {best} averages "
         f"{percent(own)} under attack, and the best of the others, {rival}, "
         f"{percent(scores[rival])}."
     ]
@@ -67,8 +68,11 @@ def _limits(summary: Summary, judged: Summary) -> str:
     for attack, outcome in judged["attacks"].items():
         attacks.setdefault(outcome["worst_breaks_at"], []).append(attack)
     safe, top = attacks.pop(None, []), share_text(summary["shares"][-1]["labelers"])
-    breaks = [f"at {share_text(s)} to {listing(attacks[s])}" for s in sorted(filter(None, attacks))]
-    parts = [f"withstands {listing(safe)} by up to {top} of the labelers"] * bool(safe)
+    breaks = [
+        f"when {share_text(share)} play {' or '.join(attacks[share])}"
+        for share in sorted(filter(None, attacks))
+    ]
+    parts = [f"holds when up to {top} of the labelers play {' or '.join(safe)}"] * bool(safe)
     parts += [f"first breaks {'; '.join(breaks)}"] * bool(breaks)
     return ", and ".join(parts)
 
@@ -76,7 +80,8 @@ def _limits(summary: Summary, judged: Summary) -> str:
 def _known_items(known: Summary) -> str:
     buy, tried = known["buy"], known["tried"]
     enough = (
-        f"With {counted(buy['items'], 'known item')} it averages {percent(buy['mean'])} under "
+        "On the items that are never given away, and with "
+        f"{counted(buy['items'], 'known item')}, it averages {percent(buy['mean'])} under "
         f"attack, and {percent(buy['worst'])} in its worst draws."
     )
     if buy != tried[-1]:

@@ -15,7 +15,6 @@ from misreport.mechanisms.signaling.rules import CheckingRule, PairedRule
 from misreport.scenarios.schema import Scenario
 from misreport.sim.building import opened
 from misreport.sim.recorder import RoundLog
-from misreport.sim.remedies import players_of
 from misreport.sim.results import Answer
 from misreport.sim.simulation import Progress, play
 
@@ -44,7 +43,6 @@ def audit(scenario: Scenario, coalition: int, progress: Progress | None) -> Answ
             "groups": {name: _deviation(model, *each) for name, each in played.items()},
             "learner": _learners_gain(model, everyone),
             "exact": not any(is_sampled for _, is_sampled in played.values()),
-            "players": players_of(scenario),
         }
         return Answer(values, model.remarks(), model.sketch())
 

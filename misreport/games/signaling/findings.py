@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from misreport.sim.arms import AS_WRITTEN
-from misreport.sim.findings import Details, Findings, who_gains
+from misreport.sim.findings import who_gains
+from misreport.sim.learner_findings import STANDINGS, LearnerFindings
 from misreport.sim.metrics import brief, known, percent
 from misreport.sim.remedies import REMEDY_ARM, remedy_named, remedy_played
 from misreport.sim.summaries import ComparisonSummary, RunSummary
@@ -18,25 +19,31 @@ def utilities(means: Mapping[str, Any], players: Mapping[str, str]) -> str:
     )
 
 
-class SignalingFindings(Findings):
+class SignalingFindings(LearnerFindings):
+    def outcome(self, means: Mapping[str, Any]) -> str:
+        return f"gets a utility of {brief(means['learner_utility'])}"
+
+    def outcome_again(self, means: Mapping[str, Any]) -> str:
+        return f"gets {brief(means['learner_utility'])}"
+
     def state(self, means: Mapping[str, Any]) -> str:
-        return utilities(means, {"learner": "the learner", "users": "users"})
+        return utilities(means, self.players)
 
     def run(self, run: RunSummary) -> list[str]:
-        means, players = run.metrics, run.details["players"]
+        means, learner = run.metrics, self.learner
         (policy,) = run.details["learners"].values()
-        facing = "" if run.events_in_means else f" and a learner that plays {policy}"
+        facing = "" if run.events_in_means else f" and {learner} ({policy})"
         findings = [
-            f"With {self.mix(run)}{facing}, {utilities(means, players)}, over {run.rounds_covered}."
+            f"With {self.mix(run)}{facing}, {self.state(means)}, over {run.rounds_covered}."
         ]
         honest = f"{percent(means['honesty'])} of messages are the type's honest one"
         if not known(share := means["information"]):
-            findings.append(f"{honest}, and the truth would not change the learner's choice.")
+            findings.append(f"{honest}, and the truth would not change what {learner} chooses.")
         elif round(100 * share, 1) < 0:
-            findings.append(f"{honest}, and the learner does worse than if it ignored them.")
+            findings.append(f"{honest}, and {learner} does worse than if it ignored them.")
         else:
             findings.append(
-                f"{honest}, and the learner gets {percent(share)} of the truth's worth."
+                f"{honest}, and {learner} gets {percent(share)} of what the truth would add."
             )
         if known(means.get("learned_information")):
             findings[-1] = (
@@ -55,26 +62,26 @@ class SignalingFindings(Findings):
         words = {1: "most end near the best or second-best equilibrium", -1: "most end elsewhere"}
         return [*super().sweep(table), f"Of the pairs, {table.verdicts(sides, words)}."]
 
-    def usual_arms(self, comparison: ComparisonSummary, details: Details) -> list[str]:
-        arms, players, label = comparison.by_name, details["players"], comparison.label
-        users, learner = players["users"], players["learner"]
+    def usual_arms(self, comparison: ComparisonSummary) -> list[str]:
+        arms, details, label = comparison.by_name, self.summary, comparison.label
+        users, learner = self.reporters, self.learner
         is_learned = details["changes"]["strategic"]["users.policy"] != "equilibrium"
         strategic = f"In equilibrium ({label('strategic')})"
         if is_learned:
             strategic = "With no pure equilibrium to play, if both sides learn (strategic)"
 
         def standing(name: str) -> str:
-            return utilities(arms[name].means, players)
+            return self.state(arms[name].means)
 
         def against_strategic(name: str) -> str:
-            side = arms[name].versus["strategic"].side
-            verdict = {1: "better than", 0: "not shown to differ from", -1: "worse than"}[side]
+            verdict = STANDINGS[arms[name].versus["strategic"].side]
             return f"For {learner} that is {verdict} strategic play."
 
         regret = arms["naive"].means.get("user_regret")
         unstable = f" That is not stable: on average a user gains {brief(regret or 0)} by lying."
         findings = [
             *([f"As written, {standing(AS_WRITTEN)}."] if AS_WRITTEN in arms else []),
+            self.answer(comparison, "if both sides learn" if is_learned else "in equilibrium"),
             f"If {users} are honest and believed ({label('naive')}), {standing('naive')}, over "
             f"{arms['naive'].rounds_covered}.{unstable * bool(regret)}",
             f"If they make the most of being believed ({label('exploited')}), "

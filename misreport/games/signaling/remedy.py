@@ -22,7 +22,6 @@ from misreport.sim.simulation import Progress
 from misreport.sim.summaries import Remarks
 
 Values = dict[str, Any]
-MOST_ROWS = 20
 
 
 def remedy(scenario: SignalingScenario, progress: Progress | None) -> Answer:
@@ -33,7 +32,7 @@ def remedy(scenario: SignalingScenario, progress: Progress | None) -> Answer:
     informed = dict(
         zip(("learner_utility", "user_utility"), game.utilities(game.informed_actions), strict=True)
     )
-    values = ranking(scenario, solved, entries, informed, ladder_of(game, solved))
+    values = ranking(solved, entries, informed, ladder_of(game, solved))
     notes = [*notes, "A user who is indifferent is taken to do as the rule expects."]
     if game.costs.any() or len(game.messages) < len(game.types):
         notes.append(
@@ -109,8 +108,7 @@ def _rule_panel(name: str, rule: Values) -> Panel:
         for own, chances in rule["lotteries"].items()
     ]
     columns = ("Type", *["Checked"] * bool(checks), "Otherwise gets" if checks else "Gets")
-    note = f"The first {MOST_ROWS} of {len(rows):,}; --json has all." * (len(rows) > MOST_ROWS)
-    return Panel(f"The rule of {name}", columns, rows[:MOST_ROWS], note, (0, len(columns) - 1))
+    return Panel(f"The rule of {name}", columns, rows, words=(0, len(columns) - 1)).shortened()
 
 
 def _panels(summary: Values) -> list[Panel]:

@@ -15,7 +15,6 @@ from misreport.mechanisms.signaling.game import SignalingGame
 from misreport.mechanisms.signaling.rules import SignalingRule
 from misreport.mechanisms.signaling.softmax import SoftmaxTables, learner_utilities
 from misreport.scenarios.groups import Groups
-from misreport.sim.remedies import players_of
 from misreport.sim.reporting import Reporting, Rounds
 from misreport.sim.summaries import Remarks
 
@@ -101,9 +100,6 @@ class SignalingReporting(Reporting):
 
     def details(self) -> dict[str, Any]:
         return {"learners": {self.learner.group: str(self.learner.policy)}}
-
-    def background(self) -> dict[str, Any]:
-        return {"players": players_of(self.setting)}
 
     def sketch(self) -> dict[str, Any]:
         return super().sketch() | game_sketch(self.game)

@@ -11,7 +11,6 @@ from misreport.games.signaling.schema import SignalingScenario
 from misreport.games.signaling.solve_findings import findings, panels
 from misreport.mechanisms.signaling.efg import signaling_efg
 from misreport.mechanisms.signaling.equilibria import Equilibrium
-from misreport.sim.remedies import players_of
 from misreport.sim.results import Answer
 from misreport.sim.summaries import Remarks
 
@@ -41,7 +40,6 @@ def solve(scenario: SignalingScenario) -> Answer:
         "free_messages": game.is_free,
         "blind_utility": game.utilities(game.blind_action)[0],
         "informed_utility": game.utilities(game.informed_actions)[0],
-        "players": players_of(scenario),
     }
     return Answer(values, Remarks(notes), game_sketch(game))
 

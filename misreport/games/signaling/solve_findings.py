@@ -10,7 +10,6 @@ from misreport.sim.metrics import number_text, percent
 from misreport.sim.results import Panel
 
 Summary = Mapping[str, Any]
-MOST_ROWS = 20
 LEARN = "`compare` shows what learning players do, and `remedy` what a learner who commits can get."
 
 
@@ -76,7 +75,15 @@ def panels(summary: Summary) -> list[Panel]:
         )
         for number, each in enumerate(equilibria, 1)
     ]
-    columns = ("Rank", "Kind", "Play", "Learner", "User", "Regret", *["Intuitive"] * costly)
+    columns: tuple[str, ...] = (
+        "Rank",
+        "Kind",
+        "Play",
+        "Learner's utility",
+        "User's utility",
+        "Regret",
+    )
+    columns += ("Intuitive",) * costly
     beliefs = [
         (
             message,
@@ -86,16 +93,11 @@ def panels(summary: Summary) -> list[Panel]:
         )
         for message, belief in equilibria[0]["beliefs"].items()
     ]
-    return [
-        _capped("Pure equilibria, best for the learner first", columns, rows, (0, 1, 2, 6)),
-        _capped("Beliefs in the first", ("Message", "Sent", "Belief", "Action"), beliefs, range(4)),
-    ]
+    listed = Panel("Pure equilibria, best for the learner first", columns, rows, words=(0, 1, 2, 6))
+    headings = ("Message", "Sent", "Belief", "Action")
+    first = Panel("Beliefs in the first", headings, beliefs, words=range(4))
+    return [listed.shortened(), first.shortened()]
 
 
 def _belief(belief: Mapping[str, float]) -> str:
     return listing((f"{name} {percent(chance)}" for name, chance in belief.items()), 4)
-
-
-def _capped(title: str, columns: tuple[str, ...], rows: list[Any], words: Any) -> Panel:
-    note = f"The first {MOST_ROWS} of {len(rows):,}; --json has all." * (len(rows) > MOST_ROWS)
-    return Panel(title, columns, rows[:MOST_ROWS], note, words)

@@ -48,9 +48,8 @@ class Comparison(Result):
         )
 
     def _findings(self) -> list[str]:
-        compared, words = self.typed, self.definition.findings(self.definition)
-        usual = compared.usual_arms
-        findings = words.usual_arms(compared, self.summary) if usual else words.any_arms(compared)
+        compared, words = self.typed, self.wording
+        findings = (words.usual_arms if compared.usual_arms else words.any_arms)(compared)
         if mixed := [arm.name for arm in compared.arms if arm.events_in_means]:
             findings.append(f"The means of {listing(mixed, 4)} mix play before and after an event.")
         if compared.replications == 1:
@@ -58,9 +57,8 @@ class Comparison(Result):
         return findings
 
     def panels(self) -> list[Panel]:
-        game = self.definition
-        own = game.findings(game).panels(self.summary)
-        return compare_panels(game, self.typed, self.rounds_covered) + own
+        shared = compare_panels(self.definition, self.typed, self.rounds_covered)
+        return shared + self.wording.panels()
 
 
 @dataclass(frozen=True, eq=False, repr=False)

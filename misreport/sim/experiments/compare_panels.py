@@ -13,6 +13,7 @@ from misreport.sim.summaries import ArmSummary, ComparisonSummary
 def compare_panels(game: ReportingGame, compared: ComparisonSummary, rounds: str) -> list[Panel]:
     arms = compared.arms
     names = game.focused("arms", {name for arm in arms for name in arm.metrics})
+    names = [n for n in names if not game.metrics[n].is_idle(compared.means(n).values())]
     metrics = {name: game.metrics[name] for name in names}
 
     def mean(arm: ArmSummary, name: str) -> str:

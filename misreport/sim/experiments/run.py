@@ -38,8 +38,8 @@ class Run(Result):
         return metric.show(means.get(name)) if metric.is_shown(means) else MISSING
 
     def _findings(self) -> list[str]:
-        run, game = self.typed, self.definition
-        findings = game.findings(game).run(run)
+        run = self.typed
+        findings = self.wording.run(run)
         if events := run.events_in_means:
             findings.append(
                 f"These means mix play before and after round {listing(events, 4)}. Set warmup = "
@@ -56,7 +56,7 @@ class Run(Result):
         rows = [(m.label, self.shown(name), m.unit, m.meaning) for name, m in metrics.items()]
         span = f"Means over {run.rounds_covered}"
         panels = [Panel(span, ("Metric", "Value", "Unit", "Meaning"), rows, words=(0, 2, 3))]
-        panels += game.findings(game).panels(self.summary)
+        panels += self.wording.panels()
         if len(run.groups) > 2:
             utilities = [(name, number_text(utility)) for name, utility in run.groups.items()]
             panels.append(Panel("Utility by group", ("Group", "Utility"), utilities, f"{span}."))

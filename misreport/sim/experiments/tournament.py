@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
+from math import isclose
 
 import pyarrow as pa
 
@@ -45,28 +46,34 @@ class Tournament(Result):
         def named(cell: Pairing) -> str:
             return f"{cell.policy} against {cell.against}"
 
-        def scored(cell: Pairing) -> str:
-            return f"{named(cell)} ({metric.show(cell.metrics[payoff].mean)})"
-
         stable = sorted((cell for cell in cells if cell.mutual_best), key=merit, reverse=True)
         top = max(cells, key=lambda cell: (merit(cell), cell.mutual_best))
-        best = (
-            f"Over {self.rounds_covered}, the best {metric.label.lower()} comes from {scored(top)}"
-        )
-        findings = [best + ("." if top.mutual_best else ", but one side would switch from it.")]
+        findings = ["No pairing is a mutual best response: one side always gains by switching."]
+        if stable:
+            best, words = stable[0], self.wording
+            tied = sum(isclose(merit(cell), merit(best)) for cell in stable[1:])
+            level = f", level with {counted(tied, 'other')}" * bool(tied)
+            means = {name: estimate.mean for name, estimate in best.metrics.items()}
+            findings = [
+                f"Of the pairings that neither side would clearly leave, the best is "
+                f"{words.reporters} who play {best.policy} against {words.introduced(best.against)}"
+                f"{level}. Over {self.rounds_covered}, {words.state(means)}.",
+                f"Neither side clearly gains by switching in {counted(len(stable), 'pairing')}: "
+                f"{listing(map(named, stable), 6)}.",
+            ]
+        if not top.mutual_best:
+            value = metric.show(top.metrics[payoff].mean)
+            findings.insert(
+                1,
+                f"Over {self.rounds_covered}, the best {metric.in_words.lower()} comes from "
+                f"{named(top)} ({value}), but one side would switch from it.",
+            )
         if self.typed.replications < ENOUGH_REPLICATIONS:
             findings.append(
                 "With so few replications few switches are clearly better, so too many pairings "
                 f"may count as mutual best responses. Use {ENOUGH_REPLICATIONS} or more."
             )
-        if not stable:
-            none = "No pairing is a mutual best response: one side always gains by switching."
-            return [*findings, none]
-        return [
-            *findings,
-            f"Neither side clearly gains by switching in {counted(len(stable), 'pairing')}: "
-            f"{listing(map(named, stable), 6)}. The best of them is {scored(stable[0])}.",
-        ]
+        return findings
 
     def panels(self) -> list[Panel]:
         held, cells = self.typed, self.typed.by_pair

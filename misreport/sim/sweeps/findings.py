@@ -30,13 +30,13 @@ def sweep_findings(
     """The main finding comes first."""
     if not summary["points"]:
         return []
-    table, words = SweepTable(game, summary, runs), game.findings(game)
+    table, words = SweepTable(game, summary, runs), game.findings(game, summary)
     if not table.arms:
         findings = words.sweep(table)
     elif not summary["usual_arms"]:
         findings = table.leaders(table.arms, "Of the arms")
     else:
-        findings = table.extremes(table.main, AS_WRITTEN) + words.sweep_of_usual_arms(table)
+        findings = words.extremes(table, AS_WRITTEN) + words.sweep_of_usual_arms(table)
     findings.append(
         f"Means are over {rounds}. Nothing is known between or beyond the points tried."
     )

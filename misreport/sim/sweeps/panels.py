@@ -26,6 +26,11 @@ def _means(game: ReportingGame, summary: dict[str, Any], rounds: str) -> Panel:
     """A row a point. A comparison has a column an arm; a plain sweep, a column a metric."""
     keys, arms, points = list(summary["vary"]), summary["arms"], summary["points"]
     metrics = game.focused("sweep", [m for point in points for m in point["metrics"]])
+    metrics[1:] = [
+        name
+        for name in metrics[1:]
+        if not game.metrics[name].is_idle(p["metrics"].get(name, {}).get("mean") for p in points)
+    ]
     texts: dict[Cells, dict[str, str]] = {}
     for point in points:
         row = texts.setdefault(tuple(point[key] for key in keys), {})

@@ -7,7 +7,6 @@ from typing import Any
 
 from misreport.errors import counted, listing
 from misreport.game import ReportingGame
-from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.intervals import paired
 from misreport.sim.metrics import known
 from misreport.sim.sweeps.estimates import Cells, samples
@@ -63,21 +62,22 @@ class SweepTable:
         places = {sign: [cells for cells in sides if sides[cells] == sign] for sign in words}
         return "; ".join(f"{words[s]} {self.where(places[s])}" for s in words if places[s])
 
-    def extremes(self, name: str, arm: str = NO_ARM) -> list[str]:
+    def extent(self, name: str, arm: str = NO_ARM) -> str:
+        """Such as "ranges from 1 (bias = 0) to 2 (bias = 0.1)". Empty if no run finished."""
         metric, means = self._metrics[name], self.means(name, arm)
         if not means:
-            return []
-        opening = "As written" if arm == AS_WRITTEN else f"In the {arm} arm"
-        subject = f"{opening}, {metric.label.lower()}" if arm else metric.label
+            return ""
         low, high = min(means, key=means.__getitem__), max(means, key=means.__getitem__)
         least, most = (
             metric.show(means[c]) if known(means[c]) else "infinity" for c in (low, high)
         )
         if least == most:
-            return [f"{subject} is {most} throughout."]
-        return [
-            f"{subject} ranges from {least} ({self.place(low)}) to {most} ({self.place(high)})."
-        ]
+            return f"is {most} throughout"
+        return f"ranges from {least} ({self._at(means, low)}) to {most} ({self._at(means, high)})"
+
+    def _at(self, means: Mapping[Cells, float], point: Cells) -> str:
+        others = sum(mean == means[point] for mean in means.values()) - 1
+        return self.place(point) + f", and {counted(others, 'other point')}" * bool(others)
 
     def leaders(self, arms: list[str], opening: str) -> list[str]:
         name, metric = self.headline, self._metrics[self.headline]
@@ -92,7 +92,7 @@ class SweepTable:
         if not led:
             return []
         leaders = "; ".join(f"{arm} {self.where(points)}" for arm, points in led.items())
-        return [f"{opening}, the best mean {metric.label.lower()} comes from {leaders}."]
+        return [f"{opening}, the best mean {metric.in_words.lower()} comes from {leaders}."]
 
 
 def _spans(values: list[Any], chosen: set[Any]) -> str:

@@ -10,6 +10,7 @@ from misreport.game import ReportingGame
 from misreport.scenarios.loading import vary
 from misreport.scenarios.schema import Scenario, group_names
 from misreport.sim.building import opened
+from misreport.sim.findings import plain_name
 from misreport.sim.metrics import number_text, percent
 from misreport.views.dashboard.sides import events_without, strategic
 
@@ -46,7 +47,7 @@ class Control:
         """`able` says of each mechanism on offer whether it is strategyproof."""
 
         def in_words(name: str) -> str:
-            plain = getattr(family.known().get(name), "plain_name", "")
+            plain = plain_name(family, name)
             return name + f": {plain}" * bool(plain) + " (strategyproof)" * able.get(name, False)
 
         return replace(

@@ -113,10 +113,9 @@ def Gallery(frame: Frame, on_tab: Callable[[str], None]) -> None:
                 solara.Button(words, partial(on_tab, name), small=True, depressed=True, **look)
         with solara.Div(classes=["pair" if paired else "single"]):
             for side, picture in frame.pictures.items():
-                if not paired:
-                    _side_heading(side, "play only").key(f"{side} only")
-                image = {"src": picture.source, "alt": picture.finding}
-                _element("img", attributes=image).key(side)
+                with solara.Div(classes=["pictured"]).key(f"{side} {paired}"):
+                    _side_heading(side, "play" if paired else "play only")
+                    _element("img", attributes={"src": picture.source, "alt": picture.finding})
         if not frame.pictures:
             _element("p", "This figure has nothing to show in the latest rounds.")
         if (agents := frame.runs["strategic"].summary["agents"]) > MOST_AGENTS:

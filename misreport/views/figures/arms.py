@@ -1,6 +1,6 @@
 """A comparison's arms side by side: their means, their paired differences, and who gains."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -10,16 +10,27 @@ from misreport.errors import counted, listing
 from misreport.sim.conclusions import leaders
 from misreport.sim.experiments.compare import Comparison
 from misreport.sim.intervals import DUST, Estimate
-from misreport.sim.metrics import MISSING, brief
+from misreport.sim.metrics import MISSING, Metric, brief
 from misreport.sim.summaries import ArmSummary
 from misreport.views import style
 from misreport.views.figures import parts
 from misreport.views.records import numbers
 
+Shown = Mapping[str, Metric]  # a figure's panels
 
-def _estimates(result: Comparison, arms: Sequence[ArmSummary], part: str) -> style.Chart | None:
+
+def usual_metrics(result: Comparison) -> Shown:
+    """The headline comes first."""
+    metrics, compared = result.definition.metrics, result.typed
+    bars = {name for arm in compared.arms for name in arm.metrics if not metrics[name].worst_case}
+    names = sorted(result.definition.focused("arms", bars), key=lambda n: n != compared.headline)
+    return {name: metrics[name] for name in names}
+
+
+def _estimates(
+    result: Comparison, arms: Sequence[ArmSummary], part: str, metrics: Shown
+) -> style.Chart | None:
     """A panel for each metric that has a bar to show, with a mean and an interval for each arm."""
-    metrics = result.definition.metrics
 
     def estimates(name: str, end: str) -> Array:
         return numbers([getattr(getattr(arm, part).get(name, Estimate()), end) for arm in arms])
@@ -27,13 +38,8 @@ def _estimates(result: Comparison, arms: Sequence[ArmSummary], part: str) -> sty
     def origin(name: str) -> float:
         return metrics[name].origin if part == "metrics" else 0.0
 
-    measured = {name for arm in arms for name in arm.metrics}
-    bars = [name for name in measured if not metrics[name].worst_case]
-    names = sorted(
-        result.definition.focused("arms", bars), key=lambda n: n != result.typed.headline
-    )
     names = [
-        name for name in names if (np.abs(estimates(name, "mean") - origin(name)) > DUST).any()
+        name for name in metrics if (np.abs(estimates(name, "mean") - origin(name)) > DUST).any()
     ]
     if not names:
         return None
@@ -55,7 +61,9 @@ def _estimates(result: Comparison, arms: Sequence[ArmSummary], part: str) -> sty
         style.metric_ticks(panel.xaxis, metric)
         style.label(panel, title=metric.label)
         panel.set_xlabel(parts.with_unit(metric, "\n"), fontsize=style.SMALL)
-    parts.name_rows(panels[0], [arm.name for arm in arms], width=20)
+    is_usual = result.typed.usual_arms
+    meanings = {arm.name: result.wording.meaning(arm.name) if is_usual else "" for arm in arms}
+    parts.name_explained_rows(panels[0], meanings, width=20)
     return chart
 
 
@@ -66,10 +74,13 @@ def _intervals(result: Comparison) -> str:
     return f"{means} Black lines: 95% intervals over {counted(count, 'replication')}."
 
 
-def side_by_side(result: Comparison, finding: str = "") -> Figure | None:
-    """`finding` is a title in place of the usual one."""
+def side_by_side(
+    result: Comparison, finding: str = "", metrics: Shown | None = None
+) -> Figure | None:
+    """`finding` and `metrics` take the place of the usual title and panels."""
     compared = result.typed
-    if (chart := _estimates(result, compared.arms, "metrics")) is None:
+    chart = _estimates(result, compared.arms, "metrics", metrics or usual_metrics(result))
+    if chart is None:
         return None
     metric, means = result.definition.metrics[compared.headline], compared.means(compared.headline)
     shown = {name: metric.show(mean).replace(MISSING, "infinite") for name, mean in means.items()}
@@ -84,10 +95,11 @@ def side_by_side(result: Comparison, finding: str = "") -> Figure | None:
     return style.finish(chart, finding or usual, _intervals(result))
 
 
-def differences(result: Comparison) -> Figure | None:
+def differences(result: Comparison, metrics: Shown | None = None) -> Figure | None:
     """Each arm less the baseline, on the same private data."""
     arms, key, baseline = result.typed.arms[1:], result.typed.headline, result.typed.baseline
-    chart, metric = _estimates(result, arms, "differences"), result.definition.metrics[key]
+    chart = _estimates(result, arms, "differences", metrics or usual_metrics(result))
+    metric = result.definition.metrics[key]
     if chart is None:
         return None
     signs = {arm.name: arm.differences[key].side * metric.better for arm in arms}

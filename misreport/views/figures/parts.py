@@ -36,6 +36,18 @@ def name_rows(panel: Axes, names: Sequence[Any], width: int = 24) -> None:
     panel.tick_params(axis="y", length=0)
 
 
+def name_explained_rows(panel: Axes, meanings: Mapping[str, str], width: int = 24) -> None:
+    """The same, with a few plain words under each name that is a code, while there is room."""
+    name_rows(panel, list(meanings), width)
+    if len(meanings) <= style.FEW_NAMES and any(meanings.values()):
+        names = (tick.get_text() for tick in panel.get_yticklabels())
+        texts = [
+            f"{name}\n({style.wrap(meaning, 42, 1)})" if meaning else name
+            for name, meaning in zip(names, meanings.values(), strict=True)
+        ]
+        panel.set_yticks(range(len(texts)), texts, parse_math=False)
+
+
 def shade_cells(panel: Axes, values: Array, shades: Colormap, low: float, high: float) -> Array:
     """Colour a table's cells, and give the colours."""
     colours = shades(Normalize(low, high if high > low else low + 1)(np.ma.masked_invalid(values)))
@@ -62,9 +74,7 @@ def cell_table(
     )
     room = (92 - beside) // len(columns) - 1
     if room >= 7:
-        style.name_ticks(
-            panel.xaxis, [_heading(name, room) for name in columns], width=room, lines=3
-        )
+        style.column_ticks(panel.xaxis, [_heading(name, room) for name in columns], room, lines=3)
     else:
         style.name_ticks(panel.xaxis, columns, lines=1)
         panel.tick_params(axis="x", labelrotation=90)
@@ -111,6 +121,39 @@ def round_axis(panel: Axes, last: int) -> None:
     panel.set_xlim(0.5 - 0.01 * last, 1.01 * last + 0.5)
 
 
+def _coinciding(lines: Mapping[str, Array]) -> list[list[str]]:
+    """The groups of lines that are too close to be seen apart."""
+    drawn = {name: values for name, values in lines.items() if not np.isnan(values).all()}
+    every = np.concatenate([[], *drawn.values()])
+    if not len(every):
+        return []
+    close = 0.005 * (np.nanmax(every) - np.nanmin(every)) + 1e-12
+    groups: dict[str, list[str]] = {}
+    for name, values in drawn.items():
+        alike = (
+            first
+            for first in groups
+            if drawn[first].shape == values.shape
+            and np.allclose(drawn[first], values, rtol=0, atol=close, equal_nan=True)
+        )
+        groups.setdefault(next(alike, name), []).append(name)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def hidden_lines(panels: Mapping[str, Mapping[str, Array]]) -> str:
+    """A sentence for a note, since a line that lies under another would seem to be missing."""
+    hidden: dict[str, list[str]] = {}
+    for panel, lines in panels.items():
+        for together in _coinciding(lines):
+            hidden.setdefault(listing(together, 3), []).append(panel)
+    each = [
+        f"{names} in {listing(where)}" if len(panels) > 1 else names
+        for names, where in hidden.items()
+    ]
+    more = "; and more" * (len(each) > 3)
+    return f" Some lines coincide: {'; '.join(each[:3])}{more}." if each else ""
+
+
 def diagonal(panel: Axes, low: float, high: float) -> None:
     """Where a report, or a deployed model, would equal the truth."""
     panel.plot([low, high], [low, high], color=style.GREY, linewidth=1, linestyle="--", zorder=1)
@@ -131,6 +174,23 @@ def segments(panel: Axes, starts: Any, ends: Any, shade: str, **look: Any) -> No
     starts, ends = (np.reshape(points, (-1, 2)) for points in (starts, ends))
     path = np.stack([starts, ends, np.full(starts.shape, np.nan)], axis=1).reshape(-1, 2)
     panel.plot(*path.T, color=shade, **{"linewidth": 1, "zorder": 1, **look})
+
+
+def named_bars(
+    values: Mapping[str, float], metric: Metric, shades: Sequence[str], finding: str, note: str
+) -> Figure:
+    """A bar for each name, with its value beside it."""
+    chart, (panel,) = style.new_figure(height=rows_height(len(values)))
+    drawn = panel.barh(range(len(values)), numbers([*values.values()]), 0.62, color=shades)
+    show = metric.show if metric.is_share else brief
+    panel.bar_label(drawn, [show(value) for value in values.values()], padding=3, size=style.SMALL)
+    panel.margins(x=0.12)
+    if not any(values.values()):
+        panel.set_xlim(0, 1)
+    style.metric_ticks(panel.xaxis, metric)
+    name_rows(panel, list(values), width=28)
+    style.label(panel, metric.heading)
+    return style.finish(chart, finding, note)
 
 
 def paired_bars(

@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from misreport.arrays import Array
-from misreport.errors import counted, listing
+from misreport.errors import counted
 from misreport.sim.metrics import Metric, known, percent
 from misreport.sim.results import Result
 from misreport.views import style
-from misreport.views.figures.parts import mark_events, round_axis
+from misreport.views.figures.parts import hidden_lines, mark_events, round_axis
 from misreport.views.records import bin_width, by_arm, by_round, numbers, sketches
 
 LINES = ("-", "--", "-.")  # so that arms which coincide are both seen
@@ -38,12 +38,11 @@ def metrics(result: Result) -> Figure | None:
     shades = {"": style.BLUE} if "" in arms else style.colours(arms)
     lines = {arm: LINES[place % len(LINES)] for place, arm in enumerate(arms)}
     chart, panels = style.new_figure(len(names), height=2.2)
-    hidden: dict[str, list[str]] = {}
+    drawn = {}
     for panel, name in zip(panels, names, strict=True):
         metric = result.definition.metrics[name]
         series = {arm: by_round(rows, name, last) for arm, rows in arms.items()}
-        for together in _coinciding({arm: y for arm, (_, y) in series.items()}):
-            hidden.setdefault(listing(together, 3), []).append(metric.label.lower())
+        drawn[metric.label.lower()] = {arm: y for arm, (_, y) in series.items()}
         for arm, (x, y) in series.items():
             look: dict[str, Any] = {"color": shades[arm], "linestyle": lines[arm], "linewidth": 1.5}
             panel.plot(x, y, marker="o" if len(x) < 4 else "", **look)
@@ -56,31 +55,10 @@ def metrics(result: Result) -> Figure | None:
     note = _binning(last)
     if "replication" in rounds:
         note = f"Means over {counted(rounds['replication'].nunique(), 'replication')}.{note}"
-    if hidden:
-        each = [f"{arms} in {listing(where)}" for arms, where in hidden.items()]
-        note += f" Some lines coincide: {'; '.join(each[:3])}{'; and more' * (len(each) > 3)}."
+    note += hidden_lines(drawn)
     leading = {name: result.definition.metrics[name] for name in names[:2]}
     finding = _change(arms, leading, last) or _level(result, names[0])
     return style.finish(chart, finding, note.strip(), legend)
-
-
-def _coinciding(series: dict[str, Array]) -> list[list[str]]:
-    """The groups of arms whose lines are too close to be seen apart."""
-    drawn = {arm: values for arm, values in series.items() if not np.isnan(values).all()}
-    every = np.concatenate([[], *drawn.values()])
-    if not len(every):
-        return []
-    close = 0.005 * (np.nanmax(every) - np.nanmin(every)) + 1e-12
-    groups: dict[str, list[str]] = {}
-    for arm, values in drawn.items():
-        alike = (
-            first
-            for first in groups
-            if drawn[first].shape == values.shape
-            and np.allclose(drawn[first], values, rtol=0, atol=close, equal_nan=True)
-        )
-        groups.setdefault(next(alike, arm), []).append(arm)
-    return [group for group in groups.values() if len(group) > 1]
 
 
 def _steady(panel: Axes, is_share: bool) -> None:

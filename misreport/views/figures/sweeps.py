@@ -19,6 +19,8 @@ from misreport.sim.sweeps.estimates import estimates
 from misreport.sim.sweeps.findings import caveats
 from misreport.sim.sweeps.values import cell_text
 from misreport.views import style
+from misreport.views.figures.parts import hidden_lines
+from misreport.views.records import numbers
 
 MOST_LINES, MOST_PANELS, MOST_MARKERS = 12, 9, 40
 # Lines that coincide can still be told apart by their markers.
@@ -149,19 +151,21 @@ def _curves(data: SweepData) -> Figure:
             legend[name] = draw_theory(panel, data, data.runs, key, column, dashes)
         label_only_first_column(panel)
     note = data.note(*["the keys that a panel does not show"] * (len(keys) > 1))
-    note += _coincidences(data, metric)
+    note += _hidden_lines(data, [metric])
     finding = data.finding.replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}")
     return style.finish(chart, finding, note, legend if len(legend) > 1 else None)
 
 
-def _coincidences(data: SweepData, metric: str) -> str:
-    """A line that lies under another would seem to be missing."""
-    alike: dict[bytes, list[str]] = {}
-    for name, runs in data.lines().items():
-        if len(runs):
-            alike.setdefault(runs[metric].to_numpy().round(12).tobytes(), []).append(name)
-    same = [" and ".join(names) for names in alike.values() if len(names) > 1]
-    return f" These lines coincide: {'; '.join(same)}." if same else ""
+def _hidden_lines(data: SweepData, metrics: Sequence[str]) -> str:
+    means = {
+        name: runs.groupby(data.along)[list(metrics)].mean() for name, runs in data.lines().items()
+    }
+    return hidden_lines(
+        {
+            data.described[metric].label.lower(): {n: numbers(m[metric]) for n, m in means.items()}
+            for metric in metrics
+        }
+    )
 
 
 def label_only_first_column(panel: Axes) -> None:
@@ -212,9 +216,11 @@ def _other_metrics(data: SweepData) -> Figure | None:
     chart, panels = style.new_figure(len(metrics), height=2.8)
     for panel, metric in zip(panels, metrics, strict=True):
         legend = draw_lines(panel, data, key, metric)
-    names = " and ".join(data.described[metric].in_words.lower() for metric in metrics)
+    *others, last = (data.described[metric].in_words.lower() for metric in metrics)
+    names = f"{', '.join(others)} and {last}" if others else last
+    note = data.note(*rest) + _hidden_lines(data, metrics)
     title = f"{names.capitalize()} against {key}"
-    return style.finish(chart, title, data.note(*rest), legend if len(legend) > 1 else None)
+    return style.finish(chart, title, note, legend if len(legend) > 1 else None)
 
 
 def of_a_sweep(draw: Callable[[SweepData], Figure | None]) -> Callable[[Result], Figure | None]:

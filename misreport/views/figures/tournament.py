@@ -18,8 +18,12 @@ def table(result: Tournament) -> Figure | None:
     policies, rivals, cells = held.policies, held.against, held.by_pair
     stable = [pair for pair, cell in cells.items() if cell.mutual_best]
     chart, panels = style.new_figure(2, 1, parts.rows_height(len(policies), 0.28) + 0.1)
-    sides = game.command("tournament").opponent_noun.capitalize(), game.roles[0].key.capitalize()
-    for panel, payoff in zip(panels, held.payoffs, strict=True):
+    sides = (
+        game.command("tournament").opponent_noun.capitalize(),
+        f"How {result.wording.reporters} play",
+    )
+    # The findings speak of the second payoff, so its panel comes first.
+    for panel, payoff in zip(panels, held.payoffs[::-1], strict=True):
         metric = game.metrics[payoff]
         means = numbers([[cells[p, r].metrics[payoff].mean for r in rivals] for p in policies])
         # By rank, since one ruinous pairing would leave all the others the same shade.

@@ -13,7 +13,7 @@ from matplotlib.text import Text
 
 from misreport.sim.results import Result
 from misreport.views.display import display_of
-from misreport.views.page.primer import cast, plain_names, terms
+from misreport.views.page.primer import cast, split_terms
 from misreport.views.page.recipe import recipe
 from misreport.views.replay import SIDE, Replay
 from misreport.views.style import Chart, any_script
@@ -21,13 +21,14 @@ from misreport.views.style import Chart, any_script
 
 def page(result: Result, figures: Mapping[str, Figure], replay: Replay | None) -> str:
     display = display_of(result.definition)
+    answer_terms, other_terms = split_terms(result)
     return _template().render(
         summary=result.summary,
         findings=result.findings,
-        glossed=plain_names(result),
+        answer_terms=answer_terms,
         how_it_works=display.how_it_works,
         cast=cast(result),
-        terms=terms(result),
+        terms=other_terms,
         source=display.source,
         pictures=[(name, _picture(figure)) for name, figure in figures.items()],
         replay=replay,
@@ -52,16 +53,21 @@ def _template() -> jinja2.Template:
 
 def _picture(figure: Figure) -> dict[str, Any]:
     """An SVG image whose text stays text, so that the browser's fonts can show any script."""
-    finding = words = figure.get_suptitle()
+    finding, note, head = figure.get_suptitle(), "", 0.0
     if isinstance(figure, Chart):
         figure.settle()
-        finding, words = figure.finding, f"{figure.finding}. {figure.note}".strip()
+        finding, note, head = figure.finding, figure.note, figure.head / figure.get_figwidth()
     # matplotlib takes these two only as settings. The salt makes a redrawn report the same.
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "misreport"}):
         figure.savefig(buffer := io.BytesIO(), format="svg", metadata={"Date": None})
     width, height = (round(100 * inches) for inches in figure.get_size_inches())
     data = base64.b64encode(buffer.getvalue()).decode()
-    described = {"finding": finding, "words": words, "spots": _spots(figure)}
+    described = {
+        "finding": finding.removesuffix("."),
+        "note": note,
+        "head": head,
+        "spots": _spots(figure),
+    }
     return {"data": data, "width": width, "height": height, **described}
 
 

@@ -5,24 +5,37 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from misreport.errors import listing
 from misreport.sim.results import Result
 from misreport.views.display import display_of
 
 ARM = "One way of playing the scenario. All arms face the same private data."
 
 
-def terms(result: Result) -> dict[str, str]:
+def split_terms(result: Result) -> tuple[dict[str, str], dict[str, str]]:
+    """The terms that the answer uses, which are defined beside it, and the others."""
+    answer, terms = " ".join(result.findings[:1]), _terms(result)
+
+    def is_used(term: str) -> bool:
+        word = re.escape(term.partition(" (")[0])
+        return bool(re.search(rf"(?<![\w-]){word}s?(?![\w-])", answer, re.IGNORECASE))
+
+    used = {term: meaning for term, meaning in terms.items() if is_used(term)}
+    return used, {term: meaning for term, meaning in terms.items() if term not in used}
+
+
+def _terms(result: Result) -> dict[str, str]:
     """The game's words, and then the policies and other classes that took part in this result."""
     game, summary = result.definition, result.summary
     display = display_of(game)
     meanings = dict(display.terms or {m.label.lower(): m.meaning for m in game.metrics.values()})
-    meanings |= {"arm": ARM} if result.kind == "compare" else {}
+    meanings |= {"arm": ARM} if summary.get("arms") else {}
     played = [summary, game.arms if summary.get("usual_arms") else {}]
     # A scenario's own players take no part in a result that brings its own.
     if result.command in ("run", "compare", "sweep"):
         played.append(tomllib.loads(result.scenario_text))
-    named = {*_names(played), *display.yardsticks}
+    named = {*_names(played), *display.yardsticks} - {*summary.get("left_out", ())}
+    if result.command != "remedy":
+        named -= {*game.arms}  # an arm is no class, though one may have the same name
     for family in display.families:
         for name, member in family.known().items():
             if name in named:
@@ -30,24 +43,14 @@ def terms(result: Result) -> dict[str, str]:
     return {term: meaning for term, meaning in meanings.items() if meaning}
 
 
-def plain_names(result: Result) -> dict[str, str]:
-    """The codes that the findings use, each with its name in plain words."""
-    words = set(re.findall(r"[\w-]+", " ".join(result.findings)))
-    members = (
-        m for family in display_of(result.definition).families for m in family.known().values()
-    )
-    return {m.name: m.plain_name for m in members if m.name in words and m.plain_name}
-
-
 def cast(result: Result) -> str:
     """What this scenario calls the players of each role."""
-    keys, parts = tomllib.loads(result.scenario_text), []
-    for role in result.definition.roles:
-        names = [group["name"] for group in keys.get(role.key, ()) if group.get("name")]
-        if own := [
-            f"“{name}”" for name in names if name not in (role.key, role.noun, f"{role.noun}s")
-        ]:
-            parts.append(f"the part of the {role.noun} is played by {listing(own, 4)}")
+    named = zip(result.definition.roles, result.summary.get("players", {}).values(), strict=False)
+    parts = [
+        f"the part of the {role.noun} is played by “{name}”"
+        for role, name in named
+        if name not in (f"{role.noun}s", f"the {role.noun}")
+    ]
     return f"Here {', and '.join(parts)}." if parts else ""
 
 

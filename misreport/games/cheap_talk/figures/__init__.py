@@ -5,6 +5,7 @@ from typing import Any
 
 from misreport.games.cheap_talk.figures import equilibrium, play, remedies, stakes
 from misreport.views.display import REGRET, Display, Drawing, arranged
+from misreport.views.figures import deviations
 from misreport.views.replay import Scene, against_truth
 
 OWN: dict[str, Drawing] = {
@@ -14,7 +15,8 @@ OWN: dict[str, Drawing] = {
     "plane": equilibrium.plane,
     "reports": play.reports,
     "learner-shares": play.learner_shares,
-    "gains": play.gains,
+    "gains": deviations.gains,
+    "profits": stakes.profits,
     "rules": remedies.rules,
 }
 SOLVED = "cells response-curve plane"
@@ -22,7 +24,7 @@ ORDERS = {
     "run": f"reports groups metrics-by-round policy-shares learner-shares network {SOLVED} "
     "agent-history",
     "compare": f"arms winners-and-losers differences reports metrics-by-round {SOLVED}",
-    "solve": SOLVED,
+    "solve": f"profits {SOLVED}",
     "remedy": "ladder rules",
     "audit": f"gains {SOLVED}",
 }
@@ -39,11 +41,13 @@ class TalkDisplay(Display):
         "type": "The model that a user's private data supports: the truth.",
         "bias": "The gap between the model that a user wants and the one that the learner wants.",
         "axis of conflict": "The direction of the bias. In all others the two sides agree.",
-        "information": "How much of the variation along that axis the learner recovers. 100% is "
-        "all of it; 0% is no better than ignoring the reports.",
+        "information": "How much the learner finds out of what the two sides dispute, as a share "
+        "of its variance. 100% is all of it; 0% is no better than ignoring the reports.",
         "utility": "Minus the loss, the squared distance from the wanted model. 0 is the best.",
-        "cell": "A range of types that all send the same report in equilibrium, the play from "
-        "which neither side gains by changing.",
+        "equilibrium": "Play in which each side knows what the other does, and neither gains by "
+        "changing.",
+        "cell": "A range of types that all send the same report in equilibrium.",
+        "prior": "How the types are spread, which is all that the learner knows without reports.",
         "regret": REGRET,
     }
     history = play.UserHistory()
@@ -52,6 +56,9 @@ class TalkDisplay(Display):
     def figures(self, command: str) -> dict[str, Drawing]:
         usual = super().figures(command)
         return arranged(usual | OWN, ORDERS[command]) if command in ORDERS else usual
+
+    def leading(self, result: Any) -> str:
+        return "metrics-by-round" if result.command == "run" and "stakes" in result.summary else ""
 
     def scene(self, rows: Any) -> Scene:
         scene = against_truth(rows, "True type", "Report or model", ring="deployed")

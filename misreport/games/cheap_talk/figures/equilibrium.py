@@ -76,7 +76,9 @@ def cells(result: Result) -> Figure | None:
     if few and count > 1:
         legend["border between cells"] = style.key(style.INK, "", "--")
     note = f"The best equilibrium found. All types in a cell send the same report.{whose}"
-    return style.finish(chart, f"With {bias}, users in equilibrium reveal {told}", note, legend)
+    return style.finish(
+        chart, f"With {bias}, {result.wording.reporters} in equilibrium reveal {told}", note, legend
+    )
 
 
 def _fill_cells(panel: Any, edges: Any, probs: Any, cuts: Any) -> None:

@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from misreport.games.cheap_talk.figures.equilibrium import CONFLICT_AXIS
-from misreport.sim.metrics import brief, number_text, percent
+from misreport.sim.metrics import brief, number_text
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures.history import History
-from misreport.views.figures.parts import dots, paired_bars
+from misreport.views.figures.parts import dots
 from misreport.views.figures.reports import gap, latest
 from misreport.views.figures.rounds import stacked_shares
 from misreport.views.records import by_arm
@@ -51,25 +51,6 @@ def reports(result: Result) -> Figure | None:
     legend["deployed model"] = style.key(style.INK, ".")
     legend["the truth"] = style.key(style.GREY, "", "--")
     return style.finish(chart, finding, f"{late.note} All {CONFLICT_AXIS}.", legend)
-
-
-def gains(result: Result) -> Figure | None:
-    """Each group's gain from its best reports. None if nobody gains."""
-    groups = result.summary["groups"]
-    largest = {name: (group["witness"] or {"gain": 0})["gain"] for name, group in groups.items()}
-    if not any(largest.values()):
-        return None
-    top = max(largest, key=largest.__getitem__)
-    bars = {
-        "the type that gains most": list(largest.values()),
-        "the mean over types": [group["mean_gain"] for group in groups.values()],
-    }
-    finding = (
-        f"In {top}, {percent(groups[top]['share_gaining'])} of types gain by another report, by up "
-        f"to {brief(largest[top])}"
-    )
-    note = "Against the learners' rules in the last round."
-    return paired_bars(list(groups), bars, "Gain in utility (distance²)", finding, note)
 
 
 def learner_shares(result: Result) -> Figure | None:

@@ -40,7 +40,7 @@ def rules(result: Result) -> Figure:
         **({"other rules": style.key(style.BLUE, "o")} if names[1:] else {}),
     }
     best = summary["remedies"][summary["best"]]
-    finding = f"The rule of {summary['best']}: {best['in_words'].split('. ')[0].rstrip('.')}"
+    finding = f"The rule of {summary['best']}. {best['in_words'].split('. ')[0].rstrip('.')}"
     note = "Users make the best of each rule. A larger dot is a likelier model."
     return style.finish(
         chart,

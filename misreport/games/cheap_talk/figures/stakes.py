@@ -1,23 +1,41 @@
-"""A comparison's arms, led by profit and approvals where the scenario has stakes."""
+"""The figures that lead where a scenario has stakes, and so measures profit."""
 
 from matplotlib.figure import Figure
 
-from misreport.games.cheap_talk.stakes_findings import WAYS, players
+from misreport.games.cheap_talk.metrics import METRICS
+from misreport.games.cheap_talk.stakes_findings import WAYS
 from misreport.sim.experiments.compare import Comparison
 from misreport.sim.metrics import brief, percent
+from misreport.sim.results import Result
+from misreport.views import style
 from misreport.views.figures.arms import side_by_side
+from misreport.views.figures.parts import named_bars
+
+
+def _profits(result: Result, profits: list[float]) -> str:
+    """For the usual ways of playing, in their order."""
+    honest, believed, wary, ignored = map(brief, profits)
+    return (
+        f"Per application {result.wording.learner} earns {honest} with honest "
+        f"{result.wording.reporters}, {believed} if it believes their exaggerations, {wary} in "
+        f"equilibrium and {ignored} if it ignores them"
+    )
 
 
 def arms(result: Comparison) -> Figure | None:
     compared = result.typed
     if compared.headline != "profit" or not compared.usual_arms:
         return side_by_side(result)
-    (users, learner), means = players(result.summary), [compared.by_name[w].means for w in WAYS]
-    honest, believed, wary, ignored = (brief(each["profit"]) for each in means)
+    means = [compared.by_name[way].means for way in WAYS]
     before, after = (percent(each["approval_rate"]) for each in means[:2])
-    return side_by_side(
-        result,
-        f"Per application {learner} earns {honest} with honest {users}, {believed} if it believes "
-        f"their exaggerations, {wary} in equilibrium and {ignored} if it ignores them. "
-        f"Believing takes approvals from {before} to {after}",
-    )
+    profits = _profits(result, [each["profit"] for each in means])
+    return side_by_side(result, f"{profits}. Believing takes approvals from {before} to {after}")
+
+
+def profits(result: Result) -> Figure | None:
+    """A solution's profit under each way of playing."""
+    if "ways" not in result.summary:
+        return None
+    earned = {words: result.summary["ways"][way]["profit"] for way, words in WAYS.items()}
+    finding, shades = _profits(result, [*earned.values()]), [*map(style.colour, WAYS)]
+    return named_bars(earned, METRICS["profit"], shades, finding, "On held-out rows.")

@@ -6,7 +6,15 @@ from typing import Any, ClassVar
 import numpy as np
 
 from misreport.agents.policies import LabelerPolicy
-from misreport.games.committee.figures import audits, ballots, bounds, concepts, ratios, reports
+from misreport.games.committee.figures import (
+    audits,
+    ballots,
+    bounds,
+    comparisons,
+    concepts,
+    ratios,
+    reports,
+)
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.views import style
 from misreport.views.display import REGRET, Display, Drawing, arranged
@@ -15,6 +23,8 @@ from misreport.views.names import distinct
 from misreport.views.replay import SIDE, Range, Scale, Scene
 
 OWN: dict[str, Drawing] = {
+    "arms": comparisons.arms,
+    "differences": comparisons.differences,
     "head-counts": ballots.head_counts,
     "label-grid": ballots.label_grid,
     "concept": concepts.concept,
@@ -42,8 +52,8 @@ STAKES = (
 
 class CommitteeDisplay(Display):
     terms = {
-        "risk": "How much the choice goes against everyone's true views, on average. "
-        "Less is better.",
+        "risk": "How much the choice goes against everyone's true views: the share of voters or "
+        "labels that it overrules, by weight, or for a location the mean distance.",
         "ratio": "The risk over the least risk possible, the optimum. 1 is perfect.",
         "bound": "The worst ratio that a mechanism can have when all are truthful, by proof.",
         "strategyproof": "Said of a mechanism under which nobody gains by lying alone.",
@@ -76,7 +86,9 @@ class CommitteeDisplay(Display):
             f"Lying has stopped paying: under {mechanism.name}, no lie helps the one who tells it."
         )
 
-    def _rows(self, rows: Any, across: Range, true: Any, said: Any) -> Scene:
+    def _rows(
+        self, rows: Any, across: Range, true: Any, said: Any, x: Scale | None = None
+    ) -> Scene:
         """A row for each labeler, with its truth joined to its report."""
         names = rows.groupby("agent")["name"].first()
         down = Range([-0.2, len(names) - 0.8])
@@ -87,10 +99,8 @@ class CommitteeDisplay(Display):
         y = Scale("", ticks, whole) if len(names) <= NAMED else Scale("Agents", [], whole)
         dots, rings = (np.column_stack([across(values), heights]) for values in (said, true))
         kinds = rows["lied"].map({False: "honest", True: "lying"})
-        shades, x = (
-            {"honest": style.TRUTH, "lying": style.LIE},
-            across.scale(self.history.axis, True),
-        )
+        shades = {"honest": style.TRUTH, "lying": style.LIE}
+        x = x or across.scale(self.history.axis, is_share=True)
         return Scene(kinds, dots, rings, shades=shades, x=x, y=y, ring="truth", joined=True)
 
 
@@ -113,4 +123,9 @@ class LabelingDisplay(CommitteeDisplay):
     counted, history = "labels that are positive", reports.LabelerHistory()
 
     def scene(self, rows: Any) -> Scene:
-        return self._rows(rows, Range([0], rows["changed"]), np.zeros(len(rows)), rows["changed"])
+        honest = np.zeros(len(rows))
+        if "home" not in rows:
+            return self._rows(rows, Range([0], rows["changed"]), honest, rows["changed"])
+        across = Range([-0.3, 1.3])
+        ticks = zip(across([0, 1]).round().astype(int).tolist(), ("home", "elsewhere"), strict=True)
+        return self._rows(rows, across, honest, rows["lied"], Scale("The place claimed", [*ticks]))

@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 
 from misreport.errors import listing
-from misreport.sim.metrics import brief
+from misreport.games.committee.wording import loss_of
 from misreport.sim.results import Result
 from misreport.views.figures.parts import paired_bars
 
@@ -21,14 +21,19 @@ def gains(result: Result) -> Figure | None:
     if not found:
         return None
     lies = sorted(found, key=lambda lie: -min(lie[1]["gains"]))[:LIES]
+    loss = loss_of(result.summary)
+    scale = 100 if loss.is_share else 1
     bars = {
-        "the liar's gain": [min(lie["gains"]) for _, lie in lies],
-        "the others' mean loss": [lie["cost_to_others"] for _, lie in lies],
+        "the liar's gain": [scale * min(lie["gains"]) for _, lie in lies],
+        "the others' mean loss": [scale * lie["cost_to_others"] for _, lie in lies],
     }
     names = [f"{listing(lie['names'], 3)}, under {name}" for name, lie in lies]
     gain, cost = (values[0] for values in bars.values())
-    finding = f"The best lie is by {names[0]}: it gains {brief(gain)}, and the others "
-    finding += f"{'lose' if cost >= 0 else 'gain'} {brief(abs(cost))}"
+    finding = (
+        f"The best lie is by {names[0]}: it gains {loss.change(gain / scale)}, and the others "
+    )
+    finding += f"{'lose' if cost >= 0 else 'gain'} {loss.change(abs(cost) / scale)}"
     note = "Each lie is told while everyone else is honest."
     note += f" The {LIES} largest are shown." * (len(found) > LIES)
-    return paired_bars(names, bars, "Change in loss", finding, note)
+    measure = f"Change in the {loss.ones_own}" + " (points)" * loss.is_share
+    return paired_bars(names, bars, measure, finding, note)

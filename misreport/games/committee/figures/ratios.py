@@ -17,7 +17,7 @@ from misreport.sim.conclusions import leaders, rounds_words
 from misreport.sim.metrics import brief, percent
 from misreport.sim.results import Result
 from misreport.views import style
-from misreport.views.figures.parts import MARKERS, dots, name_rows, rows_height
+from misreport.views.figures.parts import MARKERS, dots, name_explained_rows, name_rows, rows_height
 from misreport.views.records import by_arm, evenly, numbers
 
 DOTS = 250
@@ -103,6 +103,7 @@ def when_truthful(result: Result) -> Figure | None:
     panel.scatter(ratios, range(len(rules)), 90, list(style.colours(rules).values()), zorder=3)
     legend: dict[str, Artist] = {"ratio here": style.key(style.GREY, "o")}
     legend.update(_against_bounds(panel, list(rules), ratios, bounds))
+    name_explained_rows(panel, {name: result.wording.meaning(name) for name in rules})
     note = "Under truthful reports; exact expectations over each lottery." + _unbounded(ratios)
     return style.finish(chart, best_proved_words(result.summary), note, legend)
 
@@ -122,6 +123,7 @@ def by_play(result: Result) -> Figure | None:
         legend[play] = style.key(style.colour(play), MARKERS[place])
     bounds = numbers([rule["bound"] for rule in rules.values()])
     legend.update(_against_bounds(panel, list(rules), ratios, bounds))
+    name_explained_rows(panel, {name: result.wording.meaning(name) for name in rules})
     ranks = {play: {name: rule["ratios"][play] for name, rule in rules.items()} for play in plays}
     best = {play: listing(leaders(METRICS["ratio"], ranks[play])) for play in plays}
     if len(set(best.values())) == 1:

@@ -39,11 +39,15 @@ def reports(what: str, result: Result) -> Figure | None:
     chart, panels = style.new_figure(len(shown), height=height, sharey=True)
     for panel, (name, rows) in zip(panels, shown.items(), strict=True):
         late.draw_truth(panel)
-        late.draw(panel, rows, 5)
+        if honest and name == honest:
+            parts.dots(panel, rows["truth"], rows["report"], style.TRUTH, 5, alpha=0.7)
+        else:
+            late.draw(panel, rows, 5)
         style.label(panel, "True share", "Reported share", name)
         style.percent_ticks(panel.xaxis)
         style.percent_ticks(panel.yaxis)
     legend = {policy: style.key(shade, "o") for policy, shade in late.shades.items()}
+    legend |= {"truthful": style.key(style.TRUTH, "o")} if honest else {}
     legend["the truth"] = style.key(style.GREY, "", "--")
     note = f"Each dot is one {reporter(result)}'s share of {what}. {late.note}"
     return style.finish(chart, finding, note, legend)

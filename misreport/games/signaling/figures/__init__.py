@@ -4,12 +4,13 @@ from typing import Any
 
 from misreport.games.signaling.figures import play, solved
 from misreport.views.display import REGRET, Display, Drawing, arranged
+from misreport.views.figures import deviations
 from misreport.views.replay import Scene
 
 OWN: dict[str, Drawing] = {
     "messages": play.messages,
     "outcomes": play.outcomes,
-    "gains": play.gains,
+    "gains": deviations.gains,
     "payoffs": solved.payoffs,
     "equilibria": solved.equilibria,
     "best-equilibrium": solved.best_equilibrium,
@@ -36,7 +37,11 @@ class SignalingDisplay(Display):
         "utility": "The mean payoff, less any costs. More is better.",
         "equilibrium": "Play from which neither side gains by changing. In a pure one, nobody "
         "tosses a coin.",
-        "pooling": "All types send the same message. If each sends its own, play is separating.",
+        "pooling": "Said of play in which all types send the same message.",
+        "separating": "Said of play in which each type sends a message of its own.",
+        "intuitive criterion": "It rules out an equilibrium that needs the learner to put an "
+        "unsent message down to a type that could never gain by sending it.",
+        "information": "The share that the learner gets of what knowing the truth would add.",
         "regret": REGRET,
     }
     history = play.UserHistory()

@@ -10,11 +10,10 @@ from matplotlib.figure import Figure
 from misreport.arrays import Array, spread
 from misreport.errors import counted
 from misreport.games.signaling.figures.tables import MOST_NAMED, draw_table, table_height
-from misreport.sim.metrics import brief, percent
+from misreport.sim.metrics import percent
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures.history import History
-from misreport.views.figures.parts import paired_bars
 from misreport.views.figures.reports import rounds_of
 from misreport.views.figures.sweeps import label_only_first_column
 from misreport.views.names import distinct
@@ -51,7 +50,7 @@ def messages(result: Result) -> Figure | None:
     chart, arms, note = made
     honest = {name: rows["honest"].mean() for name, rows in arms.items()}
     least = min(honest, key=honest.__getitem__)
-    finding = f"{percent(honest[least])} of messages are the type's honest one"
+    finding = f"In this sample, {percent(honest[least])} of messages are the type's honest one"
     return style.finish(
         chart, finding + f" in {least}, and no fewer in any arm" * bool(least), note
     )
@@ -66,18 +65,6 @@ def outcomes(result: Result) -> Figure | None:
     shares = arms.popitem()[1]["action"].astype(str).value_counts(normalize=True)
     finding = f"The commonest action is “{shares.index[0]}”, which {percent(shares.iloc[0])} get"
     return style.finish(chart, finding, note)
-
-
-def gains(result: Result) -> Figure:
-    groups = result.summary["groups"]
-    largest = {name: (group["witness"] or {"gain": 0.0})["gain"] for name, group in groups.items()}
-    worst = max(largest, key=largest.__getitem__)
-    finding = f"In {worst}, another message gains up to {brief(largest[worst])}"
-    means = [group["mean_gain"] for group in groups.values()]
-    bars = {"the type that gains most": list(largest.values()), "on average": means}
-    note = "Against the learner's rule in the last round."
-    finding = finding if largest[worst] else "No user gains by another message"
-    return paired_bars(list(groups), bars, "Gain in utility", finding, note)
 
 
 def _named_places(rows: Any, place: str, name: str) -> tuple[Array, list[str]]:

@@ -110,4 +110,4 @@ def rules(result: Result) -> Figure:
         label_only_first_column(panel)
     words = summary["remedies"][summary["best"]]["in_words"].split(". ")[0].rstrip(".")
     note = "The chance of each action for each type. Green marks what is recommended."
-    return style.finish(chart, f"The rule of {summary['best']}: {words}", note)
+    return style.finish(chart, f"The rule of {summary['best']}. {words}", note)

@@ -45,8 +45,8 @@ def draw_table(
         _every(len(columns), max(FEW_COLUMNS, room // widest)),
     )
     style.name_ticks(panel.yaxis, [rows[place] for place in at_rows], at_rows, 14)
-    width = max(4, room // len(at_columns))
-    style.name_ticks(panel.xaxis, [columns[place] for place in at_columns], at_columns, width)
+    shown = [columns[place] for place in at_columns]
+    style.column_ticks(panel.xaxis, shown, max(4, room // len(shown)), at_columns)
     if len(rows) <= MOST_NAMED and 5 * len(columns) <= room + 3:
         for (row, column), value in np.ndenumerate(values):
             ink = "white" if depths[row, column] > 0.6 else style.INK
