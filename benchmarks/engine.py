@@ -41,10 +41,15 @@ def _recorded() -> list[Figure]:
         RECORDED_USERS * RECORDED_ROUNDS,
     )
 
-    def plain() -> None:
+    def plain() -> PlainTalk:
         model = PlainTalk(RECORDED_USERS)
         for _ in range(RECORDED_ROUNDS):
             model.step()
+        return model
+
+    def plain_to_disk() -> None:
+        with TemporaryDirectory() as folder:
+            plain().collector.get_agent_vars_dataframe().to_parquet(f"{folder}/agents.parquet")
 
     def to_disk() -> None:
         with TemporaryDirectory() as folder:
@@ -56,18 +61,32 @@ def _recorded() -> list[Figure]:
     }
     theirs = seconds(plain, 2, time.process_time)
     bare = seconds(_bare_recording, 7, time.process_time)
-    what = "The same to Parquet, against a bare loop of NumPy and pyarrow"
-    taken = ours["to Parquet"]
+    written, taken = seconds(plain_to_disk, 2, time.process_time), ours["to Parquet"]
+    what = "The same to Parquet, against"
     return [
+        *(
+            Figure(
+                f"10,000 users, every agent recorded {where}, against plain Mesa in memory",
+                _rate(work, own),
+                _rate(work, theirs),
+                theirs / own,
+                at_least=35 if where == "to Parquet" else 25,
+            )
+            for where, own in ours.items()
+        ),
         Figure(
-            f"10,000 users, every agent recorded {where}, against plain Mesa in memory",
+            f"{what} plain Mesa that also writes Parquet",
             _rate(work, taken),
-            _rate(work, theirs),
-            theirs / taken,
-            at_least=35 if where == "to Parquet" else 25,
-        )
-        for where, taken in ours.items()
-    ] + [Figure(what, duration(taken), duration(bare), taken / bare)]
+            _rate(work, written),
+            written / taken,
+        ),
+        Figure(
+            f"{what} a bare loop of NumPy and pyarrow",
+            duration(taken),
+            duration(bare),
+            taken / bare,
+        ),
+    ]
 
 
 def _per_round(step: Callable[[], object], rounds: int) -> float:
