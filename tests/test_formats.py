@@ -4,9 +4,11 @@ The files under tests/formats are never edited: they are what users hold.
 """
 
 import json
+import runpy
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import misreport
@@ -15,16 +17,30 @@ from misreport.version import FORMAT
 FORMATS = Path(__file__).with_name("formats")
 # Release 1.0 got these wrong; tests/sim/test_numbers.py holds their right values.
 CORRECTED = ("information", "learner_regret", "user_regret")
+AGAIN = ("-run", "-solve", "-remedy")  # the commands that are quick to repeat
 KEPT = [
     FORMATS / str(version) / game
     for version in range(1, FORMAT + 1)
     for game in ("cheap-talk", "vote", "labeling")
 ]
-pytestmark = pytest.mark.parametrize(
-    "kept", KEPT, ids=lambda path: f"{path.parent.name}-{path.name}"
-)
 
 
+def each(paths):
+    paths = sorted(FORMATS.glob(paths)) if isinstance(paths, str) else paths
+    assert paths
+    return pytest.mark.parametrize("kept", paths, ids=lambda p: p.relative_to(FORMATS).as_posix())
+
+
+def numbers(value, place=()):
+    """Every real number of a summary, by its place."""
+    if isinstance(value, dict | list):
+        for key, part in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from numbers(part, (*place, key))
+    elif isinstance(value, float) and not any("seconds" in str(key) for key in place):
+        yield place, value
+
+
+@each(KEPT)
 def test_a_scenario_file_still_gives_its_result(kept):
     stored = json.loads((kept / "summary.json").read_text("utf-8"))
     for scenario in (kept.with_suffix(".toml"), kept / "scenario.toml"):
@@ -35,6 +51,7 @@ def test_a_scenario_file_still_gives_its_result(kept):
         assert stored.keys() <= summary.keys()
 
 
+@each(KEPT)
 def test_a_result_folder_still_opens_and_is_drawn(kept, tmp_path):
     result = misreport.read(shutil.copytree(kept, tmp_path / "kept"))
     summary = result.summary
@@ -42,3 +59,45 @@ def test_a_result_folder_still_opens_and_is_drawn(kept, tmp_path):
     assert len(result.agents) == summary["rounds"] * summary["agents"]
     assert result.findings and result.panels() and misreport.figures(result)
     assert summary["title"] in misreport.report(result).read_text("utf-8")
+
+
+@each("*/results/*")
+def test_every_commands_folder_opens_whole(kept):
+    result, stored = misreport.read(kept), json.loads((kept / "summary.json").read_text("utf-8"))
+    assert dict(numbers(stored)).items() <= dict(numbers(result.summary)).items()
+    for table in kept.glob("*.parquet"):
+        assert result.frame(table.stem).shape == pd.read_parquet(table).shape
+    assert result.findings and result.panels() and misreport.figures(result)
+    assert misreport.load(kept / "scenario.toml").game == stored["game"]
+
+
+@each([path for path in sorted(FORMATS.glob("1.1/results/*")) if path.name.endswith(AGAIN)])
+def test_a_later_scenario_file_still_gives_its_result(kept):
+    scenario, command = kept.name.rsplit("-", 1)
+    again = getattr(misreport, command)(kept.parents[1] / "scenarios" / f"{scenario}.toml")
+    stored = dict(numbers(json.loads((kept / "summary.json").read_text("utf-8"))))
+    found = dict(numbers(again.summary))
+    assert {place: found[place] for place in stored} == pytest.approx(stored, rel=1e-5, abs=1e-7)
+
+
+def test_scenario_files_still_find_and_read_their_tables():
+    folder = FORMATS / "1.1" / "with-files"
+    remedies = misreport.remedy(folder / "signaling.toml").summary["remedies"]
+    assert remedies["persuasion"]["user_utility"] == pytest.approx(0.6)
+    answers, truth = (pd.read_csv(folder / name) for name in ("answers.csv", "truth.csv"))
+    right = answers.merge(truth).eval("answer == truth").groupby(answers["question"]).mean()
+    accuracy = misreport.solve(folder / "crowd.toml").summary["mechanisms"]["majority"]["accuracy"]
+    assert (right > 0.5).mean() <= accuracy <= (right >= 0.5).mean()
+    segments = misreport.run(folder / "lending.toml", rounds=1).summary["segments"]
+    assert segments["homeowner"].keys() == {"yes", "no"}
+
+
+@each("1.0/scenarios/*.toml")
+def test_the_scenarios_that_came_with_a_release_still_play(kept):
+    assert misreport.run(misreport.load(kept, {"warmup": 0}), rounds=2).summary["rounds"] == 2
+
+
+@each("1.0/examples/*.py")
+def test_the_examples_that_came_with_a_release_run_unedited(kept, capsys):
+    runpy.run_path(str(kept), run_name="__main__")
+    assert capsys.readouterr().out.strip()

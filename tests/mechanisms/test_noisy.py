@@ -7,7 +7,7 @@ from scipy import stats
 from misreport import limits
 from misreport.errors import InputError
 from misreport.mechanisms.cheap_talk import noisy
-from misreport.mechanisms.cheap_talk.channel import Channel, posterior_means
+from misreport.mechanisms.cheap_talk.channel import NoisyChannel, posterior_means
 from misreport.mechanisms.cheap_talk.finite import FinitePrior, best_partition
 from misreport.mechanisms.cheap_talk.noisy import best_noisy, certify
 from tests.oracles.cheap_talk import VALUES, named, noisy_regret, noisy_residual, noisy_user_utility
@@ -79,7 +79,7 @@ def test_slopes_of_utility(case):
     step = 1e-3
     for report, slope in zip(case["inputs"]["m"], case["expected"]["F"], strict=True):
         reports = np.array([report, 1.0]) / noise
-        channel = Channel(prior.points, prior.probs, reports)
+        channel = NoisyChannel(prior.points, prior.probs, reports)
         wanted = prior.points[0] + bias
         losses = channel.losses(reports[0] + step * np.array([-2, -1, 1, 2]), wanted)
         derivative = losses @ [1, -8, 8, -1] / (12 * step * noise)
@@ -215,10 +215,10 @@ def test_the_jacobian_matches_finite_differences(count, gap):
     reports = gap * np.arange(count) + rng.uniform(0, 0.01, count)
     direction, damping = rng.normal(size=count), np.full(count, 100.0)
     up, down = (
-        Channel(prior.points, prior.probs, reports + step * direction).own_ratios
+        NoisyChannel(prior.points, prior.probs, reports + step * direction).own_ratios
         for step in (1e-6, -1e-6)
     )
-    solve = Channel(prior.points, prior.probs, reports).newton_solver(np.ones(count, bool))
+    solve = NoisyChannel(prior.points, prior.probs, reports).newton_solver(np.ones(count, bool))
     assert solve(damping, (up - down) / 2e-6 + damping * direction) == pytest.approx(
         direction, 1e-5
     )

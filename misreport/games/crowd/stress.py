@@ -33,7 +33,7 @@ MOST_GIVEN = 0.5  # of the truth, so that some is left to score
 
 
 @dataclass(frozen=True)
-class Trial:
+class AttackTrial:
     """One attack at one share, with this share of known items, and the mechanisms that meet it.
 
     The items of the share `unscored` are not scored, so that levels of gold can be compared.
@@ -63,7 +63,7 @@ def stress_test(scenario: CrowdScenario, jobs: int | None, progress: Progress | 
     def played(levels: list[float], mechanisms: tuple[str, ...]) -> pd.DataFrame:
         attacked = {cell: _attacked(scenario, *cell) for cell in cells}
         trials = [
-            Trial(attacked[cell], *cell, level, mechanisms, max(levels))
+            AttackTrial(attacked[cell], *cell, level, mechanisms, max(levels))
             for level in levels
             for cell in cells
         ]
@@ -132,7 +132,7 @@ def _answers(scenario: CrowdScenario) -> Array:
     return remembered(f"consensus {fingerprint(scenario, 'profile')}", consensus)
 
 
-def _play(trial: Trial, replication: int) -> list[dict[str, Any]]:
+def _play(trial: AttackTrial, replication: int) -> list[dict[str, Any]]:
     """The labelers report once for all mechanisms, unless they watch which one they face."""
     scenario, rows = replicated(trial.scenario, replication), []
     with opened(scenario) as model:

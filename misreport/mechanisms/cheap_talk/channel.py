@@ -77,7 +77,7 @@ def posterior_means(heard: Array, types: Array, probs: Array, reports: Array) ->
     )
 
 
-class Channel:
+class NoisyChannel:
     """The learner's answer to increasing types that send the given non-decreasing reports."""
 
     def __init__(
@@ -224,7 +224,7 @@ def response_table(
     moments = np.array([means, (actions - means[:, None]) ** 2 @ chances])
 
     low, high = max(0.0, levels[0] - 8 * BLOCK), min(top, levels[-1] + 8 * BLOCK)
-    channel = Channel(types, probs, reports, cover=(low, high))
+    channel = NoisyChannel(types, probs, reports, cover=(low, high))
     for start in _blocks_near(anchors, BLOCK):
         block = slice(*np.searchsorted(grid, [start, start + BLOCK]))
         if block.start < block.stop:

@@ -17,7 +17,7 @@ import numpy as np
 from misreport import limits
 from misreport.arrays import Array, freeze
 from misreport.errors import InputError
-from misreport.mechanisms.cheap_talk.channel import Channel, channel_cells
+from misreport.mechanisms.cheap_talk.channel import NoisyChannel, channel_cells
 from misreport.mechanisms.cheap_talk.finite import FinitePrior, best_partition
 from misreport.mechanisms.cheap_talk.stationarity import stationarity
 from misreport.mechanisms.cheap_talk.ties import slack
@@ -103,10 +103,10 @@ class _Game:
     def inward(self, reports: Array) -> Array:
         return (1 - reports[::-1] if self.mirrored else reports) * self.top
 
-    def channel(self, reports: Array) -> Channel:
-        return Channel(self.types, self.probs, reports, splits=self.splits)
+    def channel(self, reports: Array) -> NoisyChannel:
+        return NoisyChannel(self.types, self.probs, reports, splits=self.splits)
 
-    def imbalance(self, channel: Channel) -> Array:
+    def imbalance(self, channel: NoisyChannel) -> Array:
         """ρ − c, and 0 for a type held at an end that it would like to pass."""
         gaps = channel.own_ratios - self.wanted
         held = np.where(gaps >= 0, channel.reports <= 0, channel.reports >= self.top)
@@ -124,7 +124,7 @@ class _Game:
 
     def regret(self, reports: Array, who: Array) -> float:
         cover = max(0, reports[0] - 40), self.top
-        channel, wanted = Channel(self.types, self.probs, reports, cover), self.wanted[who]
+        channel, wanted = NoisyChannel(self.types, self.probs, reports, cover), self.wanted[who]
         best = channel.losses(channel.best_reports(wanted, self.top), wanted)
         return max(0.0, float((channel.losses(reports[who], wanted) - best).max())) * self.scale**2
 
@@ -170,7 +170,7 @@ class _Game:
         # A full step can overshoot into babbling, from which nothing returns.
         return (best + reports) / 2 if damped or np.ptp(best) < np.ptp(reports) / 2 else best
 
-    def step(self, channel: Channel, gaps: Array, caution: float) -> Array:
+    def step(self, channel: NoisyChannel, gaps: Array, caution: float) -> Array:
         """An implicit step along dm/dt = c − ρ, which becomes Newton's as the gaps close."""
         reports = channel.reports.copy()
         free = (gaps != 0) | ((reports > 0) & (reports < self.top))
