@@ -81,7 +81,7 @@ def _jobs() -> list[Job]:
         Job("`compare` on `ta-strike`", "ta-strike", {}, "compare", 3),
         Job("`compare` on `spam-filter`", "spam-filter", {}, "compare", 3),
         Job("`compare` on the SMS corpus", "spam-filter", sms, "compare", 4, repeats=1),
-        Job("`solve` on Census, with a trained prior", "loan-scoring", census, "solve", 4),
+        Job("`solve` on Census, with a trained prior", "loan-scoring", census, "solve", 4, 9),
     ]
 
 

@@ -181,6 +181,11 @@ class ReportingGame(Named):
         return ["run", "compare", "sweep", *optional]
 
     @classmethod
+    def typed_commands(cls) -> list[str]:
+        """The same, as they are typed in a terminal."""
+        return ["solve --efg" if name == "to_efg" else name for name in cls.commands()]
+
+    @classmethod
     def families(cls) -> list[Any]:
         """The base class of each role's policies."""
         fields = cls.scenario.model_fields
@@ -193,7 +198,7 @@ class ReportingGame(Named):
             either = " or ".join(filter(None, [", ".join(able[:-1]), able[-1]]))
             raise InputError(
                 f"{purpose or name} needs a {either} scenario. "
-                f"The {self.name} game has: {listing(self.commands())}."
+                f"The {self.name} game has: {listing(self.typed_commands())}."
             )
         return getattr(type(self), name)
 

@@ -43,7 +43,7 @@ def catalogue() -> dict[str, list[dict[str, Any]]]:
     }
     games = ReportingGame.known()
     listed["games"] = [
-        {"name": name, "summary": game.summary(), "commands": game.commands()}
+        {"name": name, "summary": game.summary(), "commands": game.typed_commands()}
         for name, game in games.items()
     ]
     own = (family for game in games.values() for family in game.families())

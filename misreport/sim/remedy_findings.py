@@ -121,17 +121,19 @@ class RemedyFindings:
         )
         asked = ("Remedy", "Who commits to what", "The rule", "How it was found")
         return [
-            Panel("Remedies, best for the learner first", ranked, rows, note, (0, len(ranked) - 1)),
+            Panel(
+                f"Remedies, best for {self.learner} first", ranked, rows, note, (0, len(ranked) - 1)
+            ),
             Panel("What each asks", asked, rules, left_out, range(len(asked))),
         ]
 
     def cells(self, remedy: Summary) -> dict[str, str]:
         """A remedy's figures in the ranking, by heading."""
         return {
-            "Learner's utility": number_text(remedy["learner_utility"]),
-            "Learner's gain": gain_text(remedy),
-            "User's utility": number_text(remedy["user_utility"]),
-            "User's gain": number_text(remedy["user_gain"], signed=True),
+            f"Utility of {self.learner}": number_text(remedy["learner_utility"]),
+            "Its gain": gain_text(remedy),
+            f"Utility of {self.users}": number_text(remedy["user_utility"]),
+            "Their gain": number_text(remedy["user_gain"], signed=True),
         }
 
     def scoring(self) -> str:

@@ -296,6 +296,7 @@ def test_a_sweep_leads_with_profit():
 def test_new_starts_from_a_users_table_however_it_is_saved(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     table = loans(rows=1500).assign(id=[f"L{n}" for n in range(1500)])
+    table["ClosedDate"] = 2010 + table.index % 4
     table.assign(default=table.repaid == "no").to_csv("flags.csv", index=False)
     assert invoke(["new", "flags.csv", "--target", "default", "--by", "branch"]) == 2
     assert "is worth approving? Give --positive" in capsys.readouterr().err

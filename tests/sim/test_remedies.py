@@ -1,5 +1,7 @@
 """Remedies in play, in profit, and in words."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -162,6 +164,14 @@ def test_a_remedys_profit_is_what_play_earns_checks_included(changes):
     lost = ways["naive"]["profit"] - ways["strategic"]["profit"]
     assert summary["informed"]["gain"] == pytest.approx(lost)
     assert (np.diff([remedy["profit"] for remedy in found.values()]) <= 1e-12).all()
+
+
+def test_a_menus_offers_are_given_in_approvals():
+    remedies = misreport.remedy(lending()).summary["remedies"]
+    offers = remedies["menu"]["in_words"].partition("the average model approves")[2]
+    shares = [float(share) / 100 for share in re.findall(r"([\d.]+)%", offers)]
+    assert len(shares) >= len(remedies["menu"]["rule"]["ranges"]) > 1 and shares == sorted(shares)
+    assert shares[0] < remedies["menu"]["approval_rate"] < shares[-1]
 
 
 def test_the_interval_of_a_share_covers_the_truth_nineteen_times_in_twenty():

@@ -225,6 +225,12 @@ def test_step_plays_one_round_and_a_reload_keeps_the_choices(dashboard):
     expect(page.locator(".choice", has_text="Mechanism")).to_contain_text("pm")
 
 
+def test_an_event_still_to_come_is_no_warning(dashboard):
+    dashboard.pick("Lying spreads")
+    dashboard.step()
+    assert "after the last round" not in dashboard.page.inner_text("body")
+
+
 def test_on_a_phone_the_results_come_first(dashboard):
     page = dashboard.page
     dashboard.pick("Spam filter")

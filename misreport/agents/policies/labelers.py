@@ -49,7 +49,7 @@ class Exaggerate(LabelerPolicy):
 
 
 class BestResponse(LabelerPolicy):
-    """Sees the reports on the table, and in its turn lies if that strictly pays."""
+    """Sees the others' latest reports, and in its turn lies if that strictly pays."""
 
     name = "best-response"
     sequential = True

@@ -33,11 +33,11 @@ def _learners_gain(summary: Summary) -> str:
         return f"{loses}, and no better reading of the reports was found."
     saving = estimate.show(METRICS["learner_regret"])
     return (
-        f"{loses}. On the axis of conflict alone, a simple correction of how it reads the same "
+        f"{loses}. On the conflict axis alone, a simple correction of how it reads the same "
         f"reports would save it an estimated {saving}; the best reading may save more."
     )
 
 
 def panels(summary: Summary) -> list[Panel]:
-    note = "Against the learners' rules in the last round, on the axis of conflict."
+    note = "Against the learners' rules in the last round, on the conflict axis."
     return [deviation_panel(summary, note)]

@@ -89,7 +89,7 @@ class InProfit(InDistance):
             "Gain": gain_text(remedy),
             "Won back": percent(remedy["won_back"]),
             "Approval rate": percent(remedy["approval_rate"]),
-            "User's gain (distance²)": number_text(remedy["user_gain"], signed=True),
+            f"Gain of {self.users} (distance²)": number_text(remedy["user_gain"], signed=True),
         }
 
     def scoring(self) -> str:

@@ -48,7 +48,7 @@ class Rules:
 
     def __init__(self, talk: Talk) -> None:
         self._talk, self._game = talk, talk.game
-        self._where = " on the axis of conflict" * (len(talk.game.prior.mean) > 1)
+        self._where = " on the conflict axis" * (len(talk.game.prior.mean) > 1)
         self._added = float(talk.deployed(np.zeros(1), talk.game.bias_vector[:1])[0])
         self._deviation = talk.game.prior.line.variance**0.5
         self._words = Positions(self._deviation)
@@ -84,7 +84,7 @@ class Rules:
         data: Values = {"ranges": np.column_stack([lows, highs]), "binds": refused}
         if len(lows) > 1 or lows[0] == highs[0]:
             offers = listing(map(self._words.span, lows, highs), 8)
-            return data, f"Let each user pick{self._where} from {offers}."
+            return data, f"Let each user pick{self._where} from {offers}.{self._levels(rule)}"
         cap = data["cap"] = highs[0] if bias > 0 else lows[0]
         limits = [f"{'at most' if bias > 0 else 'at least'} {self._words.at(cap)}{self._where}"]
         limits[0] += self._meaning(cap)
@@ -101,13 +101,27 @@ class Rules:
         apart = (cap - average[0, 0]) / self._deviation
         words = f", which is {brief(abs(apart), digits=2)} standard deviations "
         words += f"{'above' if apart > 0 else 'below'} the average model"
-        if (decisions := talk.decisions) is None:
+        if talk.decisions is None:
             return words
-        usual, capped = (
-            percent(decisions.approved(model, decisions.suppliers.fitted).mean())
-            for model in talk.axis.turn(np.vstack([average, on_axis(average, cap)]))
-        )
+        usual, capped = self._approvals(average[0, 0]), self._approvals(cap)
         return f"{words} and would take its approvals from {usual} to {capped}"
+
+    def _levels(self, menu: Delegation) -> str:
+        """What a menu's offers mean for a trained model."""
+        if self._talk.decisions is None:
+            return ""
+        ends = zip(menu.lows + self._added, menu.highs + self._added, strict=True)
+        each = (" to ".join(dict.fromkeys(map(self._approvals, pair))) for pair in ends)
+        return f" At those positions the average model approves {listing(each, 8)}."
+
+    def _approvals(self, place: float) -> str:
+        """The share that the average model approves, if it is moved to this position."""
+        decisions, average = self._talk.decisions, self._game.prior.mean[None]
+        assert decisions is not None
+        if math.isinf(place):
+            return "any share"
+        (model,) = self._talk.axis.turn(on_axis(average, place))
+        return percent(decisions.approved(model, decisions.suppliers.fitted).mean())
 
     def _plus(self, amount: float) -> str:
         more = f" {'plus' if amount > 0 else 'less'} {brief(abs(amount))}{self._where}"

@@ -13,9 +13,9 @@ Summary = dict[str, Any]
 FACTS = (
     ("user_loss", "User's loss", number_text, "The learner's loss plus the bias squared."),
     ("learner_loss", "Learner's loss", number_text, "The variance that reports leave unexplained."),
-    ("information", "Information", percent, "The share of the axis of conflict that gets through."),
+    ("information", "Information", percent, "The share of the conflict axis that gets through."),
     ("gain", "Gain over babbling", number_text, "For both sides, in expectation over the prior."),
-    ("bias", "Bias", number_text, "Along the axis of conflict."),
+    ("bias", "Bias", number_text, "Along the conflict axis."),
     (
         "largest_bias",
         "Largest bias",

@@ -17,6 +17,7 @@ from misreport.version import FORMAT
 
 RARE = 1 / 3
 BAD_NEWS = re.compile("default|charge|delinq|arrear|fraud|bad|reject|den[iy]|unpaid", re.IGNORECASE)
+DATE_NAME = re.compile(r"(?i:(^|[\W_])date)$|[a-z]Date$")
 TEXT = """format = {format}
 game = "cheap-talk"
 {title}
@@ -63,7 +64,8 @@ def starter(table: Path, target: str, by: str, positive: str | None, home: Path)
         )
     groups_of(read, by, dataset.kept, SUPPLIERS)
     frame = dataset.features
-    suspects = {c: why for c in frame if (why := suspicion(frame[c], dataset.labels, False))}
+    suspects = {c: "is a date, and may follow the decision" for c in frame if DATE_NAME.search(c)}
+    suspects |= {c: why for c in frame if (why := suspicion(frame[c], dataset.labels, False))}
     keys = {
         "title": table.name.partition(".")[0],
         "by": read.column(by),

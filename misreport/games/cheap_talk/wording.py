@@ -21,7 +21,7 @@ def samples_panel(summary: Mapping[str, Any]) -> Panel:
         (label, *(show(summary[sample][key]) for sample in ("in_sample", "held_out")))
         for key, label, show in (
             ("learner_loss", "Learner's loss", number_text),
-            ("axis_loss", "Loss on the axis of conflict", number_text),
+            ("axis_loss", "Loss on the conflict axis", number_text),
             ("user_loss", "User's loss", number_text),
             ("information", "Information", percent),
         )
@@ -42,6 +42,6 @@ def leak_caveat(summary: Mapping[str, Any]) -> list[str]:
         + (
             f"save an estimated {number_text(saving)} on held-out models."
             if saving
-            else "learn more."
+            else "learn more; add an arm with that policy to see how much."
         )
     ]

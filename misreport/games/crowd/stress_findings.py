@@ -27,17 +27,17 @@ def findings(summary: Summary) -> list[str]:
     found = [
         f"{advice} mean {measure} over all the attacks and shares tried is "
         f"{percent(own['under_attack'])}, against {percent(own['honest'])} with no attack.",
-        f"It {_limits(summary, own)}.",
-        *([_known_items(known)] if known else []),
-        *_rival(summary),
+        f"Judged by its worst draws, it {_limits(summary, own)}.",
     ]
     if (current := summary["mechanism"]) != best:
         limits = _limits(summary, summary["mechanisms"][current])
-        found.append(f"The scenario's mechanism, {current}, {limits}.")
+        found.append(f"So judged, the scenario's mechanism, {current}, {limits}.")
     top = summary["shares"][-1]
     low, high = (percent(top["labels"][end]) for end in ("min", "max"))
     return [
         *found,
+        *([_known_items(known)] if known else []),
+        *_rival(summary),
         *_collapse(summary),
         f"To break is to fall more than {100 * summary['tolerance']:g} points below the "
         "mechanism's own honest figure, in its worst of "
@@ -55,8 +55,8 @@ def _rival(summary: Summary) -> list[str]:
         return []
     rival, given = max(scores, key=scores.__getitem__), summary["crowd"]["known_items"]
     return [
-        f"All were compared with {counted(given, 'known item')}, and scored on all the other "
-        f"items. There {best} averages "
+        f"The tables give every mechanism {counted(given, 'known item')}, and score it on all the "
+        f"other items. There {best} averages "
         f"{percent(own)} under attack, and the best of the others, {rival}, "
         f"{percent(scores[rival])}."
     ]

@@ -18,9 +18,9 @@ def findings(summary: Summary) -> list[str]:
         return [
             *found,
             f"If {users} kept to their play, {learner} would gain {about}"
-            f"{number_text(own['gain'])} by leaving its rule, and most by a plain "
-            f"“{better['best_action']}” "
-            f"after “{better['message']}”. So its rule, {own['policy']}, holds only if it commits.",
+            f"{number_text(own['gain'])} by leaving its rule, and most by always answering "
+            f"“{better['message']}” with “{better['best_action']}”. "
+            f"So its rule, {own['policy']}, holds only if it commits.",
         ]
     return [*found, f"Given how {users} play, {learner} gains nothing by leaving its rule."]
 

@@ -35,6 +35,7 @@ def compare_panels(game: ReportingGame, compared: ComparisonSummary, rounds: str
         columns = ("Arm", *(metrics[name].heading for name in changing))
         rows = [(arm.name, *(difference(arm, name) for name in changing)) for arm in arms[1:]]
         note = f"Over {rounds}, and paired: in a replication all arms face the same private data."
+        note += " Shares differ by percentage points." * any(metrics[n].is_share for n in changing)
         panels.append(Panel(f"Differences from {compared.baseline}", columns, rows, note))
         if len(arms[0].groups) > 2:
             panels.append(_groups(arms, rounds))

@@ -40,7 +40,7 @@ class TalkDisplay(Display):
     terms = {
         "type": "The model that a user's private data supports: the truth.",
         "bias": "The gap between the model that a user wants and the one that the learner wants.",
-        "axis of conflict": "The direction of the bias. In all others the two sides agree.",
+        "conflict axis": "The direction of the bias. In all others the two sides agree.",
         "information": "How much the learner finds out of what the two sides dispute, as a share "
         "of its variance. 100% is all of it; 0% is no better than ignoring the reports.",
         "utility": "Minus the loss, the squared distance from the wanted model. 0 is the best.",

@@ -12,7 +12,7 @@ from misreport.views import style
 from misreport.views.figures.parts import diagonal, dots, dots_at, segments
 from misreport.views.records import numbers, sketches
 
-CONFLICT_AXIS = "on the axis of conflict"
+CONFLICT_AXIS = "on the conflict axis"
 MOST_BORDERS = 30  # more would hide the cells
 CELL_SHADES = (style.BLUE, style.ORANGE, style.GREEN, style.PINK, style.SKY, style.WINE)
 
@@ -129,7 +129,7 @@ def plane(result: Result) -> Figure | None:
         dots_at(panel, types[cell_of % len(CELL_SHADES) == place], shade, 9 if few else 4.5)
     dots_at(panel, deployed, style.INK, 7 if few else 3, marker="x", mew=1.5 if few else 0.6)
     many = talk["dimensions"] > 2
-    style.label(panel, "Along the axis of conflict", "Across it" + ", where most varied" * many)
+    style.label(panel, "Along the conflict axis", "Across it" + ", where most varied" * many)
     along, across = np.sqrt(np.mean((deployed - types) ** 2, axis=0))
     if across <= 1e-9 * np.ptp(types):
         finding = f"the learner errs by {brief(along)} where interests conflict, and not at all"

@@ -45,6 +45,6 @@ def rules(result: Result) -> Figure:
     return style.finish(
         chart,
         finding,
-        note + " Positions are on the axis of conflict." * ("axis" in summary),
+        note + " Positions are on the conflict axis." * ("axis" in summary),
         legend,
     )
