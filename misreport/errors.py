@@ -45,6 +45,7 @@ def blame(place: object) -> Iterator[None]:
 
 def listing(values: Iterable[object], most: int = 12) -> str:
     shown = [str(value) for value in values]
+    most += len(shown) == most + 1  # "and 1 more" would save nothing
     more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
     return ", ".join(shown[:most]) + more
 

@@ -102,6 +102,10 @@ class Remedies(ABC):
     def utilities(self, rule: Any) -> tuple[float, float]:
         """The learner's and the user's."""
 
+    @abstractmethod
+    def borrowed(self, rule: Any) -> Any:
+        """A rule that was made for another fine, as it plays with this game's."""
+
     def __getitem__(self, name: str) -> Remedy:
         if name not in self._solved:
             self._solved[name] = self._solve(name)

@@ -4,11 +4,13 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from misreport.mechanisms.remedies import KINDS, UNAIDED
+from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.findings import Findings, Summary, who_gains
 from misreport.sim.metrics import number_text, percent
 from misreport.sim.remedies import REMEDY_ARM, remedy_played
 from misreport.sim.results import Panel
 from misreport.sim.summaries import ComparisonSummary
+from misreport.sim.sweeps.table import SweepTable
 
 ARM_MEANINGS = {
     "naive": "honest, and believed",
@@ -36,6 +38,17 @@ class LearnerFindings(Findings):
         if name == REMEDY_ARM:
             return remedy_played(self.summary) or ""
         return ARM_MEANINGS.get(name, "")
+
+    def sweep_of_usual_arms(self, table: SweepTable) -> list[str]:
+        """Honesty is not the learner's to choose, so it is no rival of the other arms."""
+        ways = [arm for arm in table.arms if arm not in ("naive", AS_WRITTEN)]
+        best = table.leaders(ways, f"If {self.reporters} may lie")
+        adopted = "; ".join(
+            f"{name} {table.where([tuple(cells) for cells in points])}"
+            for name, points in self.summary.get("remedies", {}).items()
+        )
+        best += [f"The remedy, the best that needs no checks, is {adopted}."] * bool(adopted)
+        return best + self.extremes(table, "strategic") + self.extremes(table, "naive")
 
     def answer(self, comparison: ComparisonSummary, strategic: str = "in equilibrium") -> str:
         """What lying costs, which way of meeting it is best, and who gains by that."""

@@ -52,10 +52,11 @@ def test_a_stress_tests_verdicts_are_read_off_runs_that_a_plain_run_repeats():
         broken = worst.index[worst < own.query("share == 0")["accuracy"].mean() - 0.05]
         assert found[name]["attacks"]["flip"]["worst_breaks_at"] == next(iter(broken), None)
     known = result.summary["known_items"]
-    assert result.findings[0].startswith(
-        f"Use anchored, and buy the answers to {known['buy']['items']} items"
-    )
+    assert result.findings[0].startswith("Use anchored (")
+    assert f"buy the answers to {known['buy']['items']} items" in result.findings[0]
     assert [each["items"] for each in known["tried"]] == [2, 10, 40]
+    assert f"Judged with {known['buy']['items']} known items" in result.findings[1]
+    assert any("With only 4 draws" in warning for warning in result.summary["warnings"])
 
 
 def test_with_no_truth_a_stress_test_measures_agreement_with_the_honest_consensus(tmp_path):

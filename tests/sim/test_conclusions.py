@@ -196,7 +196,7 @@ def test_a_sweep_claims_no_threshold_that_is_only_its_last_point():
     result = misreport.sweep(talk(count=5), {"bias": [0.05, 0.45]}, replications=1, jobs=1)
     told = " ".join([*result.findings, titles(result)["curves"]])
     # Crawford and Sobel: three cells leave 1/108 + 1/150 of a variance of 1/12.
-    assert "at least 80.9% at bias = 0.05, and none at bias = 0.45" in told and "dies" not in told
+    assert "is 80.9% at bias = 0.05, and none at bias = 0.45" in told and "dies" not in told
 
 
 SPARSE = {

@@ -220,4 +220,4 @@ def test_ppo_learns_the_lie_under_erm_and_gains_nothing_under_srd():
 def test_the_torch_agent_learns_a_best_response(capsys):
     pytest.importorskip("torch")
     runpy.run_path(str(EXAMPLES / "torch_agent.py"), run_name="__main__")
-    assert "In borrowers, nobody gains by another message" in capsys.readouterr().out
+    assert "No report was found that would serve borrowers better" in capsys.readouterr().out

@@ -103,6 +103,39 @@ def test_learners_with_and_without_lotteries_can_share_the_users():
         assert groups[group] == pytest.approx(wanted["remedies"][name]["learner_utility"], 0.03)
 
 
+@pytest.mark.parametrize("game", ["loan", "uniform"])
+def test_slack_checks_as_for_a_smaller_fine_and_fines_in_full(game):
+    def rounds(fine, slack, users):
+        changes = {"checks": CHECKS | {"fine": fine}, "learners.policy": "spot-checks"}
+        scenario = misreport.load(GAMES[game], changes | {"learners.options.slack": slack})
+        return played(scenario, "spot-checks", users, 500, 3).rounds
+
+    slack, smaller, tight = (rounds(*pair, "truthful") for pair in ((2, 0.5), (1, 0), (2, 0)))
+    assert slack["check_rate"].equals(smaller["check_rate"])
+    assert slack["check_rate"].mean() > tight["check_rate"].mean()
+    assert slack["user_regret"].max() < 1e-12
+    fined, spared = (rounds(*pair, "babble")["user_utility"] for pair in ((2, 0.5), (1, 0)))
+    assert (fined < spared).all()
+
+
+def test_a_sweep_names_the_remedy_at_each_point_and_leaves_honesty_out_of_the_ranking():
+    game = misreport.load(signaling({"generator": "linear-bias", "types": 5}), rounds=2)
+    biases = {"payoffs.bias": [0.15, 2.0]}
+    swept = misreport.sweep(game, biases, compare=True, replications=1, jobs=1)
+    for bias in biases["payoffs.bias"]:
+        best = misreport.remedy(misreport.load(game, {"payoffs.bias": bias})).summary["best"]
+        assert f"{best} at payoffs.bias = {bias:g}" in swept.findings[1]
+    assert swept.findings[0].startswith("If users may lie") and "naive" not in swept.findings[0]
+
+
+def test_a_pooled_model_that_beats_every_remedy_comes_first():
+    alike, unlike = (misreport.remedy(lending(loans(spread, 2000))) for spread in (0.0, 2.0))
+    best = alike.summary["remedies"][alike.summary["best"]]
+    assert alike.summary["suppliers"]["pooled"] >= best["profit"]
+    assert alike.findings[0].startswith("One model trained on all the rows")
+    assert not any("No remedy was found that earns more" in line for line in unlike.findings)
+
+
 def test_users_who_learn_find_a_menu_but_need_not_honour_a_lottery():
     """The best lottery holds a type exactly indifferent, and one who learns then tosses a coin."""
     menu, lottery = (

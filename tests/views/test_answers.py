@@ -85,6 +85,14 @@ def test_an_audit_that_finds_no_gain_draws_no_empty_bars():
     assert drawn(misreport.audit("job-market", rounds=1), "gains") is None
 
 
+def test_an_audit_of_mechanisms_says_that_it_does_not_judge_the_scenarios_policy():
+    lying, honest = (misreport.audit(vote(p)).summary["notes"] for p in ("exaggerate", "truthful"))
+    assert [note for note in lying if note not in honest] == [
+        "This audit judges mechanisms, and not the policy exaggerate. To judge that, use run, with "
+        "record.regret = true."
+    ]
+
+
 def test_several_groups_are_not_taken_for_the_name_of_their_role():
     assert cast(misreport.solve("pet-photos")) == ""
 

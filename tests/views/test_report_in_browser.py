@@ -13,6 +13,7 @@ from PIL import Image
 import misreport
 from misreport.cli import invoke
 from tests.browser import chromium, visit
+from tests.games import vote
 from tests.views.drawn import (
     AWKWARD,
     JAPANESE,
@@ -137,6 +138,12 @@ def test_a_phone_gets_legible_figures_and_a_cue_and_a_desk_the_whole_table(brows
         assert image["y"] < window["y"] - 20 and seen.page.locator("figcaption").first.is_visible()
         assert seen.page.locator("#certificates .cue:visible").count() > 0
         assert seen.page.evaluate("document.documentElement.scrollWidth") <= 390
+        seen.page.get_by_label("Show it whole").first.check()
+        assert seen.page.locator("figure img").first.bounding_box()["width"] <= 390
+    worded = misreport.report(misreport.run(vote(), out=tmp_path / "run"))
+    with visit(browser, worded.as_uri(), width=390) as seen:
+        meaning = seen.page.get_by_role("cell", name="How much the choice goes against")
+        assert meaning.bounding_box()["width"] > 200
     with visit(browser, address, width=1280) as seen:
         assert seen.page.locator(".cue:visible").count() == 0
         assert seen.page.evaluate("document.documentElement.scrollWidth") <= 1280

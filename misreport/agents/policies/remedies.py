@@ -1,10 +1,14 @@
 """Each remedy as a learner's policy of the same name."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+from types import MappingProxyType
 from typing import Any
 
 from misreport.agents.policies.base import LearnerPolicy
 from misreport.errors import InputError
 from misreport.mechanisms.remedies import KINDS, InapplicableError
+from misreport.ranges import Share
 
 
 class Adopting:
@@ -12,6 +16,7 @@ class Adopting:
 
     name: Any
     gives_way = True
+    _options: Mapping[str, float] = MappingProxyType({})
 
     def rule(self, game: Any) -> Any:
         try:
@@ -21,7 +26,25 @@ class Adopting:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Its class has no name in a module, so a copy is made through its family."""
-        return type(self).__bases__[1].create, (self.name,)  # type: ignore[attr-defined]
+        return type(self).__bases__[1].create, (self.name, dict(self._options))  # type: ignore[attr-defined]
+
+
+class Checking(Adopting):
+    """With `slack`, the rule counts on a fine that is smaller by that share. So it checks more, and
+    a lie that may be checked no longer just breaks even."""
+
+    def __init__(self, slack: Share = 0.0) -> None:
+        self._options, self._slack = {"slack": slack}, slack
+        self._latest: tuple[Any, Any] = None, None
+
+    def rule(self, game: Any) -> Any:
+        if not self._slack or game.checks is None:
+            return super().rule(game)
+        if self._latest[0] is not game:
+            lenient = replace(game.checks, fine=game.checks.fine * (1 - self._slack))
+            rule = super().rule(replace(game, checks=lenient))
+            self._latest = game, game.remedies.borrowed(rule)
+        return self._latest[1]
 
 
 def unremedied(family: Any) -> list[str]:
@@ -33,7 +56,8 @@ def unremedied(family: Any) -> list[str]:
 def add_remedies(family: type) -> None:
     for name, kind in KINDS.items():
         members = {"name": name, "__doc__": kind.asks, "__module__": __name__}
-        type(name.title().replace("-", ""), (Adopting, family), members)
+        way = Checking if kind.needs_checks else Adopting
+        type(name.title().replace("-", ""), (way, family), members)
 
 
 add_remedies(LearnerPolicy)

@@ -115,11 +115,9 @@ class TalkFindings(LearnerFindings):
         return super().sweep(table) + _information(table, NO_ARM)
 
     def sweep_of_usual_arms(self, table: SweepTable) -> list[str]:
-        played = self.extremes(table, "strategic")
         if table.main == "profit":
-            return (
-                played + table.leaders(table.arms, "Of the arms") + _information(table, "strategic")
-            )
+            return super().sweep_of_usual_arms(table) + _information(table, "strategic")
+        played = self.extremes(table, "strategic")
         return _information(table, "strategic") + played + _scepticism(table)
 
     def panels(self) -> list[Panel]:
@@ -153,7 +151,8 @@ def _information(table: SweepTable, arm: str) -> list[str]:
     rest = [cells for cells in solved if cells not in mute]
     amounts = []
     if rest:
-        amounts.append(f"at least {percent(min(solved[c] for c in rest))} {table.where(rest)}")
+        ends = (percent(end(solved[cells] for cells in rest)) for end in (min, max))
+        amounts.append(f"{' to '.join(dict.fromkeys(ends))} {table.where(rest)}")
     if mute:
         none = all(solved[cells] <= 1e-12 for cells in mute)
         amounts.append(f"{'none' if none else 'under 0.1%'} {table.where(mute)}")

@@ -36,7 +36,15 @@ class InDistance(RemedyFindings):
 class InProfit(InDistance):
     def findings(self) -> list[str]:
         worth, found = worth_findings(self.summary), super().findings()
-        return found if self.summary["suppliers"]["worth_asking"] else [*found, *worth]
+        suppliers, best = self.summary["suppliers"], self.remedies[self.summary["best"]]
+        if suppliers["pooled"] >= best["profit"]:
+            pooled = (
+                f"One model trained on all the rows of {self.users} earns "
+                f"{brief(suppliers['pooled'])} per application, and asks for no report. No remedy "
+                "was found that earns more."
+            )
+            return [pooled, *worth, *found]
+        return found if suppliers["worth_asking"] else [*found, *worth]
 
     def outcome(self, remedy: Summary) -> str:
         unaided, gain = self.remedies[self.baseline], remedy["gain_interval"]

@@ -128,7 +128,7 @@ def worth_findings(summary: Summary) -> list[str]:
     gain += f". That may be a gain of under {MATERIAL:.0%}" * (Estimate(**worth).side > 0)
     alike = " They are samples of one table; set prior.by to the column that names them."
     alike *= about["kind"] == "samples"
-    shown = "shown to be " * (worth["mean"] > MATERIAL * abs(about["pooled"]))
+    shown = "shown to be " * (worth["high"] > MATERIAL * abs(about["pooled"]))
     return [f"The reports of {users} are not {shown}worth asking for: {gain}.{alike}"]
 
 

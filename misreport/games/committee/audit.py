@@ -25,9 +25,11 @@ from misreport.mechanisms.classification.poll import Lottery
 from misreport.scenarios.loading import vary
 from misreport.sim.arms import played_as
 from misreport.sim.building import opened
+from misreport.sim.conclusions import unplayed_policies
 from misreport.sim.metrics import percent
 from misreport.sim.results import Answer
 from misreport.sim.simulation import Progress, simulate
+from misreport.sim.summaries import Remarks
 
 LISTED_WITNESSES = 20
 KINDS = ("truthful", *LYING)
@@ -82,6 +84,7 @@ def audit(scenario: CommitteeScenario, coalition: int, progress: Progress | None
             audited[name]["accuracies"] = {kind: run["accuracy"] for kind, run in played.items()}
     values.update(mechanisms=audited, **_conclusion(audited))
     values["itemwise"] = itemwise and scenario.game == "labeling"
+    remarks += Remarks(unplayed_policies(scenario))
     return Answer(values, remarks, {"committee": sketch})
 
 

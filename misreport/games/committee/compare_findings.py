@@ -5,7 +5,13 @@ from collections.abc import Iterable
 from misreport.errors import listing
 from misreport.games.committee import CommitteeGame
 from misreport.games.committee.metrics import METRICS, bound_applies
-from misreport.games.committee.wording import HOW_THEY_LIE, LYING, quality_words, ratio_words
+from misreport.games.committee.wording import (
+    HOW_THEY_LIE,
+    LYING,
+    changed_words,
+    quality_words,
+    ratio_words,
+)
 from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.conclusions import leaders, score
 from misreport.sim.findings import Findings, who_gains
@@ -64,13 +70,11 @@ class UsualArms:
         rounds, quality = arm.rounds_covered, self._quality(name, beside_best=is_first)
         if not arm.means["liars"]:
             return f"{opening}, nobody lies in {rounds}, and {quality}."
-        if not (changed := arm.means["outcome_changed"]):
-            return f"{opening}, lies change no outcome in {rounds}, and {quality}."
+        changed = changed_words(arm.means["outcome_changed"], rounds)
+        if not arm.means["outcome_changed"]:
+            return f"{opening}, {changed}, and {quality}."
         stakes = f" {who_gains(arm, 'honesty')}" if with_stakes else ""
-        return (
-            f"{opening}, lies change the outcome in {percent(changed)} of {rounds}. On average "
-            f"{quality}.{stakes}"
-        )
+        return f"{opening}, {changed}. On average {quality}.{stakes}"
 
     def _other_mechanisms(self) -> list[str]:
         best, key = self.arms[self.best], self.comparison.headline
@@ -96,7 +100,7 @@ class UsualArms:
             return ""
         own, least = number_text(bounds[self.best]), number_text(bounds[safest])
         return (
-            f" Its worst case is {own} times the optimum, against {least} for "
+            f" Its proven worst case is {own} times the optimum, against {least} for "
             f"{self.words.introduced(safest)}."
         )
 

@@ -6,7 +6,12 @@ from typing import Any
 from misreport.errors import counted, listing
 from misreport.games.committee.compare_findings import UsualArms, is_rival
 from misreport.games.committee.metrics import bound_applies
-from misreport.games.committee.wording import HOW_THEY_LIE, quality_words, ratio_words
+from misreport.games.committee.wording import (
+    HOW_THEY_LIE,
+    changed_words,
+    quality_words,
+    ratio_words,
+)
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.sim.findings import Findings, Summary, plain_name
 from misreport.sim.metrics import number_text, percent
@@ -30,11 +35,9 @@ class CommitteeFindings(Findings):
         rule = f" under {self.introduced(run.details['mechanism'])}" * steady
         lying = f"Nobody lies in {rounds}."
         if means["liars"]:
-            changed = percent(means["outcome_changed"]) if means["outcome_changed"] else "none"
-            lying = (
-                f"On average {percent(means['liars'])} of them lie, and lies change the outcome "
-                f"in {changed} of {rounds}."
-            )
+            changed = changed_words(means["outcome_changed"], rounds)
+            liars = f"{percent(means['liars'])} of the {self.reporters}"
+            lying = f"On average {liars} lie, and {changed}."
         risk = f"The risk is {ratio_words(means['ratio'])}"
         if steady and bound_applies(means) and means["bound"] > 1:
             risk += f", against a proven bound of {number_text(means['bound'])}"
@@ -74,8 +77,8 @@ class CommitteeFindings(Findings):
                 verdicts = table.verdicts(best, words)
                 erm = "erm" if findings else self.introduced("erm")
                 findings.append(
-                    f"If {self.reporters} {who} under {erm}, changing to a mechanism under which "
-                    f"nobody lies {verdicts}."
+                    f"If {self.reporters} {who} under {erm}, changing to the best mechanism under "
+                    f"which nobody lies {verdicts}."
                 )
         honest = listing(map(self.introduced, rivals))
         return findings + table.leaders(rivals, f"Nobody lies under {honest}. Of these")

@@ -92,3 +92,12 @@ def ratio_words(ratio: float | None) -> str:
     if ratio is None:
         return "above an optimum of 0"
     return "optimal" if ratio < 1 + 1e-9 else f"{number_text(ratio)} times the optimum"
+
+
+def changed_words(share: float, rounds: str) -> str:
+    """How often lies change the outcome, in `rounds` such as "round 3" or "rounds 1 to 9"."""
+    if not share:
+        return f"no lie changes the outcome in {rounds}"
+    if share == 1 and rounds.startswith("round "):
+        return f"lies change the outcome in {rounds}"
+    return f"lies change the outcome in {percent(share)} of {rounds}"

@@ -15,10 +15,12 @@ from misreport.mechanisms.crowds.aggregator import Aggregator
 from misreport.mechanisms.crowds.labels import CrowdLabels
 from misreport.mechanisms.crowds.lies import Attempt, best_lie
 from misreport.own_code import located
+from misreport.sim.conclusions import unplayed_policies
 from misreport.sim.metrics import MISSING, brief, percent
 from misreport.sim.results import Answer, Panel
 from misreport.sim.simulation import Progress
 from misreport.sim.streams import Streams
+from misreport.sim.summaries import Remarks
 
 Values = dict[str, Any]
 MOST_WORK = 10_000_000  # labels aggregated, for each mechanism
@@ -38,7 +40,7 @@ def audit(scenario: CrowdScenario, coalition: int, progress: Progress | None) ->
             if progress is not None:
                 progress(done, len(names))
     values = {"mechanism": scenario.mechanism, "mechanisms": audited, **described(profile, labels)}
-    return Answer(values, profile.remarks)
+    return Answer(values, profile.remarks + Remarks(unplayed_policies(scenario)))
 
 
 def _audited(labels: CrowdLabels, mechanism: Aggregator) -> Values:

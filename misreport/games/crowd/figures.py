@@ -56,7 +56,8 @@ def _attacked(result: Result, draws: str) -> Figure:
     )
     finding = f"{which}, with {share_text(shares[-1])} of labelers attacking, {best} keeps "
     finding += f"{percent(max(ends.values()))} at best, and {percent(ends[worst])} under {worst}"
-    note = f"The {draws} of {counted(summary['replications'], 'draw')}. "
+    note = f"The {draws} of {counted(summary['replications'], 'draw')}, with "
+    note += f"{counted(summary['crowd']['known_items'], 'known item')}. "
     note += "The thick line is the recommended mechanism."
     return style.finish(chart, finding, note, legend)
 

@@ -123,6 +123,7 @@ def _generated(section: Generated) -> Profile:
         section.classes,
     )
     crowd = CrowdLabels(names, items, labelers, labels, np.full(section.items, UNKNOWN))
+    guessers = careless[active].sum()
     note = f"The crowd is generated: {len(items):,} labels from {len(active):,} labelers, "
-    note += f"of whom {careless[active].sum():,} guess."
+    note += f"of whom {guessers:,} guess." if guessers else "none of whom guesses."
     return Profile(crowd, truth, Remarks([note]))

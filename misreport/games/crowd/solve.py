@@ -73,7 +73,7 @@ def solve(scenario: CrowdScenario) -> Answer:
     files = {LABELS: csv_bytes(_items(labels, chosen, confidence)), LABELERS: csv_bytes(people)}
     is_played = any(group.policy != "truthful" for group in scenario.labelers)
     real = Remarks(
-        ["These are the real labels. Only `run` plays the scenario's groups."] * is_played
+        ["No label is changed here. Only `run` plays the scenario's groups."] * is_played
     )
     return Answer(
         values,

@@ -28,7 +28,7 @@ from misreport.sim.streams import Streams, replicated
 from misreport.sim.summaries import Remarks
 
 USUAL_GOLD = 0.05  # where the scenario has none
-FEW_ITEMS = 50
+FEW_ITEMS, ENOUGH_DRAWS = 50, 10
 MOST_GIVEN = 0.5  # of the truth, so that some is left to score
 
 
@@ -73,7 +73,8 @@ def stress_test(scenario: CrowdScenario, jobs: int | None, progress: Progress | 
     runs = played([gold], names).assign(sizing=False)
     found: dict[str, Any] = verdicts(runs, keys.tolerance) | {"known_items": None}
     if Aggregator.find(best := found["recommended"]).uses_known:
-        levels = sorted({gold, *(level for level in keys.gold if level <= most)})
+        wanted = [*(level for level in keys.gold if level <= most), gold]
+        levels = sorted({round(level * len(truth)): level for level in wanted}.values())
         sizing = played(levels, (best,)).assign(sizing=True)
         found["known_items"] = known_items(sizing, keys.tolerance, len(truth))
         runs = pd.concat([runs, sizing])
@@ -90,6 +91,16 @@ def stress_test(scenario: CrowdScenario, jobs: int | None, progress: Progress | 
     }
     if (left := answers - values["crowd"]["known_items"]) < FEW_ITEMS:
         warnings.append(f"With only {counted(left, 'item')} to score, the figures are rough.")
+    if scenario.replications < ENOUGH_DRAWS:
+        warnings.append(
+            f"With only {counted(scenario.replications, 'draw')}, the worst cases and the number "
+            f"of known items may be far off. Use {ENOUGH_DRAWS} replications or more to decide."
+        )
+    if found["known_items"] and any(level > most for level in keys.gold):
+        warnings.append(
+            f"At most half of the {answers:,} answers can be given away, or too few would be left "
+            "to score. More known items were not tried, so keep any others that you have."
+        )
     runs = runs.rename(columns={"score": values["measure"]})
     table = pa.Table.from_pandas(runs, preserve_index=False)
     return Answer(

@@ -19,24 +19,26 @@ def share_text(share: float) -> str:
 def findings(summary: Summary) -> list[str]:
     best, measure = summary["recommended"], WORDS[summary["measure"]]
     known, own = summary["known_items"], summary["mechanisms"][best]
+    given = ""
     advice = f"Use {introduced(best)}, which needs no known items. Its"
     if known:
         own = known["buy"]
         items = counted(own["items"], "item")
         advice = f"Use {introduced(best)}, and buy the answers to {items}. With those, its"
+        given = f"with {counted(own['items'], 'known item')} and "
     found = [
         f"{advice} mean {measure} over all the attacks and shares tried is "
         f"{percent(own['under_attack'])}, against {percent(own['honest'])} with no attack.",
-        f"Judged by its worst draws, it {_limits(summary, own)}.",
+        f"Judged {given}by its worst draws, it {_limits(summary, own)}.",
     ]
     if (current := summary["mechanism"]) != best:
         limits = _limits(summary, summary["mechanisms"][current])
-        found.append(f"So judged, the scenario's mechanism, {current}, {limits}.")
+        found.append(f"By its worst draws, the scenario's mechanism, {current}, {limits}.")
     top = summary["shares"][-1]
     low, high = (percent(top["labels"][end]) for end in ("min", "max"))
     return [
         *found,
-        *([_known_items(known)] if known else []),
+        *([_known_items(best, known)] if known else []),
         *_rival(summary),
         *_collapse(summary),
         f"To break is to fall more than {100 * summary['tolerance']:g} points below the "
@@ -77,12 +79,12 @@ def _limits(summary: Summary, judged: Summary) -> str:
     return ", and ".join(parts)
 
 
-def _known_items(known: Summary) -> str:
+def _known_items(mechanism: str, known: Summary) -> str:
     buy, tried = known["buy"], known["tried"]
     enough = (
         "On the items that are never given away, and with "
-        f"{counted(buy['items'], 'known item')}, it averages {percent(buy['mean'])} under "
-        f"attack, and {percent(buy['worst'])} in its worst draws."
+        f"{counted(buy['items'], 'known item')}, {mechanism} averages "
+        f"{percent(buy['mean'])} under attack, and {percent(buy['worst'])} in its worst draws."
     )
     if buy != tried[-1]:
         most = tried[-1]

@@ -11,7 +11,7 @@ EQUILIBRIA = {
 OF_PAIRS = {
     "learned_information": Metric(
         "Learned information",
-        "% of its worth",
+        "% of the truth's worth",
         "The information that a pair's chances give exactly, with no error from one round's draws.",
         1,
         references=EQUILIBRIA,
@@ -38,7 +38,7 @@ METRICS = {
     ),
     "information": Metric(
         "Information",
-        "% of its worth",
+        "% of the truth's worth",
         "The share that the learner gets of what the truth would add to ignoring the messages.",
         1,
     ),

@@ -118,7 +118,7 @@ class BestResponse(SignalingUserPolicy):
 
 
 class UsersEquilibrium(SignalingUserPolicy):
-    """Plays its part in the pure equilibrium of this `rank`, as `solve` lists them."""
+    """Plays its part in the pure equilibrium that is best for the learner, or of this `rank`."""
 
     name = "equilibrium"
 
@@ -228,7 +228,7 @@ class Ignore(_Fixed):
 
 
 class LearnersEquilibrium(SignalingLearnerPolicy):
-    """Plays its part in the pure equilibrium of this `rank`, as `solve` lists them."""
+    """Plays its part in the pure equilibrium that is best for the learner, or of this `rank`."""
 
     name = "equilibrium"
 

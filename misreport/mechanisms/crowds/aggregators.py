@@ -34,7 +34,7 @@ class DawidSkene(Aggregator):
     Error-Rates Using the EM Algorithm". `smoothing` is added to every count.
     """
 
-    name = "dawid-skene"
+    name, plain_name = "dawid-skene", "a vote that learns whom to believe"
 
     def __init__(self, iterations: Few = 100, smoothing: Positive = 0.01) -> None:
         self.iterations, self.smoothing = iterations, smoothing
@@ -77,7 +77,7 @@ class DawidSkene(Aggregator):
 class OneCoin(DawidSkene):
     """Learns one accuracy for each labeler, whose errors are taken to fall evenly."""
 
-    name = "one-coin"
+    name, plain_name = "one-coin", "a vote weighted by learned skill"
 
     def confusions(self, counts: Array) -> Array:
         classes = counts.shape[1]
@@ -94,7 +94,7 @@ class GoldWeighted(Aggregator):
     as the crowd's average does.
     """
 
-    name = "gold-weighted"
+    name, plain_name = "gold-weighted", "a vote weighted by known items"
     uses_known = True
 
     def beliefs(self, labels: CrowdLabels) -> Array:
@@ -113,7 +113,7 @@ class GoldWeighted(Aggregator):
 class Anchored(DawidSkene):
     """Dawid–Skene, but started from the known items alone, whose answers it holds fixed."""
 
-    name = "anchored"
+    name, plain_name = "anchored", "a vote that learns from known items"
     uses_known = True
 
     def start(self, labels: CrowdLabels) -> Array:

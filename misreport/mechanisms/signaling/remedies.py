@@ -33,6 +33,11 @@ class SignalingRemedies(Remedies):
     def utilities(self, rule: SignalingRule) -> tuple[float, float]:
         return rule.utilities()
 
+    def borrowed(self, rule: SignalingRule) -> SignalingRule:
+        if isinstance(rule, CheckingRule):
+            rule = replace(rule, price=self.game.checks)
+        return replace(rule, game=self.game)
+
     def find(self, name: str) -> Found:
         found: Found = getattr(self, f"_{name.replace('-', '_')}")()
         if self.game.is_free or name not in ("menu", "mediator", "commitment", "spot-checks"):
@@ -67,7 +72,7 @@ class SignalingRemedies(Remedies):
         if len(places) < 3 or (ends := self.menus.best_range()) is None:
             raise InapplicableError(
                 "it needs three or more actions, listed so that each type's payoff rises and then "
-                "falls along them."
+                "falls along them, with no tie between neighbours below its peak."
             )
         picks = self.menus.picks((ends[0] <= places) & (places <= ends[1]))
         return Found(self._granting(picks), EXACT, "Every range of actions was tried.")

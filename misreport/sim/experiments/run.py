@@ -45,7 +45,8 @@ class Run(Result):
                 f"These means mix play before and after round {listing(events, 4)}. Set warmup = "
                 f"{events[-1] - 1} to see only the play after it."
             )
-        findings.append(f"Play {VERDICTS[run.convergence.verdict]}: {run.convergence.how}.")
+        if run.rounds > 1:
+            findings.append(f"Play {VERDICTS[run.convergence.verdict]}: {run.convergence.how}.")
         if self.summary["partial"]:
             findings.insert(0, f"This run is partial: it stopped after round {run.rounds:,}.")
         return findings

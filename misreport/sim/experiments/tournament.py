@@ -61,6 +61,8 @@ class Tournament(Result):
                 f"Neither side clearly gains by switching in {counted(len(stable), 'pairing')}: "
                 f"{listing(map(named, stable), 6)}.",
             ]
+        if stable and not self.definition.metrics[self.typed.payoffs[0]].is_regret:
+            findings.append("A side switches as a whole. One agent alone may still gain by lying.")
         if not top.mutual_best:
             value = metric.show(top.metrics[payoff].mean)
             findings.insert(

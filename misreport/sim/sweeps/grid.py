@@ -94,8 +94,11 @@ class Grid:
         arms = arms_of(scenario) if self.compare else {NO_ARM: scenario}
         return arms | {AS_WRITTEN: scenario} if self._as_written else arms
 
+    def cells_at(self, point: Point) -> tuple[Any, ...]:
+        return tuple(_at(self.cells, point).values())
+
     def place(self, point: Point) -> str:
-        return place_text(dict(zip(self.values, _at(self.cells, point).values(), strict=True)))
+        return place_text(dict(zip(self.values, self.cells_at(point), strict=True)))
 
     @property
     def label_columns(self) -> list[str]:
@@ -104,7 +107,7 @@ class Grid:
 
     def labels(self, trial: Trial) -> tuple[Any, ...]:
         arm = [trial.arm] if self.compare else []
-        return *_at(self.cells, trial.point).values(), *arm, trial.replication
+        return *self.cells_at(trial.point), *arm, trial.replication
 
 
 def _at(lists: Mapping[str, list[Any]], point: Point) -> dict[str, Any]:

@@ -13,7 +13,9 @@ from misreport.scenarios.schema import Scenario
 from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.building import opened
 from misreport.sim.conclusions import Span, spans_of
+from misreport.sim.remedies import REMEDY_ARM
 from misreport.sim.results import input_hashes
+from misreport.sim.sweeps.estimates import Cells
 from misreport.sim.sweeps.grid import Grid, Trial
 from misreport.sim.workers import one_thread
 from misreport.version import __version__
@@ -25,7 +27,7 @@ UNUSED_IN_BUILDING = {*WORDS_ONLY, "seed", "rounds", "warmup"}
 @dataclass(frozen=True, eq=False)
 class Plan:
     """`trials` are in the table's order, `inputs` holds each file's hash, and `classes` that of
-    each class of the user's that plays."""
+    each class of the user's that plays. `remedies` says where that arm adopts each remedy."""
 
     scenario: Scenario
     grid: Grid
@@ -34,6 +36,7 @@ class Plan:
     classes: dict[str, str]
     spans: list[Span]
     warnings: list[str]
+    remedies: dict[str, list[Cells]]
 
     @property
     def identity(self) -> str:
@@ -51,6 +54,7 @@ def plan_of(scenario: Scenario, as_written: bool = False) -> Plan:
     repeated: dict[str, None] = {}
     spans: set[Span] = set()
     playing: set[type[Named]] = set()
+    remedies: dict[str, list[Cells]] = {}
     # The schema first, for the whole grid, since building is slower.
     with scenario.blamed():
         inputs = input_hashes(scenario)
@@ -63,6 +67,9 @@ def plan_of(scenario: Scenario, as_written: bool = False) -> Plan:
                     if (setting := (name, _digest(arm, WORDS_ONLY))) in settings:
                         repeated[name] = None
                     settings.add(setting)
+                    if name == REMEDY_ARM and not scenario.arms:
+                        (learner, *_) = getattr(arm, arm.definition.roles[-1].key)
+                        remedies.setdefault(learner.policy, []).append(grid.cells_at(point))
                     trials += [Trial(point, name, k) for k in range(scenario.replications)]
             grid.check_size(len(trials))
         # An arm that is played at only some points would be summed up as if they were all.
@@ -72,9 +79,8 @@ def plan_of(scenario: Scenario, as_written: bool = False) -> Plan:
         _build_each(grid)
     classes = {f"{member.noun} {member.name!r}": code_hash(member) for member in playing}
     classes = dict(sorted(classes.items()))
-    return Plan(
-        scenario, grid, trials, inputs, classes, sorted(spans), _warnings(grid, list(repeated))
-    )
+    warnings = _warnings(grid, list(repeated))
+    return Plan(scenario, grid, trials, inputs, classes, sorted(spans), warnings, remedies)
 
 
 def _own_classes(scenario: Scenario) -> list[type[Named]]:

@@ -51,6 +51,7 @@ def sweep_of(plan: Plan, outcomes: Mapping[int, TrialOutcome]) -> Sweep:
         "vary": grid.cells,
         "arms": list(dict.fromkeys(trial.arm for trial in plan.trials)) if grid.compare else [],
         "usual_arms": grid.compare and not scenario.arms,
+        **({"remedies": plan.remedies} if plan.remedies else {}),
         "points": _points(plan, runs),
         "errors": _errors(plan, ordered),
         "identity": plan.identity,

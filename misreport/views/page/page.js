@@ -15,7 +15,7 @@
     for (const box of document.querySelectorAll(".wide")) {
       box.classList.remove("broad");
       box.classList.toggle("broad", overflows(box) && !!box.querySelector("table"));
-      box.previousElementSibling.hidden = !overflows(box);
+      box.previousElementSibling.hidden = !overflows(box) && !box.previousElementSibling.querySelector(":checked");
     }
   }
   addEventListener("resize", fit);

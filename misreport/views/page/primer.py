@@ -29,6 +29,9 @@ def _terms(result: Result) -> dict[str, str]:
     display = display_of(game)
     meanings = dict(display.terms or {m.label.lower(): m.meaning for m in game.metrics.values()})
     meanings |= {"arm": ARM} if summary.get("arms") else {}
+    if result.command == "sweep" and summary["usual_arms"]:  # a comparison explains them in place
+        glosses = {arm: game.findings(game, summary).meaning(arm) for arm in game.arms}
+        meanings |= {f"{arm} (arm)": f"{g.capitalize()}." for arm, g in glosses.items() if g}
     played = [summary, game.arms if summary.get("usual_arms") else {}]
     # A scenario's own players take no part in a result that brings its own.
     if result.command in ("run", "compare", "sweep"):
@@ -38,8 +41,9 @@ def _terms(result: Result) -> dict[str, str]:
         named -= {*game.arms}  # an arm is no class, though one may have the same name
     for family in display.families:
         for name, member in family.known().items():
-            if name in named:
-                meanings[f"{name} ({family.noun})"] = _described(member)
+            if name in named and name not in meanings:
+                kind = family.noun.removeprefix(f"{game.name} ")
+                meanings[f"{name} ({kind})"] = _described(member)
     return {term: meaning for term, meaning in meanings.items() if meaning}
 
 

@@ -62,6 +62,11 @@ class TalkRemedies(Remedies):
         loss = game.prior.variance if rule is self._ignoring else game.equilibrium.learner_loss
         return 0.0 - loss, 0.0 - loss - game.bias**2
 
+    def borrowed(self, rule: Rule) -> Rule:
+        if isinstance(rule, RandomRule) and rule.price and self.game.checks:
+            return rule.fining(self.game.checks)
+        return rule
+
     def types_for(self, rule: Rule) -> tuple[Array, Array]:
         """Positions on the conflict axis, with chances, that give this rule's means exactly."""
         if isinstance(self.line, FinitePrior):

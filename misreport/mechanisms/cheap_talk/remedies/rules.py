@@ -86,6 +86,11 @@ class RandomRule(Rule):
         faced._biases = biases
         return faced
 
+    def fining(self, price: Checks) -> "RandomRule":
+        fining = copy.copy(self)
+        fining.price, fining._fine = price, price.fine
+        return fining
+
     def respond(self, heard: Array) -> Array:
         """The mean model, if there is no check."""
         return on_axis(heard, _mean(*self.draws(heard)[:2]))
