@@ -14,6 +14,12 @@ ARMS = {
     "babbling": ("Head office ignores them", "#707070"),
     "remedy": ("Head office caps what they may ask", "#CC79A7"),
 }
+RULES = {
+    "erm exaggerate": ("Majority rule, if all exaggerate", "#D55E00"),
+    "erm best-response": ("Majority rule, if they lie only when it pays", "#E69F00"),
+    "srd": ("A lottery between camps (strategyproof)", "#009E73"),
+    "wrd": ("A random dictator (strategyproof)", "#CC79A7"),
+}
 
 
 def loan_story() -> Figure:
@@ -38,8 +44,24 @@ def loan_story() -> Figure:
     return figure
 
 
+def strike_story() -> Figure:
+    """A sweep's main figure, with its arms and its key in plain words."""
+    ratios = misreport.sweep("ratio-by-mu").runs.groupby(["arm", "profile.mu"])["ratio"].mean()
+    figure = Figure(figsize=(9, 3.2), layout="constrained")
+    figure.suptitle("Strategyproof rules pay only against wholesale exaggeration", weight="bold")
+    panel = figure.subplots()
+    for arm, (label, colour) in RULES.items():
+        panel.plot(ratios[arm] - 1, color=colour, label=label, marker=".")
+    panel.set_xlabel("Support for the strike in the lukewarm departments")
+    panel.set_ylabel("More voters overruled\nthan under honesty")
+    for axis in (panel.xaxis, panel.yaxis):
+        axis.set_major_formatter("{x:.0%}")
+    panel.spines[["top", "right"]].set_visible(False)
+    figure.legend(loc="outside right center", frameon=False)
+    return figure
+
+
 if __name__ == "__main__":
     IMAGES.mkdir(exist_ok=True)
     loan_story().savefig(IMAGES / "loan-scoring.png", dpi=110)
-    strike = misreport.figures(misreport.sweep("ratio-by-mu"))
-    strike["curves"].savefig(IMAGES / "ratio-by-mu.png", dpi=110)
+    strike_story().savefig(IMAGES / "ratio-by-mu.png", dpi=110)

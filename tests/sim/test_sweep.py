@@ -185,7 +185,8 @@ def test_information_dies_where_crawford_and_sobel_say():
     assert result.runs.solver_information.tolist() == pytest.approx(expected, abs=1e-9)
     assert "and none at bias = 0.25 to 0.3." in " ".join(result.findings)
     # Two cells at a bias of 0.2 leave 1/48 + 0.04 of a variance of 1/12.
-    assert "27.0% to 63.0% at every point" in " ".join(sweep(TALK, {"bias": [0.1, 0.2]}).findings)
+    told = " ".join(sweep(TALK, {"bias": [0.1, 0.2]}).findings)
+    assert "between 27.0% and 63.0% at every point" in told
     two_keys = sweep(TALK, {"bias": [0.1, 0.3], "seed": [1, 2]})
     assert "and none at 2 of 4 points (bias = 0.3)." in " ".join(two_keys.findings)
 

@@ -151,8 +151,9 @@ def _information(table: SweepTable, arm: str) -> list[str]:
     rest = [cells for cells in solved if cells not in mute]
     amounts = []
     if rest:
-        ends = (percent(end(solved[cells] for cells in rest)) for end in (min, max))
-        amounts.append(f"{' to '.join(dict.fromkeys(ends))} {table.where(rest)}")
+        least, most = (percent(end(solved[cells] for cells in rest)) for end in (min, max))
+        amount = least if least == most else f"between {least} and {most}"
+        amounts.append(f"{amount} {table.where(rest)}")
     if mute:
         none = all(solved[cells] <= 1e-12 for cells in mute)
         amounts.append(f"{'none' if none else 'under 0.1%'} {table.where(mute)}")
