@@ -108,7 +108,7 @@ def measure() -> list[Figure]:
             ours, theirs = costs(job)
             faster(job.what, ours[0], theirs[0], job.target)
         what = "`misreport compare ta-strike` with its report, the whole process by the clock"
-        faster(what, *_in_turns(whole, old, 3), 2)
+        faster(what, *_in_turns(whole, old, 7), 2)
         loans(200_000).drop(columns="branch").to_csv(table := old / "loans.csv", index=False)
         large = {"prior.data": {"path": str(table)}}
         job = Job("`compare` on 200,000 generated rows", "loan-scoring", large, "compare", 0.5, 1)

@@ -21,7 +21,7 @@ def main() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Imports make a million lasting objects. Searching those for garbage, as they are made and
     # again at the end, would take over a second.
-    gc.set_threshold(30_000, 5, 5)
+    gc.set_threshold(100_000, 10, 2)
     status = invoke(sys.argv[1:])
     gc.freeze()
     sys.exit(status)
