@@ -40,7 +40,7 @@ class Job:
     changes: dict[str, Any]
     command: str
     target: float
-    repeats: int = 3
+    repeats: int = 7
 
     def costs(self, release: Path, scenarios: Path) -> tuple[float, float]:
         """Seconds of processor time, and peak megabytes."""
@@ -81,7 +81,7 @@ def _jobs() -> list[Job]:
         Job("`compare` on `ta-strike`", "ta-strike", {}, "compare", 3),
         Job("`compare` on `spam-filter`", "spam-filter", {}, "compare", 3),
         Job("`compare` on the SMS corpus", "spam-filter", sms, "compare", 4, repeats=1),
-        Job("`solve` on Census, with a trained prior", "loan-scoring", census, "solve", 4, 9),
+        Job("`solve` on Census, with a trained prior", "loan-scoring", census, "solve", 4),
     ]
 
 
