@@ -1,8 +1,6 @@
 """Each remedy as a learner's policy of the same name."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from types import MappingProxyType
 from typing import Any
 
 from misreport.agents.policies.base import LearnerPolicy
@@ -16,7 +14,6 @@ class Adopting:
 
     name: Any
     gives_way = True
-    _options: Mapping[str, float] = MappingProxyType({})
 
     def rule(self, game: Any) -> Any:
         try:
@@ -26,7 +23,9 @@ class Adopting:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Its class has no name in a module, so a copy is made through its family."""
-        return type(self).__bases__[1].create, (self.name, dict(self._options))  # type: ignore[attr-defined]
+        kind: Any = type(self)
+        options = {key: getattr(self, key) for key in kind.options()}
+        return kind.__bases__[1].create, (self.name, options)
 
 
 class Checking(Adopting):
@@ -34,14 +33,14 @@ class Checking(Adopting):
     a lie that may be checked no longer just breaks even."""
 
     def __init__(self, slack: Share = 0.0) -> None:
-        self._options, self._slack = {"slack": slack}, slack
+        self.slack = slack
         self._latest: tuple[Any, Any] = None, None
 
     def rule(self, game: Any) -> Any:
-        if not self._slack or game.checks is None:
+        if not self.slack or game.checks is None:
             return super().rule(game)
         if self._latest[0] is not game:
-            lenient = replace(game.checks, fine=game.checks.fine * (1 - self._slack))
+            lenient = replace(game.checks, fine=game.checks.fine * (1 - self.slack))
             rule = super().rule(replace(game, checks=lenient))
             self._latest = game, game.remedies.borrowed(rule)
         return self._latest[1]

@@ -27,7 +27,7 @@ UNUSED_IN_BUILDING = {*WORDS_ONLY, "seed", "rounds", "warmup"}
 @dataclass(frozen=True, eq=False)
 class Plan:
     """`trials` are in the table's order, `inputs` holds each file's hash, and `classes` that of
-    each class of the user's that plays. `remedies` says where that arm adopts each remedy."""
+    each class of the user's that plays. `remedies` says where the remedy arm adopts each."""
 
     scenario: Scenario
     grid: Grid

@@ -30,7 +30,7 @@ def _terms(result: Result) -> dict[str, str]:
     meanings = dict(display.terms or {m.label.lower(): m.meaning for m in game.metrics.values()})
     meanings |= {"arm": ARM} if summary.get("arms") else {}
     if result.command == "sweep" and summary["usual_arms"]:  # a comparison explains them in place
-        glosses = {arm: game.findings(game, summary).meaning(arm) for arm in game.arms}
+        glosses = {arm: result.wording.meaning(arm) for arm in game.arms}
         meanings |= {f"{arm} (arm)": f"{g.capitalize()}." for arm, g in glosses.items() if g}
     played = [summary, game.arms if summary.get("usual_arms") else {}]
     # A scenario's own players take no part in a result that brings its own.

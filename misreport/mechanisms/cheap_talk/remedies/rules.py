@@ -71,7 +71,10 @@ class RandomRule(Rule):
     def __init__(self, wire: Channel, bias: Array, price: Checks | None) -> None:
         super().__init__(wire)
         self.price, self._biases = price, bias[None]
-        self._cost, self._fine = (price.cost, price.fine) if price else (0.0, 0.0)
+
+    @property
+    def _fine(self) -> float:
+        return self.price.fine if self.price else 0.0
 
     @abstractmethod
     def draws(self, heard: Array) -> tuple[Array, Array, Array]:
@@ -88,7 +91,7 @@ class RandomRule(Rule):
 
     def fining(self, price: Checks) -> "RandomRule":
         fining = copy.copy(self)
-        fining.price, fining._fine = price, price.fine
+        fining.price = price
         return fining
 
     def respond(self, heard: Array) -> Array:
@@ -108,7 +111,7 @@ class RandomRule(Rule):
         return self._mixed(reports, wanted, squared_norms(self._biases) + fines)
 
     def learner_losses(self, reports: Array, truth: Array) -> Array:
-        return self._mixed(reports, truth, self._cost)
+        return self._mixed(reports, truth, self.price.cost if self.price else 0.0)
 
     def _mixed(self, reports: Array, wanted: Array, checked: Array | float) -> Array:
         actions, chances, checks = self.draws(reports)
