@@ -133,6 +133,7 @@ def test_a_pooled_model_that_beats_every_remedy_comes_first():
     best = alike.summary["remedies"][alike.summary["best"]]
     assert alike.summary["suppliers"]["pooled"] >= best["profit"]
     assert alike.findings[0].startswith("One model trained on all the rows")
+    assert "of one pooled model" in misreport.figures(alike)["ladder"].finding
     assert not any("No remedy was found that earns more" in line for line in unlike.findings)
 
 

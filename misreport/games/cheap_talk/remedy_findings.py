@@ -36,15 +36,13 @@ class InDistance(RemedyFindings):
 class InProfit(InDistance):
     def findings(self) -> list[str]:
         worth, found = worth_findings(self.summary), super().findings()
-        suppliers, best = self.summary["suppliers"], self.remedies[self.summary["best"]]
-        if suppliers["pooled"] >= best["profit"]:
+        if (profit := winning_pooled(self.summary)) is not None:
             pooled = (
-                f"One model trained on all the rows of {self.users} earns "
-                f"{brief(suppliers['pooled'])} per application, and asks for no report. No remedy "
-                "was found that earns more."
+                f"One model trained on all the rows of {self.users} earns {brief(profit)} per "
+                "application, and asks for no report. No remedy was found that earns more."
             )
             return [pooled, *worth, *found]
-        return found if suppliers["worth_asking"] else [*found, *worth]
+        return found if self.summary["suppliers"]["worth_asking"] else [*found, *worth]
 
     def outcome(self, remedy: Summary) -> str:
         unaided, gain = self.remedies[self.baseline], remedy["gain_interval"]
@@ -110,6 +108,14 @@ class InProfit(InDistance):
             f" Profit is on {whose} held-out rows, ± 95% intervals. The rules are made for squared "
             "distance, and a status speaks of that."
         )
+
+
+def winning_pooled(summary: Summary) -> float | None:
+    """The pooled model's profit, if no remedy earns more."""
+    if "stakes" not in summary:
+        return None
+    pooled: float = summary["suppliers"]["pooled"]
+    return pooled if pooled >= summary["remedies"][summary["best"]]["profit"] else None
 
 
 def _between(mean: float, ends: Any) -> str:

@@ -14,12 +14,13 @@ TRUTH = "the truth"
 SHADES = {
     "no commitment": style.GREY,
     "needs commitment": style.SKY,
-    "recommended": style.GREEN,
+    "best remedy": style.GREEN,
     "not the learner's to choose": style.PALE,
 }
 
 
-def ladder(result: Result) -> Figure:
+def ladder(result: Result, rival: tuple[str, float] | None = None) -> Figure:
+    """`rival` names something other than a remedy that does as well as any, with what it gets."""
     summary, game = result.summary, result.definition
     remedies, best, baseline = summary["remedies"], summary["best"], summary["baseline"]
     metric = game.metrics[measure := game.headline(summary["informed"])]
@@ -55,12 +56,16 @@ def ladder(result: Result) -> Figure:
     if "gain_interval" in remedies[baseline]:
         note += f" Black lines: 95% intervals for the difference from {baseline}."
     legend = {kind: style.key(shade) for kind, shade in SHADES.items() if kind in kinds.values()}
+    if rival:
+        panel.axvline(rival[1], color=style.INK, linewidth=1, linestyle="--")
+        legend[rival[0]] = style.key(style.INK, "", "--")
+        finding = f"No remedy beats the {brief(rival[1])} of {rival[0]}. {finding}"
     return style.finish(chart, finding, note, legend)
 
 
 def _kind(name: str, recommended: set[str]) -> str:
     if name in recommended:
-        return "recommended"
+        return "best remedy"
     if name == TRUTH or not KINDS[name].is_learners:
         return "not the learner's to choose"
     return "no commitment" if name in UNAIDED else "needs commitment"

@@ -17,6 +17,7 @@ OWN: dict[str, Drawing] = {
     "learner-shares": play.learner_shares,
     "gains": deviations.gains,
     "profits": stakes.profits,
+    "ladder": remedies.ladder_with_pooled,
     "rules": remedies.rules,
 }
 SOLVED = "cells response-curve plane"

@@ -3,10 +3,16 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from misreport.games.cheap_talk.remedy_findings import winning_pooled
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures.parts import diagonal
-from misreport.views.figures.remedies import distinct_rules
+from misreport.views.figures.remedies import distinct_rules, ladder
+
+
+def ladder_with_pooled(result: Result) -> Figure:
+    pooled = winning_pooled(result.summary)
+    return ladder(result, None if pooled is None else ("one pooled model", pooled))
 
 
 def rules(result: Result) -> Figure:
@@ -36,7 +42,7 @@ def rules(result: Result) -> Figure:
     legend = {
         "the truth": style.key(style.GREY, "", "--"),
         f"what the {sketches[names[0]]['biased']} wants": style.key(style.LIE, "", ":"),
-        "recommended": style.key(style.CHOICE, "o"),
+        "best remedy": style.key(style.CHOICE, "o"),
         **({"other rules": style.key(style.BLUE, "o")} if names[1:] else {}),
     }
     best = summary["remedies"][summary["best"]]
