@@ -38,8 +38,7 @@ def unplayed_policies(scenario: Scenario) -> list[str]:
     groups = getattr(scenario, scenario.definition.roles[0].key)
     policies = dict.fromkeys(group.policy for group in groups if group.policy != "truthful")
     return [
-        f"This audit judges mechanisms, and not the policy {policy}. To judge that, use run, "
-        "with record.regret = true."
+        f"This audit judges mechanisms, and not the policy {policy}. To try that, use run."
         for policy in policies
     ]
 

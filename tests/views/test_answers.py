@@ -88,8 +88,7 @@ def test_an_audit_that_finds_no_gain_draws_no_empty_bars():
 def test_an_audit_of_mechanisms_says_that_it_does_not_judge_the_scenarios_policy():
     lying, honest = (misreport.audit(vote(p)).summary["notes"] for p in ("exaggerate", "truthful"))
     assert [note for note in lying if note not in honest] == [
-        "This audit judges mechanisms, and not the policy exaggerate. To judge that, use run, with "
-        "record.regret = true."
+        "This audit judges mechanisms, and not the policy exaggerate. To try that, use run."
     ]
 
 
