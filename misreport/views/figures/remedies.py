@@ -31,7 +31,7 @@ def ladder(result: Result, rival: tuple[str, float] | None = None) -> Figure:
         name: _kind(name, {best, summary["best_without_checks"]} - {baseline}) for name in rungs
     }
     for row, (name, rung) in enumerate(rungs.items()):
-        value, end = rung[measure], max(floor, rung[measure])
+        value, end = rung[measure], max(floor, rung[measure], rival[1] if rival else floor)
         panel.barh(row, value - floor, 0.62, floor, color=SHADES[kinds[name]])
         if spread := rung.get("gain_interval"):
             low, high = (remedies[baseline][measure] + gain for gain in spread)
