@@ -1,7 +1,7 @@
 """What the findings of every game between users and a learner have in common."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from misreport.mechanisms.remedies import KINDS, UNAIDED
 from misreport.sim.arms import AS_WRITTEN
@@ -10,7 +10,9 @@ from misreport.sim.metrics import number_text, percent
 from misreport.sim.remedies import REMEDY_ARM, remedy_played
 from misreport.sim.results import Panel
 from misreport.sim.summaries import ComparisonSummary
-from misreport.sim.sweeps.table import SweepTable
+
+if TYPE_CHECKING:
+    from misreport.sim.sweeps.table import SweepTable
 
 ARM_MEANINGS = {
     "naive": "honest, and believed",
@@ -39,7 +41,7 @@ class LearnerFindings(Findings):
             return remedy_played(self.summary) or ""
         return ARM_MEANINGS.get(name, "")
 
-    def sweep_of_usual_arms(self, table: SweepTable) -> list[str]:
+    def sweep_of_usual_arms(self, table: "SweepTable") -> list[str]:
         """Honesty is not the learner's to choose, so it is no rival of the other arms."""
         ways = [arm for arm in table.arms if arm not in ("naive", AS_WRITTEN)]
         best = table.leaders(ways, f"If {self.reporters} may lie")

@@ -21,7 +21,7 @@ from misreport.scenarios.schema import Scenario
 from misreport.sim.folders import ResultFolder
 from misreport.sim.model import ReportingModel
 
-BATCH = 1_000_000  # values held before they are written
+BATCH = 4_000_000  # values held before they are written
 ROWS_HELD = 256  # rounds, before they are turned into columns
 MOST_VECTOR_VALUES = 10_000_000  # unless the scenario asks for vectors
 SCALARS = 12

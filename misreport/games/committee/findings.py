@@ -1,7 +1,7 @@
 """Runs, comparisons and sweeps of a vote or a labeling in sentences."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from misreport.errors import counted, listing
 from misreport.games.committee.compare_findings import UsualArms, is_rival
@@ -16,8 +16,10 @@ from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.sim.findings import Findings, Summary, plain_name
 from misreport.sim.metrics import number_text, percent
 from misreport.sim.summaries import ComparisonSummary, RunSummary
-from misreport.sim.sweeps.estimates import Cells
-from misreport.sim.sweeps.table import SweepTable
+
+if TYPE_CHECKING:
+    from misreport.sim.sweeps.estimates import Cells
+    from misreport.sim.sweeps.table import SweepTable
 
 
 class CommitteeFindings(Findings):
@@ -60,7 +62,7 @@ class CommitteeFindings(Findings):
             f"ratio that {extent}"
         )
 
-    def sweep_of_usual_arms(self, table: SweepTable) -> list[str]:
+    def sweep_of_usual_arms(self, table: "SweepTable") -> list[str]:
         """The rivals of erm are the mechanisms under which nobody gained by lying, in any run."""
         liars = {arm: table.means("liars", arm) for arm in table.arms if is_rival(arm)}
         rivals = [arm for arm in liars if liars[arm] and not any(liars[arm].values())]

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from misreport.arrays import TIE, Array
+from misreport.arrays import Array
 from misreport.errors import InputError, listing
-from misreport.mechanisms.classification.concepts.base import differs
+from misreport.mechanisms.classification.concepts.base import differs, without_dust
 from misreport.mechanisms.classification.mechanism import (
     Mechanism,
     is_repeatable,
@@ -98,9 +98,7 @@ class RoundOutcome:
             least = np.minimum(least, losses + self._cost_of(reports))
         if len(liars):
             least[liars] = np.minimum(least[liars], wishes[liars].of(self._if_honest))
-        regrets = -self.utilities - least
-        regrets[regrets <= TIE] = 0.0
-        return regrets, best.exact
+        return without_dust(-self.utilities - least), best.exact
 
     def _cost_of(self, reports: Array) -> Array | float:
         if not self.lying_cost:

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from misreport.arrays import TIE, Array, chunks, first_least, rows_of
+from misreport.arrays import TIE, Array, chunks, first_least
 from misreport.mechanisms.classification.concepts import ConceptClass, Costs
-from misreport.mechanisms.classification.concepts.base import as_report
+from misreport.mechanisms.classification.concepts.base import as_report, without_dust
 
 # How hard a searching labeler leans on the others' risk, in multiples of its weight.
 LEANS = np.geomspace(1 / 4, 64, 9)
@@ -67,43 +67,37 @@ class Contest:
         """Try the best concept still hoped for; each winner rules out all that it would beat."""
         catalogue = self.concepts.catalogue
         assert catalogue is not None
+        # These three are cut down, pass by pass, to the rows of those who still hope.
+        rows, theirs = np.arange(len(losses)), catalogue.scores(self.others)
         mine = self.wishes.offset[:, None] + catalogue.scores(self.wishes.slope)
-        hoped = mine < losses[:, None] - TIE
-        rows = np.nonzero(hoped.any(axis=1))[0]
-        if not len(rows):
-            return
-        chosen, order = np.full(len(losses), -1), np.arange(len(catalogue))
-        gaps = math.isnan(self.reports.sum())
+        np.putmask(mine, mine >= losses[:, None] - TIE, np.inf)
+        each, order, gaps = rows, np.arange(len(catalogue)), math.isnan(self.reports.sum())
+        slack = 2 * TIE * max(1.0, np.abs(theirs).max())
 
         def pull(sent: Array) -> Array:
             like = self.reports[rows] if gaps else None
             return self.weights[rows, None] * self.concepts.distances(sent, like)
 
-        # From here on these hold just the rows of those who still hope.
-        np.putmask(mine, ~hoped, np.inf)
-        theirs, mine = catalogue.scores(rows_of(self.others, rows)), rows_of(mine, rows)
-        winners, won = first_least(theirs), np.zeros(len(rows), dtype=bool)
-        while not won.all():
-            each = np.arange(len(rows))
-            to_beat = theirs[each, winners, None]
+        winners = theirs.argmin(axis=1)
+        while True:
+            behind = theirs - pull(winners)
+            behind -= theirs[each, winners, None]
             # A tie is enough only for concepts no later than the winner. Both margins err
             # towards hope, since each concept kept is tried before it is believed.
-            slack = TIE * np.maximum(1.0, np.abs(to_beat))
-            limit = np.where(order <= winners[:, None], to_beat + 2 * slack, to_beat - slack / 2)
-            np.putmask(mine, theirs > limit + pull(winners), np.inf)
-            hoping = ~won & (mine.min(axis=1) < np.inf)
-            if not hoping.any():
-                break
+            np.putmask(mine, behind > np.where(order <= winners[:, None], slack, -TIE / 2), np.inf)
+            if not len(hoping := (np.minimum.reduce(mine, axis=1) < np.inf).nonzero()[0]):
+                return
             rows, theirs, mine = rows[hoping], theirs[hoping], mine[hoping]
-            targets = first_least(mine)
-            mine[each[: len(rows)], targets] = np.inf
+            each, targets = each[: len(rows)], first_least(mine)
             winners = first_least(theirs + pull(targets))
-            won = winners == targets
-            chosen[rows[won]] = targets[won]
-        if len(found := (chosen >= 0).nonzero()[0]):
-            sent = catalogue.rows(chosen[found])
-            reports[found] = as_report(sent, reports[found]) if gaps else sent
-            losses[found] = self.wishes[found].of(sent)
+            if len(won := (winners == targets).nonzero()[0]):
+                who, sent = rows[won], catalogue.rows(targets[won])
+                reports[who] = as_report(sent, reports[who]) if gaps else sent
+                losses[who] = without_dust(mine[won, targets[won]])
+                if len(won) == len(rows):
+                    return
+                mine[won] = np.inf
+            mine[each, targets] = np.inf
 
     def _search(self, losses: Array) -> Responses:
         """Try the favourite, and the concepts that would win if the labeler weighed more."""

@@ -42,9 +42,14 @@ class Costs(Guarded):
     def of(self, concepts: Array) -> Array:
         """Each labeler's loss from one concept, or from its own row of `concepts`."""
         slope, is_one = self.slope, np.ndim(concepts) == 1
-        losses = self.offset + (slope.dot(concepts) if is_one else np.vecdot(slope, concepts))
-        losses[losses < TIE] = 0.0
-        return losses
+        products = slope.dot(concepts) if is_one else np.vecdot(slope, concepts)
+        return without_dust(self.offset + products)
+
+
+def without_dust(losses: Array) -> Array:
+    """The same array, with 0 for each loss that is only rounding."""
+    losses[losses < TIE] = 0.0
+    return losses
 
 
 class ConceptClass(Named, ABC):

@@ -54,7 +54,7 @@ class Labelings:
 
     def _merged(self, slopes: Array) -> Array:
         if self._membership is not None:
-            return slopes @ self._membership
+            return slopes.dot(self._membership)
         return np.add.reduceat(slopes.take(self._order, axis=1), self._starts, axis=1)
 
     def _exact(self, merged: Array, indices: Array) -> Array:
@@ -67,7 +67,7 @@ class Labelings:
     def scores(self, slopes: Array) -> Array:
         merged = self._merged(slopes)
         if self._matrix.dtype == np.float64:
-            return merged @ self._matrix.T
+            return merged.dot(self._matrix.T)
         # float32 adds whole numbers below 2**24 exactly, and one labeler's 0/1 labels give
         # whole multiples of a single unit. Anything else takes the slower float64 product.
         sizes = np.abs(slopes)
