@@ -1,11 +1,14 @@
 """The engine against plain Mesa and bare NumPy."""
 
+import gc
 import time
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import mesa
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -15,6 +18,7 @@ from benchmarks.baselines import BIAS, PlainImitation, PlainTalk, numpy_records,
 from benchmarks.harness import Figure, duration, seconds
 
 RECORDED_USERS, RECORDED_ROUNDS, MANY_USERS = 10_000, 200, 100_000
+TURNS, SAMPLE_SECONDS = 5, 7
 
 
 def uniform_game(users: int, **keys: Any) -> dict[str, Any]:
@@ -26,42 +30,49 @@ def _rate(agent_rounds: int, time_taken: float) -> str:
     return f"{agent_rounds / time_taken / 1e6:.3g} M agent-rounds/s"
 
 
-def _bare_recording() -> None:
+def _bare_recording(folder: str) -> None:
     rng = np.random.default_rng(0)
-    with TemporaryDirectory() as folder:
-        rounds = [numpy_records(RECORDED_USERS, rng) for _ in range(RECORDED_ROUNDS)]
-        table = pa.Table.from_batches(map(pa.record_batch, rounds))
-        pq.write_table(table, f"{folder}/agents.parquet", use_dictionary=False)
+    rounds = [numpy_records(RECORDED_USERS, rng) for _ in range(RECORDED_ROUNDS)]
+    table = pa.Table.from_batches(map(pa.record_batch, rounds))
+    pq.write_table(table, f"{folder}/agents.parquet", use_dictionary=False)
+
+
+def _plain() -> PlainTalk:
+    model = PlainTalk(RECORDED_USERS)
+    for _ in range(RECORDED_ROUNDS):
+        model.step()
+    getattr(mesa.Agent, "_ids", {}).pop(model, None)  # or Mesa 3.3 keeps its records for ever
+    return model
+
+
+def _plain_to_disk(folder: str) -> None:
+    _plain().collector.get_agent_vars_dataframe().to_parquet(f"{folder}/agents.parquet")
+
+
+def _mean_seconds(work: Callable[[str], object]) -> float:
+    """Over several seconds, or a short job could fit in a quiet moment where a long one cannot."""
+    gc.collect()
+    times: list[float] = []
+    while sum(times) < SAMPLE_SECONDS:
+        with TemporaryDirectory() as folder:
+            times.append(seconds(partial(work, folder), 1, time.process_time))
+    return sum(times) / len(times)
 
 
 def _recorded() -> list[Figure]:
     """Whole runs in processor time, building the model and the writer's thread included."""
-    scenario, work = (
-        uniform_game(RECORDED_USERS, rounds=RECORDED_ROUNDS),
-        RECORDED_USERS * RECORDED_ROUNDS,
-    )
-
-    def plain() -> PlainTalk:
-        model = PlainTalk(RECORDED_USERS)
-        for _ in range(RECORDED_ROUNDS):
-            model.step()
-        return model
-
-    def plain_to_disk() -> None:
-        with TemporaryDirectory() as folder:
-            plain().collector.get_agent_vars_dataframe().to_parquet(f"{folder}/agents.parquet")
-
-    def to_disk() -> None:
-        with TemporaryDirectory() as folder:
-            misreport.run(scenario, out=folder)
-
-    ours = {
-        "in memory": seconds(lambda: misreport.run(scenario), 7, time.process_time),
-        "to Parquet": seconds(to_disk, 7, time.process_time),
-    }
-    theirs = seconds(plain, 2, time.process_time)
-    bare = seconds(_bare_recording, 7, time.process_time)
-    written, taken = seconds(plain_to_disk, 2, time.process_time), ours["to Parquet"]
+    scenario = uniform_game(RECORDED_USERS, rounds=RECORDED_ROUNDS)
+    work = RECORDED_USERS * RECORDED_ROUNDS
+    jobs: list[Callable[[str], object]] = [
+        lambda _: misreport.run(scenario),
+        lambda folder: misreport.run(scenario, out=folder),
+        lambda _: _plain(),
+        _plain_to_disk,
+        _bare_recording,
+    ]
+    turns = [[_mean_seconds(job) for job in jobs] for _ in range(TURNS)]
+    held, taken, theirs, written, bare = np.min(turns, axis=0).tolist()
+    ours = {"in memory": held, "to Parquet": taken}
     what = "The same to Parquet, against"
     return [
         *(

@@ -76,13 +76,22 @@ def _nearest_by_differences(centres: Array, points: Array) -> Array:
 
 def cell_index(edges: Array, values: Array) -> Array:
     """How many of the increasing `edges` lie below each value."""
-    if len(edges) > 12 or len(values) < 1000:
+    return _cells(edges, values).astype(np.intp, copy=False)
+
+
+def by_cell(table: Array, edges: Array, values: Array) -> Array:
+    """For each value, the entry of `table` for its cell between the increasing `edges`."""
+    return table.take(_cells(edges, values), mode="clip")  # none is out of range; this is quicker
+
+
+def _cells(edges: Array, values: Array) -> Array:
+    if not 0 < len(edges) <= 12 or len(values) < 1000:
         return np.searchsorted(edges, values)
     # A few comparisons beat a binary search, whose branches the processor cannot predict.
-    cells = np.zeros(len(values), dtype=np.int8)
-    for edge in edges.tolist():
+    cells = (values > edges[0]).view(np.int8)
+    for edge in edges[1:].tolist():
         cells += (values > edge).view(np.int8)
-    return cells.astype(np.intp)
+    return cells
 
 
 def drawn_from(chances: Array, coins: Array) -> Array:

@@ -21,13 +21,15 @@ from misreport.scenarios.schema import Scenario
 from misreport.sim.folders import ResultFolder
 from misreport.sim.model import ReportingModel
 
-BATCH = 4_000_000  # values held before they are written
+BATCH = 2_000_000  # values held before they are written
 ROWS_HELD = 256  # rounds, before they are turned into columns
 MOST_VECTOR_VALUES = 10_000_000  # unless the scenario asks for vectors
 SCALARS = 12
 AGENTS = "agents.parquet"
 # About what a round, and an agent's scalars in one, take on disk.
 ROUND_BYTES, AGENT_BYTES = 100, 20
+# A round's number, and its agents' columns. Arrow takes them in faster many rounds at a time.
+Rows = tuple[int, dict[str, Any]]
 
 
 def check_size(
@@ -87,7 +89,7 @@ class RoundLog:
 
 
 class Selection:
-    """The records of the agents with these numbers, or of all, as one Arrow batch a round."""
+    """The records of the agents with these numbers, or of all, a round at a time."""
 
     def __init__(self, agents: Array | None) -> None:
         self._agents = agents
@@ -96,7 +98,10 @@ class Selection:
         self._rows: Array | slice = slice(None)
         self._latest: dict[str, tuple[Any, pa.Array]] = {}
 
-    def batch(self, model: ReportingModel, vectors: bool = False) -> pa.RecordBatch:
+    def batch(self, model: ReportingModel) -> pa.RecordBatch:
+        return _batch(self.rows(model))
+
+    def rows(self, model: ReportingModel, vectors: bool = False) -> Rows:
         numbers: Array = model.reporters.numbers
         if self._agents is not None and self._among is not numbers:
             self._among, self._rows = numbers, np.flatnonzero(np.isin(numbers, self._agents))
@@ -111,15 +116,14 @@ class Selection:
             elif name in model.repeating_columns:
                 columns[name] = self._repeating(name, values[rows])
             else:
-                columns[name] = _column(values[rows])
-        rounds = _column(np.full(len(columns["agent"]), model.round, np.int32))
-        return pa.RecordBatch.from_arrays([rounds, *columns.values()], ["round", *columns])
+                columns[name] = values[rows].copy()  # the model may change its own afterwards
+        return model.round, columns
 
     def _repeating(self, name: str, values: Array, names: Any = None) -> pa.Array:
         """Rounds share a column for as long as it stays the same. `names` decode its values."""
         content, latest = (values.tobytes(), names), self._latest.get(name)
         if latest is None or latest[0] != content:
-            column = _column(values) if names is None else self._coded(values, names)
+            column = _column(values.copy()) if names is None else self._coded(values, names)
             latest = self._latest[name] = content, column
         return latest[1]
 
@@ -130,14 +134,18 @@ class Selection:
         return coded.dictionary_decode().dictionary_encode() if few else coded
 
 
-def _column(values: Array) -> pa.Array:
-    # Arrow would share the model's memory, and a record must not change afterwards.
-    copied = np.array(values, order="C")
-    if copied.ndim == 1 and copied.dtype == np.float64:
-        return pa.Array.from_buffers(pa.float64(), len(copied), [None, pa.py_buffer(copied)])
-    if copied.ndim == 1:
-        return pa.array(copied)
-    return pa.FixedSizeListArray.from_arrays(copied.ravel(), copied.shape[1])
+def _batch(rows: Rows) -> pa.RecordBatch:
+    number, held = rows
+    columns = {"round": np.full(len(held["agent"]), number, np.int32), **held}
+    return pa.RecordBatch.from_arrays([*map(_column, columns.values())], [*columns])
+
+
+def _column(values: Array | pa.Array) -> pa.Array:
+    if not isinstance(values, np.ndarray):
+        return values
+    if values.ndim == 1:
+        return pa.array(values)
+    return pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
 
 
 def _codecs(table: pa.Table) -> dict[str, str]:
@@ -173,8 +181,9 @@ class AgentLog:
         check_size(
             model.setting, count, folder, every, values * (model.width > 1), model.value_bytes
         )
-        self._batches: list[pa.RecordBatch] = []
+        self._rounds: list[Rows] = []
         self._held = 0
+        self._tables: list[pa.Table] = []  # without a folder
         self._writer: pq.ParquetWriter | None = None
         self._writer_thread = ThreadPoolExecutor(1)
         self._writing: Future[None] | None = None
@@ -183,13 +192,16 @@ class AgentLog:
         """Rounds `every`, twice `every`, … are kept, and the last."""
         if model.round % self._every and model.running:
             return
-        self._batches.append(batch := self._selection.batch(model, self._vectors))
-        self._held += len(batch) * self._row_size
-        if self._folder and (self._held >= BATCH or len(self._batches) >= 100):
+        self._rounds.append(rows := self._selection.rows(model, self._vectors))
+        self._held += len(rows[1]["agent"]) * self._row_size
+        if self._held >= BATCH or len(self._rounds) >= 100:
             self._flush()
 
     def _flush(self) -> None:
-        table, self._batches, self._held = pa.Table.from_batches(self._batches), [], 0
+        table, self._rounds, self._held = pa.Table.from_batches(map(_batch, self._rounds)), [], 0
+        if self._folder is None:
+            self._tables.append(table)
+            return
         with naming_failures(self._path):
             self._writer = self._writer or self._open(table)
             self._wait()
@@ -226,10 +238,10 @@ class AgentLog:
 
     def close(self) -> pa.Table | Path | None:
         """The table, or its file; None if no round was recorded."""
-        if self._folder is None:
-            return pa.Table.from_batches(self._batches) if self._batches else None
-        if self._batches:
+        if self._rounds:
             self._flush()
+        if self._folder is None:
+            return pa.concat_tables(self._tables) if self._tables else None
         if self._writer is None:
             return None
         with naming_failures(self._path):

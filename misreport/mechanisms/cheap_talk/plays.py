@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 
-from misreport.arrays import Array, cell_index, freeze, nearest, squared_norms
+from misreport.arrays import Array, by_cell, freeze, nearest, squared_norms
 from misreport.mechanisms.cheap_talk.channel import posterior_means, response_table
 from misreport.mechanisms.cheap_talk.finite import FinitePrior
 from misreport.mechanisms.cheap_talk.partition import Partition
@@ -39,8 +39,7 @@ class Lifted(Steps, Play):
 
     def send(self, truth: Array, bias: Array) -> Array:
         reports = truth + bias
-        cells = cell_index(self.edges, truth[:, 0] + (bias[:, 0] - self._bias))
-        reports[:, 0] = self.messages.take(cells)
+        reports[:, 0] = by_cell(self.messages, self.edges, truth[:, 0] + (bias[:, 0] - self._bias))
         return reports
 
 

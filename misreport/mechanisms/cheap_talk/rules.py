@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from misreport.arrays import Array, cell_index, nearest, squared_norms
+from misreport.arrays import Array, by_cell, nearest, squared_norms
 from misreport.guards import guarded
 from misreport.mechanisms.cheap_talk.replies import PLAYERS_SEARCH, REFEREES_SEARCH, improved
 
@@ -134,7 +134,7 @@ class Steps(Rule):
         self._midpoints = (self._levels[1:] + self._levels[:-1]) / 2
 
     def respond(self, heard: Array) -> Array:
-        return on_axis(heard, self.responses.take(cell_index(self.edges, heard[:, 0])))
+        return on_axis(heard, by_cell(self.responses, self.edges, heard[:, 0]))
 
     def losses(self, reports: Array, wanted: Array) -> Array:
         if self.exact:
@@ -151,14 +151,12 @@ class Steps(Rule):
     def best_reports(self, wanted: Array) -> Array:
         if not self.exact:
             return super().best_reports(wanted)
-        closest = cell_index(self._midpoints, wanted[:, 0])
-        return on_axis(wanted, self.messages[self._first][closest])
+        return on_axis(wanted, by_cell(self.messages[self._first], self._midpoints, wanted[:, 0]))
 
     def least_losses(self, wanted: Array) -> Array:
         if not self.exact:
             return super().least_losses(wanted)
-        closest = self._levels.take(cell_index(self._midpoints, wanted[:, 0]))
-        return np.square(closest - wanted[:, 0])
+        return np.square(by_cell(self._levels, self._midpoints, wanted[:, 0]) - wanted[:, 0])
 
 
 class Menu(Rule):
