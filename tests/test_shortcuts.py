@@ -1,6 +1,8 @@
 """Each shortcut gives what the long way gives."""
 
 import signal
+import subprocess
+import sys
 import threading
 import time
 from itertools import combinations
@@ -10,6 +12,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression, RidgeCV
 
 import misreport
+from misreport.arrays import by_cell, cell_index
 from misreport.mechanisms import linear
 from misreport.mechanisms.cheap_talk.dependence import tuned_ridge
 from misreport.mechanisms.cheap_talk.priors import Cloud
@@ -18,7 +21,8 @@ from misreport.mechanisms.training import Task, Trainer
 from misreport.progress import TRAINING, watching
 from misreport.scenarios.readers.raw_rows import RawRows
 from misreport.sim.arms import arms_of
-from misreport.sim.recorder import ROWS_HELD, RoundLog
+from misreport.sim.recorder import ROWS_HELD, AgentLog, RoundLog
+from tests.games import talk
 
 
 @pytest.mark.parametrize("name", ["ta-strike", "spam-filter"])
@@ -117,6 +121,57 @@ def test_ctrl_c_does_not_wait_for_a_linear_program(monkeypatch, request):
         linear.solved()
     assert solved_on[0].is_alive() and solved_on[0] is not threading.main_thread()
     released.set()
+
+
+INTERRUPTED_IN_A_PROGRAM = """
+import signal, sys, threading, time, scipy.optimize, misreport.cli
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+def slow(*program, **options):
+    time.sleep(0.1)
+    signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+    time.sleep(3)
+    print("solved", flush=True)
+
+scipy.optimize.linprog, sys.argv = slow, ["misreport", "remedy", "prosecutor"]
+"""
+
+
+@pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="it sends a POSIX signal")
+@pytest.mark.parametrize(
+    ("call", "printed", "statuses"),
+    [("cli.main()", "", [130]), ("remedy('prosecutor')", "solved\n", [1, -signal.SIGINT])],
+)
+def test_python_never_closes_under_a_solver_which_would_abort_it(call, printed, statuses):
+    """The command leaves at once, without closing. A script waits for the solver first."""
+    script = f"{INTERRUPTED_IN_A_PROGRAM}misreport.{call}"
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert ended.stdout == printed and ended.returncode in statuses
+    assert "interrupt" in ended.stderr.lower()
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 12, 13])
+@pytest.mark.parametrize("size", [50, 2000])
+def test_a_value_is_in_the_cell_of_the_edges_below_it(count, size):
+    rng = np.random.default_rng(count)
+    edges, table = np.sort(rng.random(count)), rng.random(count + 1)
+    values = np.concatenate([rng.random(size), edges, [-np.inf, np.inf]])
+    below = [sum(edge < value for edge in edges) for value in values]
+    assert cell_index(edges, values).tolist() == below
+    assert np.array_equal(by_cell(table, edges, values), table[below])
+
+
+def test_records_stay_as_they_were_when_the_model_changes_its_columns():
+    model = misreport.build_model(talk(count=3, rounds=230))
+    log, utilities = AgentLog(model, None), []
+    for _ in range(230):
+        model.step()
+        log.add(model)
+        utilities += model.columns["utility"].tolist()
+        model.columns["utility"][:] = 7
+    table = log.close()
+    assert table["utility"].to_pylist() == utilities
+    assert table["round"].to_pylist() == np.arange(1, 231).repeat(3).tolist()
 
 
 @pytest.mark.parametrize("remembered", [3, 1000])

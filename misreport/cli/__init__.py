@@ -1,8 +1,10 @@
 """The command line: arguments in, one library call, a table out."""
 
 import gc
+import os
 import signal
 import sys
+import threading
 from typing import Any, NoReturn
 
 import typer
@@ -23,6 +25,10 @@ def main() -> NoReturn:
     # again at the end, would take over a second.
     gc.set_threshold(100_000, 10, 2)
     status = invoke(sys.argv[1:])
+    # Python would wait for a solver that Ctrl-C has left at work. All results are saved by now.
+    if status == INTERRUPTED and sum(not thread.daemon for thread in threading.enumerate()) > 1:
+        sys.stdout.flush()
+        os._exit(status)
     gc.freeze()
     sys.exit(status)
 

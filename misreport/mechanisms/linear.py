@@ -23,7 +23,8 @@ def solved(*program: Any, **options: Any) -> Any:
         except Exception as error:
             result.set_exception(error)
 
-    Thread(target=solve, daemon=True).start()
+    # No daemon: one that came back from HiGHS while Python was closing would abort the process.
+    Thread(target=solve, daemon=False).start()
     return result.result()
 
 

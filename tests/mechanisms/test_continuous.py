@@ -155,3 +155,10 @@ def test_too_many_cells_are_refused(part, bias):
 def test_a_prior_without_mass_is_refused(part, truncate):
     with pytest.raises(InputError, match="truncate"):
         ContinuousPrior.of([part], truncate=truncate)
+
+
+@pytest.mark.parametrize("family", [stats.beta(2, 5), stats.uniform(3, 2), stats.triang(0.3)])
+def test_the_chances_of_bins_are_the_distributions(family):
+    prior = ContinuousPrior.of([family])
+    edges = np.linspace(*prior.ends, 121)
+    assert np.allclose(prior.masses(edges), np.diff(family.cdf(edges)), rtol=0, atol=1e-9)
