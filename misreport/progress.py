@@ -1,12 +1,13 @@
 """How far a long step within a command has come, for whoever is watching."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
 T = TypeVar("T")
-TRAINING = "Training models"
+TRAINING, READING = "Training models", "Reading the table"
+MANY = 2000
 # Told what is being done, how many of its parts are done, and of how many.
 Watcher = Callable[[str, int, int], None]
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
@@ -32,3 +33,12 @@ def counting(what: str, parts: Collection[T]) -> Iterator[T]:
         advance(what, done, len(parts))
         yield part
     advance(what, len(parts), len(parts))
+
+
+def counting_many(what: str, parts: Iterable[T], expected: int) -> Iterator[T]:
+    """The same for parts so quick that only thousands count. About `expected` will come."""
+    for done, part in enumerate(parts, 1):
+        if not done % MANY:
+            advance(what, done, expected)
+        yield part
+    advance(what, expected, expected)

@@ -8,6 +8,7 @@ import time
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression, RidgeCV
 
@@ -18,8 +19,10 @@ from misreport.mechanisms.cheap_talk.dependence import tuned_ridge
 from misreport.mechanisms.cheap_talk.priors import Cloud
 from misreport.mechanisms.classification.concepts import ConceptClass, Items
 from misreport.mechanisms.training import Task, Trainer
-from misreport.progress import TRAINING, watching
+from misreport.progress import READING, TRAINING, watching
+from misreport.scenarios.readers.layout import Layout
 from misreport.scenarios.readers.raw_rows import RawRows
+from misreport.scenarios.readers.table import read_table
 from misreport.sim.arms import arms_of
 from misreport.sim.recorder import ROWS_HELD, AgentLog, RoundLog
 from tests.games import talk
@@ -84,6 +87,15 @@ def test_fits_that_lack_rare_categories_and_start_warm_are_scikit_learns():
         theirs = LogisticRegression(tol=1e-10, max_iter=10_000).fit(features[rows], labels[rows])
         assert np.allclose(fit, np.append(theirs.coef_, theirs.intercept_), atol=1e-5)
     assert len(told) > 1 and told[-1] == (TRAINING, 50, 50)
+
+
+@pytest.mark.parametrize(("name", "write"), [("t.csv", "to_csv"), ("t.xlsx", "to_excel")])
+def test_reading_a_long_table_shows_how_far_it_has_come(name, write, tmp_path):
+    getattr(pd.DataFrame({"a": range(5000), "b": "x"}), write)(tmp_path / name, index=False)
+    told = []
+    with watching(lambda what, done, total: told.append((what, round(done / total, 1)))):
+        assert len(read_table(name, (tmp_path / name).read_bytes(), Layout())) == 5000
+    assert told == [(READING, 0.4), (READING, 0.8), (READING, 1)]
 
 
 def test_many_draws_at_once_are_those_made_a_few_at_a_time():

@@ -20,6 +20,7 @@ from misreport.arrays import Array
 from misreport.errors import InputError
 from misreport.garbage import no_collection
 from misreport.own_code import location
+from misreport.progress import counting_many
 from misreport.scenarios.groups import Groups
 from misreport.scenarios.schema import Scenario, group_names
 from misreport.scenarios.sources import Sources
@@ -264,8 +265,9 @@ class ReportingModel(Reporting, mesa.Model):
         makers = [
             self._maker(section.policy, section.options) for section in self.setting.reporters
         ]
+        groups = self.groups.of.tolist()
         with no_collection():
-            for group in self.groups.of.tolist():
+            for group in counting_many("Making agents", groups, len(groups)):
                 kind, options = makers[group]
                 kind(self, **options)
 

@@ -6,11 +6,13 @@ import re
 import warnings
 import zipfile
 import zlib
+from collections.abc import Iterable
 from itertools import chain
 from typing import Any
 
 from misreport import limits
 from misreport.errors import InputError, blame, listing, unknown
+from misreport.progress import READING, counting_many
 from misreport.scenarios.readers import words
 from misreport.scenarios.readers.layout import Layout
 from misreport.scenarios.readers.raw_rows import RawRows
@@ -43,8 +45,10 @@ def read_workbook(name: str, content: bytes, layout: Layout) -> RawRows:
             parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
             limits.FILE_BYTES.check(sum(part.file_size for part in parts), _SMALLER)
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+            stated = {sheet.title: sheet.max_row or 0 for sheet in book.worksheets}
             sheet = _choose_sheet(book.worksheets, layout.sheet)
-            rows, blanks = _sheet_rows(sheet, layout)
+            read = counting_many(READING, sheet.iter_rows(), stated[sheet.title])
+            rows, blanks = _sheet_rows(read, layout)
             if blanks:
                 formulas = openpyxl.load_workbook(io.BytesIO(content), read_only=True)
                 _check_calculated(formulas[sheet.title], blanks)
@@ -76,7 +80,9 @@ def _choose_sheet(sheets: list[Any], wanted: str | int | None) -> Any:
     raise unknown("`sheet`", wanted, (sheet.title for sheet in sheets))
 
 
-def _sheet_rows(sheet: Any, layout: Layout) -> tuple[list[list[str]], set[tuple[int, int]]]:
+def _sheet_rows(
+    sheet: Iterable[Any], layout: Layout
+) -> tuple[list[list[str]], set[tuple[int, int]]]:
     """The cells as text, and the places of those that are stored but have no value."""
 
     def spelt(value: object) -> str:
@@ -85,7 +91,7 @@ def _sheet_rows(sheet: Any, layout: Layout) -> tuple[list[list[str]], set[tuple[
         return "" if value is None else words.tidy(str(value).removesuffix(" 00:00:00"))
 
     rows, blanks = [], set()
-    for cells in sheet.iter_rows():
+    for cells in sheet:
         row = [spelt(cell.value) for cell in cells]
         while row and not row[-1]:
             row.pop()

@@ -12,6 +12,7 @@ from statistics import median_low
 
 from misreport import limits
 from misreport.errors import InputError
+from misreport.progress import READING, counting_many
 from misreport.scenarios.readers.formats import refuse_other_formats
 from misreport.scenarios.readers.layout import Layout
 from misreport.scenarios.readers.raw_rows import RawRows
@@ -87,7 +88,8 @@ def _split(name: str, lines: list[str], separator: str) -> RawRows:
     clean = _unguarded if any("'" in line for line in lines) else str.strip
     numbers = count(1)
     try:
-        numbered = zip(_quoted_rows(lines, separator), numbers, strict=False)
+        read = counting_many(READING, _quoted_rows(lines, separator), len(lines))
+        numbered = zip(read, numbers, strict=False)
         rows = RawRows(map(itemgetter(0), numbered), separator, clean)
         # Two bare quotes can pair up by chance and swallow the rows between them.
         if len(rows) == len(lines) or not _has_bare_quotes(lines, separator):
