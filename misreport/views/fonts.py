@@ -6,13 +6,26 @@ from functools import cache
 from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.text import Text
+from matplotlib.textpath import text_to_path
 
 
 def cover_every_script(figure: Figure) -> None:
     for text in figure.findobj(Text):
-        letters = sorted(set(text.get_text())) if not text.get_text().isascii() else ()
-        if more := dict.fromkeys(filter(None, map(_family_with, letters))):
-            text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *more])))
+        if not text.get_text().isascii():
+            text.set_fontfamily(_families(text.get_text(), text.get_fontfamily()))
+
+
+def inches_wide(text: str, size: float, weight: str = "normal") -> float:
+    """The width of the longest line, in the fonts that will draw it."""
+    font = font_manager.FontProperties(size=size, weight=weight)
+    font.set_family(_families(text, font.get_family()))
+    measure = text_to_path.get_text_width_height_descent
+    return max((measure(line, font, False)[0] for line in text.splitlines()), default=0.0) / 72
+
+
+def _families(text: str, usual: list[str]) -> list[str]:
+    letters = sorted(set(text)) if not text.isascii() else ()
+    return list(dict.fromkeys([*usual, *filter(None, map(_family_with, letters))]))
 
 
 @cache

@@ -23,7 +23,7 @@ from matplotlib.ticker import MaxNLocator
 from rich.cells import cell_len
 
 from misreport.sim.metrics import Metric
-from misreport.views.fonts import cover_every_script
+from misreport.views.fonts import cover_every_script, inches_wide
 from misreport.views.names import distinct, shortened, wrap
 
 # Okabe and Ito's colours, and then some of Paul Tol's muted ones.
@@ -55,6 +55,8 @@ _FIXED = {name: shade for shade, names in _WEARERS.items() for name in names}
 WIDTH, SMALL, NORMAL, LARGE = 8.0, 9, 10, 12.5  # inches, and then points
 FEW_NAMES = 8  # so few that each may take two lines
 _MARGIN = 0.1
+_ROOM = WIDTH - 2 * _MARGIN
+_KEY = 0.475  # the inches that a legend's marker takes, with the gaps around it
 
 
 def colour(name: object) -> str:
@@ -190,17 +192,31 @@ def key(shade: str, marker: str = "s", line: Any = "none", hollow: bool = False)
     return Line2D([], [], color=shade, marker=marker, linestyle=line, markerfacecolor=face, ms=7)
 
 
+def _fitted(text: str, letters: int, size: float, weight: str = "normal") -> str:
+    """Lines of so many letters, or of fewer if they are wide ones, as capitals and boxes are."""
+    wrapped = wrap(text, letters, 4)
+    with any_script():
+        filled = inches_wide(wrapped, size, weight) / _ROOM
+    return wrapped if filled <= 1 else _fitted(text, int(letters / filled), size, weight)
+
+
+def _legend_rows(names: Sequence[str]) -> int:
+    with any_script():
+        widths = [inches_wide(name, SMALL) + _KEY for name in names]
+    if sum(widths) <= _ROOM:
+        return min(1, len(names))
+    return math.ceil(len(names) / max(1, _ROOM // max(widths)))
+
+
 def finish(
     figure: Chart, finding: str, note: str = "", legend: Mapping[Any, Artist] | None = None
 ) -> Chart:
     """Put the finding and a note above the panels, and the legend below them."""
     figure.finding, figure.note = finding, note
-    title, small = wrap(finding.removesuffix("."), 72, 4), wrap(note, 112, 4)
+    title, small = _fitted(finding.removesuffix("."), 72, LARGE, "bold"), _fitted(note, 112, SMALL)
     names = distinct(legend or (), 48, 1)
     figure.whole_names.update(shortened(legend or (), names))
-    across = max(1, min(len(names), 100 // (max(map(cell_len, names), default=0) + 7)))
-    in_one_row = sum(cell_len(name) + 7 for name in names) <= 115
-    down = min(1, len(names)) if in_one_row else math.ceil(len(names) / across)
+    down = _legend_rows(names)
     title_height = _MARGIN + 0.22 * len(title.splitlines())
     head = title_height + 0.16 * len(small.splitlines()) + 0.08
     foot = 0.2 * down + _MARGIN * bool(down)

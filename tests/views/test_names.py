@@ -6,6 +6,7 @@ import pytest
 from rich.cells import cell_len
 
 import misreport
+from misreport.views import style
 from misreport.views.display import display_of
 from misreport.views.fonts import _family_with
 from misreport.views.names import distinct
@@ -13,6 +14,7 @@ from misreport.views.replay import replay
 from tests.views.drawn import JAPANESE, LONG, flaws, named_vote, row_names
 
 ALIKE = [f"{'x' * 40}{a}{'y' * 40}{b}{'z' * 40}" for a in "ab" for b in "cd"]
+CAPITALS = [name.upper() for name in LONG]
 
 
 @pytest.mark.parametrize("names", [LONG, JAPANESE, ALIKE, ["a b", "a  b", "a\nb"]])
@@ -25,8 +27,12 @@ def test_different_names_get_different_labels_that_fit(names, width, lines):
         assert max(map(cell_len, label.splitlines())) <= width + 1
 
 
-@pytest.mark.parametrize("names", [LONG, JAPANESE])
-def test_every_figure_tells_names_apart_and_clips_none(names):
+@pytest.mark.parametrize(
+    ("names", "more_fonts"), [(LONG, True), (CAPITALS, True), (JAPANESE, True), (JAPANESE, False)]
+)
+def test_every_figure_tells_names_apart_and_clips_none(names, more_fonts, monkeypatch):
+    if not more_fonts:  # so each letter is drawn as a box, which is wider
+        monkeypatch.setattr("misreport.views.fonts._family_with", lambda letter: None)
     arms = [{"name": name, "set": {"lying_cost": 0.01 * k}} for k, name in enumerate(names)]
     arms[0]["set"]["labelers.policy"] = "truthful"
     results = (
@@ -40,6 +46,15 @@ def test_every_figure_tells_names_apart_and_clips_none(names):
             if name != "gains":  # where one liar may have several rows
                 rows = [text for text in row_names(figure.axes[0]) if text]
                 assert len(set(rows)) == len(rows), name
+
+
+@pytest.mark.parametrize("count", [4, 9])
+def test_a_legend_in_capitals_fits(count):
+    figure, (panel,) = style.new_figure()
+    panel.plot([0, 1])
+    style.label(panel, "Round")
+    legend = {f"WORKMEN AND WOMEN {k:03}": style.key(style.BLUE) for k in range(count)}
+    assert flaws(style.finish(figure, "A finding", legend=legend)) == []
 
 
 def test_a_script_that_the_usual_font_lacks_takes_one_of_the_computers():
