@@ -70,7 +70,8 @@ def test_a_notebook_can_show_a_figure_without_pyplot():
 def test_the_check_for_flaws_sees_them():
     figure, (panel,) = style.new_figure()
     style.name_ticks(panel.xaxis, ["a rather long name"] * 12)
-    found = " ".join(flaws(style.finish(figure, "W" * 70)))
+    figure.text(0.95, 0.5, "over the edge")
+    found = " ".join(flaws(style.finish(figure, "A finding")))
     assert all(flaw in found for flaw in ("empty", "no axis label", "clipped", "overlaps"))
 
 
