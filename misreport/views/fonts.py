@@ -1,12 +1,22 @@
 """Fonts of this computer for the scripts that matplotlib's own font lacks."""
 
-from contextlib import suppress
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 
 from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
+
+
+@contextmanager
+def any_script() -> Iterator[None]:
+    """A character that no font has is drawn as a box. The report's browser has its own fonts."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"Glyph \d+|Matplotlib currently does not support")
+        yield
 
 
 def cover_every_script(figure: Figure) -> None:
@@ -20,12 +30,12 @@ def inches_wide(text: str, size: float, weight: str = "normal") -> float:
     font = font_manager.FontProperties(size=size, weight=weight)
     font.set_family(_families(text, font.get_family()))
     measure = text_to_path.get_text_width_height_descent
-    return max((measure(line, font, False)[0] for line in text.splitlines()), default=0.0) / 72
+    with any_script():
+        return max((measure(line, font, False)[0] for line in text.splitlines()), default=0.0) / 72
 
 
 def _families(text: str, usual: list[str]) -> list[str]:
-    letters = sorted(set(text)) if not text.isascii() else ()
-    return list(dict.fromkeys([*usual, *filter(None, map(_family_with, letters))]))
+    return list(dict.fromkeys([*usual, *filter(None, map(_family_with, sorted(set(text))))]))
 
 
 @cache

@@ -6,10 +6,8 @@ A figure starts with `new_figure`, takes names on an axis through `name_ticks`, 
 
 import io
 import math
-import warnings
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -23,7 +21,7 @@ from matplotlib.ticker import MaxNLocator
 from rich.cells import cell_len
 
 from misreport.sim.metrics import Metric
-from misreport.views.fonts import cover_every_script, inches_wide
+from misreport.views.fonts import any_script, cover_every_script, inches_wide
 from misreport.views.names import distinct, shortened, wrap
 
 # Okabe and Ito's colours, and then some of Paul Tol's muted ones.
@@ -77,14 +75,6 @@ def colours(names: Iterable[Any]) -> dict[Any, str]:
             chosen[name] = min(free, key=shunned.__contains__, default=chosen[name])
         taken.add(chosen[name])
     return chosen
-
-
-@contextmanager
-def any_script() -> Iterator[None]:
-    """A character that no font has is drawn as a box. The report's browser has its own fonts."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", r"Glyph \d+|Matplotlib currently does not support")
-        yield
 
 
 class Chart(Figure):
@@ -195,14 +185,12 @@ def key(shade: str, marker: str = "s", line: Any = "none", hollow: bool = False)
 def _fitted(text: str, letters: int, size: float, weight: str = "normal") -> str:
     """Lines of so many letters, or of fewer if they are wide ones, as capitals and boxes are."""
     wrapped = wrap(text, letters, 4)
-    with any_script():
-        filled = inches_wide(wrapped, size, weight) / _ROOM
+    filled = inches_wide(wrapped, size, weight) / _ROOM
     return wrapped if filled <= 1 else _fitted(text, int(letters / filled), size, weight)
 
 
 def _legend_rows(names: Sequence[str]) -> int:
-    with any_script():
-        widths = [inches_wide(name, SMALL) + _KEY for name in names]
+    widths = [inches_wide(name, SMALL) + _KEY for name in names]
     if sum(widths) <= _ROOM:
         return min(1, len(names))
     return math.ceil(len(names) / max(1, _ROOM // max(widths)))

@@ -13,10 +13,11 @@ from matplotlib.text import Text
 
 from misreport.sim.results import Result
 from misreport.views.display import display_of
+from misreport.views.fonts import any_script
 from misreport.views.page.primer import cast, split_terms
 from misreport.views.page.recipe import recipe
 from misreport.views.replay import SIDE, Replay
-from misreport.views.style import Chart, any_script
+from misreport.views.style import Chart
 
 
 def page(result: Result, figures: Mapping[str, Figure], replay: Replay | None) -> str:
