@@ -11,10 +11,12 @@ from benchmarks.harness import data_file
 from misreport.arrays import Array, squared_norms
 from misreport.games.cheap_talk.schema import TalkScenario
 from misreport.games.cheap_talk.talk import Talk, talk_of
+from misreport.games.cheap_talk.trained import read_rows
 from misreport.mechanisms.cheap_talk.dependence import explained_by_z
 from misreport.mechanisms.cheap_talk.game import Equilibrium, Game
 from misreport.mechanisms.cheap_talk.priors import Cloud
 from misreport.mechanisms.cheap_talk.rules import on_axis
+from misreport.mechanisms.training.bootstrap import split
 from misreport.scenarios.loading import load
 
 DRAWS = 50
@@ -101,6 +103,20 @@ class Split:
     agreed_gains: list[float]
 
 
+def _imputed(scenario: Any) -> Any:
+    """The paper fills a blank with the training rows' median or mode, where we would mark it."""
+    prior = scenario.prior
+    _, dataset = read_rows(prior, scenario.files)
+    training, _ = split(dataset.labels, prior.holdout, np.random.default_rng(prior.seed))
+    fillings = {
+        name: column.median() if column.dtype.kind == "f" else column.mode()[0]
+        for name, column in dataset.features.iloc[training].items()
+    }
+    table = dataset.features.fillna(fillings)
+    table[dataset.target] = np.take(dataset.classes, dataset.labels)
+    return load(scenario, {"prior.data": {"path": table, "target": dataset.target}})
+
+
 def run_split(source: Source, model: str, seed: int) -> Split:
     data = {
         "path": data_file(source.file),
@@ -109,7 +125,7 @@ def run_split(source: Source, model: str, seed: int) -> Split:
         "drop": source.drop,
     }
     prior = {"data": data, "model": model, "draws": DRAWS, "seed": seed}
-    base = load({"game": "cheap-talk", "prior": prior, "bias": 0.0})
+    base = _imputed(load({"game": "cheap-talk", "prior": prior, "bias": 0.0}))
 
     def talk(trial: int, norm: float, **keys: Any) -> Talk:
         # As in the paper, every trial has a direction of its own.

@@ -82,7 +82,7 @@ def test_nothing_changes_along_an_axis_that_no_labels_move(name, distance):
 @pytest.mark.parametrize("name", REFERENCES)
 def test_few_flips_reach_the_target_on_credit_approval(data, name, weight, deviations):
     features, labels = real_table(data / "crx.data")
-    trainer = Trainer.find(name)(Task(46, 2, weight))
+    trainer = Trainer.find(name)(Task(53, 2, weight))
     axis, target, deviation = lenient_target(trainer, features, labels, deviations)
     result = relabel(trainer, features, labels, axis, target)
     refitted = parameters(REFERENCES[name](weight).fit(features, result.labels))

@@ -50,17 +50,20 @@ def test_importing_loads_no_heavy_library():
 def test_encoder_takes_categories_from_all_rows_and_statistics_from_the_fitted():
     table = pd.DataFrame({"x": [1, 3, np.nan, 99], "c": ["b", "b", None, "a"], "flat": 0.1})
     encoder = Encoder(table, np.arange(3))
-    assert encoder.names == ["x", "c=a", "c=b", "flat"]
-    scaled = np.array([-1, 1, 0, 97]) / np.std([1, 3, 2])
-    expected = np.column_stack([scaled, [0, 0, 0, 1], [1, 1, 1, 0], np.zeros(4)])
+    assert encoder.names == ["x", "x=(blank)", "c=a", "c=b", "c=(blank)", "flat"]
+    scaled, blank = np.array([-1, 1, 0, 97]) / np.std([1, 3]), [0, 0, 1, 0]
+    expected = np.column_stack([scaled, blank, [0, 0, 0, 1], [1, 1, 0, 0], blank, np.zeros(4)])
     np.testing.assert_allclose(encoder(table), expected, atol=1e-12)
-    assert not encoder(table.assign(c="new"))[:, 1:3].any()
+    assert not encoder(table.assign(c="new"))[:, 2:5].any()
 
 
 def test_encoder_takes_columns_of_any_type():
     columns = {"whole": [2, 1], "flag": [True, False], "mixed": [1, "a"], "blank": [np.nan] * 2}
     table = pd.DataFrame(columns | {"none": None, "kind": pd.Categorical(["u", None])})
-    assert Encoder(table)(table).tolist() == [[0, 1, 0, 1, 1, 0, 0, 1], [1, 0, 1, 0, 0, 1, 0, 1]]
+    assert Encoder(table)(table).tolist() == [
+        [0, 1, 0, 1, 1, 0, 0, 1, 1, 1, 0],
+        [1, 0, 1, 0, 0, 1, 0, 1, 1, 0, 1],
+    ]
 
 
 @pytest.mark.parametrize(
@@ -78,8 +81,8 @@ def test_encoder_refuses(columns, message):
         Encoder(pd.DataFrame(columns))
 
 
-@pytest.mark.parametrize(("name", "width"), [("crx.data", 46), ("adult.data.gz", 105)])
-def test_real_tables_have_the_papers_widths(data, name, width):
+@pytest.mark.parametrize(("name", "width"), [("crx.data", 46 + 7), ("adult.data.gz", 105 + 3)])
+def test_real_tables_have_the_papers_widths_and_their_blanks(data, name, width):
     assert real_table(data / name)[0].shape[1] == width
 
 
@@ -235,12 +238,12 @@ class TestMlp:
     def test_the_mean_of_the_bootstraps_is_a_useful_model(self, data):
         (features, labels), trainer = (
             real_table(data / "crx.data"),
-            Trainer.find("mlp")(Task(46, 2)),
+            Trainer.find("mlp")(Task(53, 2)),
         )
         train, test = split(labels, 0.2, rng())
         samples = train[stratified_draws(labels[train], 10, len(train), rng())]
         mean = trainer.fit(features, labels, samples, 0).mean(axis=0, keepdims=True)
-        assert mean.shape == (1, 1_570)
+        assert mean.shape == (1, 1_794)
         assert (trainer.predict(mean, features[test]) == labels[test]).mean() > 0.8
 
     @pytest.mark.parametrize("device", ["abacus", "cuda:99", "meta"])

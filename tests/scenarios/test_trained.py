@@ -147,9 +147,9 @@ def test_every_model_learns_many_classes(model):
 
 
 @pytest.mark.parametrize(
-    ("name", "rows", "width"), [("crx.data", 690, 46), ("adult.data.gz", 32_561, 105)]
+    ("name", "rows", "width"), [("crx.data", 690, 46 + 7), ("adult.data.gz", 32_561, 105 + 3)]
 )
-def test_the_papers_tables_are_read_to_its_widths(data, name, rows, width):
+def test_the_papers_tables_are_read_to_its_widths_and_their_blanks(data, name, rows, width):
     described = trained(data / name, model="ridge", holdout=0.0, rows=200).description()
     assert (described["rows"], described["features"]) == (rows, width)
 

@@ -1,5 +1,6 @@
 """Suppliers who know something, stakes, and a bias in approvals, against plain recomputation."""
 
+from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
@@ -53,14 +54,15 @@ def prosper(data, by, **changes):
 def test_profit_and_approvals_are_what_scikit_learn_makes_of_the_deployed_models(play):
     table = loans()
     scenario = lending(table, warmup=1, **play)
-    result, test = misreport.run(scenario), talk_of(scenario).trained.test
+    result, trained = misreport.run(scenario), talk_of(scenario).trained
+    test, slope, intercept = trained.test, *astuple(trained.calibration)
     columns, held = ["income", "debt", "owner"], table.iloc[test]
     scaler = StandardScaler().fit(table.drop(index=test)[columns].to_numpy())
     counts = np.zeros((2, 2, 2))  # by owner, outcome and decision
     for user in result.agents.query("round > 1").itertuples():
         model, own = LogisticRegression(), held[held.branch == user.supplier]
-        model.classes_, vector = np.array([0, 1]), np.array(user.deployed_vector)
-        model.coef_, model.intercept_ = vector[None, :-1], vector[-1:]
+        model.classes_, vector = np.array([0, 1]), slope * np.array(user.deployed_vector)
+        model.coef_, model.intercept_ = vector[None, :-1], vector[-1:] + intercept
         approved = model.predict_proba(scaler.transform(own[columns].to_numpy()))[:, 1] > 3 / 4
         for owner in (0, 1):
             these = (own.owner == owner).to_numpy()

@@ -235,7 +235,10 @@ def test_a_regressor_reads_s_from_z():
 
 def test_loan_scoring_shows_in_sample_and_held_out_figures():
     summary = misreport.run("loan-bootstrap", rounds=60).summary
-    assert (summary["data"]["rows"], summary["data"]["features"]) == (1989, 14)
+    assert (summary["data"]["rows"], summary["data"]["features"]) == (
+        1989,
+        14 + 1,
+    )  # dep has blanks
     assert summary["in_sample"]["learner_loss"] != summary["held_out"]["learner_loss"]
     assert -summary["learner_utility"] == pytest.approx(
         summary["held_out"]["learner_loss"], rel=0.1

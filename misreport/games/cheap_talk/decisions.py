@@ -39,12 +39,16 @@ class Worth:
 
 
 class Decisions:
-    """With stakes, a row is approved where its calibrated chance is above the break-even."""
+    """A row is approved where its calibrated chance is above the break-even."""
 
     def __init__(self, trained: TrainedTable, stakes: Stakes | None) -> None:
         assert trained.suppliers is not None
         self.trained, self.suppliers, self.stakes = trained, trained.suppliers, stakes
-        self.cut = trained.calibration.margin_at(stakes.break_even) if stakes else 0.0
+        # Without stakes both errors count alike, or, with balanced weights, both classes do.
+        positives = self.suppliers.labels[self.suppliers.fitted].mean()
+        even = positives if trained.trainer.task.class_weight else 0.5
+        self._least_chance = stakes.break_even if stakes else even
+        self.cut = trained.calibration.margin_at(self._least_chance)
         table, kept, chances = trained.table, trained.dataset.kept, self.suppliers.chances
         count = len(trained.further)
         self.chances = np.full(count, 1 / count) if chances is None else chances
@@ -135,9 +139,8 @@ class Decisions:
 
     @cached_property
     def worth(self) -> Worth:
-        pooled = self.trained.pooled
-        assert pooled is not None
-        usual = self.earnings(lambda _, rows: self.approved(pooled, rows))
+        approved = self._pooled_chances() > self._least_chance
+        usual = self.earnings(lambda _, rows: approved[rows])
         return Worth((self.honest - usual).estimate(), usual.mean)
 
     def exchange_rate(self, bias: Array) -> float:
@@ -145,11 +148,19 @@ class Decisions:
 
         It is what the pooled model, by its own chances, expects to lose if moved by the bias.
         """
-        trained, rows, pooled = self.trained, self.suppliers.fitted, self.trained.pooled
-        if self.stakes is None or pooled is None or not bias.any():
+        if self.stakes is None or not bias.any():
             return 1.0
-        margins = trained.trainer.margins(pooled, trained.features[rows])
-        good = sigmoid(trained.calibration.log_odds(margins))
+        rows, least = self.suppliers.fitted, self._least_chance
+        good = self._pooled_chances()[rows]
         values = np.abs(good * self.stakes.gain - (1 - good) * self.stakes.loss)
-        flips = [self.approved(pooled + way, rows) != (margins > self.cut) for way in (bias, -bias)]
+        # The same shift in log-odds, on the scale of the pooled model's margins.
+        shift = bias * self.trained.calibration.slope / self.trained.pooled_calibration.slope
+        flips = [(self._pooled_chances(s)[rows] > least) != (good > least) for s in (shift, -shift)]
         return float(np.mean(values * flips) / (bias @ bias)) or 1.0
+
+    def _pooled_chances(self, shift: Array | float = 0.0) -> Array:
+        """That each row of the table is good, by the pooled model moved by `shift`."""
+        trained = self.trained
+        assert trained.pooled is not None
+        margins = trained.trainer.margins(trained.pooled + shift, trained.features)
+        return sigmoid(trained.pooled_calibration.log_odds(margins))

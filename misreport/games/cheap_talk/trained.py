@@ -3,7 +3,7 @@
 import hashlib
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -30,8 +30,9 @@ from misreport.games.cheap_talk.suppliers import (
 )
 from misreport.mechanisms.training import Task, Trainer
 from misreport.mechanisms.training.bootstrap import split, stratified_draws
+from misreport.mechanisms.training.calibration import FOLDS, Calibration, calibrated, unseen_margins
 from misreport.mechanisms.training.encoding import Encoder
-from misreport.mechanisms.training.local import Calibration, calibrated, local_models
+from misreport.mechanisms.training.local import local_models
 from misreport.naming import added_classes
 from misreport.scenarios.files import Files, shown
 from misreport.scenarios.frames import parquet_bytes
@@ -60,7 +61,9 @@ class TrainedTable:
     # Where models approve or refuse rows: whose those are, and the model that is trained on all.
     suppliers: Suppliers | None = None
     pooled: Array | None = None
+    # Of the suppliers' models, and of the pooled one, which may have seen many more rows.
     calibration: Calibration = field(default_factory=Calibration)
+    pooled_calibration: Calibration = field(default_factory=Calibration)
 
     def description(self) -> dict[str, Any]:
         labels = self.dataset.labels[self.test]
@@ -143,15 +146,42 @@ def train(prior: Bootstrapped, files: Files, decides: bool = False) -> TrainedTa
         if len(np.unique(labels[test])) < 2:
             raise InputError("the held-out rows lack one class. Raise `holdout`, or add rows.")
         (pooled,), seconds = fit(fitted[None])
-        calibration = calibrated(trainer, pooled, features[fitted], labels[fitted])
+
+        def calibrate(models: Array, sample: Callable[[Array], Array]) -> tuple[Calibration, Array]:
+            """For models like these, each of which is fitted to a `sample` of the training rows."""
+
+            def margins(model: Array) -> Array:
+                return trainer.margins(model, features)[fitted]
+
+            def refitted(among: Array) -> Array:
+                return margins(fit(sample(fitted[among])[None])[0][0])
+
+            unseen, own = np.full(len(labels), np.nan), np.array(list(map(margins, models)))
+            unseen[fitted] = unseen_margins(own, labels[fitted], refitted, rng)
+            return calibrated(unseen[fitted], labels[fitted]), unseen
+
+        pooled_calibration, unseen = calibrate(pooled[None], lambda some: some)
         if prior.is_local:
             limits.PARAMETERS.check(len(samples) * trainer.size, "Use fewer `draws`, or columns.")
+            calibration = pooled_calibration
             with threadpool_limits(1, "blas"):
-                vectors = local_models(trainer, pooled, calibration, features, labels, samples)
+                vectors = local_models(
+                    trainer, pooled, calibration, unseen, features, labels, samples
+                )
+        else:
+            calibration, _ = calibrate(
+                vectors[:FOLDS], lambda some: some[stratified_draws(labels[some], 1, rows, rng)[0]]
+            )
     # Real suppliers are all there are, so the solver sees the very models that users hold.
     known, further = (vectors, vectors) if groups else np.split(vectors, 2)
     return made(
-        known, further, seconds, suppliers=suppliers, pooled=pooled, calibration=calibration
+        known,
+        further,
+        seconds,
+        suppliers=suppliers,
+        pooled=pooled,
+        calibration=calibration,
+        pooled_calibration=pooled_calibration,
     )
 
 

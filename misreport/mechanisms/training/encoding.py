@@ -1,6 +1,5 @@
 """A table as a matrix of numbers, fitted once so that all models share their coordinates."""
 
-from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,26 +13,24 @@ if TYPE_CHECKING:
 
 
 class Encoder:
-    """Float columns are imputed and standardised; all others are imputed and one-hot encoded.
+    """Float columns are standardised, and all others are one-hot encoded.
 
-    Categories come from every row, so that the width does not depend on the split. Medians,
-    modes and scales come from the positions in `fit_rows` alone.
+    That a cell is blank may say much, so a column with blanks gets one more feature that marks
+    them, and its other features are 0 there. Blanks and categories come from every row, so that
+    the width does not depend on the split. Scales come from the positions in `fit_rows` alone.
     """
 
     def __init__(self, table: "DataFrame", fit_rows: Array | None = None) -> None:
         fitted = slice(None) if fit_rows is None else fit_rows
-        self._columns: dict[Hashable, _Numeric | _Categorical] = {
-            name: (_Numeric if column.dtype.kind == "f" else _Categorical)(column, fitted)
-            for name, column in table.items()
-        }
+        self._columns = {name: _Column(column, fitted) for name, column in table.items()}
         self._width = sum(column.width for column in self._columns.values())
         if not self._width:
             raise InputError("the table has no feature to learn from. Check `features` and `drop`.")
         self._check_size(len(table))
-        self.names = [name for column in self._columns.values() for name in column.names()]
+        self.names = [name for column in self._columns.values() for name in column.names]
 
     def __call__(self, table: "DataFrame") -> Array:
-        """One row of floats for each row of the table. An unseen category encodes to zeros."""
+        """One row of floats for each row. A category or a blank that is new encodes to zeros."""
         self._check_size(len(table))
         encoded, start = np.zeros((len(table), self._width)), 0
         for name, column in self._columns.items():
@@ -53,19 +50,30 @@ class Encoder:
         limits.ENCODED.check(rows * self._width, fix)
 
 
-class _Numeric:
-    width = 1
-
+class _Column:
     def __init__(self, column: "Series", fitted: Array | slice) -> None:
-        self._name = str(column.name)
+        self._values = (
+            _Numeric(column, fitted) if column.dtype.kind == "f" else _Categorical(column)
+        )
+        self._has_blanks = column.hasnans
+        self.names = self._values.names + [f"{column.name}=(blank)"] * self._has_blanks
+        self.width = len(self.names)
+
+    def write(self, column: "Series", block: Array) -> None:
+        self._values.write(column, block)
+        if self._has_blanks:
+            block[:, -1] = column.isna()
+
+
+class _Numeric:
+    def __init__(self, column: "Series", fitted: Array | slice) -> None:
+        self.names = [str(column.name)]
         values = _numbers(column)[fitted]
-        missing = np.isnan(values)
-        self._median, self._mean, self._scale = 0.0, 0.0, 1.0
-        if missing.all():
+        values = values[~np.isnan(values)]
+        self._mean, self._scale = 0.0, 1.0
+        if not len(values):
             return
         with np.errstate(over="ignore", invalid="ignore"):
-            self._median = float(np.median(values[~missing]))
-            values = np.where(missing, self._median, values)
             self._mean = float(values.mean())
             # Rounding gives a constant column a tiny deviation, which must not be blown up.
             if values.min() < values.max():
@@ -73,30 +81,20 @@ class _Numeric:
         if not np.isfinite(self._mean + self._scale):
             raise InputError(f"column {column.name!r} is too large to standardise. Rescale it.")
 
-    def names(self) -> list[str]:
-        return [self._name]
-
     def write(self, column: "Series", block: Array) -> None:
-        block[:, 0] = (np.nan_to_num(_numbers(column), nan=self._median) - self._mean) / self._scale
+        block[:, 0] = np.nan_to_num((_numbers(column) - self._mean) / self._scale)
 
 
 class _Categorical:
-    def __init__(self, column: "Series", fitted: Array | slice) -> None:
+    def __init__(self, column: "Series") -> None:
         import pandas as pd
 
-        self._name = str(column.name)
         # Sorted as text, because a column may mix types that cannot be compared.
         self._categories = pd.Index(sorted(column.dropna().unique(), key=str), dtype=object)
-        self.width = len(self._categories)
-        codes = self._codes(column)[fitted]
-        codes = codes[codes >= 0]
-        self._mode = int(np.bincount(codes).argmax()) if len(codes) else -1
-
-    def names(self) -> list[str]:
-        return [f"{self._name}={category}" for category in self._categories]
+        self.names = [f"{column.name}={category}" for category in self._categories]
 
     def write(self, column: "Series", block: Array) -> None:
-        codes = np.where(column.isna(), self._mode, self._codes(column))
+        codes = self._codes(column)
         seen = np.flatnonzero(codes >= 0)
         block[seen, codes[seen]] = 1.0
 

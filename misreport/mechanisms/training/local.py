@@ -6,14 +6,13 @@ rows (empirical Bayes), so suppliers who differ only by chance stay at the poole
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from misreport.arrays import Array, spread
-from misreport.errors import InputError
-from misreport.mechanisms.training.linear import NEWTON_FEATURES, Logistic
-from misreport.mechanisms.training.newton import logistic_fits, sigmoid
+from misreport.mechanisms.training.calibration import Calibration, logistic_fit
+from misreport.mechanisms.training.linear import NEWTON_FEATURES
+from misreport.mechanisms.training.newton import sigmoid
 from misreport.mechanisms.training.trainer import Trainer
 from misreport.progress import TRAINING, counting
 
@@ -21,62 +20,34 @@ DEVIATIONS = np.geomspace(1e-3, 3, 40)  # that are tried, in log-odds
 MOST_CONSULTED = 200  # suppliers, in choosing among them
 
 
-@dataclass(frozen=True)
-class Calibration:
-    """The log-odds of the positive class are `slope` × margin + `intercept`."""
-
-    slope: float = 1.0
-    intercept: float = 0.0
-
-    def log_odds(self, margins: Array) -> Array:
-        return self.slope * margins + self.intercept
-
-    def margin_at(self, chance: float) -> float:
-        return float(np.log(chance / (1 - chance)) - self.intercept) / self.slope
-
-
-def calibrated(trainer: Trainer, pooled: Array, features: Array, labels: Array) -> Calibration:
-    """Platt's scaling on these rows. An unweighted logistic model needs none."""
-    if isinstance(trainer, Logistic) and not trainer.task.class_weight:
-        return Calibration()
-    design = np.column_stack([trainer.margins(pooled, features), np.ones(len(labels))])
-    slope, intercept = _fit(design, labels, np.array([1e-3, 0.0]), 0.0)
-    if slope <= 0:
-        raise InputError("the model's scores say nothing of the target. Choose other `features`.")
-    return Calibration(float(slope), float(intercept))
-
-
 def local_models(
     trainer: Trainer,
     pooled: Array,
     calibration: Calibration,
+    unseen: Array,
     features: Array,
     labels: Array,
     samples: Sequence[Array],
 ) -> Array:
-    """One model for each sample of rows. A sample may be tiny, or hold only one class."""
+    """One model for each sample of rows. A sample may be tiny, or hold only one class.
+
+    `unseen` are the rows' margins from models that did not train on them. The pooled model's own
+    would flatter it, and the correction would bring back the confidence that calibration took away.
+    """
     free = trainer.adjustable(features[:1]).shape[1]
     free = free if free <= NEWTON_FEATURES else 1
 
     def problem(rows: Array) -> tuple[Array, Array, Array]:
-        offsets = calibration.log_odds(trainer.margins(pooled, own := features[rows]))
-        return trainer.adjustable(own)[:, -free:], labels[rows], offsets
+        design = trainer.adjustable(features[rows])[:, -free:]
+        return design, labels[rows], calibration.log_odds(unseen[rows])
 
     consulted = spread(len(samples), MOST_CONSULTED)
     penalty = _best_penalty([_curvature(*problem(samples[place])) for place in consulted])
     models = np.tile(pooled, (len(samples), 1))
     for model, rows in zip(models, counting(TRAINING, samples), strict=True):
         design, own, offsets = problem(rows)
-        model[-free:] += _fit(design, own, penalty, offsets) / calibration.slope
+        model[-free:] += logistic_fit(design, own, penalty, offsets) / calibration.slope
     return models
-
-
-def _fit(design: Array, labels: Array, penalty: Array, offsets: Array | float) -> Array:
-    signs = 2.0 * labels[None] - 1
-    fits = logistic_fits(design[None], signs, np.ones(signs.shape), penalty, offsets)
-    if fits is None:
-        raise InputError("a supplier's model did not converge. Look for extreme feature values.")
-    return fits[0]
 
 
 def _curvature(design: Array, labels: Array, offsets: Array) -> tuple[Array, Array]:

@@ -1,0 +1,104 @@
+"""A lender's chances are true of new rows, and use all that a table says, blanks included."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from scipy.stats import truncnorm
+from sklearn.linear_model import LogisticRegression
+
+import misreport
+from misreport import InputError
+from misreport.games.cheap_talk.talk import talk_of
+from misreport.mechanisms.training.calibration import calibrated, unseen_margins
+
+MODELS = ["logistic", "linear-svm", "ridge", "mlp"]
+
+
+def lending(table, loss=2, **prior):
+    if prior.get("model") == "mlp":
+        pytest.importorskip("torch")
+    prior["data"] = {"path": table, "target": "repaid"}
+    stakes = {"gain": 1, "loss": loss}
+    return misreport.load({"game": "cheap-talk", "prior": prior, "bias": 0.1, "stakes": stakes})
+
+
+def wide(seed, signal=1.0):
+    """Sixty features, of which two matter. With a holdout of 0.9, 210 rows are for training."""
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(rng.normal(size=(2100, 60))).add_prefix("x")
+    good = rng.random(2100) < expit(1 + signal * (table.x0 - table.x1))
+    return table.assign(branch=rng.choice(list("abc"), 2100), repaid=np.where(good, "yes", "no"))
+
+
+def test_branches_are_not_worth_asking_for_what_a_blank_cell_tells():
+    scenario = lending(str(Path(__file__).parents[1] / "files" / "blank-job.csv"), by="branch")
+    suppliers = misreport.solve(scenario).summary["suppliers"]
+    assert suppliers["pooled"] == pytest.approx(0.45, abs=0.02)
+    assert not suppliers["worth_asking"]
+
+
+@pytest.mark.parametrize("values", [[40.0, 50.0, 60.0], ["staff", "self"], ["ticked"]])
+@pytest.mark.parametrize("model", MODELS)
+def test_every_model_learns_to_refuse_the_rows_that_a_blank_marks(model, values):
+    rng = np.random.default_rng(0)
+    blank = rng.random(900) < 0.3
+    good = rng.random(900) < np.where(blank, 0.2, 0.9)
+    table = pd.DataFrame({"cell": pd.Series(rng.choice(values, 900)).mask(blank)})
+    table = table.assign(branch=rng.choice(list("ab"), 900), repaid=np.where(good, "yes", "no"))
+    talk = talk_of(lending(table, by="branch", model=model))
+    best = np.where(good, 1, -2) * ~blank
+    assert talk.decisions.worth.pooled == pytest.approx(best[talk.trained.test].mean())
+
+
+@pytest.mark.parametrize("suppliers", [{"by": "branch"}, {"draws": 3}])
+@pytest.mark.parametrize("model", MODELS[:3])
+def test_approved_loans_are_as_good_as_they_are_rated_though_the_model_overfits(model, suppliers):
+    rated, good, profits = [], [], []
+    for seed in range(4):
+        talk = talk_of(lending(wide(seed), loss=4, model=model, holdout=0.9, **suppliers))
+        trained = talk.trained
+        for vector in trained.further:
+            rows = trained.test[talk.decisions.approved(vector, trained.test)]
+            margins = trained.trainer.margins(vector, trained.features[rows])
+            rated.extend(expit(trained.calibration.log_odds(margins)))
+            good.extend(trained.dataset.labels[rows])
+        profits.append(talk.decisions.worth.pooled)
+    assert np.mean(rated) == pytest.approx(np.mean(good), abs=0.05)
+    assert np.mean(profits) > 0.02
+
+
+def test_features_that_tell_nothing_give_every_row_about_the_same_chance():
+    for seed in range(4):
+        trained = talk_of(lending(wide(seed, signal=0), by="branch", holdout=0.9)).trained
+        margins = trained.trainer.margins(trained.pooled, trained.features[trained.test])
+        chances = expit(trained.calibration.log_odds(margins))
+        assert np.abs(chances - expit(1)).mean() < 0.08
+
+
+def test_no_margin_comes_from_a_model_that_saw_its_row():
+    labels, masks = np.repeat([0, 1], [2, 21]), []
+
+    def remembered(among):
+        masks.append(among)
+        return among.astype(float)
+
+    unseen = unseen_margins(np.array([-1.0, 1.0]), labels, remembered, np.random.default_rng(0))
+    assert (unseen < 0).all() and all(set(labels[mask]) == {0, 1} for mask in masks)
+    with pytest.raises(InputError, match="under two training rows"):
+        unseen_margins(labels[1:], labels[1:], remembered, np.random.default_rng(0))
+
+
+@pytest.mark.parametrize("truth", [2.0, 0.05, -0.3])
+def test_the_slope_is_the_mean_of_a_logistic_fits_posterior_above_zero(truth):
+    rng = np.random.default_rng(0)
+    margins = rng.normal(size=400)
+    labels = (rng.random(400) < expit(1 + truth * margins)).astype(int)
+    fit = LogisticRegression(C=1e3, tol=1e-9).fit(margins[:, None], labels)
+    weights = fit.predict_proba(margins[:, None]).prod(axis=1)
+    error = (weights.sum() * np.cov(margins, aweights=weights, ddof=0)) ** -0.5
+    best, found = fit.coef_.item(), calibrated(margins, labels)
+    assert found.slope == pytest.approx(truncnorm.mean(-best / error, np.inf, best, error), 1e-3)
+    assert expit(found.log_odds(margins)).mean() == pytest.approx(labels.mean())
