@@ -1,10 +1,15 @@
 """The games as PettingZoo and Gymnasium environments."""
 
+import copy
+import gc
+import pickle
 import runpy
 import subprocess
 import sys
+import weakref
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
@@ -221,3 +226,78 @@ def test_the_torch_agent_learns_a_best_response(capsys):
     pytest.importorskip("torch")
     runpy.run_path(str(EXAMPLES / "torch_agent.py"), run_name="__main__")
     assert "No report was found that would serve borrowers better" in capsys.readouterr().out
+
+
+COPIERS = {"pickle": lambda env: pickle.loads(pickle.dumps(env)), "deepcopy": copy.deepcopy}
+TO_COPY = {
+    "cheap talk": (talk("q-learning", "adaptive", 5, noise=0.1, feedback={"delay": 1}), {}),
+    "its learner": (talk("hedge", count=5), {"control": ["user_0", "learners"]}),
+    "signaling": (signaling(users="hedge", learners="adaptive", count=5), {}),
+    "its bank": (signaling(users="best-response", count=5), {"control": ["user_0", "learners"]}),
+    "vote": (vote("best-response"), {}),
+    "a choice": (vote(), {"policies": ["truthful", "exaggerate"]}),
+    "labeling": (LABELS, {}),
+    "crowd": (SMALL_CROWD, {}),
+    **{name: (name, {}) for name in ("spam-filter", "kemeny-committee", "facility-location")},
+}
+
+
+@pytest.mark.parametrize("copier", COPIERS)
+@pytest.mark.parametrize("name", TO_COPY)
+def test_a_copy_made_in_mid_episode_gives_the_rewards_of_a_replay(name, copier):
+    scenario, keys = TO_COPY[name]
+    first = f"{misreport.load(scenario).definition.roles[0].noun}_0"
+    env, replay = (
+        misreport.parallel_env(scenario, rounds=4, **{"control": first, **keys}) for _ in "ab"
+    )
+    for agent in env.possible_agents:
+        env.action_space(agent).seed(0)
+    tried = [{a: env.action_space(a).sample() for a in env.possible_agents} for _ in range(6)]
+
+    def played(env, actions):
+        return [repr(env.step(each)) for each in actions]
+
+    env.reset(seed=3)
+    played(env, tried[:2])
+    for actions in tried:
+        replay.reset(seed=3)
+        expected = played(replay, [*tried[:2], actions, actions])[2:]
+        assert played(COPIERS[copier](env), [actions, actions]) == expected
+    assert played(env, [actions, actions]) == expected
+
+
+def test_a_game_against_a_trained_agent_is_saved_and_goes_on_in_another_process():
+    scenario = misreport.load(signaling(count=3))
+    bank = misreport.gym_env(scenario, "learners").as_policy(lambda seen: [0, 1, 2])
+    env = misreport.gym_env(misreport.load(scenario, {"learners.policy": bank}))
+    env.reset(seed=0)
+    env.step(0)
+    code = "import pickle, sys; print(pickle.load(sys.stdin.buffer).step(2)[1])"
+    reward = subprocess.check_output([sys.executable, "-c", code], input=pickle.dumps(env))
+    assert float(reward) == copy.deepcopy(env).step(2)[1] == env.step(2)[1] != 0
+
+
+def test_copies_that_nobody_closes_are_freed():
+    env = misreport.gym_env(vote())
+    env.reset(seed=0)
+    model = weakref.ref(copy.deepcopy(env).model)
+    gc.collect()
+    assert model() is None
+
+
+def test_gymnasium_makes_it_again_from_its_spec():
+    env = misreport.gym_env(vote())
+    again = gymnasium.make(env.spec, render_mode=None)
+    assert again.reset(seed=1)[0] == env.reset(seed=1)[0]
+    with pytest.warns(UserWarning, match="human"), pytest.raises(InputError, match="draws nothing"):
+        gymnasium.make(env.spec, render_mode="human")
+
+
+@pytest.mark.parametrize("scenario", [vote(), signaling(count=2), LABELS, SMALL_CROWD])
+def test_an_absurd_action_gets_one_short_line(scenario):
+    env = misreport.gym_env(scenario)
+    env.reset(seed=0)
+    for value in (2**70, 10**5000, 1e300, np.nan, 1j, {"a": 1}, np.zeros((99, 99))):
+        for action in (value, [value] * int(np.prod(env.action_space.shape))):
+            with pytest.raises(InputError, match=r"^.{,400}$"):
+                env.step(action)

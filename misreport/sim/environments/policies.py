@@ -1,13 +1,16 @@
 """Policies whose actions come from outside: from an environment's caller, or a trained agent."""
 
-from collections.abc import Callable, Mapping
+import reprlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from typing import Any
 
+import cloudpickle
 import numpy as np
 
 from misreport.arrays import Array
 from misreport.errors import InputError
-from misreport.sim.environments.spaces import LearnerSpaces, ReporterSpaces
 
 EXTERNAL = "external"
 Act = Callable[[Any], Any]  # from an observation to an action
@@ -15,63 +18,96 @@ Act = Callable[[Any], Any]  # from an observation to an action
 
 def checked(space: Any, action: Any, whose: str) -> Any:
     """The action as the space holds it. Lists and doubles are fine; nothing is clipped."""
-    try:
+    with suppress(TypeError, ValueError), np.errstate(all="ignore"):
         given = np.asarray(action)
-        is_exact = space.dtype.kind == "f" or bool((given == given.astype(space.dtype)).all())
-        held = given.astype(space.dtype)[()]
-        is_shaped = given.dtype.kind in "biuf" and given.shape == space.shape
-        is_inside = is_exact and is_shaped and space.contains(held)
-    except (TypeError, ValueError):
-        is_inside = False
-    if not is_inside:
-        raise InputError(f"the action of {whose} is outside its space, {space}; got {action!r}.")
-    return held
+        if given.dtype.kind in "biuf" and given.shape == space.shape:
+            held = given.astype(space.dtype)[()]
+            if (space.dtype.kind == "f" or (given == held).all()) and space.contains(held):
+                return held
+    got = "a number too long to print"
+    with suppress(ValueError):
+        got = reprlib.repr(action)
+    problem = f"the action of {whose} is outside its space, {space}; got {got}."
+    raise InputError(" ".join(problem.split()))
 
 
-def reporting(
-    family: Any,
-    spaces: ReporterSpaces,
-    actions: Callable[[Any], list[Any]],
-    members: Mapping[str, Any],
-) -> Any:
-    """A class of policy that reports whatever `actions` gives for a view."""
+class Trained:
+    """A user's function, with its actions checked. Copies of an environment share it."""
 
-    def report(self: Any, view: Any) -> Array:
-        return spaces.reports(view, actions(view))
+    def __init__(self, act: Act, name: str) -> None:
+        self._act, self._name = act, name
 
-    return _policy_class(family, {"report": report, **members})
+    def __call__(self, observation: Any, space: Any) -> Any:
+        return checked(space, self._act(observation), repr(self._name))
 
+    def __deepcopy__(self, memo: Any) -> "Trained":
+        return self
 
-def ruling(family: Any, spaces: LearnerSpaces, act: Act, members: Mapping[str, Any]) -> Any:
-    """A class of policy that announces whatever `act` gives for what it last saw."""
+    def __getstate__(self) -> bytes:
+        return cloudpickle.dumps(vars(self))  # pickle itself refuses a lambda
 
-    def reset(self: Any, count: int, rng: np.random.Generator) -> None:
-        self.observation = spaces.observe(None)
-
-    def learn(self: Any, *lesson: Any) -> None:
-        self.observation = spaces.observe(lesson)
-
-    def rule(self: Any, game: Any) -> Any:
-        return spaces.rule(game, act(self.observation))
-
-    return _policy_class(family, {"reset": reset, "learn": learn, "rule": rule, **members})
+    def __setstate__(self, state: bytes) -> None:
+        vars(self).update(cloudpickle.loads(state))
 
 
-def _policy_class(family: Any, members: Mapping[str, Any]) -> Any:
+class _Outside:
+    """What is mixed into a game's family of policies. Without `trained`, a caller gives actions."""
+
+    spaces: Any
+    trained: Trained | None = None
+    bases: tuple[type, type]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Its class is made while the program runs, so pickle cannot look that up by name.
+        of_its_class = {"spaces": self.spaces, "trained": self.trained, "name": str(self)}
+        return outside_policy, (*self.bases, None), of_its_class | vars(self)
+
+
+class Reporting(_Outside):
+    """Reports the `actions` that were given for its agents, or those of a trained agent."""
+
+    actions: dict[int, Any]
+
+    def report(self, view: Any) -> Array:
+        agents, spaces = view.agents.tolist(), self.spaces
+        if self.trained is None:
+            return spaces.reports(view, [self.actions[agent] for agent in agents])
+        each = zip(agents, spaces.observe(view), strict=True)
+        return spaces.reports(view, [self.trained(s, spaces.action_space(a)) for a, s in each])
+
+
+class Ruling(_Outside):
+    """Announces the `action` that was given, or a trained agent's for what it last saw."""
+
+    action: Any
+
+    def reset(self, count: int, rng: np.random.Generator) -> None:
+        self.observation = self.spaces.observe(None)
+
+    def learn(self, *lesson: Any) -> None:
+        self.observation = self.spaces.observe(lesson)
+
+    def rule(self, game: Any) -> Any:
+        if self.trained is None:
+            return self.spaces.rule(game, self.action)
+        return self.spaces.rule(game, self.trained(self.observation, self.spaces.action_space()))
+
+
+@cache
+def _policy_class(role: type, family: type) -> type:
     # As one of the main program's, the class counts as the user's and travels to workers whole.
-    return type(EXTERNAL, (family,), {"__module__": "__main__", **members})
+    return type(EXTERNAL, (role, family), {"__module__": "__main__", "bases": (role, family)})
 
 
-def trained_reporter(family: Any, spaces: ReporterSpaces, act: Act, name: str) -> None:
-    def actions(view: Any) -> list[Any]:
-        each = zip(view.agents.tolist(), spaces.observe(view), strict=True)
-        return [checked(spaces.action_space(agent), act(seen), repr(name)) for agent, seen in each]
+def outside_policy(role: type, family: type, spaces: Any) -> Any:
+    """A policy of this family, for `Reporting` or `Ruling`, that waits for a caller's actions."""
+    policy = _policy_class(role, family)()
+    policy.spaces = spaces
+    return policy
 
-    reporting(family, spaces, actions, {"name": name, "__doc__": "A trained agent of your own."})
 
-
-def trained_learner(family: Any, spaces: LearnerSpaces, act: Act, name: str) -> None:
-    def checked_act(observation: Any) -> Any:
-        return checked(spaces.action_space(), act(observation), repr(name))
-
-    ruling(family, spaces, checked_act, {"name": name, "__doc__": "A trained agent of your own."})
+def register_trained(role: type, family: type, spaces: Any, act: Act, name: str) -> None:
+    """Add a policy of this name to the family."""
+    about = {"__module__": "__main__", "__doc__": "A trained agent of your own.", "name": name}
+    members = {"spaces": spaces, "trained": Trained(act, name)}
+    type(EXTERNAL, (_policy_class(role, family),), about | members)

@@ -1,5 +1,6 @@
 """A model whose round waits, between observing and deciding, for the actions of some players."""
 
+import math
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from misreport.scenarios.schema import Scenario
 from misreport.sim.building import model_of
 from misreport.sim.environments import policies as outside
 from misreport.sim.environments.spaces import PolicyChoice, ReporterSpaces
+from misreport.sim.model import ReportingModel
 
 FEWEST_ROUNDS = 2  # Gymnasium takes an episode of one step for a fault
 
@@ -32,6 +34,8 @@ class Seat:
 class Session:
     """The players are fixed when it is made, by the scenario's own seed, so that spaces are too."""
 
+    model: ReportingModel | None = None
+
     def __init__(
         self,
         scenario: Scenario,
@@ -40,7 +44,7 @@ class Session:
         most: int | None = None,
     ) -> None:
         """`most` is how many of the named players to take."""
-        game, self.model = scenario.definition, None
+        game = scenario.definition
         self.scenario = scenario.model_copy(update={"rounds": max(scenario.rounds, FEWEST_ROUNDS)})
         self._families = game.families()
         if game.spaces is None:
@@ -105,9 +109,8 @@ class Session:
         """Start the run that has this seed, and give the first observations."""
         self.close()
         self.model = model = model_of(self.scenario.model_copy(update={"seed": seed}))
-        self._actions: dict[str, Any] = {}
         self._names = {seat.index: name for name, seat in self.seats.items() if not seat.is_learner}
-        self._policy = outside.reporting(self._families[0], self.reporters, self._actions_of, {})()
+        self._policy = outside.outside_policy(outside.Reporting, self._families[0], self.reporters)
         if self._names:
             model.reporters.switch(np.array(list(self._names)), self._policy)
         self._ruling = {
@@ -115,17 +118,13 @@ class Session:
         }
         return self._opened()
 
-    def _actions_of(self, view: Any) -> list[Any]:
-        return [self._actions[self._names[agent]] for agent in view.agents.tolist()]
-
     def _rule_for(self, name: str) -> Any:
         """Until its first action, it announces any rule; nobody plays against that one."""
         assert self.learners is not None and self.model is not None
-        self._actions[name] = np.zeros(self.spaces[name][1].shape, self.spaces[name][1].dtype)
+        policy = outside.outside_policy(outside.Ruling, self._families[1], self.learners)
+        policy.action = np.zeros(self.spaces[name][1].shape, self.spaces[name][1].dtype)
         learner = self.learners.learners(self.model)[self.seats[name].index]
-        learner.policy = outside.ruling(
-            self._families[1], self.learners, lambda _: self._actions[name], {}
-        )()
+        learner.policy = policy
         return learner
 
     def _opened(self) -> dict[str, Any]:
@@ -147,18 +146,23 @@ class Session:
         """Play the round, and open the next: the observations, the rewards and the infos."""
         if (model := self.model) is None or self.is_over:
             raise InputError("no episode is being played. Call reset().")
+        if not isinstance(actions, Mapping):
+            raise InputError("give the actions as a dictionary, with one for each of `agents`.")
         for name in sorted(self.seats.keys() ^ actions.keys(), key=str)[:1]:
             problem = "has no action" if name in self.seats else "is no agent of this environment"
             raise InputError(f"{name!r} {problem}. Give one action for each of `agents`.")
-        self._actions = {n: outside.checked(self.spaces[n][1], a, n) for n, a in actions.items()}
+        checked = {n: outside.checked(self.spaces[n][1], a, n) for n, a in actions.items()}
+        self._policy.actions = {index: checked[name] for index, name in self._names.items()}
+        for name, learner in self._ruling.items():
+            learner.policy.action = checked[name]
         with self.scenario.blamed(), located(model):
             if self._ruling:
                 model.observations = model.announce_round()
             model.close_round()
             results = {name: self._result(name) for name in self.seats}
             observations = self._opened()
-        rewards, infos = ({name: each[part] for name, each in results.items()} for part in (0, 1))
-        return observations, rewards, infos
+        rewards = {name: reward for name, (reward, _) in results.items()}
+        return observations, rewards, {name: info for name, (_, info) in results.items()}
 
     def _result(self, name: str) -> tuple[float, dict[str, Any]]:
         """A learner with no users in the round gets 0. Figures that are undefined are left out."""
@@ -170,7 +174,9 @@ class Session:
             utility = model.read("utility", seat.index)
             regret = self.reporters.regret(model, seat.index)
         metrics = {key: model.metrics[key] for key in ("round", *model.measured())}
-        defined = {key: v for key, v in metrics.items() if isinstance(v, Real) and not np.isnan(v)}
+        defined = {
+            key: v for key, v in metrics.items() if isinstance(v, Real) and not math.isnan(v)
+        }
         measured = {} if regret is None else {"regret": regret}
         return float(utility or 0.0), {"metrics": defined, **measured}
 
@@ -179,14 +185,19 @@ class Session:
             self.model.close()
         self.model = None
 
+    def __del__(self) -> None:
+        self.close()  # a search makes many copies, and closes none
+
     def register(self, act: outside.Act, name: str, agent: str | None) -> str:
         """Make `act` a policy of this name, for the role of the agent; by default, the first's."""
         if agent is not None and agent not in self.seats:
             raise unknown("agent", agent, self.seats)
         if self.seats[agent or next(iter(self.seats))].is_learner and self.learners:
-            outside.trained_learner(self._families[1], self.learners, act, name)
+            outside.register_trained(outside.Ruling, self._families[1], self.learners, act, name)
         else:
-            outside.trained_reporter(self._families[0], self.reporters, act, name)
+            outside.register_trained(
+                outside.Reporting, self._families[0], self.reporters, act, name
+            )
         return name
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import gymnasium
 from gymnasium.envs.registration import EnvSpec
 
+from misreport.errors import InputError
 from misreport.scenarios.schema import Scenario
 from misreport.sim.environments.parallel import SEEDS
 from misreport.sim.environments.policies import Act
@@ -16,8 +17,16 @@ class SingleGame(gymnasium.Env):
     metadata: dict[str, Any] = {"render_modes": []}  # noqa: RUF012
 
     def __init__(
-        self, scenario: Scenario, control: str | None, policies: Sequence[str] | None
+        self,
+        scenario: Scenario,
+        control: str | None,
+        policies: Sequence[str] | None,
+        render_mode: str | None = None,
     ) -> None:
+        if render_mode is not None:
+            raise InputError(
+                f"render_mode: the game draws nothing. Pass None; got {render_mode!r}."
+            )
         self._session = Session(scenario, control, policies, most=1)
         ((self.agent, (self.observation_space, self.action_space)),) = self._session.spaces.items()
         given = {"scenario": scenario, "control": control, "policies": policies}
