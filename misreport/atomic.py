@@ -1,5 +1,6 @@
 """Writing so that nothing is lost: one writer at a time, and all of a file or none of it."""
 
+import errno
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -9,6 +10,7 @@ from pathlib import Path
 from misreport.errors import InputError
 
 UNFINISHED = ".unfinished"
+NO_LOCKS = (errno.ENOLCK, errno.ENOTSUP, errno.EOPNOTSUPP)
 TRIAL_BYTES = 1_000_000  # about what a small result and its report take
 
 
@@ -22,28 +24,41 @@ def sole_writer(place: Path, lock_file: Path) -> Iterator[None]:
 
     The lock's file goes afterwards, and so do folders that were made for it and stayed empty.
     """
-    from filelock import FileLock, Timeout
-
     folder = lock_file.absolute().parent
     with ExitStack() as undo:
         for new in reversed([path for path in (folder, *folder.parents) if not path.exists()]):
             undo.callback(remove_if_empty, new)
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            undo.enter_context(FileLock(lock_file, blocking=False))
-            # While it is still held: filelock lets nobody acquire a file that has been unlinked.
-            undo.callback(_unlink, lock_file)
+            _lock(place, lock_file, undo)
             with tempfile.TemporaryFile(dir=folder) as trial:
                 trial.write(bytes(TRIAL_BYTES))
-        except Timeout:
-            raise TakenError(
-                f"{place}: another command is writing there. Wait for it, or name another place."
-            ) from None
         except OSError as error:
             raise InputError(
                 f"{place}: cannot write there ({error.strerror}). Name another place."
             ) from None
         yield
+
+
+def _lock(place: Path, file: Path, undo: ExitStack) -> None:
+    """Where the file system has no locks, a file that names this process stands for one."""
+    from filelock import FileLock, SoftFileLock, Timeout
+
+    fix = "Wait for it, or name another place."
+    try:
+        try:
+            undo.enter_context(FileLock(file, blocking=False))
+            # While it is still held: filelock lets nobody acquire a file that has been unlinked.
+            undo.callback(_unlink, file)
+        except OSError as error:
+            if error.errno not in NO_LOCKS:
+                raise
+            _unlink(file)
+            fix += f" If none is, delete {file}-holder."
+            # It takes a second try to replace the file of a process that has died.
+            undo.enter_context(SoftFileLock(f"{file}-holder", timeout=0.2))
+    except Timeout:
+        raise TakenError(f"{place}: another command is writing there. {fix}") from None
 
 
 def remove_if_empty(folder: Path) -> None:
@@ -65,12 +80,13 @@ def claimed_file(
         yield None
         return
     path = Path(out).expanduser()
-    if path.is_dir():
-        raise InputError(f"{path}: this is a folder. Name a file.")
-    if path.resolve() in (Path(source).resolve() for source in inputs):
+    if path.exists() and not path.is_file():
+        kind = "a folder" if path.is_dir() else "a device or a pipe"
+        raise InputError(f"{path}: this is {kind}. Name a file.")
+    if os.path.realpath(path) in map(os.path.realpath, inputs):
         raise InputError(f"{path}: the scenario reads this file. Name another.")
     with sole_writer(path, path.with_name(f".{path.name}.misreport-lock")):
-        if path.exists() and not overwrite:
+        if os.path.lexists(path) and not overwrite:
             raise TakenError(f"{path}: it already exists. Name another file, or use --overwrite.")
         yield path
 

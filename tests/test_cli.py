@@ -1,6 +1,8 @@
 """The command line: what it prints, writes and exits with."""
 
+import io
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +11,7 @@ import pytest
 
 import misreport
 from misreport.cli import invoke
+from misreport.cli.options import scenario_from
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 SMALL = ["--rounds", "3"]
@@ -151,3 +154,31 @@ def test_no_number_is_broken_or_lost_on_a_narrow_terminal(cli, monkeypatch, widt
     assert max(map(len, printed.splitlines())) <= width
     ratios = misreport.audit("spam-filter", replications=1).panels()[-1]
     assert {cell for row in ratios.rows for cell in row} <= set(printed.split())
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "cp437", "ascii"])
+def test_a_narrow_encoding_keeps_signs_and_names(cli, encoding, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", stream := io.TextIOWrapper(io.BytesIO(), encoding))
+    assert invoke(["solve", "job-market", "--set", "title=東 → −1"]) == 0
+    assert invoke(["compare", "job-market", "--replications", "2", *SMALL]) == 0
+    assert invoke(["list"]) == 0
+    stream.seek(0)
+    title, *lines = stream.read().strip().splitlines()
+    assert title == "\\u6771 -> -1" and "-0.25" in "".join(lines)
+    assert not re.search(r"\?\d|\\[ux]", "".join(lines)) and max(map(len, lines)) <= 120
+
+
+@pytest.mark.parametrize("text", ["1.10", "1e3", "1_000", "true", "10:30", "[draft]", "+1"])
+def test_text_stays_as_it_was_typed(cli, text):
+    swept = ["--vary", f"title={text},b", "--replications", 1, "--jobs", 1, *SMALL, "--json"]
+    assert json.loads(cli("sweep", "ta-strike", *swept).out)["vary"] == {"title": [text, "b"]}
+    changes = [f"{key}={text}" for key in ("title", "labelers.name", "profile.path")]
+    scenario = scenario_from("ta-strike", [*changes, "profile.for=1"], None)
+    assert (scenario.title, scenario.labelers[0].name, Path(scenario.profile.path).name) == (
+        text,
+    ) * 3
+    assert scenario.profile.yes == 1
+    assert (
+        scenario_from("ta-strike", ["profile.path=a", "profile.for=1.10"], None).profile.yes
+        == "1.10"
+    )

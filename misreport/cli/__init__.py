@@ -10,7 +10,8 @@ from typing import Any, NoReturn
 import typer
 
 from misreport.cli.commands import app
-from misreport.cli.terminal import complain, mention
+from misreport.cli.options import InterruptedCommandError
+from misreport.cli.terminal import complain, mention, spell_out_signs
 from misreport.errors import InputError
 
 WRONG_INPUT, FAILED, INTERRUPTED = 2, 1, 130
@@ -35,6 +36,7 @@ def main() -> NoReturn:
 
 def invoke(arguments: list[str]) -> int:
     """Run one command, and give its exit status."""
+    spell_out_signs()
     try:
         status = app(arguments or ["--help"], prog_name="misreport", standalone_mode=False)
     except InputError as error:
@@ -43,14 +45,15 @@ def invoke(arguments: list[str]) -> int:
     except UsageError as error:
         complain(f"{error.format_message()} See: misreport {_command(error)}--help")
         return WRONG_INPUT
+    except InterruptedCommandError as error:
+        complain(f"interrupted. {error}")
+        return INTERRUPTED
     except (KeyboardInterrupt, typer.Abort):
         status = INTERRUPTED
     except Exception as error:
         return _failed(error)
     if status == INTERRUPTED:
-        complain(
-            "interrupted. A run keeps its finished rounds, and the same command resumes a sweep."
-        )
+        complain("interrupted.")
     return status or 0
 
 

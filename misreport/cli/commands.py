@@ -55,13 +55,22 @@ def about(version: Annotated[bool, Option("--version", help="Print the version."
 
 def _finish(result: "Result", as_json: bool, written: "Destination") -> None:
     """The folder is still locked, so its report is that of the result in it."""
-    print_result(result, as_json)
-    if written.folder is not None:
+    try:
+        print_result(result, as_json)
+    except (BrokenPipeError, SystemExit):  # rich exits if the reader has gone, as `head` does
+        _add_report(result, written)
+        raise
+    _add_report(result, written)
+
+
+def _add_report(result: "Result", written: "Destination") -> None:
+    if (folder := written.folder) is not None:
         with working("Drawing the report"):
             from misreport.views.report import report_into
 
-            page = report_into(written.folder, result)
-        mention(f"Wrote {shown(written.folder.path)}. Open {shown(page)}", "")
+            page = report_into(folder, result)
+        kept = f"{shown(folder.home)} keeps its earlier result. " if folder.replaces else ""
+        mention(f"{kept}Wrote {shown(folder.path)}. Open {shown(page)}", "")
 
 
 @app.command("list")

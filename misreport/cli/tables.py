@@ -7,7 +7,7 @@ from rich import box
 from rich.cells import cell_len
 from rich.table import Table
 
-from misreport.cli.terminal import open_console, plain_text
+from misreport.cli.terminal import as_printed, open_console, plain_text
 
 GAP = 2
 Rows = Sequence[Sequence[str]]
@@ -17,10 +17,11 @@ def print_table(
     title: str, columns: Sequence[str], rows: Rows, words: Sequence[int], note: str = ""
 ) -> None:
     """Numbers and words are never broken. A table too wide for that is printed in parts."""
-    console = open_console()
+    console, columns = open_console(), [as_printed(heading) for heading in columns]
+    rows = [[as_printed(cell) for cell in row] for row in rows]
     least = _least_widths(columns, rows, words, console.width)
     if len(_parts(least, console.width)) > 1:
-        rows = [[cell.replace(" ± ", "±") for cell in row] for row in rows]
+        rows = [[cell.replace(as_printed(" ± "), as_printed("±")) for cell in row] for row in rows]
         least = _least_widths(columns, rows, words, console.width)
     longest = [max(map(cell_len, column)) for column in zip(columns, *rows, strict=True)]
     console.print(plain_text(title, "bold"), end="")

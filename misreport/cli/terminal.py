@@ -1,10 +1,13 @@
 """Results on stdout; progress, notes and errors on stderr. Users' text is never markup."""
 
+import codecs
+import io
 import re
 import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
+from typing import Any
 
 from rich.console import Console
 from rich.text import Text
@@ -14,17 +17,46 @@ from misreport.progress import watching
 PIPED_WIDTH = 120
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
+# How our own signs are written where the terminal's encoding lacks them.
+SPELT = {
+    **{"−": "-", "–": "-", "±": "+/-", "×": "x", "÷": "/", "·": "*", "•": "*", "…": "..."},
+    **{"≤": "<=", "≥": ">=", "≈": "~", "≠": "!=", "→": "->", "∞": "infinity", "½": "1/2"},
+    **{"“": '"', "”": '"', "‘": "'", "’": "'", "′": "'", "²": "^2", "³": "^3"},
+    **{"ε": "epsilon", "σ": "sigma", "ρ": "rho", "μ": "mu", "Δ": "Delta", "Φ": "Phi"},
+    **{"€": "EUR", "£": "GBP"},
+}
+SPELLING = "misreport-spelling"
+
+
+def _spelt(error: Any) -> tuple[str, int]:
+    """Any other character becomes its escape, so that no two names come to look alike."""
+    lacking = "".join(SPELT.get(sign, sign) for sign in error.object[error.start : error.end])
+    return lacking.encode("ascii", "backslashreplace").decode(), error.end
+
+
+codecs.register_error(SPELLING, _spelt)
+
+
+def spell_out_signs() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors=SPELLING)
+
+
+def as_printed(text: str) -> str:
+    """The text as stdout will hold it, which a layout must measure."""
+    encoding = sys.stdout.encoding or "utf-8"
+    return text.encode(encoding, SPELLING).decode(encoding)
+
 
 def open_console(stderr: bool = False) -> Console:
     stream = sys.stderr if stderr else sys.stdout
-    if hasattr(stream, "reconfigure"):
-        stream.reconfigure(errors="replace")  # a console that lacks a symbol still gets the rest
     width = shutil.get_terminal_size((PIPED_WIDTH, 24)).columns
     return Console(file=stream, width=width, highlight=False, emoji=False)
 
 
 def plain_text(words: str, style: str = "") -> Text:
-    return Text(CONTROL.sub(" ", words), style)
+    return Text(as_printed(CONTROL.sub(" ", words)), style)
 
 
 def complain(message: str) -> None:

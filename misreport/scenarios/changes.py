@@ -3,11 +3,14 @@
 import copy
 import re
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import date, time
-from typing import Any
+from types import UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
 
-from misreport.errors import InputError
+from pydantic import BaseModel
+
+from misreport.errors import InputError, blame
 from misreport.game import ReportingGame
 
 # Giving one of these keys a new value removes the keys that belonged to the old one.
@@ -26,12 +29,42 @@ DISPLACES = {
     "share": ("count", "members"),
     "members": ("count", "share"),
 }
-# These take their value as typed, even if it looks like a number or a list.
-TEXT_KEYS = ("title", "description")
 _BARE_POINT = re.compile(r"[+-]?(\.\d+|\d+\.)([eE][+-]?\d+)?")
 
 
-def parse_value(text: str) -> Any:
+class Typed(str):
+    """A value from the command line. What it means depends on what its key takes."""
+
+
+def kinds_of(annotation: Any, key: str) -> set[Any]:
+    """The types that a dotted key of a scenario's class may have; none if it does not say."""
+    step, _, rest = key.partition(".")
+    origin, inner = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        return kinds_of(inner[0], key)
+    if origin in (Union, UnionType):
+        return set().union(*(kinds_of(each, key) for each in inner))
+    if origin is list and key:
+        return kinds_of(inner[0], rest if step.isdecimal() else key)
+    if origin is None and isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        fields = {field.alias or name: field for name, field in annotation.model_fields.items()}
+        if not key:
+            return {dict}
+        return kinds_of(fields[step].annotation, rest) if step in fields else set()
+    return set() if key else {origin or annotation}
+
+
+def parse_value(text: str, kinds: Collection[Any] = ()) -> Any:
+    """The value of a key that takes these kinds. If it takes text, 1.10 stays as it was typed."""
+    if str not in kinds or Any in kinds:
+        return _as_toml(text)
+    if text.startswith(("[", "{")) and list not in kinds and dict not in kinds:
+        return text
+    value = _as_toml(text)
+    return value if type(value) in kinds or (type(value) is int and float in kinds) else text
+
+
+def _as_toml(text: str) -> Any:
     """A TOML value, or a number such as .1; anything else is text, so names need no quotes."""
     if _BARE_POINT.fullmatch(text):
         return float(text)
@@ -52,10 +85,17 @@ def parse_change(text: str) -> tuple[str, Any]:
     key, equals, value = (part.strip() for part in text.partition("="))
     if not equals or not key:
         raise InputError(f"cannot read {text!r}. Write KEY=VALUE, such as bias=0.1.")
-    if not value:
-        return key, None
-    is_text = key in TEXT_KEYS and not value.startswith(('"', "'"))
-    return key, value if is_text else parse_value(value)
+    return key, Typed(value) if value else None
+
+
+def parsed_changes(schema: Any, changes: Mapping[str, Any]) -> dict[str, Any]:
+    """The changes, with a value for each text that was typed."""
+    parsed = dict(changes)
+    for key, value in changes.items():
+        if isinstance(value, Typed):
+            with blame(key):
+                parsed[key] = parse_value(str(value), kinds_of(schema, key))
+    return parsed
 
 
 def flattened(changes: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -47,17 +47,27 @@ def _absent(path: Path) -> InputError:
     return InputError(f"there is no such file. {fix}")
 
 
+def _not_handed_over(path: str) -> InputError:
+    if not Path(path).is_absolute():
+        return InputError(f"its DataFrame, {path}, is missing. Copy the whole folder again.")
+    return InputError(
+        f"its data file is missing. Put it beside the result's folder, as {shown(path)}."
+    )
+
+
 class Files:
     def __init__(self) -> None:
         self._contents: dict[str, bytes] = {}
         self._digests: dict[str, str] = {}
         self.frames: list[str] = []
         # For a result's scenario: each file's hash at the time; the folder, if that was named.
-        self.recorded: dict[str, str] = {}
+        self.recorded: dict[str, str | None] = {}
         self.result_folder: Path | None = None
 
     def read(self, path: str) -> bytes:
         if path not in self._contents:
+            if path in self.recorded and not Path(path).exists():
+                raise _not_handed_over(path)
             self._contents[path] = read_bytes(Path(path))
         return self._contents[path]
 
@@ -68,7 +78,7 @@ class Files:
 
     def changed(self) -> list[str]:
         """The files in use that are no longer as they were for the result that was loaded."""
-        return [path for path, now in self._digests.items() if self.recorded.get(path, now) != now]
+        return [p for p, now in self._digests.items() if self.recorded.get(p) not in (None, now)]
 
     def restore(self, folder: Path, path: str) -> None:
         """Hold a DataFrame that a result kept, so that the next result keeps it too."""

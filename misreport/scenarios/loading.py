@@ -13,9 +13,18 @@ import tomli_w
 from misreport.errors import InputError, blame, complaint, unknown
 from misreport.game import ReportingGame
 from misreport.scenarios.bundled import bundled
-from misreport.scenarios.changes import changed
+from misreport.scenarios.changes import changed, parsed_changes
 from misreport.scenarios.files import Files, read_bytes, shown
-from misreport.scenarios.origins import KEPT_FRAME, SCENARIO, stored_summary
+from misreport.scenarios.finding import found_files
+from misreport.scenarios.origins import (
+    KEPT_FRAME,
+    SCENARIO,
+    SKETCH,
+    SUMMARY,
+    damaged,
+    stored_summary,
+)
+from misreport.scenarios.places import names_in, with_paths
 from misreport.scenarios.schema import Scenario
 from misreport.scenarios.section import FORM
 from misreport.scenarios.syntax import parsed
@@ -72,12 +81,18 @@ def written(scenario: Scenario) -> dict[str, Any]:
     return scenario.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude_none=True)
 
 
+def stored_names(scenario: Scenario) -> dict[str, str]:
+    """What a result calls each file that the scenario names, by its path."""
+    return names_in(written(scenario))
+
+
 def to_toml(scenario: Scenario) -> str:
-    """Enough to run it again, with the main defaults spelt out."""
+    """Enough to run it again, with the main defaults spelt out and files called by name."""
     always = {"format", "game", "title", "seed", "rounds", "warmup", "replications"}
     always |= {*scenario.spelt_out, *(role.key for role in scenario.definition.roles)}
     spelt = scenario.model_dump(mode="json", include=always, exclude_none=True)
-    return tomli_w.dumps({**spelt, **written(scenario), **spelt})
+    given = written(scenario)
+    return tomli_w.dumps(with_paths({**spelt, **given, **spelt}, names_in(given).__getitem__))
 
 
 def _read(scenario: Any, files: Files) -> tuple[str, Path, Mapping[str, Any]]:
@@ -97,15 +112,24 @@ def _read(scenario: Any, files: Files) -> tuple[str, Path, Mapping[str, Any]]:
     path = path.absolute()
     if os.path.isdir(path):  # noqa: PTH112
         files.result_folder, path = path, path / SCENARIO
-    if path.name == SCENARIO and (summary := stored_summary(path.parent)):
-        files.recorded = summary["inputs"]
-        for kept in files.recorded:
-            if re.fullmatch(KEPT_FRAME, kept) and (path.parent / kept).is_file():
-                files.restore(path.parent, kept)
+        folder = files.result_folder
+        if (
+            (folder / SKETCH).exists()
+            and (folder / SUMMARY).exists()
+            and not stored_summary(folder)
+        ):
+            raise damaged(folder, f"{SUMMARY} cannot be read")
+    found = found_files(path.parent) if path.name == SCENARIO else {}
+    digests = (stored_summary(path.parent) or {}).get("inputs", {}) if found else {}
+    for name, place in found.items():
+        files.recorded[place] = digests.get(name)
+        if re.fullmatch(KEPT_FRAME, name) and (path.parent / name).is_file():
+            files.restore(path.parent, name)
     with blame(shown(path)):
         if path.suffix.lower() in TABLE_SUFFIXES:
             raise InputError(f"this is data, not a scenario. {TABLE_HINT}")
-        return shown(path), path.parent, parsed(read_bytes(path))
+        raw = parsed(read_bytes(path))
+    return shown(path), path.parent, with_paths(raw, lambda name: found.get(name, name))
 
 
 def _plain(value: Any, base: Path, files: Files, key: str = "") -> Any:
@@ -155,8 +179,9 @@ def _game_of(raw: Mapping[str, Any]) -> ReportingGame:
 
 
 def _validated(raw: dict[str, Any], changes: Mapping[str, Any], origin: str, files: Files) -> Any:
-    changes = _plain(changes, Path.cwd(), files)
-    game = _game_of({**raw, **changes})
+    chosen = {key: changes[key] for key in ("format", "game") if key in changes}
+    game = _game_of({**raw, **parsed_changes(Scenario, chosen)})
+    changes = _plain(parsed_changes(game.scenario, changes), Path.cwd(), files)
     raw = changed(game, raw, changes)
     for key in (*(role.key for role in game.roles), "events", "arms"):
         if isinstance(raw.get(key), dict):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 import shutil
 import tomllib
@@ -18,23 +19,29 @@ from misreport import limits
 from misreport.atomic import (
     UNFINISHED,
     TakenError,
-    remove_if_empty,
     sole_writer,
     write_atomically,
     write_bytes,
 )
 from misreport.errors import InputError, blame
 from misreport.game import ReportingGame
-from misreport.scenarios.files import FRAMES, read_bytes, shown
-from misreport.scenarios.origins import KEPT_FRAME, SCENARIO, SUMMARY, stored_summary
-from misreport.version import FORMAT
+from misreport.scenarios.files import shown
+from misreport.scenarios.origins import (
+    KEPT_FRAME,
+    MANIFEST,
+    SCENARIO,
+    SKETCH,
+    SUMMARY,
+    stored_json,
+    stored_summary,
+)
+from misreport.sim.replacing import NEW, OLD, discard, exchange, is_behind_link, recover
 
-SKETCH, REPORT, ANIMATION = "sketch.json", "report.html", "replay.gif"
+REPORT, ANIMATION = "report.html", "replay.gif"
 RUNS = "runs.csv"
 TABLES = ("rounds", "agents", "runs")
 FINISHED_RUNS = ".finished-runs"  # a sweep's, until its table is whole
 LOCK = ".misreport-lock"
-MANIFEST = "written"  # its key in the sketch
 # The names that every result needs for itself.
 RESERVED = (SKETCH, SUMMARY, SCENARIO, REPORT, *(f"{name}.parquet" for name in TABLES))
 # For each file that we wrote, the hashes that it may have. Only these kinds are edited by hand.
@@ -43,10 +50,19 @@ Manifest = dict[str, list[str]]
 
 
 class ResultFolder:
-    """A folder whose lock this process holds. It changes only files that its manifest lists."""
+    """A folder whose lock this process holds. It changes only files that its manifest lists.
 
-    def __init__(self, path: Path) -> None:
-        self.path = path.absolute()
+    A result that `replaces` another is written to a hidden folder, until `publish` moves it to its
+    `home`. The files in `inputs` are never removed.
+    """
+
+    def __init__(
+        self, path: Path, replaces: "ResultFolder | None" = None, inputs: Iterable[str] = ()
+    ) -> None:
+        self.path, self.replaces = path.absolute(), replaces
+        self.home: Path = replaces.path if replaces else self.path
+        self.is_whole = self.awaits_report = False
+        self._inputs = {os.path.realpath(source) for source in inputs if Path(source).is_absolute()}
         self._sketch, self._manifest = _stored(self.path)
 
     @property
@@ -59,7 +75,7 @@ class ResultFolder:
 
     def check_replaceable(self, names: Iterable[str]) -> None:
         for name in names:
-            if (self.path / name).exists() and not self._is_ours(name):
+            if os.path.lexists(self.path / name) and not self._is_ours(name):
                 listed = name in self._manifest
                 why = "has changed since it was written" if listed else "is no part of a result"
                 raise TakenError(
@@ -77,19 +93,28 @@ class ResultFolder:
                 likely = f"this result would take about {_in_bytes(size)}"
                 raise InputError(f"{likely}, and {most}. {fix}")
 
-    def clear(self, sparing: Iterable[str] = ()) -> None:
-        """Remove the old result, now that a new one is sure to come. The manifest goes last."""
-        spared = {Path(path).resolve() for path in sparing if Path(path).is_absolute()}
-        for name in sorted(self._manifest, key=lambda name: (name != SUMMARY, name == SKETCH)):
-            if (self.path / name).resolve() not in spared:
-                self.remove(name)
+    def publish(self) -> None:
+        """Put the result in the place of the one that it replaces, if it is whole."""
+        if (old := self.replaces) is None or not self.is_whole:
+            return
+        try:
+            old.check_replaceable(self.listed)
+        except TakenError as error:
+            raise TakenError(f"{error} The new result is in {shown(self.path)}.") from None
+        ours = filter(old._is_ours, old.listed)
+        leaving = [name for name in ours if os.path.realpath(old.path / name) not in self._inputs]
+        exchange(self.home, leaving, self.listed)
+        discard(self.home / FINISHED_RUNS)
+        self.path, self.replaces = self.home, None
+
+    def forget(self) -> None:
+        """Start a new manifest, in a folder whose listed files are all gone."""
         self._sketch, self._manifest = {}, {}
-        shutil.rmtree(self.path / FINISHED_RUNS, ignore_errors=True)
-        remove_if_empty(self.path / FRAMES)
 
     def remove(self, name: str) -> None:
-        if (self.path / name).exists() and self._is_ours(name):
+        if self._is_ours(name):
             (self.path / name).unlink()
+            del self._manifest[name]
 
     def write(
         self, files: Mapping[str, bytes | pa.Table | None], sketch: dict[str, Any] | None = None
@@ -119,10 +144,10 @@ class ResultFolder:
         write_bytes(self.path / SKETCH, text.encode())
 
     def _is_ours(self, name: str) -> bool:
-        if name not in self._manifest or not (self.path / name).is_file():
+        path = self.path / name
+        if name not in self._manifest or not path.is_file() or is_behind_link(path, self.path):
             return False
-        hashes = self._manifest[name]
-        return not hashes or _hashed((self.path / name).read_bytes()) in hashes
+        return not (hashes := self._manifest[name]) or _hashed(path.read_bytes()) in hashes
 
 
 @contextmanager
@@ -132,6 +157,10 @@ def locked_folder(path: Path) -> Iterator[ResultFolder]:
     if not existing.is_dir():
         raise InputError(f"{path}: {existing.name} is a file. Name a folder for the result.")
     with sole_writer(path, path / LOCK):
+        for hidden in (NEW, OLD, FINISHED_RUNS, f"{NEW}/{FINISHED_RUNS}"):
+            if (path / hidden).is_symlink():
+                (path / hidden).unlink()
+        recover(path)
         folder = ResultFolder(path)
         try:
             yield folder
@@ -152,9 +181,8 @@ def _in_bytes(size: float) -> str:
 
 def _stored(folder: Path) -> tuple[dict[str, Any], Manifest]:
     """The sketch, and the manifest that it carries."""
-    sketch: dict[str, Any] = {}
-    with suppress(OSError, ValueError, KeyError, AttributeError, TypeError):
-        sketch = dict(json.loads((folder / SKETCH).read_bytes()))
+    sketch = stored_json(folder / SKETCH)
+    with suppress(KeyError, AttributeError, TypeError):
         listed = sketch.pop(MANIFEST).items()
         own = {n: list(h) for n, h in listed if re.fullmatch(rf"\w[\w.-]*|{KEPT_FRAME}", n)}
         return sketch, own
@@ -185,24 +213,3 @@ def _implied_manifest(folder: Path) -> Manifest:
         as_we_write = tomli_w.dumps(tomllib.loads((folder / SCENARIO).read_text("utf-8")))
         manifest[SCENARIO] = [_hashed(as_we_write.encode())]
     return manifest
-
-
-def contents(folder: Path) -> dict[str, Any]:
-    """The fields of the result stored in a folder."""
-    with blame(folder):
-        if not (folder / SUMMARY).is_file():
-            raise InputError(f"there is no {SUMMARY} here. Name a folder that a command wrote.")
-        try:
-            summary, sketch = (json.loads(read_bytes(folder / n)) for n in (SUMMARY, SKETCH))
-            newer, text = summary["format"] > FORMAT, read_bytes(folder / SCENARIO).decode()
-            tomllib.loads(text)
-            sketch.pop(MANIFEST, None)
-        except InputError:
-            raise
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise InputError(f"this result is damaged ({error}). Run its scenario again.") from None
-        if newer:
-            raise InputError(f"format {summary['format']} is newer than this release. Upgrade.")
-    paths = {name: folder.absolute() / f"{name}.parquet" for name in TABLES}
-    tables = {name: path for name, path in paths.items() if path.exists()}
-    return {"summary": summary, "scenario_text": text, "sketch": sketch, "tables": tables}

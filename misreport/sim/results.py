@@ -3,6 +3,7 @@
 import copy
 import json
 import math
+import os
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, is_dataclass, replace
@@ -14,13 +15,14 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from misreport.errors import InputError, unknown
 from misreport.game import ReportingGame
 from misreport.naming import added_classes
-from misreport.scenarios.files import shown
-from misreport.scenarios.loading import to_toml
-from misreport.scenarios.origins import SCENARIO, SUMMARY
+from misreport.scenarios.loading import stored_names, to_toml
+from misreport.scenarios.origins import PLACES, SCENARIO, SUMMARY, damaged
+from misreport.scenarios.places import Place, without_paths
 from misreport.scenarios.schema import Scenario
 from misreport.sim.conclusions import players_of, rounds_words
 from misreport.sim.folders import TABLES, ResultFolder
@@ -61,7 +63,8 @@ class Answer:
 class Result:
     """What a command gives. `summary` is what `--json` prints, and `findings` puts it into words.
 
-    `sketch` holds what figures need beside the tables.
+    `sketch` holds what figures need beside the tables. `sources` gives the path on this computer
+    of each data file, which the summary and the scenario's text call by its name alone.
 
     Example:
         >>> result = misreport.run("ta-strike", rounds=3)
@@ -76,6 +79,7 @@ class Result:
     tables: Mapping[str, pa.Table | Path] = field(default_factory=dict)
     files: Mapping[str, bytes] = field(default_factory=dict)
     folder: Path | None = None
+    sources: Mapping[str, str] = field(default_factory=dict)
     _stamps: dict[Path, tuple[int, int] | None] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
@@ -90,11 +94,12 @@ class Result:
         inputs: Mapping[str, str] | None = None,
     ) -> Self:
         """The answer, with all that it takes to trust it and to get it again."""
-        inputs = inputs or input_hashes(scenario)
+        inputs, names = inputs or input_hashes(scenario), stored_names(scenario)
         changed = [
-            f"{shown(path)} has changed since the result in this scenario's folder was made, so "
+            f"{names[path]} has changed since the result in this scenario's folder was made, so "
             "this one may differ from it."
             for path in scenario.files.changed()
+            if path in names
         ]
         options += " --plugin YOUR_CLASSES.py" if added_classes() else ""
         about = {
@@ -107,10 +112,12 @@ class Result:
             "players": players_of(scenario),
         }
         provenance = {
-            "notes": list(dict.fromkeys(answer.remarks.notes)),
-            "warnings": list(dict.fromkeys([*changed, *answer.remarks.warnings])),
+            "notes": list(dict.fromkeys(without_paths(answer.remarks.notes, names))),
+            "warnings": list(
+                dict.fromkeys(changed + without_paths(answer.remarks.warnings, names))
+            ),
             "reproduce": f"misreport {cls.command} {SCENARIO} {options.strip()}".strip(),
-            "inputs": inputs,
+            "inputs": {names[path]: digest for path, digest in inputs.items()},
             "versions": _versions(),
         }
         frames = {
@@ -118,7 +125,9 @@ class Result:
         }
         summary = plain({**about, "findings": [], **answer.values, **provenance})
         files = {**frames, **answer.files}
-        made = cls(summary, to_toml(scenario), plain(answer.sketch), answer.tables, files)
+        sources = {name: path for path, name in names.items() if path not in scenario.files.frames}
+        text, sketch = to_toml(scenario), plain(answer.sketch)
+        made = cls(summary, text, sketch, answer.tables, files, sources=sources)
         summary["findings"] = made._findings()
         return made
 
@@ -190,25 +199,31 @@ class Result:
         for column, values in keep.items():
             test = pc.field(column).isin(list(values))
             wanted = test if wanted is None else wanted & test
-        return ds.dataset(self.tables[name]).to_table(filter=wanted).to_pandas()
+        try:
+            return ds.dataset(path).to_table(filter=wanted).to_pandas()
+        except (pa.ArrowException, OSError, UnicodeError):
+            if isinstance(path, Path) and not _is_readable(path):
+                raise damaged(path.parent, f"{path.name} cannot be read") from None
+            raise
 
-    def saved(self, folder: ResultFolder | None, anew: bool = True) -> Self:
-        """Write to a claimed folder, in place of the result there or else as more of the same.
-
-        The summary goes last, and so marks the result as whole.
-        """
+    def saved(self, folder: ResultFolder | None, whole: bool = True) -> Self:
+        """Write to a claimed folder. Only a result that is `whole` replaces an earlier one."""
         if folder is None:
             return self
-        if anew:
-            folder.clear(sparing=self.summary["inputs"])
         tables = {
             f"{name}.parquet": None if isinstance(table, Path) else table
             for name, table in self.tables.items()
         }
         summary = (json.dumps(self.summary, indent=2) + "\n").encode()
         files = {SCENARIO: self.scenario_text.encode(), **self.files, **tables, SUMMARY: summary}
-        folder.write(files, self.sketch)
-        return replace(self, folder=folder.path)
+        home = Path(os.path.normpath(folder.home))
+        places = {name: vars(Place.of(Path(path), home)) for name, path in self.sources.items()}
+        folder.write(files, self.sketch | {PLACES: places} if places else self.sketch)
+        folder.is_whole = whole
+        if not folder.awaits_report:
+            folder.publish()
+        moved = {n: folder.path / t.name for n, t in self.tables.items() if isinstance(t, Path)}
+        return replace(self, folder=folder.path, tables={**self.tables, **moved})
 
     def __repr__(self) -> str:
         warnings = [f"Warning: {warning}" for warning in self.summary["warnings"]]
@@ -228,6 +243,17 @@ class Result:
 
 def input_hashes(*scenarios: Scenario) -> dict[str, str]:
     return {path: each.files.digest(path) for each in scenarios for path in each.paths()}
+
+
+def _is_readable(table: Path) -> bool:
+    """Whether every row of a Parquet file can be read."""
+    try:
+        with pq.ParquetFile(table) as file:
+            for batch in file.iter_batches():
+                batch.validate(full=True)
+    except (pa.ArrowException, OSError, UnicodeError):
+        return False
+    return True
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

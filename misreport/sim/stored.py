@@ -1,16 +1,30 @@
 """Opening a result folder as the kind of result that it holds."""
 
+import json
+import tomllib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-from misreport.errors import blame, unknown
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from misreport.errors import InputError, blame, unknown
+from misreport.game import ReportingGame
+from misreport.own_code import location
+from misreport.scenarios.finding import found_files
+from misreport.scenarios.origins import MANIFEST, PLACES, SCENARIO, SKETCH, SUMMARY, damaged
 from misreport.sim.destinations import Folder
 from misreport.sim.experiments.compare import Comparison, StressTest
 from misreport.sim.experiments.one_shot import Audit, Ranking, Solution
 from misreport.sim.experiments.run import Run
 from misreport.sim.experiments.tournament import Tournament
-from misreport.sim.folders import contents
+from misreport.sim.folders import TABLES, locked_folder
+from misreport.sim.replacing import OLD
 from misreport.sim.results import Result
 from misreport.sim.sweeps import Sweep
+from misreport.version import FORMAT
 
 KINDS = {
     kind.command: kind for kind in (Run, Comparison, Solution, Audit, Ranking, Tournament, Sweep)
@@ -32,9 +46,70 @@ def read(folder: Folder) -> Result:
         True
     """
     path = Path(folder).expanduser()
-    fields = contents(path)
-    if (command := fields["summary"].get("command")) not in KINDS:
+    if (path / OLD).exists():
+        with locked_folder(path):  # which undoes an exchange of results that was cut short
+            pass
+    if not (path / SUMMARY).is_file():
+        raise InputError(f"{path}: there is no {SUMMARY} here. Name a folder that a command wrote.")
+    with blaming_damage(path):
+        summary = _parsed(path, SUMMARY, json.loads)
         with blame(path):
-            raise unknown("kind of result", command, KINDS)
-    is_stress_test = command == StressTest.command and "arms" not in fields["summary"]
-    return (StressTest if is_stress_test else KINDS[command])(**fields, folder=path.absolute())
+            if summary["format"] > FORMAT:
+                raise InputError(f"format {summary['format']} is newer than this release. Upgrade.")
+            if (command := summary["command"]) not in KINDS:
+                raise unknown("kind of result", command, KINDS)
+        sketch = _parsed(path, SKETCH, json.loads)
+        sketch.pop(PLACES, None)
+        _parsed(path, SCENARIO, tomllib.loads)
+        # A sweep's summary is written before its table, and the agents' rows may be thrown away.
+        needed = [] if summary.get("partial") else sketch.get(MANIFEST, [])
+        sketch.pop(MANIFEST, None)
+        is_stress_test = command == StressTest.command and "arms" not in summary
+        result = (StressTest if is_stress_test else KINDS[command])(
+            summary,
+            (path / SCENARIO).read_text("utf-8"),
+            sketch,
+            _tables(path, [name for name in ("rounds", "runs") if f"{name}.parquet" in needed]),
+            folder=path.absolute(),
+            sources=found_files(path),
+        )
+        repr(result)  # as this and the panels use most of the summary, a lost key shows here
+        if summary["game"] in ReportingGame.known():
+            result.panels()
+    return result
+
+
+@contextmanager
+def blaming_damage(folder: Path) -> Iterator[None]:
+    """A stored result that lacks a key, or has a value of the wrong kind, gets one line."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        if isinstance(error, InputError) or location(error):
+            raise
+        raise damaged(folder, f"{type(error).__name__}: {error}") from error
+
+
+def _parsed(folder: Path, name: str, parse: Callable[[str], Any]) -> Any:
+    try:
+        return parse((folder / name).read_text("utf-8"))
+    except (OSError, ValueError, RecursionError):
+        raise _unreadable(folder / name) from None
+
+
+def _tables(folder: Path, needed: list[str]) -> dict[str, Path]:
+    tables = {}
+    for name in TABLES:
+        if (path := folder / f"{name}.parquet").exists() or name in needed:
+            try:
+                pq.read_metadata(path)
+            except (pa.ArrowException, OSError, UnicodeError):
+                raise _unreadable(path) from None
+            tables[name] = path.absolute()
+    return tables
+
+
+def _unreadable(path: Path) -> InputError:
+    return damaged(
+        path.parent, f"{path.name} {'cannot be read' if path.exists() else 'is missing'}"
+    )

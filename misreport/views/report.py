@@ -1,5 +1,7 @@
 """A result's figures, and the one-file report that holds them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -11,7 +13,7 @@ from misreport.scenarios.origins import stored_summary
 from misreport.sim.destinations import Folder
 from misreport.sim.folders import ANIMATION, REPORT, ResultFolder, locked_folder
 from misreport.sim.results import Result
-from misreport.sim.stored import read
+from misreport.sim.stored import blaming_damage, read
 from misreport.views.animation import gif
 from misreport.views.display import display_of
 from misreport.views.page import page
@@ -31,10 +33,10 @@ def figures(result: Result | Folder) -> dict[str, Figure]:
         >>> list(misreport.figures(misreport.solve("crawford-sobel")))
         ['cells']
     """
-    opened = _opened(result)
-    display = display_of(opened.definition)
-    drawings, leading = display.figures(opened.kind), display.leading(opened)
-    drawn = {n: drawings[n](opened) for n in sorted(drawings, key=lambda n: n != leading)}
+    with _opened(result) as opened:
+        display = display_of(opened.definition)
+        drawings, leading = display.figures(opened.kind), display.leading(opened)
+        drawn = {n: drawings[n](opened) for n in sorted(drawings, key=lambda n: n != leading)}
     return {name: figure for name, figure in drawn.items() if figure is not None}
 
 
@@ -60,14 +62,18 @@ def report(
         >>> misreport.report(misreport.solve("crawford-sobel"), "cells.html").name
         'cells.html'
     """
-    opened = _opened(result)
+    with _opened(result) as opened:
+        return _report(opened, out, animate, overwrite)
+
+
+def _report(opened: Result, out: Folder | None, animate: bool, overwrite: bool) -> Path:
     if out is None and opened.folder is None:
         raise InputError("out: this result has no folder. Name a file for the report.")
     if out is None or (opened.folder and Path(out).absolute() == opened.folder / REPORT):
         assert opened.folder is not None
         with locked_folder(opened.folder) as folder:
             return report_into(folder, opened, animate)
-    inputs = opened.summary["inputs"]
+    inputs = opened.sources.values()
     beside = Path(out).with_name(ANIMATION) if animate else None
     with (
         claimed_file(out, overwrite, inputs) as path,
@@ -80,11 +86,12 @@ def report(
 
 
 def report_into(folder: ResultFolder, result: Result, animate: bool = False) -> Path:
-    """Write the report into the result's own folder, which is locked."""
+    """Write the report into the result's own folder, which is locked. That completes the result."""
     if stored_summary(folder.path) != result.summary:
         raise InputError(f"{folder.path}: its result has been replaced. Read the folder again.")
     folder.check_replaceable([REPORT, *[ANIMATION] * animate])
     folder.write(_drawn(result, animate))
+    folder.publish()
     return folder.path / REPORT
 
 
@@ -100,10 +107,13 @@ def _drawn(result: Result, animate: bool) -> dict[str, bytes]:
     return {**files, REPORT: page(result, figures(result), rounds).encode()}
 
 
-def _opened(result: Result | Folder) -> Result:
+@contextmanager
+def _opened(result: Result | Folder) -> Iterator[Result]:
     if isinstance(result, Result):
-        return result
+        yield result
+        return
     stored = read(result)
     with blame(result):
         ReportingGame.named(stored.summary["game"])
-    return stored
+    with blaming_damage(Path(result)):
+        yield stored

@@ -152,7 +152,7 @@ def test_a_folder_left_by_a_full_disk_can_be_overwritten(tmp_path, monkeypatch):
 def test_files_that_only_an_arm_reads_are_hashed(tmp_path):
     (path := tmp_path / "counts.csv").write_text("name,for,against\na,2,1\nb,0,2\n")
     arms = [{"name": "mine", "set": {"profile": {"path": path}}}]
-    assert list(misreport.compare(vote(arms=arms), replications=1).summary["inputs"]) == [str(path)]
+    assert list(misreport.compare(vote(arms=arms), replications=1).summary["inputs"]) == [path.name]
 
 
 def test_overwriting_never_removes_the_scenarios_own_input(tmp_path):

@@ -76,7 +76,7 @@ def run(
     """Simulate a scenario.
 
     Records stream to `out`. A run that is cut short leaves its finished rounds there, marked as
-    partial.
+    partial, unless it was to replace an earlier result. That result then stays.
 
     Args:
         scenario: A bundled name, a path, a mapping or a loaded `Scenario`.
@@ -113,7 +113,7 @@ def _recorded(model: ReportingModel, folder: ResultFolder | None, progress: Prog
             progress(model.round, model.setting.rounds)
 
     def saved(partial: bool) -> Run:
-        return snapshot(model, log, agents and agents.close(), partial).saved(folder, anew=False)
+        return snapshot(model, log, agents and agents.close(), partial).saved(folder, not partial)
 
     try:
         play(model, log, agents, after_round)
@@ -127,10 +127,7 @@ def _recorded(model: ReportingModel, folder: ResultFolder | None, progress: Prog
 
 
 class _Checkpoints:
-    """The finished rounds are saved every few seconds, so that even a kill leaves them readable.
-
-    An old result is removed only once the new run has a round to show.
-    """
+    """The finished rounds are saved every few seconds, so that even a kill leaves them readable."""
 
     def __init__(self, model: ReportingModel, log: RoundLog, folder: ResultFolder | None) -> None:
         self._model, self._log, self._folder = model, log, folder
@@ -141,7 +138,7 @@ class _Checkpoints:
         if self._folder is None or not (now or self._due is None or began >= self._due):
             return
         so_far = snapshot(self._model, self._log, None, partial=True)
-        so_far.saved(self._folder, anew=self._due is None)
+        so_far.saved(self._folder, whole=False)
         ended = time.monotonic()
         self._due = ended + max(CHECKPOINT_SECONDS, 20 * (ended - began))
 

@@ -70,11 +70,11 @@ def sweep(
     workers = _pool(jobs, scheduler)
     plan = plan_of(with_sweep(loaded, vary, compare))
     if (own := loaded.files.result_folder) and (release := other_release(own)):
-        anew = f"Release {release} wrote {own}, so none of its runs is reused."
+        anew = f"Release {release} wrote this scenario's folder, so none of its runs is reused."
         plan = replace(plan, warnings=[anew, *plan.warnings])
     out = _resumed_folder(loaded, plan, out) or out
     with claimed(out, overwrite, plan.inputs, [RUNS], partial(resumes, plan)) as folder:
-        journal = None if folder is None else Journal(folder, plan, overwrite)
+        journal = None if folder is None else Journal(folder, plan)
         outcomes = journal.recovered() if journal else {}
         with workers as pool:
             played = _played(plan, outcomes, pool, progress)

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from misreport import limits
 from misreport.errors import InputError, blame
 from misreport.scenarios import loading
-from misreport.scenarios.changes import flattened
+from misreport.scenarios.changes import flattened, kinds_of
+from misreport.scenarios.places import with_paths
 from misreport.scenarios.schema import Scenario
 from misreport.sim.arms import AS_WRITTEN, arms_of
 from misreport.sim.sweeps.values import cell_text, cells_of, values_of
@@ -42,7 +43,7 @@ def with_sweep(scenario: Scenario, vary: Any, compare: bool | None) -> Scenario:
             with blame(key):
                 if key.partition(".")[0] in SHARED_KEYS:
                     raise InputError("all runs share this key. Set it at the top instead.")
-                listed[key] = values_of(values)
+                listed[key] = values_of(values, kinds_of(type(scenario), key))
                 # Loading resolved the text as one path, which leaves all but the first astray.
                 in_file = vary is None and isinstance(values, str)
                 if in_file and key.endswith(".path") and len(listed[key]) > 1:
@@ -68,12 +69,13 @@ class Grid:
         self._as_written = as_written
         self.values, self.compare = scenario.sweep.vary, scenario.sweep.compare
         self.base = loading.vary(scenario, {"sweep": None})
+        self.file_names = loading.stored_names(scenario)
         self.cells: dict[str, list[Any]] = {}
         self._latest: tuple[Point, dict[str, Scenario]] | None = None
         with scenario.blamed():
             points = math.prod(map(len, self.values.values()))
             self.check_size(points * len(self._arms_of(self.base)) * scenario.replications)
-            for key, values in self.values.items():
+            for key, values in with_paths(self.values, self.file_names.__getitem__).items():
                 with blame("sweep.vary"), blame(key):
                     self.cells[column_of(key)] = cells_of(values)
 

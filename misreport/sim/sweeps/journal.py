@@ -4,7 +4,6 @@ Each finished run is a small file of its own, until the whole table has been wri
 """
 
 import json
-import shutil
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -14,9 +13,9 @@ import pyarrow.parquet as pq
 
 from misreport.atomic import TakenError, write_bytes
 from misreport.errors import listing
-from misreport.scenarios.files import shown
 from misreport.scenarios.origins import SUMMARY, stored_summary
 from misreport.sim.folders import FINISHED_RUNS, REPORT, ResultFolder
+from misreport.sim.replacing import discard
 from misreport.sim.summaries import Remarks, from_json
 from misreport.sim.sweeps.outcomes import TrialOutcome
 from misreport.sim.sweeps.plan import Plan
@@ -46,8 +45,8 @@ def resumes(plan: Plan, folder: Path) -> bool:
         raise TakenError(f"{folder}: release {release} ran this sweep, so it cannot go on. {FIX}")
     if not holds(folder, plan):
         raise TakenError(f"{folder}: it holds a different sweep. {FIX}")
-    files, classes = summary["inputs"], summary["classes"]
-    changed = [shown(path) for path, now in plan.inputs.items() if files.get(path) != now]
+    files, classes, names = summary["inputs"], summary.get("classes") or {}, plan.grid.file_names
+    changed = [names[path] for path, now in plan.inputs.items() if files.get(names[path]) != now]
     changed += [f"your {name}" for name, now in plan.classes.items() if classes.get(name) != now]
     if changed:
         raise TakenError(f"{folder}: {listing(changed)} changed since this sweep began. {FIX}")
@@ -57,21 +56,20 @@ def resumes(plan: Plan, folder: Path) -> bool:
 class Journal:
     """Making one changes nothing on disk."""
 
-    def __init__(self, folder: ResultFolder, plan: Plan, overwrite: bool) -> None:
+    def __init__(self, folder: ResultFolder, plan: Plan) -> None:
         self._folder, self._plan = folder, plan
         self._runs = folder.path / FINISHED_RUNS
-        resuming = not overwrite and folder.holds_a_result and holds(folder.path, plan)
-        self._earlier = stored_summary(folder.path) if resuming else None
+        self._earlier = stored_summary(folder.path)
 
     def recovered(self) -> dict[int, TrialOutcome]:
         """The runs that need not be played again, by number. What is damaged is played again."""
         if self._earlier is None:
             return {}
         outcomes = {}
-        with suppress(OSError, pa.ArrowException, KeyError):
+        with suppress(OSError, pa.ArrowException, KeyError, TypeError, ValueError):
             outcomes = self._from_table(from_json(Remarks, self._earlier))
         for path in self._runs.glob("*.json"):
-            with suppress(ValueError, TypeError):
+            with suppress(OSError, ValueError, TypeError, KeyError, AttributeError):
                 outcomes[int(path.stem)] = from_json(TrialOutcome, json.loads(path.read_bytes()))
         return {number: outcome for number, outcome in outcomes.items() if not outcome.failed}
 
@@ -86,8 +84,9 @@ class Journal:
 
     def begin(self, so_far: Sweep) -> None:
         if self._earlier is None:
-            self._folder.clear(sparing=self._plan.inputs)
-        self._folder.remove(REPORT)
+            discard(self._runs)
+        if so_far.summary != self._earlier:
+            self._folder.remove(REPORT)
         # The summary marks the folder as this sweep's, so here it goes first.
         self._folder.write({SUMMARY: json.dumps(so_far.summary).encode()})
         self.update(so_far)
@@ -95,10 +94,11 @@ class Journal:
     def add(self, number: int, outcome: TrialOutcome) -> None:
         write_bytes(self._runs / f"{number}.json", json.dumps(asdict(outcome)).encode())
 
-    def update(self, so_far: Sweep) -> Sweep:
-        return so_far.saved(self._folder, anew=False)
+    def update(self, so_far: Sweep) -> None:
+        so_far.saved(self._folder, whole=False)
 
     def end(self, result: Sweep) -> Sweep:
-        saved = self.update(result)
-        shutil.rmtree(self._runs, ignore_errors=True)
+        """A sweep of which every run failed replaces no earlier result."""
+        saved = result.saved(self._folder, result.summary["failed"] < result.summary["runs"])
+        discard(self._runs)
         return saved

@@ -9,6 +9,7 @@ from misreport.errors import blame, listing
 from misreport.naming import Named, added_classes
 from misreport.own_code import code_hash
 from misreport.scenarios.loading import vary
+from misreport.scenarios.places import with_paths
 from misreport.scenarios.schema import Scenario
 from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.building import opened
@@ -40,9 +41,10 @@ class Plan:
 
     @property
     def identity(self) -> str:
-        """Equal for sweeps whose runs can be mixed, given equal inputs."""
+        """Equal for sweeps whose runs can be mixed, given equal inputs, wherever those lie."""
         arms = list(dict.fromkeys(trial.arm for trial in self.trials))
-        settings = _digest(self.scenario, WORDS_ONLY)
+        keys = self.scenario.model_dump(mode="json", exclude=WORDS_ONLY)
+        settings = _hashed(with_paths(keys, lambda path: self.grid.file_names.get(path, path)))
         return _hashed([__version__, settings, list(self.grid.values), arms])
 
 

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from decimal import Decimal, DecimalException
 from typing import Any
 
@@ -17,11 +17,14 @@ _RANGE = re.compile(rf"{_NUMBER}(?::(?:{_NUMBER})?)+")
 FEWER = "Give fewer values, or a larger step."
 
 
-def values_of(given: Any) -> list[Any]:
+def values_of(given: Any, kinds: Collection[Any] = ()) -> list[Any]:
+    """`kinds` are the types that the key takes, where the scenario says."""
+    takes_numbers = str not in kinds or int in kinds or float in kinds
     values: list[Any] = []
     if isinstance(given, str):
         for item in _items(given):
-            values += _range(item) if _RANGE.fullmatch(item) else [parse_value(item)]
+            is_range = takes_numbers and _RANGE.fullmatch(item)
+            values += _range(item) if is_range else [parse_value(item, kinds)]
             limits.RUNS.check(len(values), FEWER)
     elif getattr(given, "ndim", isinstance(given, Sequence)):
         # len() overflows on a vast range.
