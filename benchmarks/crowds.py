@@ -15,8 +15,8 @@ from benchmarks.harness import Figure, SkippedError, duration
 LABELS, CLASSES, PER_ITEM = 1_000_000, 5, 5
 
 
-def crowd(labels: int) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The answers and the truth, with text for every name, as an export has."""
+def crowd(labels: int, as_text: bool = True) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The answers and the truth, with text or a whole number for every name."""
     rng, items, labelers = np.random.default_rng(0), labels // PER_ITEM, labels // 500
     truth, skills = rng.integers(CLASSES, size=items), rng.beta(6, 3, labelers)
     item = np.arange(items).repeat(PER_ITEM)
@@ -26,7 +26,8 @@ def crowd(labels: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     label = np.where(rng.random(labels) < skills[labeler], truth[item], wrong)
 
     def named(prefix: str, places: np.ndarray) -> np.ndarray:
-        return np.array([f"{prefix}{n}" for n in range(places.max() + 1)], object)[places]
+        texts = np.array([f"{prefix}{n}" for n in range(places.max() + 1)], object)
+        return texts[places] if as_text else places
 
     answers = {"task": named("t", item), "worker": named("w", labeler), "label": named("c", label)}
     key = {"task": named("t", np.arange(items)), "truth": named("c", truth)}
@@ -50,28 +51,38 @@ def _alone(labels: int) -> tuple[float, float]:
     return taken, (after - before) * 1024 / 1e6
 
 
-def measure() -> list[Figure]:
+def _against_crowd_kit(as_text: bool) -> Figure:
+    """The best of three for each, in turns. The rows' order changes, so nothing is remembered."""
     try:
         from crowdkit.aggregation.classification.dawid_skene import DawidSkene
     except ImportError:
         raise SkippedError("install it with: pip install --no-deps crowd-kit") from None
 
+    (answers, truth), ours, theirs = crowd(LABELS, as_text), [], []
+    for turn in range(3):
+        answers = pd.concat([answers[turn:], answers[:turn]], ignore_index=True)
+        ours.append(run(answers, truth))
+        began = time.perf_counter()
+        with warnings.catch_warnings(action="ignore"):
+            labels = DawidSkene().fit_predict(answers)
+        theirs.append(time.perf_counter() - began)
+    (taken, accuracy), right = min(ours), labels[truth["task"]].to_numpy() == truth["truth"]
+    return Figure(
+        f"A `run` of Dawid–Skene on {LABELS:,} labels from a DataFrame, with "
+        f"{'text' if as_text else 'whole-number'} ids: speed-up",
+        f"{duration(taken)}, accuracy {accuracy:.4f}",
+        f"{duration(min(theirs))}, accuracy {right.mean():.4f}, crowd-kit",
+        min(theirs) / taken,
+        at_least=6,
+    )
+
+
+def measure() -> list[Figure]:
     run(*crowd(5000))  # imports
-    answers, truth = crowd(LABELS)
-    ours, accuracy = run(answers, truth)
-    began = time.perf_counter()
-    with warnings.catch_warnings(action="ignore"):
-        labels = DawidSkene().fit_predict(answers)
-    theirs, right = time.perf_counter() - began, labels[truth["task"]].to_numpy() == truth["truth"]
+    speeds = [_against_crowd_kit(as_text) for as_text in (False, True)]
     small, large = (min(_alone(size) for _ in range(3)) for size in (LABELS // 2, 5 * LABELS))
     return [
-        Figure(
-            f"A `run` of Dawid–Skene on {LABELS:,} labels from a DataFrame: speed-up",
-            f"{duration(ours)}, accuracy {accuracy:.4f}",
-            f"{duration(theirs)}, accuracy {right.mean():.4f}, crowd-kit",
-            theirs / ours,
-            at_least=4,
-        ),
+        *speeds,
         Figure(
             "Its time for 5,000,000 labels, against 500,000",
             duration(large[0]),

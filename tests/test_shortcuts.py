@@ -21,7 +21,7 @@ from misreport.mechanisms.classification.concepts import ConceptClass, Items
 from misreport.mechanisms.training import Task, Trainer
 from misreport.progress import READING, TRAINING, watching
 from misreport.scenarios.readers.layout import Layout
-from misreport.scenarios.readers.raw_rows import RawRows
+from misreport.scenarios.readers.outline import Expected
 from misreport.scenarios.readers.table import read_table
 from misreport.sim.arms import arms_of
 from misreport.sim.recorder import ROWS_HELD, AgentLog, RoundLog
@@ -94,7 +94,7 @@ def test_reading_a_long_table_shows_how_far_it_has_come(name, write, tmp_path):
     getattr(pd.DataFrame({"a": range(5000), "b": "x"}), write)(tmp_path / name, index=False)
     told = []
     with watching(lambda what, done, total: told.append((what, round(done / total, 1)))):
-        assert len(read_table(name, (tmp_path / name).read_bytes(), Layout())) == 5000
+        assert len(read_table(name, (tmp_path / name).read_bytes(), Layout(), Expected())) == 5000
     assert told == [(READING, 0.4), (READING, 0.8), (READING, 1)]
 
 
@@ -184,18 +184,3 @@ def test_records_stay_as_they_were_when_the_model_changes_its_columns():
     table = log.close()
     assert table["utility"].to_pylist() == utilities
     assert table["round"].to_pylist() == np.arange(1, 231).repeat(3).tolist()
-
-
-@pytest.mark.parametrize("remembered", [3, 1000])
-def test_coded_rows_are_the_rows_that_were_read(remembered, monkeypatch):
-    monkeypatch.setattr("misreport.scenarios.readers.raw_rows._SHARED_CELLS", remembered)
-    rng = np.random.default_rng(remembered)
-    cells = ["", " ", "a", " a", *map(str, range(400))]
-    odds = np.array([100, 100, 100, 100] + [1] * 400) / 800
-    given = [rng.choice(cells, rng.integers(4), p=odds).tolist() for _ in range(3000)] + [[]]
-    rows, expected = RawRows(given, clean=str.strip), [[c.strip() for c in row] for row in given]
-    assert list(rows) == expected
-    assert rows.is_filled.tolist() == [any(row) for row in expected]
-    for position in range(4):
-        padded = [[*row, "", "", "", ""][position] for row in expected[::2]]
-        assert rows.among(slice(None, None, 2)).column(position).spelt() == padded

@@ -27,7 +27,7 @@ from misreport.cli.options import (
 from misreport.cli.results import print_json, print_result, print_written
 from misreport.cli.tables import print_table
 from misreport.cli.terminal import mention, working
-from misreport.errors import InputError, unknown
+from misreport.errors import InputError, blame, unknown
 from misreport.scenarios.files import shown
 
 if TYPE_CHECKING:
@@ -102,13 +102,20 @@ def new(
     target: Annotated[str | None, Option(metavar="COLUMN", help="The table's outcome.")] = None,
     by: Annotated[str | None, Option(metavar="COLUMN", help="Who supplied each row.")] = None,
     positive: Annotated[str | None, Option(metavar="LABEL", help="The good outcome.")] = None,
+    changes: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="How to read the table, such as missing=Exempt."),
+    ] = None,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Write a commented scenario to edit: a bundled one, or one for your own table of loans."""
     from misreport.scenarios.bundled import bundled
+    from misreport.scenarios.changes import parse_change
 
-    is_table = any((target, by, positive)) or (
+    with blame("--set"):
+        keys = {k.removeprefix("prior.data."): v for k, v in map(parse_change, changes or ())}
+    is_table = any((target, by, positive, keys)) or (
         scenario not in bundled() and Path(scenario).is_file()
     )
     if is_table and not (target and by):
@@ -123,7 +130,10 @@ def new(
         if target and by:
             from misreport.games.cheap_talk.starter import starter
 
-            text = starter(Path(scenario), target, by, positive, path.parent)
+            keys = {"target": target, "positive": positive} | keys
+            text, remarks = starter(Path(scenario), by, path.parent, keys)
+            for remark in remarks:
+                mention(remark)
         else:
             text = bundled()[scenario]
         write_bytes(file or path, text.encode())

@@ -9,7 +9,7 @@ from misreport import limits
 from misreport.agents.imitation import Cliques, Links, Network
 from misreport.arrays import Array
 from misreport.errors import InputError, blame, unknown
-from misreport.scenarios.readers.edges import read_edges
+from misreport.scenarios.readers.edges import HEADINGS, read_edges
 from misreport.scenarios.schema import NetworkSection, Scenario
 from misreport.scenarios.sources import Sources
 
@@ -42,7 +42,7 @@ def network_of(
 def _listed(section: NetworkSection, sources: Sources, count: int, names: Sequence[str]) -> Any:
     import networkx as nx
 
-    table = sources.table(section)
+    table = sources.table(section, HEADINGS)
     limits.LINKS.check(len(table), "Keep fewer edges.")
     edges = [edge[:2] for edge in read_edges(table)]
     sources.notes += [f"{table.name}: read {len(edges):,} links.", *table.notes]

@@ -12,7 +12,7 @@ from misreport.errors import InputError, blame, unknown
 from misreport.game import ReportingGame
 from misreport.ranges import Count, Few, NonNegative, Share, Whole
 from misreport.scenarios.files import Files
-from misreport.scenarios.readers.layout import Layout
+from misreport.scenarios.readers.layout import Layout, Several
 from misreport.scenarios.section import Section, one_of
 from misreport.version import FORMAT
 
@@ -24,6 +24,15 @@ Prose = Annotated[str, Field(coerce_numbers_to_str=True)]
 ColumnKey = Annotated[
     str | int,
     one_of(lambda given: "position" if type(given) is int else "name", name=str, position=Whole),
+]
+# A name may span several columns, and labels may lie in several.
+ColumnKeys = Annotated[
+    str | int | list[str | int],
+    one_of(
+        lambda given: "list" if isinstance(given, list) else "one",
+        one=ColumnKey,
+        list=Annotated[list[ColumnKey], Field(min_length=1)],
+    ),
 ]
 Label = Annotated[Any, BeforeValidator(lambda given: _scalar(given))]
 
@@ -48,6 +57,15 @@ OpenTable = Annotated[dict[str, Any], AfterValidator(_writable)]
 
 class File(Layout):
     path: str
+
+
+class LabelColumns(Layout):
+    """Where a table says who gave which label to which item, and which work was thrown out."""
+
+    item: ColumnKeys | None = None
+    labeler: ColumnKeys | None = None
+    label: ColumnKeys | None = None
+    rejected: dict[str, Several[Label]] | None = None
 
 
 class Players(Section):

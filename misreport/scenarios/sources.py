@@ -1,8 +1,10 @@
 """Opening the tables that a scenario names."""
 
+from collections.abc import Collection
 from typing import Any
 
 from misreport.scenarios.files import Files, shown
+from misreport.scenarios.readers.outline import Expected
 from misreport.scenarios.readers.table import Table, read_table
 
 COLUMN_KEYS = ("item", "labeler", "label", "text", "topic", "weight", "name", "yes", "no")
@@ -16,10 +18,14 @@ class Sources:
         self.notes: list[str] = []
         self.warnings: list[str] = []
 
-    def table(self, section: Any) -> Table:
-        keys = (getattr(section, key, None) for key in COLUMN_KEYS)
-        named = [key for key in keys if isinstance(key, str)]
-        return read_table(shown(section.path), self.files.read(section.path), section, named)
+    def table(
+        self, section: Any, headings: Collection[str], *more: Any, classes: Collection[str] = ()
+    ) -> Table:
+        """`headings` are usual in this kind of table, and `more` keys name columns of it."""
+        given = [*(getattr(section, key, None) for key in COLUMN_KEYS), *more]
+        keys = [key for each in given for key in (each if isinstance(each, list) else [each])]
+        content = self.files.read(section.path)
+        return read_table(shown(section.path), content, section, Expected(keys, headings, classes))
 
     def heard(self, read: Any) -> Any:
         self.notes += read.notes

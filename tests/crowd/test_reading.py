@@ -140,11 +140,12 @@ def test_a_partial_truth_scores_its_items_and_names_the_unknown_ones():
         (TABLE.assign(worker=[None, *"abcde"]), {}, "row 1: no labeler in column 'worker'"),
         (TABLE.assign(label=["1.1", "1.10"] * 3), {}, "is the same number as"),
         (TABLE.assign(label='{"choices": ["a", "b"]}'), {}, "holds several answers"),
+        (TABLE.assign(label=[*"12-121"]), {}, "row 3, .*'-' is among numbers.*`missing`"),
         (TABLE.assign(label=None), {}, "there are no labels"),
         (
             TABLE.set_axis(list("xyz"), axis=1),
             {},
-            "`item` or `labeler` or `label`.*needs a row for each label",
+            "`item` or `labeler`.*With a row per label",
         ),
     ],
 )
@@ -161,10 +162,11 @@ def test_a_listed_class_is_a_class_however_it_is_spelt():
         "q2": "1.10",
         "q3": "N/A",
     }
-    assert (
-        "'N/A' is taken to mean no label"
-        in solved(TABLE.replace("fox", "N/A")).summary["warnings"][0]
-    )
+    table = TABLE.replace("fox", "N/A")
+    with pytest.raises(InputError, match=r"'N/A' may be a class.*`missing`"):
+        solved(table)
+    assert final(solved(table, missing=[]))["q3"] == "N/A"
+    assert "q3" not in final(solved(table, missing="N/A"))
 
 
 @pytest.mark.parametrize("form", ["column", "series", "other spelling"])

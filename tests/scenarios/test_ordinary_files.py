@@ -54,7 +54,7 @@ def test_short_rows_of_as_many_words_as_their_header_are_not_split_at_spaces(sav
     ("content", "cause"),
     [
         ("name,for,against,note\na,2,1\nb,0,2\nc,1", "row 4.*cut off"),
-        ("name,for,against,note\na,2,1,new\nb,0,2\nc,1,1\n", "row 3: 3 cells"),
+        ("name,for,against,note\na,2,1,new\nb,0,2\nc,1,1,old\n", "row 3: 3 cells.*`ragged`"),
         ("full name for against\na 2 1\nb 0 2\n", "row 2: 3 cells"),
     ],
 )
@@ -77,10 +77,7 @@ def test_rankings_of_no_voters_are_refused(saved):
 
 
 def test_an_annotations_number_is_not_its_label():
-    with pytest.raises(InputError, match="set `item`, `labeler` and `label`"):
-        labelled(FILES / "label-studio.csv")
-    summary = labelled(FILES / "label-studio.csv", item="id", labeler="annotator", label="choice")
-    assert summary["optimal_risk"] == pytest.approx(4 / 18)
+    assert labelled(FILES / "label-studio.csv")["optimal_risk"] == pytest.approx(4 / 18)
 
 
 def test_a_label_given_by_its_code_is_still_found(saved):
@@ -98,7 +95,6 @@ ROWS = "1.5,yes\n0.5,no\n2.5,yes\n0.1,no\n" * 3
         ((FILES / "dense.libsvm").read_text(), "LIBSVM"),
         ("# sparse\n1 3:1 7:2e-3\n0\n0 1:.5 # a remark\n", "LIBSVM"),
         (ARFF + ROWS, "ARFF"),
-        ('{"x": 1, "ok": true}\n{"x": 2, "ok": false}\n' * 5, "JSON"),
         (LUNCH, "PrefLib"),
     ],
     ids=lambda value: value if value.isalpha() else "",
@@ -138,7 +134,7 @@ def test_a_title_of_as_many_words_as_each_row_is_no_header(saved):
 
 def test_a_line_that_may_be_a_title_or_a_header_needs_the_separator(saved):
     path = saved("Strike ballot\n" + "".join(f"Ward {n},{n},{n % 2}\n" for n in range(12)))
-    with pytest.raises(InputError, match=r"'Strike ballot' is a header or a title.*`separator`"):
+    with pytest.raises(InputError, match=r"between the cells.*`separator`"):
         learnt(path)
     assert learnt(path, separator=",")["data"]["rows"] == 12
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from misreport.scenarios.readers.dataset import read_dataset
+from misreport.games.cheap_talk.dataset import read_dataset
 from tests.scenarios.test_read_table import refused, table_of
 
 GOOD = np.arange(40) % 3 == 0
@@ -79,7 +79,6 @@ def test_classes_are_in_numeric_order_and_fractions_are_continuous():
         (np.where(GOOD, "paid", "lost"), "gives the target away"),
         (GOOD + np.arange(40) / 100, "gives the target away"),
         (["1", "2", "-", "-"] * 10, "read as categories"),
-        (["EU", "US", "NA", "NA"] * 10, "read as a category"),
     ],
 )
 def test_suspect_columns_are_warned_of_until_dropped(values, problem):

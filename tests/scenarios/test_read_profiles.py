@@ -10,13 +10,17 @@ from hypothesis import strategies as st
 
 from misreport import limits
 from misreport.errors import InputError
-from misreport.scenarios.readers.answers import read_answers, read_truth, read_weights
-from misreport.scenarios.readers.counts import read_counts
-from misreport.scenarios.readers.dataset import read_dataset
+from misreport.games.cheap_talk.dataset import read_dataset
+from misreport.games.committee import label_tables
+from misreport.games.committee.count_files import COUNT_HEADINGS, read_counts
+from misreport.games.committee.label_tables import read_weights
+from misreport.games.committee.ranking_files import read_rankings
+from misreport.scenarios.readers import answers, edges
 from misreport.scenarios.readers.edges import read_edges
 from misreport.scenarios.readers.layout import Layout
-from misreport.scenarios.readers.preflib import read_rankings
-from tests.scenarios.test_read_table import CLEAN, refused, table_of
+from misreport.scenarios.schema import LabelColumns
+from tests.scenarios.test_read_table import CLEAN, refused
+from tests.scenarios.test_read_table import table_of as any_table
 
 LONG = "item,worker,label\nq1,Ann,yes\nq1,Bo,no\nq2,Ann,no\nq3,Ann,yes\nq3,Bo,yes\n"
 WIDE = "item,Ann,Bo\nq1,yes,no\nq2,no,\nq3,yes,yes\n"
@@ -26,6 +30,16 @@ SOC = (
     "# ALTERNATIVE NAME 2: Jaws: 2\n# ALTERNATIVE NAME 3: Heat\n3: 2,1,3\n2: 3,2,1\n"
 )
 
+table_of = partial(any_table, headings=answers.HEADINGS | edges.HEADINGS | COUNT_HEADINGS)
+
+
+def read_answers(table, positive=None, **keys):
+    return label_tables.read_labels(table, LabelColumns(**keys), positive)
+
+
+def read_truth(table):
+    return label_tables.read_truth(table, LabelColumns(), None)
+
 
 @pytest.mark.parametrize(
     ("content", "keys"),
@@ -34,7 +48,8 @@ SOC = (
         (LONG.replace("item,worker,label", "Task ID,WorkerId,Answer"), {}),
         (LONG.partition("\n")[2].replace(",", "\t"), {"item": 0, "labeler": 1, "label": 2}),
         ("Survey results\n\n" + LONG.replace(",", " ; "), {}),
-        (LONG.replace("yes", "Y", 1).replace("no", "FALSE", 1), {}),
+        (LONG, {"item": 0}),
+        (WIDE, {}),
         (LONG.replace("yes", "1.0", 1).replace("yes", "1").replace("no", "0"), {}),
         (LONG.replace("yes", "1").replace("no", "2"), {"positive": 1}),
         (LONG + "q1,Ann,YES\nq2,Bo,?\nq4,Cy,NA\n", {}),
@@ -52,7 +67,7 @@ def test_every_form_gives_the_same_labels(content, keys):
 
 def test_labels_left_out_are_told():
     told = " ".join(read_answers(table_of(LONG + "q1,Ann,yes\nq4,Cy,\n")).notes)
-    for fact in ("5 labels from 7 rows", "'yes' is positive", "label (row 7)", "(Cy)", "(q4)"):
+    for fact in ("5 labels from 7 rows", "'yes' is positive", "repeated label (7)", "no label (8)"):
         assert fact in told
 
 
@@ -71,8 +86,7 @@ def test_fractions_are_labels_and_positive_turns_them_over():
         (LONG.replace("no", "yes"), {}, "every label is 'yes', taken as positive"),
         (LONG.replace("yes", "no"), {}, "every label is 'no', taken as negative"),
         (WIDE.replace("no", "-"), {"item": 0}, "'-' is read as a label"),
-        (WIDE.replace("Bo", "Truth"), {"item": 0}, "'Truth' counts as one more labeler"),
-        ("item,a,b,mean\nq1,1,0,0.5\nq2,1,1,1\n", {"item": 0}, "'mean' counts as one more"),
+        (LONG.replace("yes", "Y", 1).replace("no", "FALSE", 1), {}, "false, no, y, yes are read"),
     ],
 )
 def test_doubtful_labels_are_warned_of(content, keys, problem):
@@ -88,11 +102,13 @@ def test_doubtful_labels_are_warned_of(content, keys, problem):
         (LONG + "q2,Bo,maybe\n", {}, ["row 7", "'maybe'", "`missing`"]),
         (LONG.replace("no", "yes", 1) + "q2,Bo,ye", {}, ["row 7", "'ye'"]),
         (LONG + "q2,,yes\n", {}, ["row 7", "no labeler"]),
-        (LONG, {"item": 0}, ["a row per label", "`labeler`"]),
+        (WIDE.replace("Bo", "Truth"), {"item": 0}, ["'Truth'", "`label`"]),
+        ("item,a,b,mean\nq1,1,0,0.5\nq2,1,1,1\n", {"item": 0}, ["'mean'", "`label`"]),
+        ("item,a,b\nq1,T,F\nq2,N,T\n", {"item": 0}, ["one of 3 labels"]),
         (LONG, {"item": 1, "labeler": 1}, ["`item` and `labeler`"]),
         (LONG, {"positive": "spam"}, ["`positive`"]),
-        (WIDE, {}, ["`item`", "`labeler`", "`label`"]),
-        ("item,a,Remarks\nq1,1,fine\nq2,0,\n", {"item": 0}, ["'Remarks'", "Every column but"]),
+        ("item,cat,dog\nq1,1,0\nq2,0,1\n", {}, ["`item`", "`labeler`", "`label`"]),
+        ("item,a,Remarks\nq1,1,fine\nq2,0,\n", {"item": 0}, ["'Remarks'", "`label`"]),
         ("who,1,2,3\nann,1,0,1\nbob,0,0,1\n", {"labeler": 0}, ["row 1", "`header`"]),
     ],
 )
@@ -134,7 +150,8 @@ def test_a_wrong_weight_is_refused_by_row(row):
         (COUNTS.replace("for,against", "YES,No"), {}, {}),
         (COUNTS.replace("for,against", "Votes for,Votes against"), {}, {}),
         (COUNTS.partition("\n")[2], {}, {"yes": 1, "no": 2}),
-        ("Strike ballot\n" + COUNTS + "Total,1248,399\n", {}, {}),
+        ("Strike ballot\n" + COUNTS + "Total,1248,399\n", {"drop_rows": "total"}, {}),
+        (COUNTS + "Music,0,0\nGreek,NA,\n", {}, {}),
         (COUNTS.replace(",", ";").replace("1200", "1.200"), {"decimal": ","}, {}),
         ("No.,no,name,yes\n1,340,Physics,1200\n2,12,Fine Art,0\n3,47,Law,48\n", {}, {}),
     ],
@@ -153,9 +170,8 @@ def test_every_form_gives_the_same_head_counts(content, layout, keys):
         ("Music,1.5,2", "whole number"),
         ("Music,,2", "whole number"),
         ("Music,1.000,2", "`decimal`"),
-        ("Music,0,0", "nobody"),
         ("Law,1,2", "also in row 4"),
-        ("Subtotal,1248,399", "is a total"),
+        ("Subtotal,1248,399", "`drop_rows`"),
     ],
 )
 def test_a_wrong_head_count_is_refused_by_row(row, cause):

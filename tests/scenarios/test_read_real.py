@@ -3,16 +3,17 @@
 import numpy as np
 import pytest
 
-from misreport.scenarios.readers.answers import read_answers, read_truth
-from misreport.scenarios.readers.dataset import read_dataset
+from misreport.games.cheap_talk.dataset import read_dataset
+from misreport.games.committee.ranking_files import read_rankings
 from misreport.scenarios.readers.layout import Layout
-from misreport.scenarios.readers.preflib import read_rankings
+from misreport.scenarios.readers.outline import Expected
 from misreport.scenarios.readers.table import read_table
+from tests.scenarios.test_read_profiles import read_answers, read_truth
 from tests.scenarios.test_read_table import refused
 
 
 def table_in(data, name):
-    return read_table(name, (data / name).read_bytes(), Layout())
+    return read_table(name, (data / name).read_bytes(), Layout(), Expected())
 
 
 def warned(dataset, problem):
@@ -56,12 +57,18 @@ def test_a_cut_off_file_is_refused_at_its_last_row(data):
 @pytest.mark.parametrize(
     ("name", "columns", "truth_name", "shape", "labels"),
     [
-        ("bluebirds_answer.csv", (), "bluebirds_truth.csv", (39, 108), 4_212),
-        ("rte_crowd.txt", (0, 1, 2), "rte_truth.txt", (164, 800), 8_000),
+        ("bluebirds_answer.csv", {}, "bluebirds_truth.csv", (39, 108), 4_212),
+        (
+            "rte_crowd.txt",
+            {"item": 0, "labeler": 1, "label": 2},
+            "rte_truth.txt",
+            (164, 800),
+            8_000,
+        ),
     ],
 )
 def test_crowds(data, name, columns, truth_name, shape, labels):
-    answers = read_answers(table_in(data, name), *columns)
+    answers = read_answers(table_in(data, name), **columns)
     truth = read_truth(table_in(data, truth_name))
     assert answers.labels.shape == shape
     assert np.isfinite(answers.labels).sum() == labels

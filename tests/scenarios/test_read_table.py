@@ -13,6 +13,7 @@ from pandas.testing import assert_frame_equal
 from misreport import limits
 from misreport.errors import InputError
 from misreport.scenarios.readers.layout import Layout
+from misreport.scenarios.readers.outline import Expected
 from misreport.scenarios.readers.spreadsheet import csv_bytes
 from misreport.scenarios.readers.table import read_table
 
@@ -27,9 +28,16 @@ ROWS = [
 FRAME = pd.DataFrame(ROWS[1:], columns=ROWS[0])
 
 
-def table_of(content, named=(), **layout):
+def table_of(content, named=(), headings=(), **layout):
     content = content.encode() if isinstance(content, str) else content
-    return read_table("t.csv", content, Layout(**layout), named)
+    return read_table("t.csv", content, Layout(**layout), Expected(named, headings))
+
+
+def typed(table, keys=None):
+    columns = {table.column(key): table[key].typed() for key in keys or table.columns}
+    return pd.DataFrame(
+        {t: c if c.dtype == float else c.astype(object) for t, c in columns.items()}
+    )
 
 
 def refused(*parts):
@@ -66,7 +74,7 @@ SAVED = {
     "padded": (text(cell="  {} "), {}),
     "padded quotes": (text(cell=' "{}" '), {}),
     "question marks": (text(missing="?"), {}),
-    "n/a": (text(missing="N/A"), {}),
+    "n/a": (text(missing="N/A"), {"missing": "n/a"}),
     "own missing": (text(missing="none"), {"missing": ["None"]}),
     "crlf": (CLEAN.replace("\n", "\r\n"), {}),
     "cr": (CLEAN.replace("\n", "\r"), {}),
@@ -95,29 +103,29 @@ SAVED = {
 
 
 def test_the_clean_file_gives_its_values():
-    assert_frame_equal(table_of(CLEAN).frame, FRAME, check_dtype=False)
+    assert_frame_equal(typed(table_of(CLEAN)), FRAME, check_dtype=False)
 
 
 @pytest.mark.parametrize("way", SAVED)
 def test_saved_another_way(way):
     content, layout = SAVED[way]
     table = table_of(content, **layout)
-    assert_frame_equal(table.frame, table_of(CLEAN).frame)
-    assert table.doubts(table.columns) == []
+    assert_frame_equal(typed(table), typed(table_of(CLEAN)))
+    assert not any(table[title].doubts for title in table.columns)
 
 
 @pytest.mark.parametrize("separator", [",", ";", "\t", " "])
 def test_without_a_header_no_row_is_lost(separator):
     table = table_of(text(separator, "?").partition("\n")[2])
-    assert_frame_equal(table.frame.set_axis(ROWS[0], axis=1), table_of(CLEAN).frame)
+    assert_frame_equal(typed(table).set_axis(ROWS[0], axis=1), typed(table_of(CLEAN)))
     assert "no header" in table.notes[0]
 
 
 def test_rows_left_out_are_told_and_the_rest_keep_their_numbers():
-    table = table_of("Head counts\nname,n\na,1\n\nb,2\nTotal,3\n", ["name"])
-    assert list(table.row_numbers) == [3, 5]
-    title, total, blank = table.notes
-    assert "row 1" in title and "row 6" in total and "1 blank row" in blank
+    table = table_of("Head counts\nname,n\na,1\n\nb,2\nSource: the union\n", ["name"])
+    assert list(table.cells.index) == [3, 5]
+    title, source, blank = table.notes
+    assert "row 1" in title and "row 6" in source and "1 blank row" in blank
 
 
 def test_a_guessed_header_is_told():
@@ -152,7 +160,7 @@ def test_pandas_numbered_columns_beside_its_index():
 
 
 def test_spaces_and_decimal_commas_without_a_header():
-    assert table_of("1,5 2,5 1\n3,5 4,5 0\n").frame.values.tolist() == [
+    assert typed(table_of("1,5 2,5 1\n3,5 4,5 0\n")).values.tolist() == [
         [1.5, 2.5, 1],
         [3.5, 4.5, 0],
     ]
@@ -241,7 +249,7 @@ def test_bare_quotes_in_tsv_do_not_swallow_rows():
 )
 def test_refusals_name_the_cause(content, layout, parts):
     with refused("t.csv", *parts):
-        table_of(content, **layout).typed([0, 1])
+        typed(table_of(content, **layout), [0, 1])
 
 
 def test_gzip_is_refused_by_its_unpacked_size(monkeypatch):

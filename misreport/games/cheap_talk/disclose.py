@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pandas.api.types import is_string_dtype
 
 from misreport.arrays import Array
 from misreport.atomic import claimed_file, write_bytes
@@ -17,6 +18,7 @@ from misreport.games.cheap_talk.trained import TrainedTable
 from misreport.games.cheap_talk.wording import leak_caveat
 from misreport.mechanisms.training.relabel import check_supported, relabel
 from misreport.scenarios.readers.spreadsheet import csv_bytes
+from misreport.scenarios.readers.words import spelt
 from misreport.sim.destinations import Folder
 from misreport.sim.metrics import number_text
 from misreport.sim.results import Answer, Panel, Result
@@ -95,7 +97,10 @@ def _disclosure(loaded: TalkScenario) -> Disclosure:
         warnings.append(
             "Ridge labels are shifted by fractions, which a reader can tell were edited."
         )
-    types = {name: kind for name, kind in table.stored_types().items() if name != dataset.target}
+    others = [title for title in table.columns if title != dataset.target and table.is_typed]
+    # A text file would lose these types.
+    types = {title: "str" for title in others if is_string_dtype(table.cells[title].dropna())}
+    types |= {title: "category" for title in others if table[title].is_categorical}
     remarks = Remarks(talk.notes(), warnings)
     answer = Answer(values, remarks, {"types": types}, files={DISCLOSED: content})
     return Disclosure.of(loaded, answer, f"--out {DISCLOSED}")
@@ -129,7 +134,9 @@ def _relabelled(talk: Talk, trained: TrainedTable) -> tuple[Array, dict[str, Any
 
 def _rewritten(trained: TrainedTable, labels: Array) -> Any:
     """Every other cell stays as it was spelt."""
-    cells, dataset = trained.table.cells.copy(), trained.dataset
+    stored, dataset = trained.table.cells, trained.dataset
+    cells = stored.astype(dict.fromkeys(stored.select_dtypes("float32"), str)).astype(object)
+    cells = cells.where(stored.notna()).map(spelt, na_action="ignore").astype(object)
     column = cells.columns.get_loc(dataset.target)
     if np.isin(labels, range(len(dataset.classes))).all():
         flipped = np.flatnonzero(labels != dataset.labels)

@@ -3,20 +3,21 @@
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 import tomli_w
+from pydantic import ValidationError
 
-from misreport.errors import InputError, listing
+from misreport.errors import InputError, complaint, listing
+from misreport.games.cheap_talk.outcomes import says_it_is_good
 from misreport.games.cheap_talk.schema import Bootstrapped, Data
 from misreport.games.cheap_talk.suppliers import groups_of
+from misreport.games.cheap_talk.suspects import suspicion
 from misreport.games.cheap_talk.trained import read_rows
 from misreport.limits import SUPPLIERS
 from misreport.scenarios.files import Files
-from misreport.scenarios.readers.suspects import suspicion
 from misreport.version import FORMAT
 
-RARE = 1 / 3
-BAD_NEWS = re.compile("default|charge|delinq|arrear|fraud|bad|reject|den[iy]|unpaid", re.IGNORECASE)
 DATE_NAME = re.compile(r"(?i:(^|[\W_])date)$|[a-z]Date$")
 TEXT = """format = {format}
 game = "cheap-talk"
@@ -35,7 +36,7 @@ stakes = {{ gain = 1, loss = {loss} }}
 {by}  # who supplied each row
 
 [prior.data]
-{path}
+{path}{layout}
 {target}
 {positive}  # CHECK THIS: the outcome that is worth approving
 # CHECK THESE, and remove any that is not known when a row is approved.{left_out}
@@ -49,34 +50,63 @@ name = "the lender"
 """
 
 
-def starter(table: Path, target: str, by: str, positive: str | None, home: Path) -> str:
-    """The text of a scenario that will be saved in the folder `home`."""
-    data = Data(path=str(table.absolute()), target=target, positive=positive)
-    read, dataset = read_rows(Bootstrapped(data=data, by=by), Files())
+def starter(table: Path, by: str, home: Path, given: dict[str, Any]) -> tuple[str, list[str]]:
+    """The text of a scenario that will be saved in the folder `home`, and what was left out.
+
+    `given` holds keys of `prior.data`.
+    """
+    try:
+        data = Data(**{"path": str(table.absolute()), **given})
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(complaint(first), ["--set", *map(str, first["loc"][:1])]) from None
+    try:
+        read, dataset = read_rows(Bootstrapped(data=data, by=by), Files())
+    except InputError as error:
+        raise _for_the_command(error) from None
     if not dataset.classes:
         raise InputError(f"{table}: {dataset.target!r} is continuous. Name a column of outcomes.")
-    good = float((dataset.labels == len(dataset.classes) - 1).mean())
-    # In a column such as "default", yes is the bad outcome.
-    doubtful = good < RARE or BAD_NEWS.search(dataset.target) or not dataset.is_positive_clear
-    if positive is None and doubtful:
+    if data.positive is None and not says_it_is_good(dataset):
         raise InputError(
             f"{table}: which of {listing(dataset.classes)} is worth approving? Give --positive."
         )
+    good = float((dataset.labels == len(dataset.classes) - 1).mean())
     groups_of(read, by, dataset.kept, SUPPLIERS)
     frame = dataset.features
     suspects = {c: "is a date, and may follow the decision" for c in frame if DATE_NAME.search(c)}
     suspects |= {c: why for c in frame if (why := suspicion(frame[c], dataset.labels, False))}
+    left_out = dataset.left_out | (suspects if data.features is None else {})
+    if not (features := [column for column in frame if column not in left_out]):
+        raise InputError(
+            f"{table}: no column is safe to learn from ({listing(left_out)}). "
+            "To use some, list them in --set features=[...]."
+        )
     keys = {
         "title": table.name.partition(".")[0],
         "by": read.column(by),
         "path": Path(os.path.relpath(table, home)).as_posix(),
         "target": dataset.target,
         "positive": dataset.classes[-1],
-        "features": [column for column in frame if column not in suspects],
+        "features": features,
     }
-    return TEXT.format(
+    layout = tomli_w.dumps(data.model_dump(exclude_defaults=True, exclude=set(keys))).rstrip()
+    reasons = [f"Left out: {column!r} {why}." for column, why in left_out.items()]
+    text = TEXT.format(
         format=FORMAT,
         loss=max(1, round(good / (1 - good))),  # so that a typical row is near the break-even
-        left_out="".join(f"\n# Left out: {column!r} {why}." for column, why in suspects.items()),
+        layout=layout and f"\n{layout}",
+        left_out="".join(f"\n# {reason}" for reason in reasons),
         **{key: tomli_w.dumps({key: value}).rstrip() for key, value in keys.items()},
     )
+    # The doubts about features are settled above; the rest are as true of the scenario.
+    doubts = [w for w in dataset.warnings if not any(f"column {c!r}" in w for c in left_out)]
+    return text, [*dataset.notes, *doubts, *reasons]
+
+
+def _for_the_command(error: InputError) -> InputError:
+    """The same error, for someone who has a command line and no scenario yet."""
+    problem = re.sub(r"`(target|positive)`", r"--\1", error.problem)
+    keys = [key for key in re.findall(r"`(\w+)`", problem) if key in Data.model_fields]
+    problem += f" Give such a key as --set {keys[0]}=VALUE." if keys else ""
+    options = {"prior.data": None, "prior.by": "--by"}
+    return InputError(problem, [each for p in error.places if (each := options.get(p, p))])

@@ -11,8 +11,7 @@ from misreport.arrays import Array
 from misreport.errors import InputError, counted, listing
 from misreport.mechanisms.training.newton import sigmoid
 from misreport.scenarios.groups import Groups
-from misreport.scenarios.readers import numerals
-from misreport.scenarios.readers.labels import find_classes
+from misreport.scenarios.readers import words
 from misreport.scenarios.readers.table import Key, Table
 
 BLANK = "(blank)"
@@ -127,13 +126,15 @@ def values_of(table: Table, key: Key) -> Groups:
     Letter case does not tell values apart, but digits are codes: 007 is not 7.
     """
     column = table[key]
-    classes = find_classes(table.name, column, None)
-    spelt = zip(classes.indices.tolist(), column.spellings, strict=True)
-    keys = [None if np.isnan(k) else (int(k), s * numerals.is_number(s)) for k, s in spelt]
-    places = {each: place for place, each in enumerate(sorted(filter(None, set(keys))))}
-    names = [code or classes.names[index] for index, code in places]
-    by_spelling = [len(names) if each is None else places[each] for each in keys]
-    return Groups([*names, BLANK], column.per_cell(by_spelling, len(names), np.intp))
+    numbers = np.nan_to_num(column.readings, nan=np.inf) if not column.strays else None
+    ranks = {name: rank for rank, name in enumerate(column.order)}
+    keys = {
+        name: (ranks.get(name, 0), 0 if numbers is None else numbers[value], words.fold(name))
+        for value, name in enumerate(column.categories)
+    }
+    places = {name: place for place, name in enumerate(sorted(keys, key=keys.__getitem__))}
+    of = column.per_cell([places[name] for name in column.categories], len(places), np.intp)
+    return Groups([*places, BLANK], of)
 
 
 def groups_of(table: Table, key: Key, kept: Array, limit: limits.Limit) -> Groups:

@@ -10,13 +10,13 @@ import numpy as np
 from misreport.arrays import Array
 from misreport.errors import InputError, blame, listing
 from misreport.games.committee import schema
+from misreport.games.committee.label_tables import LabelTable, read_labels, read_truth
 from misreport.games.committee.profile import numbered
 from misreport.mechanisms.classification.concepts import Items
-from misreport.scenarios.readers.answers import Answers, read_answers, read_truth
+from misreport.scenarios.readers.answers import HEADINGS, ITEM
 from misreport.scenarios.readers.labels import read_binary
-from misreport.scenarios.readers.names import headed, unique_names
+from misreport.scenarios.readers.names import headed, titles_of, unique_names
 from misreport.scenarios.readers.table import Table
-from misreport.scenarios.readers.words import ITEM
 from misreport.scenarios.sources import Sources
 
 
@@ -50,20 +50,25 @@ def _words(values: Any) -> list[str] | None:
 
 
 def _filed_features(items: Items, section: schema.FeatureFile, sources: Sources) -> Items:
-    table = sources.table(section)
-    title = table.column((headed(table, ITEM) or 0) if section.item is None else section.item)
-    rows = places_of(items.names, unique_names(table, title, "item"), "item", table.name)
+    table = sources.table(section, {*ITEM, "text", "topic"})
+    item = titles_of(table, (headed(table, ITEM) or 0) if section.item is None else section.item)
+    rows = places_of(items.names, unique_names(table, item, "item", "item"), "item", table.name)
     text, topic = (_column(table, getattr(section, key), key) for key in ("text", "topic"))
-    frame = table.typed([t for t in table.columns if t not in (title, text, topic)])
-    sources.warnings += table.doubts(frame.columns)
-    read = listing([t for t in table.columns if t != title])
+    features = _features(table, [*item, text, topic], sources)
+    read = listing([t for t in table.columns if t not in item])
     sources.notes += [f"{table.name}: read {len(table):,} rows, with {read}.", *table.notes]
 
     def words(column: str | None) -> list[str] | None:
         return None if column is None else _words(np.array(table.text(column), object)[rows])
 
-    features = {name: frame[name].to_numpy()[rows] for name in frame.columns}
+    features = {name: values[rows] for name, values in features.items()}
     return replace(items, features=features, text=words(text), topics=words(topic))
+
+
+def _features(table: Table, but: list[str | None], sources: Sources) -> dict[str, Array]:
+    columns = {title: table[title] for title in table.columns if title not in but}
+    sources.warnings += [doubt for column in columns.values() for doubt in column.doubts]
+    return {title: column.typed().to_numpy() for title, column in columns.items()}
 
 
 def _column(table: Table, key: str | int | None, heading: str) -> str | None:
@@ -75,7 +80,7 @@ def _column(table: Table, key: str | int | None, heading: str) -> str | None:
 
 def read_examples(section: schema.Corpus, sources: Sources) -> tuple[Items, Array]:
     """Labelled texts or features. Of two columns, the one with fewer values is the label."""
-    table = sources.table(section)
+    table = sources.table(section, {"text", "label"})
     label, text = _column(table, section.label, "label"), _column(table, section.text, "text")
     if len(table.columns) == 2:
         fewer = min(table.columns, key=lambda title: (title == text, len(table[title].spellings)))
@@ -93,16 +98,14 @@ def read_examples(section: schema.Corpus, sources: Sources) -> tuple[Items, Arra
         f"({int(labels.sum()):,} rows).",
         *table.notes,
     ]
-    frame = table.typed([title for title in table.columns if title not in (label, text)])
-    sources.warnings += table.doubts(frame.columns)
-    features = {name: frame[name].to_numpy() for name in frame.columns}
+    features = _features(table, [label, text], sources)
     texts = None if text is None else _words(table.text(text))
     return Items(numbered("example", len(table)), features, texts), labels.astype(int)
 
 
 def _read_alike(
-    read: Callable[[Any], Answers], own: Any, profiles: Any, sources: Sources
-) -> Answers:
+    read: Callable[[Any], LabelTable], own: Any, profiles: Any, sources: Sources
+) -> LabelTable:
     """A file takes the profile's positive label, unless it names its own or lacks that one."""
     try:
         answers = read(profiles if own is None else own)
@@ -113,8 +116,8 @@ def _read_alike(
 
 def read_gold(items: Items, section: schema.TruthFile, positive: Any, sources: Sources) -> Array:
     """Each item's right label; NaN where the file has none."""
-    table = sources.table(section)
-    read = partial(read_truth, table, section.item, section.label)
+    table = sources.table(section, HEADINGS)
+    read = partial(read_truth, table, section)
     truth = _read_alike(read, section.positive, positive, sources)
     known = dict(zip(truth.items, truth.labels[0], strict=True))
     gold = np.array([known.get(name, np.nan) for name in items.names])
@@ -128,10 +131,8 @@ def read_gold(items: Items, section: schema.TruthFile, positive: Any, sources: S
 def read_candidates(
     items: Items, section: schema.Concepts, positive: Any, sources: Sources
 ) -> Mapping[str, Array]:
-    table = sources.table(section)
-    read = partial(
-        read_answers, table, section.item, section.labeler, section.label, giver="candidate"
-    )
+    table = sources.table(section, HEADINGS)
+    read = partial(read_labels, table, section, giver="candidate")
     pool = _read_alike(read, section.positive, positive, sources)
     labels = pool.labels[:, places_of(items.names, pool.items, "item", table.name)]
     return dict(zip(pool.labelers, labels, strict=True))

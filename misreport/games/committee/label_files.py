@@ -8,9 +8,10 @@ from misreport.arrays import Array
 from misreport.errors import InputError, blame, unknown
 from misreport.games.committee import schema
 from misreport.games.committee.item_files import places_of, read_gold, with_features
+from misreport.games.committee.label_tables import WEIGHT, LabelTable, read_labels, read_weights
 from misreport.games.committee.profile import Fixed, Population, Profile
 from misreport.mechanisms.classification.concepts import Items
-from misreport.scenarios.readers.answers import Answers, read_answers, read_weights
+from misreport.scenarios.readers.answers import HEADINGS, LABELER
 from misreport.scenarios.sources import Sources
 
 UNGUARANTEED = (
@@ -41,8 +42,8 @@ def _seated(everyone: Profile, seats: Array) -> Profile:
 
 
 def from_label_file(section: schema.LabelFile, sources: Sources) -> Population:
-    table = sources.table(section)
-    answers = read_answers(table, section.item, section.labeler, section.label, section.positive)
+    table = sources.table(section, HEADINGS)
+    answers = read_labels(table, section, section.positive)
     sources.heard(answers)
     picked = _picked(answers, section.labelers)
     kept = _kept_items(answers, picked, section.sparse, table.name, sources)
@@ -67,7 +68,7 @@ def from_label_file(section: schema.LabelFile, sources: Sources) -> Population:
     return population
 
 
-def _picked(answers: Answers, wanted: list[str] | None) -> Array:
+def _picked(answers: LabelTable, wanted: list[str] | None) -> Array:
     rows = {name: row for row, name in enumerate(answers.labelers)}
     for name in wanted or ():
         if name not in rows:
@@ -76,7 +77,9 @@ def _picked(answers: Answers, wanted: list[str] | None) -> Array:
     return np.array([rows[name] for name in dict.fromkeys(wanted or rows)])
 
 
-def _kept_items(answers: Answers, picked: Array, sparse: str, file: str, sources: Sources) -> Array:
+def _kept_items(
+    answers: LabelTable, picked: Array, sparse: str, file: str, sources: Sources
+) -> Array:
     given = ~np.isnan(answers.labels[picked])
     touched, shared = np.flatnonzero(given.any(axis=0)), np.flatnonzero(given.all(axis=0))
     if len(shared) < len(touched) and sparse == "keep":
@@ -98,7 +101,7 @@ def _kept_items(answers: Answers, picked: Array, sparse: str, file: str, sources
     return shared
 
 
-def _offer(answers: Answers, size: int = 3) -> str:
+def _offer(answers: LabelTable, size: int = 3) -> str:
     """A few labelers who overlap well, picked greedily."""
     given = ~np.isnan(answers.labels)
     shared = np.ones(given.shape[1], dtype=bool)
@@ -119,7 +122,7 @@ def _weights(names: list[str], section: schema.LabelFile, sources: Sources) -> A
     if given is None:
         return np.ones(len(names))
     if isinstance(given, schema.WeightFile):
-        table = sources.table(given)
+        table = sources.table(given, LABELER | WEIGHT)
         given, source = read_weights(table, given.labeler, given.weight), table.name
         sources.notes += [f"{source}: read the weights of {len(given):,} labelers.", *table.notes]
     return np.array(list(given.values()))[places_of(names, list(given), "labeler", source)]

@@ -1,7 +1,6 @@
 """From each form of `profile` to a population."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,18 +9,17 @@ from misreport import limits
 from misreport.arrays import Array
 from misreport.errors import InputError, blame, unknown
 from misreport.games.committee import schema
+from misreport.games.committee.count_files import COUNT_HEADINGS, read_counts
 from misreport.games.committee.generators import Generator
 from misreport.games.committee.item_files import read_examples, with_features
 from misreport.games.committee.label_files import from_label_file
 from misreport.games.committee.profile import Fixed, Population, Profile, numbered
+from misreport.games.committee.ranking_files import holds_rankings, read_rankings
 from misreport.mechanisms.classification.concepts import Items
 from misreport.mechanisms.classification.concepts.rankings import pair_labels, ranking_items
 from misreport.scenarios.files import shown
-from misreport.scenarios.readers.counts import read_counts
-from misreport.scenarios.readers.edges import read_edges
-from misreport.scenarios.readers.formats import HoldsRankings
+from misreport.scenarios.readers.edges import HEADINGS, read_edges
 from misreport.scenarios.readers.layout import Layout
-from misreport.scenarios.readers.preflib import read_rankings
 from misreport.scenarios.schema import File, distinct
 from misreport.scenarios.sources import Sources
 
@@ -60,7 +58,8 @@ def _counts(section: schema.Counts, sources: Sources) -> Population:
 
 
 def _count_file(section: schema.CountFile, sources: Sources) -> Population:
-    read = sources.heard(read_counts(sources.table(section), section.name, section.yes, section.no))
+    table = sources.table(section, COUNT_HEADINGS)
+    read = sources.heard(read_counts(table, section.name, section.yes, section.no))
     return Fixed(Profile.of_counts(read.counts, read.names))
 
 
@@ -86,9 +85,8 @@ def _rankings(section: schema.Rankings, sources: Sources) -> Population:
 
 
 def _label_file(section: schema.LabelFile, sources: Sources) -> Population:
-    if not section.path.lower().removesuffix(".gz").endswith((".soc", ".soi", ".toc", ".toi")):
-        with suppress(HoldsRankings):
-            return from_label_file(section, sources)
+    if not holds_rankings(shown(section.path), sources.files.read(section.path)):
+        return from_label_file(section, sources)
     for key in section.model_fields_set - {"path", *Layout.model_fields}:
         raise InputError(f"{key}: this does not apply to a file of rankings. Remove it.")
     read = read_rankings(shown(section.path), sources.files.read(section.path), section)
@@ -123,7 +121,7 @@ def _locations(section: schema.Locations, sources: Sources) -> Population:
 
 def _edges(section: File | schema.Edges, sources: Sources) -> list[tuple[str, str, float]]:
     if isinstance(section, File):
-        table = sources.table(section)
+        table = sources.table(section, HEADINGS)
         sources.notes += [f"{table.name}: read {len(table):,} edges.", *table.notes]
         return read_edges(table)
     edges = [(str(edge[0]), str(edge[1]), [*edge, 1][2]) for edge in section.edges]

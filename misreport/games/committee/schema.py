@@ -11,12 +11,13 @@ from misreport.mechanisms.classification.concepts import ConceptClass
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.ranges import Count, NonNegative, Number, Positive, Share
 from misreport.scenarios.picking import Picked
-from misreport.scenarios.readers.layout import Layout
 from misreport.scenarios.schema import (
     ColumnKey,
+    ColumnKeys,
     Event,
     File,
     Label,
+    LabelColumns,
     Name,
     OpenTable,
     Scenario,
@@ -40,18 +41,18 @@ class Corpus(File):
 
 
 class FeatureFile(File):
-    item: ColumnKey | None = None
+    item: ColumnKeys | None = None
     text: ColumnKey | None = None
     topic: ColumnKey | None = None
 
 
 class WeightFile(File):
-    labeler: ColumnKey | None = None
+    labeler: ColumnKeys | None = None
     weight: ColumnKey | None = None
 
 
 class TruthFile(File):
-    item: ColumnKey | None = None
+    item: ColumnKeys | None = None
     label: ColumnKey | None = None
     positive: Label | None = None
 
@@ -92,7 +93,7 @@ class Counts(People):
 
 
 class CountFile(File):
-    name: ColumnKey | None = None
+    name: ColumnKeys | None = None
     yes: ColumnKey | None = Field(None, alias="for")
     no: ColumnKey | None = Field(None, alias="against")
 
@@ -113,10 +114,8 @@ class Locations(Weighted):
     graph: Annotated[File | Edges, one_of(_file_or_inline, file=File, inline=Edges)]
 
 
-class LabelFile(File):
-    item: ColumnKey | None = None
-    labeler: ColumnKey | None = None
-    label: ColumnKey | None = None
+class LabelFile(LabelColumns):
+    path: str
     positive: Label | None = None
     weights: Weights | None = None
     features: Features | None = None
@@ -139,15 +138,12 @@ class Generated(Section):
         return self
 
 
-class Concepts(Layout):
+class Concepts(LabelColumns):
     """A concept class, with its options as further keys."""
 
     model_config = ConfigDict(extra="allow")
     kind: str
     path: str | None = None
-    item: ColumnKey | None = None
-    labeler: ColumnKey | None = None
-    label: ColumnKey | None = None
     positive: Label | None = None
     train: Corpus | None = None
 

@@ -7,11 +7,11 @@ import numpy as np
 from misreport import limits
 from misreport.arrays import Array, read_only
 from misreport.errors import blame
+from misreport.games.crowd.reading import read_answer_key, read_crowd
 from misreport.games.crowd.schema import CrowdScenario, Generated, LabelFile
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels, Names
 from misreport.scenarios.memory import fingerprint, remembered
-from misreport.scenarios.readers import words
-from misreport.scenarios.readers.crowds import read_answer_key, read_crowd
+from misreport.scenarios.readers.answers import HEADINGS, TRUTH, read_answers
 from misreport.scenarios.readers.names import headed
 from misreport.scenarios.sources import Sources
 from misreport.sim.summaries import Remarks
@@ -71,21 +71,20 @@ def _built(scenario: CrowdScenario) -> Profile:
 
 
 def _read(section: LabelFile, sources: Sources) -> Profile:
-    keys = section.item, section.labeler, section.label
-    read = read_crowd(table := sources.table(section), keys, section.classes, section.repeats)
-    labels, truth = sources.heard(read).labels, read.labels.known
-    if (file := section.truth) is not None:
+    file = section.truth
+    beside = [file.label] if file and not file.path and file.label is not None else []
+    answers = read_answers(sources.table(section, HEADINGS, *beside), section, beside)
+    labels = sources.heard(read_crowd(answers, section)).labels
+    truth = labels.known
+    if file is not None:
         with blame("truth"):
-            key = read_answer_key(
-                sources.table(file) if file.path else table,
-                section.item if file.item is None and not file.path else file.item,
-                file.label,
-                labels.names,
-                bool(section.classes),
-            )
+            own, classes = replace(answers.table, notes=[]), labels.names.classes
+            table = sources.table(file, HEADINGS, classes=classes) if file.path else own
+            item = answers.titles["item"] if file.item is None and not file.path else file.item
+            key = read_answer_key(table, item, file.label, labels.names, bool(section.classes))
         labels = replace(labels, names=replace(labels.names, classes=sources.heard(key).classes))
         truth = key.answers
-    elif column := headed(table, words.VERDICT - {"majority", "consensus"}):
+    elif column := headed(answers.table, TRUTH):
         sources.notes.append(
             f'To score against the column {column!r}, set truth.label = "{column}".'
         )

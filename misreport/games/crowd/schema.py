@@ -12,7 +12,17 @@ from misreport.naming import built_in
 from misreport.ranges import Count, Few, NonNegative, Share, Whole
 from misreport.scenarios.picking import Picked
 from misreport.scenarios.readers.layout import Layout
-from misreport.scenarios.schema import ColumnKey, Event, Label, OpenTable, Prose, Scenario, distinct
+from misreport.scenarios.schema import (
+    ColumnKey,
+    ColumnKeys,
+    Event,
+    Label,
+    LabelColumns,
+    OpenTable,
+    Prose,
+    Scenario,
+    distinct,
+)
 from misreport.scenarios.section import Section, by_key
 
 Classes = Annotated[list[Label], Field(min_length=1, max_length=limits.CLASSES.most)]
@@ -29,15 +39,12 @@ class TruthFile(Layout):
     """With no `path`, it is a column of the labels' own table."""
 
     path: str | None = None
-    item: ColumnKey | None = None
+    item: ColumnKeys | None = None
     label: ColumnKey | None = None
 
 
-class LabelFile(Layout):
+class LabelFile(LabelColumns):
     path: str
-    item: ColumnKey | None = None
-    labeler: ColumnKey | None = None
-    label: ColumnKey | None = None
     classes: Classes | None = None
     repeats: Literal["last", "first", "refuse"] = "last"
     truth: TruthFile | None = None

@@ -11,6 +11,7 @@ from misreport.errors import InputError, blame, counted, listing
 from misreport.games.signaling.schema import PayoffFile, Tables
 from misreport.scenarios.files import Files, shown
 from misreport.scenarios.readers import words
+from misreport.scenarios.readers.outline import Expected
 from misreport.scenarios.readers.table import Key, Table, read_table
 
 _AMOUNT = re.compile(r"[\d.,]+ ?(%|/ ?\d+|[eE]-\d+)?")
@@ -20,8 +21,8 @@ CHANCES = ("probs", "prob", "probability", "chance", "prior")
 def read_payoffs(section: PayoffFile, files: Files) -> tuple[Tables, list[str]]:
     """The tables as they would be written inline, and what there is to say of the reading."""
     keys = section.columns
-    named = [key for _, key in keys if isinstance(key, str)]
-    table = read_table(shown(section.path), files.read(section.path), section, named)
+    expected = Expected([key for _, key in keys])
+    table = read_table(shown(section.path), files.read(section.path), section, expected)
     try:
         used = [table.column(key) for _, key in keys if key is not None]
     except InputError as error:

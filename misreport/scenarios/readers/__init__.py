@@ -1,1 +1,5 @@
-"""Readers for users' files. Each takes bytes, and either reads them right or says why it cannot."""
+"""From a user's file to a typed table, and the kinds of table that several games share.
+
+Nothing is dropped, merged or filled by a guess: what could be read two ways gets an error that
+names the key which settles it.
+"""

@@ -1,208 +1,229 @@
-"""Who gave which label to which item; the true labels; and the labelers' weights."""
+"""Who gave which label to which item, from a table in any of the forms that people keep."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from misreport import limits
 from misreport.arrays import Array
-from misreport.errors import InputError, blame, counted, listing
-from misreport.scenarios.readers import names, words
-from misreport.scenarios.readers.labels import Label, NotBinary, read_binary
-from misreport.scenarios.readers.table import Key, Table
+from misreport.errors import InputError, blame, listing
+from misreport.scenarios.readers import exports, words
+from misreport.scenarios.readers.column import Column
+from misreport.scenarios.readers.labels import meanings
+from misreport.scenarios.readers.names import Keys, different_columns, headed, names_in, titles_of
+from misreport.scenarios.readers.table import Table
+
+ITEM = {"item", "question", "task", "example", "instance", "image", "document", "email"}
+LABELER = {
+    "labeler",
+    "labeller",
+    "worker",
+    "annotator",
+    "rater",
+    "judge",
+    "coder",
+    "voter",
+    "agent",
+}
+LABEL = {"label", "answer", "response", "rating", "vote", "annotation", "judgment"}
+CHOICE = {"choice", "choices", "class", "category", "sentiment"}
+TRUTH = {"truth", "ground truth", "true label", "gold", "actual", "y true"}
+VERDICT = TRUTH | {"majority", "consensus"}
+HEADINGS = ITEM | LABELER | LABEL | CHOICE | VERDICT | exports.HEADINGS
 
 
 @dataclass(frozen=True, eq=False)
 class Answers:
-    """`labels` is labelers × items, from 0 to 1, and NaN where an item was not labelled."""
+    """`labels` has a cell for each row of `table`; in a wide sheet, for each of its `across`.
 
-    labelers: list[str]
-    items: list[str]
-    labels: Array
-    positive: str
-    negative: str
-    notes: list[str]
+    `titles` has the columns of the item and of the labeler. A wide sheet lacks one of them.
+    """
+
+    table: Table
+    titles: dict[str, list[str]]
+    labels: Column
+    across: list[str]
     warnings: list[str]
 
+    def where(self, cell: int) -> str:
+        return self.table.where(cell % len(self.table))
 
-@dataclass(frozen=True, eq=False)
-class _Axis:
-    """The labelers or the items, and the index among them of each cell that holds a label."""
+    def row(self, cell: int) -> int:
+        return self.table.cells.index[cell % len(self.table)]
 
-    names: list[str]
-    codes: Array
+    def names(self, noun: str, cells: Array) -> tuple[Sequence[str], Array]:
+        """The items or the labelers of these cells, and each cell's place among them."""
+        if self.titles[noun]:
+            return names_in(self.table, self.titles[noun], noun, cells % len(self.table))
+        columns, places = np.unique(cells // len(self.table), return_inverse=True)
+        return [self.across[column] for column in columns], places
+
+    def heading(self, noun: str) -> str:
+        return listing(map(repr, self.titles.get(noun, self.across)), 4) or "a column for each"
 
 
-def read_answers(
+def read_answers(table: Table, section: Any, not_labels: Sequence[Keys] = ()) -> Answers:
+    """`section` has the keys `item`, `labeler`, `label` and `rejected`."""
+    table = exports.without_rejected(exports.by_annotation(table), section.rejected)
+    platform = exports.platform_of(table)
+    item, labeler = titles_of(table, section.item), titles_of(table, section.labeler)
+    is_wide = bool(item) != bool(labeler) and platform is None
+    if platform is not None:
+        item = item or exports.matching(table, platform.item)
+        labeler = labeler or exports.matching(table, platform.labeler)
+    own_item, own_labeler = (
+        titles_of(table, headed(table, h, item + labeler)) for h in (ITEM, LABELER)
+    )
+    aside = [title for keys in not_labels for title in titles_of(table, keys)]
+    if not is_wide or (own_labeler if item else own_item):
+        item, labeler = item or own_item, labeler or own_labeler
+    if bool(item) != bool(labeler) and not isinstance(section.label, str | int):
+        return _wide(table, {"item": item, "labeler": labeler}, section.label, aside, is_wide)
+    if not (item and labeler):
+        lacking = " or ".join(f"`{k}`" for k, v in (("item", item), ("labeler", labeler)) if not v)
+        raise InputError(
+            f"{table.name}: cannot tell which column holds the {lacking} ({listing(table.columns)}"
+            "). With a row per label, set `item`, `labeler` and `label`. With a row per item, set "
+            "only `item`; with a row per labeler, only `labeler`."
+        )
+    rest = [title for title in table.columns if title not in item + labeler + aside]
+    table, label = _label_columns(table, section.label, platform, item, rest)
+    different_columns(table, {"item": item, "labeler": labeler, "label": label})
+    used = item + labeler + label + aside
+    warnings = exports.signs_of_rejection(table, used) if section.rejected is None else []
+    labels = table[label[0]] if len(label) == 1 else _ticked(table, label)
+    return Answers(table, {"item": item, "labeler": labeler}, _single(labels), label, warnings)
+
+
+def _label_columns(
     table: Table,
-    item: Key | None = None,
-    labeler: Key | None = None,
-    label: Key | None = None,
-    positive: Label | None = None,
-    giver: str = "labeler",
+    key: Keys | None,
+    platform: exports.Platform | None,
+    item: list[str],
+    rest: list[str],
+) -> tuple[Table, list[str]]:
+    """The one column of the labels, or one of ticks for each class; with their JSON opened."""
+    if key is not None:
+        # A key may name a part of a column's JSON, or what the headings of some boxes start with.
+        name = str(key).casefold()
+        table = exports.opened(table, [t for t in rest if name.startswith(f"{t.casefold()}.")])
+        parts = [title for title in table.columns if title.casefold().startswith(f"{name}.")]
+        is_start = parts and name not in map(str.casefold, table.columns)
+        found = parts if is_start else titles_of(table, key)
+    elif platform is not None and exports.matching(table, platform.answers):
+        found = [title for title in exports.matching(table, platform.answers) if title in rest]
+    else:
+        for pattern in platform.others if platform else ():
+            rest = [title for title in rest if title not in exports.matching(table, (pattern,))]
+        found = _likeliest(table, item, rest, platform is not None)
+    unopened, table = set(table.columns) - set(found), exports.opened(table, found)
+    found = [title for title in table.columns if title not in unopened]
+    found = [title for title in found if len(table[title].values)] or found
+    is_one_question = isinstance(key, list) or len({t.rpartition(".")[0] for t in found}) == 1
+    are_boxes = is_one_question and all(_ticks(table[title]) is not None for title in found)
+    # Answer.urgent and Answer.spam may be two questions; Answer.pet.cat is a box of one.
+    if len(found) == 1 or (are_boxes and (key is not None or found[0].count(".") > 1)):
+        return table, found
+    raise InputError(
+        f"{table.name}: cannot tell which column holds the `label` ({listing(found or rest)}). "
+        "Set that key to it; or to a list of columns, if each is a box to tick for one class."
+    )
+
+
+def _likeliest(table: Table, item: list[str], rest: list[str], is_export: bool) -> list[str]:
+    """An item's own data is the same in all of its rows, and the labels are not."""
+
+    def varies(title: str) -> bool:
+        cells = pd.DataFrame({key: table[key].codes for key in (*item, title)})
+        return bool(cells[cells[title] >= 0].drop_duplicates().duplicated(item).any())
+
+    def is_serial(title: str) -> bool:  # such as annotation_id
+        return words.fold(title).endswith("id") and len(table[title].values) > 2
+
+    usual = [t for t in rest if words.heading(t) in LABEL | CHOICE and not is_serial(t)]
+    if len(rest) == 1 or (not is_export and (len(usual) != 1 or varies(usual[0]))):
+        return usual or (rest if len(rest) == 1 and is_export else [])
+    few = [t for t in rest if len(table[t].values) <= limits.CLASSES.most and not is_serial(t)]
+    varying = [title for title in (rest if is_export else few) if varies(title)]
+    if not is_export:
+        return usual + [title for title in varying if table[title].strays]
+    # If nobody disagrees, only the platform's own heading tells an answer from the task's data.
+    preferred = [
+        title for title in usual if title in varying or (not varying and title == "choice")
+    ]
+    return preferred or varying or rest
+
+
+def _ticks(column: Column) -> Array | None:
+    """Which cells are ticked; None if the column is no box."""
+    folded = list(map(words.fold, column.spellings))
+    if not set(folded) <= words.YES | words.NO | {"x", "on"}:
+        return None
+    return column.per_cell([word not in words.NO for word in folded], False, bool)
+
+
+def _ticked(table: Table, titles: list[str]) -> Column:
+    """The class of each row is the end of the heading under which it has a tick."""
+    ticks = np.column_stack([_ticks(table[title]) for title in titles])  # type: ignore[misc]
+    for row in np.flatnonzero(ticks.sum(axis=1) > 1)[:1]:
+        raise InputError(
+            f"{table.where(row)}: several boxes are ticked ({listing(np.array(titles)[ticks[row]])}"
+            "), and a label is one class. Set `label` to one box, to ask about that class alone."
+        )
+    classes = np.array([title.rpartition(".")[2] for title in titles], object)[ticks.argmax(axis=1)]
+    cells = np.where(ticks.any(axis=1), classes, None)
+    return Column(table, pd.Series(cells, table.cells.index, name=listing(titles, 3)))
+
+
+def _single(labels: Column) -> Column:
+    for value, text in enumerate(() if labels.holds_numbers else labels.spellings):
+        if text.startswith(('{"', "[{", '["', "['", "{'", "[[")):
+            raise labels.refusal(value, "holds several answers. Make a column with one in a row.")
+    return labels
+
+
+def _wide(
+    table: Table, titles: dict[str, list[str]], key: Keys | None, aside: list[str], is_told: bool
 ) -> Answers:
-    """Long form, or wide form if only `item` or only `labeler` is given.
-
-    `giver` is what the notes call one who gives labels.
-    """
-    if label is None and item is not None and labeler is None:
-        return _read_wide(table, item, "item", positive, giver)
-    if label is None and labeler is not None and item is None:
-        return _read_wide(table, labeler, "labeler", positive, giver)
-    item = names.headed(table, words.ITEM) if item is None else item
-    labeler = names.headed(table, words.LABELER) if labeler is None else labeler
-    label = names.headed(table, words.LABEL, but=serials(table)) if label is None else label
-    if item is None or labeler is None or label is None:
-        raise InputError(
-            f"{table.name}: cannot tell what the columns hold ({listing(table.columns)}). "
-            "With a row per label, set `item`, `labeler` and `label`. With a row per item, "
-            "set only `item`; with a row per labeler, only `labeler`."
-        )
-    item, labeler, label = names.different_columns(table, item=item, labeler=labeler, label=label)
-    items, labelers = _named(table, item, "item"), _named(table, labeler, "labeler")
-    return _assemble(table, labelers, items, [label], positive, giver)
-
-
-def serials(table: Table) -> list[str]:
-    """Columns such as annotation_id, which number the labels and do not hold them."""
-    titles = [title for title in table.columns if words.heading(title) in words.LABEL]
-    few = min(2, len(table) - 1)
-    return [t for t in titles if words.fold(t).endswith("id") and len(table[t].spellings) > few]
-
-
-def read_truth(
-    table: Table, item: Key | None = None, label: Key | None = None, positive: Label | None = None
-) -> Answers:
-    item, label = name_and_value(
-        table, item=(item, words.ITEM), label=(label, words.LABEL | words.VERDICT)
-    )
-    truth = _Axis(["truth"], np.zeros(len(table), int))
-    return _assemble(table, truth, _named(table, item, "item"), [label], positive, "source")
-
-
-def read_weights(
-    table: Table, labeler: Key | None = None, weight: Key | None = None
-) -> dict[str, float]:
-    labeler, weight = name_and_value(
-        table, labeler=(labeler, words.LABELER), weight=(weight, {"weight", "weights"})
-    )
-    labelers, weights = names.unique_names(table, labeler, "labeler"), table.numbers(weight)
-    if (wrong := np.flatnonzero(~(weights > 0))).size:
-        raise InputError(
-            f"{table.where(wrong[0])}: the weight of {labelers[wrong[0]]!r} must be a number "
-            f"above 0; got {table.text(weight)[wrong[0]] or 'nothing'}."
-        )
-    return dict(zip(labelers, weights.tolist(), strict=True))
-
-
-def name_and_value(table: Table, **keys: tuple[Key | None, Collection[str]]) -> list[str]:
-    """A column of names and one of values: as given, else by heading, else by elimination."""
-    who, what = (
-        names.headed(table, headings, but=serials(table)) if given is None else table.column(given)
-        for given, headings in keys.values()
-    )
-    who = who or next((title for title in table.columns if title != what), table.columns[0])
-    others = [title for title in table.columns if title != who]
-    if what is None and len(others) != 1:
-        raise InputError(
-            f"{table.name}: cannot tell which column holds the {list(keys)[1]} "
-            f"({listing(table.columns)}). Set `{list(keys)[1]}`, or check `separator`."
-        )
-    return names.different_columns(table, **dict(zip(keys, (who, what or others[0]), strict=True)))
-
-
-def _named(table: Table, title: str, noun: str) -> _Axis:
-    names.check_filled(table, title, noun)
-    return _Axis(table[title].spellings, table[title].codes)
-
-
-def _read_wide(table: Table, key: Key, noun: str, positive: Label | None, giver: str) -> Answers:
-    """A row per `noun`, named in the column `key`; every other column holds labels."""
-    title = table.column(key)
-    others = [other for other in table.columns if other != title]
-    _check_size(table, len(table) * len(others))
-    down = _named(table, title, noun)
-    across = _Axis(others, np.arange(len(others)).repeat(len(table)))
-    if not others:
+    """A row for each item and a column for each labeler, or the other way round."""
+    noun, other = ("item", "labeler") if titles["item"] else ("labeler", "item")
+    across = titles_of(table, key) or [t for t in table.columns if t not in titles[noun] + aside]
+    different_columns(table, {noun: titles[noun], "label": across})
+    if not across:
         raise InputError(f"{table.name}: there is only one column. Check `separator`.")
-    if all(names.headed(table, kind) for kind in (words.ITEM, words.LABELER, words.LABEL)):
-        raise InputError(
-            f"{table.name}: `{noun}` alone means a row per {noun}, but the header shows a row "
-            "per label. Set all of `item`, `labeler` and `label`."
-        )
-    down = _Axis(down.names, np.tile(down.codes, len(others)))
-    labelers, items, kind = (across, down, "labeler") if noun == "item" else (down, across, "item")
-    try:
-        answers = _assemble(table, labelers, items, others, positive, giver)
-    except NotBinary as error:
-        fix = "" if table.has_header else f" If the first row names the {kind}s, set `header`."
-        raise InputError(
-            f"{error} Every column but {title!r} is read as labels, so delete any that is not.{fix}"
-        ) from None
-    warnings = [
-        f"{table.name}: column {other!r} counts as one more {kind}. If it is not, delete it."
-        for other in others
-        if words.TOTAL.fullmatch(words.fold(other)) or words.heading(other) in words.VERDICT
-    ]
-    return replace(answers, warnings=answers.warnings + warnings)
-
-
-def _check_size(table: Table, labels: int) -> None:
     with blame(table.name):
-        limits.LABELS.check(labels, "Keep fewer labelers or items.")
+        limits.LABELS.check(len(table) * len(across), "Keep fewer labelers or items.")
+    labels = _single(table.stacked(across))
+    if key is None:
+        _check_labelers(table, across, labels, other)
+    if not is_told:
+        are_people = [any(word in t.casefold() for word in LABELER | LABEL) for t in across]
+        is_clear = key or all(are_people) or (labels.strays and not any(are_people))
+        is_once = not table.cells[titles[noun]].duplicated().any()
+        # Numbers under other headings may be counts of the votes for each class.
+        if not (is_once and len(across) > 1 and is_clear):
+            raise InputError(
+                f"{table.name}: cannot tell what the columns hold ({listing(table.columns)}). "
+                "With a row per label, set `item`, `labeler` and `label`. With a column of "
+                f"labels for each {other}, set only `{noun}`."
+            )
+    return Answers(table, titles, labels, across, [])
 
 
-def _assemble(
-    table: Table,
-    labelers: _Axis,
-    items: _Axis,
-    titles: list[str],
-    positive: Label | None,
-    giver: str,
-) -> Answers:
-    _check_size(table, len(labelers.names) * len(items.names))
-    column = table.stacked(titles)
-    values, positive, warnings = read_binary(table.name, column, positive)
-    noes = [column.spellings[code] for code in column.codes[values == 0][:1]]
-    given = np.flatnonzero(~np.isnan(values))
-    places = labelers.codes[given] * len(items.names) + items.codes[given]
-    distinct, firsts, inverse = np.unique(places, return_index=True, return_inverse=True)
-    earlier = given[firsts[inverse]]
-    if (clashes := np.flatnonzero(values[given] != values[earlier])).size:
-        cell, other = given[clashes[0]], earlier[clashes[0]]
-        raise InputError(
-            f"{table.where(cell % len(table))}: {labelers.names[labelers.codes[cell]]!r} gives "
-            f"item {items.names[items.codes[cell]]!r} a different label than in row "
-            f"{table.row_numbers[other % len(table)]}. Keep one of the two."
-        )
-    labels = np.full((len(labelers.names), len(items.names)), np.nan)
-    labels.flat[places] = values[given]
-
-    filled = ~np.isnan(labels)
-    active, labelled = filled.any(axis=1), filled.any(axis=0)
-    who, what = np.array(labelers.names, object), np.array(items.names, object)
-    notes = [
-        f"read {counted(len(distinct), 'label')} from {counted(len(table), 'row')}: "
-        f"{counted(active.sum(), giver)} and {counted(labelled.sum(), 'item')}; "
-        f"{positive!r} is positive."
-    ]
-    if len(titles) == 1 and (blank := len(values) - len(given)):
-        notes.append(f"left out {counted(blank, 'row')} with no label.")
-    if repeats := (given[given != earlier] % len(table)).tolist():
-        rows = listing(sorted({table.row_numbers[index] for index in repeats}), 6)
-        notes.append(f"left out {counted(len(repeats), 'repeated label')} (row {rows}).")
-    for idle, noun in ((who[~active], giver), (what[~labelled], "item")):
-        if len(idle):
-            notes.append(f"left out {counted(len(idle), noun)} with no labels ({listing(idle)}).")
-    return Answers(
-        who[active].tolist(),
-        what[labelled].tolist(),
-        labels[np.ix_(active, labelled)],
-        positive,
-        noes[0] if noes else "0" if positive == "1" else f"not {positive}",
-        [f"{table.name}: {note}" for note in notes] + table.notes,
-        warnings
-        + names.lookalikes(table, labelers.names, "labeler")
-        + names.lookalikes(table, items.names, "item"),
-    )
+def _check_labelers(table: Table, across: list[str], labels: Column, noun: str) -> None:
+    """A column of remarks, of right answers or of totals would count as one more labeler."""
+    places, classes = pd.factorize(np.array(meanings(labels.spellings), object))
+    columns = [own[own >= 0] for own in labels.per_cell(places, -1, int).reshape(len(across), -1)]
+    users = np.bincount(np.concatenate([np.unique(own) for own in columns]))
+    are_shares = ((labels.readings >= 0) & (labels.readings <= 1)).all()
+    for title, own in zip(across, columns, strict=True):
+        is_verdict = words.heading(title) in VERDICT | {"total", "sum", "mean", "average"}
+        is_apart = len(classes) > 2 and 2 * (users[own] == 1).sum() > len(own) + 1
+        if is_verdict or (is_apart and not are_shares):
+            raise InputError(
+                f"{table.name}: column {title!r} may not hold the labels of one {noun}. "
+                "Set `label` to the list of the columns that do."
+            )

@@ -1,9 +1,10 @@
-"""One column's cells, read as text, as numbers or as categories."""
+"""One column's cells, read as names, as numbers or as categories."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Sequence
+from decimal import Decimal
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -12,149 +13,154 @@ from misreport.arrays import Array
 from misreport.errors import InputError
 from misreport.scenarios.readers import numerals, words
 
+if TYPE_CHECKING:
+    from misreport.scenarios.readers.table import Table
+
 _FEW_CATEGORIES = 12
 _DRESSED_NUMBER = re.compile(r"([-('$€£]*|[A-Z]{3} )\d[\d.,' ]*\D{0,8}")
-
-
-class Coded(NamedTuple):
-    """Cells as places in a list of texts, which are in order of first appearance."""
-
-    places: Array
-    texts: Sequence[str]
-
-    def spelt(self, rows: slice = slice(None)) -> list[str]:
-        """The text of each cell."""
-        return [self.texts[place] for place in self.places[rows].tolist()]
+_NUMBER_TYPES = (int, float, Decimal)
 
 
 class Column:
-    """Work is done once per distinct spelling; `codes` maps cells to those, -1 where missing.
-
-    `where` names the place of a cell. `decimal` is given the spellings, and answers with their
-    decimal mark or None.
+    """`values` are the distinct cells in order of appearance, and `codes` each cell's place among
+    them, or -1 where it is missing. A stored number stays a number, and anything else is text.
     """
 
-    # Only a stored column can declare that it holds categories, and in which order.
-    is_categorical = False
-    order: Sequence[str] = ()
+    def __init__(self, table: "Table", cells: pd.Series) -> None:
+        self._table, self._cells = table, cells
+        self.is_categorical = isinstance(cells.dtype, pd.CategoricalDtype)
+        self.codes, self.values = _factorized(cells)
+        self.holds_numbers = self.values.dtype != object
+        listed = table.layout.missing
+        missing = {"", *map(str.casefold, listed or ()), *(["?"] if listed != [] else [])}
+        absent = np.zeros(len(self.values), bool)
+        if not self.holds_numbers:
+            absent[:] = [type(v) is str and v.casefold() in missing for v in self.values]
+        self._has_missing_word = any(self.values[absent])
+        if np.isfinite(sentinels := numerals.read_all(list(missing), ".")).any():
+            absent |= np.isin(self._as_numbers(), sentinels)  # with "-99", -99.0 is missing too
+        if absent.any():
+            self.codes = np.append(np.where(absent, -1, (~absent).cumsum() - 1), -1)[self.codes]
+            self.values = self.values[~absent]
 
-    def __init__(
-        self,
-        cells: Sequence[str] | Coded,
-        missing: Collection[str],
-        where: Callable[[int], str],
-        decimal: Callable[[list[str]], str | None],
-    ) -> None:
-        places, texts = cells if isinstance(cells, Coded) else (slice(None), cells)
-        codes, distinct = pd.factorize(np.fromiter(texts, object, len(texts)))
-        codes = codes[places]
-        present = np.array([text.casefold() not in missing for text in distinct])
-        sentinels = numerals.read_all(list(missing), ".")
-        if np.isfinite(sentinels).any():
-            # With "-99" listed, -99.0 is missing too.
-            mark = decimal(distinct[present].tolist()) or "."
-            present &= ~np.isin(numerals.read_all(distinct.tolist(), mark), sentinels)
-        self.spellings: list[str] = distinct[present].tolist()
-        self.codes: Array = np.where(present, present.cumsum() - 1, -1)[codes]
-        self.has_missing_word = any(distinct[~present])
-        self._where, self._decimal = where, decimal
+    @cached_property
+    def spellings(self) -> list[str]:
+        return self.values.tolist() if self.holds_text else list(map(words.spelt, self.values))
 
-    def per_cell(self, values: Sequence[object] | Array, missing: object, dtype: type) -> Array:
-        """Spread one value per spelling over the cells."""
-        return np.append(np.array(values, dtype), np.array([missing], dtype))[self.codes]
+    @property
+    def holds_text(self) -> bool:
+        """Whether all of it is text."""
+        return pd.api.types.infer_dtype(self.values) == "string"
 
-    def where(self, spelling: int) -> str:
-        """The place of the first cell with this spelling."""
-        return self._where(int(np.argmax(self.codes == spelling)))
-
-    def refusal(self, spelling: int, problem: str) -> InputError:
-        shown = words.quoted(self.spellings[spelling])
-        return InputError(f"{self.where(spelling)}: {shown} {problem}")
+    @property
+    def order(self) -> list[str]:
+        """The categories from least to greatest, if the table gives them an order."""
+        is_ordered = self.is_categorical and self._cells.cat.ordered
+        return list(map(words.spelt, self._cells.cat.categories)) if is_ordered else []
 
     @cached_property
     def counts(self) -> Array:
-        return np.bincount(self.codes + 1, minlength=len(self.spellings) + 1)[1:]
+        return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
+
+    def per_cell(self, values: Sequence[object] | Array, missing: object, dtype: type) -> Array:
+        """Spread something for each distinct value over the cells."""
+        return np.append(np.array(values, dtype), np.array([missing], dtype))[self.codes]
+
+    def refusal(self, value: int, problem: str) -> InputError:
+        """An error that names the first cell with this value."""
+        place = self._cells.index[int(np.argmax(self.codes == value))]
+        title, row = place if isinstance(place, tuple) else (self._cells.name, place)
+        shown = words.quoted(words.spelt(self.values[value]))
+        return InputError(f"{self._table.name}, row {row}, column {title!r}: {shown} {problem}")
 
     @cached_property
     def _mark(self) -> str | None:
-        return self._decimal(self.spellings)
+        return self._table.decimal_mark([text for text in self.values if type(text) is str])
 
     @cached_property
-    def _values(self) -> Array:
-        return numerals.read_all(self.spellings, self._mark or ".")
+    def readings(self) -> Array:
+        """Each value as a number, or NaN if it is none."""
+        return self._as_numbers()
+
+    def _as_numbers(self) -> Array:
+        if self.holds_numbers:
+            return self.values.astype(float)
+        is_text, numbers = np.array([type(v) is str for v in self.values], bool), self.values.copy()
+        numbers[is_text] = numerals.read_all(self.values[is_text].tolist(), self._mark or ".")
+        return numbers.astype(float)
+
+    def not_available(self, value: int) -> bool:
+        """Whether it is a word such as N/A, which may stand for a missing number or answer."""
+        is_word = words.fold(self.spellings[value]) in words.NOT_AVAILABLE
+        return is_word and self._table.layout.missing != []
 
     @cached_property
     def _unread(self) -> list[int]:
-        """The spellings that are neither missing nor numbers with this column's decimal mark."""
-        unread = np.flatnonzero(np.isnan(self._values)).tolist()
-        return [i for i in unread if words.fold(self.spellings[i]) not in words.NOT_AVAILABLE]
+        unread = np.flatnonzero(np.isnan(self.readings)).tolist()
+        return [value for value in unread if not self.not_available(value)]
 
     @cached_property
     def strays(self) -> list[int]:
-        """The spellings that are no number in any notation."""
-        return [i for i in self._unread if not numerals.is_number(self.spellings[i])]
+        """The values that are neither missing nor a number in any notation."""
+        return [value for value in self._unread if not numerals.is_number(self.spellings[value])]
 
-    @cached_property
-    def numeric_share(self) -> float:
-        strays = self.counts[self.strays].sum()
-        filled = self.counts[self._unread].sum() + self.counts[~np.isnan(self._values)].sum()
-        return float(1 - strays / filled) if filled else 1.0
+    @property
+    def _numeric_share(self) -> float:
+        filled = self.counts[self._unread].sum() + self.counts[~np.isnan(self.readings)].sum()
+        return float(1 - self.counts[self.strays].sum() / filled) if filled else 1.0
+
+    @property
+    def _is_stored_text(self) -> bool:
+        return self._table.is_typed and any(type(value) is str for value in self.values)
 
     @property
     def is_numeric(self) -> bool:
         """Mostly numbers, unless a few much repeated values such as 0, 1, 2 and 3+."""
-        few = len(self.spellings) <= _FEW_CATEGORIES and self.counts.min(initial=2) > 1
-        return not self.strays or (self.numeric_share >= 0.5 and not few)
+        if self.is_categorical:
+            return False
+        if self._is_stored_text:
+            # Digits alone would have been stored as numbers, unless they are codes.
+            is_coded = all(type(v) is str and v.isdecimal() for v in self.values)
+            return not self.strays and (self._has_missing_word or not is_coded)
+        few = len(self.values) <= _FEW_CATEGORIES and self.counts.min(initial=2) > 1
+        return not self.strays or (self._numeric_share >= 0.5 and not few)
 
     def numbers(self) -> Array:
-        """One number per spelling, NaN for the likes of "NA"."""
-        if self.strays:
-            raise self.refusal(
-                self.strays[0],
-                "is not a number. Correct it, or list it in `missing` if it means no value.",
-            )
-        if self._unread:
-            raise self.refusal(
-                self._unread[0],
-                f"is not a number when the decimal mark is {self._mark!r}. "
-                "Write the column's numbers one way, and set `decimal` to match.",
-            )
-        self._check_finite()
-        read = np.flatnonzero(~np.isnan(self._values)).tolist()
-        if self._mark is None:
-            for i in read:
-                if numerals.read(self.spellings[i], ",") != self._values[i]:
-                    raise self.refusal(i, numerals.AMBIGUOUS)
-        self._check_units(read)
-        return self._values
-
-    def _check_finite(self) -> None:
-        if (infinite := np.flatnonzero(np.isinf(self._values))).size:
-            raise self.refusal(infinite[0], "is not finite. Correct it, or list it in `missing`.")
-
-    def _check_units(self, read: list[int]) -> None:
-        units = numerals.units("".join(self.spellings))
-        if len(units) > 1 or "%" in units:
-            amounts = [i for i in read if self._values[i]]
-            for i in amounts:
-                if numerals.units(self.spellings[i]) != numerals.units(self.spellings[amounts[0]]):
-                    first = words.quoted(self.spellings[amounts[0]])
-                    raise self.refusal(i, f"is not in the unit of {first}. Use one for the column.")
+        """One number for each value, NaN for the likes of N/A. Anything doubtful is refused."""
+        for value in self.strays[:1]:
+            fix = "Correct it, or list it in `missing`, or its row in `drop_rows`."
+            raise self.refusal(value, f"is not a number. {fix}")
+        for value in self._unread[:1]:
+            fix = "Write the column's numbers one way, and set `decimal` to match."
+            raise self.refusal(value, f"is not a number when the mark is {self._mark!r}. {fix}")
+        for value in np.flatnonzero(np.isinf(self.readings))[:1]:
+            raise self.refusal(value, "is not finite. Correct it, or list it in `missing`.")
+        amounts = (
+            () if self.holds_numbers else np.flatnonzero(np.nan_to_num(self.readings)).tolist()
+        )
+        texts = {value: text for value in amounts if type(text := self.values[value]) is str}
+        for value, text in texts.items() if texts and self._mark is None else ():
+            if numerals.read(text, ",") != self.readings[value]:
+                raise self.refusal(value, numerals.AMBIGUOUS)
+        if len(units := numerals.units("".join(texts.values()))) > 1 or "%" in units:
+            first = next(iter(texts.values()))
+            for value, text in texts.items():
+                if numerals.units(text) != numerals.units(first):
+                    raise self.refusal(value, f"is not in the unit of {first!r}. Use one unit.")
+        return self.readings
 
     @cached_property
-    def categories(self) -> list[str | None]:
-        """For each spelling, the commonest one of the same word; None where it means missing."""
-        folded = [words.fold(text) for text in self.spellings]
-        commonest: dict[str, str | None] = dict.fromkeys(words.NOT_AVAILABLE)
-        # Among answers NA is no answer. Among other words it may be North America.
-        if not set(folded) <= words.POSITIVE | words.NEGATIVE | words.NOT_AVAILABLE:
-            del commonest["na"]
-        for i in np.argsort(-self.counts, kind="stable").tolist():
-            commonest.setdefault(folded[i], self.spellings[i])
+    def categories(self) -> list[str]:
+        """For each value, the commonest one that differs only in letter case or spacing."""
+        folded, commonest = list(map(words.fold, self.spellings)), dict[str, str]()
+        for value in np.argsort(-self.counts, kind="stable").tolist():
+            commonest.setdefault(folded[value], self.spellings[value])
         return [commonest[word] for word in folded]
 
     def typed(self) -> pd.Series:
         """Floats, or a pandas categorical."""
+        if self._cells.dtype == object and any(map(pd.api.types.is_list_like, self._cells)):
+            raise self.refusal(0, "is in a column of lists or records, not numbers or text.")
         if self.is_numeric:
             return pd.Series(self.per_cell(self.numbers(), np.nan, float))
         places, categories = pd.factorize(np.array(self.categories, object), sort=True)
@@ -163,15 +169,39 @@ class Column:
 
     @property
     def doubts(self) -> list[str]:
-        """Why this column's categories may not be what the user meant."""
-        if self.is_numeric:
+        """Why `typed` may not be what the user meant."""
+        if self._is_stored_text and not (self.strays or self.is_categorical):
+            reading = 'numbers. If they are codes, convert it with astype("category")'
+            if not self.is_numeric:
+                reading = "categories. If they are amounts, convert it with pandas.to_numeric"
+            return [
+                str(self.refusal(0, f"is stored as text, and the column is read as {reading}."))
+            ]
+        if self.is_numeric or self.is_categorical:
             return []
         dressed = [bool(_DRESSED_NUMBER.fullmatch(text)) for text in self.spellings]
-        if self.numeric_share >= 0.2 or 2 * self.counts[dressed].sum() > self.counts.sum():
-            odd, problem = self.strays[0], "is not a number, so the column is read as categories"
-        elif "NA" in self.categories:
-            odd, problem = self.categories.index("NA"), "is read as a category"
-        else:
+        if self._numeric_share < 0.2 and 2 * self.counts[dressed].sum() <= self.counts.sum():
             return []
-        fix = "If it means no value, list it in `missing`."
-        return [str(self.refusal(odd, f"{problem}. {fix}"))]
+        problem = "is not a number, so the column is read as categories. If it means no value, "
+        return [str(self.refusal(self.strays[0], problem + "list it in `missing`."))]
+
+
+def _factorized(cells: pd.Series) -> tuple[Array, Array]:
+    """Each cell's place among the distinct values, and those: all numbers, or tidy objects."""
+    if cells.dtype == object:  # True would equal 1, and a list has no hash
+        cells = np.fromiter(map(_plain, cells.to_numpy(na_value=None)), object, len(cells))
+    codes, distinct = pd.factorize(cells)
+    values = np.asarray(distinct.total_seconds() if distinct.dtype.kind == "m" else distinct)
+    if values.dtype.kind == "f" and values.itemsize < 8:
+        return codes, values.astype(str).astype(float)  # so that 0.1 is not 0.10000000149
+    if values.dtype.kind in "iuf":
+        return codes, values
+    stored = values.tolist() if values.dtype == object else distinct.tolist()
+    if (tidy := list(map(_plain, stored))) == stored and values.dtype == object:
+        return codes, values
+    places, values = pd.factorize(np.array(tidy, object))
+    return np.append(places, -1)[codes], values
+
+
+def _plain(cell: Any) -> Any:
+    return cell if cell is None or type(cell) in _NUMBER_TYPES else words.spelt(cell)

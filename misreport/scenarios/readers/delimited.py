@@ -3,125 +3,142 @@
 import csv
 import re
 import threading
-import unicodedata
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
-from itertools import count, islice
-from operator import itemgetter
-from statistics import median_low
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from misreport import limits
 from misreport.errors import InputError
-from misreport.progress import READING, counting_many
-from misreport.scenarios.readers.formats import refuse_other_formats
+from misreport.progress import MANY, READING, counting_many
+from misreport.scenarios.readers.formats import SMALLER
 from misreport.scenarios.readers.layout import Layout
-from misreport.scenarios.readers.raw_rows import RawRows
-from misreport.scenarios.readers.separator import likeliest_separator
+from misreport.scenarios.readers.numerals import is_number
+from misreport.scenarios.readers.outline import Expected, Grid
 from misreport.scenarios.readers.spreadsheet import unguarded
 
-_SAMPLE_LINES, _FIRST_ROWS = 100, 15
+# In order of preference: a comma or a space is the likeliest to be part of a cell.
+_SEPARATORS = "\t;|, "
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 100, 100_000
 _CSV_LIMIT = threading.Lock()
+# These would split into a table of nonsense.
+_OTHER_FORMATS = {
+    "ARFF": r"(%.*\n)*(?i:@relation\s)(?s:.*)",
+    "LIBSVM": r"(#.*\n)*(?=(?s:.*):)([-+\d.,]+([ \t]+(qid|\d+):[-+\d.eE]+)*(\s#.*)?\n)+",
+    "PrefLib": r"(#.*\n)*#\s*NUMBER ALTERNATIVES\s*:(?s:.*)",
+}
 
 
-def decode(name: str, content: bytes, encoding: str) -> str:
-    """The text, with one kind of line end and of accent, and without invisible marks."""
-    fix = 'Save it as UTF-8, or set `encoding`, such as "cp1252" or "utf-16".'
-    try:
-        text = content.decode(encoding)
-    except UnicodeError:
-        raise InputError(f"{name}: this is not {encoding} text. {fix}") from None
-    except (LookupError, ValueError):
-        raise InputError(f"{name}: unknown `encoding` {encoding!r}. {fix}") from None
-    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-    if "\0" in text:
-        row = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(f"{name}, row {row}: a NUL character, which text does not have. {fix}")
-    return unicodedata.normalize("NFC", text.replace("\ufeff", "").replace("\u200b", ""))
-
-
-def read_delimited(
-    name: str,
-    content: bytes,
-    layout: Layout,
-    named: Collection[str],
-    check_width: Callable[[int], None],
-) -> RawRows:
-    lines = decode(name, content, layout.encoding).split("\n")
-    separator = layout.separator
+def read_delimited(text: str, layout: Layout, expected: Expected) -> Grid:
+    lines, separator = text.split("\n"), layout.separator
     if declared := re.fullmatch(r'"?sep=(.)"?\1* *', lines[0], re.IGNORECASE):
         separator, lines[0] = separator or declared[1], ""
-    # Skipped rows may hold anything, an odd quote included.
+    # Skipped rows and comments may hold anything, an odd quote included.
     skipped = min(layout.skip_rows or 0, len(lines))
     lines[:skipped] = [""] * skipped
-    top = list(islice(filter(str.strip, lines), _SAMPLE_LINES))
-    if separator is None:
-        refuse_other_formats(name, top)
-    with _long_cells():
-        separator = separator or likeliest_separator(name, lines, layout, named)
-        if separator in '"\n\r':
-            raise InputError(f"{name}: the `separator` cannot be {separator!r}.")
-        if separator == " ":
-            lines, top = list(map(_spaced, lines)), list(map(_spaced, top))
-        first_rows = csv.reader(top[:_FIRST_ROWS], delimiter=separator, skipinitialspace=True)
-        check_width(median_low([sum(map(bool, row)) for row in first_rows] or [0]))
-        return _split(name, lines, separator)
-
-
-@contextmanager
-def _long_cells() -> Iterator[None]:
-    """The csv module would refuse a cell that holds a long email. All threads share its limit."""
+    start = "".join(f"{line}\n" for line in _top(lines))
+    for kind, pattern in () if separator else _OTHER_FORMATS.items():
+        if re.fullmatch(pattern, start):
+            raise InputError(
+                f"this is the {kind} format. Save it as CSV or Parquet; or, if it is a plain "
+                "table, set `separator`."
+            )
+    for place, line in enumerate(lines if layout.skip_rows is None else ()):
+        if line and (not line.startswith("# ") or expected.named_in(re.split("[,;\t|]", line))):
+            break
+        lines[place] = ""
+    # The csv module would refuse a cell that holds a long email. All threads share its limit.
     with _CSV_LIMIT:
         usual = csv.field_size_limit(limits.FILE_BYTES.most)
         try:
-            yield
+            separator = separator or _separator(_top(lines), expected)
+            if separator in '"\n\r':
+                raise InputError(f"the `separator` cannot be {separator!r}.")
+            expected.check_width(min(map(len, _split(_top(lines)[-2:], separator)), default=0))
+            return _grid(lines, separator)
         finally:
             csv.field_size_limit(usual)
 
 
-def _spaced(line: str) -> str:
-    """A line with spaces alone between its cells. A comment stays in one piece."""
-    line = line.replace("\t", " ").strip()
-    return '"' + line.replace('"', '""') + '"' if line.startswith("# ") else line
+def _top(lines: list[str]) -> list[str]:
+    top = list(islice(filter(None, map(str.strip, lines)), _SAMPLE_LINES))
+    return top[: max(5, _SAMPLE_CHARACTERS // max(map(len, top), default=1))]
 
 
-def _split(name: str, lines: list[str], separator: str) -> RawRows:
-    clean = _unguarded if any("'" in line for line in lines) else str.strip
-    numbers = count(1)
-    try:
-        read = counting_many(READING, _quoted_rows(lines, separator), len(lines))
-        numbered = zip(read, numbers, strict=False)
-        rows = RawRows(map(itemgetter(0), numbered), separator, clean)
-        # Two bare quotes can pair up by chance and swallow the rows between them.
-        if len(rows) == len(lines) or not _has_bare_quotes(lines, separator):
-            return rows
-    except csv.Error:
-        if not _has_bare_quotes(lines, separator):
-            raise InputError(
-                f"{name}, row {next(numbers)}: a quoted cell does not close where it should. "
-                "If the file was cut off, fetch it again; else mend the quote or set `separator`."
-            ) from None
-    return RawRows((line.split(separator) for line in lines), separator, clean)
-
-
-def _unguarded(cell: str) -> str:
-    return unguarded(cell.strip())
-
-
-def _quoted_rows(lines: list[str], separator: str) -> Iterator[list[str]]:
-    if separator != " " and not any('"' in line for line in lines):
-        return (line.split(separator) if line else [] for line in lines)
-    if separator != " " and any('" ' in line for line in lines):
-        padded = rf'("[^"]*")(?: +(?={re.escape(separator)}|$))?'
-        lines = re.sub(padded, r"\1", "\n".join(lines), flags=re.MULTILINE).split("\n")
+def _split(lines: list[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
+    if separator == " ":
+        lines = [line.replace("\t", " ").strip() for line in lines]
     ended = (line + "\n" for line in lines)
-    return csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
+    return csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _has_bare_quotes(lines: list[str], separator: str) -> bool:
+def _separator(top: list[str], expected: Expected) -> str:
+    """The one that uncovers the expected headings, or else that lines up the most rows."""
+    fits = {}
+    for mark in filter("".join(top).__contains__, _SEPARATORS):
+        rows = list(_split(top, mark))
+        if mark == " " and any(cell.endswith((",", ";", "|")) for cell in rows[-1]):
+            continue  # mere padding
+        lengths = Counter(len(row) for row in rows if len(row) > 1)
+        width, count = max(lengths.items(), key=lambda pair: pair[::-1], default=(0, 0))
+        # A table's rows may differ in length, but the words of prose always do.
+        if 2 * (count if mark == " " else lengths.total()) >= len(rows):
+            headings = max(sum(map(expected.knows, set(row))) for row in rows if len(row) >= width)
+            fits[mark] = headings, count, sum(map(is_number, rows[-1][:_SAMPLE_LINES]))
+    best, *others = sorted(fits, key=fits.__getitem__, reverse=True) or [","]
+    # Spaces split a title as well as they do a header.
+    if best == " " and others and fits[" "][:2] == (fits[others[0]][0], fits[others[0]][1] + 1):
+        raise InputError(
+            f'cannot tell what lies between the cells. Set `separator` to " " or {others[0]!r}.'
+        )
+    return best
+
+
+def _grid(lines: list[str], separator: str) -> Grid:
+    if separator == "\t" and _has_bare_quotes(lines):
+        rows: Iterator[list[str]] = (line.split("\t") for line in lines)
+    else:
+        if separator != " " and any('" ' in line for line in lines):
+            padded = rf'("[^"]*")(?: +(?={re.escape(separator)}|$))?'
+            lines = re.sub(padded, r"\1", "\n".join(lines), flags=re.MULTILINE).split("\n")
+        rows = _split(lines, separator, strict=True)
+    if any("'" in line for line in lines):
+        rows = (list(map(unguarded, row)) for row in rows)
+    # Arrow holds a large table in a few bytes a cell, so it gets the rows a batch at a time.
+    batches, batch, kind = [], [], pa.large_list(pa.large_string())
+    try:
+        for row in counting_many(READING, rows, len(lines)):
+            batch.append(row)
+            if len(batch) == MANY:
+                batches.append(pa.array(batch, kind))
+                batch = []
+    except csv.Error:
+        raise InputError(
+            f"row {len(batches) * MANY + len(batch) + 1}: a quoted cell does not close where it "
+            "should. If the file was cut off, fetch it again; else mend it or set `separator`."
+        ) from None
+    read = pa.concat_arrays([*batches, pa.array(batch, kind)])
+    cells, offsets = pc.utf8_trim_whitespace(read.values), read.offsets.to_numpy()
+    is_filled = np.append(pc.binary_length(cells).to_numpy() > 0, False)
+    kept = np.flatnonzero(np.diff(np.append(0, is_filled.cumsum())[offsets]))
+    starts, lengths = offsets[kept], np.diff(offsets)[kept]
+    limits.ENCODED.check(len(kept) * lengths.max(initial=0), SMALLER)
+    columns = {}
+    for position in range(lengths.max(initial=0)):
+        places = np.where(position < lengths, starts + position, -1)
+        column = cells.take(pa.array(places, mask=~is_filled[places]))
+        columns[position] = pd.arrays.ArrowStringArray(column)
+    return Grid(
+        pd.DataFrame(columns, kept + 1, copy=False), pd.Series(lengths, kept + 1), separator
+    )
+
+
+def _has_bare_quotes(lines: list[str]) -> bool:
     """Whether this is plain TSV, where a line is a row and a quote is a character like any."""
-    tabbed = [line for line in lines if "\t" in line]
-    if separator != "\t" or len({line.count("\t") for line in tabbed}) != 1:
-        return False
-    wrapped = sum(bool(re.search(r'(^|\t)"[^"\t]*"(\t|$)', line)) for line in tabbed)
-    untabbed_quote = any('"' in line and "\t" not in line for line in lines)
-    return 2 * wrapped < len(tabbed) and not untabbed_quote
+    tabs = {line.count("\t") for line in lines if "\t" in line or '"' in line}
+    unclosed = re.compile(r'(^|\t)"(?!([^"\t]|"")*" *(\t|$))')
+    return len(tabs) == 1 and any(map(unclosed.search, lines))

@@ -3,16 +3,18 @@
 import numpy as np
 
 from misreport.errors import InputError, counted
-from misreport.scenarios.readers import names, words
+from misreport.scenarios.readers import names
 from misreport.scenarios.readers.table import Table
 
-_LENGTH = frozenset({"length", "weight", "distance", "cost"})
+_START, _END = {"from", "source", "start", "origin"}, {"to", "target", "end", "destination"}
+_LENGTH = {"length", "weight", "distance", "cost"}
+HEADINGS = _START | _END | _LENGTH | {"node"}
 
 
 def read_edges(table: Table) -> list[tuple[str, str, float]]:
     """Two columns of node names, then lengths if there are any; a header may order them freely."""
     length = names.headed(table, _LENGTH)
-    start, end = names.headed(table, words.START), names.headed(table, words.END)
+    start, end = names.headed(table, _START), names.headed(table, _END)
     ends = [start, end] if start and end else [t for t in table.columns if t != length][:2]
     rest = [title for title in table.columns if title not in ends]
     if length is None and len(rest) == 1:
@@ -28,7 +30,7 @@ def read_edges(table: Table) -> list[tuple[str, str, float]]:
             f"{counted(len(table.columns), 'column')}. Head them from, to and length."
         )
     for title in ends:
-        names.check_filled(table, title, "node")
+        names.names_in(table, [title], "node", np.arange(len(table)))
     lengths = np.ones(len(table)) if length is None else table.numbers(length)
     if (wrong := np.flatnonzero(~(lengths > 0))).size:
         raise InputError(f"{table.where(wrong[0])}: the length must be a number above 0.")

@@ -1,37 +1,156 @@
-"""Text that is no delimited table, though it could be split into one."""
+"""Bytes become cells, by one library call for each format. A blank cell is NA."""
 
+import gzip
+import io
+import json
 import re
+import unicodedata
+import warnings
+import zipfile
+import zlib
+from typing import Any
 
-from misreport.errors import InputError
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
-_NUMBER = r"[+-]?[\d.]+(?:[eE][+-]?\d+)?"
-_LIBSVM = re.compile(rf"{_NUMBER}(?:,\d+)*(?:\s+(?:qid|\d+):{_NUMBER})*(?:\s+#.*)?")
-_ARFF = re.compile(r"@(relation|attribute)\s", re.IGNORECASE)
-_JSON = re.compile(r"""(\[\s*)?\{\s*"[^"]*"\s*:""")
-_PREFLIB = re.compile(r"#\s*NUMBER ALTERNATIVES\s*:", re.IGNORECASE)
+from misreport import limits
+from misreport.errors import InputError, listing, unknown
+from misreport.progress import READING, counting_many
+
+SMALLER = "Use a part of the table."
+JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 
 
-class HoldsRankings(InputError):
-    """The file is PrefLib's, whatever its name."""
+def unpacked(content: bytes) -> bytes:
+    """The content, decompressed if it is gzip."""
+    if content.startswith(b"\x1f\x8b"):
+        try:
+            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(limits.FILE_BYTES.most + 1)
+        except (OSError, EOFError, zlib.error):
+            raise InputError("the gzip file is cut off or damaged. Fetch it again.") from None
+    limits.FILE_BYTES.check(len(content), f"Unpacking stopped there. {SMALLER}")
+    return content
 
 
-def refuse_other_formats(name: str, top: list[str]) -> None:
-    """`top` holds the file's first lines that are not blank."""
-    if any(map(_PREFLIB.match, top)):
-        raise HoldsRankings(
-            f"{name}: these are PrefLib rankings, not a table. "
-            'Name the file in profile.path, with game = "labeling".'
-        )
-    lines = [line.strip() for line in top if not line.startswith(("#", "%"))]
-    if any(map(_ARFF.match, lines[:2])):
-        kind, reader = "ARFF", "scipy.io.arff.loadarff"
-    elif _JSON.match("".join(lines[:3])):
-        kind, reader = "JSON", "pandas.read_json"
-    elif all(map(_LIBSVM.fullmatch, lines)) and any(":" in line for line in lines):
-        kind, reader = "LIBSVM", "sklearn.datasets.load_svmlight_file"
-    else:
-        return
-    raise InputError(
-        f"{name}: this is the {kind} format. Read it with {reader}, and save it as CSV or "
-        "Parquet. If it is a plain table, set `separator`."
+def decoded(content: bytes, encoding: str) -> str:
+    """The text, with one kind of line end and of accent, and without invisible marks."""
+    fix = 'Save it as UTF-8, or set `encoding`, such as "cp1252" or "utf-16".'
+    try:
+        text = io.TextIOWrapper(io.BytesIO(content), encoding).read()
+    except UnicodeError:
+        text = "\0"
+    except (LookupError, ValueError):
+        raise InputError(f"unknown `encoding` {encoding!r}. {fix}") from None
+    if "\0" in text:
+        raise InputError(f"this is not {encoding} text. {fix}")
+    return unicodedata.normalize("NFC", text.replace("\ufeff", "").replace("\u200b", ""))
+
+
+def read_parquet(content: bytes) -> tuple[pd.DataFrame, dict[bytes, bytes]]:
+    """The table, with a named index as its first columns; and the file's metadata."""
+    # pandas tells Arrow of its own types only when it first converts one.
+    pa.array(pd.array([], "period[D]"))
+    try:
+        file = pq.ParquetFile(pa.BufferReader(content))
+        limits.ENCODED.check(file.metadata.num_rows * file.metadata.num_columns, SMALLER)
+        table = file.read(use_threads=False)
+        table.validate(full=True)
+        frame = table.to_pandas(integer_object_nulls=True, use_threads=False)
+    except (pa.ArrowException, OSError, UnicodeError, json.JSONDecodeError):
+        raise InputError("the Parquet file is cut off or damaged. Write it again.") from None
+    # Parquet itself remembers only the categories that are text.
+    for entry in (table.schema.pandas_metadata or {}).get("columns", []):
+        if entry["pandas_type"] == "categorical" and entry["name"] in frame:
+            frame[entry["name"]] = frame[entry["name"]].astype("category")
+    named = [name for name in frame.index.names if name is not None and name not in frame]
+    return frame.reset_index(named), table.schema.metadata or {}
+
+
+def read_json(text: str) -> pd.DataFrame:
+    """A list of records, a record on each line, or one object that holds the columns."""
+    decoder, space, values, end = json.JSONDecoder(), re.compile(r"\s*"), [], 0
+    try:
+        while (start := space.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+            value, end = decoder.raw_decode(text, start)
+            values.append(value)
+        if len(values) == 1 and isinstance(values[0], list):
+            values = values[0]
+        elif len(values) == 1 and all(isinstance(v, list | dict) for v in values[0].values()):
+            values = pd.DataFrame(values[0], dtype=object).to_dict("records")
+        return frame_of(values)
+    except json.JSONDecodeError as error:
+        raise InputError(f"line {error.lineno}: the JSON is cut off or damaged. Mend it.") from None
+    except (ValueError, AttributeError, RecursionError):
+        raise InputError("this JSON is no table. Save a list with a record for each row.") from None
+
+
+def frame_of(records: list[dict[str, Any]]) -> pd.DataFrame:
+    """A record within a record gives columns such as data.text. Whole numbers stay whole."""
+    rows = [dict(_leaves(record)) for record in records]
+    limits.ENCODED.check(len(rows) * len(set().union(*rows)), SMALLER)
+    return pd.DataFrame(rows, dtype=object)
+
+
+def _leaves(record: dict[str, Any], path: str = "") -> Any:
+    for key, value in record.items():
+        yield from _leaves(value, f"{path}{key}.") if type(value) is dict else [(path + key, value)]
+
+
+def read_workbook(content: bytes, sheet: str | int | None) -> pd.DataFrame:
+    """Every row of the sheet, in which numbers and dates keep their types."""
+    import openpyxl  # slow to import, and few runs need it
+
+    try:
+        parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
+        limits.FILE_BYTES.check(sum(part.file_size for part in parts), SMALLER)
+        with warnings.catch_warnings(action="ignore"):
+            results, formulas = (
+                openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=calculated)
+                for calculated in (True, False)
+            )
+            stated = {each.title: each.max_row or 0 for each in results.worksheets}
+            for each in results.worksheets + formulas.worksheets:
+                each.reset_dimensions()  # some programs record the wrong size
+            chosen = _sheet(results.worksheets, sheet)
+            rows, unset = [], set()
+            for row in counting_many(READING, chosen.rows, stated[chosen.title]):
+                rows.append({i: v for i, cell in enumerate(row) if (v := _value(cell)) != ""})
+                # A formula that gave an empty text has the type "str"; an absent cell has no place.
+                empty = (c for c in row if c.value is None and c.data_type == "n")
+                unset |= {cell.coordinate for cell in empty if hasattr(cell, "coordinate")}
+            for cell in (c for row in (formulas[chosen.title].rows if unset else ()) for c in row):
+                if cell.data_type == "f" and cell.coordinate in unset:
+                    raise InputError(
+                        f"the formula in cell {cell.coordinate} has no stored result. "
+                        "Open the workbook in a spreadsheet program and save it again."
+                    )
+    except InputError:
+        raise
+    except Exception:  # openpyxl passes on whatever the zip and XML parsers raise
+        raise InputError(
+            "this is a damaged workbook, or an archive of another kind. Save it as .xlsx or CSV."
+        ) from None
+    filled = {number: row for number, row in enumerate(rows, 1) if row}
+    width = max(map(max, filled.values()), default=0) + 1
+    limits.ENCODED.check(width * len(filled), "Clear the cells outside the table.")
+    return pd.DataFrame(list(filled.values()), list(filled), range(width), dtype=object)
+
+
+def _value(cell: Any) -> Any:
+    return (
+        cell.value.strip() if type(cell.value) is str else "" if cell.value is None else cell.value
     )
+
+
+def _sheet(sheets: list[Any], wanted: str | int | None) -> Any:
+    if wanted is None:
+        filled = [s for s in sheets if s.sheet_state == "visible" and any(map(any, s.values))]
+        if len(filled) > 1:
+            titles = listing(sheet.title for sheet in filled)
+            raise InputError(f"the workbook has several sheets. Set `sheet` to one of: {titles}.")
+        return (filled or sheets)[0]
+    for position, sheet in enumerate(sheets):
+        if wanted == position or str(wanted).casefold() == sheet.title.casefold():
+            return sheet
+    raise unknown("`sheet`", wanted, (sheet.title for sheet in sheets))

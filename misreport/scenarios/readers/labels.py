@@ -11,6 +11,7 @@ from misreport.scenarios.readers import numerals, words
 from misreport.scenarios.readers.column import Column
 
 Label = str | int | float | bool
+_SHORT = {"yn": {"yes", "no"}, "tf": {"true", "false"}, "10": set[str]()}
 
 
 class NotBinary(InputError):
@@ -34,13 +35,38 @@ def places_of(label: Label, names: Sequence[str]) -> list[int]:
 
 
 def alike(label: Label, names: Sequence[str]) -> list[int]:
-    exact = [place for place, name in enumerate(names) if name == str(label)]
-    return exact or [place for place, name in enumerate(names) if _is_same(_key(name), label)]
+    keys = list(enumerate(map(_key, names)))
+    return (
+        [place for place, name in enumerate(names) if name == str(label)]
+        or [place for place, key in keys if key == _key(label)]
+        or [place for place, key in keys if _is_same(key, label)]
+    )
 
 
-def find_classes(name: str, column: Column, positive: Label | None) -> Classes:
-    """Many classes come in their stored, numeric or sorted order, with `positive` moved last."""
-    keys = _keys(column)
+def meanings(labels: Sequence[str]) -> list[str]:
+    """Keys that are equal where the label is the same: 1 and 1.0, or Yes and y.
+
+    Words for yes and no are one only if there are no others, and each letter or digit comes with
+    its word or its opposite: beside T and F, N may be neutral.
+    """
+    keys = list(map(_key, labels))
+    present = set(keys) - words.NOT_AVAILABLE
+    is_lone = (
+        len(present & set(pair)) == 1 and not present & full for pair, full in _SHORT.items()
+    )
+    if any(is_lone) or not present <= words.YES | words.NO:
+        return keys
+    return ["yes" if key in words.YES else "no" if key in words.NO else key for key in keys]
+
+
+def find_classes(
+    name: str, column: Column, positive: Label | None, binary: bool = False
+) -> Classes:
+    """Many classes come in their stored, numeric or sorted order, with `positive` moved last.
+
+    If `binary`, there should be two, so that a third word such as N/A means no label.
+    """
+    keys = _keys(column, binary)
     spelt: dict[str, str] = {}
     for i in np.argsort(-column.counts, kind="stable").tolist():
         if (key := keys[i]) is not None:
@@ -51,7 +77,8 @@ def find_classes(name: str, column: Column, positive: Label | None) -> Classes:
         order.sort(key=lambda key: rank.get(spelt[key], len(rank)))
     warnings = []
     if len(order) > 1 and positive is not None:
-        chosen = [key for key in order if _is_same(key, positive)]
+        chosen = [order[place] for place in alike(positive, [spelt[key] for key in order])]
+        chosen += [key for key in order if key == _key(positive)]
         if not chosen:
             with blame(name):
                 raise unknown("`positive` label", positive, spelt.values())
@@ -68,19 +95,29 @@ def find_classes(name: str, column: Column, positive: Label | None) -> Classes:
             )
     if len(order) == 2 and "-" in order and "+" not in order:
         warnings.append(f"{name}: '-' is read as a label. If it means none, list it in `missing`.")
+    spellings = {(key, _key(text)) for key, text in zip(keys, column.spellings, strict=True)}
+    if column.strays and len(merged := sorted(text for key, text in spellings if key)) > len(order):
+        warnings.append(f"{name}: the labels {listing(merged)} are read as just yes and no.")
     index = {key: place for place, key in enumerate(order)}
     indices = np.array([np.nan if key is None else index[key] for key in keys], float)
     return Classes([spelt[key] for key in order], indices, warnings)
 
 
-def _keys(column: Column) -> list[str | None]:
-    """One key per spelling, equal where the label is the same: 1 and 1.0, or Yes and y."""
-    if not column.strays:
-        return [None if np.isnan(number) else _number_key(number) for number in column.numbers()]
-    keys = [None if word is None else _key(word) for word in column.categories]
-    if set(keys) <= {None, *words.YES, *words.NO}:
-        return [key and ("yes" if key in words.YES else "no") for key in keys]
-    return keys
+def _keys(column: Column, binary: bool) -> list[str | None]:
+    """One key for each value, equal where the label is the same; None where there is no label."""
+    absent = [value for value in range(len(column.values)) if column.not_available(value)]
+    if column.strays:
+        keys: list[str | None] = [*meanings(column.spellings)]
+    else:
+        keys = [None if np.isnan(number) else _number_key(number) for number in column.numbers()]
+    others = {key for value, key in enumerate(keys) if value not in absent}
+    if absent and others and not ((len(others) > 1 and not column.strays) or binary):
+        raise column.refusal(
+            absent[0],
+            "may be a class, or mean that there is no label. If it means none, list it in "
+            "`missing`; if it is a class, set `missing` = [].",
+        )
+    return [None if value in absent else key for value, key in enumerate(keys)]
 
 
 def _number_key(number: float) -> str:
@@ -117,7 +154,7 @@ def read_binary(name: str, column: Column, positive: Label | None) -> tuple[Arra
                 raise InputError(f"{name}: the labels are fractions, so `positive` must be 1 or 0.")
             shares = column.per_cell(1 - numbers if flipped else numbers, np.nan, float)
             return shares, "0" if flipped else "1", []
-    classes = find_classes(name, column, positive)
+    classes = find_classes(name, column, positive, binary=True)
     indices = column.per_cell(classes.indices, np.nan, float)
     if not classes.names:
         raise InputError(f"{name}: there are no labels.")

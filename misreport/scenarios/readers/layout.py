@@ -1,11 +1,14 @@
 """The scenario keys that settle how a file is read."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from misreport.ranges import Whole
 from misreport.scenarios.section import Section
+
+T = TypeVar("T")
+Several = Annotated[list[T], BeforeValidator(lambda one: one if isinstance(one, list) else [one])]
 
 
 class Layout(Section):
@@ -30,6 +33,13 @@ class Layout(Section):
     skip_rows: Whole | None = Field(
         default=None, description="How many rows lie above the table. Worked out when left out."
     )
-    missing: list[str] = Field(
-        default=[], description='Further spellings of a missing cell, such as "-99".'
+    drop_rows: Several[str | Whole] | None = Field(
+        default=None, description="Rows that are not data: the text of a cell, or a row's number."
+    )
+    ragged: bool | None = Field(
+        default=None, description="Whether a row may stop short of the last columns."
+    )
+    missing: Several[Annotated[str, Field(coerce_numbers_to_str=True)]] | None = Field(
+        default=None,
+        description='Further spellings of a missing cell, such as "-99". With [], there are none.',
     )

@@ -1,141 +1,182 @@
-"""The table within a grid: titles, blank rows, repeated headers and footers set aside."""
+"""The table within a sheet or a text file: its header, and the titles and notes around it."""
 
 import re
-from array import array
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from misreport.arrays import Array
 from misreport.errors import InputError, counted, listing
 from misreport.scenarios.readers import words
-from misreport.scenarios.readers.column import Coded
-from misreport.scenarios.readers.header import SAMPLE_ROWS, find_start
 from misreport.scenarios.readers.layout import Layout
 from misreport.scenarios.readers.numerals import is_number
-from misreport.scenarios.readers.raw_rows import RawRows
 
-_FOOTNOTE = re.compile(r"[*†#] |\*+\w|```|(source|note)s?:|\(\d+ rows", re.IGNORECASE)
+_TOP_ROWS, _SAMPLE_ROWS, _SAMPLE_COLUMNS = 30, 200, 100
+_NUMBER, _ANSWER = "0", "yes or no"
+_YEAR = re.compile(r"(19|20)\d\d")
+_BAD_CELL = re.compile(r"\W*|#\S+[!?]")  # a dash, or a spreadsheet's error
+
+
+class Grid(NamedTuple):
+    """The rows that are not blank, by their numbers. In text, each has its own length."""
+
+    cells: pd.DataFrame
+    lengths: pd.Series | None = None
+    separator: str | None = None
 
 
 @dataclass(frozen=True)
-class Outline:
-    header: list[str] | None
-    columns: Sequence[Any]  # each coded texts, or a column that is stored with its type
-    row_numbers: Sequence[int]
-    notes: list[str]
+class Expected:
+    """The columns that a scenario names, and the headings that are usual in its kind of table.
+
+    `classes` are known to occur among the data.
+    `check_width` may refuse a text file by its number of columns, before all of it is read.
+    """
+
+    keys: Collection[object] = ()
+    headings: Collection[str] = ()
+    classes: Collection[str] = ()
+    check_width: Callable[[int], None] = lambda columns: None
+
+    def named_in(self, cells: Iterable[str]) -> int:
+        names = {words.fold(key) for key in self.keys if isinstance(key, str)}
+        return len(names & {words.fold(cell) for cell in cells if not is_number(cell)})
+
+    def knows(self, cell: str) -> bool:
+        return bool(self.named_in([cell])) or words.heading(cell) in {"id", "name", *self.headings}
 
 
-def find_outline(name: str, grid: RawRows, layout: Layout, named: Collection[str]) -> Outline:
-    skipped = layout.skip_rows or 0
-    numbers = np.flatnonzero(grid.is_filled[skipped:]) + min(skipped, len(grid)) + 1
-    if not len(numbers):
-        below = f" below the {skipped:,} that `skip_rows` leaves out" if skipped else ""
-        raise InputError(f"{name}: there are no rows{below}.")
-    rows, top = grid.among(numbers - 1), slice(SAMPLE_ROWS)
-    start, has_header = find_start(name, [*rows.among(top)], numbers[top].tolist(), layout, named)
-    header = rows[start] if has_header else None
-    notes = []
-    if header is None:
-        notes.append(f"{name}: no header row, so columns are numbered from 0.")
-    elif layout.header is None and not {*map(words.fold, named)} & {*map(words.fold, header)}:
-        # A first row of data with a word for a number looks just the same.
-        shown = words.quoted(", ".join(header))
-        notes.append(f"{name}: row {numbers[start]} is taken as the header ({shown}).")
+def outlined(
+    grid: Grid, layout: Layout, expected: Expected
+) -> tuple[pd.DataFrame, bool, list[str]]:
+    """The table under its headings, whether the file has those, and notes on what is left out."""
+    cells, notes = grid.cells.loc[(layout.skip_rows or 0) + 1 :], []
+    if not len(cells):
+        raise InputError(f"there are no rows{' below `skip_rows`' * bool(layout.skip_rows)}.")
+    filled = cells.notna().sum(axis=1).to_numpy()
+    width = int(pd.Series(filled).mode().max())
 
-    def leave_out(indices: Sequence[int], why: str) -> None:
-        if indices:
-            which = f"row{'s' * (len(indices) > 1)} {listing(numbers[indices].tolist())}"
-            text = words.quoted(" ".join(filter(None, rows[indices[0]])))
-            notes.append(f"{name}: left out {which}, {why} ({text}).")
+    def leave_out(rows: pd.DataFrame, why: str) -> None:
+        if len(rows):
+            text = words.quoted(" ".join(filter(None, _texts(rows[:1])[0])))
+            notes.append(f"left out {rows_named(rows.index)}, {why} ({text}).")
 
-    first, stop = start + has_header, len(rows)
-    leave_out(range(start), "above the table")
-    while stop > first + 1 and _is_footer(rows, numbers, first, stop - 1):
+    first, has_header = _first_row(cells, filled, width, layout, expected)
+    header, stop = _texts(cells[first : first + 1])[0] if has_header else [], len(cells)
+    if not has_header:
+        notes.append("no header row, so columns are numbered from 0.")
+    elif layout.header is None and not expected.named_in(header):
+        shown = words.quoted(", ".join(filter(None, header)))
+        notes.append(f"row {cells.index[first]} is taken as the header ({shown}).")
+    leave_out(cells[:first], "above the table")
+    # A few words alone in a row cannot be data, which takes at least two cells.
+    while layout.drop_rows is None and width > 1 and filled[stop - 1] == 1 and stop > first + 2:
+        if " " not in "".join(_texts(cells[stop - 1 : stop])[0]):
+            break
         stop -= 1
-    repeats = _repeats(header, rows, range(first, stop)) if header else []
-    leave_out(repeats, "where the header is repeated")
-    leave_out(range(stop, len(rows)), "a total or a note below the table")
-    body = np.setdiff1d(np.arange(first, stop), repeats, assume_unique=True)
+    leave_out(cells[stop:], "below the table")
+    if blank := int(cells.index[stop - 1] - cells.index[first]) - (stop - 1 - first):
+        notes.append(f"left out {counted(blank, 'blank row')}.")
+    body = cells[first + has_header : stop]
+    if has_header:
+        lead = cells.iloc[first].first_valid_index()
+        alike = body[body[lead].isin([cells.iloc[first][lead]])]
+        again = alike.loc[[row == header for row in _texts(alike)]]
+        leave_out(again, "where the header is repeated")
+        body = body.drop(again.index) if len(again) else body
     if not len(body):
-        raise InputError(
-            f"{name}: there are no rows below the header. If it is data, set `header`."
-        )
-    if blank := int(numbers[stop - 1] - numbers[start]) - (stop - 1 - start):
-        notes.append(f"{name}: left out {counted(blank, 'blank row')}.")
-
-    rows, numbers = rows.among(body), numbers[body]
-    width = Counter(rows.lengths.tolist()).most_common(1)[0][0]
-    # Between spaces, a heading of two words would look the same.
-    if header and grid.separator != " " and (omitted := _omitted(header, rows, width)):
-        notes.append(f"{name}: every row stops short of {listing(omitted)}, taken as empty.")
-        _check_lengths(name, rows.lengths + len(omitted), width := len(header), numbers)
-    else:
-        width = len(header) if header and _header_decides(header, rows, width) else width
-        _check_lengths(name, rows.lengths, width, numbers)
-    header, columns = _trim(header, [rows.column(position) for position in range(width)])
-    return Outline(header, columns, array("q", numbers.tolist()), notes)
+        raise InputError("there are no rows below the header. If it is data, set `header`.")
+    # Empty margins go. Without a header the left one stays, as positions count from it.
+    names = header or [""] * body.shape[1]
+    used = [i for i, any_cell in enumerate(body.notna().any()) if any_cell or names[i]]
+    kept = slice(used[0] if has_header else 0, used[-1] + 1)
+    return body.iloc[:, kept].set_axis(names[kept], axis=1), has_header, notes
 
 
-def _repeats(header: list[str], rows: RawRows, body: range) -> list[int]:
-    folded, leads = [cell.casefold() for cell in header], rows.column(0)
-    is_alike = np.array([text.casefold() == folded[0] for text in leads.texts])
-    alike = (i for i in np.flatnonzero(is_alike[leads.places]).tolist() if i in body)
-    return [i for i in alike if [cell.casefold() for cell in rows[i]] == folded]
+def rows_named(numbers: Collection[int]) -> str:
+    return f"row{'s' * (len(numbers) > 1)} {listing(numbers)}"
 
 
-def _is_footer(rows: RawRows, numbers: Array, first: int, last: int) -> bool:
-    """A total or a remark. Any other short last row is a file cut off, and is refused later."""
-    filled = [cell for cell in rows[last] if cell]
-    place = rows[last].index(filled[0])
-    earlier = rows.among(slice(first, last))
-    above = (row[place] for row in earlier if len(row) > place and any(row[place + 1 :]))
-    if words.TOTAL.fullmatch(words.fold(filled[0]).removesuffix(":")):
-        only_numbers = all(is_number(cell) or cell == "-" for cell in filled[1:])
-        return only_numbers and filled[0].casefold() not in map(str.casefold, above)
-    if len(filled) >= len(rows[first]):
-        return False
-    if _FOOTNOTE.match(filled[0]):
-        return not any(map(_FOOTNOTE.match, above))
-    set_apart = numbers[last] > numbers[last - 1] + 1
-    is_sentence = len(filled) == 1 and " " in filled[0] and not words.DATE.match(filled[0])
-    return is_sentence and place == 0 and (set_apart or not any(" " in cell for cell in above))
+def _texts(cells: pd.DataFrame) -> list[list[str]]:
+    return [list(map(words.spelt, row)) for row in cells.to_numpy(object, na_value="")]
 
 
-def _omitted(header: list[str], rows: RawRows, usual: int) -> list[str]:
-    """The last headings, if no row has cells for them, as in Mechanical Turk's batch files."""
-    is_habit = len(rows) > 1 and usual > 1 and rows.lengths.max() <= usual
-    return header[usual:] if is_habit and any(header[usual:]) else []
+def _first_row(
+    cells: pd.DataFrame, filled: Array, width: int, layout: Layout, expected: Expected
+) -> tuple[int, bool]:
+    """The place of the table's first row, below any titles, and whether that row is a header."""
+    top = _texts(cells[: _TOP_ROWS if layout.skip_rows is None else 1])
+    blank = {"?", *words.NOT_AVAILABLE, *map(words.fold, layout.missing or ())}
+    folded = (map(words.fold, row) for row in _texts(cells.iloc[:_SAMPLE_ROWS, :_SAMPLE_COLUMNS]))
+    sample = [["" if cell in blank else cell for cell in row] for row in folded]
 
+    def is_header(place: int) -> bool | None:
+        odd, usual = _contrast(sample[place], sample[place + 1 :], expected)
+        if odd > 2 * usual or 0 < expected.named_in(top[place]) >= usual - odd:
+            return True
+        return False if usual and not odd else None
 
-def _header_decides(header: list[str], rows: RawRows, usual: int) -> bool:
-    """Only empty cells may lie beyond the header, or beyond the rows' usual length."""
-    longer = rows.among(rows.lengths > len(header))
-    return any(header[usual:]) or any(any(row[len(header) :]) for row in longer)
-
-
-def _check_lengths(name: str, lengths: Array, width: int, numbers: Array) -> None:
-    if not len(odd := np.flatnonzero(lengths != width)):
-        return
-    length, number = int(lengths[odd[0]]), numbers[odd[0]]
-    if length < width and number == numbers[-1]:
-        fix = "The file looks cut off. Fetch it again, or delete the row."
-    else:
-        fix = "Mend the row, quoting any cell that holds the separator, or set `separator`"
-        fix += " or `skip_rows`."
+    # A title fills at most half of the columns, with nothing that they usually hold.
+    places = range(len(top))
+    first = next((p for p in places if 2 * filled[p] > width or is_header(p) is False), 0)
+    if layout.header is False:
+        return first, False
+    known = [(expected.named_in(row), sum(map(expected.knows, set(row)))) for row in top]
+    best = max(places[first:], key=known.__getitem__)
+    if (known[best][0] or known[best][1] > 1) and is_header(best):
+        if any(filled[place] >= width and is_header(place) is False for place in range(best)):
+            raise InputError(
+                f"row {cells.index[best]} looks like a header, but there is data above it. Move it "
+                f"to the top, or set `skip_rows` = {cells.index[best] - 1}, or `header` = false."
+            )
+        return best, True
+    verdict = is_header(first)
+    if verdict and first + 1 in places and filled[first + 1] > filled[first] + 1:
+        verdict = None  # it may be a title of several cells
+    if layout.header or verdict is not None:
+        return first, bool(layout.header or verdict)
     raise InputError(
-        f"{name}, row {number}: {counted(length, 'cell')}, where the table has "
-        f"{counted(width, 'column')}. {fix}"
+        f"row {cells.index[first]}: cannot tell whether "
+        f"{words.quoted(', '.join(filter(None, top[first])))} names the columns or is data. "
+        "Set `header` to true or false; or, if it is a title, `skip_rows`."
     )
 
 
-def _trim(header: list[str] | None, columns: list[Coded]) -> tuple[list[str] | None, list[Coded]]:
-    """Drop the empty margins. Without a header the left one stays, as positions count from it."""
-    names = (header or []) + [""] * len(columns)
-    used = [i for i, column in enumerate(columns) if names[i] or any(column.texts)]
-    if header is None:
-        return None, columns[: used[-1] + 1]
-    return names[used[0] : used[-1] + 1], columns[used[0] : used[-1] + 1]
+def _contrast(row: list[str], below: list[list[str]], expected: Expected) -> tuple[int, int]:
+    """How many of a row's cells could not stand in their column, and how many are like it."""
+    numbers = [int(cell) for cell in row if cell.isdecimal() and len(cell) < 5]
+    is_counting = len(numbers) > 1 + (len(numbers) == len(row)) and set(np.diff(numbers)) == {1}
+    if is_counting and not numbers[0] and (len(numbers) == len(row) > 3 or not row[0]):
+        return len(row), 0  # as pandas heads columns that have no names
+    below, odd, usual = [other for other in below if other != row], 0, 0
+    for place, cell in enumerate(row):
+        column = [other[place] for other in below if other[place]]
+        shapes, shape = Counter(map(_shape, column)), _shape(cell)
+        if shape == _NUMBER:
+            # Columns may be headed 2024, or 1, 2, 3; so such numbers are no sign of data.
+            is_year = _YEAR.fullmatch(cell) and cell not in column
+            usual += shape in shapes and not (is_year or (is_counting and cell.isdecimal()))
+        elif (
+            cell in column
+            or cell in map(words.fold, expected.classes)
+            or (_NUMBER in shape and shape in shapes)
+        ):
+            usual += 1
+        elif not _BAD_CELL.fullmatch(cell):
+            commonest, count = max(shapes.items(), key=lambda pair: pair[1], default=("", 0))
+            is_uniform = (_NUMBER in commonest or commonest == _ANSWER) and 2 * count > len(column)
+            odd += expected.knows(cell) or (is_uniform and shape != commonest)
+    return odd - (is_counting and odd > 0), usual
+
+
+def _shape(cell: str) -> str:
+    """What cells of one kind have in common: q0 for q1 and q27."""
+    if is_number(cell):
+        return _NUMBER
+    return (
+        _ANSWER if cell in words.POSITIVE or cell in words.NEGATIVE else re.sub(r"\d+", "0", cell)
+    )

@@ -26,7 +26,7 @@ def _guarded(cell: object) -> object:
 
 
 def unguarded(cell: str) -> str:
-    return cell[1:].strip() if cell.startswith("'") and _is_formula(cell[1:]) else cell
+    return cell[1:] if cell.startswith("'") and _is_formula(cell[1:]) else cell
 
 
 def _is_formula(text: str) -> bool:

@@ -19,36 +19,13 @@ NEGATIVE = NO | {
     *("irrelevant", "nein", "non", "falsch"),
 }
 
-ITEM = frozenset({"item", "question", "task", "example", "instance", "image", "document", "email"})
-LABELER = frozenset(
-    {"labeler", "labeller", "worker", "annotator", "rater", "judge", "coder", "voter", "agent"}
-)
-LABEL = frozenset({"label", "answer", "response", "rating", "vote", "annotation", "judgment"})
-CHOICE = frozenset({"choice", "choices", "class", "category", "sentiment"})
-EXPORTED_ITEM = frozenset({"hit", "id"})
-VERDICT = frozenset(
-    {"truth", "ground truth", "true label", "gold", "majority", "consensus", "actual", "y true"}
-)
-FOR = frozenset({"for", "yes", "aye", "ayes", "yea", "yeas", "pro", "in favour", "in favor"})
-AGAINST = frozenset({"against", "no", "noes", "nay", "nays", "con", "contra", "opposed"})
-START = frozenset({"from", "source", "start", "origin"})
-END = frozenset({"to", "target", "end", "destination"})
-HEADINGS = ITEM | LABELER | LABEL | START | END | {"id", "name", "text", "class", "node", "truth"}
 
-TOTAL = re.compile(r"(grand |sub-? ?)?(totals?|totaal|totale)|sum|summe|gesamt|average|mean")
-SUBTOTAL = re.compile(r"\bsub-? ?total|^totals?\b|\btotals?$|zwischensumme")
-
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-DATE = re.compile(
-    rf"(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){{1,2}}|(19|20)\d\d-[01]\d"
-    rf"|(\d\d?[- ])?{_MONTH}[- ](\d\d?,? )?(\d\d){{1,2}})([ T]\d\d?:.*)?",
-    re.IGNORECASE,
-)
-
-
-def tidy(text: str) -> str:
-    """A stored text as it would be read from a text file: unpadded, with one kind of accent."""
-    return unicodedata.normalize("NFC", text.strip())
+def spelt(cell: object) -> str:
+    """A cell as a text file would have it: unpadded, with one kind of accent, and 7 for 7.0."""
+    if isinstance(cell, str):
+        return unicodedata.normalize("NFC", cell.strip())
+    text = str(cell.tolist() if hasattr(cell, "tolist") else cell)
+    return text.removesuffix(".0").removesuffix(" 00:00:00")
 
 
 def fold(text: str) -> str:
@@ -60,7 +37,7 @@ def fold(text: str) -> str:
 def heading(name: str) -> str:
     """The telling part of a column's name: "worker" of WorkerId, "for" of votes_for."""
     spaced = re.sub(r"[\W_]+", " ", fold(name)).strip()
-    return re.sub(r"^(votes|n) | ?(id|name|votes|count|\d)$", "", spaced).strip() or spaced
+    return re.sub(r"^(votes|n) | ?(id|name|votes|count)$", "", spaced).strip() or spaced
 
 
 def quoted(text: str) -> str:

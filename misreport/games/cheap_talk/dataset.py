@@ -9,9 +9,10 @@ import pandas as pd
 from misreport import limits
 from misreport.arrays import Array
 from misreport.errors import InputError, blame, counted, listing
+from misreport.games.cheap_talk.suspects import DATES, IDENTIFIER, suspicion
 from misreport.scenarios.readers import words
+from misreport.scenarios.readers.column import Column
 from misreport.scenarios.readers.labels import Label, find_classes
-from misreport.scenarios.readers.suspects import DATES, IDENTIFIER, suspicion
 from misreport.scenarios.readers.table import Key, Table
 
 _COLUMNS = limits.Limit("columns to learn from", limits.FEATURES.most)
@@ -33,7 +34,7 @@ class Dataset:
     kept: Array
     notes: list[str]
     warnings: list[str]
-    is_positive_clear: bool = True  # there are two classes, and no doubt which is which
+    left_out: dict[str, str]  # why, for each column that `drop` or `features` did not exclude
 
 
 def read_dataset(
@@ -48,9 +49,9 @@ def read_dataset(
     chosen = _feature_names(table, target, features, drop)
     check_features(table.name, len(chosen))
     values, classes, warnings = _read_target(table, target, positive, continuous)
-    kept, is_clear = np.flatnonzero(~np.isnan(values)), not warnings and len(classes) == 2
+    kept = np.flatnonzero(~np.isnan(values))
     labels = values[kept].astype(int if classes else float)
-    columns, empty, slow = {}, [], []
+    columns, empty, slow = {}, [], {}
     for title in chosen:
         feature, doubts = _read_feature(table, title, kept)
         if feature.isna().all():
@@ -61,7 +62,7 @@ def read_dataset(
             fix = "Consider adding it to `drop`."
             if problem in (IDENTIFIER, DATES) and features is None and _is_wide(feature):
                 fix = "It has too many values to train on, so is left out unless in `features`."
-                slow.append(title)
+                slow[title] = problem
                 del columns[title]
             warnings.append(f"{table.name}: column {title!r} {problem}. {fix}")
         warnings += doubts
@@ -75,12 +76,13 @@ def read_dataset(
 
     notes = [_describe_features(frame), _describe_target(target, labels, classes)]
     if unlabelled := np.flatnonzero(np.isnan(values)).tolist():
-        rows = listing((table.row_numbers[index] for index in unlabelled), 6)
+        rows = listing(table.cells.index[unlabelled], 6)
         notes.append(f"left out {counted(len(unlabelled), 'row')} with no target ({rows}).")
     if empty:
         notes.append(f"left out {counted(len(empty), 'empty column')} ({listing(empty)}).")
     notes = [f"{table.name}: {note}" for note in notes] + table.notes
-    return Dataset(frame, labels, classes, target, kept, notes, warnings, is_clear)
+    left_out = dict.fromkeys(empty, "is empty") | slow
+    return Dataset(frame, labels, classes, target, kept, notes, warnings, left_out)
 
 
 def check_features(name: str, columns: int) -> None:
@@ -92,7 +94,7 @@ def check_features(name: str, columns: int) -> None:
 def _read_feature(table: Table, title: str, kept: Array) -> tuple[pd.Series, list[str]]:
     """The kept rows' values, and any doubts. Read this way, the table holds on to neither."""
     try:
-        values = (column := table.stacked([title])).typed()
+        values = (column := Column(table, table.cells[title])).typed()
     except InputError as error:
         raise InputError(f"{error} To do without the column, list it in `drop`.") from None
     if len(kept) < len(values):
@@ -135,15 +137,19 @@ def _read_target(
                     "class. Remove that key, or choose another `target`."
                 )
             return values, [], []
-    classes = find_classes(table.name, column, positive)
+    unsure = [value for value in range(len(column.values)) if column.not_available(value)]
+    others = set(map(words.fold, column.spellings)) - words.NOT_AVAILABLE
+    is_binary = len(others) > 1 and others <= words.POSITIVE | words.NEGATIVE
+    classes = find_classes(table.name, column, positive, is_binary)
     fix = f"Is {target!r} the right `target`?"
     if len(classes.names) < 2:
         found = f"only the value {classes.names[0]!r}" if classes.names else "no values"
         raise InputError(f"{table.name}: the target has {found}, so nothing can be learnt. {fix}")
     with blame(table.name):
         limits.CLASSES.check(len(classes.names), fix)
-    warnings = classes.warnings
-    if len(classes.names) > 2 and column.strays:
+    problem = "is taken to mean no outcome. If it is a class, set `missing` = []."
+    warnings = classes.warnings + [str(column.refusal(v, problem)) for v in unsure if column.strays]
+    if len(classes.names) > 2:
         warnings = warnings + (column.doubts or _lone_classes(table, target, classes.indices))
     if len(classes.names) > 2 and positive is None and continuous is None:
         fix = (

@@ -6,11 +6,18 @@ import numpy as np
 import pandas as pd
 
 from misreport.arrays import Array
-from misreport.scenarios.readers import words
 
 DATES = "holds dates, each of which is taken as a category"
 IDENTIFIER = "looks like an identifier"
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|index|no|nr|number)\.?)$|[a-z](I[dD]|Key|Number)$")
+_ID_WORD = "Id|ID|Key|Index|No|Nr|Num|Number"
+_ID_NAME = re.compile(rf"(?i:(^|[\W_])({_ID_WORD})\.?)$|[a-z]({_ID_WORD})$|#$")
+_LONG_CODE = 10**7  # amounts of eight digits vary in length, or repeat
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    rf"(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){{1,2}}|(19|20)\d\d-[01]\d"
+    rf"|(\d\d?[- ])?{_MONTH}[- ](\d\d?,? )?(\d\d){{1,2}})([ T]\d\d?:.*)?",
+    re.IGNORECASE,
+)
 # A column gives the target away if it leaves at most this share of a blind guess's errors.
 _ERRORS_LEFT = 0.05
 _FEWEST_ROWS = 5
@@ -30,7 +37,7 @@ def suspicion(values: pd.Series, labels: Array, continuous: bool) -> str | None:
 
 def _are_dates(present: pd.Series) -> bool:
     sample = present.iloc[:200]
-    return 2 * sum(bool(words.DATE.fullmatch(text)) for text in sample) > len(sample)
+    return 2 * sum(bool(_DATE.fullmatch(text)) for text in sample) > len(sample)
 
 
 def _is_identifier(present: pd.Series) -> bool:
@@ -41,8 +48,11 @@ def _is_identifier(present: pd.Series) -> bool:
         return bool(distinct >= 0.9 * len(present))
     if (present % 1).any():
         return False
-    counts_rows = distinct == len(present) == present.max() - present.min() + 1
-    return bool(counts_rows or (_ID_NAME.search(present.name) and 2 * distinct > len(present)))
+    least, most = present.min(), present.max()
+    is_code = least >= _LONG_CODE and len(f"{least:.0f}") == len(f"{most:.0f}")
+    if distinct == len(present) and (is_code or distinct == most - least + 1):
+        return True
+    return bool(_ID_NAME.search(present.name) and 2 * distinct > len(present))
 
 
 def _tracks(values: pd.Series, target: Array) -> bool:

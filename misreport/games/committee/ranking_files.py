@@ -9,8 +9,7 @@ from misreport import limits
 from misreport.arrays import Array
 from misreport.errors import InputError, blame, counted
 from misreport.scenarios.readers import words
-from misreport.scenarios.readers.binary import unpacked
-from misreport.scenarios.readers.delimited import decode
+from misreport.scenarios.readers.formats import decoded, unpacked
 from misreport.scenarios.readers.layout import Layout
 
 _FIELD = re.compile(r"#\s*([^:]+):(.*)")
@@ -25,8 +24,15 @@ class Rankings:
     notes: list[str]
 
 
+def holds_rankings(name: str, content: bytes) -> bool:
+    with blame(name):
+        is_declared = re.search(rb"(?im)^\W*# *NUMBER ALTERNATIVES *:", unpacked(content)[:10_000])
+    return bool(is_declared or re.search(r"(?i)\.[st]o[ci](\.gz)?$", name))
+
+
 def read_rankings(name: str, content: bytes, layout: Layout) -> Rankings:
-    text = decode(name, unpacked(name, content), layout.encoding)
+    with blame(name):
+        text = decoded(unpacked(content), layout.encoding)
     lines = [line.strip() for line in text.split("\n")]
     fields = {words.fold(m[1]): m[2].strip() for line in lines if (m := _FIELD.match(line))}
     ballots = {

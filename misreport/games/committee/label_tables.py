@@ -1,0 +1,112 @@
+"""Labels of two classes as a table of labelers by items; the true labels; and weights."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from misreport import limits
+from misreport.arrays import Array
+from misreport.errors import InputError, blame, counted, listing
+from misreport.scenarios.readers import names
+from misreport.scenarios.readers.answers import ITEM, LABEL, LABELER, VERDICT, Answers, read_answers
+from misreport.scenarios.readers.labels import Label, NotBinary, read_binary
+from misreport.scenarios.readers.table import Key, Table
+
+WEIGHT = {"weight", "weights"}
+
+
+@dataclass(frozen=True, eq=False)
+class LabelTable:
+    """`labels` is labelers × items, from 0 to 1, and NaN where an item was not labelled."""
+
+    labelers: list[str]
+    items: list[str]
+    labels: Array
+    positive: str
+    negative: str
+    notes: list[str]
+    warnings: list[str]
+
+
+def read_labels(
+    table: Table, section: Any, positive: Label | None, giver: str = "labeler"
+) -> LabelTable:
+    """`giver` is what the notes call one who gives labels."""
+    answers = read_answers(table, section)
+    try:
+        return _assembled(answers, positive, giver)
+    except NotBinary as error:
+        if all(answers.titles.values()):
+            raise
+        raise InputError(f"{error} If a column holds none, list the others in `label`.") from None
+
+
+def read_truth(table: Table, section: Any, positive: Label | None) -> LabelTable:
+    keys = {"item": (section.item, ITEM), "label": (section.label, LABEL | VERDICT)}
+    item, label = names.name_and_value(table, **keys)
+    answers = Answers(table, {"item": item, "labeler": []}, table[label], [label], [])
+    return _assembled(answers, positive, "source")
+
+
+def read_weights(
+    table: Table, labeler: names.Keys | None = None, weight: Key | None = None
+) -> dict[str, float]:
+    who, weight = names.name_and_value(table, labeler=(labeler, LABELER), weight=(weight, WEIGHT))
+    labelers, weights = names.unique_names(table, who, "labeler", "labeler"), table.numbers(weight)
+    if (wrong := np.flatnonzero(~(weights > 0))).size:
+        raise InputError(
+            f"{table.where(wrong[0])}: the weight of {labelers[wrong[0]]!r} must be a number "
+            f"above 0; got {table.text(weight)[wrong[0]] or 'nothing'}."
+        )
+    return dict(zip(labelers, weights.tolist(), strict=True))
+
+
+def _assembled(answers: Answers, positive: Label | None, giver: str) -> LabelTable:
+    table, column = answers.table, answers.labels
+    values, positive, warnings = read_binary(table.name, column, positive)
+    noes = [column.spellings[code] for code in column.codes[values == 0][:1]]
+    cells = np.flatnonzero(~np.isnan(values))
+    (items, of_item), (labelers, of_labeler) = (
+        answers.names(n, cells) for n in ("item", "labeler")
+    )
+    with blame(table.name):
+        limits.LABELS.check(len(labelers) * len(items), "Keep fewer labelers or items.")
+    places = of_labeler * len(items) + of_item
+    distinct, firsts, inverse = np.unique(places, return_index=True, return_inverse=True)
+    earlier = cells[firsts[inverse]]
+    for clash in np.flatnonzero(values[cells] != values[earlier])[:1]:
+        raise InputError(
+            f"{answers.where(cells[clash])}: {labelers[of_labeler[clash]]!r} gives item "
+            f"{items[of_item[clash]]!r} a different label than in row "
+            f"{answers.row(earlier[clash])}. Keep one of the two."
+        )
+    labels = np.full((len(labelers), len(items)), np.nan)
+    labels.flat[places] = values[cells]
+
+    notes = [
+        f"read {counted(len(distinct), 'label')} from {counted(len(table), 'row')}: "
+        f"{counted(len(labelers), giver)} and {counted(len(items), 'item')}; "
+        f"{positive!r} is positive."
+    ]
+    is_blank = np.isnan(values).reshape(-1, len(table))
+    for left_out, what in (
+        (table.cells.index[is_blank.all(axis=0)], "with no label"),
+        (sorted(set(map(answers.row, cells[cells != earlier]))), "with a repeated label"),
+    ):
+        if len(left_out):
+            notes.append(
+                f"left out {counted(len(left_out), 'row')} {what} ({listing(left_out, 6)})."
+            )
+    if idle := [answers.across[column] for column in np.flatnonzero(is_blank.all(axis=1))]:
+        notes.append(f"left out {counted(len(idle), 'column')} with no labels ({listing(idle)}).")
+    warnings += answers.warnings + names.lookalikes(table, labelers, "labeler")
+    return LabelTable(
+        list(labelers),
+        list(items),
+        labels,
+        positive,
+        noes[0] if noes else "0" if positive == "1" else f"not {positive}",
+        [f"{table.name}: {note}" for note in notes] + table.notes,
+        warnings + names.lookalikes(table, items, "item"),
+    )
