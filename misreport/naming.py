@@ -1,7 +1,7 @@
 """Policies, mechanisms and concept classes are found by name; subclassing registers them."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from importlib.metadata import entry_points
 from typing import Any, ClassVar, Self
@@ -112,6 +112,22 @@ def built_in(member: type) -> bool:
 def definer(member: type, name: str) -> type | None:
     """The class from which a member has this attribute."""
     return next((base for base in member.__mro__ if name in vars(base)), None)
+
+
+def drop_inherited_claims(
+    member: type, family: type, premises: Mapping[str, Sequence[str]]
+) -> None:
+    """What was declared of a parent's methods says nothing about changed ones.
+
+    Each attribute goes back to the family's default if one of its `premises` was overridden since.
+    """
+    for name, methods in premises.items():
+        source = definer(member, name)
+        for method in methods:
+            assumed = getattr(source, method, None)
+            concrete = assumed and not getattr(assumed, "__isabstractmethod__", False)
+            if concrete and assumed is not getattr(member, method):
+                setattr(member, name, vars(family)[name])
 
 
 def _adopt_from_later_bases(member: type) -> None:

@@ -181,20 +181,58 @@ def test_correlated_agreement_is_its_definition_and_earns_the_positive_correlati
     truth = rng.integers(3, size=6000)
     table = np.where(rng.random((3, 6000)) < 0.6, truth, rng.integers(3, size=(3, 6000)))
 
-    def gaps(table):
+    def gaps(table, added=0):
         joint = sum(np.histogram2d(a, b, [range(4)] * 2)[0] for a, b in permutations(table, 2))
+        joint += added * np.eye(3)
         joint /= joint.sum()
         return joint - np.outer(joint.sum(axis=1), joint.sum(axis=0))
 
     assert PAYMENTS["correlated-agreement"](dense(table, 3)).mean() == pytest.approx(
         gaps(table).clip(min=0).sum(), 1e-3
     )
-    few, scores = table[:, :7], 1.0 * (gaps(table[:, :7]) > 1e-12)
+    few = table[:, :7]
+    scores = 1.0 * (gaps(few[1:], added=2) > 1e-12)  # a pair weighs a half, with two peers
     pairs = product(few[1:], permutations(range(7), 2))
     plain = np.mean(
         [scores[few[0, a], peer[a]] - scores[few[0, a], peer[b]] for peer, (a, b) in pairs]
     )
     assert PAYMENTS["correlated-agreement"](dense(few, 3))[0] == pytest.approx(plain)
+
+
+def test_a_guesser_earns_exactly_nothing_on_average_whatever_the_others_gave():
+    others = np.random.default_rng(0).integers(3, size=(3, 5))
+    pays = [
+        PAYMENTS["correlated-agreement"](dense([own, *others], 3))[0]
+        for own in product(range(3), repeat=5)
+    ]
+    assert np.ptp(pays) > 0.1 and np.mean(pays) == pytest.approx(0, abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("kind", "chance"),
+    [("correlated-agreement", 0), ("output-agreement", 0.1), ("known-items", 0.1)],
+)
+def test_a_crowd_of_guessers_earns_only_what_chance_gives(kind, chance):
+    rng = np.random.default_rng(0)
+    crowds = (
+        dense(rng.integers(10, size=(3, 200)), 10, rng.integers(10, size=200)) for _ in range(100)
+    )
+    pays = [PAYMENTS[kind](labels).mean() for labels in crowds]
+    assert np.mean(pays) == pytest.approx(chance, abs=0.01)
+
+
+def test_two_labelers_alone_are_paid_for_agreeing():
+    labels = [0, 1, 2, 0, 1, 2]
+    # Of the five other items, one has the same label.
+    assert PAYMENTS["correlated-agreement"](dense([labels] * 2, 3)) == pytest.approx([0.8] * 2)
+
+
+def test_a_changed_majority_is_no_longer_called_strategyproof():
+    class Minority(Aggregator.find("majority")):
+        def beliefs(self, labels):
+            return 1 / (1 + labels.votes())
+
+    assert not Minority.strategyproof and Aggregator.find("random-labeler").strategyproof
 
 
 def test_suspicion_allows_for_how_few_labels_someone_gave():

@@ -88,7 +88,7 @@ def findings(summary: Mapping[str, Any]) -> list[str]:
         )
     sentences = {
         "manipulable": "A paying lie was found under {}.",
-        "strategyproof": "No lone labeler can gain by lying under {}.",
+        "strategyproof": "On these labels, no lone labeler can gain by lying under {}.",
         "undecided": "No paying lie was found under {}, but the search was not complete.",
     }
     for verdict in sorted(sentences, key=lambda verdict: verdict != each["verdict"]):

@@ -33,7 +33,7 @@ class CrowdReporting(Reporting):
 
     def remarks(self) -> Remarks:
         mechanism, warnings = self.buyer.mechanism, []
-        if mechanism.uses_known and not self.setting.gold:
+        if mechanism.needs_known and not self.setting.gold:
             warnings.append(f"{mechanism} is meant to use known items, and has none. Set `gold`.")
         learns = any(policy.learns for policy in self.reporters.roster.policies)
         if learns and "rounds" not in self.setting.model_fields_set:

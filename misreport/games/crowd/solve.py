@@ -49,7 +49,7 @@ def solve(scenario: CrowdScenario) -> Answer:
             name: {
                 "accuracy": outcome.agreement(truth),
                 "strategyproof": mechanisms[name].strategyproof,
-                "lacks_known_items": mechanisms[name].uses_known and not scenario.gold,
+                "lacks_known_items": mechanisms[name].needs_known and not scenario.gold,
                 "disagreement": {
                     other: 1 - outcome.overlap(outcomes[other], is_open)
                     for other in outcomes

@@ -11,7 +11,7 @@ from misreport.mechanisms.classification.concepts import Costs
 from misreport.mechanisms.classification.concepts.base import among, as_report
 from misreport.mechanisms.classification.manipulation import Responses
 from misreport.mechanisms.classification.poll import Lottery, Poll
-from misreport.naming import Named, built_in, definer
+from misreport.naming import Named, built_in, drop_inherited_claims
 
 MOST_REPORTS_TRIED, OTHER_TRIES = 512, 4
 _OURS: set[type] = set()
@@ -49,14 +49,7 @@ class Mechanism(Named, ABC):
         super().__init_subclass__()
         if built_in(cls):
             _OURS.add(cls)
-        # What was proved or derived for a parent's rule says nothing about a changed one.
-        for name, premises in _PREMISES.items():
-            source = definer(cls, name)
-            for premise in premises:
-                assumed = getattr(source, premise, None)
-                concrete = assumed and not getattr(assumed, "__isabstractmethod__", False)
-                if concrete and assumed is not getattr(cls, premise):
-                    setattr(cls, name, vars(Mechanism)[name])
+        drop_inherited_claims(cls, Mechanism, _PREMISES)
 
     @abstractmethod
     def decide(self, poll: Poll) -> Lottery: ...

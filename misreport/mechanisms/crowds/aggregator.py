@@ -9,7 +9,7 @@ import numpy as np
 from misreport.arrays import Array
 from misreport.errors import InputError
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
-from misreport.naming import Named
+from misreport.naming import Named, drop_inherited_claims
 
 TIED = 1e-9  # an iteration leaves equal beliefs this far apart
 
@@ -57,9 +57,15 @@ class Aggregator(Named, ABC):
 
     noun = "crowd mechanism"
     strategyproof: ClassVar[bool] = False
+    # Whether it learns from known items, and whether it misses its purpose without any.
     uses_known: ClassVar[bool] = False
+    needs_known: ClassVar[bool] = False
     # If true, the final label is drawn from the beliefs. Otherwise it is the likeliest.
     draws: ClassVar[bool] = False
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        drop_inherited_claims(cls, Aggregator, {"strategyproof": ("beliefs", "aggregate")})
 
     @abstractmethod
     def beliefs(self, labels: CrowdLabels) -> Array:

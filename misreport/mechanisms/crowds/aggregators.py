@@ -95,7 +95,7 @@ class GoldWeighted(Aggregator):
     """
 
     name, plain_name = "gold-weighted", "a vote weighted by known items"
-    uses_known = True
+    uses_known = needs_known = True
 
     def beliefs(self, labels: CrowdLabels) -> Array:
         _, labelers, classes = labels.shape
@@ -114,7 +114,7 @@ class Anchored(DawidSkene):
     """Dawid–Skene, but started from the known items alone, whose answers it holds fixed."""
 
     name, plain_name = "anchored", "a vote that learns from known items"
-    uses_known = True
+    uses_known = needs_known = True
 
     def start(self, labels: CrowdLabels) -> Array:
         if (labels.known == UNKNOWN).all():

@@ -3,6 +3,8 @@
 import copy
 import hashlib
 import inspect
+import textwrap
+import traceback
 from itertools import count
 from typing import Any, ClassVar
 
@@ -10,7 +12,7 @@ import cloudpickle
 import numpy as np
 
 from misreport.arrays import Array
-from misreport.errors import InputError
+from misreport.errors import InputError, counted
 from misreport.mechanisms.crowds.aggregator import Aggregator, Consensus, normalised, pinned
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
 
@@ -35,10 +37,14 @@ class Foreign(Aggregator):
             {"task": labels.items, "worker": labels.labelers, "label": labels.labels}
         )
         known = pd.Series(labels.known, name="label").rename_axis("task")
-        given = [known[known != UNKNOWN]] * self.uses_known
-        if given and given[0].empty:
+        known = known[known != UNKNOWN]
+        if self.needs_known and known.empty:
             raise InputError(f"the mechanism '{self}' needs known items. Set `gold` above 0.")
-        chosen = fitter.fit_predict(table, *given)
+        given = {"true_labels": known} if self.uses_known and not known.empty else {}
+        try:
+            chosen = fitter.fit_predict(table, **given)
+        except Exception as error:
+            raise InputError(self._failure(error, labels)) from error
         chosen = chosen.dropna() if isinstance(chosen, pd.Series) else pd.Series([UNKNOWN])
         if not (chosen.index.isin(range(items)).all() and chosen.isin(range(classes)).all()):
             raise InputError(f"fit_predict of '{self}' must return a Series of labels by task.")
@@ -52,6 +58,18 @@ class Foreign(Aggregator):
                 .to_numpy(float, copy=True)
             )
         return Consensus(*(normalised(pinned(each, labels.known)) for each in (chances, beliefs)))
+
+    def _failure(self, error: Exception, labels: CrowdLabels) -> str:
+        cause = textwrap.shorten(f"{type(error).__name__}: {error}", 150, placeholder="…")
+        fix = "Mend it, or choose another mechanism."
+        tested = labels.labelers[labels.known[labels.items] != UNKNOWN]
+        if self.needs_known and (untested := len(np.setdiff1d(labels.labelers, tested))):
+            fix = (
+                f"No known item was met by {counted(untested, 'labeler')}. If it needs one for "
+                "each, raise `gold`, or use gold-weighted."
+            )
+        *_, place = traceback.extract_tb(error.__traceback__, limit=2)  # in fit_predict itself
+        return f"the mechanism '{self}' failed at {place.filename}:{place.lineno} ({cause}). {fix}"
 
 
 def registered(fitter: Any, name: str | None) -> str:
@@ -69,7 +87,8 @@ def registered(fitter: Any, name: str | None) -> str:
             "name": name,
             "fitter": copy.deepcopy(fitter),
             "digest": digest,
-            "uses_known": wanted is not None and wanted.default is wanted.empty,
+            "uses_known": wanted is not None,
+            "needs_known": wanted is not None and wanted.default is wanted.empty,
             "__doc__": f"Your own {type(fitter).__name__}.",
             "__module__": "__main__",  # so that it is no built-in, and travels to workers whole
         }

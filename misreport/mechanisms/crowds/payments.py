@@ -35,26 +35,34 @@ def correlated_agreement(labels: CrowdLabels) -> Array:
     Prediction".
     A pair of labels scores 1 if they go together more often than by chance. A labeler earns its
     score with a peer on the same item, less its score with a peer on another of its items.
+
+    Each labeler's scores come from the pairs that it is not in. Otherwise its chance agreements
+    would be taken for a pattern, and guessing would pay.
     """
     _, labelers, classes = labels.shape
     votes = labels.votes()
     peers = votes.sum(axis=1) - 1
     rows = np.flatnonzero(peers[labels.items] > 0)
     items, owners, given = labels.items[rows], labels.labelers[rows], labels.labels[rows]
-    shared = votes[peers > 0] / peers[peers > 0, None]
-    pairs = (shared.T @ votes[peers > 0] - np.diag(shared.sum(axis=0))) / max(1, len(rows))
-    scores = 1.0 * (pairs - np.outer(pairs.sum(axis=1), pairs.sum(axis=0)) > TIE)
-    same = ((votes @ scores.T)[items, given] - scores[given, given]) / peers[items]
-    counts, bonus = (np.bincount(owners, each, labelers) for each in (None, same))
-    # The score of every label of a labeler's against the peers on every item of its.
-    own = np.bincount(owners * classes + given, None, labelers * classes).reshape(-1, classes)
-    met = [
-        np.bincount(owners, (votes[items, c] - (given == c)) / peers[items], labelers)
-        for c in range(classes)
-    ]
-    crossed = ((own @ scores) * np.transpose(met)).sum(axis=1) - bonus
-    earned = (bonus - crossed / (counts - 1).clip(min=1)) / counts.clip(min=1)
+    # By labeler, its label and a random peer's label: the expected number of such items.
+    shares = ((votes[items, c] - (given == c)) / peers[items] for c in range(classes))
+    met = np.transpose(
+        [np.bincount(owners * classes + given, s, labelers * classes) for s in shares]
+    )
+    met = met.reshape(labelers, classes, classes)
+    # One agreeing pair is added for each class, so that with no other pairs agreement scores.
+    others = met.sum(axis=0) - met - met.mT + np.eye(classes)
+    others /= others.sum(axis=(1, 2), keepdims=True)
+    scores = others - _crossed(others) > TIE
+    counts, bonus = np.bincount(owners, minlength=labelers), (scores * met).sum(axis=(1, 2))
+    penalty = ((scores * _crossed(met)).sum(axis=(1, 2)) - bonus) / (counts - 1).clip(min=1)
+    earned = (bonus - penalty) / counts.clip(min=1)
     return np.where(counts > 1, earned, 0.0)
+
+
+def _crossed(tables: Array) -> Array:
+    """For each table, the product of its row sums and its column sums."""
+    return tables.sum(axis=2, keepdims=True) * tables.sum(axis=1, keepdims=True)
 
 
 PAYMENTS: dict[str, Callable[[CrowdLabels], Array]] = {
