@@ -109,6 +109,8 @@ class Unruly(misreport.Mechanism):
 
 
 class Greedy(misreport.ConceptClass):
+    exact = True
+
     def minimise(self, slopes):
         return np.repeat(1.0 * (slopes[:, :1] < 0), slopes.shape[1], axis=1)
 

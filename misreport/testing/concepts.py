@@ -1,9 +1,10 @@
-"""A concept class minimises risk exactly, breaks ties one way, and describes its concepts."""
+"""A concept class is repeatable, describes its concepts, and is exact if it says so."""
 
 from collections.abc import Callable
 
 import numpy as np
 
+from misreport.arrays import Array
 from misreport.mechanisms.classification.concepts import ConceptClass, Items
 from misreport.testing.expect import alike, expect, travelled
 
@@ -34,19 +35,24 @@ def check_concepts(make: Callable[[Items], ConceptClass], items: Items | None) -
     found = concepts.minimise(slopes)
     expect(np.shape(found) == slopes.shape, concepts, "it must give one concept for each slope")
     expect(np.isin(found, (0, 1)).all(), concepts, "a concept must be a row of zeros and ones")
-    listed = concepts.all_concepts(LISTED)
-    rivals = found if listed is None else listed
-    least = (slopes @ rivals.T).min(axis=1)
-    expect(alike((slopes * found).sum(axis=1), least), concepts, "it must minimise exactly")
+    if concepts.exact:
+        _check_exactness(concepts, slopes, found)
     singly = [concepts.minimise(slope[None])[0] for slope in slopes[:20]]
     others = [twin.minimise(slopes) for twin in (make(items), travelled(concepts))]
     steady = alike(singly, found[:20]) and alike(others, [found] * 2)
     expect(steady, concepts, "it must always break ties the same way")
-    own = concepts.minimise(concepts.costs(1.0 * found).slope)
-    expect(alike(own, found), concepts, "a concept must be the best one for its own labels")
     words = [concepts.describe(concept) for concept in found[:20]]
     expect(
         all(isinstance(w, str) and w for w in words),
         concepts,
         "it must describe a concept in words",
     )
+
+
+def _check_exactness(concepts: ConceptClass, slopes: Array, found: Array) -> None:
+    listed = concepts.all_concepts(LISTED)
+    rivals = found if listed is None else listed
+    is_least = alike((slopes * found).sum(axis=1), (slopes @ rivals.T).min(axis=1))
+    expect(is_least, concepts, "it sets `exact`, so it must minimise exactly")
+    own = concepts.minimise(concepts.costs(1.0 * found).slope)
+    expect(alike(own, found), concepts, "a concept must be the best one for its own labels")

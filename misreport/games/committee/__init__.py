@@ -3,13 +3,22 @@
 A vote is the case of one item with fractional labels, so the two games share this folder.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from misreport.game import Changes, Focus, Pairings, ReportingGame, Role, deferred
-from misreport.games.committee.metrics import METRICS
+from misreport.games.committee.metrics import METRICS, knows_optimum
 from misreport.games.committee.schema import CommitteeScenario, LabelingScenario, VoteScenario
+from misreport.mechanisms.classification.concepts import ConceptClass
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.sim.arms import played_as, plays_alike
+
+WITHOUT_OPTIMUM = Focus(
+    arms=("accuracy", "risk", "liars", "outcome_changed"),
+    rounds=("accuracy", "risk", "liars", "regret"),
+    sweep=("accuracy", "risk", "liars"),
+    replay=("liars", "risk"),
+    convergence=("risk", "liars"),
+)
 
 
 class CommitteeGame(ReportingGame):
@@ -37,6 +46,13 @@ class CommitteeGame(ReportingGame):
     solve = deferred(f"{__name__}.solve:SOLVE")
     audit = deferred(f"{__name__}.audit:AUDIT")
 
+    def focus_for(self, measured: Collection[str]) -> Focus:
+        return self.focus if knows_optimum(measured) else WITHOUT_OPTIMUM
+
+    def headline(self, measured: Collection[str]) -> str:
+        name = super().headline(measured)
+        return "risk" if name == "ratio" and not knows_optimum(measured) else name
+
     def usual_arms(self, scenario: CommitteeScenario) -> Mapping[str, Changes]:
         """Other mechanisms face labelers who are free to lie, so honesty is shown, not assumed."""
         others = (name for name in scenario.mechanisms() if name != "erm")
@@ -48,7 +64,9 @@ class CommitteeGame(ReportingGame):
         """Where a theorem rules lies out, a mechanism's own arm shows truthful labelers as well."""
         truthful = plays_alike(scenario, played_as(scenario, {"labelers.policy": "truthful"}))
         proved = Mechanism.find(scenario.mechanism).theorem and scenario.sampling is None
-        return scenario.mechanism if truthful and proved else None
+        concepts = getattr(scenario, "concepts", None)  # a profile's default class is built in
+        is_exact = concepts is None or ConceptClass.find(concepts.kind).exact
+        return scenario.mechanism if truthful and proved and is_exact else None
 
 
 class Vote(CommitteeGame):

@@ -9,15 +9,16 @@ from misreport.arrays import Array
 from misreport.errors import counted, listing
 from misreport.game import Command
 from misreport.games.committee.audit_findings import findings, panels
+from misreport.games.committee.metrics import knows_optimum
 from misreport.games.committee.model import CommitteeModel
 from misreport.games.committee.schema import CommitteeScenario
 from misreport.games.committee.sketch import committee_sketch
 from misreport.games.committee.wording import LYING
 from misreport.mechanisms.classification.audit import (
+    SAFETY,
     Finding,
     Witness,
-    audit_coalitions,
-    audit_labelers,
+    audit_up_to,
 )
 from misreport.mechanisms.classification.concepts.base import differs
 from misreport.mechanisms.classification.mechanism import Mechanism
@@ -31,6 +32,7 @@ from misreport.sim.results import Answer
 from misreport.sim.simulation import Progress, simulate
 from misreport.sim.summaries import Remarks
 
+Found = dict[str, Any]  # a `Finding` or a `Witness`, as a summary holds it
 LISTED_WITNESSES = 20
 KINDS = ("truthful", *LYING)
 
@@ -52,18 +54,17 @@ def audit(scenario: CommitteeScenario, coalition: int, progress: Progress | None
             progress(next(steps), total)
 
     verdicts: dict[str, list[str]] = {name: [] for name in rules}
+    by_size: dict[str, dict[int, Found]] = {name: {} for name in rules}
     with opened(playing("truthful", "erm")) as model:
         while model.round < draws:
             model.step()
-            alone = {
-                n: audit_labelers(rule, model.truth, model.honest) for n, rule in rules.items()
-            }
-            for name, finding in alone.items():
-                verdicts[name].append(finding.verdict)
-            if model.round == 1:
-                audited = {n: _audited(model, rules[n], alone[n], coalition) for n in rules}
-                sketch, itemwise = _sketch(model, rules, audited), model.truth.concepts.itemwise
+            for name, rule in rules.items():
+                verdicts[name].append(_search(model, rule, coalition, by_size[name]))
+            name, lie = _first_lie(by_size)
+            if model.round == (lie["draw"] if lie else 1):
+                sketch = _sketch(model, rules[name], lie)
             tick()
+        itemwise = model.truth.concepts.itemwise
         remarks = model.remarks_facing(list(rules))
         values: dict[str, Any] = {
             "agents": len(model.labelers),
@@ -71,6 +72,7 @@ def audit(scenario: CommitteeScenario, coalition: int, progress: Progress | None
             "coalition": coalition,
             **model.background(),
         }
+    audited = {name: {**found.pop(1), "coalitions": found} for name, found in by_size.items()}
     for name in rules:
         audited[name]["manipulable_share"] = verdicts[name].count("manipulable") / draws
         audited[name]["undecided_share"] = verdicts[name].count("undecided") / draws
@@ -80,6 +82,8 @@ def audit(scenario: CommitteeScenario, coalition: int, progress: Progress | None
             tick()
         audited[name]["bound"] = played["truthful"]["bound"]
         audited[name]["ratios"] = {kind: run["ratio"] for kind, run in played.items()}
+        if not knows_optimum(played["truthful"]):
+            values["fitted_risk"] = played["truthful"]["fitted_risk"]
         if "accuracy" in played["truthful"]:
             audited[name]["accuracies"] = {kind: run["accuracy"] for kind, run in played.items()}
     values.update(mechanisms=audited, **_conclusion(audited))
@@ -91,15 +95,18 @@ def audit(scenario: CommitteeScenario, coalition: int, progress: Progress | None
 AUDIT = Command(audit, findings, panels)
 
 
-def _audited(
-    model: CommitteeModel, rule: Mechanism, alone: Finding, largest: int
-) -> dict[str, Any]:
-    sizes = range(2, min(largest, len(model.labelers)) + 1)
-    together = {size: audit_coalitions(rule, model.truth, model.honest, size) for size in sizes}
-    return {
-        **_finding(model, rule, alone),
-        "coalitions": {size: _finding(model, rule, found) for size, found in together.items()},
-    }
+def _search(model: CommitteeModel, rule: Mechanism, coalition: int, kept: dict[int, Found]) -> str:
+    """Audit this draw, and give its verdict on lone liars.
+
+    `kept` holds the least safe finding of any draw so far, for groups of up to each size.
+    """
+    fallen = (size for size in kept if kept[size]["witness"])  # these need no more searching
+    largest = min(coalition, len(model.labelers), min(fallen, default=coalition + 1) - 1)
+    found = audit_up_to(rule, model.truth, model.honest, largest)
+    for size, finding in enumerate(found, start=1):
+        if size not in kept or SAFETY[finding.verdict] < SAFETY[kept[size]["verdict"]]:
+            kept[size] = _finding(model, rule, finding)
+    return found[0].verdict
 
 
 def _finding(model: CommitteeModel, rule: Mechanism, finding: Finding) -> dict[str, Any]:
@@ -118,6 +125,7 @@ def _witness(model: CommitteeModel, rule: Mechanism, lie: Witness) -> dict[str, 
     """All that it takes to replay the lie. `agents` are rows of the profile, counted from 0."""
     honest, after = model.honest, model.honest.replacing(lie.labelers, lie.reports)
     witness = {
+        "draw": model.round,
         "agents": lie.labelers,
         "names": [model.profile.names[agent] for agent in lie.labelers],
         "reports": lie.reports,
@@ -158,23 +166,24 @@ def _outcome(model: CommitteeModel, lottery: Lottery) -> str:
     return words if len(merged.chances) == 1 else f"{words} (chance {percent(merged.chances[0])})"
 
 
-def _sketch(model: CommitteeModel, rules: dict[str, Mechanism], audited: dict[str, Any]) -> Any:
-    """The first profitable lie found, played out; or honest play if there is none."""
-    alone = [(name, rule["witness"]) for name, rule in audited.items()]
-    together = [
-        (n, c["witness"]) for n, rule in audited.items() for c in rule["coalitions"].values()
+def _first_lie(by_size: dict[str, dict[int, Found]]) -> tuple[str, Found | None]:
+    """The mechanism and the lie that the findings tell first: a lone one, if there is any."""
+    lies = [
+        (n, f["witness"]) for n, found in by_size.items() for f in found.values() if f["witness"]
     ]
-    name, lie = next((pair for pair in alone + together if pair[1]), ("erm", None))
+    return min(lies, key=lambda pair: len(pair[1]["agents"]) > 1, default=("erm", None))
+
+
+def _sketch(model: CommitteeModel, rule: Mechanism, lie: Found | None) -> Any:
+    """The lie played out; or honest play if there is none."""
     reported = model.honest.replacing(lie["agents"], lie["reports"]) if lie else model.honest
-    chosen = rules[name].decide(reported).merged().concepts[0]
+    chosen = rule.decide(reported).merged().concepts[0]
     sketch = committee_sketch(model.profile, model.truth, reported, chosen, honest=model.honest)
-    return sketch | {"mechanism": name}
+    return sketch | {"mechanism": str(rule), "draw": model.round}
 
 
 def _is_safe(rule: dict[str, Any]) -> bool:
-    """Whether every search, alone and together, was finished and found no lie."""
-    together = (found["verdict"] == "strategyproof" for found in rule["coalitions"].values())
-    return not rule["manipulable_share"] + rule["undecided_share"] and all(together)
+    return all(each["verdict"] == "strategyproof" for each in (rule, *rule["coalitions"].values()))
 
 
 def _conclusion(audited: dict[str, Any]) -> dict[str, Any]:

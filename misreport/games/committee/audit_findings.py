@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from misreport.errors import counted, listing
-from misreport.games.committee.metrics import METRICS
+from misreport.games.committee.metrics import METRICS, knows_optimum
 from misreport.games.committee.wording import (
+    FITTED,
     HOW_THEY_LIE,
     LYING,
     Loss,
@@ -23,19 +24,26 @@ LISTED_LIES = 5
 
 def findings(summary: Summary) -> list[str]:
     rules, draws = summary["mechanisms"], summary["draws"]
-    where = "the first draw" if draws > 1 else "this profile"
+    where = f"all {draws:,} draws" if draws > 1 else "this profile"
     loss, everyone = loss_of(summary), f"{summary['agents']:,} {summary['players']['labelers']}"
-    found = [
-        f"On {where}, lying pays under {introduced(name)} for {rule['lies_found']:,} of the "
-        f"{everyone}. {_story(rule['witness'], loss)}"
-        for name, rule in rules.items()
-        if rule["witness"]
-    ]
+    found = []
+    for name, rule in rules.items():
+        if lie := rule["witness"]:
+            pays = f"On this profile, lying pays under {introduced(name)}"
+            if draws > 1:
+                pays = (
+                    f"Under {introduced(name)} a lie pays in {percent(rule['manipulable_share'])} "
+                    f"of {draws:,} draws. In draw {lie['draw']:,}, it pays"
+                )
+            found.append(
+                f"{pays} for {rule['lies_found']:,} of the {everyone}. {_story(lie, loss)}"
+            )
     for name, rule in rules.items():
         groups = [c["witness"] for c in rule["coalitions"].values() if c["witness"]]
         if groups and not rule["witness"]:
+            when = f", as in draw {groups[0]['draw']:,}" if draws > 1 else ""
             story = _story(groups[0], loss)
-            found.append(f"Under {introduced(name)} a coalition can gain together. {story}")
+            found.append(f"Under {introduced(name)} a coalition can gain together{when}. {story}")
     for verdict, words in (
         ("strategyproof", "nobody gains by lying alone under"),
         ("undecided", "a partial search found no lie, which leaves undecided"),
@@ -48,10 +56,6 @@ def findings(summary: Summary) -> list[str]:
             "These concepts decide each item on its own, so no lone lie pays even under erm. To "
             "see one that does, limit the choice: give a pool of labelings in concepts.path."
         )
-    for name, rule in rules.items():
-        if draws > 1 and rule["manipulable_share"]:
-            share = percent(rule["manipulable_share"])
-            found.append(f"Under {name} a lie pays in {share} of {draws:,} draws.")
     unfinished = [
         name
         for name, rule in rules.items()
@@ -102,8 +106,7 @@ def _scope(summary: Summary) -> str:
     largest = min(summary["coalition"], summary["agents"])
     if largest == 1:
         return "no gain for a lone liar"
-    first = " on the first draw" * (summary["draws"] > 1)
-    return f"no gain for a lone liar, nor{first} for a coalition of up to {largest}"
+    return f"no gain for a lone liar, nor for a coalition of up to {largest}"
 
 
 def _conclusion(summary: Summary) -> list[str]:
@@ -113,7 +116,7 @@ def _conclusion(summary: Summary) -> list[str]:
         best = leaders(
             METRICS["ratio"], {name: rule["ratios"][kind] for name, rule in rules.items()}
         )
-        ratio = ratio_words(rules[best[0]]["ratios"][kind])
+        ratio = ratio_words(rules[best[0]]["ratios"][kind], summary)
         return f"{listing(best)} ({ratio}) if they {HOW_THEY_LIE[kind]}"
 
     lowest = f"The lowest risk comes from {', and from '.join(map(leader, LYING))}."
@@ -122,14 +125,20 @@ def _conclusion(summary: Summary) -> list[str]:
     name, ratios = price["mechanism"], rules[price["mechanism"]]["ratios"]
     cost = (
         f"The price of truthfulness: of the mechanisms that leave {_scope(summary)}, {name} has "
-        f"the lowest risk, which is {ratio_words(price['ratio'])}."
+        f"the lowest risk, which is {ratio_words(price['ratio'], summary)}."
     )
     if number_text(ratios["exaggerate"]) != number_text(ratios["truthful"]):
         cost += (
             f" Lies told together still move it: if all exaggerate, the risk under {name} is "
-            f"{ratio_words(ratios['exaggerate'])}."
+            f"{ratio_words(ratios['exaggerate'], summary)}."
         )
     return [lowest, cost]
+
+
+def lies_by_size(rule: Summary) -> list[list[Summary]]:
+    """Each lie once, though a larger coalition's verdict may rest on a smaller one's lie."""
+    searches = enumerate((rule, *rule["coalitions"].values()), start=1)
+    return [[w for w in found["witnesses"] if len(w["names"]) == size] for size, found in searches]
 
 
 def panels(summary: Summary) -> list[Panel]:
@@ -145,7 +154,7 @@ def panels(summary: Summary) -> list[Panel]:
         )
         for name, rule in rules.items()
     ]
-    columns = ("Mechanism", "Alone", "Shown by", *(f"Coalitions of {size}" for size in sizes))
+    columns = ("Mechanism", "Alone", "Shown by", *(f"Coalitions of up to {size}" for size in sizes))
     made = [
         Panel(
             "Verdicts", (*columns, *["Draws manipulable"] * many), rows, words=range(len(columns))
@@ -160,8 +169,8 @@ def panels(summary: Summary) -> list[Panel]:
             number_text(w["cost_to_others"]),
         )
         for name, rule in rules.items()
-        for finding in (rule, *rule["coalitions"].values())
-        for w in finding["witnesses"][:LISTED_LIES]
+        for witnesses in lies_by_size(rule)
+        for w in witnesses[:LISTED_LIES]
     ]
     if lies:
         columns = ("Mechanism", "Who", "The lie", "Gain", "Cost to others")
@@ -173,10 +182,12 @@ def panels(summary: Summary) -> list[Panel]:
         ]
         columns, note = ("Mechanism", *rules["erm"]["accuracies"]), "Against the truth file."
         made.insert(0, Panel("Accuracy under each kind of play", columns, scores, note))
+    is_exact = knows_optimum(summary)
     ratios = [
-        (name, *map(number_text, rule["ratios"].values()), number_text(rule["bound"]))
+        (name, *map(number_text, [*rule["ratios"].values(), *[rule["bound"]] * is_exact]))
         for name, rule in rules.items()
     ]
-    note = f"Risk over the optimum, on {counted(summary['draws'], 'draw')}."
-    columns = ("Mechanism", *rules["erm"]["ratios"], METRICS["bound"].label)
+    yardstick = "the optimum" if is_exact else f"that of {FITTED}"
+    note = f"Risk over {yardstick}, on {counted(summary['draws'], 'draw')}."
+    columns = ("Mechanism", *rules["erm"]["ratios"], *[METRICS["bound"].label] * is_exact)
     return [*made, Panel("Ratio under each kind of play", columns, ratios, note)]

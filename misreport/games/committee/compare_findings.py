@@ -83,7 +83,7 @@ class UsualArms:
         lead = score(self.metric, best.means[key])
         return [
             f"Of {among}, {best.name} does best{level}: {self._quality(best.name)}. Its risk is "
-            f"{ratio_words(best.means['ratio'])}.{self._safer()}",
+            f"{ratio_words(best.means['ratio'], best.means)}.{self._safer()}",
             *(
                 f"{self.words.introduced(name)} does better still, though "
                 f"{percent(arm.means['liars'])} lie under it: {self._quality(name)}."

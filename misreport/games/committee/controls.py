@@ -16,7 +16,8 @@ def _in_force(model: CommitteeModel) -> str:
 class CommitteeControls(Controls):
     def own(self, model: CommitteeModel) -> dict[str, Control]:
         rules = {name: rule for name, rule in Mechanism.known().items() if self._runs(rule, model)}
-        able = {name: bool(rule.theorem) for name, rule in rules.items()}
+        provable = model.truth.concepts.exact and model.setting.sampling is None
+        able = {name: provable and bool(rule.theorem) for name, rule in rules.items()}
         return {"mechanism": Control.of_mechanism(model.setting, able, Mechanism, _in_force)}
 
     def _runs(self, rule: type[Mechanism], model: CommitteeModel) -> bool:

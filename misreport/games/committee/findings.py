@@ -40,7 +40,7 @@ class CommitteeFindings(Findings):
             changed = changed_words(means["outcome_changed"], rounds)
             liars = f"{percent(means['liars'])} of the {self.reporters}"
             lying = f"On average {liars} lie, and {changed}."
-        risk = f"The risk is {ratio_words(means['ratio'])}"
+        risk = f"The risk is {ratio_words(means['ratio'], means)}"
         if steady and bound_applies(means) and means["bound"] > 1:
             risk += f", against a proven bound of {number_text(means['bound'])}"
         findings = [

@@ -1,10 +1,16 @@
 """What a round of a vote or a labeling is measured by."""
 
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
 
 from misreport.sim.metrics import Metric
+
+
+def knows_optimum(measured: Container[str]) -> bool:
+    """`fitted_risk` is measured only where the concept class does not minimise exactly."""
+    return "fitted_risk" not in measured
 
 
 def bound_applies(means: Any) -> Any:
@@ -21,8 +27,15 @@ def bound_applies(means: Any) -> Any:
 
 METRICS = {
     "risk": Metric("Risk", "mean loss", "How much the choice goes against the true views.", -1),
-    "optimal_risk": Metric("Optimal risk", "mean loss", "The risk of the best concept."),
-    "excess_risk": Metric("Excess risk", "mean loss", "Risk less the optimal risk.", -1),
+    "optimal_risk": Metric(
+        "Optimal risk", "mean loss", "The risk of the best concept.", applies=knows_optimum
+    ),
+    "fitted_risk": Metric(
+        "Fitted risk", "mean loss", "The risk of the concept that is fitted to the true labels."
+    ),
+    "excess_risk": Metric(
+        "Excess risk", "mean loss", "Risk less the optimal risk.", -1, applies=knows_optimum
+    ),
     "ratio": Metric(
         "Ratio",
         "× optimum",
@@ -30,6 +43,7 @@ METRICS = {
         -1,
         subject="Risk over the optimum",
         origin=1.0,
+        applies=knows_optimum,
     ),
     "bound": Metric(
         "Proven bound",

@@ -50,6 +50,7 @@ class CommitteeReporting(Reporting):
     def measured(self) -> list[str]:
         has = {
             "accuracy": self.electorate.population.gold is not None,
+            "fitted_risk": not self.truth.concepts.exact,
             "reference_risk": self.setting.sampling is not None,
             "regret": self.setting.record.regret,
         }
@@ -90,7 +91,13 @@ class CommitteeReporting(Reporting):
 
     def _remarks(self, lotteries: Mapping[str, Lottery]) -> Remarks:
         warnings = [*self.electorate.warnings, *unlabelled_warnings(self.truth, lotteries)]
-        return Remarks(self.electorate.notes, warnings) + super().remarks()
+        notes = list(self.electorate.notes)
+        if not self.truth.concepts.exact:
+            notes.append(
+                f"The concept class '{self.truth.concepts}' does not set `exact = True`, so no "
+                "guarantee is claimed, and some concept may do better than the one that it fits."
+            )
+        return Remarks(notes, warnings) + super().remarks()
 
     def overall(self, rounds: Rounds, means: Mapping[str, float]) -> dict[str, float]:
         return {"ratio": approximation_ratio(means["risk"], means["optimal_risk"])}

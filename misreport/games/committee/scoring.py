@@ -62,8 +62,7 @@ class RoundOutcome:
             pivots = int(np.count_nonzero(self.pivotal))
             changed = bool(_unlike(lottery_of(mechanism, honest).mean, mean))
         risk, optimum = float(truth.weights.dot(losses)), truth.least_risk
-        # The theorems need shared items, and on a sample hold only up to an ε.
-        guaranteed = honest is truth and truth.shared
+        guaranteed = honest is truth and truth.is_bounded  # on a sample, only up to an ε
         self.metrics = {
             "risk": risk,
             "optimal_risk": optimum,
@@ -74,6 +73,8 @@ class RoundOutcome:
             "pivotal_liars": pivots / count,
             "outcome_changed": float(changed),
         }
+        if not truth.concepts.exact:
+            self.metrics["fitted_risk"] = optimum
         if gold is not None:
             self.metrics["accuracy"] = 1 - float(np.nanmean(np.abs(mean - gold)))
         self._regrets: tuple[Array, bool] | None = None

@@ -52,6 +52,7 @@ def committee_sketch(
         "support": {"truth": _support(truth, columns), "reports": _support(reported, columns)},
         "chosen": {**_concept(truth, concept, columns), **drawing},
         "best": {**_concept(truth, truth.best, columns), **concepts.sketch(truth.best)},
+        "is_fitted": not concepts.exact,  # then "best" is only what the class fits to the truth
         "dictator": None if dictator is None else profile.names[dictator],
     }
     if drawing["shape"] == "topics" and items.topics:

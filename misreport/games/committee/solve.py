@@ -47,19 +47,19 @@ def _values(model: CommitteeModel) -> Summary:
             for name, rule in rules.items()
         },
     }
-    if model.setting.sampling is not None:
+    if model.setting.sampling is not None and truth.concepts.exact:
         solved["sampling"] = _sample_sizes(model)
     return solved
 
 
 def _mechanism(outcome: RoundOutcome) -> Summary:
     truth, rule, lottery = outcome.truth, outcome.mechanism, outcome.lottery.merged()
-    kept = ("risk", "ratio", "bound", "excess_risk", "accuracy")
+    kept = ("risk", "fitted_risk", "ratio", "bound", "excess_risk", "accuracy")
     listed = zip(lottery.concepts[:LISTED_CONCEPTS], lottery.chances, strict=False)
     return {
         **{name: outcome.metrics[name] for name in kept if name in outcome.metrics},
-        "realizable_bound": rule.realizable_bound(truth) if truth.shared else np.nan,
-        "theorem": rule.theorem,
+        "realizable_bound": rule.realizable_bound(truth) if truth.is_bounded else np.nan,
+        "theorem": rule.theorem if truth.concepts.exact else None,
         "lottery": [{"concept": truth.concepts.describe(c), "chance": p} for c, p in listed],
     }
 

@@ -3,8 +3,14 @@
 from typing import Any
 
 from misreport.errors import listing
-from misreport.games.committee.metrics import METRICS
-from misreport.games.committee.wording import introduced, loss_of, quality_words, ratio_words
+from misreport.games.committee.metrics import METRICS, knows_optimum
+from misreport.games.committee.wording import (
+    FITTED,
+    introduced,
+    loss_of,
+    quality_words,
+    ratio_words,
+)
 from misreport.sim.conclusions import leaders
 from misreport.sim.metrics import MISSING, known, number_text, percent
 from misreport.sim.results import Panel
@@ -39,16 +45,25 @@ def findings(summary: Summary) -> list[str]:
         )
     least = loss_of(summary).suffered(summary["optimal_risk"])
     where = "On this draw of" if summary["generated"] else "For these"
+    where += f" {summary['agents']:,} {summary['players']['labelers']}"
+    if not knows_optimum(rules["erm"]):
+        best = best_of(summary, proved=False)
+        quality = quality_words(rules[best[0]], summary, beside_best=False)
+        return [
+            *found,
+            f"{where}, {FITTED} is “{summary['optimal_concept']}”, which {least}. If everyone is "
+            f"truthful, the best result comes from {listing(map(introduced, best))}: {quality}.",
+            "With this concept class a lie may pay under any mechanism. `misreport audit` looks "
+            "for one.",
+        ]
     found.append(
-        f"{where} {summary['agents']:,} {summary['players']['labelers']}, the best choice is "
-        f"“{summary['optimal_concept']}”, which {least}. "
+        f"{where}, the best choice is “{summary['optimal_concept']}”, which {least}. "
         f"If everyone is truthful, {introduced('erm')} finds it. {best_proved_words(summary)}."
     )
     proved = rules[name := best_of(summary, proved=True)[0]]
     worst = f", and never over {number_text(proved['bound'])} times the optimum"
-    found.append(
-        f"Under {name} the risk is {ratio_words(proved['ratio'])}{worst * known(proved['bound'])}."
-    )
+    risk = ratio_words(proved["ratio"], proved)
+    found.append(f"Under {name} the risk is {risk}{worst * known(proved['bound'])}.")
     if sizes := summary.get("sampling"):
         found.append(
             "All this is for a mechanism that sees the whole population. This scenario shows it "
@@ -65,12 +80,13 @@ def findings(summary: Summary) -> list[str]:
 
 def panels(summary: Summary) -> list[Panel]:
     rules = summary["mechanisms"]
-    scored = "accuracy" in rules["erm"]
+    scored, is_exact = "accuracy" in rules["erm"], knows_optimum(rules["erm"])
+    risks = ("risk", "ratio", "bound") if is_exact else ("risk",)
     rows = [
         (
             name,
             *([percent(rule["accuracy"])] if scored else []),
-            *(number_text(rule[key]) for key in ("risk", "ratio", "bound")),
+            *(number_text(rule[key]) for key in risks),
             percent(rule["lottery"][0]["chance"]),
             rule["lottery"][0]["concept"],
         )
@@ -78,11 +94,12 @@ def panels(summary: Summary) -> list[Panel]:
     ]
     columns = (
         "Mechanism",
-        *(METRICS[name].heading for name in (*["accuracy"] * scored, "risk", "ratio", "bound")),
+        *(METRICS[name].heading for name in (*["accuracy"] * scored, *risks)),
         "Chance",
         "Likeliest choice",
     )
-    note = "Exact expectations over each lottery. The bound is the worst ratio for these weights."
+    note = "Exact expectations over each lottery."
+    note += " The bound is the worst ratio for these weights." * is_exact
     note += " Nothing here is sampled." * ("sampling" in summary)
     made = [Panel("Under truthful reports", columns, rows, note, (0, len(columns) - 1))]
     if sizes := summary.get("sampling"):

@@ -1,15 +1,17 @@
 """Phrases that the commands of a vote or a labeling share."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from misreport.games.committee.metrics import knows_optimum
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.sim.findings import Summary, glossed, plain_name
 from misreport.sim.metrics import Metric, brief, number_text, percent
 
 HOW_THEY_LIE = {"best-response": "lie only when it pays", "exaggerate": "all exaggerate"}
 LYING = tuple(HOW_THEY_LIE)
+FITTED = "the fit to the true labels"  # what stands in for an optimum that is not known
 
 
 @dataclass(frozen=True)
@@ -66,10 +68,13 @@ def quality_words(means: Mapping[str, Any], summary: Summary, beside_best: bool 
     right = (
         "" if means.get("accuracy") is None else f"is {percent(means['accuracy'])} accurate and "
     )
-    if "loss_unit" not in summary:
+    if "loss_unit" not in summary and knows_optimum(means):
         return f"the choice {right}{against_best(means['ratio'])}"
     loss = loss_of(summary)
     words = f"the choice {right}{loss.suffered(means['risk'])}"
+    if not knows_optimum(means):
+        fitted = f", against {loss.amount(means['fitted_risk'])} for {FITTED}"
+        return words + fitted if beside_best else words
     if means["ratio"] is not None and means["ratio"] < 1 + 1e-9:
         return f"{words}, the least possible"
     if not beside_best:
@@ -88,7 +93,10 @@ def against_best(ratio: float | None) -> str:
     )
 
 
-def ratio_words(ratio: float | None) -> str:
+def ratio_words(ratio: float | None, measured: Container[str]) -> str:
+    if not knows_optimum(measured):
+        times = "above" if ratio is None else f"{number_text(ratio)} times"
+        return f"{times} that of {FITTED}"
     if ratio is None:
         return "above an optimum of 0"
     return "optimal" if ratio < 1 + 1e-9 else f"{number_text(ratio)} times the optimum"

@@ -40,6 +40,7 @@ class Mechanism(Named, ABC):
     noun = "mechanism"
     games: ClassVar[tuple[str, ...]] = ("vote", "labeling")
     # Where it is proved that no single labeler, or no coalition, can strictly gain by lying.
+    # The proofs count only for a concept class that is `exact`.
     theorem: ClassVar[str | None] = None
     group_theorem: ClassVar[str | None] = None
     # Whether solve, compare, audit and tournament include it unasked.

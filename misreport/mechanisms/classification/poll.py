@@ -52,7 +52,7 @@ class Poll(Guarded):
 
     @lazy
     def best(self) -> Array:
-        """The concept of least weighted risk."""
+        """The concept of least weighted risk, as far as the class can find it."""
         return guarded(self.concepts.minimise(self.slope[None])[0])
 
     @lazy
@@ -71,8 +71,13 @@ class Poll(Guarded):
 
     @lazy
     def shared(self) -> bool:
-        """Whether everyone labels the same items, as every proven bound assumes."""
+        """Whether everyone labels the same items."""
         return self.is_full or bool((np.isnan(self.reports) == np.isnan(self.reports[0])).all())
+
+    @property
+    def is_bounded(self) -> bool:
+        """Whether it has what every proven bound assumes: shared items and exact minimising."""
+        return self.concepts.exact and self.shared
 
     def risk(self, concept: Array) -> float:
         """The weighted mean loss from a concept, or from a lottery's mean concept."""

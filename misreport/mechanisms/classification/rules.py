@@ -30,7 +30,7 @@ class Erm(Mechanism):
         return Lottery.certain(poll.best)
 
     def bound(self, poll: Poll) -> float:
-        return 1.0 if poll.shared else np.nan
+        return 1.0 if poll.is_bounded else np.nan
 
     def outcomes(self, poll: Poll, labelers: Array, reports: Array) -> Array:
         slopes = poll.weights[labelers, None] * poll.concepts.costs(reports).slope
@@ -38,6 +38,8 @@ class Erm(Mechanism):
         return poll.concepts.minimise(slopes)
 
     def best_responses(self, poll: Poll, labelers: Array, wishes: Costs) -> Responses:
+        if not poll.concepts.exact:
+            return super().best_responses(poll, labelers, wishes)
         others, weights = poll.slopes_without(labelers), poll.weights[labelers]
         contest = Contest(poll.concepts, others, weights, wishes, poll.reports_of(labelers))
         return contest.best_responses(wishes.of(poll.best))
@@ -128,13 +130,13 @@ class Dictatorship(Mechanism):
 
     def bound(self, poll: Poll) -> float:
         """1 + max 2p(1 − w)/w, which is tight for these weights."""
-        if not poll.shared:
+        if not poll.is_bounded:
             return np.nan
         return 1 + float((2 * self._chances(poll.weights) * (1 / poll.weights - 1)).max())
 
     def realizable_bound(self, poll: Poll) -> float:
         """1 + max p(1 − 2w)/w, and at least 1."""
-        if not poll.shared:
+        if not poll.is_bounded:
             return np.nan
         return 1 + max(0.0, float((self._chances(poll.weights) * (1 / poll.weights - 2)).max()))
 
@@ -145,6 +147,8 @@ class Dictatorship(Mechanism):
         return lottery.mean + lottery.chances[labelers, None] * change
 
     def best_responses(self, poll: Poll, labelers: Array, wishes: Costs) -> Responses:
+        if not poll.concepts.exact:
+            return super().best_responses(poll, labelers, wishes)
         lottery, reports = lottery_of(self, poll), poll.reports_of(labelers)
         given = labelers.tobytes(), wishes
         if_dictating, best = poll.once("dictators", given, _as_dictators, poll, labelers, wishes)

@@ -54,7 +54,8 @@ class CommitteeDisplay(Display):
     terms = {
         "risk": "How much the choice goes against everyone's true views: the share of voters or "
         "labels that it overrules, by weight, or for a location the mean distance.",
-        "ratio": "The risk over the least risk possible, the optimum. 1 is perfect.",
+        "ratio": "The risk over the optimum, the least risk of any concept. 1 is perfect. It is "
+        "shown where the concept class can find the optimum.",
         "bound": "The worst ratio that a mechanism can have when all are truthful, by proof.",
         "strategyproof": "Said of a mechanism under which nobody gains by lying alone.",
         "regret": REGRET,
@@ -79,7 +80,7 @@ class CommitteeDisplay(Display):
 
     def verdict(self, run: Any) -> str:
         mechanism = Mechanism.known().get(run.summary.get("mechanism"))
-        # There is no bound where the theorems do not apply: on a sample, or with sparse labels.
+        # There is no bound where the theorems do not apply, as on a sample.
         if mechanism is None or not mechanism.theorem or np.isnan(run.rounds["bound"].iloc[-1]):
             return ""
         return (

@@ -3,6 +3,7 @@
 from matplotlib.figure import Figure
 
 from misreport.errors import listing
+from misreport.games.committee.audit_findings import lies_by_size
 from misreport.games.committee.wording import loss_of
 from misreport.sim.results import Result
 from misreport.views.figures.parts import paired_bars
@@ -15,8 +16,8 @@ def gains(result: Result) -> Figure | None:
     found = [
         (name, witness)
         for name, rule in result.summary["mechanisms"].items()
-        for finding in (rule, *rule["coalitions"].values())
-        for witness in finding["witnesses"]
+        for witnesses in lies_by_size(rule)
+        for witness in witnesses
     ]
     if not found:
         return None

@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 
 from misreport.arrays import Array
 from misreport.errors import counted
-from misreport.sim.metrics import percent
+from misreport.games.committee.wording import FITTED
+from misreport.sim.metrics import number_text, percent
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures.parts import dots, name_rows, rows_height, segments
@@ -44,11 +45,18 @@ class Ballots:
     def positive(self) -> str:
         return f"“{style.wrap(self.sketch['positive'], 16, 1)}”"
 
+    def named(self, which: str) -> str:
+        """What to call the sketch's "chosen" or "best" concept."""
+        return "truth-fitted" if which == "best" and self.sketch.get("is_fitted") else which
+
     @property
     def verdict(self) -> str:
         """What was chosen, and how that compares with the best."""
         chosen, best = self.sketch["chosen"], self.sketch["best"]
         words = style.wrap(chosen["words"], 140, 1)
+        if self.sketch.get("is_fitted"):
+            risks = (number_text(each["risk"]) for each in (chosen, best))
+            return f"“{words}” is chosen, at a risk of {', against '.join(risks)} for {FITTED}"
         if chosen["risk"] <= best["risk"] + 1e-12:
             return f"“{words}” is chosen, and nothing is better"
         if len(words + best["words"]) < 60:
@@ -66,6 +74,7 @@ def ballots(result: Result) -> Ballots | None:
         when = f"Round {result.summary['rounds']:,}."
     elif sketch["liars"]:
         when = f"A profitable lie under {sketch['mechanism']}, with everyone else honest."
+        when += f" Draw {sketch['draw']:,}." if sketch.get("draw", 1) > 1 else ""
     else:
         rule = sketch.get("mechanism") or tomllib.loads(result.scenario_text).get(
             "mechanism", "erm"
@@ -134,7 +143,7 @@ def label_grid(result: Result) -> Figure | None:
         f"lie: {cast.positive} added": style.WINE,
         f"{cast.positive} in the concept": style.CHOICE,
     }
-    names = [*sketch["names"], "", "Chosen", "Best"]
+    names = [*sketch["names"], "", "Chosen", cast.named("best").capitalize()]
     chart, (panel,) = style.new_figure(height=rows_height(len(names), 0.22) + 0.6)
     palette = ListedColormap(list(shades.values())).with_extremes(bad="white")
     panel.imshow(said[:, order], palette, vmin=-0.5, vmax=4.5, aspect="auto", interpolation="none")

@@ -99,7 +99,7 @@ def _support_columns(cast: Ballots, order: Array) -> Drawn:
     for which, shade, bottom in (("chosen", style.CHOICE, 1.11), ("best", style.INK, 1.04)):
         on = np.flatnonzero(_chosen(cast, which)[order] >= 0.5)
         panel.broken_barh([(slot - 0.5, 1) for slot in on], (bottom, 0.05), color=shade, lw=0.3)
-        legend[f"{positive} in the {which} concept"] = style.key(shade)
+        legend[f"{positive} in the {cast.named(which)} concept"] = style.key(shade)
     panel.set(xlim=edges[[0, -1]], ylim=(0, 1.18), yticks=[0, 0.5, 1])
     style.percent_ticks(panel.yaxis)
     style.label(panel, y=f"Weighted share who say {positive}")
@@ -121,7 +121,9 @@ def _ranking(cast: Ballots) -> Drawn:
     rows, moved = np.arange(len(order)), [name != best[place] for place, name in enumerate(order)]
     truth = [wins(cast.true_support, name) for name in order]
     panel.barh(rows, truth, 0.72, color=np.where(moved, style.ORANGE, style.CHOICE))
-    legend = {} if all(moved) else {"truly; in its best place": style.key(style.CHOICE)}
+    legend = (
+        {} if all(moved) else {f"truly; in its {cast.named('best')} place": style.key(style.CHOICE)}
+    )
     if any(moved):
         legend["truly; out of place"] = style.key(style.ORANGE)
     if cast.sketch["liars"]:
@@ -155,7 +157,7 @@ def _plane(cast: Ballots) -> Drawn:
             foot = np.multiply(normal, level / np.dot(normal, normal))
             ahead = foot + np.ptp(points) * np.array([-normal[1], normal[0]])
             panel.axline(tuple(foot), tuple(ahead), color=shade, linestyle=line, linewidth=width)
-            legend[f"{which} line"] = style.key(shade, "", line)
+            legend[f"{cast.named(which)} line"] = style.key(shade, "", line)
     style.label(panel, *cast.sketch["axes"])
     return chart, legend
 
@@ -181,7 +183,8 @@ def _graph(cast: Ballots) -> Drawn | None:
         segments(panel, homes[lied], said[lied], style.LIE, linewidth=1.5, zorder=2)
         dots_at(panel, said[lied], style.LIE, 7, marker="D")
         legend["false report"] = style.key(style.LIE, "D")
-    legend.update(chosen=style.key(style.CHOICE, "*"), best=style.key(style.INK, "o", hollow=True))
+    legend["chosen"] = style.key(style.CHOICE, "*")
+    legend[cast.named("best")] = style.key(style.INK, "o", hollow=True)
     panel.margins(0.08)
     panel.set_aspect("equal", adjustable="datalim")
     panel.set_axis_off()

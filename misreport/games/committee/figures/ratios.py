@@ -11,7 +11,7 @@ from matplotlib.ticker import NullLocator
 
 from misreport.arrays import Array
 from misreport.errors import counted, listing
-from misreport.games.committee.metrics import METRICS, bound_applies
+from misreport.games.committee.metrics import METRICS, bound_applies, knows_optimum
 from misreport.games.committee.solve_findings import best_proved_words
 from misreport.sim.conclusions import leaders, rounds_words
 from misreport.sim.metrics import brief, percent
@@ -63,7 +63,7 @@ def _by_rule(rounds: Any) -> tuple[dict[str, Any], dict[str, str]]:
 
 def spread(result: Result) -> Figure | None:
     """Each round's ratio, by arm or by the mechanism in force."""
-    if not len(rounds := result.frame("rounds")):
+    if not len(rounds := result.frame("rounds")) or not knows_optimum(rounds):
         return None
     kinds, shades = _by_rule(rounds)
     every = numbers(rounds["ratio"])
@@ -96,7 +96,7 @@ def spread(result: Result) -> Figure | None:
 def when_truthful(result: Result) -> Figure | None:
     """A solution's ratios."""
     rules = result.summary.get("mechanisms")
-    if not rules:
+    if not rules or not knows_optimum(rules["erm"]):
         return None
     ratios, bounds = (numbers([rule[key] for rule in rules.values()]) for key in ("ratio", "bound"))
     chart, (panel,) = style.new_figure(height=rows_height(len(rules), 0.36))
@@ -111,7 +111,7 @@ def when_truthful(result: Result) -> Figure | None:
 def by_play(result: Result) -> Figure | None:
     """An audit's ratios, under honesty and under each kind of lying."""
     rules: dict[str, Any] = result.summary.get("mechanisms", {})
-    if not rules:
+    if not rules or not knows_optimum(result.summary):
         return None
     plays = list(rules["erm"]["ratios"])
     ratios = numbers([[rule["ratios"][play] for play in plays] for rule in rules.values()])

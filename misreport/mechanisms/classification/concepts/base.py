@@ -1,4 +1,4 @@
-"""What every concept class offers: losses, exact risk minimisation and words.
+"""What every concept class offers: losses, risk minimisation and words.
 
 A concept is held as the report that stands for it: a row of labels, or for a facility a row with
 a one at its node. A report's loss is then linear in the concept, whatever the loss itself is, so
@@ -18,7 +18,7 @@ from misreport.arrays import TIE, Array
 from misreport.guards import Guarded, guarded
 from misreport.mechanisms.classification.concepts.catalogue import SMALL, Catalogue, Labelings
 from misreport.mechanisms.classification.concepts.items import Items
-from misreport.naming import Named
+from misreport.naming import Named, drop_inherited_claims
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +53,10 @@ def without_dust(losses: Array) -> Array:
 
 
 class ConceptClass(Named, ABC):
-    """A set of classifiers over which risk is minimised exactly, with a fixed order for ties.
+    """A set of classifiers, and a way to find the one of least risk.
 
-    A subclass writes `minimise` and `describe`.
+    A subclass writes `minimise` and `describe`. It sets `exact = True` if `minimise` always finds
+    the least, with a fixed order for ties. No theorem or bound is claimed without that.
 
     Args:
         items: What is public about the items.
@@ -68,12 +69,17 @@ class ConceptClass(Named, ABC):
     """
 
     noun = "concept class"
+    exact: ClassVar[bool] = False
     # Each item is decided alone, so one's favourite is always one's best report under erm.
     itemwise: ClassVar[bool] = False
     # Only concepts are valid reports, as with rankings.
     reports_are_concepts: ClassVar[bool] = False
     # How often each item was drawn, when the mechanism sees a sample.
     sample: Array | None = None
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        drop_inherited_claims(cls, ConceptClass, {"exact": ("minimise", "locate")})
 
     def __init__(self, items: Items) -> None:
         self.items = items

@@ -35,6 +35,7 @@ class Facility(ConceptClass):
     """
 
     name = "facility"
+    exact = True
     reports_are_concepts = True
 
     def __init__(self, items: Items) -> None:

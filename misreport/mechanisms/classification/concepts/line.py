@@ -40,6 +40,7 @@ class Stumps(ConceptClass):
     """
 
     name = "stumps"
+    exact = True
     _directions: tuple[bool, ...] = (True, False)
 
     def __init__(self, items: Items, features: list[str] | None = None) -> None:
@@ -105,6 +106,7 @@ class Intervals(ConceptClass):
     """
 
     name = "intervals"
+    exact = True
 
     def __init__(self, items: Items, feature: str | None = None) -> None:
         super().__init__(items)

@@ -22,6 +22,7 @@ class HalfPlanes(ConceptClass):
     """
 
     name = "half-planes"
+    exact = True
 
     def __init__(self, items: Items, features: list[str] | None = None) -> None:
         super().__init__(items)

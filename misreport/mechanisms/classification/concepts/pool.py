@@ -32,6 +32,8 @@ class Pool(ConceptClass):
         'all'
     """
 
+    exact = True
+
     @abstractmethod
     def labelings(self) -> Mapping[str, Array]:
         """Each concept's 0/1 labels, under its description."""
@@ -111,6 +113,7 @@ class Decision(ConceptClass):
     """The two outcomes of a vote, as labelings of one item. A tie goes to yes."""
 
     name = "decision"
+    exact = True
     itemwise = True
 
     def __init__(self, items: Items) -> None:
@@ -147,6 +150,7 @@ class AnyLabeling(ConceptClass):
     """Every labeling, so each item goes to its weighted majority. A tie goes to 0."""
 
     name = "any"
+    exact = True
     itemwise = True
 
     @property

@@ -36,6 +36,7 @@ class Rankings(ConceptClass):
     """
 
     name = "rankings"
+    exact = True
     reports_are_concepts = True
 
     def __init__(self, items: Items) -> None:

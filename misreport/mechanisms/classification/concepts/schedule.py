@@ -18,6 +18,7 @@ class Schedules(ConceptClass):
     """
 
     name = "schedules"
+    exact = True
 
     def __init__(self, items: Items, min_run: Count = 2) -> None:
         super().__init__(items)
