@@ -9,7 +9,7 @@ from misreport.sim.findings import Findings, Summary, who_gains
 from misreport.sim.metrics import number_text, percent
 from misreport.sim.remedies import REMEDY_ARM, remedy_played
 from misreport.sim.results import Panel
-from misreport.sim.summaries import ComparisonSummary
+from misreport.sim.summaries import ComparisonSummary, Convergence
 
 if TYPE_CHECKING:
     from misreport.sim.sweeps.table import SweepTable
@@ -88,10 +88,17 @@ def commitment_words(remedy: str, learner: str) -> str:
     return (asks[0].lower() + asks[1:]).replace("the learner", learner)
 
 
+def deviation_verdict(gains: bool, play: Convergence, exact: bool = True) -> str:
+    """A best reply to a rule that is still changing is not stable."""
+    if gains:
+        return "manipulable"
+    return "stable" if exact and play.verdict == "settled" else "undecided"
+
+
 def deviation_findings(summary: Summary, best_lie: Callable[[Summary], str]) -> list[str]:
     """An audit's verdict on each group, those that gain first. `best_lie` words a witness."""
     groups = sorted(summary["groups"].items(), key=lambda group: not group[1]["witness"])
-    return [
+    found = [
         f"Another report would pay for {percent(group['share_gaining'])} of {name}. At best, "
         f"{best_lie(group['witness'])}."
         if group["witness"]
@@ -99,6 +106,11 @@ def deviation_findings(summary: Summary, best_lie: Callable[[Summary], str]) -> 
         f"search tried {group['method']}."
         for name, group in groups
     ]
+    if (play := summary.get("convergence")) and play["verdict"] != "settled":
+        found.append(
+            f"That holds for the last round alone, as play has not settled: {play['how']}."
+        )
+    return found
 
 
 def largest_gains(summary: Summary) -> dict[str, float]:

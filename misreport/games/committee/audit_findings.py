@@ -31,8 +31,11 @@ def findings(summary: Summary) -> list[str]:
         if lie := rule["witness"]:
             pays = f"On this profile, lying pays under {introduced(name)}"
             if draws > 1:
+                share = "at least " * bool(rule["undecided_share"]) + percent(
+                    rule["manipulable_share"]
+                )
                 pays = (
-                    f"Under {introduced(name)} a lie pays in {percent(rule['manipulable_share'])} "
+                    f"Under {introduced(name)} a lie pays in {share} "
                     f"of {draws:,} draws. In draw {lie['draw']:,}, it pays"
                 )
             found.append(

@@ -14,9 +14,12 @@ from misreport.games.signaling.policies import SignalingView
 from misreport.mechanisms.signaling.rules import CheckingRule, PairedRule
 from misreport.scenarios.schema import Scenario
 from misreport.sim.building import opened
+from misreport.sim.convergence import convergence
+from misreport.sim.learner_findings import deviation_verdict
 from misreport.sim.recorder import RoundLog
 from misreport.sim.results import Answer
 from misreport.sim.simulation import Progress, play
+from misreport.sim.summaries import Convergence
 
 Values = dict[str, Any]
 ADVISING = ("mediator", "persuasion")
@@ -28,7 +31,8 @@ def audit(scenario: Scenario, coalition: int, progress: Progress | None) -> Answ
         raise InputError("coalition: these users do not affect one another. Leave it out.")
     with opened(scenario) as model:
         tick = None if progress is None else lambda: progress(model.round, scenario.rounds)
-        play(model, RoundLog(), after_round=tick)
+        play(model, log := RoundLog(), after_round=tick)
+        ending = convergence(model, log.columns())
         if isinstance(model.rule, PairedRule):
             raise InputError(
                 "audit needs one rule for all users, and a softmax learner has one for each. "
@@ -40,7 +44,8 @@ def audit(scenario: Scenario, coalition: int, progress: Progress | None) -> Answ
         everyone = np.sum([shares[name] * joint for name, (joint, _) in played.items()], axis=0)
         values = {
             "rounds": scenario.rounds,
-            "groups": {name: _deviation(model, *each) for name, each in played.items()},
+            "groups": {name: _deviation(model, ending, *each) for name, each in played.items()},
+            "convergence": vars(ending),
             "learner": _learners_gain(model, everyone),
             "exact": not any(is_sampled for _, is_sampled in played.values()),
         }
@@ -74,7 +79,9 @@ def _play_of(model: SignalingModel, members: Array) -> tuple[Array, bool]:
     return joint, is_sampled
 
 
-def _deviation(model: SignalingModel, joint: Array, is_sampled: bool) -> Values:
+def _deviation(
+    model: SignalingModel, ending: Convergence, joint: Array, is_sampled: bool
+) -> Values:
     rule, gains = model.rule, model.rule.regrets * (joint > 0)
     own, sent = divmod(int(gains.argmax()), gains.shape[1])
     witness = {
@@ -84,7 +91,7 @@ def _deviation(model: SignalingModel, joint: Array, is_sampled: bool) -> Values:
         "gain": gains.max(),
     }
     return {
-        "verdict": "manipulable" if gains.any() else "stable",
+        "verdict": deviation_verdict(bool(gains.any()), ending),
         "method": "sampled messages" if is_sampled else "every type",
         "mean_gain": (joint * gains).sum(),
         "share_gaining": joint[gains > 0].sum(),

@@ -46,7 +46,11 @@ METRICS = {
     "message_cost": Metric("Message cost", "payoff", "What a user pays to send its message."),
     "check_rate": Metric("Check rate", "% of reports", "Reports that the learner pays to check."),
     "user_regret": Metric(
-        "User regret", "payoff", "What a user would gain by its best message; 0 is stable.", -1
+        "User regret",
+        "payoff",
+        "What a user would gain by its best message; 0 is stable.",
+        -1,
+        is_regret=True,
     ),
     **OF_PAIRS,
 }
