@@ -27,10 +27,20 @@ def _resumed() -> Choices:
     return choices
 
 
+def _playing(choices: Choices) -> SideBySide:
+    """Mesa's Reset calls the model's class again, and can pass it only plain values."""
+
+    class Chosen(SideBySide):
+        def __init__(self) -> None:
+            super().__init__(choices.scenario)
+
+    return Chosen()
+
+
 @solara.component
 def Page() -> None:
     choices = solara.use_memo(_resumed, [])
-    model = solara.use_memo(lambda: solara.reactive(SideBySide(choices.scenario)), [])
+    model = solara.use_memo(lambda: solara.reactive(_playing(choices)), [])
     pair = model.value
     solara.use_effect(lambda: pair.close, [pair])
     busy, set_busy = solara.use_state(False)
@@ -48,7 +58,7 @@ def Page() -> None:
         set_busy(True)
         try:
             change()
-            fresh = SideBySide(choices.scenario)
+            fresh = _playing(choices)
             # Mesa keeps Step and Play disabled once a model has ended, unless they are made anew.
             revivals.current += not model.value.running
             model.value = fresh
@@ -64,7 +74,7 @@ def Page() -> None:
             Controls(choices, pair, restart)
             if agents:
                 Choice("Agent to follow", agents, followed, follow)
-        SolaraViz(model, model_params={"choose": choices.scenario}, name="misreport")
+        SolaraViz(model, name="misreport")
 
 
 @solara.component

@@ -62,12 +62,12 @@ class Side:
 class SideBySide(mesa.Model):
     """It plays its first round at once, so that there is always something to draw.
 
-    `choose` gives the strategic scenario; Mesa's Reset calls this constructor again with it.
+    `choose` gives the strategic scenario.
     Wrong input stops play and is kept as `problem`, since Mesa would show it as a traceback.
     """
 
-    def __init__(self, choose: Callable[[], Scenario], rng: int | None = None) -> None:
-        super().__init__(rng=rng)
+    def __init__(self, choose: Callable[[], Scenario]) -> None:
+        super().__init__()
         self.sides: dict[str, Side] = {}
         self.problem: str | None = None
         self.running: bool = True
