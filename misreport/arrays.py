@@ -36,6 +36,16 @@ def rows_of(values: Array, rows: Array) -> Array:
     return values if everyone else values[rows]
 
 
+def without_rounding(values: Any, size: Any) -> Array:
+    """With 0 for what is only the rounding left by adding or subtracting numbers of this size."""
+    return np.where(np.abs(values) < TIE * np.abs(size), 0.0, values)
+
+
+def expected(chances: Array, values: Array) -> float:
+    """The mean by these chances, which is exactly 0 where gains and losses cancel."""
+    return float(without_rounding(chances @ values, chances @ np.abs(values)))
+
+
 def first_least(values: Array) -> Array:
     """The lowest index, along the last axis, whose value ties with the minimum."""
     least = np.minimum.reduce(values, axis=-1, keepdims=True)
@@ -121,4 +131,4 @@ def mean_of(values: Array) -> float:
     given = values[~np.isnan(values)]
     if len(given) and given.min() == given.max():
         return float(given[0])  # a constant's mean, free of rounding
-    return float(given.mean()) if len(given) else np.nan
+    return float(without_rounding(given.mean(), abs(given).mean())) if len(given) else np.nan

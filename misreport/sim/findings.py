@@ -19,6 +19,8 @@ Summary = Mapping[str, Any]
 
 
 class Findings:
+    utility_unit = ""  # words to follow "utility" or "loss", where another measure is about
+
     def __init__(self, game: ReportingGame, summary: Summary) -> None:
         self.game, self.summary, role = game, summary, game.roles[0]
         self.noun = role.noun
@@ -50,11 +52,15 @@ class Findings:
         """The best arm, and then each; the one that plays as the scenario does comes first."""
         baseline, findings = comparison.baseline, []
         for arm in sorted(comparison.arms, key=lambda arm: arm.name != comparison.as_written):
-            stakes = "" if arm.name == baseline else f" {who_gains(arm, baseline)}"
+            stakes = "" if arm.name == baseline else f" {self.effect(arm, baseline)}"
             state = self.state(arm.means)
             findings.append(f"In {arm.name}, over {arm.rounds_covered}, {state}.{stakes}")
         rivals = sum(map(known, comparison.means(comparison.headline).values())) > 1
         return [self.best_arm(comparison), *findings] if rivals else findings
+
+    def effect(self, arm: ArmSummary, baseline: str) -> str:
+        """What changes from the baseline to this arm, in the measure that `state` gives."""
+        return who_gains(arm, baseline)
 
     def sweep(self, table: "SweepTable") -> list[str]:
         """For a sweep with no arms. The main finding comes first."""
@@ -92,6 +98,7 @@ class Findings:
     def regret(self, regret: float, run: RunSummary) -> str:
         if regret:
             gain = ("" if run.exact_regret else "at least ") + number_text(regret)
+            gain += self.utility_unit
             return f"Averaged over all {self.reporters}, a better report would gain {gain}."
         if not run.exact_regret:
             return f"A search found no better report for any {self.noun}; it was not complete."

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from misreport.arrays import TIE, without_rounding
 from misreport.sim.metrics import Metric
-
-DUST = 1e-12  # a difference this small is rounding
 
 
 @dataclass(frozen=True)
@@ -24,12 +23,12 @@ class Estimate:
         """1 or −1 if the whole interval lies above or below zero, else 0."""
         if self.low is None or self.high is None:
             return 0
-        return int(self.low > DUST) - int(self.high < -DUST)
+        return int(self.low > 0) - int(self.high < 0)
 
     def show(self, metric: Metric, signed: bool = False) -> str:
         """The mean, to the digit at which it becomes uncertain, and its margin rounded up."""
         mean = self.mean
-        if mean is None or self.high is None or (half := self.high - mean) < 1e-15:
+        if mean is None or self.high is None or (half := self.high - mean) <= TIE * abs(mean):
             return metric.show(mean, signed)
         if metric.is_share:
             return f"{metric.show(mean, signed)} ± {math.ceil(1000 * half) / 10:.1f}"
@@ -48,7 +47,7 @@ def interval(values: Sequence[float]) -> Estimate:
     if not len(sample) or not np.isfinite(sample).all():
         return Estimate()
     constant = sample.min() == sample.max()
-    mean = float(sample[0] if constant else sample.mean())
+    mean = float(sample[0] if constant else without_rounding(sample.mean(), abs(sample).max()))
     if len(sample) == 1:
         return Estimate(mean)
     error = 0.0 if constant else sample.std(ddof=1) / np.sqrt(len(sample))
@@ -59,4 +58,5 @@ def interval(values: Sequence[float]) -> Estimate:
 def paired(values: Sequence[float], baseline: Sequence[float]) -> Estimate:
     """The difference within each replication, whose runs faced the same private data."""
     with np.errstate(invalid="ignore"):
-        return interval(np.subtract(np.array(values, float), np.array(baseline, float)).tolist())
+        gaps = np.subtract(np.array(values, float), np.array(baseline, float))
+    return interval(without_rounding(gaps, np.array(baseline, float)).tolist())

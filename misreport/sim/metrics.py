@@ -63,10 +63,10 @@ def known(value: Any) -> bool:
 
 
 def number_text(value: Any, signed: bool = False) -> str:
-    """Four significant digits. Rounding dust is shown as the 0 that it is."""
+    """Four significant digits, however small: only what made a number knows if it is rounding."""
     if not known(value):
         return MISSING
-    if abs(value) < 1e-15:
+    if not value:
         return "0"
     sign = "+" if signed else ""
     text = f"{value:{sign},.0f}" if 1e4 <= abs(value) < 1e9 else f"{value:{sign}.4g}"

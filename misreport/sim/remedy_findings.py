@@ -37,12 +37,15 @@ class RemedyFindings:
         if name == self.baseline:
             return self._no_gain(subject)
         remedy = self.remedies[name]
-        change = remedy["user_gain"]
-        theirs = f"{'rises' if change > 0 else 'falls'} by {number_text(abs(change))}"
         return (
             f"{subject} is {name}: {commitment_words(name, self.learner)} {self.outcome(remedy)} "
-            f"The utility of {self.users} {theirs if change else 'does not change'}."
+            f"{self.users_outcome(remedy)}"
         )
+
+    def users_outcome(self, remedy: Summary) -> str:
+        change = remedy["user_gain"]
+        theirs = f"{'rises' if change > 0 else 'falls'} by {number_text(abs(change))}"
+        return f"The utility of {self.users} {theirs if change else 'does not change'}."
 
     def particulars(self, name: str) -> list[str]:
         """What follows the answer for a remedy that gains."""
@@ -92,14 +95,19 @@ class RemedyFindings:
 
     def _bound_users(self) -> list[str]:
         return [
-            f"If {self.users} could bind themselves ({name}), their utility would be "
-            f"{number_text(remedy['user_utility'])} against "
-            f"{number_text(self.remedies[self.baseline]['user_utility'])} {self.unaided}, and "
+            f"If {self.users} could bind themselves ({name}), {self.when_bound(remedy)}"
             f"{self.learner} would get {self.standing(remedy)}. That is not for {self.learner} to "
             "choose."
             for name, remedy in self.remedies.items()
             if not KINDS[name].is_learners and remedy["user_gain"]
         ]
+
+    def when_bound(self, remedy: Summary) -> str:
+        """The clause on what users would get by binding themselves, if in the learner's measure."""
+        own, before = (
+            number_text(r["user_utility"]) for r in (remedy, self.remedies[self.baseline])
+        )
+        return f"their utility would be {own} against {before} {self.unaided}, and "
 
     def panels(self) -> list[Panel]:
         headings = self.cells(self.remedies[self.baseline])

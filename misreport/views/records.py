@@ -81,9 +81,9 @@ def sampled(shown: int, total: int, noun: str) -> str:
 
 
 def numbers(values: Any) -> Array:
-    """Floats, with NaN for whatever is missing or infinite and 0 for rounding dust."""
+    """Floats, with NaN for whatever is missing or infinite."""
     array = np.array(values, dtype=float)
-    return np.where(np.isfinite(array), np.where(np.abs(array) < 1e-15, 0.0, array), np.nan)
+    return np.where(np.isfinite(array), array, np.nan)
 
 
 def by_arm(rows: Any) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from misreport.arrays import Array
+from misreport.arrays import Array, without_rounding
 from misreport.sim.metrics import number_text, percent
 from misreport.sim.results import Result
 from misreport.views import style
@@ -157,13 +157,14 @@ class Range:
         given = np.concatenate([numbers(each).ravel() for each in values])
         self.low, self.high = float(np.nanmin(given)), float(np.nanmax(given))
         if self.high == self.low:
-            self.high += 1.0
+            self.high += abs(self.high) or 1.0
 
     def __call__(self, values: Any) -> Array:
         return SIDE * (0.04 + 0.92 * (numbers(values) - self.low) / (self.high - self.low))
 
     def scale(self, label: str, is_share: bool = False) -> Scale:
         ticks = numbers(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]).tick_values(self.low, self.high))
+        ticks = without_rounding(ticks, self.high - self.low)
         texts = [f"{100 * tick:g}%" if is_share else number_text(tick) for tick in ticks]
         pairs = zip(self(ticks).round().astype(int).tolist(), texts, strict=True)
         return Scale(label, [(place, text) for place, text in pairs if 0 <= place <= SIDE])

@@ -44,6 +44,8 @@ def audit(scenario: Scenario, coalition: int, progress: Progress | None) -> Answ
             "learner_regret_interval": interval(rounds["learner_regret"][played.warmup :].tolist()),
             "learner_loss": -played.metrics["learner_utility"],
         }
+        if "profit" in played.metrics:
+            values.update(profit=played.metrics["profit"], stakes=model.background()["stakes"])
         return Answer(values, model.remarks(), model.sketch())
 
 

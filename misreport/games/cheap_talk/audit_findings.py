@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from misreport.games.cheap_talk.metrics import METRICS
+from misreport.games.cheap_talk.wording import in_profit
 from misreport.sim.conclusions import rounds_words
 from misreport.sim.intervals import Estimate
 from misreport.sim.learner_findings import deviation_findings, deviation_panel
-from misreport.sim.metrics import number_text
+from misreport.sim.metrics import brief, number_text
 from misreport.sim.results import Panel
 
 Summary = dict[str, Any]
@@ -21,23 +22,32 @@ def _best_lie(lie: Mapping[str, Any]) -> str:
     truth, gain, better, sent = (
         number_text(lie[key]) for key in ("truth", "gain", "best_report", "report")
     )
-    return f"one whose truth is {truth} gains {gain} by reporting {better} instead of {sent}"
+    return (
+        f"one whose truth is {truth} gains {gain} by reporting {better} instead of {sent}, in "
+        "squared distance from the model that it wants"
+    )
 
 
 def _learners_gain(summary: Summary) -> str:
     estimate, loss = Estimate(**summary["learner_regret_interval"]), summary["learner_loss"]
+    gets = f"loses {number_text(loss)} in squared distance"
+    gain = f"save it an estimated {estimate.show(METRICS['learner_regret'])}"
+    if "stakes" in summary:
+        gets = f"earns {brief(summary['profit'])} per application"
+        gain = in_profit(estimate.mean or 0.0, summary) or "bring its models nearer the truth"
     rounds = rounds_words((summary["warmup"] + 1, summary["rounds"]))
-    loses = f"Over {rounds} {summary['players']['learner']} loses {number_text(loss)}"
+    played = f"Over {rounds} {summary['players']['learner']} {gets}"
     least = (estimate.mean if estimate.low is None else estimate.low) or 0.0
     if not least > 1e-9 * loss:
-        return f"{loses}, and no better reading of the reports was found."
-    saving = estimate.show(METRICS["learner_regret"])
+        return f"{played}, and no better reading of the reports was found."
     return (
-        f"{loses}. On the conflict axis alone, a simple correction of how it reads the same "
-        f"reports would save it an estimated {saving}; the best reading may save more."
+        f"{played}. On the conflict axis alone, a simple correction of how it reads the same "
+        f"reports would {gain}; the best reading may gain more."
     )
 
 
 def panels(summary: Summary) -> list[Panel]:
-    note = "Against the learners' rules in the last round, on the conflict axis."
+    note = (
+        "Against the learners' rules in the last round, on the conflict axis, in squared distance."
+    )
     return [deviation_panel(summary, note)]

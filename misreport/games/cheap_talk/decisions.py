@@ -144,19 +144,19 @@ class Decisions:
         return Worth((self.honest - usual).estimate(), usual.mean)
 
     def exchange_rate(self, bias: Array) -> float:
-        """The profit that a unit of squared distance costs; 1 if there are no stakes.
+        """The profit that a unit of squared distance costs; 0 if there is nothing to tell it by.
 
         It is what the pooled model, by its own chances, expects to lose if moved by the bias.
         """
         if self.stakes is None or not bias.any():
-            return 1.0
+            return 0.0
         rows, least = self.suppliers.fitted, self._least_chance
         good = self._pooled_chances()[rows]
         values = np.abs(good * self.stakes.gain - (1 - good) * self.stakes.loss)
         # The same shift in log-odds, on the scale of the pooled model's margins.
         shift = bias * self.trained.calibration.slope / self.trained.pooled_calibration.slope
         flips = [(self._pooled_chances(s)[rows] > least) != (good > least) for s in (shift, -shift)]
-        return float(np.mean(values * flips) / (bias @ bias)) or 1.0
+        return float(np.mean(values * flips) / (bias @ bias))
 
     def _pooled_chances(self, shift: Array | float = 0.0) -> Array:
         """That each row of the table is good, by the pooled model moved by `shift`."""

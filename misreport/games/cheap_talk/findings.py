@@ -10,6 +10,7 @@ from misreport.games.cheap_talk.stakes_findings import (
     comparison_findings,
     earnings,
     extra_approvals,
+    profit_gap,
     stakes_panels,
     worth_findings,
 )
@@ -18,7 +19,7 @@ from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.conclusions import leaders
 from misreport.sim.findings import Summary, who_gains
 from misreport.sim.learner_findings import STANDINGS, LearnerFindings
-from misreport.sim.metrics import brief, known, number_text, percent
+from misreport.sim.metrics import known, number_text, percent
 from misreport.sim.results import Panel
 from misreport.sim.summaries import ArmSummary, ComparisonSummary, RunSummary
 from misreport.sim.sweeps.grid import NO_ARM
@@ -28,62 +29,67 @@ NO_INFORMATION = 0.001  # of the variance
 
 
 class TalkFindings(LearnerFindings):
+    utility_unit = ", in squared distance"
+
     def outcome(self, means: Mapping[str, Any]) -> str:
         if known(means.get("profit")):
             return earnings(means)
         return information_words(means["information"])
 
     def outcome_again(self, means: Mapping[str, Any]) -> str:
-        if known(means.get("profit")):
-            return f"earns {brief(means['profit'])}"
         return information_words(means["information"], of="")
 
     def state(self, means: Mapping[str, Any]) -> str:
         return f"{self.learner} {self.outcome(means)}"
 
+    def effect(self, arm: ArmSummary, baseline: str) -> str:
+        if "profit" in arm.differences:
+            return f"That profit is {profit_gap(arm.differences['profit'], f'in {baseline}')}."
+        return super().effect(arm, baseline)
+
     def run(self, run: RunSummary) -> list[str]:
         means, learners = run.metrics, listing(dict.fromkeys(run.details["learners"].values()), 4)
         named = "" if run.events_in_means else f" ({learners})"
-        findings = [
+        heard = (
             f"With {self.mix(run)}, {self.learner}{named} "
-            f"{information_words(means['information'])} over {run.rounds_covered}. In squared "
-            "distance from the model that each wants, it loses "
-            f"{number_text(-means['learner_utility'])} a round, and they "
-            f"{number_text(-means['user_utility'])} each."
-        ]
+            f"{information_words(means['information'])} over {run.rounds_covered}."
+        )
         if "profit" in means:
-            findings.insert(
-                0,
-                f"Over {run.rounds_covered}, {self.state(means)}. "
-                + extra_approvals(means, run.details),
-            )
-        elif "approval_rate" in means:
-            findings.append(
-                "On rows that no model trained on, the deployed models approve "
-                f"{percent(means['approval_rate'])} and get {percent(means['accuracy'])} right."
-            )
+            earned = f"Over {run.rounds_covered}, {self.state(means)}."
+            findings = [f"{earned} {extra_approvals(means, run.details)}", heard]
+        else:
+            findings = [
+                f"{heard} In squared distance from the model that each wants, it loses "
+                f"{number_text(-means['learner_utility'])} a round, and they "
+                f"{number_text(-means['user_utility'])} each."
+            ]
+            if "approval_rate" in means:
+                findings.append(
+                    "On rows that no model trained on, the deployed models approve "
+                    f"{percent(means['approval_rate'])} and get {percent(means['accuracy'])} right."
+                )
         if "user_regret" in means:
             stable = means["user_regret"] <= 1e-9 * abs(means["user_utility"])
             findings.append(self.regret(0.0 if stable else means["user_regret"], run))
         return [*findings, *worth_findings(run.details), *asked_findings(run.details)]
 
     def usual_arms(self, comparison: ComparisonSummary) -> list[str]:
-        arms, details, answer = comparison.by_name, self.summary, self.answer(comparison)
+        arms, details = comparison.by_name, self.summary
         if comparison.headline == "profit":
-            return [*comparison_findings(comparison, details, answer), *leak_caveat(details)]
+            return [*comparison_findings(comparison, details), *leak_caveat(details)]
         users, learner = self.reporters, self.learner
         naive, exploited, strategic, babbling = (arms[name] for name in self.game.arms)
         regret, approvals = naive.means.get("user_regret"), ""
         unstable = f", but that is not stable: a user gains {number_text(regret)} by lying"
         if known(exploited.means.get("approval_rate")):
             before, after = (percent(arm.means["approval_rate"]) for arm in (naive, exploited))
-            approvals = f"; approvals go from {before} to {after}"
+            approvals = f". Approvals go from {before} to {after}"
         lost, blind = (number_text(-arm.means["learner_utility"]) for arm in (exploited, babbling))
         against = {name: STANDINGS[gap.side] for name, gap in strategic.versus.items()}
         named = {name: comparison.label(name) for name in arms}
         return [
             *([self._as_written(arms[AS_WRITTEN])] if AS_WRITTEN in arms else []),
-            answer,
+            self.answer(comparison),
             f"With honest {users} ({named['naive']}), {self.state(naive.means)} over "
             f"{naive.rounds_covered}{unstable if regret else ''}.",
             f"If {users} exaggerate and are believed ({named['exploited']}), {learner} loses "
@@ -107,8 +113,8 @@ class TalkFindings(LearnerFindings):
         ]
         loss = number_text(-arm.means["learner_utility"])
         return (
-            f"As written, over {arm.rounds_covered}, {self.state(arm.means)} and loses {loss}. "
-            f"For {self.learner} that is {'; '.join(standing)}."
+            f"As written, over {arm.rounds_covered}, {self.state(arm.means)}. In squared distance "
+            f"it loses {loss}. For {self.learner} that is {'; '.join(standing)}."
         )
 
     def sweep(self, table: SweepTable) -> list[str]:

@@ -11,7 +11,7 @@ from misreport.agents.policies import LearnerPolicy, UserPolicy
 from misreport.agents.policies.base import UserView
 from misreport.agents.roster import ready
 from misreport.agents.turnover import Turnover
-from misreport.arrays import Array, mean, read_only, spread, squared_norms
+from misreport.arrays import Array, mean, read_only, spread, squared_norms, without_rounding
 from misreport.errors import InputError, blame
 from misreport.games.cheap_talk.gauges import Gauges
 from misreport.games.cheap_talk.matching import Matcher
@@ -101,7 +101,10 @@ class TalkModel(TalkReporting, ReportingModel):
         """Payoffs are measured against the truth."""
         truth, biases = self.columns["truth"], self.columns["bias"]
         errors = done.models - truth
-        utilities, losses = -squared_norms(errors - biases), squared_norms(errors)
+        misses, losses = squared_norms(errors - biases), squared_norms(errors)
+        for squares in (misses, losses):
+            squares[squares < self._rounding] = 0.0
+        utilities = -misses
         axis_loss = mean(losses if self.width == 1 else np.square(errors[:, 0]))
         deployed = self.talk.deployed(done.models, biases)
         self.columns.update(report=reports, deployed=deployed, utility=utilities)
@@ -123,6 +126,11 @@ class TalkModel(TalkReporting, ReportingModel):
             **quality,
         )
         self._score_learners(losses)
+
+    @property
+    def _rounding(self) -> float:
+        """A squared distance under this is what adding and subtracting the bias leaves of 0."""
+        return 1e-20 * min(self.game.bias**2, self.game.prior.line.variance)
 
     def _quality(self, deployed: Array) -> dict[str, float]:
         if (decisions := self.talk.decisions) is None:
@@ -151,9 +159,11 @@ class TalkModel(TalkReporting, ReportingModel):
         regrets = np.empty(len(truth))
         for seen in self.observations:
             wanted, rule = seen.view.wanted, seen.view.rule.facing(seen.view.bias)
-            regrets[seen.rows] = rule.losses(reports[seen.rows], wanted) - rule.least_losses(wanted)
+            losses = rule.losses(reports[seen.rows], wanted)
+            regrets[seen.rows] = without_rounding(losses - rule.least_losses(wanted), losses)
             self.exact_regret &= rule.exact
-        self.columns["regret"] = np.maximum(regrets, 0.0, out=regrets)
+        regrets[regrets < self._rounding] = 0.0
+        self.columns["regret"] = regrets
         errors = truth[:, 0] - estimates[:, 0]
         learners = self._matcher.learner_of if len(self.rules) > 1 else None
         self.metrics.update(

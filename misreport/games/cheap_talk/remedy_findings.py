@@ -53,6 +53,15 @@ class InProfit(InDistance):
             f"{_between(remedy['gain'], gain)}{doubt}."
         )
 
+    def users_outcome(self, remedy: Summary) -> str:
+        before, after = (
+            percent(r["approval_rate"]) for r in (self.remedies[self.baseline], remedy)
+        )
+        return f"Approvals {'stay at' if before == after else f'go from {before} to'} {after}."
+
+    def when_bound(self, remedy: Summary) -> str:
+        return ""
+
     def particulars(self, name: str) -> list[str]:
         return [self._won_back(self.remedies[name]), *super().particulars(name)]
 

@@ -4,7 +4,12 @@ from typing import Any
 
 from misreport.errors import counted, listing
 from misreport.games.cheap_talk.stakes_findings import players, solved_findings, stakes_panels
-from misreport.games.cheap_talk.wording import information_words, leak_caveat, samples_panel
+from misreport.games.cheap_talk.wording import (
+    NOT_PROFIT,
+    information_words,
+    leak_caveat,
+    samples_panel,
+)
 from misreport.sim.metrics import number_text, percent
 from misreport.sim.results import Panel
 
@@ -50,7 +55,7 @@ def findings(summary: Summary) -> list[str]:
         _certificate(summary),
         *leak_caveat(summary),
     ]
-    if held := summary.get("held_out"):
+    if (held := summary.get("held_out")) and "stakes" not in summary:
         found.append(
             "On models that the solver never saw, the learner loses "
             f"{number_text(held['learner_loss'])} "
@@ -61,16 +66,16 @@ def findings(summary: Summary) -> list[str]:
         found.append(
             f"The paper's partition has {counted(paper['cells'], 'cell')}, ε_IC "
             f"{number_text(paper['epsilon_ic'])} and a {'held-out ' if held else ''}loss of "
-            f"{number_text(theirs)}; this one has ε_IC {number_text(summary['epsilon_ic'])} and "
-            f"{number_text(ours)}."
+            f"{number_text(theirs)} in squared distance; this one has ε_IC "
+            f"{number_text(summary['epsilon_ic'])} and {number_text(ours)}."
         )
     return found
 
 
 def _shape(summary: Summary) -> str:
-    users, learner = players(summary)
+    (users, learner), in_profit = players(summary), "stakes" in summary
     learns = f"{learner} {information_words(summary['information'])}"
-    if percent(summary["information"]) == percent(1) and summary["axis_loss"]:
+    if percent(summary["information"]) == percent(1) and summary["axis_loss"] and not in_profit:
         learns = (
             f"{learner} still loses {summary['learner_loss']:.4g} of the "
             f"{summary['prior_variance']:.4g} that ignoring them would"
@@ -116,7 +121,9 @@ def panels(summary: Summary) -> list[Panel]:
     title = f"Equilibrium ({summary['status']})"
     made = [
         *stakes_panels(summary),
-        Panel(title, ("Figure", "Value", "Meaning"), rows, words=(0, 2)),
+        Panel(
+            title, ("Figure", "Value", "Meaning"), rows, NOT_PROFIT * ("stakes" in summary), (0, 2)
+        ),
     ]
     if "held_out" in summary:
         made.append(samples_panel(summary))

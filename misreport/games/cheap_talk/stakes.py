@@ -32,6 +32,7 @@ def stakes_values(scenario: TalkScenario, talk: Talk) -> Values:
             "gain": stakes.gain,
             "loss": stakes.loss,
             "threshold": stakes.break_even,
+            "exchange_rate": decisions.exchange_rate(talk.game.bias * talk.axis.direction),
         }
     if conversion := talk.conversion:
         biased: list[Any] = [*scenario.users, *scenario.events]

@@ -6,8 +6,10 @@ from typing import Any
 from misreport.errors import listing
 from misreport.games.cheap_talk.decisions import MATERIAL
 from misreport.games.cheap_talk.metrics import METRICS
+from misreport.mechanisms.remedies import UNAIDED
 from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.intervals import Estimate
+from misreport.sim.learner_findings import commitment_words
 from misreport.sim.metrics import brief, percent
 from misreport.sim.remedies import REMEDY_ARM, remedy_named, remedy_played
 from misreport.sim.results import Panel
@@ -47,14 +49,44 @@ def extra_approvals(means: Summary, summary: Summary) -> str:
     )
 
 
-def comparison_findings(comparison: ComparisonSummary, summary: Summary, answer: str) -> list[str]:
+def profit_gap(gap: Estimate, other: str) -> str:
+    if not gap.side:
+        return f"not clearly more or less than {other}"
+    return f"{brief(abs(gap.mean or 0))} {'more' if gap.side > 0 else 'less'} than {other}"
+
+
+def _answer(comparison: ComparisonSummary, summary: Summary) -> str:
+    """What lying costs, and which way of meeting it earns most."""
+    arms, (users, learner), remedy = comparison.by_name, players(summary), remedy_played(summary)
+    ways = {
+        "strategic": "in equilibrium",
+        "babbling": "by ignoring them",
+        "exploited": "by believing them",
+    }
+    if remedy and remedy not in UNAIDED:
+        ways[REMEDY_ARM] = f"with the remedy {remedy}"
+    best, second, *_ = sorted(ways, key=lambda way: -arms[way].means["profit"])
+    honest, wary, most = (brief(arms[way].means["profit"]) for way in ("naive", "strategic", best))
+    opening = (
+        f"With honest {users}, {learner} {earnings(arms['naive'].means)}. "
+        f"If they may lie, then in equilibrium it earns {wary}."
+    )
+    if most == wary:
+        return f"{opening} No other way that was tried earns more."
+    doubt = "" if arms[best].versus[second].side else f", if not clearly better than {ways[second]}"
+    gap = profit_gap(arms[best].versus["naive"], "under honesty")
+    gap = "as it does under honesty" if most == honest else f"which is {gap}"
+    answer = f"{opening} It does best {ways[best]}{doubt}: it earns {most}, {gap}."
+    if remedy and best == REMEDY_ARM:
+        answer += f" Under {remedy}, {commitment_words(remedy, learner)}"
+    return answer
+
+
+def comparison_findings(comparison: ComparisonSummary, summary: Summary) -> list[str]:
     arms, (users, learner) = comparison.by_name, players(summary)
 
     def against(name: str, other: str, words: str) -> str:
-        gap = arms[name].versus[other]
-        if not gap.side:
-            return f"not clearly more or less than {words}"
-        return f"{brief(abs(gap.mean or 0))} {'more' if gap.side > 0 else 'less'} than {words}"
+        return profit_gap(arms[name].versus[other], words)
 
     naive, exploited, strategic, babbling = (arms[name].means for name in WAYS)
     own, arm = arms.get(AS_WRITTEN), comparison.label
@@ -71,7 +103,7 @@ def comparison_findings(comparison: ComparisonSummary, summary: Summary, answer:
     return [
         *([f"As written, {learner} {earnings(own.means)}."] if own else []),
         *([] if is_worth_it else worth),
-        answer,
+        _answer(comparison, summary),
         f"With honest {users} ({arm('naive')}), {learner} {earnings(naive)}, over "
         f"{arms['naive'].rounds_covered}.",
         f"If {users} exaggerate and are believed ({arm('exploited')}), it {earnings(exploited)}; "

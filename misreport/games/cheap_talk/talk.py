@@ -156,7 +156,7 @@ def _build(scenario: schema.TalkScenario) -> Talk:
     game = Game(prior, sign * heading * size + 0.0, *options)
     if scenario.checks is not None:
         # With stakes a check costs profit, and the solvers count in squared distance.
-        rate = decisions.exchange_rate(axis.direction * size) if decisions else 1.0
+        rate = (decisions and decisions.exchange_rate(axis.direction * size)) or 1.0
         game = replace(game, checks=Checks(scenario.checks.cost / rate, scenario.checks.fine))
     for shared in (prior.mean, getattr(prior, "points", prior.mean), game.bias_vector):
         read_only(shared)

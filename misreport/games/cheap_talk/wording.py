@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from misreport.sim.metrics import number_text, percent
+from misreport.sim.metrics import brief, number_text, percent
 from misreport.sim.results import Panel
+
+NOT_PROFIT = "Losses here are squared distances between models, not profit."
 
 
 def information_words(information: float | None, of: str = " of the information in dispute") -> str:
@@ -27,7 +29,14 @@ def samples_panel(summary: Mapping[str, Any]) -> Panel:
         )
     ]
     note = "Held out: further models, which the solver never saw and simulated users hold."
+    note += f" {NOT_PROFIT}" * ("stakes" in summary)
     return Panel("The equilibrium", ("", "In sample", "Held out"), rows, note)
+
+
+def in_profit(saving: float, summary: Mapping[str, Any]) -> str:
+    """What a saving of squared distance would earn; empty if that is nothing, or not known."""
+    profit = saving * summary["stakes"].get("exchange_rate", 0.0)
+    return f"earn about {brief(profit, digits=2)} more per application" if profit else ""
 
 
 def leak_caveat(summary: Mapping[str, Any]) -> list[str]:
@@ -36,12 +45,15 @@ def leak_caveat(summary: Mapping[str, Any]) -> list[str]:
     if leak < 0.01 or summary.get("disclosure", "lifted") != "lifted":
         return []
     saving = summary.get("held_out", {}).get("learner_regret")
+    gain = f"save an estimated {number_text(saving)} of squared distance" if saving else ""
+    if "stakes" in summary:
+        gain = in_profit(saving or 0.0, summary)
     return [
         f"The undisputed part of a model gives away {percent(leak)} of the disputed part, which "
         "this equilibrium ignores. A learner that used it (policy regressor) would "
         + (
-            f"save an estimated {number_text(saving)} on held-out models."
-            if saving
+            f"{gain} on held-out models."
+            if gain
             else "learn more; add an arm with that policy to see how much."
         )
     ]

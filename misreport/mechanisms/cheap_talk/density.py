@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from misreport.arrays import Array, freeze, spread
+from misreport.arrays import Array, freeze, spread, without_rounding
 from misreport.errors import InputError
 from misreport.mechanisms.cheap_talk.finite import FinitePrior
 
@@ -53,7 +53,8 @@ class ContinuousPrior:
         self._integral = self._cdf.antiderivative()
         self.ends = float(knots[0]), float(knots[-1])
         _, means, variances = self.statistics(np.array(self.ends))
-        self.mean, self.variance = float(means[0]), float(variances[0])
+        self.variance = float(variances[0])
+        self.mean = float(without_rounding(means[0], self.variance**0.5))
         freeze(self)
 
     @classmethod

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from misreport import limits
-from misreport.arrays import TIE, Array, freeze, read_only
+from misreport.arrays import TIE, Array, freeze, read_only, without_rounding
 from misreport.mechanisms.cheap_talk.partition import Partition
 from misreport.mechanisms.cheap_talk.ties import as_written, origin_of, slack, tied_for_least
 
@@ -59,7 +59,8 @@ class FinitePrior:
 
     @cached_property
     def mean(self) -> float:
-        return float(self.points[self.middle] + self.probs @ self.centred)
+        mean = self.points[self.middle] + self.probs @ self.centred
+        return float(without_rounding(mean, self.probs @ np.abs(self.centred)))
 
     @cached_property
     def variance(self) -> float:

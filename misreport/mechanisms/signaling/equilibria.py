@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from misreport.arrays import Array
+from misreport.arrays import Array, expected
 from misreport.mechanisms.signaling.beliefs import Beliefs
 from misreport.mechanisms.signaling.game import SignalingGame
 from misreport.mechanisms.signaling.ordered import best_runs, is_ordered
@@ -46,7 +46,7 @@ class Equilibrium:
     @cached_property
     def utilities(self) -> tuple[float, float]:
         """The learner's and the user's."""
-        return self.game.utilities(self.outcome)[0], float(self.game.probs @ self.payoffs)
+        return self.game.utilities(self.outcome)[0], expected(self.game.probs, self.payoffs)
 
     @property
     def kind(self) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from misreport.arrays import TIE, Array, freeze, read_only
+from misreport.arrays import TIE, Array, expected, freeze, read_only
 from misreport.guards import Guarded
 from misreport.mechanisms.remedies import Checks
 
@@ -89,7 +89,7 @@ class SignalingGame(Guarded):
     def utilities(self, actions: Array | int) -> tuple[float, float]:
         """The learner's and the user's, if each type meets its action and sends nothing."""
         met = np.arange(len(self.probs)), actions
-        return float(self.probs @ self.learner[met]), float(self.probs @ self.user[met])
+        return expected(self.probs, self.learner[met]), expected(self.probs, self.user[met])
 
     @cached_property
     def equilibria(self) -> "Equilibria":

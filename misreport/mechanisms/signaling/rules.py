@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from misreport.arrays import Array, drawn_from, read_only
+from misreport.arrays import Array, drawn_from, expected, read_only
 from misreport.errors import InputError
 from misreport.guards import Guarded, protect
 from misreport.mechanisms.remedies import Checks
@@ -108,7 +108,7 @@ class SignalingRule(Guarded):
         game, sent = self.game, self.best_messages
         types = np.arange(len(sent))
         learner = (self.outcomes(types, sent) * game.learner).sum(axis=1)
-        return float(game.probs @ learner), float(game.probs @ self.payoffs[types, sent])
+        return expected(game.probs, learner), expected(game.probs, self.payoffs[types, sent])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -57,7 +57,9 @@ class Comparison(Result):
         return findings
 
     def panels(self) -> list[Panel]:
-        shared = compare_panels(self.definition, self.typed, self.rounds_covered)
+        shared = compare_panels(
+            self.definition, self.typed, self.rounds_covered, self.wording.utility_unit
+        )
         return shared + self.wording.panels()
 
 

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from misreport.errors import counted
 from misreport.game import ReportingGame
-from misreport.sim.intervals import DUST
 from misreport.sim.metrics import MISSING, brief
 from misreport.sim.results import Panel
 from misreport.sim.summaries import ArmSummary, ComparisonSummary
 
 
-def compare_panels(game: ReportingGame, compared: ComparisonSummary, rounds: str) -> list[Panel]:
+def compare_panels(
+    game: ReportingGame, compared: ComparisonSummary, rounds: str, utility_unit: str
+) -> list[Panel]:
     arms = compared.arms
     names = game.focused("arms", {name for arm in arms for name in arm.metrics})
     names = [n for n in names if not game.metrics[n].is_idle(compared.means(n).values())]
@@ -38,7 +39,7 @@ def compare_panels(game: ReportingGame, compared: ComparisonSummary, rounds: str
         note += " Shares differ by percentage points." * any(metrics[n].is_share for n in changing)
         panels.append(Panel(f"Differences from {compared.baseline}", columns, rows, note))
         if len(arms[0].groups) > 2:
-            panels.append(_groups(arms, rounds))
+            panels.append(_groups(arms, rounds, utility_unit))
     for column in dict.fromkeys(column for arm in arms for column in arm.segments):
         parts = {
             (value, arm.name): estimates
@@ -53,16 +54,16 @@ def compare_panels(game: ReportingGame, compared: ComparisonSummary, rounds: str
     return panels
 
 
-def _groups(arms: Sequence[ArmSummary], rounds: str) -> Panel:
+def _groups(arms: Sequence[ArmSummary], rounds: str, unit: str) -> Panel:
     def cell(arm: ArmSummary, group: str) -> str:
         change = arm.groups.get(group)
         if change is None or (mean := change.difference.mean) is None:
             return MISSING
-        text = brief(mean, signed=True, digits=2) if abs(mean) > DUST else "0"
+        text = brief(mean, signed=True, digits=2)
         return text + ("*" if change.difference.side else " ")
 
     baseline, *others = arms
     rows = [(group, *(cell(arm, group) for arm in others)) for group in baseline.groups]
-    note = f"The change in each group's utility from {baseline.name}, over {rounds}. "
+    note = f"The change in each group's utility from {baseline.name}{unit}, over {rounds}. "
     note += "* The 95% interval excludes 0."
     return Panel("Who gains and who loses", ("Group", *(arm.name for arm in others)), rows, note)

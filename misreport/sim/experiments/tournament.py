@@ -16,7 +16,7 @@ from misreport.sim.arms import played_as
 from misreport.sim.building import opened
 from misreport.sim.conclusions import score
 from misreport.sim.destinations import Folder, claimed
-from misreport.sim.intervals import DUST, interval, paired
+from misreport.sim.intervals import interval, paired
 from misreport.sim.metrics import Metric
 from misreport.sim.replications import replicate
 from misreport.sim.results import Answer, Panel, Result
@@ -206,4 +206,4 @@ def _beats(these: list[float], those: list[float], payoff: Metric) -> bool:
     difference = paired(these, those)
     if difference.low is not None:
         return difference.side == payoff.better
-    return payoff.better * sum(these) > payoff.better * sum(those) + DUST
+    return payoff.better * (difference.mean or 0.0) > 0

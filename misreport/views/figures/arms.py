@@ -9,7 +9,7 @@ from misreport.arrays import Array
 from misreport.errors import counted, listing
 from misreport.sim.conclusions import leaders
 from misreport.sim.experiments.compare import Comparison
-from misreport.sim.intervals import DUST, Estimate
+from misreport.sim.intervals import Estimate
 from misreport.sim.metrics import MISSING, Metric, brief
 from misreport.sim.summaries import ArmSummary
 from misreport.views import style
@@ -38,9 +38,7 @@ def _estimates(
     def origin(name: str) -> float:
         return metrics[name].origin if part == "metrics" else 0.0
 
-    names = [
-        name for name in metrics if (np.abs(estimates(name, "mean") - origin(name)) > DUST).any()
-    ]
+    names = [name for name in metrics if (np.abs(estimates(name, "mean") - origin(name)) > 0).any()]
     if not names:
         return None
     shades = style.colours(result.typed.by_name)
@@ -50,10 +48,11 @@ def _estimates(
         metric, rows = metrics[name], range(len(arms))
         mean, low, high = (estimates(name, end) for end in ("mean", "low", "high"))
         own = [shades[arm.name] for arm in arms]
-        panel.axvline(origin(name), color=style.GREY, linewidth=1)
         panel.barh(rows, mean - origin(name), 0.62, origin(name), color=own, alpha=0.3)
         panel.hlines(rows, low, high, color=style.INK, linewidth=1.5)
         panel.scatter(mean, rows, 40, own, zorder=3)
+        # After the data: on empty axes its rounding error would be wider than tiny values are.
+        panel.axvline(origin(name), color=style.GREY, linewidth=1)
         panel.use_sticky_edges = False
         panel.margins(x=0.08)
         panel.locator_params(axis="x", nbins=3)
@@ -123,7 +122,7 @@ def winners_and_losers(result: Comparison) -> Figure | None:
         for name in names
     ]
     changes = numbers([[cell.mean for cell in row] for row in cells])
-    if not (np.abs(changes) > DUST).any():
+    if not (np.abs(changes) > 0).any():
         return None
     chart, (panel,) = style.new_figure(height=parts.rows_height(len(names)) + 0.3)
     # The root keeps a small change's colour visible beside a large one.
@@ -133,7 +132,9 @@ def winners_and_losers(result: Comparison) -> Figure | None:
     )
     texts = [[_change(cell) for cell in row] for row in cells]
     parts.cell_table(panel, names, [arm.name for arm in arms], texts, colours)
-    style.label(panel, "Arm", title=f"Change in utility from {baseline.name}")
+    style.label(
+        panel, "Arm", title=f"Change in utility from {baseline.name}{result.wording.utility_unit}"
+    )
     sides = np.array([[cell.side for cell in row] for row in cells])
 
     def extreme(sign: int, noun: str) -> str:
@@ -153,6 +154,4 @@ def winners_and_losers(result: Comparison) -> Figure | None:
 def _change(cell: Estimate) -> str:
     if cell.mean is None:
         return MISSING
-    if abs(cell.mean) <= DUST:
-        return "0"
     return brief(cell.mean, signed=True, digits=2) + "*" * abs(cell.side)

@@ -10,7 +10,7 @@ from matplotlib.colors import Colormap, LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 from rich.cells import cell_len
 
-from misreport.arrays import Array
+from misreport.arrays import TIE, Array
 from misreport.errors import listing
 from misreport.sim.metrics import Metric, brief
 from misreport.views import style
@@ -127,7 +127,7 @@ def _coinciding(lines: Mapping[str, Array]) -> list[list[str]]:
     every = np.concatenate([[], *drawn.values()])
     if not len(every):
         return []
-    close = 0.005 * (np.nanmax(every) - np.nanmin(every)) + 1e-12
+    close = 0.005 * (np.nanmax(every) - np.nanmin(every)) + TIE * np.nanmax(np.abs(every))
     groups: dict[str, list[str]] = {}
     for name, values in drawn.items():
         alike = (

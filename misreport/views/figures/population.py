@@ -62,5 +62,6 @@ def groups(result: Result) -> Figure | None:
     best, worst = (pick(means, key=means.__getitem__) for pick in (max, min))
     top, bottom = brief(shown[best]), brief(shown[worst])
     finding = f"Best off: {best}, {having} {top}. Worst off: {worst}, {having} {bottom}"
+    finding += result.wording.utility_unit
     note = f"Means over {result.rounds_covered}."
     return style.finish(chart, finding if top != bottom else f"Every group {has} {top}", note)

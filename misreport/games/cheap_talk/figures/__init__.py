@@ -10,6 +10,7 @@ from misreport.views.replay import Scene, against_truth
 
 OWN: dict[str, Drawing] = {
     "arms": stakes.arms,
+    "winners-and-losers": stakes.winners,
     "cells": equilibrium.cells,
     "response-curve": equilibrium.response_curve,
     "plane": equilibrium.plane,

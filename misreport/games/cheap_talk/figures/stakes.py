@@ -8,7 +8,7 @@ from misreport.sim.experiments.compare import Comparison
 from misreport.sim.metrics import brief, percent
 from misreport.sim.results import Result
 from misreport.views import style
-from misreport.views.figures.arms import side_by_side
+from misreport.views.figures.arms import side_by_side, winners_and_losers
 from misreport.views.figures.parts import named_bars
 
 
@@ -30,6 +30,12 @@ def arms(result: Comparison) -> Figure | None:
     before, after = (percent(each["approval_rate"]) for each in means[:2])
     profits = _profits(result, [each["profit"] for each in means])
     return side_by_side(result, f"{profits}. Believing takes approvals from {before} to {after}")
+
+
+def winners(result: Comparison) -> Figure | None:
+    """With stakes, profit says how the learner fares, so this is only for several groups."""
+    is_two_sided = len(result.typed.arms[0].groups) <= 2
+    return None if "stakes" in result.summary and is_two_sided else winners_and_losers(result)
 
 
 def profits(result: Result) -> Figure | None:
