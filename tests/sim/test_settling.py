@@ -50,10 +50,11 @@ def test_a_metric_with_gaps_does_no_harm():
     assert by_drift({UTILITY: np.where(ROUNDS % 7, 1.0, np.nan)}).verdict == "settled"
 
 
-def test_an_audit_calls_nobody_stable_before_play_has_settled():
+@pytest.mark.parametrize("name", ["prosecutor", "crawford-sobel"])
+def test_an_audit_calls_nobody_stable_before_play_has_settled(name):
     keys = {"users.policy": "best-response", "learners.policy": "adaptive"}
     early, late = (
-        misreport.audit(misreport.load("prosecutor", keys, rounds=rounds)) for rounds in (5, 400)
+        misreport.audit(misreport.load(name, keys, rounds=rounds)) for rounds in (5, 400)
     )
     assert {group["verdict"] for group in early.summary["groups"].values()} == {"undecided"}
     assert any("has not settled" in finding for finding in early.findings)

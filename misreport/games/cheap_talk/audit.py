@@ -17,10 +17,12 @@ from misreport.scenarios.loading import vary
 from misreport.scenarios.schema import Scenario
 from misreport.sim.building import opened
 from misreport.sim.intervals import interval
+from misreport.sim.learner_findings import deviation_verdict
 from misreport.sim.model import Observation
 from misreport.sim.recorder import RoundLog
 from misreport.sim.results import Answer
 from misreport.sim.simulation import Progress, play, summarise
+from misreport.sim.summaries import Convergence
 
 Summary = dict[str, Any]
 DRAWN_TYPES = 2000
@@ -37,7 +39,11 @@ def audit(scenario: Scenario, coalition: int, progress: Progress | None) -> Answ
         played = summarise(model, rounds)
         names = [name for name in model.groups.names if len(model.groups.members(name))]
         values = {
-            "groups": {name: _deviation(model, model.groups.members(name)) for name in names},
+            "groups": {
+                name: _deviation(model, played.convergence, model.groups.members(name))
+                for name in names
+            },
+            "convergence": vars(played.convergence),
             "rounds": played.rounds,
             "warmup": played.warmup,
             "learner_regret": played.metrics["learner_regret"],
@@ -65,7 +71,7 @@ class _Trial:
     gains: Array
 
 
-def _deviation(model: TalkModel, members: Array) -> Summary:
+def _deviation(model: TalkModel, ending: Convergence, members: Array) -> Summary:
     nature = model.talk.nature
     if isinstance(nature, Cloud):
         types, chances = nature.points, nature.probs
@@ -85,7 +91,7 @@ def _deviation(model: TalkModel, members: Array) -> Summary:
     witness = {key: getattr(worst, key)[row, 0] for key in ("truth", "report", "best_report")}
     gainful = worst.gains[row] > 0
     return {
-        "verdict": "manipulable" if gainful else "stable" if exact else "undecided",
+        "verdict": deviation_verdict(gainful, ending, exact),
         "method": ("every type" if whole else f"{count:,} sampled types")
         + ("" if exact else ", by a search of reports"),
         "policies": list(dict.fromkeys(trial.policy for trial in tried)),

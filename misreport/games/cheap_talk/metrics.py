@@ -36,13 +36,18 @@ METRICS = {
     "prediction": Metric("Mean prediction", "target", "On rows unseen in training."),
     "rmse": Metric("Prediction error", "target, RMS", "On rows unseen in training.", -1),
     "user_regret": Metric(
-        "User regret", "distance²", "What a user would gain by its best report; 0 is stable.", -1
+        "User regret",
+        "distance²",
+        "What a user would gain by its best report; 0 is stable.",
+        -1,
+        is_regret=True,
     ),
     "learner_regret": Metric(
         "Learner regret",
         "distance²",
         "What a better reading of the reports would gain: an estimate.",
         -1,
+        is_regret=True,
     ),
     "distance": Metric(
         "Distance from equilibrium", "prior sd", "The RMS gap to the solver's deployed models."
