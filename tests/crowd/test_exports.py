@@ -130,6 +130,12 @@ def test_votes_for_each_class_are_not_taken_for_labelers():
         read(pd.DataFrame({"item": ["q1", "q2"], "cat": [2, 0], "dog": [1, 3]}))
 
 
+def test_a_row_for_each_label_is_not_taken_for_a_wide_sheet():
+    table = pd.DataFrame({"photo": [1, 1, 2, 2], "who": [1, 2, 1, 2], "said": [2, 1, 1, 1]})
+    with pytest.raises(InputError, match="set `item`, `labeler` and `label`"):
+        read(table, item="photo")
+
+
 def test_label_studios_json(saved):
     tasks = json.loads((FILES / "label-studio.json").read_text())
     expected = {

@@ -152,6 +152,23 @@ def test_a_last_row_that_adds_up_is_asked_about(last, tmp_path):
     assert len(loans_in(path, drop_rows=5)) == 3
 
 
+@pytest.mark.parametrize("last", ["合計,60,6", ",60,", "Total,64,9"])
+def test_a_total_in_any_words_or_out_of_date_is_asked_about(last, tmp_path):
+    rows = "a,9,1\nb,10,0\na,11,1\n" * 2
+    (path := tmp_path / "t.csv").write_text(
+        f"branch,income,repaid\n{rows}{last}\nBy the bank", "utf-8"
+    )
+    with pytest.raises(InputError, match=r"row 8 may hold a total"):
+        loans_in(path)
+    assert len(loans_in(path, drop_rows=8)) == 6
+
+
+def test_an_unquoted_comma_is_noticed_before_an_empty_last_cell(tmp_path):
+    (path := tmp_path / "t.csv").write_text("name,for,against,note\na,1,200,2,\nb,3,4,\nc,5,6,\n")
+    with pytest.raises(InputError, match="row 2: 5 cells"):
+        counted(path)
+
+
 def test_a_total_below_a_supplier_of_that_name_is_named_by_its_row(tmp_path):
     rows = "Total,9,1\nb,10,0\nTotal,12.5,1\nb,8,1\nTotal,39.5,3\n"
     (path := tmp_path / "t.csv").write_text(f"branch,income,repaid\n{rows}")

@@ -9,7 +9,7 @@ from misreport.agents.policies import LearnerPolicy, UserPolicy
 from misreport.errors import InputError, blame
 from misreport.mechanisms.training import Trainer
 from misreport.ranges import Count, Few, NonNegative, Number, Positive, Share, Whole
-from misreport.scenarios.readers.layout import Layout, Several
+from misreport.scenarios.readers.layout import Layout
 from misreport.scenarios.schema import (
     ChecksSection,
     ColumnKey,
@@ -85,7 +85,7 @@ class Data(Layout):
     dataset: str | None = None
     target: ColumnKey | None = None
     features: list[ColumnKey] | None = None
-    drop: Several[ColumnKey] = []
+    drop: list[ColumnKey] = []
     positive: Label | None = None
     continuous: bool | None = None
 

@@ -17,17 +17,8 @@ from misreport.scenarios.readers.names import Keys, different_columns, headed, n
 from misreport.scenarios.readers.table import Table
 
 ITEM = {"item", "question", "task", "example", "instance", "image", "document", "email"}
-LABELER = {
-    "labeler",
-    "labeller",
-    "worker",
-    "annotator",
-    "rater",
-    "judge",
-    "coder",
-    "voter",
-    "agent",
-}
+LABELER = {"worker", "annotator", "rater", "judge", "coder", "voter", "agent"}
+LABELER |= {"labeler", "labeller"}
 LABEL = {"label", "answer", "response", "rating", "vote", "annotation", "judgment"}
 CHOICE = {"choice", "choices", "class", "category", "sentiment"}
 TRUTH = {"truth", "ground truth", "true label", "gold", "actual", "y true"}
@@ -196,20 +187,20 @@ def _wide(
         raise InputError(f"{table.name}: there is only one column. Check `separator`.")
     with blame(table.name):
         limits.LABELS.check(len(table) * len(across), "Keep fewer labelers or items.")
-    labels = _single(table.stacked(across))
-    if key is None:
+    labels, repeats = _single(table.stacked(across)), table.cells.duplicated(titles[noun]).mean()
+    are_people = [any(word in t.casefold() for word in LABELER | LABEL) for t in across]
+    # Numbers under other headings may be counts of the votes for each class.
+    is_clear = key or all(are_people) or (labels.strays and not any(are_people))
+    if key is None and repeats < 0.5:
         _check_labelers(table, across, labels, other)
-    if not is_told:
-        are_people = [any(word in t.casefold() for word in LABELER | LABEL) for t in across]
-        is_clear = key or all(are_people) or (labels.strays and not any(are_people))
-        is_once = not table.cells[titles[noun]].duplicated().any()
-        # Numbers under other headings may be counts of the votes for each class.
-        if not (is_once and len(across) > 1 and is_clear):
-            raise InputError(
-                f"{table.name}: cannot tell what the columns hold ({listing(table.columns)}). "
-                "With a row per label, set `item`, `labeler` and `label`. With a column of "
-                f"labels for each {other}, set only `{noun}`."
-            )
+    if (repeats >= 0.5 and key is None) or not (
+        is_told or (is_clear and across[1:] and not repeats)
+    ):
+        raise InputError(
+            f"{table.name}: cannot tell what the columns hold ({listing(table.columns)}). "
+            "With a row per label, set `item`, `labeler` and `label`. With a column of "
+            f"labels for each {other}, set only `{noun}`, or list the columns in `label` too."
+        )
     return Answers(table, titles, labels, across, [])
 
 
@@ -221,7 +212,7 @@ def _check_labelers(table: Table, across: list[str], labels: Column, noun: str) 
     are_shares = ((labels.readings >= 0) & (labels.readings <= 1)).all()
     for title, own in zip(across, columns, strict=True):
         is_verdict = words.heading(title) in VERDICT | {"total", "sum", "mean", "average"}
-        is_apart = len(classes) > 2 and 2 * (users[own] == 1).sum() > len(own) + 1
+        is_apart = len(classes) > 2 and (users[own] == 1).sum() > max(2, len(own) / 2)
         if is_verdict or (is_apart and not are_shares):
             raise InputError(
                 f"{table.name}: column {title!r} may not hold the labels of one {noun}. "

@@ -74,7 +74,7 @@ def outlined(
         notes.append(f"row {cells.index[first]} is taken as the header ({shown}).")
     leave_out(cells[:first], "above the table")
     # A few words alone in a row cannot be data, which takes at least two cells.
-    while layout.drop_rows is None and width > 1 and filled[stop - 1] == 1 and stop > first + 2:
+    while layout.drop_rows != [] and width > 1 and filled[stop - 1] == 1 and stop > first + 2:
         if " " not in "".join(_texts(cells[stop - 1 : stop])[0]):
             break
         stop -= 1
@@ -177,6 +177,5 @@ def _shape(cell: str) -> str:
     """What cells of one kind have in common: q0 for q1 and q27."""
     if is_number(cell):
         return _NUMBER
-    return (
-        _ANSWER if cell in words.POSITIVE or cell in words.NEGATIVE else re.sub(r"\d+", "0", cell)
-    )
+    is_answer = cell in words.POSITIVE or cell in words.NEGATIVE
+    return _ANSWER if is_answer else re.sub(r"\d+", "0", cell)

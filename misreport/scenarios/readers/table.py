@@ -15,7 +15,8 @@ from misreport.scenarios.readers.column import Column
 from misreport.scenarios.readers.delimited import read_delimited
 from misreport.scenarios.readers.layout import Layout
 from misreport.scenarios.readers.outline import Expected, Grid, outlined
-from misreport.scenarios.readers.rows import check_lengths, check_totals, without_dropped
+from misreport.scenarios.readers.rows import check_lengths, without_dropped
+from misreport.scenarios.readers.totals import check_totals
 
 Key = str | int
 
@@ -47,7 +48,8 @@ def read_table(name: str, content: bytes, layout: Layout, expected: Expected) ->
         table = without_dropped(table)
         if grid is not None and grid.lengths is not None:
             check_lengths(table, grid, expected)
-        check_totals(table)
+        if layout.drop_rows is None:
+            check_totals(table)
     return replace(table, notes=[f"{name}: {note}" for note in table.notes])
 
 

@@ -1,0 +1,86 @@
+"""Rows that add up other rows. One that is only called Total may be a supplier of that name."""
+
+import json
+import re
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from misreport.arrays import Array
+from misreport.errors import InputError
+from misreport.scenarios.readers import words
+from misreport.scenarios.readers.outline import rows_named
+
+if TYPE_CHECKING:
+    from misreport.scenarios.readers.table import Table
+
+_LEADING = 3  # the columns in which a total is announced
+_MEANS = ("average", "mean")
+_WORDS = ("total", "totaal", "sum", "somme", "gesamt", "ergebnis", *_MEANS)
+_WORD = rf"(sub|zwischen|gesamt)?({'|'.join(_WORDS)})(s|e|me)?"
+_TOTAL = re.compile(rf"{_WORD}\b.{{0,40}}|.{{0,40}}\b{_WORD}\W?")
+_ROUNDING, _SAMPLE_ROWS = 0.005, 100
+_DWARFS = 2.5  # times the largest of the other rows
+
+
+def check_totals(table: "Table") -> None:
+    if not 0 < len(names := _candidates(table)) < len(table):
+        return
+    is_total = pd.Series(_add_up(table, names), names.index)
+    by_name = is_total.groupby(names, sort=False).agg(["mean", "size"])
+    # A name counts if most of its rows add up. Beside it, so may a total of a single row.
+    doubtful = by_name.index[(by_name["mean"] > 0.5) | (by_name["size"] == 1)].tolist()
+    if (by_name["mean"] > 0.5).any() and all(doubtful):
+        rows, listed = table.cells.index[names.index[names.isin(doubtful)]], doubtful[:12]
+    elif is_total.get(len(table) - 1):
+        rows = listed = table.cells.index[-1:].tolist()
+    else:
+        if len(lone := table.cells.index[names.index[names.isin(doubtful) & (names != "")]]):
+            table.notes.append(f"no sum was found in {rows_named(lone)}, so that is read as data.")
+        return
+    raise InputError(
+        f"{rows_named(rows)} may hold a total, and not data. If so, set `drop_rows` = "
+        f"{json.dumps(listed, ensure_ascii=False)}, where * may stand for any text. "
+        "If not, set it to []."
+    )
+
+
+def _candidates(table: "Table") -> pd.Series:
+    """By place, the names of the rows that are called totals; or "" for a last row that is huge."""
+    names: dict[int, str] = {}
+    for column in map(table.__getitem__, table.columns[:_LEADING]):
+        text = "" if column.holds_numbers else "\n".join(column.spellings).casefold()
+        if any(word in text for word in _WORDS):
+            is_called = [bool(_TOTAL.fullmatch(words.fold(name))) for name in column.spellings]
+            for row in np.flatnonzero(column.per_cell(is_called, False, bool)).tolist():
+                names.setdefault(row, column.spellings[column.codes[row]])
+    end = table.holding(table.cells.iloc[-_SAMPLE_ROWS:, :_SAMPLE_ROWS])
+    for column in map(end.__getitem__, end.columns if not names else ()):
+        *above, last = np.nan_to_num(column.per_cell(column.readings, 0, float), posinf=0, neginf=0)
+        if last >= (1 - _ROUNDING) * sum(above) > _DWARFS * max(above, default=0) > 0:
+            names[len(table) - 1] = ""
+    return pd.Series(names, dtype=object).sort_index()
+
+
+def _add_up(table: "Table", names: pd.Series) -> Array:
+    """Which of these rows have the sum or mean of all the others, or the sum of those beside."""
+    is_data, is_called = ~np.isin(range(len(table)), names.index), (names != "").to_numpy()
+    is_mean, runs = names.str.casefold().isin(_MEANS), (~is_data).cumsum()
+    of_all, of_run = np.zeros((2, len(names)), bool)
+    for column in map(table.__getitem__, table.columns):
+        numbers = column.per_cell(column.readings, np.nan, float)
+        numbers[np.isinf(numbers)] = np.nan
+        data = numbers[is_data & ~np.isnan(numbers)]
+        own = np.where(np.isin(numbers, data), np.nan, numbers)[~is_data]
+        whole = data.sum() / np.where(is_mean, max(1, len(data)), 1)
+        of_all |= np.isclose(own, [whole, np.nansum(numbers) - own], _ROUNDING, 0).any(axis=0)
+        sums = np.bincount(runs, np.nan_to_num(numbers) * is_data)
+        of_run |= np.isclose(own, [sums[:-1], sums[1:]], _ROUNDING, 0).any(axis=0)
+        # A total that is out of date still dwarfs the rest, or lacks a cell that all of them have.
+        is_huge = (own > data.sum() / 2) & (own > _DWARFS * np.abs(data).max(initial=0))
+        has_gap = (column.codes[~is_data] < 0) & (column.codes[is_data] >= 0).all()
+        of_all |= is_called & ((is_huge & (len(data) > 2)) | has_gap)
+    # Among many rows, a few equal the sum of their neighbours by chance.
+    is_habit = pd.Series(of_run).groupby(names.to_numpy()).mean().mean() >= 0.5
+    return of_all | (of_run & is_habit)
