@@ -136,7 +136,8 @@ def _plain(value: Any, base: Path, files: Files, key: str = "") -> Any:
     """TOML's own types, with paths made absolute and DataFrames held as files."""
     names_a_file = key.rpartition(".")[2] == "path"
     if names_a_file and hasattr(value, "to_frame"):  # a Series, of values by name
-        value = value.rename_axis(value.index.name or "name").to_frame(value.name or "value")
+        levels = [name or f"name {n or ''}".strip() for n, name in enumerate(value.index.names)]
+        value = value.rename_axis(levels).to_frame(value.name or "value")
     if hasattr(value, "to_parquet"):
         return files.keep(value) if names_a_file else {"path": files.keep(value)}
     if isinstance(value, Mapping):

@@ -13,6 +13,8 @@ FEWEST_ROUNDS = 20
 BLOCKS, TREND_BLOCKS = 4, 24
 DRIFT = 0.05  # of a utility, or of the population
 CREEP = 0.01  # of the same, each time that the rounds double
+WIDE = 0.25  # of the same, as the standard deviation of a swing
+LAGS, PATTERNED = 3, 7.8  # chi-squared with three degrees passes this once in twenty
 LIKELY, CLEAR = 2.5, 4.0  # standard errors
 RANGE_OF_NOISE = 5.5  # four normal means span more standard errors once in a thousand
 
@@ -52,7 +54,8 @@ def by_drift(series: Mapping[Metric, Array], after_event: bool = False) -> Conve
         means = [block.mean() for block in np.array_split(values, BLOCKS)]
         noise = np.sqrt(np.mean(np.diff(values) ** 2) / 2 / (count / BLOCKS))
         has_moved = np.ptp(means) > max(DRIFT * scale, RANGE_OF_NOISE * noise)
-        if has_moved or _creeps(whole, CREEP * scale, errors):
+        swings = values.std() > WIDE * scale and _is_patterned(values)
+        if has_moved or swings or _creeps(whole, CREEP * scale, errors):
             drifting.append(words)
     if drifting:
         return Convergence("neither", f"{drifting[0]} was still moving in the last {count} rounds")
@@ -80,6 +83,16 @@ def _creeps(values: Array, least: float, errors: float) -> bool:
     (slope, _), covariance = np.polyfit(doublings[quarter:], means[quarter:], 1, cov=True)
     later = np.polyfit(doublings[half:], means[half:], 1)[0]
     return bool(abs(slope) > max(least, errors * covariance[0, 0] ** 0.5) and later / slope > 1 / 3)
+
+
+def _is_patterned(values: Array) -> bool:
+    """Whether a round depends on the last few, as in a cycle of uneven length. Noise does not.
+
+    It is the test of Ljung and Box.
+    """
+    centred, count, lags = values - values.mean(), len(values), np.arange(1, LAGS + 1)
+    likeness = np.array([centred[lag:] @ centred[:-lag] for lag in lags]) / (centred @ centred)
+    return bool(count * (count + 2) * (likeness**2 / (count - lags)).sum() > PATTERNED)
 
 
 def _period(values: Array) -> int | None:

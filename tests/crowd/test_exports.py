@@ -234,3 +234,53 @@ def test_whole_number_names_are_not_spelt_out_to_be_read(monkeypatch):
     result = misreport.run(crowd({"path": answers, "truth": {"path": truth}}, mechanism="majority"))
     assert result.summary["accuracy"] == 1 and len(spelt) < 100
     assert read(answers)[0] == triples(answers)
+
+
+def test_a_truth_is_joined_by_the_crowds_own_heading_and_never_by_position(saved):
+    table = frame(["0 ann cat", "1 ann dog", "2 ann cat"]).rename(columns={"item": "photo"})
+    truth = ",photo,truth\n0,1,dog\n1,2,cat\n"
+    assert read(table, item="photo", truth={"path": saved(truth)})[1] == {"1": "dog", "2": "cat"}
+    with pytest.raises(InputError, match="Set `item`"):
+        read(table, item="photo", truth={"path": saved(truth.replace("photo", "pic"))})
+
+
+@pytest.mark.parametrize(
+    ("boxes", "classes"),
+    [
+        (["Pos.", "Neg.", "Not sure."], None),
+        (["0.5", "1.5", "2.5"], None),
+        (["Answer.a.on", "Answer.b.on", "Answer.c.on"], ["a", "b", "c"]),
+    ],
+)
+def test_a_box_keeps_the_points_in_its_name(boxes, classes):
+    table = pd.DataFrame(np.eye(3, dtype=int), columns=boxes).assign(item=[1, 2, 3], worker="w")
+    assert [label for *_, label in sorted(read(table, label=boxes)[0])] == (classes or boxes)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "item,rater_a,rater_b,gold_label\nq1,cat,dog,cat\nq2,dog,dog,dog\n",
+        "item,ann,bo,FinalAnswer\nq1,cat,dog,cat\nq2,dog,dog,dog\n",
+        "item,worker_1,label_1,worker_2,label_2\nq1,Ann,cat,Bo,cat\nq2,Bo,dog,Ann,cat\n",
+        "image,votes_cat,votes_dog\nq1,2,1\nq2,1,2\n",
+        "id,annotator,annotation_id,pet,rating\n1,a,1,cat,1\n1,b,2,dog,2\n",
+        '{"item": 1, "worker": 1, "label": [1, 2]}\n{"item": 2, "worker": 1, "label": [1]}',
+    ],
+)
+def test_other_columns_and_several_answers_are_not_taken_for_labels(saved, content):
+    with pytest.raises(InputError, match=r"`label`|several answers"):
+        read(saved(content))
+
+
+def test_odd_but_clear_inputs(saved):
+    assert read(TABLE.set_index(["item", "worker"])["label"])[0] == triples(TABLE)
+    unsure = TABLE.replace("fox", "?")
+    assert read(unsure, classes=["cat", "dog", "?"])[0] == triples(unsure)
+    halved = saved(r'{"item": "\ud83d\ude00", "worker": "a\ud83d", "label": "cat"}')
+    assert read(halved)[0] == {("😀", "a\ufffd", "cat")}
+    titled = saved("Pet study,2024,round 2\nitem,w0,w1,w2\nq1,cat,cat,dog\nq2,dog,cat,dog\n")
+    assert len(read(titled)[0]) == 6
+    graded = frame(["q1 ann Average", "q2 ann Poor", "q3 ann Good"])
+    truth = saved("item,truth,note\nq1,Average,\nq2,Poor,b\nq3,Good,c\n")
+    assert read(graded, truth={"path": truth})[1]["q1"] == "Average"

@@ -236,6 +236,26 @@ def test_new_takes_the_keys_that_its_errors_name(new, tmp_path):
     assert misreport.solve(tmp_path / "new.toml").summary["data"]["rows"] > 0
 
 
+def test_new_takes_lists_and_numbers(new):
+    options = "subtotals.csv", "--target", "repaid", "--by", "branch"
+    assert "--set drop_rows=" in new(*options)[1]
+    keys = 'drop_rows=["* Total"]', "missing=[-99]", "skip_rows=0", 'features=["income"]'
+    text, said = new(*options, *(word for key in keys for word in ("--set", key)))
+    data = tomllib.loads(text)["prior"]["data"]
+    assert (data["drop_rows"], data["missing"], data["skip_rows"]) == (["* Total"], ["-99"], 0)
+    assert "read 400 rows" in said
+
+
+def test_rows_that_start_with_a_number_sign_are_data(tmp_path):
+    (path := tmp_path / "t.csv").write_text("# 1,120,34\n# 2,48,47\nB,1,2\n")
+    assert counted(path, **{"header": False, "for": 1, "against": 2})[0] == ["# 1", "# 2", "B"]
+
+
+def test_row_numbers_with_a_gap_are_not_the_votes_against():
+    with pytest.raises(InputError, match="`for` and `against`"):
+        counted(pd.DataFrame({"No.": [1, 2, 4], "For": 5, "Not for": 3}))
+
+
 def test_records_within_records_are_columns_of_a_loan_table(tmp_path):
     rows = [
         {"branch": "ab"[n % 2], "of": {"age": n}, "income": n / 2, "repaid": n % 3 > 0}

@@ -244,5 +244,7 @@ def test_a_pool_spelt_another_way_keeps_its_own_positive_label(folder):
 def test_a_subtotal_is_no_department():
     names = ["Physics", "Biology", "Subtotal science", "History"]
     counts = pd.DataFrame({"name": names, "for": [1, 2, 3, 9], "against": [4, 1, 5, 2]})
-    with pytest.raises(InputError, match=r"the DataFrame, row 3: 'Subtotal science' is a total"):
+    with pytest.raises(
+        InputError, match=r"the DataFrame: row 3 may hold a total.*Subtotal science"
+    ):
         misreport.solve({"game": "vote", "profile": counts})

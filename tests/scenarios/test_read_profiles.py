@@ -38,7 +38,7 @@ def read_answers(table, positive=None, **keys):
 
 
 def read_truth(table):
-    return label_tables.read_truth(table, LabelColumns(), None)
+    return label_tables.read_truth(table, None, None, None)
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ ROWS = [
     [-450.5, 1.234, "North", "yes"],
     [64000, 0.1, None, "yes"],
 ]
-FRAME = pd.DataFrame(ROWS[1:], columns=ROWS[0])
+FRAME = pd.DataFrame(ROWS[1:], columns=ROWS[0]).where(pd.notna)
 
 
 def table_of(content, named=(), headings=(), **layout):

@@ -254,3 +254,11 @@ def test_truthful_data_is_no_purchase_where_nobody_lies_anyway():
     scenario = labeling([[0, 0], [1, 1], [1, 1]], [[1, 1], [0, 0]], rounds=1)
     advice = misreport.compare(scenario, replications=2, jobs=1).findings[0]
     assert "keep erm" in advice and "truthful data" not in advice
+
+
+@pytest.mark.parametrize("rounds", [59, 60, 61, 64])
+def test_a_few_wide_swings_are_not_called_settled(rounds):
+    policies = {"users.policy": "best-response", "learners.policy": "adaptive"}
+    audit = misreport.audit(misreport.load("loan-sizes", policies, rounds=rounds)).summary
+    assert audit["convergence"]["verdict"] != "settled"
+    assert audit["groups"]["borrowers"]["verdict"] != "stable"

@@ -50,12 +50,15 @@ def test_a_metric_with_gaps_does_no_harm():
     assert by_drift({UTILITY: np.where(ROUNDS % 7, 1.0, np.nan)}).verdict == "settled"
 
 
-@pytest.mark.parametrize("name", ["prosecutor", "crawford-sobel"])
-def test_an_audit_calls_nobody_stable_before_play_has_settled(name):
+# The judge convicts everyone and nobody by turns, in a cycle of uneven length.
+@pytest.mark.parametrize(
+    ("name", "end"), [("prosecutor", "undecided"), ("crawford-sobel", "stable")]
+)
+def test_an_audit_calls_nobody_stable_before_play_has_settled(name, end):
     keys = {"users.policy": "best-response", "learners.policy": "adaptive"}
     early, late = (
         misreport.audit(misreport.load(name, keys, rounds=rounds)) for rounds in (5, 400)
     )
     assert {group["verdict"] for group in early.summary["groups"].values()} == {"undecided"}
     assert any("has not settled" in finding for finding in early.findings)
-    assert {group["verdict"] for group in late.summary["groups"].values()} == {"stable"}
+    assert {group["verdict"] for group in late.summary["groups"].values()} == {end}

@@ -15,6 +15,7 @@ from misreport.games.cheap_talk.suppliers import groups_of
 from misreport.games.cheap_talk.suspects import suspicion
 from misreport.games.cheap_talk.trained import read_rows
 from misreport.limits import SUPPLIERS
+from misreport.scenarios.changes import parsed_changes
 from misreport.scenarios.files import Files
 from misreport.version import FORMAT
 
@@ -56,7 +57,7 @@ def starter(table: Path, by: str, home: Path, given: dict[str, Any]) -> tuple[st
     `given` holds keys of `prior.data`.
     """
     try:
-        data = Data(**{"path": str(table.absolute()), **given})
+        data = Data(**{"path": str(table.absolute()), **parsed_changes(Data, given)})
     except ValidationError as error:
         first = error.errors()[0]
         raise InputError(complaint(first), ["--set", *map(str, first["loc"][:1])]) from None

@@ -15,7 +15,7 @@ from misreport.games.committee.profile import numbered
 from misreport.mechanisms.classification.concepts import Items
 from misreport.scenarios.readers.answers import HEADINGS, ITEM
 from misreport.scenarios.readers.labels import read_binary
-from misreport.scenarios.readers.names import headed, titles_of, unique_names
+from misreport.scenarios.readers.names import as_in_labels, headed, titles_of, unique_names
 from misreport.scenarios.readers.table import Table
 from misreport.scenarios.sources import Sources
 
@@ -31,12 +31,15 @@ def places_of(wanted: Sequence[str], found: Sequence[str], noun: str, source: st
     return np.array([place[name] for name in wanted], dtype=int)
 
 
-def with_features(items: Items, features: Any, sources: Sources) -> Items:
+def with_features(
+    items: Items, features: Any, sources: Sources, titles: Sequence[str] = ()
+) -> Items:
+    """`titles` are the columns that name the items in the file of labels."""
     if features is None:
         return items
     with blame("features"):
         if isinstance(features, schema.FeatureFile):
-            return _filed_features(items, features, sources)
+            return _filed_features(items, features, sources, titles)
         for name, values in features.items():
             if len(values) != len(items):
                 raise InputError(f"{name}: give one value for each of the {len(items)} items.")
@@ -49,9 +52,12 @@ def _words(values: Any) -> list[str] | None:
     return None if values is None else ["" if word is None else str(word) for word in values]
 
 
-def _filed_features(items: Items, section: schema.FeatureFile, sources: Sources) -> Items:
+def _filed_features(
+    items: Items, section: schema.FeatureFile, sources: Sources, titles: Sequence[str]
+) -> Items:
     table = sources.table(section, {*ITEM, "text", "topic"})
-    item = titles_of(table, (headed(table, ITEM) or 0) if section.item is None else section.item)
+    item = titles_of(table, as_in_labels(table, section.item, titles))
+    item = item or titles_of(table, headed(table, ITEM) or 0)
     rows = places_of(items.names, unique_names(table, item, "item", "item"), "item", table.name)
     text, topic = (_column(table, getattr(section, key), key) for key in ("text", "topic"))
     features = _features(table, [*item, text, topic], sources)
@@ -114,11 +120,15 @@ def _read_alike(
     return sources.heard(answers)
 
 
-def read_gold(items: Items, section: schema.TruthFile, positive: Any, sources: Sources) -> Array:
+def read_gold(
+    items: Items, profile: schema.LabelFile, titles: Sequence[str], sources: Sources
+) -> Array:
     """Each item's right label; NaN where the file has none."""
+    section = profile.truth
+    assert section is not None
     table = sources.table(section, HEADINGS)
-    read = partial(read_truth, table, section)
-    truth = _read_alike(read, section.positive, positive, sources)
+    read = partial(read_truth, table, as_in_labels(table, section.item, titles), section.label)
+    truth = _read_alike(read, section.positive, profile.positive, sources)
     known = dict(zip(truth.items, truth.labels[0], strict=True))
     gold = np.array([known.get(name, np.nan) for name in items.names])
     if np.isnan(gold).all():

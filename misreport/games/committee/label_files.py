@@ -12,6 +12,7 @@ from misreport.games.committee.label_tables import WEIGHT, LabelTable, read_labe
 from misreport.games.committee.profile import Fixed, Population, Profile
 from misreport.mechanisms.classification.concepts import Items
 from misreport.scenarios.readers.answers import HEADINGS, LABELER
+from misreport.scenarios.readers.names import as_in_labels
 from misreport.scenarios.sources import Sources
 
 UNGUARANTEED = (
@@ -50,10 +51,10 @@ def from_label_file(section: schema.LabelFile, sources: Sources) -> Population:
     # "1 for 32 items" would read as a count.
     positive = answers.positive if answers.positive[0].isalpha() else f"label {answers.positive}"
     items = Items([answers.items[column] for column in kept], positive=positive)
-    items = with_features(items, section.features, sources)
+    items = with_features(items, section.features, sources, answers.titles["item"])
     weights = np.ones(len(answers.labelers))
     with blame("weights"):
-        weights[picked] = _weights([answers.labelers[row] for row in picked], section, sources)
+        weights[picked] = _weights(answers, picked, section, sources)
     profile = _seated(Profile(items, answers.labels[:, kept], weights, answers.labelers), picked)
 
     population: Population = Fixed(profile)
@@ -64,7 +65,7 @@ def from_label_file(section: schema.LabelFile, sources: Sources) -> Population:
     population.spellings = answers.negative, answers.positive
     if section.truth is not None:
         with blame("truth"):
-            population.gold = read_gold(items, section.truth, section.positive, sources)
+            population.gold = read_gold(items, section, answers.titles["item"], sources)
     return population
 
 
@@ -117,12 +118,16 @@ def _offer(answers: LabelTable, size: int = 3) -> str:
     return f" (with labelers = [{names}] that is {shared.sum():,})" if len(chosen) > 1 else ""
 
 
-def _weights(names: list[str], section: schema.LabelFile, sources: Sources) -> Array:
+def _weights(
+    answers: LabelTable, picked: Array, section: schema.LabelFile, sources: Sources
+) -> Array:
+    names = [answers.labelers[row] for row in picked]
     given, source = section.weights, "this table"
     if given is None:
         return np.ones(len(names))
     if isinstance(given, schema.WeightFile):
         table = sources.table(given, LABELER | WEIGHT)
-        given, source = read_weights(table, given.labeler, given.weight), table.name
+        labeler = as_in_labels(table, given.labeler, answers.titles["labeler"])
+        given, source = read_weights(table, labeler, given.weight), table.name
         sources.notes += [f"{source}: read the weights of {len(given):,} labelers.", *table.notes]
     return np.array(list(given.values()))[places_of(names, list(given), "labeler", source)]

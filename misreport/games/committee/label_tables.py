@@ -27,6 +27,7 @@ class LabelTable:
     negative: str
     notes: list[str]
     warnings: list[str]
+    titles: dict[str, list[str]]  # the columns of the item and of the labeler
 
 
 def read_labels(
@@ -42,10 +43,12 @@ def read_labels(
         raise InputError(f"{error} If a column holds none, list the others in `label`.") from None
 
 
-def read_truth(table: Table, section: Any, positive: Label | None) -> LabelTable:
-    keys = {"item": (section.item, ITEM), "label": (section.label, LABEL | VERDICT)}
-    item, label = names.name_and_value(table, **keys)
-    answers = Answers(table, {"item": item, "labeler": []}, table[label], [label], [])
+def read_truth(
+    table: Table, item: names.Keys | None, label: Key | None, positive: Label | None
+) -> LabelTable:
+    keys = {"item": (item, ITEM), "label": (label, LABEL | VERDICT)}
+    titles, label = names.name_and_value(table, **keys)
+    answers = Answers(table, {"item": titles, "labeler": []}, table[label], [label], [])
     return _assembled(answers, positive, "source")
 
 
@@ -109,4 +112,5 @@ def _assembled(answers: Answers, positive: Label | None, giver: str) -> LabelTab
         noes[0] if noes else "0" if positive == "1" else f"not {positive}",
         [f"{table.name}: {note}" for note in notes] + table.notes,
         warnings + names.lookalikes(table, items, "item"),
+        answers.titles,
     )

@@ -12,7 +12,7 @@ from misreport.games.crowd.schema import CrowdScenario, Generated, LabelFile
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels, Names
 from misreport.scenarios.memory import fingerprint, remembered
 from misreport.scenarios.readers.answers import HEADINGS, TRUTH, read_answers
-from misreport.scenarios.readers.names import headed
+from misreport.scenarios.readers.names import as_in_labels, headed
 from misreport.scenarios.sources import Sources
 from misreport.sim.summaries import Remarks
 
@@ -80,7 +80,8 @@ def _read(section: LabelFile, sources: Sources) -> Profile:
         with blame("truth"):
             own, classes = replace(answers.table, notes=[]), labels.names.classes
             table = sources.table(file, HEADINGS, classes=classes) if file.path else own
-            item = answers.titles["item"] if file.item is None and not file.path else file.item
+            item = as_in_labels(table, file.item, answers.titles["item"])
+            item = answers.titles["item"] if item is None and not file.path else item
             key = read_answer_key(table, item, file.label, labels.names, bool(section.classes))
         labels = replace(labels, names=replace(labels.names, classes=sources.heard(key).classes))
         truth = key.answers

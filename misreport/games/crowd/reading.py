@@ -170,7 +170,7 @@ def read_answer_key(
 ) -> ReadTruth:
     """The right answers to some of a crowd's items. If `is_closed`, it has all the classes."""
     label = names.headed(table, VERDICT) if label is None else label
-    keys = {"item": (item, ITEM | {"hit", "id"}), "label": (label, LABEL | VERDICT)}
+    keys = {"item": (item, ITEM | {"hit"}), "label": (label, LABEL | VERDICT)}
     titles, label = names.name_and_value(table, **keys)
     column = table[label]
     rows = np.flatnonzero(column.codes >= 0)

@@ -49,6 +49,9 @@ class LabelFile(LabelColumns):
     repeats: Literal["last", "first", "refuse"] = "last"
     truth: TruthFile | None = None
 
+    def missing_cells(self) -> set[str]:
+        return super().missing_cells() - ({"?"} if "?" in (self.classes or ()) else set())
+
     @model_validator(mode="after")
     def _classes_differ(self) -> Self:
         distinct("classes", [str(name).casefold() for name in self.classes or ()])

@@ -9,12 +9,12 @@ import pandas as pd
 
 from misreport import limits
 from misreport.arrays import Array
-from misreport.errors import InputError, blame, listing
+from misreport.errors import InputError, listing
 from misreport.scenarios.readers import exports, words
 from misreport.scenarios.readers.column import Column
-from misreport.scenarios.readers.labels import meanings
 from misreport.scenarios.readers.names import Keys, different_columns, headed, names_in, titles_of
 from misreport.scenarios.readers.table import Table
+from misreport.scenarios.readers.wide import wide_labels
 
 ITEM = {"item", "question", "task", "example", "instance", "image", "document", "email"}
 LABELER = {"worker", "annotator", "rater", "judge", "coder", "voter", "agent"}
@@ -72,7 +72,9 @@ def read_answers(table: Table, section: Any, not_labels: Sequence[Keys] = ()) ->
     if not is_wide or (own_labeler if item else own_item):
         item, labeler = item or own_item, labeler or own_labeler
     if bool(item) != bool(labeler) and not isinstance(section.label, str | int):
-        return _wide(table, {"item": item, "labeler": labeler}, section.label, aside, is_wide)
+        titles = {"item": item, "labeler": labeler}
+        labels, across = wide_labels(table, titles, section.label, aside, is_wide)
+        return Answers(table, titles, _single(labels), across, [])
     if not (item and labeler):
         lacking = " or ".join(f"`{k}`" for k, v in (("item", item), ("labeler", labeler)) if not v)
         raise InputError(
@@ -99,10 +101,10 @@ def _label_columns(
     """The one column of the labels, or one of ticks for each class; with their JSON opened."""
     if key is not None:
         # A key may name a part of a column's JSON, or what the headings of some boxes start with.
-        name = str(key).casefold()
+        name = str(key[0] if isinstance(key, list) else key).casefold()
         table = exports.opened(table, [t for t in rest if name.startswith(f"{t.casefold()}.")])
         parts = [title for title in table.columns if title.casefold().startswith(f"{name}.")]
-        is_start = parts and name not in map(str.casefold, table.columns)
+        is_start = parts and isinstance(key, str) and name not in map(str.casefold, table.columns)
         found = parts if is_start else titles_of(table, key)
     elif platform is not None and exports.matching(table, platform.answers):
         found = [title for title in exports.matching(table, platform.answers) if title in rest]
@@ -141,11 +143,8 @@ def _likeliest(table: Table, item: list[str], rest: list[str], is_export: bool) 
     varying = [title for title in (rest if is_export else few) if varies(title)]
     if not is_export:
         return usual + [title for title in varying if table[title].strays]
-    # If nobody disagrees, only the platform's own heading tells an answer from the task's data.
-    preferred = [
-        title for title in usual if title in varying or (not varying and title == "choice")
-    ]
-    return preferred or varying or rest
+    # Label Studio's own heading tells the answer from the task's data, and from other questions.
+    return [title for title in varying or rest if title == "choice"] or varying or rest
 
 
 def _ticks(column: Column) -> Array | None:
@@ -164,57 +163,17 @@ def _ticked(table: Table, titles: list[str]) -> Column:
             f"{table.where(row)}: several boxes are ticked ({listing(np.array(titles)[ticks[row]])}"
             "), and a label is one class. Set `label` to one box, to ask about that class alone."
         )
-    classes = np.array([title.rpartition(".")[2] for title in titles], object)[ticks.argmax(axis=1)]
+    group = titles[0].removesuffix(".on").rpartition(".")[0] + "."
+    is_grouped = all(title.startswith(group) for title in titles) and group[0].isalpha()
+    names = [title.removesuffix(".on")[len(group) * is_grouped :] for title in titles]
+    classes = np.array(names, object)[ticks.argmax(axis=1)]
     cells = np.where(ticks.any(axis=1), classes, None)
     return Column(table, pd.Series(cells, table.cells.index, name=listing(titles, 3)))
 
 
 def _single(labels: Column) -> Column:
+    labels.refuse_lists(problem := "holds several answers. Make a column with one in a row.")
     for value, text in enumerate(() if labels.holds_numbers else labels.spellings):
         if text.startswith(('{"', "[{", '["', "['", "{'", "[[")):
-            raise labels.refusal(value, "holds several answers. Make a column with one in a row.")
+            raise labels.refusal(value, problem)
     return labels
-
-
-def _wide(
-    table: Table, titles: dict[str, list[str]], key: Keys | None, aside: list[str], is_told: bool
-) -> Answers:
-    """A row for each item and a column for each labeler, or the other way round."""
-    noun, other = ("item", "labeler") if titles["item"] else ("labeler", "item")
-    across = titles_of(table, key) or [t for t in table.columns if t not in titles[noun] + aside]
-    different_columns(table, {noun: titles[noun], "label": across})
-    if not across:
-        raise InputError(f"{table.name}: there is only one column. Check `separator`.")
-    with blame(table.name):
-        limits.LABELS.check(len(table) * len(across), "Keep fewer labelers or items.")
-    labels, repeats = _single(table.stacked(across)), table.cells.duplicated(titles[noun]).mean()
-    are_people = [any(word in t.casefold() for word in LABELER | LABEL) for t in across]
-    # Numbers under other headings may be counts of the votes for each class.
-    is_clear = key or all(are_people) or (labels.strays and not any(are_people))
-    if key is None and repeats < 0.5:
-        _check_labelers(table, across, labels, other)
-    if (repeats >= 0.5 and key is None) or not (
-        is_told or (is_clear and across[1:] and not repeats)
-    ):
-        raise InputError(
-            f"{table.name}: cannot tell what the columns hold ({listing(table.columns)}). "
-            "With a row per label, set `item`, `labeler` and `label`. With a column of "
-            f"labels for each {other}, set only `{noun}`, or list the columns in `label` too."
-        )
-    return Answers(table, titles, labels, across, [])
-
-
-def _check_labelers(table: Table, across: list[str], labels: Column, noun: str) -> None:
-    """A column of remarks, of right answers or of totals would count as one more labeler."""
-    places, classes = pd.factorize(np.array(meanings(labels.spellings), object))
-    columns = [own[own >= 0] for own in labels.per_cell(places, -1, int).reshape(len(across), -1)]
-    users = np.bincount(np.concatenate([np.unique(own) for own in columns]))
-    are_shares = ((labels.readings >= 0) & (labels.readings <= 1)).all()
-    for title, own in zip(across, columns, strict=True):
-        is_verdict = words.heading(title) in VERDICT | {"total", "sum", "mean", "average"}
-        is_apart = len(classes) > 2 and (users[own] == 1).sum() > max(2, len(own) / 2)
-        if is_verdict or (is_apart and not are_shares):
-            raise InputError(
-                f"{table.name}: column {title!r} may not hold the labels of one {noun}. "
-                "Set `label` to the list of the columns that do."
-            )

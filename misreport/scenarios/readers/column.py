@@ -31,9 +31,7 @@ class Column:
         self.is_categorical = isinstance(cells.dtype, pd.CategoricalDtype)
         self.codes, self.values = _factorized(cells)
         self.holds_numbers = self.values.dtype != object
-        listed = table.layout.missing
-        missing = {"", *map(str.casefold, listed or ()), *(["?"] if listed != [] else [])}
-        absent = np.zeros(len(self.values), bool)
+        missing, absent = table.layout.missing_cells(), np.zeros(len(self.values), bool)
         if not self.holds_numbers:
             absent[:] = [type(v) is str and v.casefold() in missing for v in self.values]
         self._has_missing_word = any(self.values[absent])
@@ -157,10 +155,14 @@ class Column:
             commonest.setdefault(folded[value], self.spellings[value])
         return [commonest[word] for word in folded]
 
+    def refuse_lists(self, problem: str) -> None:
+        for place, cell in enumerate(self._cells if self._cells.dtype == object else ()):
+            if isinstance(cell, list | dict | np.ndarray):
+                raise self.refusal(self.codes[place], problem)
+
     def typed(self) -> pd.Series:
         """Floats, or a pandas categorical."""
-        if self._cells.dtype == object and any(map(pd.api.types.is_list_like, self._cells)):
-            raise self.refusal(0, "is in a column of lists or records, not numbers or text.")
+        self.refuse_lists("is a list or a record, not numbers or text.")
         if self.is_numeric:
             return pd.Series(self.per_cell(self.numbers(), np.nan, float))
         places, categories = pd.factorize(np.array(self.categories, object), sort=True)

@@ -5,7 +5,7 @@ import re
 import threading
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import dropwhile, islice
 
 import numpy as np
 import pandas as pd
@@ -37,7 +37,7 @@ def read_delimited(text: str, layout: Layout, expected: Expected) -> Grid:
     lines, separator = text.split("\n"), layout.separator
     if declared := re.fullmatch(r'"?sep=(.)"?\1* *', lines[0], re.IGNORECASE):
         separator, lines[0] = separator or declared[1], ""
-    # Skipped rows and comments may hold anything, an odd quote included.
+    # Skipped rows may hold anything, an odd quote included.
     skipped = min(layout.skip_rows or 0, len(lines))
     lines[:skipped] = [""] * skipped
     start = "".join(f"{line}\n" for line in _top(lines))
@@ -47,18 +47,15 @@ def read_delimited(text: str, layout: Layout, expected: Expected) -> Grid:
                 f"this is the {kind} format. Save it as CSV or Parquet; or, if it is a plain "
                 "table, set `separator`."
             )
-    for place, line in enumerate(lines if layout.skip_rows is None else ()):
-        if line and (not line.startswith("# ") or expected.named_in(re.split("[,;\t|]", line))):
-            break
-        lines[place] = ""
+    sample = list(dropwhile(lambda line: line.startswith("# "), _top(lines))) or _top(lines)
     # The csv module would refuse a cell that holds a long email. All threads share its limit.
     with _CSV_LIMIT:
         usual = csv.field_size_limit(limits.FILE_BYTES.most)
         try:
-            separator = separator or _separator(_top(lines), expected)
+            separator = separator or _separator(sample, expected)
             if separator in '"\n\r':
                 raise InputError(f"the `separator` cannot be {separator!r}.")
-            expected.check_width(min(map(len, _split(_top(lines)[-2:], separator)), default=0))
+            expected.check_width(min(map(len, _split(sample[-2:], separator)), default=0))
             return _grid(lines, separator)
         finally:
             csv.field_size_limit(usual)
@@ -71,7 +68,7 @@ def _top(lines: list[str]) -> list[str]:
 
 def _split(lines: list[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
     if separator == " ":
-        lines = [line.replace("\t", " ").strip() for line in lines]
+        lines = ["" if line[:2] == "# " else line.replace("\t", " ").strip() for line in lines]
     ended = (line + "\n" for line in lines)
     return csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=strict)
 

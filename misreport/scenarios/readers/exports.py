@@ -97,7 +97,7 @@ def by_annotation(table: Table) -> Table:
 
 def _annotation(record: dict[str, Any]) -> dict[str, Any]:
     answers: dict[str, list[Any]] = {}
-    for part in record["result"]:
+    for part in record["result"] or ():
         if value := part.get("value"):  # a relation between two regions has none
             answers.setdefault(part["from_name"], []).append(value.get(part.get("type"), value))
     return {key: record.get(key) for key in ("completed_by", "was_cancelled")} | {"result": answers}
@@ -105,6 +105,7 @@ def _annotation(record: dict[str, Any]) -> dict[str, Any]:
 
 def without_rejected(table: Table, rejected: Mapping[str, list[Label]] | None) -> Table:
     """`rejected` has the values that mark such work, by column. By default, the platform's."""
+    is_given = rejected is not None
     if rejected is None:
         own = platform_of(table)
         # A platform's column of status means the same in a table that was cut down or renamed.
@@ -115,8 +116,9 @@ def without_rejected(table: Table, rejected: Mapping[str, list[Label]] | None) -
     marked = np.zeros(len(table), bool)
     for key, values in rejected.items():
         for value in values:
-            marked |= np.isin(table[key].codes, alike(value, table[key].categories))
-    if not marked.any():
+            places = alike(value, table[key].categories) if value != "" else [-1]
+            marked |= np.isin(table[key].codes, places)
+    if not (marked.any() or (is_given and rejected)):
         return table
     note = f"{table.name}: left out {counted(int(marked.sum()), 'row')} of rejected work, by "
     note += f"{listing(map(repr, rejected))}. To keep it, set `rejected` = {{}}."

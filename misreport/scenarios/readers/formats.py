@@ -19,6 +19,7 @@ from misreport.errors import InputError, listing, unknown
 from misreport.progress import READING, counting_many
 
 SMALLER = "Use a part of the table."
+_ESCAPE = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
 JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 
 
@@ -70,6 +71,8 @@ def read_parquet(content: bytes) -> tuple[pd.DataFrame, dict[bytes, bytes]]:
 def read_json(text: str) -> pd.DataFrame:
     """A list of records, a record on each line, or one object that holds the columns."""
     decoder, space, values, end = json.JSONDecoder(), re.compile(r"\s*"), [], 0
+    # Half of an emoji, as cutting a text can leave, is no character.
+    text = _ESCAPE.sub(lambda escape: escape[1] or "\ufffd", text)
     try:
         while (start := space.match(text, end).end()) < len(text):  # type: ignore[union-attr]
             value, end = decoder.raw_decode(text, start)

@@ -8,7 +8,8 @@ from misreport.ranges import Whole
 from misreport.scenarios.section import Section
 
 T = TypeVar("T")
-Several = Annotated[list[T], BeforeValidator(lambda one: one if isinstance(one, list) else [one])]
+_AS_LIST = BeforeValidator(lambda given: given if isinstance(given, list) else [given])
+Several = Annotated[list[T], _AS_LIST]  # one value may stand for a list of it
 
 
 class Layout(Section):
@@ -43,3 +44,7 @@ class Layout(Section):
         default=None,
         description='Further spellings of a missing cell, such as "-99". With [], there are none.',
     )
+
+    def missing_cells(self) -> set[str]:
+        usual = [""] if self.missing == [] else ["", "?"]
+        return {text.strip().casefold() for text in (*usual, *(self.missing or ()))}

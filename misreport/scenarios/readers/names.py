@@ -54,6 +54,13 @@ def different_columns(table: Table, keys: Mapping[str, Keys]) -> None:
                 )
 
 
+def as_in_labels(table: Table, given: Keys | None, titles: Sequence[str]) -> Keys | None:
+    """A file that goes with some labels may head its names as those do: with these `titles`."""
+    own = set(map(words.fold, table.columns if table.has_header else ()))
+    is_alike = titles and all(words.fold(t) in own and not t.isdecimal() for t in titles)
+    return titles if given is None and is_alike else given
+
+
 def name_and_value(
     table: Table, **keys: tuple[Keys | None, Collection[str]]
 ) -> tuple[list[str], str]:
@@ -62,12 +69,17 @@ def name_and_value(
         titles_of(table, headed(table, headings) if given is None else given)
         for given, headings in keys.values()
     )
-    who = who or [next((title for title in table.columns if title not in what), table.columns[0])]
-    if len(what := what or [title for title in table.columns if title not in who]) != 1:
-        raise InputError(
-            f"{table.name}: cannot tell which column holds the {list(keys)[1]} "
-            f"({listing(table.columns)}). Set `{list(keys)[1]}`, or check `separator`."
-        )
+    rest = [title for title in table.columns if title not in who + what]
+    plain = rest[0] if len(rest) == len(table.columns) == 2 else headed(table, {"name", "id"}, what)
+    if plain and not who:
+        who = [rest.pop(rest.index(plain))]
+    for key, found in zip(keys, (who or rest, what or rest), strict=True):
+        if found is rest and len(rest) != 1:
+            raise InputError(
+                f"{table.name}: cannot tell which column holds the {key} "
+                f"({listing(table.columns)}). Set `{key}`, or check `separator`."
+            )
+    who, what = who or rest, what or rest
     different_columns(table, dict(zip(keys, (who, what), strict=True)))
     return who, what[0]
 

@@ -110,7 +110,7 @@ def _first_row(
 ) -> tuple[int, bool]:
     """The place of the table's first row, below any titles, and whether that row is a header."""
     top = _texts(cells[: _TOP_ROWS if layout.skip_rows is None else 1])
-    blank = {"?", *words.NOT_AVAILABLE, *map(words.fold, layout.missing or ())}
+    blank = layout.missing_cells() | words.NOT_AVAILABLE
     folded = (map(words.fold, row) for row in _texts(cells.iloc[:_SAMPLE_ROWS, :_SAMPLE_COLUMNS]))
     sample = [["" if cell in blank else cell for cell in row] for row in folded]
 
@@ -127,7 +127,7 @@ def _first_row(
         return first, False
     known = [(expected.named_in(row), sum(map(expected.knows, set(row)))) for row in top]
     best = max(places[first:], key=known.__getitem__)
-    if (known[best][0] or known[best][1] > 1) and is_header(best):
+    if (known[best][0] or known[best][1] > (filled[best] <= filled[first])) and is_header(best):
         if any(filled[place] >= width and is_header(place) is False for place in range(best)):
             raise InputError(
                 f"row {cells.index[best]} looks like a header, but there is data above it. Move it "
@@ -135,7 +135,8 @@ def _first_row(
             )
         return best, True
     verdict = is_header(first)
-    if verdict and first + 1 in places and filled[first + 1] > filled[first] + 1:
+    is_below_fuller = first + 1 in places and filled[first + 1] > filled[first]
+    if verdict and is_below_fuller and is_header(first + 1):
         verdict = None  # it may be a title of several cells
     if layout.header or verdict is not None:
         return first, bool(layout.header or verdict)

@@ -48,7 +48,7 @@ def check_lengths(table: "Table", grid: Grid, expected: Expected) -> None:
         is_odd = is_odd | (lengths < min(width, len(table.columns)))
     if is_odd.any():
         row = lengths[is_odd].map(counts).idxmin()
-        fix = "Mend it, or set `separator` or `drop_rows`."
+        fix = "Mend it, or set `separator`, `skip_rows` or `drop_rows`."
         if lengths[row] < width and row == lengths.index[-1]:
             fix = "The file looks cut off. Fetch it again, or list the row in `drop_rows`."
         if not (table.has_header and overflows[row]):

@@ -55,6 +55,8 @@ def _candidates(table: "Table") -> pd.Series:
             is_called = [bool(_TOTAL.fullmatch(words.fold(name))) for name in column.spellings]
             for row in np.flatnonzero(column.per_cell(is_called, False, bool)).tolist():
                 names.setdefault(row, column.spellings[column.codes[row]])
+    # Average is also a grade, and the name of a type. As a summary it comes last.
+    names = {r: n for r, n in names.items() if n.casefold() not in _MEANS or r >= len(table) - 2}
     end = table.holding(table.cells.iloc[-_SAMPLE_ROWS:, :_SAMPLE_ROWS])
     for column in map(end.__getitem__, end.columns if not names else ()):
         *above, last = np.nan_to_num(column.per_cell(column.readings, 0, float), posinf=0, neginf=0)
@@ -66,7 +68,7 @@ def _candidates(table: "Table") -> pd.Series:
 def _add_up(table: "Table", names: pd.Series) -> Array:
     """Which of these rows have the sum or mean of all the others, or the sum of those beside."""
     is_data, is_called = ~np.isin(range(len(table)), names.index), (names != "").to_numpy()
-    is_mean, runs = names.str.casefold().isin(_MEANS), (~is_data).cumsum()
+    is_mean, runs = np.isin([name.casefold() for name in names], _MEANS), (~is_data).cumsum()
     of_all, of_run = np.zeros((2, len(names)), bool)
     for column in map(table.__getitem__, table.columns):
         numbers = column.per_cell(column.readings, np.nan, float)
@@ -76,10 +78,10 @@ def _add_up(table: "Table", names: pd.Series) -> Array:
         whole = data.sum() / np.where(is_mean, max(1, len(data)), 1)
         of_all |= np.isclose(own, [whole, np.nansum(numbers) - own], _ROUNDING, 0).any(axis=0)
         sums = np.bincount(runs, np.nan_to_num(numbers) * is_data)
-        of_run |= np.isclose(own, [sums[:-1], sums[1:]], _ROUNDING, 0).any(axis=0)
+        of_run |= np.isclose(own, [sums[:-1], sums[1:]], _ROUNDING, 0).any(axis=0) & ~is_mean
         # A total that is out of date still dwarfs the rest, or lacks a cell that all of them have.
         is_huge = (own > data.sum() / 2) & (own > _DWARFS * np.abs(data).max(initial=0))
-        has_gap = (column.codes[~is_data] < 0) & (column.codes[is_data] >= 0).all()
+        has_gap = (column.codes[~is_data] < 0) & (column.codes[is_data] >= 0).all() & ~is_mean
         of_all |= is_called & ((is_huge & (len(data) > 2)) | has_gap)
     # Among many rows, a few equal the sum of their neighbours by chance.
     is_habit = pd.Series(of_run).groupby(names.to_numpy()).mean().mean() >= 0.5

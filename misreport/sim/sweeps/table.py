@@ -88,7 +88,8 @@ class SweepTable:
         led: dict[str, list[Cells]] = defaultdict(list)
         for cells, each in scores.items():
             top = max(each.values())
-            led[" and ".join(arm for arm in each if each[arm] >= top - 1e-12)].append(cells)
+            least = top - 1e-12 * abs(top)
+            led[" and ".join(arm for arm in each if each[arm] >= least)].append(cells)
         if not led:
             return []
         leaders = "; ".join(f"{arm} {self.where(points)}" for arm, points in led.items())

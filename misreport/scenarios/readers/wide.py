@@ -1,0 +1,88 @@
+"""A sheet with a column of labels for each labeler, or for each item."""
+
+import re
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from misreport import limits
+from misreport.errors import InputError, blame, listing
+from misreport.scenarios.readers import words
+from misreport.scenarios.readers.column import Column
+from misreport.scenarios.readers.labels import meanings
+from misreport.scenarios.readers.names import Keys, different_columns, titles_of
+from misreport.scenarios.readers.table import Table
+
+# Words in the heading of a labeler's column, and in that of some other column.
+_PEOPLE = (
+    "label",
+    "worker",
+    "annotat",
+    "rater",
+    "rating",
+    "judg",
+    "coder",
+    "voter",
+    "answer",
+    "response",
+)
+_NOBODY = re.compile(
+    r"\b(gold|truth|true|actual|correct|expected|final|majority|consensus|agreement|total|sum|mean"
+    r"|average|avg|conf|confidence|time|(note|comment|remark)s?)\b"
+)
+
+
+def wide_labels(
+    table: Table, titles: dict[str, list[str]], key: Keys | None, aside: list[str], is_told: bool
+) -> tuple[Column, list[str]]:
+    """A row for each item and a column for each labeler, or the other way round.
+
+    Gives the labels, and their columns. If it `is_told`, the scenario says that it has this form.
+    """
+    noun, other = ("item", "labeler") if titles["item"] else ("labeler", "item")
+    across = titles_of(table, key) or [t for t in table.columns if t not in titles[noun] + aside]
+    different_columns(table, {noun: titles[noun], "label": across})
+    if not across:
+        raise InputError(f"{table.name}: there is only one column. Check `separator`.")
+    with blame(table.name):
+        limits.LABELS.check(len(table) * len(across), "Keep fewer labelers or items.")
+    labels, repeats = table.stacked(across), table.cells.duplicated(titles[noun]).mean()
+    are_people = [any(word in t.casefold() for word in _PEOPLE) for t in across]
+    # Numbers under other headings may be counts of the votes for each class.
+    is_clear = key or all(are_people) or (labels.strays and not any(are_people))
+    if key is None and repeats < 0.5:
+        _check_labelers(table, across, labels, other)
+    if (repeats >= 0.5 and key is None) or not (
+        is_told or (is_clear and across[1:] and not repeats)
+    ):
+        raise InputError(
+            f"{table.name}: cannot tell what the columns hold ({listing(table.columns)}). "
+            "With a row per label, set `item`, `labeler` and `label`. With a column of "
+            f"labels for each {other}, set only `{noun}`, or list the columns in `label` too."
+        )
+    return labels, across
+
+
+def _check_labelers(table: Table, across: list[str], labels: Column, noun: str) -> None:
+    """A column of remarks, of right answers or of totals would count as one more labeler."""
+    places, classes = pd.factorize(np.array(meanings(labels.spellings), object))
+    columns = [own[own >= 0] for own in labels.per_cell(places, -1, int).reshape(len(across), -1)]
+    used = [set(own.tolist()) for own in columns]
+    users = Counter(label for own in used for label in own)
+    # Headings such as worker_1, label_1, worker_2 and label_2 are of two kinds.
+    kinds = [re.sub(r"\d+", "", title) for title in across]
+    kinds_using = Counter(
+        label for _, label in {(k, x) for k, own in zip(kinds, used, strict=True) for x in own}
+    )
+    are_shares = ((labels.readings >= 0) & (labels.readings <= 1)).all()
+    for title, kind, own in zip(across, kinds, columns, strict=True):
+        is_other_kind = 1 < kinds.count(kind) < len(kinds) and len(own)
+        is_other_kind = is_other_kind and all(kinds_using[label] == 1 for label in own.tolist())
+        is_lone = sum(users[label] == 1 for label in own.tolist()) > max(2, len(own) / 2)
+        is_apart = len(classes) > 2 and (is_lone or is_other_kind) and not are_shares
+        if is_apart or _NOBODY.search(words.heading(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title))):
+            raise InputError(
+                f"{table.name}: column {title!r} may not hold the labels of one {noun}. "
+                "Set `label` to the list of the columns that do."
+            )
