@@ -27,7 +27,8 @@ def parquet_bytes(frame: Any) -> bytes:
         every = {**_index_columns(frame.index, columns), **columns}
         storable = {title: _storable(pd.Series(column.array)) for title, column in every.items()}
         table = pa.Table.from_pandas(pd.DataFrame(storable), preserve_index=False)
-        pq.write_table(table.replace_schema_metadata(table.schema.metadata | {_TYPED: b""}), buffer)
+        table = table.replace_schema_metadata(table.schema.metadata | {_TYPED: b""})
+        pq.write_table(table, buffer, write_statistics=False)
     except (pa.ArrowException, UnicodeError) as error:
         raise InputError(f"the DataFrame cannot be stored ({error}). Remove that column.") from None
     return bytes(buffer.getvalue())

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from misreport import limits
 from misreport.arrays import Array
@@ -50,12 +51,13 @@ def read_crowd(answers: Answers, section: LabelFile) -> ReadLabels:
     (items, of_item), (labelers, of_labeler) = (
         answers.names(n, cells) for n in ("item", "labeler")
     )
-    pairs = of_item * len(labelers) + of_labeler
-    kept, notes = _once_each(answers, cells, pairs, given[cells], section.repeats)
-    own = of_item[kept], of_labeler[kept], given[cells[kept]]
+    given_here = given[cells]
+    kept, notes = _once_each(answers, cells, (of_item, of_labeler), given_here, section.repeats)
+    own = of_item[kept], of_labeler[kept], given_here[kept]
     labels = CrowdLabels(Names(items, list(labelers), known), *own, np.full(len(items), UNKNOWN))
     read = (
-        f"read {counted(len(kept), 'label')} ({label}) from {counted(len(labelers), 'labeler')} "
+        f"read {counted(len(labels.labels), 'label')} ({label}) from "
+        f"{counted(len(labelers), 'labeler')} "
         f"({answers.heading('labeler')}) on {counted(len(items), 'item')} "
         f"({answers.heading('item')}). The classes are {listing(map(words.quoted, known), 8)}."
     )
@@ -144,11 +146,13 @@ def _found_classes(table: Table, column: Column) -> tuple[list[str], Array]:
 
 
 def _once_each(
-    answers: Answers, cells: Array, pairs: Array, given: Array, repeats: str
-) -> tuple[Array, list[str]]:
+    answers: Answers, cells: Array, places: tuple[Array, Array], given: Array, repeats: str
+) -> tuple[Array | slice, list[str]]:
     """Which of the cells count, where a labeler labelled an item more than once."""
-    if np.diff(np.sort(pairs)).all():
-        return np.arange(len(cells)), []
+    # A sparse matrix merges the repeats without sorting all the labels.
+    if (grid := sparse.csr_array((np.ones(len(cells), bool), places))).nnz == len(cells):
+        return slice(None), []
+    pairs = np.ravel_multi_index(places, grid.shape)
     order = pairs.argsort(kind="stable")
     again = np.flatnonzero(np.diff(pairs[order]) == 0)
     earlier, later = order[again], order[again + 1]

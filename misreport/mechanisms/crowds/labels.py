@@ -87,10 +87,10 @@ class CrowdLabels(Guarded):
 
     def by_labeler(self, values: Array) -> Array:
         """Each labeler's mean of a value for each label, over those that are not NaN."""
-        given = ~np.isnan(values)
-        owners, count = self.labelers[given], self.shape[1]
+        absent, count = np.isnan(values), self.shape[1]
+        sums = np.bincount(self.labelers, np.where(absent, 0, values), count)
         with np.errstate(invalid="ignore"):
-            return np.bincount(owners, values[given], count) / np.bincount(owners, minlength=count)
+            return sums / (self.workloads - np.bincount(self.labelers[absent], minlength=count))
 
     @cached_property
     def indicator(self) -> Any:

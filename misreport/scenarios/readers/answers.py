@@ -48,7 +48,8 @@ class Answers:
     def names(self, noun: str, cells: Array) -> tuple[Sequence[str], Array]:
         """The items or the labelers of these cells, and each cell's place among them."""
         if self.titles[noun]:
-            return names_in(self.table, self.titles[noun], noun, cells % len(self.table))
+            rows = cells % len(self.table) if len(self.across) > 1 else cells
+            return names_in(self.table, self.titles[noun], noun, rows)
         columns, places = np.unique(cells // len(self.table), return_inverse=True)
         return [self.across[column] for column in columns], places
 

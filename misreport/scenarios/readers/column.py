@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 _FEW_CATEGORIES = 12
 _DRESSED_NUMBER = re.compile(r"([-('$€£]*|[A-Z]{3} )\d[\d.,' ]*\D{0,8}")
-_NUMBER_TYPES = (int, float, Decimal)
 
 
 class Column:
@@ -109,7 +108,7 @@ class Column:
 
     @property
     def _is_stored_text(self) -> bool:
-        return self._table.is_typed and any(type(value) is str for value in self.values)
+        return self._table.is_typed and self.holds_text
 
     @property
     def is_numeric(self) -> bool:
@@ -118,7 +117,7 @@ class Column:
             return False
         if self._is_stored_text:
             # Digits alone would have been stored as numbers, unless they are codes.
-            is_coded = all(type(v) is str and v.isdecimal() for v in self.values)
+            is_coded = all(map(str.isdecimal, self.values))
             return not self.strays and (self._has_missing_word or not is_coded)
         few = len(self.values) <= _FEW_CATEGORIES and self.counts.min(initial=2) > 1
         return not self.strays or (self._numeric_share >= 0.5 and not few)
@@ -133,9 +132,7 @@ class Column:
             raise self.refusal(value, f"is not a number when the mark is {self._mark!r}. {fix}")
         for value in np.flatnonzero(np.isinf(self.readings))[:1]:
             raise self.refusal(value, "is not finite. Correct it, or list it in `missing`.")
-        amounts = (
-            () if self.holds_numbers else np.flatnonzero(np.nan_to_num(self.readings)).tolist()
-        )
+        amounts = np.flatnonzero(np.nan_to_num(self.readings)).tolist()
         texts = {value: text for value in amounts if type(text := self.values[value]) is str}
         for value, text in texts.items() if texts and self._mark is None else ():
             if numerals.read(text, ",") != self.readings[value]:
@@ -176,9 +173,8 @@ class Column:
             reading = 'numbers. If they are codes, convert it with astype("category")'
             if not self.is_numeric:
                 reading = "categories. If they are amounts, convert it with pandas.to_numeric"
-            return [
-                str(self.refusal(0, f"is stored as text, and the column is read as {reading}."))
-            ]
+            problem = f"is stored as text, and the column is read as {reading}."
+            return [str(self.refusal(0, problem))]
         if self.is_numeric or self.is_categorical:
             return []
         dressed = [bool(_DRESSED_NUMBER.fullmatch(text)) for text in self.spellings]
@@ -206,4 +202,5 @@ def _factorized(cells: pd.Series) -> tuple[Array, Array]:
 
 
 def _plain(cell: Any) -> Any:
-    return cell if cell is None or type(cell) in _NUMBER_TYPES else words.spelt(cell)
+    is_number = type(cell) in (float, Decimal) or (type(cell) is int and abs(cell) < 1e308)
+    return cell if is_number or cell is None else words.spelt(cell)

@@ -5,12 +5,10 @@ import re
 import threading
 from collections import Counter
 from collections.abc import Iterator
-from itertools import dropwhile, islice
+from itertools import dropwhile, islice, zip_longest
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from misreport import limits
 from misreport.errors import InputError
@@ -103,35 +101,34 @@ def _grid(lines: list[str], separator: str) -> Grid:
             padded = rf'("[^"]*")(?: +(?={re.escape(separator)}|$))?'
             lines = re.sub(padded, r"\1", "\n".join(lines), flags=re.MULTILINE).split("\n")
         rows = _split(lines, separator, strict=True)
-    if any("'" in line for line in lines):
-        rows = (list(map(unguarded, row)) for row in rows)
     # Arrow holds a large table in a few bytes a cell, so it gets the rows a batch at a time.
-    batches, batch, kind = [], [], pa.large_list(pa.large_string())
+    frames, batch, lengths, number = [], {}, [], 0
     try:
-        for row in counting_many(READING, rows, len(lines)):
-            batch.append(row)
+        for number, row in enumerate(counting_many(READING, rows, len(lines)), 1):
+            if any(map(str.strip, row)):
+                batch[number] = row
+                lengths.append(len(row))
             if len(batch) == MANY:
-                batches.append(pa.array(batch, kind))
-                batch = []
+                frames.append(_frame(batch))
+                batch = {}
     except csv.Error:
         raise InputError(
-            f"row {len(batches) * MANY + len(batch) + 1}: a quoted cell does not close where it "
-            "should. If the file was cut off, fetch it again; else mend it or set `separator`."
+            f"row {number + 1}: a quoted cell does not close where it should. If the file was cut "
+            "off, fetch it again; else mend it or set `separator`."
         ) from None
-    read = pa.concat_arrays([*batches, pa.array(batch, kind)])
-    cells, offsets = pc.utf8_trim_whitespace(read.values), read.offsets.to_numpy()
-    is_filled = np.append(pc.binary_length(cells).to_numpy() > 0, False)
-    kept = np.flatnonzero(np.diff(np.append(0, is_filled.cumsum())[offsets]))
-    starts, lengths = offsets[kept], np.diff(offsets)[kept]
-    limits.ENCODED.check(len(kept) * lengths.max(initial=0), SMALLER)
+    limits.ENCODED.check(len(lengths) * max(lengths, default=0), SMALLER)
+    cells = pd.concat([*frames, _frame(batch)] if batch or not frames else frames)
+    return Grid(cells, pd.Series(lengths, cells.index, int), separator)
+
+
+def _frame(rows: dict[int, list[str]]) -> pd.DataFrame:
+    limits.ENCODED.check(len(rows) * max(map(len, rows.values()), default=0), SMALLER)
     columns = {}
-    for position in range(lengths.max(initial=0)):
-        places = np.where(position < lengths, starts + position, -1)
-        column = cells.take(pa.array(places, mask=~is_filled[places]))
-        columns[position] = pd.arrays.ArrowStringArray(column)
-    return Grid(
-        pd.DataFrame(columns, kept + 1, copy=False), pd.Series(lengths, kept + 1), separator
-    )
+    for position, column in enumerate(zip_longest(*rows.values(), fillvalue="")):
+        texts = map(unguarded, column) if "'" in "".join(column) else column
+        cells = pa.array([text.strip() or None for text in texts], pa.large_string())
+        columns[position] = pd.arrays.ArrowStringArray(cells)
+    return pd.DataFrame(columns, pd.Index(rows, int), copy=False)
 
 
 def _has_bare_quotes(lines: list[str]) -> bool:

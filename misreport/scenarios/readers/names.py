@@ -94,7 +94,7 @@ def names_in(table: Table, titles: Sequence[str], noun: str, rows: Array) -> tup
             "Fill it in, or list the row in `drop_rows`."
         )
     occurs = np.bincount(codes, minlength=len(column.values)) > 0
-    places = (occurs.cumsum() - 1)[codes]
+    places = codes if occurs.all() else (occurs.cumsum() - 1)[codes]
     if column.holds_numbers:
         return Numbers(column.values[occurs]), places
     names = np.array(column.spellings, object)[occurs]
