@@ -1,6 +1,6 @@
 """Opening the tables that a scenario names."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from misreport.scenarios.files import Files, shown
@@ -19,13 +19,17 @@ class Sources:
         self.warnings: list[str] = []
 
     def table(
-        self, section: Any, headings: Collection[str], *more: Any, classes: Collection[str] = ()
+        self,
+        section: Any,
+        headings: Collection[str],
+        *more: Any,
+        values: Iterable[Iterable[str]] = (),
     ) -> Table:
         """`headings` are usual in this kind of table, and `more` keys name columns of it."""
         given = [*(getattr(section, key, None) for key in COLUMN_KEYS), *more]
         keys = [key for each in given for key in (each if isinstance(each, list) else [each])]
         content = self.files.read(section.path)
-        return read_table(shown(section.path), content, section, Expected(keys, headings, classes))
+        return read_table(shown(section.path), content, section, Expected(keys, headings, values))
 
     def heard(self, read: Any) -> Any:
         self.notes += read.notes

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import misreport
@@ -69,10 +70,19 @@ def test_the_first_row_of_a_truth(saved, header, classes):
 
 
 def test_a_first_row_that_could_be_either_needs_header(saved):
-    answers, path = frame(["rex ann 1", "tom ann 0"]), saved("photo,2024\nrex,1\ntom,0\n")
+    path, keys = (
+        saved("cover.jpg,Ann,cat\nimg1.jpg,Bo,dog\n"),
+        {"item": 0, "labeler": 1, "label": 2},
+    )
     with pytest.raises(InputError, match="`header`"):
-        read(answers, truth={"path": path})
-    assert read(answers, truth={"path": path, "header": True})[1] == {"rex": "1", "tom": "0"}
+        read(path, **keys)
+    assert [len(read(path, **keys, header=header)[0]) for header in (True, False)] == [1, 2]
+
+
+def test_unused_columns_may_have_arrows_types():
+    odd = {"lists": [[1]] * 6, "waits": [pd.Timedelta(days=1)] * 6, "records": [{"a": 1}] * 6}
+    columns = {name: pd.arrays.ArrowExtensionArray(pa.array(v)) for name, v in odd.items()}
+    assert read(TABLE.assign(**columns))[0] == triples(TABLE)
 
 
 def test_a_tasks_own_field_is_not_its_answer():

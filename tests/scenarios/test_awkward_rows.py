@@ -152,7 +152,7 @@ def test_a_last_row_that_adds_up_is_asked_about(last, tmp_path):
     assert len(loans_in(path, drop_rows=5)) == 3
 
 
-@pytest.mark.parametrize("last", ["合計,60,6", ",60,", "Total,64,9"])
+@pytest.mark.parametrize("last", ["合計,60,4", ",60,4", "All,60,", "Total,64,9"])
 def test_a_total_in_any_words_or_out_of_date_is_asked_about(last, tmp_path):
     rows = "a,9,1\nb,10,0\na,11,1\n" * 2
     (path := tmp_path / "t.csv").write_text(
@@ -161,6 +161,46 @@ def test_a_total_in_any_words_or_out_of_date_is_asked_about(last, tmp_path):
     with pytest.raises(InputError, match=r"row 8 may hold a total"):
         loans_in(path)
     assert len(loans_in(path, drop_rows=8)) == 6
+
+
+@pytest.mark.parametrize(
+    ("rows", "listed"),
+    [
+        (
+            "a,10,5/b,20,7/North total,30,12/c,31,9/d,5,5/South total,36,14/Both,66,26",
+            "7.*8.*total., 8",
+        ),
+        ("a,1,0/b,0,1/c,0,0/Total,1,1", '"Total"'),
+        ("a,1,0/b,0,1/c,1,0/Mean,0.67,0.33", '"Mean"'),
+    ],
+)
+def test_every_total_is_listed_and_a_key_that_matches_none_settles_nothing(rows, listed, tmp_path):
+    (path := tmp_path / "t.csv").write_text("ward,for,against\n" + rows.replace("/", "\n"))
+    for keys in ({}, {"drop_rows": "Totl"}):
+        with pytest.raises(InputError, match=listed):
+            counted(path, **keys)
+
+
+@pytest.mark.parametrize(
+    ("content", "keys", "names"),
+    [
+        ("ward,for,against/a,1,2/b,1,4/c,1,1/Chair,3,0", {}, "a b c Chair"),
+        ("Strike ballot 2024/ward\tfor\tagainst/a\t1\t2/b\t3\t4", {}, "a b"),
+        ("ward,for,against/a,1,2/b,3,4//Source:,the union", {}, "a b"),
+        ("# wards, 2024/a,1,5/b,3,4", {"for": 1, "against": 2}, "a b"),
+        ("a,1,2,,,/b,3,4,x,y,z/c,5,6,x,y,z", {"for": 1, "against": 2, "header": False}, "a b c"),
+        ("ward,101,205/a,101,2/b,3,4", {"name": "ward", "for": 1, "against": 2}, "a b"),
+        ("HQ,2010,1995/D1,2200,1700/D2,3000,900", {"for": 1, "against": 2}, "`header`"),
+        ("ward,for,against/Old Town,12,3/Hill,4,4/Dock,1,3/New Town", {}, "cut off"),
+    ],
+)
+def test_first_and_last_rows(content, keys, names, tmp_path):
+    (path := tmp_path / "t.csv").write_text(content.replace("/", "\n"))
+    if names.startswith("a"):
+        assert counted(path, **keys)[0] == names.split()
+    else:
+        with pytest.raises(InputError, match=names):
+            counted(path, **keys)
 
 
 def test_an_unquoted_comma_is_noticed_before_an_empty_last_cell(tmp_path):

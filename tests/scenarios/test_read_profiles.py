@@ -190,8 +190,10 @@ def test_row_numbers_are_not_votes_against():
 
 
 def test_a_row_that_sums_the_others_is_warned_of():
-    [warning] = read_counts(table_of(COUNTS + "University,1248,399\n")).warnings
-    assert "row 5" in warning
+    [warning] = read_counts(table_of(COUNTS.replace("Physics,1200,340", "Campus,48,59"))).warnings
+    assert "row 2" in warning
+    with refused("row 5", "`drop_rows` = [5]"):
+        table_of(COUNTS + "University,1248,399\n")
 
 
 @pytest.mark.parametrize(

@@ -78,8 +78,11 @@ def _read(section: LabelFile, sources: Sources) -> Profile:
     truth = labels.known
     if file is not None:
         with blame("truth"):
-            own, classes = replace(answers.table, notes=[]), labels.names.classes
-            table = sources.table(file, HEADINGS, classes=classes) if file.path else own
+            own, values = (
+                replace(answers.table, notes=[]),
+                (labels.names.items, labels.names.classes),
+            )
+            table = sources.table(file, HEADINGS, values=values) if file.path else own
             item = as_in_labels(table, file.item, answers.titles["item"])
             item = answers.titles["item"] if item is None and not file.path else item
             key = read_answer_key(table, item, file.label, labels.names, bool(section.classes))

@@ -76,7 +76,7 @@ def _separator(top: list[str], expected: Expected) -> str:
     fits = {}
     for mark in filter("".join(top).__contains__, _SEPARATORS):
         rows = list(_split(top, mark))
-        if mark == " " and any(cell.endswith((",", ";", "|")) for cell in rows[-1]):
+        if mark == " " and ("\t" in fits or any(cell[-1:] in ",;|" for cell in rows[-1] if cell)):
             continue  # mere padding
         lengths = Counter(len(row) for row in rows if len(row) > 1)
         width, count = max(lengths.items(), key=lambda pair: pair[::-1], default=(0, 0))

@@ -19,6 +19,7 @@ from misreport.errors import InputError, listing, unknown
 from misreport.progress import READING, counting_many
 
 SMALLER = "Use a part of the table."
+_ARROW_TYPE = re.compile(rb'("numpy_type": )"[^"]*\[pyarrow\]"')
 _ESCAPE = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
 JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 
@@ -57,6 +58,11 @@ def read_parquet(content: bytes) -> tuple[pd.DataFrame, dict[bytes, bytes]]:
         limits.ENCODED.check(file.metadata.num_rows * file.metadata.num_columns, SMALLER)
         table = file.read(use_threads=False)
         table.validate(full=True)
+        # pandas cannot read back its own names for most of Arrow's types.
+        metadata = {
+            k: _ARROW_TYPE.sub(rb'\1"object"', v) for k, v in (table.schema.metadata or {}).items()
+        }
+        table = table.replace_schema_metadata(metadata)
         frame = table.to_pandas(integer_object_nulls=True, use_threads=False)
     except (pa.ArrowException, OSError, UnicodeError, json.JSONDecodeError):
         raise InputError("the Parquet file is cut off or damaged. Write it again.") from None
@@ -65,7 +71,7 @@ def read_parquet(content: bytes) -> tuple[pd.DataFrame, dict[bytes, bytes]]:
         if entry["pandas_type"] == "categorical" and entry["name"] in frame:
             frame[entry["name"]] = frame[entry["name"]].astype("category")
     named = [name for name in frame.index.names if name is not None and name not in frame]
-    return frame.reset_index(named), table.schema.metadata or {}
+    return frame.reset_index(named), metadata
 
 
 def read_json(text: str) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from misreport.scenarios.readers import numerals, words
 from misreport.scenarios.readers.column import Column
 
 Label = str | int | float | bool
-_SHORT = {"yn": {"yes", "no"}, "tf": {"true", "false"}, "10": set[str]()}
+_SHORT = {"yn": {"yes", "no"}, "tf": {"true", "false"}}
 
 
 class NotBinary(InputError):
@@ -46,7 +46,7 @@ def alike(label: Label, names: Sequence[str]) -> list[int]:
 def meanings(labels: Sequence[str]) -> list[str]:
     """Keys that are equal where the label is the same: 1 and 1.0, or Yes and y.
 
-    Words for yes and no are one only if there are no others, and each letter or digit comes with
+    Words for yes and no are one only if there are no others, and each letter comes with
     its word or its opposite: beside T and F, N may be neutral.
     """
     keys = list(map(_key, labels))
@@ -111,7 +111,7 @@ def _keys(column: Column, binary: bool) -> list[str | None]:
     else:
         keys = [None if np.isnan(number) else _number_key(number) for number in column.numbers()]
     others = {key for value, key in enumerate(keys) if value not in absent}
-    if absent and others and not ((len(others) > 1 and not column.strays) or binary):
+    if absent and not ((len(others) > 1 and not column.strays) or binary):
         raise column.refusal(
             absent[0],
             "may be a class, or mean that there is no label. If it means none, list it in "

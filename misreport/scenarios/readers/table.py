@@ -48,7 +48,7 @@ def read_table(name: str, content: bytes, layout: Layout, expected: Expected) ->
         table = without_dropped(table)
         if grid is not None and grid.lengths is not None:
             check_lengths(table, grid, expected)
-        if layout.drop_rows is None:
+        if layout.drop_rows != [] and len(table) == len(cells):
             check_totals(table)
     return replace(table, notes=[f"{name}: {note}" for note in table.notes])
 

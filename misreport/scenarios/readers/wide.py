@@ -81,7 +81,9 @@ def _check_labelers(table: Table, across: list[str], labels: Column, noun: str) 
         is_other_kind = is_other_kind and all(kinds_using[label] == 1 for label in own.tolist())
         is_lone = sum(users[label] == 1 for label in own.tolist()) > max(2, len(own) / 2)
         is_apart = len(classes) > 2 and (is_lone or is_other_kind) and not are_shares
-        if is_apart or _NOBODY.search(words.heading(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title))):
+        heading = words.heading(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title))
+        # An item may be a sentence, which has such words by chance.
+        if is_apart or (_NOBODY.search if noun == "labeler" else _NOBODY.fullmatch)(heading):
             raise InputError(
                 f"{table.name}: column {title!r} may not hold the labels of one {noun}. "
                 "Set `label` to the list of the columns that do."
