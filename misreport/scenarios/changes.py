@@ -82,9 +82,8 @@ def _as_toml(text: str) -> Any:
 
 
 def parse_change(text: str) -> tuple[str, Any]:
-    key, equals, value = (
-        part.strip() or part for part in text.partition("=")
-    )  # a separator may be " "
+    # A value of nothing but spaces is kept, since it may be a separator.
+    key, equals, value = (part.strip() or part for part in text.partition("="))
     if not equals or not key.strip():
         raise InputError(f"cannot read {text!r}. Write KEY=VALUE, such as bias=0.1.")
     return key, Typed(value) if value else None

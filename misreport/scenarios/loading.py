@@ -111,14 +111,9 @@ def _read(scenario: Any, files: Files) -> tuple[str, Path, Mapping[str, Any]]:
         raise unknown("scenario", name, [*bundled(), *here])
     path = path.absolute()
     if os.path.isdir(path):  # noqa: PTH112
+        if (path / SKETCH).exists() and (path / SUMMARY).exists() and not stored_summary(path):
+            raise damaged(path, f"{SUMMARY} cannot be read")
         files.result_folder, path = path, path / SCENARIO
-        folder = files.result_folder
-        if (
-            (folder / SKETCH).exists()
-            and (folder / SUMMARY).exists()
-            and not stored_summary(folder)
-        ):
-            raise damaged(folder, f"{SUMMARY} cannot be read")
     found = found_files(path.parent) if path.name == SCENARIO else {}
     digests = (stored_summary(path.parent) or {}).get("inputs", {}) if found else {}
     for name, place in found.items():

@@ -100,7 +100,7 @@ def _disclosure(loaded: TalkScenario) -> Disclosure:
     others = [title for title in table.columns if title != dataset.target and table.is_typed]
     # A text file would lose these types.
     types = {title: "str" for title in others if is_string_dtype(table.cells[title].dropna())}
-    types |= {title: "category" for title in others if table[title].is_categorical}
+    types |= {title: "category" for title in others if table.cells[title].dtype == "category"}
     remarks = Remarks(talk.notes(), warnings)
     answer = Answer(values, remarks, {"types": types}, files={DISCLOSED: content})
     return Disclosure.of(loaded, answer, f"--out {DISCLOSED}")

@@ -66,18 +66,16 @@ def read_answers(table: Table, section: Any, not_labels: Sequence[Keys] = ()) ->
     if platform is not None:
         item = item or exports.matching(table, platform.item)
         labeler = labeler or exports.matching(table, platform.labeler)
-    own_item, own_labeler = (
-        titles_of(table, headed(table, h, item + labeler)) for h in (ITEM, LABELER)
-    )
+    given = item + labeler
+    item = item or titles_of(table, headed(table, ITEM, given))
+    labeler = labeler or titles_of(table, headed(table, LABELER, given))
+    titles = {"item": item, "labeler": labeler}
     aside = [title for keys in not_labels for title in titles_of(table, keys)]
-    if not is_wide or (own_labeler if item else own_item):
-        item, labeler = item or own_item, labeler or own_labeler
     if bool(item) != bool(labeler) and not isinstance(section.label, str | int):
-        titles = {"item": item, "labeler": labeler}
         labels, across = wide_labels(table, titles, section.label, aside, is_wide)
         return Answers(table, titles, _single(labels), across, [])
     if not (item and labeler):
-        lacking = " or ".join(f"`{k}`" for k, v in (("item", item), ("labeler", labeler)) if not v)
+        lacking = " or ".join(f"`{k}`" for k, v in titles.items() if not v)
         raise InputError(
             f"{table.name}: cannot tell which column holds the {lacking} ({listing(table.columns)}"
             "). With a row per label, set `item`, `labeler` and `label`. With a row per item, set "
@@ -85,11 +83,11 @@ def read_answers(table: Table, section: Any, not_labels: Sequence[Keys] = ()) ->
         )
     rest = [title for title in table.columns if title not in item + labeler + aside]
     table, label = _label_columns(table, section.label, platform, item, rest)
-    different_columns(table, {"item": item, "labeler": labeler, "label": label})
+    different_columns(table, titles | {"label": label})
     used = item + labeler + label + aside
     warnings = exports.signs_of_rejection(table, used) if section.rejected is None else []
     labels = table[label[0]] if len(label) == 1 else _ticked(table, label)
-    return Answers(table, {"item": item, "labeler": labeler}, _single(labels), label, warnings)
+    return Answers(table, titles, _single(labels), label, warnings)
 
 
 def _label_columns(
@@ -137,15 +135,15 @@ def _likeliest(table: Table, item: list[str], rest: list[str], is_export: bool) 
     def is_serial(title: str) -> bool:  # such as annotation_id
         return words.fold(title).endswith("id") and len(table[title].values) > 2
 
+    if is_export:
+        varying = list(filter(varies, rest)) or rest
+        # Label Studio's own heading tells the answer from the task's data and other questions.
+        return ["choice"] if "choice" in varying else varying
     usual = [t for t in rest if words.heading(t) in LABEL | CHOICE and not is_serial(t)]
-    if len(rest) == 1 or (not is_export and (len(usual) != 1 or varies(usual[0]))):
-        return usual or (rest if len(rest) == 1 and is_export else [])
+    if len(rest) == 1 or len(usual) != 1 or varies(usual[0]):
+        return usual
     few = [t for t in rest if len(table[t].values) <= limits.CLASSES.most and not is_serial(t)]
-    varying = [title for title in (rest if is_export else few) if varies(title)]
-    if not is_export:
-        return usual + [title for title in varying if table[title].strays]
-    # Label Studio's own heading tells the answer from the task's data, and from other questions.
-    return [title for title in varying or rest if title == "choice"] or varying or rest
+    return usual + [title for title in few if varies(title) and table[title].strays]
 
 
 def _ticks(column: Column) -> Array | None:

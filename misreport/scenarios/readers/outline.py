@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -104,9 +104,9 @@ def _is_footnote(cells: pd.DataFrame, width: int) -> bool:
     """Whether the last row is a remark. Any other short one may be a row that was cut off."""
     last = cells.iloc[-1].dropna()
     texts, is_apart = list(map(words.spelt, last)), cells.index[-1] > cells.index[-2] + 1
-    above = _texts(cells[last.index[:1]][-_SAMPLE_ROWS:-1])
     if len(texts) >= width or any(map(is_number, texts[1:])):
         return False
+    above = _texts(cells[last.index[:1]][-_SAMPLE_ROWS:-1])
     is_prose = len(texts) == 1 and " " in texts[0]
     is_unlike = is_apart or not any(" " in cell for (cell,) in above[1:])
     return bool(_FOOTNOTE.match(texts[0])) or (is_prose and is_unlike)
@@ -129,6 +129,7 @@ def _first_row(
     folded = (map(words.fold, row) for row in _texts(cells.iloc[:_SAMPLE_ROWS, :_SAMPLE_COLUMNS]))
     sample = [["" if cell in blank else cell for cell in row] for row in folded]
 
+    @cache
     def is_header(place: int) -> bool | None:
         odd, usual = _contrast(sample[place], sample[place + 1 :], expected)
         if odd > 2 * usual or expected.named_in(top[place]):

@@ -42,7 +42,8 @@ def check_totals(table: "Table") -> None:
             table.notes.append(f"no sum was found in {rows_named(lone)}, so that is read as data.")
         return
     rows = table.cells.index[names.index[is_listed]].tolist()
-    listed = [*{name or row: 0 for name, row in zip(names[is_listed], rows, strict=True)}]
+    entries = (name or row for name, row in zip(names[is_listed], rows, strict=True))
+    listed = list(dict.fromkeys(entries))
     raise InputError(
         f"{rows_named(rows)} may hold a total, and not data. If so, set `drop_rows` = "
         f"{json.dumps(listed, ensure_ascii=False)}, where * may stand for any text. "

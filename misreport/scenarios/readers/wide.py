@@ -15,18 +15,7 @@ from misreport.scenarios.readers.names import Keys, different_columns, titles_of
 from misreport.scenarios.readers.table import Table
 
 # Words in the heading of a labeler's column, and in that of some other column.
-_PEOPLE = (
-    "label",
-    "worker",
-    "annotat",
-    "rater",
-    "rating",
-    "judg",
-    "coder",
-    "voter",
-    "answer",
-    "response",
-)
+_PEOPLE = re.compile("label|worker|annotat|rater|rating|judg|coder|voter|answer|response")
 _NOBODY = re.compile(
     r"\b(gold|truth|true|actual|correct|expected|final|majority|consensus|agreement|total|sum|mean"
     r"|average|avg|conf|confidence|time|(note|comment|remark)s?)\b"
@@ -48,7 +37,7 @@ def wide_labels(
     with blame(table.name):
         limits.LABELS.check(len(table) * len(across), "Keep fewer labelers or items.")
     labels, repeats = table.stacked(across), table.cells.duplicated(titles[noun]).mean()
-    are_people = [any(word in t.casefold() for word in _PEOPLE) for t in across]
+    are_people = [bool(_PEOPLE.search(title.casefold())) for title in across]
     # Numbers under other headings may be counts of the votes for each class.
     is_clear = key or all(are_people) or (labels.strays and not any(are_people))
     if key is None and repeats < 0.5:
@@ -68,18 +57,16 @@ def _check_labelers(table: Table, across: list[str], labels: Column, noun: str) 
     """A column of remarks, of right answers or of totals would count as one more labeler."""
     places, classes = pd.factorize(np.array(meanings(labels.spellings), object))
     columns = [own[own >= 0] for own in labels.per_cell(places, -1, int).reshape(len(across), -1)]
-    used = [set(own.tolist()) for own in columns]
-    users = Counter(label for own in used for label in own)
+    used = [np.unique(own) for own in columns]
+    users = np.bincount(np.concatenate(used))
     # Headings such as worker_1, label_1, worker_2 and label_2 are of two kinds.
     kinds = [re.sub(r"\d+", "", title) for title in across]
-    kinds_using = Counter(
-        label for _, label in {(k, x) for k, own in zip(kinds, used, strict=True) for x in own}
-    )
+    pairs = {(kind, label) for kind, own in zip(kinds, used, strict=True) for label in own.tolist()}
+    kinds_using, sizes = np.bincount([label for _, label in pairs]), Counter(kinds)
     are_shares = ((labels.readings >= 0) & (labels.readings <= 1)).all()
     for title, kind, own in zip(across, kinds, columns, strict=True):
-        is_other_kind = 1 < kinds.count(kind) < len(kinds) and len(own)
-        is_other_kind = is_other_kind and all(kinds_using[label] == 1 for label in own.tolist())
-        is_lone = sum(users[label] == 1 for label in own.tolist()) > max(2, len(own) / 2)
+        is_other_kind = 1 < sizes[kind] < len(kinds) and len(own) and (kinds_using[own] == 1).all()
+        is_lone = (users[own] == 1).sum() > max(2, len(own) / 2)
         is_apart = len(classes) > 2 and (is_lone or is_other_kind) and not are_shares
         heading = words.heading(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title))
         # An item may be a sentence, which has such words by chance.
