@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import Figure, duration, seconds
-from misreport.arrays import Array, first_least
+from misreport.base.arrays import Array, first_least
 from misreport.mechanisms.classification.concepts import ConceptClass, Items
 from misreport.mechanisms.classification.dynamics import until_settled
 from misreport.mechanisms.classification.poll import Poll

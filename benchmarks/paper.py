@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.harness import SkippedError, data_file
 from benchmarks.paper_trials import BIASES, MODELS, NOISES, SPLITS, TABLES, Split, Trial, run_split
-from misreport.errors import InputError
+from misreport.base.errors import InputError
 
 GAIN_SCALE = 1e3
 Row = dict[str, str]

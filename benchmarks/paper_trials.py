@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.harness import data_file
-from misreport.arrays import Array, squared_norms
+from misreport.base.arrays import Array, squared_norms
 from misreport.games.cheap_talk.schema import TalkScenario
 from misreport.games.cheap_talk.talk import Talk, talk_of
 from misreport.games.cheap_talk.trained import read_rows

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.harness import Figure, SkippedError, data_file, duration
-from misreport.arrays import Array
+from misreport.base.arrays import Array
 from misreport.mechanisms.training import Task
 from misreport.mechanisms.training.bootstrap import stratified_draws
 from misreport.mechanisms.training.encoding import Encoder

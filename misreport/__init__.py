@@ -7,14 +7,18 @@ quickly.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from misreport.version import __version__
+from misreport.base.version import __version__
 
 if TYPE_CHECKING:
-    from misreport.agents.players import Labeler, Reporter, User
-    from misreport.agents.policies import LabelerPolicy, LearnerPolicy, ReporterPolicy, UserPolicy
-    from misreport.agents.policies.base import LabelerView, UserView, View
-    from misreport.errors import InputError
-    from misreport.game import ReportingGame, Role
+    from misreport.agents.players import Reporter
+    from misreport.agents.policies.base import ReporterPolicy, View
+    from misreport.base.errors import InputError
+    from misreport.base.game import ReportingGame, Role
+    from misreport.base.metrics import Metric
+    from misreport.games.cheap_talk.players import User
+    from misreport.games.cheap_talk.policies.base import LearnerPolicy, UserPolicy, UserView
+    from misreport.games.committee.players import Labeler
+    from misreport.games.committee.policies.base import LabelerPolicy, LabelerView
     from misreport.games.crowd.players import CrowdLabeler
     from misreport.games.crowd.policies import CrowdPolicy
     from misreport.games.signaling.players import SignalingUser
@@ -35,7 +39,6 @@ if TYPE_CHECKING:
     from misreport.sim.experiments.one_shot import audit, disclose, remedy, solve, to_efg
     from misreport.sim.experiments.run import run
     from misreport.sim.experiments.tournament import tournament
-    from misreport.sim.metrics import Metric
     from misreport.sim.model import ReportingModel
     from misreport.sim.results import Result
     from misreport.sim.stored import read
@@ -43,11 +46,14 @@ if TYPE_CHECKING:
     from misreport.views.report import figures, report
 
 _HOMES = {
-    "agents.players": ("Labeler", "Reporter", "User"),
-    "agents.policies": ("LabelerPolicy", "LearnerPolicy", "ReporterPolicy", "UserPolicy"),
-    "agents.policies.base": ("LabelerView", "UserView", "View"),
-    "errors": ("InputError",),
-    "game": ("ReportingGame", "Role"),
+    "agents.players": ("Reporter",),
+    "agents.policies.base": ("ReporterPolicy", "View"),
+    "games.cheap_talk.players": ("User",),
+    "games.cheap_talk.policies.base": ("LearnerPolicy", "UserPolicy", "UserView"),
+    "games.committee.players": ("Labeler",),
+    "games.committee.policies.base": ("LabelerPolicy", "LabelerView"),
+    "base.errors": ("InputError",),
+    "base.game": ("ReportingGame", "Role"),
     "games.crowd.players": ("CrowdLabeler",),
     "games.crowd.policies": ("CrowdPolicy",),
     "mechanisms.crowds.aggregator": ("Aggregator",),
@@ -68,7 +74,7 @@ _HOMES = {
     "sim.experiments.one_shot": ("audit", "disclose", "remedy", "solve", "to_efg"),
     "sim.experiments.run": ("run",),
     "sim.experiments.tournament": ("tournament",),
-    "sim.metrics": ("Metric",),
+    "base.metrics": ("Metric",),
     "sim.model": ("ReportingModel",),
     "sim.results": ("Result",),
     "sim.stored": ("read",),

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import misreport
+from misreport.base.naming import added_classes
 from misreport.mechanisms.classification.concepts.rankings import ranking_items
-from misreport.naming import added_classes
 from misreport.testing import check
 from misreport.testing.concepts import sample_items
 

@@ -16,7 +16,7 @@ from pydantic import BaseModel
 
 import misreport
 import misreport.testing
-from misreport import limits
+from misreport.base import limits
 from misreport.cli import app, invoke
 from misreport.cli.catalogue import FAMILIES
 from misreport.games import FOLDERS

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import misreport
-from misreport.version import FORMAT
+from misreport.base.version import FORMAT
 
 FORMATS = Path(__file__).with_name("formats")
 # Release 1.0 got these wrong; tests/sim/test_numbers.py holds their right values.

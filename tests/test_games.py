@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import misreport
-from misreport.game import OPTIONAL_COMMANDS
+from misreport.base.game import OPTIONAL_COMMANDS
 from misreport.games import FOLDERS
 from misreport.testing import check
 from misreport.views.dashboard.controls import board_of

@@ -161,7 +161,7 @@ def test_every_array_that_a_class_is_handed_is_read_only(scenario):
             note(view=view)
             return 1 - view.honest
 
-        def learn(self, view, utilities):
+        def learn(self, view, reports, utilities):
             note(view=view, utilities=utilities)
 
     class Mechanism(misreport.Mechanism):

@@ -13,13 +13,13 @@ import pytest
 from sklearn.linear_model import LogisticRegression, RidgeCV
 
 import misreport
-from misreport.arrays import by_cell, cell_index
+from misreport.base.arrays import by_cell, cell_index
+from misreport.base.progress import READING, TRAINING, watching
 from misreport.mechanisms import linear
 from misreport.mechanisms.cheap_talk.dependence import tuned_ridge
 from misreport.mechanisms.cheap_talk.priors import Cloud
 from misreport.mechanisms.classification.concepts import ConceptClass, Items
 from misreport.mechanisms.training import Task, Trainer
-from misreport.progress import READING, TRAINING, watching
 from misreport.scenarios.readers.layout import Layout
 from misreport.scenarios.readers.outline import Expected
 from misreport.scenarios.readers.table import read_table

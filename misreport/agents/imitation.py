@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from misreport import limits
 from misreport.agents.roster import Roster
 from misreport.agents.turnover import Turnover
-from misreport.arrays import Array
+from misreport.base import limits
+from misreport.base.arrays import Array
 
 
 class Network(ABC):

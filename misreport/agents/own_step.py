@@ -4,8 +4,8 @@ import inspect
 from collections.abc import Mapping
 from typing import Any
 
-from misreport.agents.policies import Policy
-from misreport.errors import InputError
+from misreport.agents.policies.base import Policy
+from misreport.base.errors import InputError
 
 
 class OwnStep(Policy):

@@ -1,22 +1,13 @@
-"""The Mesa agents. Those who report are windows on their model's columns."""
+"""The Mesa agents. A reporter's attributes are stored in the model's arrays."""
 
-from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import mesa
 import numpy as np
 
 from misreport.agents.own_step import register_as_policy
-from misreport.agents.policies import LabelerPolicy, LearnerPolicy, Policy, UserPolicy
-from misreport.agents.policies.base import View
-from misreport.agents.roster import checked_rows, ready
-from misreport.arrays import Array
-from misreport.errors import InputError
-from misreport.guards import guarded
-from misreport.mechanisms.cheap_talk.game import Game
-from misreport.mechanisms.cheap_talk.rules import Rule
-from misreport.mechanisms.classification.mechanism import Mechanism
-from misreport.mechanisms.classification.poll import Lottery
+from misreport.agents.policies.base import Policy, View
+from misreport.base.errors import InputError
 
 
 class ColumnValue:
@@ -144,109 +135,3 @@ class Reporter(Player):
             return self._proposal
         finally:
             self._turn = self._proposal = None
-
-
-class User(Reporter):
-    """Holds a private dataset, and wants the model that it would train plus a bias.
-
-    Example:
-        >>> class Modest(misreport.User):
-        ...     def step(self):
-        ...         self.report = self.truth + self.bias / 2
-        >>> model = misreport.build_model("crawford-sobel")
-        >>> (user,) = model.add_agents(1, policy=Modest)
-        >>> model.step()
-        >>> user.report > user.truth
-        True
-    """
-
-    family = UserPolicy
-    deployed, learner, bias = ColumnValue(), ColumnValue(), ColumnValue(settable=True)
-
-
-class Labeler(Reporter):
-    """Holds labels or a head count, and wants the concept that fits them best.
-
-    Example:
-        >>> model = misreport.build_model("ta-strike")
-        >>> model.step()
-        >>> model.labelers[0].name, model.labelers[0].report
-        ('History', 1.0)
-    """
-
-    family = LabelerPolicy
-    name, weight, lied, pivotal = ColumnValue(), ColumnValue(), ColumnValue(), ColumnValue()
-
-
-class Learner(Player):
-    """Deploys a model for each of its users. `utility` is its mean over them in the last round.
-
-    `number` is what a user's `learner` holds. No two learners ever share one.
-    """
-
-    def __init__(self, model: Any, group: str, policy: LearnerPolicy, number: int) -> None:
-        super().__init__(model)
-        self.group, self._policy, self.number, self.users = group, policy, number, 0
-
-    def remove(self) -> None:
-        """Leave the game. From the next round its users go to the other learners."""
-        self.model.dismiss_learner(self)
-        super().remove()
-
-    def adopt(self, policy: str | LearnerPolicy, options: Mapping[str, Any] | None = None) -> None:
-        self._policy = ready(LearnerPolicy, policy, options, 1, self.model.streams.policies)
-
-    def announce(self, game: Game) -> Rule:
-        """How it will respond this round."""
-        rule = self._policy.rule(game)
-        if not isinstance(rule, Rule):
-            raise InputError(f"the policy '{self._policy}' must return a Rule; got {rule!r}.")
-        return rule
-
-    def respond(self, rule: Rule, heard: Array) -> Array:
-        return checked_rows(self._policy, "models", rule.respond(guarded(heard)), heard)
-
-    @property
-    def policy(self) -> LearnerPolicy:
-        return self._policy
-
-    @policy.setter
-    def policy(self, policy: str | LearnerPolicy) -> None:
-        self.adopt(policy)
-
-
-class Committee(Player):
-    """Runs the mechanism on the reports. `mechanism` may be set to a name or an instance."""
-
-    group = "committee"
-
-    def __init__(self, model: Any, mechanism: Mechanism) -> None:
-        super().__init__(model)
-        self.mechanism = mechanism
-        self.lottery: Lottery | None = None
-        self.concept: Array | None = None
-        self.dictator: int | None = None
-
-    def remove(self) -> None:
-        raise InputError("the game needs its committee. Change its mechanism instead.")
-
-    @property
-    def mechanism(self) -> Any:
-        return self._mechanism
-
-    @mechanism.setter
-    def mechanism(self, mechanism: str | Mechanism) -> None:
-        setting = self.model.setting
-        made = setting.create_mechanism(mechanism) if isinstance(mechanism, str) else mechanism
-        if setting.game not in getattr(made, "games", ()):
-            raise InputError(
-                f"'{made}' is no mechanism for the {setting.game} game. Choose another."
-            )
-        self._mechanism = made
-
-    def draw(self, lottery: Lottery, rng: np.random.Generator) -> Array:
-        """Settle on one concept of the mechanism's lottery."""
-        row = lottery.draw(rng.random())
-        self.lottery, self.concept = lottery, lottery.concepts[row]
-        self.dictator = row if lottery.dictated else None
-        return lottery.concepts[row]

@@ -8,10 +8,10 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from misreport.agents.own_step import OwnStep, agent_class_of
-from misreport.agents.policies import Policy
+from misreport.agents.policies.base import Policy
 from misreport.agents.turnover import Turnover
-from misreport.arrays import Array, read_only
-from misreport.errors import InputError
+from misreport.base.arrays import Array, read_only
+from misreport.base.errors import InputError
 
 P = TypeVar("P", bound=Policy)
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from misreport.arrays import Array
-from misreport.errors import InputError
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,10 +9,10 @@ from typing import Any, NoReturn
 
 import typer
 
+from misreport.base.errors import InputError
 from misreport.cli.commands import app
 from misreport.cli.options import InterruptedCommandError
 from misreport.cli.terminal import complain, mention, spell_out_signs
-from misreport.errors import InputError
 
 WRONG_INPUT, FAILED, INTERRUPTED = 2, 1, 130
 # Typer exports this class of Click's only through a subclass.
@@ -59,7 +59,7 @@ def invoke(arguments: list[str]) -> int:
 
 def _failed(error: Exception) -> int:
     """Only a fault of our own is left to show its whole traceback."""
-    from misreport.own_code import location
+    from misreport.base.own_code import location
 
     if note := location(error):
         first, *frames = note.splitlines()

@@ -5,9 +5,10 @@ import tomllib
 from contextlib import suppress
 from typing import Any
 
-from misreport.agents.policies import LabelerPolicy, LearnerPolicy, UserPolicy
-from misreport.game import ReportingGame
+from misreport.base.game import ReportingGame
+from misreport.games.cheap_talk.policies.base import LearnerPolicy, UserPolicy
 from misreport.games.committee.generators import Generator
+from misreport.games.committee.policies.base import LabelerPolicy
 from misreport.games.crowd.policies import CrowdPolicy
 from misreport.games.signaling.generators import PayoffGenerator
 from misreport.games.signaling.policies import SignalingLearnerPolicy, SignalingUserPolicy

@@ -8,7 +8,8 @@ import typer
 from typer import Argument, Option
 
 import misreport
-from misreport.atomic import claimed_file, write_bytes
+from misreport.base.atomic import claimed_file, write_bytes
+from misreport.base.errors import InputError, blame, unknown
 from misreport.cli import options as given
 from misreport.cli.options import (
     AsJson,
@@ -27,7 +28,6 @@ from misreport.cli.options import (
 from misreport.cli.results import print_json, print_result, print_written
 from misreport.cli.tables import print_table
 from misreport.cli.terminal import mention, working
-from misreport.errors import InputError, blame, unknown
 from misreport.scenarios.files import shown
 
 if TYPE_CHECKING:

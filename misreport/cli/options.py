@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from misreport.errors import InputError, blame
+from misreport.base.errors import InputError, blame
 
 if TYPE_CHECKING:
     from misreport.scenarios.schema import Scenario

@@ -12,7 +12,7 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
-from misreport.progress import watching
+from misreport.base.progress import watching
 
 PIPED_WIDTH = 120
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")

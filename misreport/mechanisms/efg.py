@@ -12,7 +12,7 @@ from itertools import count
 
 import numpy as np
 
-from misreport.arrays import TIE, Array
+from misreport.base.arrays import TIE, Array
 
 
 def decimal(value: Fraction, places: int) -> str:

@@ -4,7 +4,7 @@ from concurrent.futures import Future
 from threading import Thread
 from typing import Any
 
-from misreport.arrays import Array
+from misreport.base.arrays import Array
 
 TOLERANCE = 1e-10
 MOST_SECONDS = 20.0  # Programs are sized to take a tenth of this, but now and then HiGHS stalls.

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from misreport.errors import InputError
+from misreport.base.errors import InputError
 
 
 @dataclass(frozen=True)

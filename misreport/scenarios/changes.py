@@ -10,8 +10,8 @@ from typing import Annotated, Any, Union, get_args, get_origin
 
 from pydantic import BaseModel
 
-from misreport.errors import InputError, blame
-from misreport.game import ReportingGame
+from misreport.base.errors import InputError, blame
+from misreport.base.game import ReportingGame
 
 # Giving one of these keys a new value removes the keys that belonged to the old one.
 DISPLACES = {

@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from misreport import limits
-from misreport.errors import InputError, blame, likeliest
+from misreport.base import limits
+from misreport.base.errors import InputError, blame, likeliest
 from misreport.scenarios.frames import SHOWN, parquet_bytes
 
 FRAMES = "inputs"  # where a result folder keeps the DataFrames that its scenario was given

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from misreport.errors import InputError
+from misreport.base.errors import InputError
 
 SHOWN = "the DataFrame"  # in place of its file's path
 _TYPED = b"misreport.typed"

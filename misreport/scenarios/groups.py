@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from misreport.arrays import Array, mean
+from misreport.base.arrays import Array, mean
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,8 +10,9 @@ from typing import Any, TypeVar
 import pydantic
 import tomli_w
 
-from misreport.errors import InputError, blame, complaint, unknown
-from misreport.game import ReportingGame
+from misreport.base.errors import InputError, blame, complaint, unknown
+from misreport.base.game import ReportingGame
+from misreport.base.version import FORMAT
 from misreport.scenarios.bundled import bundled
 from misreport.scenarios.changes import changed, parsed_changes
 from misreport.scenarios.files import Files, read_bytes, shown
@@ -28,7 +29,6 @@ from misreport.scenarios.places import names_in, with_paths
 from misreport.scenarios.schema import Scenario
 from misreport.scenarios.section import FORM
 from misreport.scenarios.syntax import parsed
-from misreport.version import FORMAT
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | Scenario
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".gz", ".soc")

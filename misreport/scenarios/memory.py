@@ -5,7 +5,7 @@ from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from misreport.naming import added_classes
+from misreport.base.naming import added_classes
 from misreport.scenarios.schema import Scenario
 
 T = TypeVar("T")

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from misreport import limits
 from misreport.agents.imitation import Cliques, Links, Network
-from misreport.arrays import Array
-from misreport.errors import InputError, blame, unknown
+from misreport.base import limits
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError, blame, unknown
 from misreport.scenarios.readers.edges import HEADINGS, read_edges
 from misreport.scenarios.schema import NetworkSection, Scenario
 from misreport.scenarios.sources import Sources

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from misreport.errors import InputError
+from misreport.base.errors import InputError
 from misreport.scenarios.files import shown
 
 SUMMARY, SCENARIO, SKETCH = "summary.json", "scenario.toml", "sketch.json"

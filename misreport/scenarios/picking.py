@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from pydantic import model_validator
 
-from misreport.arrays import Array
-from misreport.errors import InputError, blame
-from misreport.ranges import Share, Whole
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError, blame
+from misreport.base.ranges import Share, Whole
 from misreport.scenarios.groups import Groups
 from misreport.scenarios.schema import Name, Players, group_names
 

@@ -7,14 +7,14 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 import tomli_w
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, PrivateAttr, model_validator
 
-from misreport import limits
-from misreport.errors import InputError, blame, unknown
-from misreport.game import ReportingGame
-from misreport.ranges import Count, Few, NonNegative, Share, Whole
+from misreport.base import limits
+from misreport.base.errors import InputError, blame, unknown
+from misreport.base.game import ReportingGame
+from misreport.base.ranges import Count, Few, NonNegative, Share, Whole
+from misreport.base.version import FORMAT
 from misreport.scenarios.files import Files
 from misreport.scenarios.readers.layout import Layout, Several
 from misreport.scenarios.section import Section, one_of
-from misreport.version import FORMAT
 
 FEW_AGENTS = 100
 # People write worker 896 or node 3 without quotes.

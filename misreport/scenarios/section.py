@@ -5,7 +5,7 @@ from typing import Annotated, Any, Union
 
 from pydantic import BaseModel, ConfigDict, Discriminator, GetPydanticSchema, Tag, model_validator
 
-from misreport.errors import unknown_key
+from misreport.base.errors import unknown_key
 
 FORM = "form:"  # marks the steps of an error's location that are no keys
 

@@ -4,7 +4,7 @@ import re
 import tomllib
 from typing import Any
 
-from misreport.errors import InputError
+from misreport.base.errors import InputError
 
 # What the faulty line shows, and the fix.
 SLIPS = {

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from misreport.errors import InputError, blame
-from misreport.game import Changes
+from misreport.base.errors import InputError, blame
+from misreport.base.game import Changes
 from misreport.scenarios.changes import flattened
 from misreport.scenarios.loading import S, vary, written
 from misreport.scenarios.schema import Scenario

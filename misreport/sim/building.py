@@ -9,7 +9,7 @@ from typing import Any
 
 import mesa
 
-from misreport.own_code import located
+from misreport.base.own_code import located
 from misreport.scenarios.loading import Source, load
 from misreport.scenarios.schema import Scenario
 from misreport.sim.model import ReportingModel

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from misreport.errors import InputError
+from misreport.base.errors import InputError
 
 if TYPE_CHECKING:
     from misreport.sim.model import ReportingModel

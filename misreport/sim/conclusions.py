@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from misreport.errors import listing
+from misreport.base.errors import listing
+from misreport.base.metrics import Metric, known
 from misreport.scenarios.schema import Scenario, group_names
-from misreport.sim.metrics import Metric, known
 
 Span = tuple[int, int]  # the first and the last round that a mean covers
 

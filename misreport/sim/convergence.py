@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from misreport.arrays import Array
-from misreport.sim.metrics import Metric
+from misreport.base.arrays import Array
+from misreport.base.metrics import Metric
 from misreport.sim.model import ReportingModel
 from misreport.sim.summaries import Convergence
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from misreport.atomic import TakenError
-from misreport.errors import InputError
+from misreport.base.atomic import TakenError
+from misreport.base.errors import InputError
 from misreport.scenarios.files import FRAMES
 from misreport.scenarios.origins import KEPT_FRAME, SUMMARY
 from misreport.sim.folders import RESERVED, RUNS, ResultFolder, locked_folder

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from misreport.errors import listing
-from misreport.game import ReportingGame
-from misreport.naming import Named
+from misreport.base.errors import listing
+from misreport.base.game import ReportingGame
+from misreport.base.metrics import known, number_text, percent
+from misreport.base.naming import Named
+from misreport.base.tables import Panel
 from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.conclusions import leaders
-from misreport.sim.metrics import known, number_text, percent
-from misreport.sim.results import Panel
 from misreport.sim.summaries import ArmSummary, ComparisonSummary, RunSummary
 
 if TYPE_CHECKING:

@@ -15,16 +15,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import tomli_w
 
-from misreport import limits
-from misreport.atomic import (
+from misreport.base import limits
+from misreport.base.atomic import (
     UNFINISHED,
     TakenError,
     sole_writer,
     write_atomically,
     write_bytes,
 )
-from misreport.errors import InputError, blame
-from misreport.game import ReportingGame
+from misreport.base.errors import InputError, blame
+from misreport.base.game import ReportingGame
 from misreport.scenarios.files import shown
 from misreport.scenarios.origins import (
     KEPT_FRAME,

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from misreport.arrays import TIE, without_rounding
-from misreport.sim.metrics import Metric
+from misreport.base.arrays import TIE, without_rounding
+from misreport.base.metrics import Metric
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from misreport.base.metrics import number_text, percent
+from misreport.base.tables import Panel
 from misreport.mechanisms.remedies import KINDS, UNAIDED
 from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.findings import Findings, Summary, who_gains
-from misreport.sim.metrics import number_text, percent
 from misreport.sim.remedies import REMEDY_ARM, remedy_played
-from misreport.sim.results import Panel
 from misreport.sim.summaries import ComparisonSummary, Convergence
 
 if TYPE_CHECKING:

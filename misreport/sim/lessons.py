@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from misreport.agents.policies.base import View
-from misreport.arrays import Array
-from misreport.guards import guarded
+from misreport.base.arrays import Array
+from misreport.base.guards import guarded
 from misreport.scenarios.schema import Feedback
 
 

@@ -16,11 +16,11 @@ from misreport.agents.players import Player, Reporter
 from misreport.agents.policies.base import View
 from misreport.agents.roster import Cohort, Roster, checked_rows
 from misreport.agents.turnover import Turnover
-from misreport.arrays import Array
-from misreport.errors import InputError
-from misreport.garbage import no_collection
-from misreport.own_code import location
-from misreport.progress import counting_many
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError
+from misreport.base.garbage import no_collection
+from misreport.base.own_code import location
+from misreport.base.progress import counting_many
 from misreport.scenarios.groups import Groups
 from misreport.scenarios.schema import Scenario, group_names
 from misreport.scenarios.sources import Sources

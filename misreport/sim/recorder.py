@@ -12,10 +12,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from misreport import limits
-from misreport.arrays import Array
-from misreport.atomic import UNFINISHED, naming_failures
-from misreport.errors import blame
+from misreport.base import limits
+from misreport.base.arrays import Array
+from misreport.base.atomic import UNFINISHED, naming_failures
+from misreport.base.errors import blame
 from misreport.scenarios.groups import Groups
 from misreport.scenarios.schema import Scenario
 from misreport.sim.folders import ResultFolder

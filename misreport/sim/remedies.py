@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from misreport.game import Changes
+from misreport.base.game import Changes
+from misreport.base.naming import built_in
 from misreport.mechanisms.remedies import EXACT, KINDS, UNAIDED, Remedy
-from misreport.naming import built_in
 
 Values = dict[str, Any]
 REMEDY_ARM = "remedy"

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from misreport.errors import listing
+from misreport.base.errors import listing
+from misreport.base.metrics import Metric, brief, number_text, percent
+from misreport.base.tables import Panel
 from misreport.mechanisms.remedies import EXACT, KINDS, UNAIDED
 from misreport.sim.intervals import Estimate
 from misreport.sim.learner_findings import commitment_words
-from misreport.sim.metrics import Metric, brief, number_text, percent
-from misreport.sim.results import Panel
 
 Summary = Mapping[str, Any]
 PLAIN = Metric("", "")

@@ -10,7 +10,7 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from misreport.atomic import naming_failures, remove_if_empty
+from misreport.base.atomic import naming_failures, remove_if_empty
 from misreport.scenarios.files import FRAMES
 from misreport.scenarios.origins import MANIFEST, SKETCH, SUMMARY, stored_json
 

@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import TypeVar
 
-from misreport import limits
-from misreport.errors import blame
+from misreport.base import limits
+from misreport.base.errors import blame
 from misreport.sim.simulation import Progress
 from misreport.sim.workers import Task, in_order
 

@@ -8,14 +8,14 @@ from typing import Any
 import mesa
 import numpy as np
 
-from misreport import limits
 from misreport.agents.imitation import Fermi, Network
 from misreport.agents.own_step import OwnStep, agent_class_of
 from misreport.agents.players import Reporter
 from misreport.agents.roster import Roster
 from misreport.agents.turnover import Turnover
-from misreport.arrays import Array
-from misreport.errors import InputError
+from misreport.base import limits
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError
 from misreport.scenarios.groups import Groups
 from misreport.scenarios.networks import network_of
 from misreport.scenarios.schema import Scenario

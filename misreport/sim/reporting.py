@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from misreport.arrays import Array, spread
+from misreport.base.arrays import Array, spread
 from misreport.scenarios.groups import Groups
 from misreport.scenarios.schema import Scenario
 from misreport.scenarios.sources import Sources

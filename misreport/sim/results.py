@@ -17,9 +17,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from misreport.errors import InputError, unknown
-from misreport.game import ReportingGame
-from misreport.naming import added_classes
+from misreport.base.errors import InputError, unknown
+from misreport.base.game import ReportingGame
+from misreport.base.naming import added_classes
+from misreport.base.tables import Panel
+from misreport.base.version import FORMAT, __version__
 from misreport.scenarios.loading import stored_names, to_toml
 from misreport.scenarios.origins import PLACES, SCENARIO, SUMMARY, damaged
 from misreport.scenarios.places import Place, without_paths
@@ -27,25 +29,6 @@ from misreport.scenarios.schema import Scenario
 from misreport.sim.conclusions import players_of, rounds_words
 from misreport.sim.folders import TABLES, ResultFolder
 from misreport.sim.summaries import Remarks
-from misreport.version import FORMAT, __version__
-
-
-@dataclass(frozen=True)
-class Panel:
-    """A table of text, ready to print. Columns listed in `words` are not numbers."""
-
-    title: str
-    columns: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    note: str = ""
-    words: Sequence[int] = (0,)
-
-    def shortened(self, most: int = 20) -> Self:
-        """With only its first rows, and a note that says so."""
-        if len(self.rows) <= most:
-            return self
-        note = f"The first {most} of {len(self.rows):,}; --json has all."
-        return replace(self, rows=self.rows[:most], note=f"{self.note} {note}".strip())
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
-from misreport.arrays import Array, mean_of
+from misreport.base.arrays import Array, mean_of
 from misreport.scenarios.schema import Scenario
 from misreport.sim.building import opened
 from misreport.sim.convergence import convergence

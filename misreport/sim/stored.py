@@ -10,9 +10,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from misreport.errors import InputError, blame, unknown
-from misreport.game import ReportingGame
-from misreport.own_code import location
+from misreport.base.errors import InputError, blame, unknown
+from misreport.base.game import ReportingGame
+from misreport.base.own_code import location
+from misreport.base.version import FORMAT
 from misreport.scenarios.finding import found_files
 from misreport.scenarios.origins import MANIFEST, PLACES, SCENARIO, SKETCH, SUMMARY, damaged
 from misreport.sim.destinations import Folder
@@ -24,7 +25,6 @@ from misreport.sim.folders import TABLES, locked_folder
 from misreport.sim.replacing import OLD
 from misreport.sim.results import Result
 from misreport.sim.sweeps import Sweep
-from misreport.version import FORMAT
 
 KINDS = {
     kind.command: kind for kind in (Run, Comparison, Solution, Audit, Ranking, Tournament, Sweep)

@@ -19,10 +19,10 @@ from functools import lru_cache
 from itertools import chain, count
 from typing import Any, Protocol, TypeVar
 
-from misreport.errors import InputError
-from misreport.naming import added_classes
-from misreport.own_code import note_source_file, source_file
-from misreport.version import __version__
+from misreport.base.errors import InputError
+from misreport.base.naming import added_classes
+from misreport.base.own_code import note_source_file, source_file
+from misreport.base.version import __version__
 
 T = TypeVar("T")
 Task = tuple[Any, ...]

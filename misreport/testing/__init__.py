@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from misreport.agents.policies import Policy
-from misreport.errors import InputError
-from misreport.game import ReportingGame
+from misreport.agents.policies.base import Policy
+from misreport.base.errors import InputError
+from misreport.base.game import ReportingGame
 from misreport.mechanisms.classification.concepts import ConceptClass, Items
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.mechanisms.crowds.aggregator import Aggregator

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from misreport.arrays import Array
+from misreport.base.arrays import Array
 from misreport.mechanisms.classification.concepts import ConceptClass, Items
 from misreport.testing.expect import alike, expect, travelled
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from misreport.errors import InputError
-from misreport.game import ReportingGame
+from misreport.base.errors import InputError
+from misreport.base.game import ReportingGame
 from misreport.scenarios.loading import load
 from misreport.scenarios.schema import Scenario
 from misreport.sim.building import opened

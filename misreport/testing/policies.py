@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from misreport.agents.policies import LabelerPolicy, LearnerPolicy, UserPolicy
-from misreport.agents.policies.base import LabelerView, UserView
-from misreport.arrays import Array, squared_norms
+from misreport.base.arrays import Array, squared_norms
+from misreport.games.cheap_talk.policies.base import LearnerPolicy, UserPolicy, UserView
+from misreport.games.committee.policies.base import LabelerPolicy, LabelerView
 from misreport.mechanisms.cheap_talk.game import Game
 from misreport.mechanisms.cheap_talk.priors import Cloud
 from misreport.mechanisms.classification.mechanism import Mechanism
@@ -114,7 +114,7 @@ def _labeler_round(policy: LabelerPolicy, seed: int, swapped: bool) -> Array:
     reports = _checked(policy, policy.report(view), truth.reports)
     expect(((reports >= 0) & (reports <= 1)).all(), policy, "it must report labels from 0 to 1")
     final = Poll(table.concepts, reports, table.weights)
-    policy.learn(replace(view, table=final), -truth.costs.of(final.best))
+    policy.learn(replace(view, table=final), reports, -truth.costs.of(final.best))
     return reports
 
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from matplotlib.figure import Figure
 
-from misreport.game import ReportingGame
+from misreport.base.game import ReportingGame
 from misreport.views.figures import arms, population, remedies, reports, rounds, sweeps, tournament
 from misreport.views.figures.history import History, agent_history
 from misreport.views.replay import Scene, against_truth

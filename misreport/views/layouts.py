@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from misreport.arrays import Array
+from misreport.base.arrays import Array
 
 LARGEST_STRETCHED = 150  # above this, matching every pair's distance takes seconds
 

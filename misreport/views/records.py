@@ -7,8 +7,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pyarrow.dataset as ds
 
-from misreport.arrays import Array, spread
-from misreport.errors import counted
+from misreport.base.arrays import Array, spread
+from misreport.base.errors import counted
 from misreport.sim.results import Result
 
 AGENTS, ROWS, POINTS = 200, 40_000, 200

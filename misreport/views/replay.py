@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from misreport.arrays import Array, without_rounding
-from misreport.sim.metrics import number_text, percent
+from misreport.base.arrays import Array, without_rounding
+from misreport.base.metrics import number_text, percent
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.layouts import graph_layout

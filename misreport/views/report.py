@@ -6,9 +6,9 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from misreport.atomic import claimed_file, write_bytes
-from misreport.errors import InputError, blame
-from misreport.game import ReportingGame
+from misreport.base.atomic import claimed_file, write_bytes
+from misreport.base.errors import InputError, blame
+from misreport.base.game import ReportingGame
 from misreport.scenarios.origins import stored_summary
 from misreport.sim.destinations import Folder
 from misreport.sim.folders import ANIMATION, REPORT, ResultFolder, locked_folder

@@ -20,7 +20,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from rich.cells import cell_len
 
-from misreport.sim.metrics import Metric
+from misreport.base.metrics import Metric
 from misreport.views.fonts import any_script, cover_every_script, inches_wide
 from misreport.views.names import distinct, shortened, wrap
 

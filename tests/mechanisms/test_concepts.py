@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from misreport.errors import InputError
+from misreport.base.errors import InputError
 from misreport.mechanisms.classification.concepts import ConceptClass, Items, catalogue
 from misreport.mechanisms.classification.concepts.rankings import ranking_items
 from tests.mechanisms.test_rules import explicit, items

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from misreport.errors import InputError
+from misreport.base.errors import InputError
 from misreport.mechanisms.cheap_talk.continuous import equilibria, largest_bias, most_reports
 from misreport.mechanisms.cheap_talk.density import ContinuousPrior
 from tests.oracles.cheap_talk import VALUES, named

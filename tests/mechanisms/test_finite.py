@@ -4,8 +4,8 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from misreport import limits
-from misreport.errors import InputError
+from misreport.base import limits
+from misreport.base.errors import InputError
 from misreport.mechanisms.cheap_talk.efg import talk_efg
 from misreport.mechanisms.cheap_talk.finite import FinitePrior, best_partition
 from tests.oracles.cheap_talk import VALUES, best_partition_bruteforce

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from misreport.errors import InputError
+from misreport.base.errors import InputError
 from misreport.mechanisms.cheap_talk.axis import Axis
 from misreport.mechanisms.cheap_talk.density import ContinuousPrior
 from misreport.mechanisms.cheap_talk.game import Game

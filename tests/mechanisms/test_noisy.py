@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from misreport import limits
-from misreport.errors import InputError
+from misreport.base import limits
+from misreport.base.errors import InputError
 from misreport.mechanisms.cheap_talk import noisy
 from misreport.mechanisms.cheap_talk.channel import NoisyChannel, posterior_means
 from misreport.mechanisms.cheap_talk.finite import FinitePrior, best_partition

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from misreport.errors import InputError
+from misreport.base.errors import InputError
 from misreport.mechanisms.classification import optimal
 from misreport.mechanisms.classification.audit import audit_labelers
 from misreport.mechanisms.classification.mechanism import Mechanism

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
 
-from misreport.errors import InputError
+from misreport.base.errors import InputError
 from misreport.mechanisms.training import Task, Trainer
 from misreport.mechanisms.training.bootstrap import stratified_draws
 from misreport.mechanisms.training.relabel import check_supported, relabel

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from misreport.errors import InputError
+from misreport.base.errors import InputError
 from misreport.mechanisms.classification import sampling
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.mechanisms.classification.sampling import sample_poll, virtual_concept

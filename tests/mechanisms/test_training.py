@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.svm import LinearSVC
 
 from benchmarks.training import network, plain_fits
-from misreport.errors import InputError
+from misreport.base.errors import InputError
 from misreport.mechanisms.training import Task, Trainer, linear, newton
 from misreport.mechanisms.training.bootstrap import split, stratified_draws
 from misreport.mechanisms.training.encoding import Encoder

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from misreport import limits
-from misreport.errors import InputError
+from misreport.base import limits
+from misreport.base.errors import InputError
 from misreport.games.cheap_talk.dataset import read_dataset
 from misreport.games.committee import label_tables
 from misreport.games.committee.count_files import COUNT_HEADINGS, read_counts

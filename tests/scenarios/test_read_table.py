@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from misreport import limits
-from misreport.errors import InputError
+from misreport.base import limits
+from misreport.base.errors import InputError
 from misreport.scenarios.readers.layout import Layout
 from misreport.scenarios.readers.outline import Expected
 from misreport.scenarios.readers.spreadsheet import csv_bytes

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import misreport
-from misreport.errors import InputError
+from misreport.base.errors import InputError
 from misreport.games.cheap_talk.talk import talk_of
 from misreport.mechanisms.training import Trainer
 from misreport.scenarios import memory

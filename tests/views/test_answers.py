@@ -3,7 +3,7 @@
 import pytest
 
 import misreport
-from misreport.sim.metrics import number_text
+from misreport.base.metrics import number_text
 from misreport.views import style
 from misreport.views.display import display_of
 from misreport.views.figures import parts

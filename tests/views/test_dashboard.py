@@ -42,7 +42,7 @@ sys.addaudithook(watch)
 signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs inherit "ignore"
 
 import misreport
-from misreport.agents.policies import LabelerPolicy
+from misreport.games.committee.policies.base import LabelerPolicy
 from misreport.views.dashboard import serve
 
 class Contrary(LabelerPolicy):

@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 import misreport
-from misreport.agents.policies import UserPolicy
-from misreport.errors import InputError
+from misreport.base.errors import InputError
+from misreport.games.cheap_talk.policies.base import UserPolicy
 from misreport.sim.building import opened
 from misreport.views.dashboard import serve, server, side_by_side
 from misreport.views.dashboard.choices import Choices

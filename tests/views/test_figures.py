@@ -7,7 +7,7 @@ import pytest
 from matplotlib.colors import to_hex
 
 import misreport
-from misreport.sim.metrics import percent
+from misreport.base.metrics import percent
 from misreport.views import style
 from misreport.views.display import display_of
 from tests.views.drawn import awkward_vote, flaws, points, row_names, texts

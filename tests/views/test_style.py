@@ -4,10 +4,11 @@ import matplotlib
 import pytest
 
 import misreport
-from misreport.agents.policies import LabelerPolicy, LearnerPolicy, UserPolicy
 from misreport.agents.policies.remedies import unremedied
+from misreport.base.naming import built_in
+from misreport.games.cheap_talk.policies.base import LearnerPolicy, UserPolicy
+from misreport.games.committee.policies.base import LabelerPolicy
 from misreport.mechanisms.remedies import KINDS
-from misreport.naming import built_in
 from misreport.views import style
 from tests.views.drawn import AWKWARD, flaws, texts
 

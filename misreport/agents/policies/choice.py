@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from misreport import limits
-from misreport.arrays import Array
+from misreport.base import limits
+from misreport.base.arrays import Array
 
 
 def table_of(*shape: int) -> Array:

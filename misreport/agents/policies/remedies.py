@@ -3,10 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from misreport.agents.policies.base import LearnerPolicy
-from misreport.errors import InputError
+from misreport.base.errors import InputError
+from misreport.base.ranges import Share
 from misreport.mechanisms.remedies import KINDS, InapplicableError
-from misreport.ranges import Share
 
 
 class Adopting:
@@ -57,6 +56,3 @@ def add_remedies(family: type) -> None:
         members = {"name": name, "__doc__": kind.asks, "__module__": __name__}
         way = Checking if kind.needs_checks else Adopting
         type(name.title().replace("-", ""), (way, family), members)
-
-
-add_remedies(LearnerPolicy)

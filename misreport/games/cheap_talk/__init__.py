@@ -3,10 +3,10 @@
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from misreport.agents.policies import LearnerPolicy
 from misreport.agents.policies.remedies import unremedied
-from misreport.game import Changes, Focus, Pairings, ReportingGame, Role, deferred
+from misreport.base.game import Changes, Focus, Pairings, ReportingGame, Role, deferred
 from misreport.games.cheap_talk.metrics import METRICS
+from misreport.games.cheap_talk.policies.base import LearnerPolicy
 from misreport.games.cheap_talk.schema import TalkScenario
 
 WITH_STAKES = Focus(

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from misreport.arrays import Array, spread
-from misreport.errors import InputError, blame
+from misreport.base.arrays import Array, spread
+from misreport.base.errors import InputError, blame
+from misreport.base.metrics import percent
 from misreport.games.cheap_talk.decisions import Decisions
 from misreport.games.cheap_talk.schema import Directed
 from misreport.games.cheap_talk.suppliers import values_of
 from misreport.games.cheap_talk.trained import TrainedTable
 from misreport.scenarios.readers.labels import places_of
-from misreport.sim.metrics import percent
 
 SEPARABLE = 0.95  # the least share of a segment's variance that the features must explain
 MOST_SUPPLIERS = 100  # of those that are drawn, in finding the size

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from misreport.agents.own_step import OwnStep
-from misreport.agents.policies.base import UserView
-from misreport.arrays import Array, squared_norms
-from misreport.errors import InputError
-from misreport.game import Command
+from misreport.base.arrays import Array, squared_norms
+from misreport.base.errors import InputError
+from misreport.base.game import Command
 from misreport.games.cheap_talk.audit_findings import findings, panels
 from misreport.games.cheap_talk.model import TalkModel
+from misreport.games.cheap_talk.policies.base import UserView
 from misreport.mechanisms.cheap_talk.priors import Cloud
 from misreport.scenarios.loading import vary
 from misreport.scenarios.schema import Scenario

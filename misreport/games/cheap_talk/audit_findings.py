@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
+from misreport.base.metrics import brief, number_text
+from misreport.base.tables import Panel
 from misreport.games.cheap_talk.metrics import METRICS
 from misreport.games.cheap_talk.wording import in_profit
 from misreport.sim.conclusions import rounds_words
 from misreport.sim.intervals import Estimate
 from misreport.sim.learner_findings import deviation_findings, deviation_panel
-from misreport.sim.metrics import brief, number_text
-from misreport.sim.results import Panel
 
 Summary = dict[str, Any]
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from misreport.base.metrics import percent
 from misreport.games.cheap_talk.model import TalkModel
 from misreport.games.cheap_talk.schema import Size
 from misreport.scenarios.loading import vary
 from misreport.scenarios.schema import Scenario
-from misreport.sim.metrics import percent
 from misreport.views.dashboard.controls import Control, Controls, round_stops, setter
 
 MOST_NOISE, MOST_APPROVALS = 0.3, 0.15

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from misreport import limits
-from misreport.arrays import Array
-from misreport.errors import InputError, blame, counted, listing
+from misreport.base import limits
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError, blame, counted, listing
 from misreport.games.cheap_talk.suspects import DATES, IDENTIFIER, suspicion
 from misreport.scenarios.readers import words
 from misreport.scenarios.readers.column import Column

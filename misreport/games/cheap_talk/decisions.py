@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from misreport import limits
-from misreport.arrays import Array
-from misreport.errors import blame
+from misreport.base import limits
+from misreport.base.arrays import Array
+from misreport.base.errors import blame
 from misreport.games.cheap_talk.earnings import Earnings
 from misreport.games.cheap_talk.schema import Stakes
 from misreport.games.cheap_talk.suppliers import groups_of

@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 from pandas.api.types import is_string_dtype
 
-from misreport.arrays import Array
-from misreport.atomic import claimed_file, write_bytes
-from misreport.errors import InputError, blame, listing
+from misreport.base.arrays import Array
+from misreport.base.atomic import claimed_file, write_bytes
+from misreport.base.errors import InputError, blame, listing
+from misreport.base.metrics import number_text
+from misreport.base.tables import Panel
 from misreport.games.cheap_talk.schema import Bootstrapped, TalkScenario
 from misreport.games.cheap_talk.talk import Talk, talk_of
 from misreport.games.cheap_talk.trained import TrainedTable
@@ -20,8 +22,7 @@ from misreport.mechanisms.training.relabel import check_supported, relabel
 from misreport.scenarios.readers.spreadsheet import csv_bytes
 from misreport.scenarios.readers.words import spelt
 from misreport.sim.destinations import Folder
-from misreport.sim.metrics import number_text
-from misreport.sim.results import Answer, Panel, Result
+from misreport.sim.results import Answer, Result
 from misreport.sim.summaries import Remarks
 
 DISCLOSED = "disclosed.csv"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from misreport.arrays import Array
+from misreport.base.arrays import Array
 from misreport.sim.intervals import Estimate
 
 NORMAL_95 = 1.959964

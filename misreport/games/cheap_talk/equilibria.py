@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from misreport.arrays import TIE, Array, squared_norms
-from misreport.errors import InputError
+from misreport.base.arrays import TIE, Array, squared_norms
+from misreport.base.errors import InputError
 from misreport.games.cheap_talk.gauges import Gauges
 from misreport.games.cheap_talk.talk import Talk
 from misreport.mechanisms.cheap_talk.game import Game

@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from misreport.errors import listing
+from misreport.base.errors import listing
+from misreport.base.metrics import known, number_text, percent
+from misreport.base.tables import Panel
 from misreport.games.cheap_talk.metrics import METRICS
 from misreport.games.cheap_talk.stakes_findings import (
     asked_findings,
@@ -19,8 +21,6 @@ from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.conclusions import leaders
 from misreport.sim.findings import Summary, who_gains
 from misreport.sim.learner_findings import STANDINGS, LearnerFindings
-from misreport.sim.metrics import known, number_text, percent
-from misreport.sim.results import Panel
 from misreport.sim.summaries import ArmSummary, ComparisonSummary, RunSummary
 from misreport.sim.sweeps.grid import NO_ARM
 from misreport.sim.sweeps.table import SweepTable

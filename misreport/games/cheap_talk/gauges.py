@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from misreport.arrays import Array, mean, nearest
-from misreport.errors import InputError
+from misreport.base.arrays import Array, mean, nearest
+from misreport.base.errors import InputError
 from misreport.games.cheap_talk.talk import Talk
 from misreport.mechanisms.cheap_talk.game import Equilibrium, Game
 from misreport.mechanisms.cheap_talk.priors import Cloud

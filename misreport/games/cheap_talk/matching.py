@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from misreport import limits
 from misreport.agents.policies.base import View
 from misreport.agents.policies.choice import mostly_greedy
 from misreport.agents.turnover import Turnover
-from misreport.arrays import Array
+from misreport.base import limits
+from misreport.base.arrays import Array
 from misreport.games.cheap_talk.schema import Matching
 
 

@@ -1,6 +1,6 @@
 """What a round of cheap talk is measured by."""
 
-from misreport.sim.metrics import Metric
+from misreport.base.metrics import Metric
 
 SQUARED = "−distance²"
 METRICS = {

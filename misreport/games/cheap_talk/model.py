@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from misreport import limits
-from misreport.agents.players import Learner, Reporter, User
-from misreport.agents.policies import LearnerPolicy, UserPolicy
-from misreport.agents.policies.base import UserView
+from misreport.agents.players import Reporter
 from misreport.agents.roster import ready
 from misreport.agents.turnover import Turnover
-from misreport.arrays import Array, mean, read_only, spread, squared_norms, without_rounding
-from misreport.errors import InputError, blame
+from misreport.base import limits
+from misreport.base.arrays import Array, mean, read_only, spread, squared_norms, without_rounding
+from misreport.base.errors import InputError, blame
 from misreport.games.cheap_talk.gauges import Gauges
 from misreport.games.cheap_talk.matching import Matcher
+from misreport.games.cheap_talk.players import Learner, User
+from misreport.games.cheap_talk.policies.base import LearnerPolicy, UserPolicy, UserView
 from misreport.games.cheap_talk.reporting import VECTORS, TalkReporting
 from misreport.games.cheap_talk.talk import information, talk_of
 from misreport.mechanisms.cheap_talk.priors import Cloud

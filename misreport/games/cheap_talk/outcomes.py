@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from misreport.errors import InputError, listing
+from misreport.base.errors import InputError, listing
 from misreport.games.cheap_talk.dataset import Dataset
 from misreport.scenarios.readers import words
 from misreport.scenarios.readers.labels import Label, alike

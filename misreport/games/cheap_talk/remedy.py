@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from misreport.arrays import Array
-from misreport.game import Command
+from misreport.base.arrays import Array
+from misreport.base.game import Command
 from misreport.games.cheap_talk.earnings import Earnings
 from misreport.games.cheap_talk.equilibria import Values, is_sampled
 from misreport.games.cheap_talk.remedy_findings import findings, panels

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from misreport.arrays import spread
+from misreport.base.arrays import spread
+from misreport.base.metrics import brief, chance_text, number_text, percent
+from misreport.base.tables import Panel
 from misreport.games.cheap_talk.remedy_rules import Positions
 from misreport.games.cheap_talk.stakes_findings import worth_findings
 from misreport.mechanisms.remedies import KINDS, UNAIDED
 from misreport.sim.intervals import Estimate
-from misreport.sim.metrics import brief, chance_text, number_text, percent
 from misreport.sim.remedy_findings import RemedyFindings, gain_text
-from misreport.sim.results import Panel
 
 Summary = Mapping[str, Any]
 MOST_ROWS = 20

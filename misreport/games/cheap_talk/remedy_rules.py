@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from misreport.arrays import Array, spread
-from misreport.errors import counted, listing
+from misreport.base.arrays import Array, spread
+from misreport.base.errors import counted, listing
+from misreport.base.metrics import brief, chance_text, number_text, percent
 from misreport.games.cheap_talk.equilibria import Values
 from misreport.games.cheap_talk.talk import Talk
 from misreport.mechanisms.cheap_talk.density import ContinuousPrior
@@ -21,7 +22,6 @@ from misreport.mechanisms.cheap_talk.remedies.rules import (
     RandomRule,
 )
 from misreport.mechanisms.cheap_talk.rules import Menu, Rule, Shift, on_axis
-from misreport.sim.metrics import brief, chance_text, number_text, percent
 
 SHOCKS, DRAWN_TYPES, MOST_NAMED = 15, 120, 6
 

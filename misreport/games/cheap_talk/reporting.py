@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from misreport.agents.players import Learner
-from misreport.arrays import Array, mean_of
+from misreport.base.arrays import Array, mean_of
 from misreport.games.cheap_talk.decisions import SHARES_OF
 from misreport.games.cheap_talk.equilibria import solver_information, table_values
 from misreport.games.cheap_talk.gauges import Gauges
+from misreport.games.cheap_talk.players import Learner
 from misreport.games.cheap_talk.schema import TalkScenario
 from misreport.games.cheap_talk.sketch import talk_sketch
 from misreport.games.cheap_talk.stakes import stakes_values

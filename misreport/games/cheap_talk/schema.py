@@ -4,11 +4,11 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from misreport import limits
-from misreport.agents.policies import LearnerPolicy, UserPolicy
-from misreport.errors import InputError, blame
+from misreport.base import limits
+from misreport.base.errors import InputError, blame
+from misreport.base.ranges import Count, Few, NonNegative, Number, Positive, Share, Whole
+from misreport.games.cheap_talk.policies.base import LearnerPolicy, UserPolicy
 from misreport.mechanisms.training import Trainer
-from misreport.ranges import Count, Few, NonNegative, Number, Positive, Share, Whole
 from misreport.scenarios.readers.layout import Layout
 from misreport.scenarios.schema import (
     ChecksSection,

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from misreport.arrays import Array, spread
-from misreport.errors import InputError
+from misreport.base.arrays import Array, spread
+from misreport.base.errors import InputError
 from misreport.mechanisms.cheap_talk.finite import FinitePrior
 from misreport.mechanisms.cheap_talk.game import Game
 from misreport.mechanisms.cheap_talk.priors import Cloud

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from misreport.arrays import Array
-from misreport.errors import InputError
-from misreport.game import Command
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError
+from misreport.base.game import Command
 from misreport.games.cheap_talk import schema
 from misreport.games.cheap_talk.equilibria import (
     Values,

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from misreport.errors import counted, listing
+from misreport.base.errors import counted, listing
+from misreport.base.metrics import number_text, percent
+from misreport.base.tables import Panel
 from misreport.games.cheap_talk.stakes_findings import players, solved_findings, stakes_panels
 from misreport.games.cheap_talk.wording import (
     NOT_PROFIT,
@@ -10,8 +12,6 @@ from misreport.games.cheap_talk.wording import (
     leak_caveat,
     samples_panel,
 )
-from misreport.sim.metrics import number_text, percent
-from misreport.sim.results import Panel
 
 Summary = dict[str, Any]
 # Key, label, how it is shown, and what it means.

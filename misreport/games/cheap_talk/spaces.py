@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from misreport.agents.policies.base import UserView
-from misreport.arrays import Array, cell_index
+from misreport.base.arrays import Array, cell_index
 from misreport.games.cheap_talk.model import TalkModel
+from misreport.games.cheap_talk.policies.base import UserView
 from misreport.mechanisms.cheap_talk.game import Game
 from misreport.mechanisms.cheap_talk.rules import Steps, on_axis
 from misreport.sim.environments.spaces import LearnerSpaces, ReporterSpaces, box

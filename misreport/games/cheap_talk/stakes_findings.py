@@ -3,16 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
-from misreport.errors import listing
+from misreport.base.errors import listing
+from misreport.base.metrics import brief, percent
+from misreport.base.tables import Panel
 from misreport.games.cheap_talk.decisions import MATERIAL
 from misreport.games.cheap_talk.metrics import METRICS
 from misreport.mechanisms.remedies import UNAIDED
 from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.intervals import Estimate
 from misreport.sim.learner_findings import commitment_words
-from misreport.sim.metrics import brief, percent
 from misreport.sim.remedies import REMEDY_ARM, remedy_named, remedy_played
-from misreport.sim.results import Panel
 from misreport.sim.summaries import ComparisonSummary
 
 Summary = Mapping[str, Any]

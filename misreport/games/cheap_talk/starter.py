@@ -8,16 +8,16 @@ from typing import Any
 import tomli_w
 from pydantic import ValidationError
 
-from misreport.errors import InputError, complaint, listing
+from misreport.base.errors import InputError, complaint, listing
+from misreport.base.limits import SUPPLIERS
+from misreport.base.version import FORMAT
 from misreport.games.cheap_talk.outcomes import says_it_is_good
 from misreport.games.cheap_talk.schema import Bootstrapped, Data
 from misreport.games.cheap_talk.suppliers import groups_of
 from misreport.games.cheap_talk.suspects import suspicion
 from misreport.games.cheap_talk.trained import read_rows
-from misreport.limits import SUPPLIERS
 from misreport.scenarios.changes import parsed_changes
 from misreport.scenarios.files import Files
-from misreport.version import FORMAT
 
 DATE_NAME = re.compile(r"(?i:(^|[\W_])date)$|[a-z]Date$")
 TEXT = """format = {format}

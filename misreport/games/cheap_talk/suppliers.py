@@ -6,9 +6,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from misreport import limits
-from misreport.arrays import Array
-from misreport.errors import InputError, counted, listing
+from misreport.base import limits
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError, counted, listing
 from misreport.mechanisms.training.newton import sigmoid
 from misreport.scenarios.groups import Groups
 from misreport.scenarios.readers import words

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from misreport.arrays import Array
+from misreport.base.arrays import Array
 
 DATES = "holds dates, each of which is taken as a category"
 IDENTIFIER = "looks like an identifier"

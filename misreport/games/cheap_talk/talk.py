@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from misreport.arrays import TIE, Array, read_only
-from misreport.errors import InputError, blame, listing, unknown
+from misreport.base.arrays import TIE, Array, read_only
+from misreport.base.errors import InputError, blame, listing, unknown
 from misreport.games.cheap_talk import schema
 from misreport.games.cheap_talk.approvals import Conversion, converted, raising, segment_of
 from misreport.games.cheap_talk.decisions import Decisions

@@ -15,10 +15,12 @@ import numpy as np
 import platformdirs
 from threadpoolctl import threadpool_limits
 
-from misreport import limits
-from misreport.arrays import Array, chunks, spread
-from misreport.atomic import write_atomically
-from misreport.errors import InputError, blame, unknown
+from misreport.base import limits
+from misreport.base.arrays import Array, chunks, spread
+from misreport.base.atomic import write_atomically
+from misreport.base.errors import InputError, blame, unknown
+from misreport.base.naming import added_classes
+from misreport.base.version import __version__
 from misreport.games.cheap_talk.dataset import Dataset, check_features, read_dataset
 from misreport.games.cheap_talk.outcomes import two_classes
 from misreport.games.cheap_talk.schema import Bootstrapped, Data
@@ -35,12 +37,10 @@ from misreport.mechanisms.training.bootstrap import split, stratified_draws
 from misreport.mechanisms.training.calibration import FOLDS, Calibration, calibrated, unseen_margins
 from misreport.mechanisms.training.encoding import Encoder
 from misreport.mechanisms.training.local import local_models
-from misreport.naming import added_classes
 from misreport.scenarios.files import Files, shown
 from misreport.scenarios.frames import parquet_bytes
 from misreport.scenarios.readers.outline import Expected
 from misreport.scenarios.readers.table import Table, read_table
-from misreport.version import __version__
 
 SCORING_BUDGET = 20_000_000  # multiplications a round
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from misreport.sim.metrics import brief, number_text, percent
-from misreport.sim.results import Panel
+from misreport.base.metrics import brief, number_text, percent
+from misreport.base.tables import Panel
 
 NOT_PROFIT = "Losses here are squared distances between models, not profit."
 

@@ -5,7 +5,7 @@ A vote is the case of one item with fractional labels, so the two games share th
 
 from collections.abc import Collection, Mapping
 
-from misreport.game import Changes, Focus, Pairings, ReportingGame, Role, deferred
+from misreport.base.game import Changes, Focus, Pairings, ReportingGame, Role, deferred
 from misreport.games.committee.metrics import METRICS, knows_optimum
 from misreport.games.committee.schema import CommitteeScenario, LabelingScenario, VoteScenario
 from misreport.mechanisms.classification.concepts import ConceptClass

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from misreport.arrays import Array
-from misreport.errors import counted, listing
-from misreport.game import Command
+from misreport.base.arrays import Array
+from misreport.base.errors import counted, listing
+from misreport.base.game import Command
+from misreport.base.metrics import percent
 from misreport.games.committee.audit_findings import findings, panels
 from misreport.games.committee.metrics import knows_optimum
 from misreport.games.committee.model import CommitteeModel
@@ -27,7 +28,6 @@ from misreport.scenarios.loading import vary
 from misreport.sim.arms import played_as
 from misreport.sim.building import opened
 from misreport.sim.conclusions import unplayed_policies
-from misreport.sim.metrics import percent
 from misreport.sim.results import Answer
 from misreport.sim.simulation import Progress, simulate
 from misreport.sim.summaries import Remarks

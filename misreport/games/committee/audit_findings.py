@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-from misreport.errors import counted, listing
+from misreport.base.errors import counted, listing
+from misreport.base.metrics import number_text, percent
+from misreport.base.tables import Panel
 from misreport.games.committee.metrics import METRICS, knows_optimum
 from misreport.games.committee.wording import (
     FITTED,
@@ -15,8 +17,6 @@ from misreport.games.committee.wording import (
     ratio_words,
 )
 from misreport.sim.conclusions import leaders
-from misreport.sim.metrics import number_text, percent
-from misreport.sim.results import Panel
 
 Summary = dict[str, Any]
 LISTED_LIES = 5

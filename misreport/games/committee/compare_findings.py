@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from misreport.errors import listing
+from misreport.base.errors import listing
+from misreport.base.metrics import number_text, percent
 from misreport.games.committee import CommitteeGame
 from misreport.games.committee.metrics import METRICS, bound_applies
 from misreport.games.committee.wording import (
@@ -15,7 +16,6 @@ from misreport.games.committee.wording import (
 from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.conclusions import leaders, score
 from misreport.sim.findings import Findings, who_gains
-from misreport.sim.metrics import number_text, percent
 from misreport.sim.summaries import ArmSummary, ComparisonSummary
 
 

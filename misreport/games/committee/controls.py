@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from misreport.errors import InputError
+from misreport.base.errors import InputError
 from misreport.games.committee.model import CommitteeModel
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.scenarios.schema import Scenario

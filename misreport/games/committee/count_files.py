@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from misreport import limits
-from misreport.arrays import Array
-from misreport.errors import InputError, blame, counted, listing
+from misreport.base import limits
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError, blame, counted, listing
 from misreport.scenarios.readers import names, numerals
 from misreport.scenarios.readers.outline import rows_named
 from misreport.scenarios.readers.table import Key, Table

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from misreport.errors import InputError, blame
+from misreport.base.errors import InputError, blame
+from misreport.base.guards import guarded
+from misreport.base.naming import built_in
 from misreport.games.committee.item_files import read_candidates, read_examples
 from misreport.games.committee.populations import population_of
 from misreport.games.committee.profile import Profile
 from misreport.games.committee.schema import CommitteeScenario, Concepts, LabelFile
-from misreport.guards import guarded
 from misreport.mechanisms.classification.concepts import ConceptClass, Decision, Items
 from misreport.mechanisms.classification.poll import Poll
-from misreport.naming import built_in
 from misreport.scenarios.memory import fingerprint, remembered
 from misreport.scenarios.sources import Sources
 

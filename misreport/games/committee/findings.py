@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from misreport.errors import counted, listing
+from misreport.base.errors import counted, listing
+from misreport.base.metrics import number_text, percent
 from misreport.games.committee.compare_findings import UsualArms, is_rival
 from misreport.games.committee.metrics import bound_applies
 from misreport.games.committee.wording import (
@@ -14,7 +15,6 @@ from misreport.games.committee.wording import (
 )
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.sim.findings import Findings, Summary, plain_name
-from misreport.sim.metrics import number_text, percent
 from misreport.sim.summaries import ComparisonSummary, RunSummary
 
 if TYPE_CHECKING:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from misreport.arrays import Array
-from misreport.errors import unknown
+from misreport.base.arrays import Array
+from misreport.base.errors import unknown
 from misreport.games.committee.profile import Profile
 from misreport.games.committee.schema import Labelers
 from misreport.scenarios.groups import Groups

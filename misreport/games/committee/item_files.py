@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from misreport.arrays import Array
-from misreport.errors import InputError, blame, listing
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError, blame, listing
 from misreport.games.committee import schema
 from misreport.games.committee.label_tables import LabelTable, read_labels, read_truth
 from misreport.games.committee.profile import numbered

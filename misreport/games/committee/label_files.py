@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from misreport.arrays import Array
-from misreport.errors import InputError, blame, unknown
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError, blame, unknown
 from misreport.games.committee import schema
 from misreport.games.committee.item_files import places_of, read_gold, with_features
 from misreport.games.committee.label_tables import WEIGHT, LabelTable, read_labels, read_weights

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from misreport import limits
-from misreport.arrays import Array
-from misreport.errors import InputError, blame, counted, listing
+from misreport.base import limits
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError, blame, counted, listing
 from misreport.scenarios.readers import names
 from misreport.scenarios.readers.answers import ITEM, LABEL, LABELER, VERDICT, Answers, read_answers
 from misreport.scenarios.readers.labels import Label, NotBinary, read_binary

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from misreport.sim.metrics import Metric
+from misreport.base.metrics import Metric
 
 
 def knows_optimum(measured: Container[str]) -> bool:

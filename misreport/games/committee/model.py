@@ -8,14 +8,16 @@ from typing import Any
 import numpy as np
 
 from misreport.agents.own_step import OwnStep
-from misreport.agents.players import Committee, Labeler, Reporter
-from misreport.agents.policies.base import LabelerView
+from misreport.agents.players import Reporter
 from misreport.agents.roster import Cohort
 from misreport.agents.turnover import Turnover
-from misreport.arrays import Array, mean
-from misreport.errors import InputError, blame
+from misreport.base.arrays import Array, mean
+from misreport.base.errors import InputError, blame
+from misreport.base.naming import built_in
 from misreport.games.committee.electorate import electorate_of
 from misreport.games.committee.groups import labeler_groups
+from misreport.games.committee.players import Committee, Labeler
+from misreport.games.committee.policies.base import LabelerView
 from misreport.games.committee.reporting import CommitteeReporting
 from misreport.games.committee.scoring import RoundOutcome
 from misreport.mechanisms.classification.concepts.base import differs
@@ -23,7 +25,6 @@ from misreport.mechanisms.classification.dynamics import Turns, one_pass, until_
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.mechanisms.classification.poll import Poll
 from misreport.mechanisms.classification.sampling import sample_poll, virtual_concept
-from misreport.naming import built_in
 from misreport.scenarios.groups import Groups
 from misreport.sim.lessons import Lesson
 from misreport.sim.model import MOST_GROUPS, Observation, ReportingModel
@@ -200,7 +201,8 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
         for cohort in self.roster.cohorts:
             if cohort.policy.learns:
                 view = self._view(cohort.agents, self.reported)
-                yield Lesson(cohort.policy.learn, view, (self.columns["utility"][cohort.agents],))
+                rows = self.reported.reports[cohort.agents], self.columns["utility"][cohort.agents]
+                yield Lesson(cohort.policy.learn, view, rows)
 
     def apply(self, event: Any) -> None:
         if event.mechanism is not None or event.mechanism_options is not None:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from misreport import limits
-from misreport.arrays import Array
-from misreport.errors import InputError, blame, unknown
+from misreport.base import limits
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError, blame, unknown
 from misreport.games.committee import schema
 from misreport.games.committee.count_files import COUNT_HEADINGS, read_counts
 from misreport.games.committee.generators import Generator

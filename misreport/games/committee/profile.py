@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from misreport.arrays import Array
+from misreport.base.arrays import Array
 from misreport.mechanisms.classification.concepts import Items
 
 DECISION = Items(["decision"])

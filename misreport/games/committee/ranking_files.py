@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from misreport import limits
-from misreport.arrays import Array
-from misreport.errors import InputError, blame, counted
+from misreport.base import limits
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError, blame, counted
 from misreport.scenarios.readers import words
 from misreport.scenarios.readers.formats import decoded, unpacked
 from misreport.scenarios.readers.layout import Layout

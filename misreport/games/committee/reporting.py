@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from misreport.agents.players import Committee
-from misreport.arrays import Array
+from misreport.base.arrays import Array
+from misreport.base.metrics import percent
 from misreport.games.committee.electorate import Electorate
+from misreport.games.committee.players import Committee
 from misreport.games.committee.profile import Profile
 from misreport.games.committee.schema import CommitteeScenario
 from misreport.games.committee.scoring import checked_lottery, unlabelled_warnings
@@ -18,7 +19,6 @@ from misreport.mechanisms.classification.concepts.rankings import Rankings
 from misreport.mechanisms.classification.dynamics import Turns
 from misreport.mechanisms.classification.poll import Lottery, Poll, approximation_ratio
 from misreport.scenarios.groups import Groups
-from misreport.sim.metrics import percent
 from misreport.sim.reporting import Reporting, Rounds
 from misreport.sim.summaries import Convergence, Remarks
 

@@ -4,12 +4,12 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from misreport.agents.policies import LabelerPolicy
-from misreport.errors import InputError, blame, listing
+from misreport.base.errors import InputError, blame, listing
+from misreport.base.ranges import Count, NonNegative, Number, Positive, Share
 from misreport.games.committee.generators import Generator
+from misreport.games.committee.policies.base import LabelerPolicy
 from misreport.mechanisms.classification.concepts import ConceptClass
 from misreport.mechanisms.classification.mechanism import Mechanism
-from misreport.ranges import Count, NonNegative, Number, Positive, Share
 from misreport.scenarios.picking import Picked
 from misreport.scenarios.schema import (
     ColumnKey,

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from misreport.arrays import Array
-from misreport.errors import InputError, listing
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError, listing
 from misreport.mechanisms.classification.concepts.base import differs, without_dust
 from misreport.mechanisms.classification.mechanism import (
     Mechanism,

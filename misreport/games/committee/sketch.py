@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from misreport.arrays import Array, spread
+from misreport.base.arrays import Array, spread
 from misreport.games.committee.profile import Profile
 from misreport.mechanisms.classification.concepts.base import differs
 from misreport.mechanisms.classification.poll import Poll

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from misreport.game import Command
+from misreport.base.game import Command
 from misreport.games.committee.model import CommitteeModel
 from misreport.games.committee.schema import CommitteeScenario
 from misreport.games.committee.scoring import RoundOutcome

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from misreport.errors import listing
+from misreport.base.errors import listing
+from misreport.base.metrics import MISSING, known, number_text, percent
+from misreport.base.tables import Panel
 from misreport.games.committee.metrics import METRICS, knows_optimum
 from misreport.games.committee.wording import (
     FITTED,
@@ -12,8 +14,6 @@ from misreport.games.committee.wording import (
     ratio_words,
 )
 from misreport.sim.conclusions import leaders
-from misreport.sim.metrics import MISSING, known, number_text, percent
-from misreport.sim.results import Panel
 
 Summary = dict[str, Any]
 LARGEST_SAMPLE = 2**20  # that is tried

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import MultiBinary
 
-from misreport.agents.policies.base import LabelerView
-from misreport.arrays import Array
+from misreport.base.arrays import Array
 from misreport.games.committee.model import CommitteeModel
+from misreport.games.committee.policies.base import LabelerView
 from misreport.sim.environments.spaces import ReporterSpaces, box, checked_size
 
 

@@ -4,10 +4,10 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from misreport.base.metrics import Metric, brief, number_text, percent
 from misreport.games.committee.metrics import knows_optimum
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.sim.findings import Summary, glossed, plain_name
-from misreport.sim.metrics import Metric, brief, number_text, percent
 
 HOW_THEY_LIE = {"best-response": "lie only when it pays", "exaggerate": "all exaggerate"}
 LYING = tuple(HOW_THEY_LIE)

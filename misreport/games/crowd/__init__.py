@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from misreport.game import Changes, Focus, ReportingGame, Role, deferred
+from misreport.base.game import Changes, Focus, ReportingGame, Role, deferred
 from misreport.games.crowd.metrics import METRICS
 from misreport.games.crowd.schema import CrowdScenario
 

@@ -5,8 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from misreport.errors import InputError, counted, listing
-from misreport.game import Command
+from misreport.base.errors import InputError, counted, listing
+from misreport.base.game import Command
+from misreport.base.metrics import MISSING, brief, percent
+from misreport.base.own_code import located
+from misreport.base.tables import Panel
 from misreport.games.crowd.profiles import profile_of
 from misreport.games.crowd.reporting import described
 from misreport.games.crowd.schema import CrowdScenario
@@ -14,10 +17,8 @@ from misreport.games.crowd.wording import introduced
 from misreport.mechanisms.crowds.aggregator import Aggregator
 from misreport.mechanisms.crowds.labels import CrowdLabels
 from misreport.mechanisms.crowds.lies import Attempt, best_lie
-from misreport.own_code import located
 from misreport.sim.conclusions import unplayed_policies
-from misreport.sim.metrics import MISSING, brief, percent
-from misreport.sim.results import Answer, Panel
+from misreport.sim.results import Answer
 from misreport.sim.simulation import Progress
 from misreport.sim.streams import Streams
 from misreport.sim.summaries import Remarks

@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from misreport.base.metrics import percent
 from misreport.games.crowd.model import CrowdModel
 from misreport.mechanisms.crowds.aggregator import Aggregator
 from misreport.mechanisms.crowds.payments import PAYMENTS
 from misreport.scenarios.schema import Scenario
-from misreport.sim.metrics import percent
 from misreport.views.dashboard.controls import Control, Controls, round_stops, setter
 
 MOST_GOLD = 0.3

@@ -7,13 +7,13 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from misreport.errors import counted, listing
+from misreport.base.errors import counted, listing
+from misreport.base.metrics import Metric, percent
 from misreport.games.crowd.metrics import METRICS
 from misreport.games.crowd.solve_findings import NO_INTENT, SUSPECT, accuracies, disagreements
 from misreport.games.crowd.stress_findings import WORDS, share_text
 from misreport.mechanisms.crowds.aggregator import Aggregator
 from misreport.sim.experiments.compare import STRESS_TEST
-from misreport.sim.metrics import Metric, percent
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.display import HISTORY, Display, Drawing, arranged

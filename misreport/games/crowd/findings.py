@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from misreport.errors import counted, listing
+from misreport.base.errors import counted, listing
+from misreport.base.metrics import brief, known, percent
+from misreport.base.tables import Panel
 from misreport.mechanisms.crowds.aggregator import Aggregator
 from misreport.sim.findings import Findings, plain_name
-from misreport.sim.metrics import brief, known, percent
-from misreport.sim.results import Panel
 from misreport.sim.summaries import ComparisonSummary, RunSummary
 from misreport.sim.sweeps.table import SweepTable
 

@@ -1,6 +1,6 @@
 """What a round of a crowd's labelling is measured by."""
 
-from misreport.sim.metrics import Metric
+from misreport.base.metrics import Metric
 
 METRICS = {
     "accuracy": Metric(

@@ -8,8 +8,8 @@ import numpy as np
 from misreport.agents.own_step import OwnStep
 from misreport.agents.roster import Cohort
 from misreport.agents.turnover import Turnover
-from misreport.arrays import Array
-from misreport.errors import InputError, unknown
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError, unknown
 from misreport.games.crowd.players import Buyer, CrowdLabeler
 from misreport.games.crowd.policies import CrowdView
 from misreport.games.crowd.profiles import profile_of, scored

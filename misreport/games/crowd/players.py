@@ -3,7 +3,7 @@
 from typing import Any
 
 from misreport.agents.players import ColumnValue, Player, Reporter
-from misreport.errors import InputError
+from misreport.base.errors import InputError
 from misreport.games.crowd.policies import CrowdPolicy
 from misreport.mechanisms.crowds.aggregator import Aggregator
 

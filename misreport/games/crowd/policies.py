@@ -7,15 +7,15 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from misreport import limits
 from misreport.agents.policies.base import ReporterPolicy, View
 from misreport.agents.policies.choice import mostly_greedy, updated
-from misreport.arrays import Array
-from misreport.errors import blame, unknown
+from misreport.base import limits
+from misreport.base.arrays import Array
+from misreport.base.errors import blame, unknown
+from misreport.base.ranges import Share
 from misreport.mechanisms.crowds.aggregator import Aggregator
 from misreport.mechanisms.crowds.labels import CrowdLabels
 from misreport.mechanisms.crowds.lies import best_lie
-from misreport.ranges import Share
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from misreport import limits
-from misreport.arrays import Array, read_only
-from misreport.errors import blame
+from misreport.base import limits
+from misreport.base.arrays import Array, read_only
+from misreport.base.errors import blame
 from misreport.games.crowd.reading import read_answer_key, read_crowd
 from misreport.games.crowd.schema import CrowdScenario, Generated, LabelFile
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels, Names

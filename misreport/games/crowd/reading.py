@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from misreport import limits
-from misreport.arrays import Array
-from misreport.errors import InputError, blame, counted, listing
+from misreport.base import limits
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError, blame, counted, listing
 from misreport.games.crowd.schema import LabelFile
 from misreport.mechanisms.crowds.labels import RARE, UNKNOWN, CrowdLabels, Names
 from misreport.scenarios.readers import names, words

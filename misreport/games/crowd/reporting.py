@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from misreport.arrays import Array
+from misreport.base.arrays import Array
 from misreport.games.crowd.players import Buyer
 from misreport.games.crowd.profiles import Profile, scored
 from misreport.games.crowd.schema import CrowdScenario

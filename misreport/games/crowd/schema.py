@@ -4,12 +4,12 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from misreport import limits
-from misreport.errors import InputError, blame
+from misreport.base import limits
+from misreport.base.errors import InputError, blame
+from misreport.base.naming import built_in
+from misreport.base.ranges import Count, Few, NonNegative, Share, Whole
 from misreport.games.crowd.policies import CrowdPolicy
 from misreport.mechanisms.crowds.aggregator import Aggregator
-from misreport.naming import built_in
-from misreport.ranges import Count, Few, NonNegative, Share, Whole
 from misreport.scenarios.picking import Picked
 from misreport.scenarios.readers.layout import Layout
 from misreport.scenarios.schema import (

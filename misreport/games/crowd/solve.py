@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from misreport.arrays import Array, drawn_from, spread
-from misreport.game import Command
+from misreport.base.arrays import Array, drawn_from, spread
+from misreport.base.game import Command
+from misreport.base.own_code import located
 from misreport.games.crowd.profiles import profile_of, scored
 from misreport.games.crowd.reporting import described, scoring_remarks
 from misreport.games.crowd.schema import CrowdScenario
@@ -14,7 +15,6 @@ from misreport.games.crowd.solve_findings import SUSPECT, UNSURE, findings, pane
 from misreport.mechanisms.crowds.aggregator import Aggregator, Consensus
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
 from misreport.mechanisms.crowds.suspicion import suspicion
-from misreport.own_code import located
 from misreport.scenarios.readers.spreadsheet import csv_bytes
 from misreport.sim.results import Answer
 from misreport.sim.streams import Streams

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from misreport.errors import counted, listing
+from misreport.base.errors import counted, listing
+from misreport.base.metrics import percent
+from misreport.base.tables import Panel
 from misreport.games.crowd.metrics import METRICS
 from misreport.games.crowd.wording import introduced
 from misreport.sim.conclusions import leaders
-from misreport.sim.metrics import percent
-from misreport.sim.results import Panel
 
 Summary = Mapping[str, Any]
 UNSURE = 0.9  # an item is counted if its confidence is below this

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import MultiDiscrete
 
-from misreport.arrays import Array
+from misreport.base.arrays import Array
 from misreport.games.crowd.model import CrowdModel
 from misreport.games.crowd.policies import CrowdView
 from misreport.mechanisms.crowds.lies import best_lie

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from misreport.arrays import Array
-from misreport.errors import InputError, counted
-from misreport.game import Command
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError, counted
+from misreport.base.game import Command
 from misreport.games.crowd.profiles import Profile, profile_of, scored
 from misreport.games.crowd.reporting import described
 from misreport.games.crowd.schema import CrowdScenario

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from misreport.errors import counted
+from misreport.base.errors import counted
+from misreport.base.metrics import percent
+from misreport.base.tables import Panel
 from misreport.games.crowd.wording import introduced
-from misreport.sim.metrics import percent
-from misreport.sim.results import Panel
 
 Summary = Mapping[str, Any]
 WORDS = {"accuracy": "accuracy", "agreement": "agreement with the honest consensus"}

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from misreport.agents.policies.remedies import unremedied
-from misreport.game import Changes, Focus, Pairings, ReportingGame, Role, deferred
+from misreport.base.game import Changes, Focus, Pairings, ReportingGame, Role, deferred
 from misreport.games.signaling.metrics import METRICS, OF_PAIRS
 from misreport.games.signaling.policies import SignalingLearnerPolicy
 from misreport.games.signaling.schema import SignalingScenario

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from misreport.agents.own_step import OwnStep
-from misreport.arrays import Array
-from misreport.errors import InputError
-from misreport.game import Command
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError
+from misreport.base.game import Command
 from misreport.games.signaling.audit_findings import findings, panels
 from misreport.games.signaling.model import SignalingModel
 from misreport.games.signaling.policies import SignalingView

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+from misreport.base.metrics import number_text
+from misreport.base.tables import Panel
 from misreport.sim.learner_findings import deviation_findings, deviation_panel
-from misreport.sim.metrics import number_text
-from misreport.sim.results import Panel
 
 Summary = dict[str, Any]
 

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+from misreport.base.metrics import brief, known, percent
 from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.findings import who_gains
 from misreport.sim.learner_findings import STANDINGS, LearnerFindings
-from misreport.sim.metrics import brief, known, percent
 from misreport.sim.remedies import REMEDY_ARM, remedy_named, remedy_played
 from misreport.sim.summaries import ComparisonSummary, RunSummary
 from misreport.sim.sweeps.table import SweepTable

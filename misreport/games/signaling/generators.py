@@ -6,10 +6,10 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from misreport import limits
-from misreport.arrays import Array
-from misreport.naming import Named
-from misreport.ranges import Count, Number, Positive
+from misreport.base import limits
+from misreport.base.arrays import Array
+from misreport.base.naming import Named
+from misreport.base.ranges import Count, Number, Positive
 
 Power = Annotated[float, Field(strict=True, ge=1, le=10)]
 Offset = Annotated[Number, Field(ge=-1e6, le=1e6)]

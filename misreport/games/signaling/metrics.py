@@ -1,6 +1,6 @@
 """What a round of signaling is measured by."""
 
-from misreport.sim.metrics import Metric
+from misreport.base.metrics import Metric
 
 NEAR = 0.02  # in information, between a pair and an equilibrium
 EQUILIBRIA = {

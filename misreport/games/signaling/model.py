@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from misreport import limits
 from misreport.agents.policies.base import View
 from misreport.agents.roster import Cohort
 from misreport.agents.turnover import Turnover
-from misreport.arrays import Array, drawn_from
-from misreport.errors import InputError, blame
+from misreport.base import limits
+from misreport.base.arrays import Array, drawn_from
+from misreport.base.errors import InputError, blame
 from misreport.games.signaling.pairs import LearnersSoftmax
 from misreport.games.signaling.payoffs import game_and_notes
 from misreport.games.signaling.players import SignalingLearner, SignalingUser

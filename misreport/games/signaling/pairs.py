@@ -5,10 +5,11 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from misreport import limits
 from misreport.agents.policies.base import View
-from misreport.arrays import Array
-from misreport.errors import InputError
+from misreport.base import limits
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError
+from misreport.base.ranges import Share
 from misreport.games.signaling.policies import (
     SignalingLearnerPolicy,
     SignalingUserPolicy,
@@ -17,7 +18,6 @@ from misreport.games.signaling.policies import (
 from misreport.mechanisms.signaling.game import SignalingGame
 from misreport.mechanisms.signaling.rules import PairedRule
 from misreport.mechanisms.signaling.softmax import SoftmaxTables, opening_values
-from misreport.ranges import Share
 
 Temperature = Annotated[float, Field(strict=True, ge=1e-12, le=1e12)]
 Episodes = Annotated[int, Field(strict=True, ge=0, le=100_000)]

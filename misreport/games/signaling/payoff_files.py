@@ -5,9 +5,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from misreport import limits
-from misreport.arrays import Array
-from misreport.errors import InputError, blame, counted, listing
+from misreport.base import limits
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError, blame, counted, listing
 from misreport.games.signaling.schema import PayoffFile, Tables
 from misreport.scenarios.files import Files, shown
 from misreport.scenarios.readers import words

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from misreport import limits
-from misreport.arrays import Array
-from misreport.errors import InputError, blame, listing
+from misreport.base import limits
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError, blame, listing
 from misreport.games.signaling.generators import PayoffGenerator
 from misreport.games.signaling.payoff_files import read_payoffs
 from misreport.games.signaling.schema import (

@@ -5,7 +5,7 @@ from typing import Any
 
 from misreport.agents.players import ColumnValue, Player, Reporter
 from misreport.agents.roster import ready
-from misreport.errors import InputError
+from misreport.base.errors import InputError
 from misreport.games.signaling.policies import SignalingLearnerPolicy, SignalingUserPolicy
 from misreport.mechanisms.signaling.game import SignalingGame
 from misreport.mechanisms.signaling.rules import SignalingRule

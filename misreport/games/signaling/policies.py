@@ -8,11 +8,11 @@ import numpy as np
 from misreport.agents.policies.base import Policy, ReporterPolicy, View
 from misreport.agents.policies.choice import exponential_weights, mostly_greedy, table_of, updated
 from misreport.agents.policies.remedies import add_remedies
-from misreport.arrays import Array, drawn_from
-from misreport.errors import InputError, counted
+from misreport.base.arrays import Array, drawn_from
+from misreport.base.errors import InputError, counted
+from misreport.base.ranges import Count, NonNegative, Share
 from misreport.mechanisms.signaling.game import SignalingGame
 from misreport.mechanisms.signaling.rules import DirectRule, SignalingRule
-from misreport.ranges import Count, NonNegative, Share
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +52,9 @@ class SignalingUserPolicy(ReporterPolicy):
 class SignalingLearnerPolicy(Policy):
     """How the learner of a signaling game answers. A subclass writes `rule`.
 
+    It may write `learn(game, heard, actions, truth)`, to see the types behind the messages once it
+    has acted on them.
+
     Example:
         >>> class Stubborn(misreport.SignalingLearnerPolicy):
         ...     name = "stubborn"
@@ -66,13 +69,6 @@ class SignalingLearnerPolicy(Policy):
     @abstractmethod
     def rule(self, game: SignalingGame) -> SignalingRule:
         """How the learner will answer this round. It has seen no type and no message yet."""
-
-    def learn(self, game: SignalingGame, heard: Array, actions: Array, truth: Array) -> None:
-        """See the types behind the messages, after having acted on them."""
-
-    @property
-    def learns(self) -> bool:
-        return type(self).learn is not SignalingLearnerPolicy.learn
 
 
 def _equilibrium(game: SignalingGame, rank: int) -> SignalingRule:

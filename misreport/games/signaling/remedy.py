@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from misreport.errors import listing
-from misreport.game import Command
+from misreport.base.errors import listing
+from misreport.base.game import Command
+from misreport.base.metrics import chance_text
+from misreport.base.tables import Panel
 from misreport.games.signaling.payoffs import game_and_notes
 from misreport.games.signaling.reporting import game_sketch
 from misreport.games.signaling.schema import SignalingScenario
@@ -14,10 +16,9 @@ from misreport.games.signaling.wording import by_value
 from misreport.mechanisms.remedies import Remedy
 from misreport.mechanisms.signaling.game import SignalingGame
 from misreport.mechanisms.signaling.rules import CheckingRule, DirectRule, SignalingRule
-from misreport.sim.metrics import chance_text
 from misreport.sim.remedies import Ladder, ranking
 from misreport.sim.remedy_findings import RemedyFindings
-from misreport.sim.results import Answer, Panel
+from misreport.sim.results import Answer
 from misreport.sim.simulation import Progress
 from misreport.sim.summaries import Remarks
 

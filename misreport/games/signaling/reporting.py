@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from misreport.arrays import TIE, Array, mean_of
+from misreport.base.arrays import TIE, Array, mean_of
 from misreport.games.signaling.metrics import EQUILIBRIA, NEAR, OF_PAIRS
 from misreport.games.signaling.pairs import LearnersSoftmax, UsersSoftmax
 from misreport.games.signaling.players import SignalingLearner

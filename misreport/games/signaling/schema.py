@@ -5,12 +5,12 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from misreport import limits
-from misreport.errors import InputError, blame, counted
+from misreport.base import limits
+from misreport.base.errors import InputError, blame, counted
+from misreport.base.ranges import Count, NonNegative, Number, Share, Whole
 from misreport.games.signaling import pairs  # noqa: F401  (its policies go by name)
 from misreport.games.signaling.generators import PayoffGenerator
 from misreport.games.signaling.policies import SignalingLearnerPolicy, SignalingUserPolicy
-from misreport.ranges import Count, NonNegative, Number, Share, Whole
 from misreport.scenarios.readers.layout import Layout
 from misreport.scenarios.schema import (
     ChecksSection,

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from misreport.game import Command
+from misreport.base.game import Command
 from misreport.games.signaling.payoffs import game_and_notes, game_of
 from misreport.games.signaling.reporting import game_sketch
 from misreport.games.signaling.schema import SignalingScenario

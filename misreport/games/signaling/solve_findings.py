@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from misreport.errors import listing
+from misreport.base.errors import listing
+from misreport.base.metrics import number_text, percent
+from misreport.base.tables import Panel
 from misreport.games.signaling.findings import utilities
 from misreport.games.signaling.wording import by_value
-from misreport.sim.metrics import number_text, percent
-from misreport.sim.results import Panel
 
 Summary = Mapping[str, Any]
 LEARN = "`compare` shows what learning players do, and `remedy` what a learner who commits can get."

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Discrete, MultiDiscrete
 
-from misreport.arrays import Array
+from misreport.base.arrays import Array
 from misreport.games.signaling.model import SignalingModel
 from misreport.games.signaling.policies import SignalingView
 from misreport.mechanisms.signaling.game import SignalingGame

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from itertools import groupby
 
-from misreport.errors import counted
+from misreport.base.errors import counted
 
 
 def by_value(values: Mapping[str, str], deed: Callable[[str], str], most: int) -> str:

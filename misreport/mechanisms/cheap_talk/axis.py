@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from misreport.arrays import Array, freeze
+from misreport.base.arrays import Array, freeze
 
 
 class Axis:

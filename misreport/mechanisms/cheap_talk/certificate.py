@@ -10,7 +10,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from misreport.arrays import Array, nearest, squared_norms
+from misreport.base.arrays import Array, nearest, squared_norms
 from misreport.mechanisms.cheap_talk.density import ContinuousPrior
 from misreport.mechanisms.cheap_talk.finite import FinitePrior
 from misreport.mechanisms.cheap_talk.partition import Partition

@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from misreport.arrays import Array, chunks
+from misreport.base.arrays import Array, chunks
 
 REACH = 10.0
 BLOCK = 32.0  # in σ: a response table is finest within a block or two of where Φ can turn

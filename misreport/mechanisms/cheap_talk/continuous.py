@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from misreport import limits
-from misreport.arrays import TIE, Array
+from misreport.base import limits
+from misreport.base.arrays import TIE, Array
 from misreport.mechanisms.cheap_talk.density import ContinuousPrior
 from misreport.mechanisms.cheap_talk.partition import Partition
 from misreport.mechanisms.cheap_talk.ties import origin_of, slack

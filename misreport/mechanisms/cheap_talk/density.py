@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from misreport.arrays import Array, freeze, spread, without_rounding
-from misreport.errors import InputError
+from misreport.base.arrays import Array, freeze, spread, without_rounding
+from misreport.base.errors import InputError
 from misreport.mechanisms.cheap_talk.finite import FinitePrior
 
 TAIL = 1e-6  # cut from each unbounded end

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from misreport.arrays import Array, squared_norms
+from misreport.base.arrays import Array, squared_norms
 from misreport.mechanisms.cheap_talk.priors import Cloud, rounding_of, snapped
 
 

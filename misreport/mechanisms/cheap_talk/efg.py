@@ -6,8 +6,8 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
-from misreport import limits
-from misreport.arrays import Array
+from misreport.base import limits
+from misreport.base.arrays import Array
 from misreport.mechanisms.cheap_talk.finite import FinitePrior
 from misreport.mechanisms.cheap_talk.ties import as_written, slack
 from misreport.mechanisms.efg import chances_of, decimal, efg_text

@@ -10,8 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from misreport import limits
-from misreport.arrays import TIE, Array, freeze, read_only, without_rounding
+from misreport.base import limits
+from misreport.base.arrays import TIE, Array, freeze, read_only, without_rounding
 from misreport.mechanisms.cheap_talk.partition import Partition
 from misreport.mechanisms.cheap_talk.ties import as_written, origin_of, slack, tied_for_least
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from misreport.arrays import Array, read_only, squared_norms
-from misreport.errors import InputError
+from misreport.base.arrays import Array, read_only, squared_norms
+from misreport.base.errors import InputError
 from misreport.mechanisms.cheap_talk import certificate, continuous, plays
 from misreport.mechanisms.cheap_talk.density import ContinuousPrior
 from misreport.mechanisms.cheap_talk.finite import FinitePrior, best_partition

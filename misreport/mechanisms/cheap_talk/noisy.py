@@ -14,14 +14,14 @@ from typing import Literal
 
 import numpy as np
 
-from misreport import limits
-from misreport.arrays import Array, freeze
-from misreport.errors import InputError
+from misreport.base import limits
+from misreport.base.arrays import Array, freeze
+from misreport.base.errors import InputError
+from misreport.base.progress import counting
 from misreport.mechanisms.cheap_talk.channel import NoisyChannel, channel_cells
 from misreport.mechanisms.cheap_talk.finite import FinitePrior, best_partition
 from misreport.mechanisms.cheap_talk.stationarity import stationarity
 from misreport.mechanisms.cheap_talk.ties import slack
-from misreport.progress import counting
 
 SETTLED = 1e-10  # where the search stops, in prior standard deviations
 REFINED = 1e-12  # and where refining does

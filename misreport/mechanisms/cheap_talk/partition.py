@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from misreport.arrays import Array, freeze
+from misreport.base.arrays import Array, freeze
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 
-from misreport.arrays import Array, by_cell, freeze, nearest, squared_norms
+from misreport.base.arrays import Array, by_cell, freeze, nearest, squared_norms
 from misreport.mechanisms.cheap_talk.channel import posterior_means, response_table
 from misreport.mechanisms.cheap_talk.finite import FinitePrior
 from misreport.mechanisms.cheap_talk.partition import Partition

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from misreport.arrays import Array, freeze, read_only, squared_norms
+from misreport.base.arrays import Array, freeze, read_only, squared_norms
 from misreport.mechanisms.cheap_talk.density import ContinuousPrior
 from misreport.mechanisms.cheap_talk.finite import FinitePrior
 

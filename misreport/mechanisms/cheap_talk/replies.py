@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from misreport.arrays import Array, chunks
-from misreport.guards import guarded
+from misreport.base.arrays import Array, chunks
+from misreport.base.guards import guarded
 
 CORRECTIONS, REFINEMENTS = 3, 6
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from misreport.arrays import Array, by_cell, nearest, squared_norms
-from misreport.guards import guarded
+from misreport.base.arrays import Array, by_cell, nearest, squared_norms
+from misreport.base.guards import guarded
 from misreport.mechanisms.cheap_talk.replies import PLAYERS_SEARCH, REFEREES_SEARCH, improved
 
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(7)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from misreport.arrays import Array, chunks, nearest, squared_norms
+from misreport.base.arrays import Array, chunks, nearest, squared_norms
 from misreport.mechanisms.cheap_talk.plays import ALMOST
 from misreport.mechanisms.cheap_talk.priors import Cloud
 from misreport.mechanisms.cheap_talk.ties import origin_of, slack, tied_for_least

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from misreport.arrays import Array, chunks
+from misreport.base.arrays import Array, chunks
 
 RESIDUAL = 1e-10  # in prior standard deviations
 LOCAL = 1e-7  # in those of the models that a type weighs against each other

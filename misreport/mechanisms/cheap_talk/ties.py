@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from misreport.arrays import TIE, Array
+from misreport.base.arrays import TIE, Array
 
 LAST_DIGITS = 8 * np.finfo(float).eps
 MOST_ROUNDING = 1e-8

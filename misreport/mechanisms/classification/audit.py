@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from misreport.arrays import Array
+from misreport.base.arrays import Array
 from misreport.mechanisms.classification.concepts.base import among, as_report
 from misreport.mechanisms.classification.mechanism import Mechanism, promising_concepts
 from misreport.mechanisms.classification.poll import Poll

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from misreport.arrays import Array
+from misreport.base.arrays import Array
 from misreport.mechanisms.classification.concepts.base import differs
 from misreport.mechanisms.classification.poll import Poll
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from misreport.arrays import TIE, Array, chunks, first_least
+from misreport.base.arrays import TIE, Array, chunks, first_least
 from misreport.mechanisms.classification.concepts import ConceptClass, Costs
 from misreport.mechanisms.classification.concepts.base import as_report, without_dust
 

@@ -6,12 +6,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from misreport.arrays import TIE, Array
+from misreport.base.arrays import TIE, Array
+from misreport.base.naming import Named, built_in, drop_inherited_claims
 from misreport.mechanisms.classification.concepts import Costs
 from misreport.mechanisms.classification.concepts.base import among, as_report
 from misreport.mechanisms.classification.manipulation import Responses
 from misreport.mechanisms.classification.poll import Lottery, Poll
-from misreport.naming import Named, built_in, drop_inherited_claims
 
 MOST_REPORTS_TRIED, OTHER_TRIES = 512, 4
 _OURS: set[type] = set()

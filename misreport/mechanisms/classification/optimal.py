@@ -7,9 +7,9 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from misreport import limits
-from misreport.arrays import TIE, Array
-from misreport.errors import InputError
+from misreport.base import limits
+from misreport.base.arrays import TIE, Array
+from misreport.base.errors import InputError
 from misreport.mechanisms import linear
 from misreport.mechanisms.classification.concepts.base import differs
 from misreport.mechanisms.classification.mechanism import Mechanism

@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from misreport.arrays import TIE, Array, rows_of
-from misreport.guards import Guarded, guarded
-from misreport.lazy import lazy
+from misreport.base.arrays import TIE, Array, rows_of
+from misreport.base.guards import Guarded, guarded
+from misreport.base.lazy import lazy
 from misreport.mechanisms.classification.concepts import ConceptClass, Costs
 
 T = TypeVar("T")

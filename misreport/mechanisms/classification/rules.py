@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from misreport.arrays import TIE, Array, rows_of
-from misreport.guards import guarded
+from misreport.base.arrays import TIE, Array, rows_of
+from misreport.base.guards import guarded
 from misreport.mechanisms.classification.concepts import Costs
 from misreport.mechanisms.classification.manipulation import (
     Contest,

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from misreport.arrays import Array, read_only
+from misreport.base.arrays import Array, read_only
 from misreport.mechanisms.classification.concepts import Decision
 from misreport.mechanisms.classification.poll import Poll
 

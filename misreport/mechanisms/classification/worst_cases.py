@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from misreport.arrays import Array
+from misreport.base.arrays import Array
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.mechanisms.classification.poll import Poll, approximation_ratio
 

@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from misreport.arrays import Array
-from misreport.errors import InputError
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError
+from misreport.base.naming import Named, drop_inherited_claims
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
-from misreport.naming import Named, drop_inherited_claims
 
 TIED = 1e-9  # an iteration leaves equal beliefs this far apart
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from misreport.arrays import Array, chunks
+from misreport.base.arrays import Array, chunks
+from misreport.base.ranges import Few, Positive
 from misreport.mechanisms.crowds.aggregator import Aggregator, normalised, pinned
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
-from misreport.ranges import Few, Positive
 
 SETTLED = 1e-6  # a gain in log-likelihood per label, below which the iteration stops
 

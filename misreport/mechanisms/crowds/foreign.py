@@ -11,8 +11,8 @@ from typing import Any, ClassVar
 import cloudpickle
 import numpy as np
 
-from misreport.arrays import Array
-from misreport.errors import InputError, counted
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError, counted
 from misreport.mechanisms.crowds.aggregator import Aggregator, Consensus, normalised, pinned
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
 

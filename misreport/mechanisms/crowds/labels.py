@@ -7,8 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from misreport.arrays import Array, freeze
-from misreport.guards import Guarded
+from misreport.base.arrays import Array, freeze
+from misreport.base.guards import Guarded
 
 UNKNOWN = -1
 RARE = 0.01  # of the labels; a class with fewer may be no more than a slip

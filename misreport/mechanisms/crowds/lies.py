@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from misreport.arrays import Array
+from misreport.base.arrays import Array
 from misreport.mechanisms.crowds.aggregator import Aggregator, Consensus
 from misreport.mechanisms.crowds.labels import CrowdLabels
 

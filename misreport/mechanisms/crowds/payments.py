@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from misreport.arrays import TIE, Array
+from misreport.base.arrays import TIE, Array
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
 
 

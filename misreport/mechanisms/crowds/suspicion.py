@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from misreport.arrays import Array
+from misreport.base.arrays import Array
 from misreport.mechanisms.crowds.aggregator import normalised
 from misreport.mechanisms.crowds.aggregators import DawidSkene
 from misreport.mechanisms.crowds.labels import CrowdLabels

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from misreport.arrays import Array
+from misreport.base.arrays import Array
 from misreport.mechanisms.linear import minimised
 from misreport.mechanisms.signaling.game import SignalingGame
 

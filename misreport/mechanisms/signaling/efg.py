@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from misreport import limits
+from misreport.base import limits
 from misreport.mechanisms.efg import decimal, efg_text
 from misreport.mechanisms.signaling.game import SignalingGame
 

@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from misreport.arrays import Array, expected
+from misreport.base.arrays import Array, expected
 from misreport.mechanisms.signaling.beliefs import Beliefs
 from misreport.mechanisms.signaling.game import SignalingGame
 from misreport.mechanisms.signaling.ordered import best_runs, is_ordered

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from misreport.arrays import TIE, Array, expected, freeze, read_only
-from misreport.guards import Guarded
+from misreport.base.arrays import TIE, Array, expected, freeze, read_only
+from misreport.base.guards import Guarded
 from misreport.mechanisms.remedies import Checks
 
 if TYPE_CHECKING:

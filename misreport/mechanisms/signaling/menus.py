@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from misreport.arrays import Array, chunks
+from misreport.base.arrays import Array, chunks
 from misreport.mechanisms.signaling.game import SignalingGame
 from misreport.mechanisms.signaling.ordered import best_runs, is_ordered
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from misreport.arrays import TIE, Array
+from misreport.base.arrays import TIE, Array
 from misreport.mechanisms.signaling.game import SignalingGame
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from misreport.arrays import Array
+from misreport.base.arrays import Array
 from misreport.mechanisms.linear import TOLERANCE, minimised
 from misreport.mechanisms.remedies import Checks
 from misreport.mechanisms.signaling.game import SignalingGame

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from misreport.arrays import Array
+from misreport.base.arrays import Array
 from misreport.mechanisms.remedies import (
     BEST_FOUND,
     EXACT,

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from misreport.arrays import Array, drawn_from, expected, read_only
-from misreport.errors import InputError
-from misreport.guards import Guarded, protect
+from misreport.base.arrays import Array, drawn_from, expected, read_only
+from misreport.base.errors import InputError
+from misreport.base.guards import Guarded, protect
 from misreport.mechanisms.remedies import Checks
 from misreport.mechanisms.signaling.game import SignalingGame
 

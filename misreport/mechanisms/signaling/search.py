@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from misreport.arrays import Array
+from misreport.base.arrays import Array
 from misreport.mechanisms.signaling.game import SignalingGame
 
 MOST_WORK = 60_000  # steps, where one that handles a large table counts for several

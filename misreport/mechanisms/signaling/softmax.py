@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from misreport.arrays import Array
+from misreport.base.arrays import Array
 from misreport.mechanisms.signaling.game import SignalingGame
 
 COLDEST = 1e-20  # so that a difference of values over the temperature stays finite

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from misreport import limits
-from misreport.arrays import Array
-from misreport.errors import InputError
+from misreport.base import limits
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError
 
 
 def stratified_draws(labels: Array, draws: int, rows: int, rng: np.random.Generator) -> Array:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from misreport.arrays import Array
-from misreport.errors import InputError
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError
 from misreport.mechanisms.training.newton import logistic_fits, sigmoid
 
 FOLDS = 5

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from misreport.arrays import Array, chunks
-from misreport.errors import InputError
-from misreport.progress import TRAINING, advance
+from misreport.base.arrays import Array, chunks
+from misreport.base.errors import InputError
+from misreport.base.progress import TRAINING, advance
 
 LEARNING_RATE = 1e-3
 BATCH = 64

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from misreport import limits
-from misreport.arrays import Array
-from misreport.errors import InputError
+from misreport.base import limits
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError
 
 if TYPE_CHECKING:
     from pandas import DataFrame, Series

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from misreport.arrays import TIE, Array, squared_norms
+from misreport.base.arrays import TIE, Array, squared_norms
 from misreport.mechanisms.training.linear import MarginClassifier, with_intercept
 
 # The share of the first gap that may be left: closing it would cost flips for nothing.

@@ -9,11 +9,11 @@ from typing import Any, ClassVar
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from misreport.arrays import Array, chunks
-from misreport.errors import InputError, unknown
+from misreport.base.arrays import Array, chunks
+from misreport.base.errors import InputError, unknown
+from misreport.base.progress import TRAINING, advance, counting
 from misreport.mechanisms.training.newton import logistic_fits, sigmoid, squared_hinge_fit
 from misreport.mechanisms.training.trainer import Trainer
-from misreport.progress import TRAINING, advance, counting
 
 MOST_ITERATIONS = 10_000
 # Tighter than the default, so that the spread of a prior is the data's and not the solver's.

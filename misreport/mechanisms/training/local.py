@@ -9,12 +9,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from misreport.arrays import Array, spread
+from misreport.base.arrays import Array, spread
+from misreport.base.progress import TRAINING, counting
 from misreport.mechanisms.training.calibration import Calibration, logistic_fit
 from misreport.mechanisms.training.linear import NEWTON_FEATURES
 from misreport.mechanisms.training.newton import sigmoid
 from misreport.mechanisms.training.trainer import Trainer
-from misreport.progress import TRAINING, counting
 
 DEVIATIONS = np.geomspace(1e-3, 3, 40)  # that are tried, in log-odds
 MOST_CONSULTED = 200  # suppliers, in choosing among them

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from misreport.arrays import Array, chunks
-from misreport.errors import InputError, missing_extra
+from misreport.base.arrays import Array, chunks
+from misreport.base.errors import InputError, missing_extra
 from misreport.mechanisms.training.trainer import Trainer
 
 HIDDEN = 32

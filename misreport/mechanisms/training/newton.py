@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from misreport.arrays import Array
+from misreport.base.arrays import Array
 
 MOST_STEPS = 100
 MOST_HALVINGS = 40

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from misreport.arrays import Array
-from misreport.errors import InputError
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError
 from misreport.mechanisms.training.flips import flipped_labels
 from misreport.mechanisms.training.linear import MarginClassifier, Ridge
 from misreport.mechanisms.training.shifts import shifted_labels

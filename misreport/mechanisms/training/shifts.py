@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from misreport.arrays import Array
+from misreport.base.arrays import Array
 from misreport.mechanisms.training.linear import Ridge, with_intercept
 
 # A response this small beside the largest is rounding error, left by collinear features.

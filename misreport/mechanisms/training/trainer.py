@@ -7,10 +7,10 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from misreport import limits
-from misreport.arrays import Array, chunks
-from misreport.errors import InputError
-from misreport.naming import Named
+from misreport.base import limits
+from misreport.base.arrays import Array, chunks
+from misreport.base.errors import InputError
+from misreport.base.naming import Named
 
 
 @dataclass(frozen=True)

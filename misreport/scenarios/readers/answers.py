@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from misreport import limits
-from misreport.arrays import Array
-from misreport.errors import InputError, listing
+from misreport.base import limits
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError, listing
 from misreport.scenarios.readers import exports, words
 from misreport.scenarios.readers.column import Column
 from misreport.scenarios.readers.names import Keys, different_columns, headed, names_in, titles_of

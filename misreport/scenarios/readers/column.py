@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from misreport.arrays import Array
-from misreport.errors import InputError
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError
 from misreport.scenarios.readers import numerals, words
 
 if TYPE_CHECKING:

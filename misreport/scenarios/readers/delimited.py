@@ -10,9 +10,9 @@ from itertools import dropwhile, islice, zip_longest
 import pandas as pd
 import pyarrow as pa
 
-from misreport import limits
-from misreport.errors import InputError
-from misreport.progress import MANY, READING, counting_many
+from misreport.base import limits
+from misreport.base.errors import InputError
+from misreport.base.progress import MANY, READING, counting_many
 from misreport.scenarios.readers.formats import SMALLER
 from misreport.scenarios.readers.layout import Layout
 from misreport.scenarios.readers.numerals import is_number

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from misreport.errors import InputError, counted
+from misreport.base.errors import InputError, counted
 from misreport.scenarios.readers import names
 from misreport.scenarios.readers.table import Table
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from misreport.errors import InputError, counted, listing
+from misreport.base.errors import InputError, counted, listing
 from misreport.scenarios.readers import words
 from misreport.scenarios.readers.formats import frame_of
 from misreport.scenarios.readers.labels import Label, alike

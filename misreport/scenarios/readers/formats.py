@@ -14,9 +14,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from misreport import limits
-from misreport.errors import InputError, listing, unknown
-from misreport.progress import READING, counting_many
+from misreport.base import limits
+from misreport.base.errors import InputError, listing, unknown
+from misreport.base.progress import READING, counting_many
 
 SMALLER = "Use a part of the table."
 _ARROW_TYPE = re.compile(rb'("numpy_type": )"[^"]*\[pyarrow\]"')

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from misreport.arrays import Array
-from misreport.errors import InputError, blame, listing, unknown
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError, blame, listing, unknown
 from misreport.scenarios.readers import numerals, words
 from misreport.scenarios.readers.column import Column
 

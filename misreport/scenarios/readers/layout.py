@@ -4,7 +4,7 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import BeforeValidator, Field
 
-from misreport.ranges import Whole
+from misreport.base.ranges import Whole
 from misreport.scenarios.section import Section
 
 T = TypeVar("T")

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from misreport.arrays import Array
-from misreport.errors import InputError, listing
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError, listing
 from misreport.scenarios.readers import words
 from misreport.scenarios.readers.column import Column
 from misreport.scenarios.readers.table import Key, Table

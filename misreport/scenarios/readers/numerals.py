@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from misreport.arrays import Array
+from misreport.base.arrays import Array
 
 
 def _grammar(mark: str, group: str) -> re.Pattern[str]:

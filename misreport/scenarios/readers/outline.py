@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from misreport.arrays import Array
-from misreport.errors import InputError, counted, listing
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError, counted, listing
 from misreport.scenarios.readers import words
 from misreport.scenarios.readers.layout import Layout
 from misreport.scenarios.readers.numerals import is_number

@@ -4,7 +4,7 @@ import re
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
-from misreport.errors import InputError, counted, listing
+from misreport.base.errors import InputError, counted, listing
 from misreport.scenarios.readers import words
 from misreport.scenarios.readers.outline import Expected, Grid, rows_named
 

@@ -7,8 +7,8 @@ from functools import cached_property
 
 import pandas as pd
 
-from misreport.arrays import Array
-from misreport.errors import InputError, blame, unknown
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError, blame, unknown
 from misreport.scenarios.frames import lost_its_types
 from misreport.scenarios.readers import formats, numerals, words
 from misreport.scenarios.readers.column import Column

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from misreport.arrays import Array
-from misreport.errors import InputError
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError
 from misreport.scenarios.readers import words
 from misreport.scenarios.readers.outline import rows_named
 

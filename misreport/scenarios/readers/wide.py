@@ -6,8 +6,8 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from misreport import limits
-from misreport.errors import InputError, blame, listing
+from misreport.base import limits
+from misreport.base.errors import InputError, blame, listing
 from misreport.scenarios.readers import words
 from misreport.scenarios.readers.column import Column
 from misreport.scenarios.readers.labels import meanings

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import Any
 
-from misreport.errors import missing_extra
+from misreport.base.errors import missing_extra
 from misreport.scenarios.loading import Source, load
 
 

@@ -9,8 +9,8 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from misreport.arrays import Array
-from misreport.errors import InputError
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError
 
 EXTERNAL = "external"
 Act = Callable[[Any], Any]  # from an observation to an action

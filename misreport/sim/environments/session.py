@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from misreport import limits
 from misreport.agents.roster import ready
-from misreport.errors import InputError, blame, unknown
-from misreport.own_code import located
+from misreport.base import limits
+from misreport.base.errors import InputError, blame, unknown
+from misreport.base.own_code import located
 from misreport.scenarios.schema import Scenario
 from misreport.sim.building import model_of
 from misreport.sim.environments import policies as outside

@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium
 from gymnasium.envs.registration import EnvSpec
 
-from misreport.errors import InputError
+from misreport.base.errors import InputError
 from misreport.scenarios.schema import Scenario
 from misreport.sim.environments.parallel import SEEDS
 from misreport.sim.environments.policies import Act

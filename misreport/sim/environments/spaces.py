@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from misreport import limits
-from misreport.arrays import Array
+from misreport.base import limits
+from misreport.base.arrays import Array
 
 MENU_INSTEAD = "Pass policies=[...] to choose among policies instead, or write a policy."
 

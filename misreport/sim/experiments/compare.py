@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from misreport.arrays import spread
-from misreport.errors import listing
-from misreport.game import ReportingGame
+from misreport.base.arrays import spread
+from misreport.base.errors import listing
+from misreport.base.game import ReportingGame
+from misreport.base.tables import Panel
 from misreport.scenarios.loading import Source, load
 from misreport.scenarios.schema import Scenario
 from misreport.sim.arms import arms_of, written_arm
@@ -20,7 +21,7 @@ from misreport.sim.experiments.compare_panels import compare_panels
 from misreport.sim.intervals import interval, paired
 from misreport.sim.recorder import ROUND_BYTES, AgentLog, RoundLog
 from misreport.sim.replications import replicate
-from misreport.sim.results import Answer, Panel, Result, input_hashes
+from misreport.sim.results import Answer, Result, input_hashes
 from misreport.sim.simulation import Progress, play, summarise
 from misreport.sim.streams import replicated
 from misreport.sim.summaries import (

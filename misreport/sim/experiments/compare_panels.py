@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from misreport.errors import counted
-from misreport.game import ReportingGame
-from misreport.sim.metrics import MISSING, brief
-from misreport.sim.results import Panel
+from misreport.base.errors import counted
+from misreport.base.game import ReportingGame
+from misreport.base.metrics import MISSING, brief
+from misreport.base.tables import Panel
 from misreport.sim.summaries import ArmSummary, ComparisonSummary
 
 

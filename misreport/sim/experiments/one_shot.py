@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from misreport.errors import InputError
+from misreport.base.errors import InputError
+from misreport.base.tables import Panel
 from misreport.scenarios.loading import Source, load
 from misreport.sim.destinations import Folder, claimed
-from misreport.sim.results import Panel, Result
+from misreport.sim.results import Result
 from misreport.sim.simulation import Progress
 
 LARGEST_COALITION = 10

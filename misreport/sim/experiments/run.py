@@ -8,15 +8,16 @@ from typing import Any
 
 import pyarrow as pa
 
-from misreport.errors import listing
+from misreport.base.errors import listing
+from misreport.base.metrics import MISSING, number_text
+from misreport.base.tables import Panel
 from misreport.scenarios.loading import Source, load
 from misreport.sim.building import opened
 from misreport.sim.destinations import Folder, claimed
 from misreport.sim.folders import ResultFolder
-from misreport.sim.metrics import MISSING, number_text
 from misreport.sim.model import ReportingModel
 from misreport.sim.recorder import AgentLog, RoundLog, check_size
-from misreport.sim.results import Answer, Panel, Result
+from misreport.sim.results import Answer, Result
 from misreport.sim.simulation import Progress, play, summarise
 from misreport.sim.summaries import RunSummary
 

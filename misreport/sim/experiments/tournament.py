@@ -8,8 +8,10 @@ from math import isclose
 
 import pyarrow as pa
 
-from misreport.errors import InputError, counted, listing
-from misreport.game import Pairings
+from misreport.base.errors import InputError, counted, listing
+from misreport.base.game import Pairings
+from misreport.base.metrics import Metric
+from misreport.base.tables import Panel
 from misreport.scenarios.loading import Source, load, vary
 from misreport.scenarios.schema import Scenario
 from misreport.sim.arms import played_as
@@ -17,9 +19,8 @@ from misreport.sim.building import opened
 from misreport.sim.conclusions import score
 from misreport.sim.destinations import Folder, claimed
 from misreport.sim.intervals import interval, paired
-from misreport.sim.metrics import Metric
 from misreport.sim.replications import replicate
-from misreport.sim.results import Answer, Panel, Result
+from misreport.sim.results import Answer, Result
 from misreport.sim.simulation import Progress, simulate
 from misreport.sim.streams import replicated
 from misreport.sim.summaries import Pairing, RunSummary, TournamentSummary, from_json

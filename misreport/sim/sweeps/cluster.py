@@ -5,7 +5,7 @@ from concurrent.futures import CancelledError, Future
 from contextlib import closing, contextmanager
 from typing import Any
 
-from misreport.errors import InputError, missing_extra
+from misreport.base.errors import InputError, missing_extra
 from misreport.sim.workers import Task, WorkerPool, perform
 
 CONNECT_SECONDS = 10.0

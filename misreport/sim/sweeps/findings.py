@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from misreport.errors import counted
-from misreport.game import ReportingGame
+from misreport.base.errors import counted
+from misreport.base.game import ReportingGame
 from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.sweeps.table import SweepTable
 

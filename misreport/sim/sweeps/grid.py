@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import Any, NamedTuple
 
-from misreport import limits
-from misreport.errors import InputError, blame
+from misreport.base import limits
+from misreport.base.errors import InputError, blame
 from misreport.scenarios import loading
 from misreport.scenarios.changes import flattened, kinds_of
 from misreport.scenarios.places import with_paths

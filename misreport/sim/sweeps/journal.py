@@ -11,8 +11,9 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from misreport.atomic import TakenError, write_bytes
-from misreport.errors import listing
+from misreport.base.atomic import TakenError, write_bytes
+from misreport.base.errors import listing
+from misreport.base.version import __version__
 from misreport.scenarios.origins import SUMMARY, stored_summary
 from misreport.sim.folders import FINISHED_RUNS, REPORT, ResultFolder
 from misreport.sim.replacing import discard
@@ -20,7 +21,6 @@ from misreport.sim.summaries import Remarks, from_json
 from misreport.sim.sweeps.outcomes import TrialOutcome
 from misreport.sim.sweeps.plan import Plan
 from misreport.sim.sweeps.result import Sweep
-from misreport.version import __version__
 
 FIX = "Name another folder, or use --overwrite to start again."
 

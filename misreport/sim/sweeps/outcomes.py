@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from misreport.errors import InputError
-from misreport.own_code import location
+from misreport.base.errors import InputError
+from misreport.base.own_code import location
 from misreport.scenarios.places import without_paths
 from misreport.sim.building import opened
 from misreport.sim.recorder import RoundLog

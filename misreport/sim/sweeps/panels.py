@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from misreport.arrays import spread
-from misreport.errors import counted
-from misreport.game import ReportingGame
+from misreport.base.arrays import spread
+from misreport.base.errors import counted
+from misreport.base.game import ReportingGame
+from misreport.base.metrics import MISSING
+from misreport.base.tables import Panel
 from misreport.sim.intervals import Estimate
-from misreport.sim.metrics import MISSING
-from misreport.sim.results import Panel
 from misreport.sim.sweeps.estimates import Cells
 from misreport.sim.sweeps.values import cell_text
 

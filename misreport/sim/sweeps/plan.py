@@ -5,9 +5,10 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from misreport.errors import blame, listing
-from misreport.naming import Named, added_classes
-from misreport.own_code import code_hash
+from misreport.base.errors import blame, listing
+from misreport.base.naming import Named, added_classes
+from misreport.base.own_code import code_hash
+from misreport.base.version import __version__
 from misreport.scenarios.loading import vary
 from misreport.scenarios.places import with_paths
 from misreport.scenarios.schema import Scenario
@@ -19,7 +20,6 @@ from misreport.sim.results import input_hashes
 from misreport.sim.sweeps.estimates import Cells
 from misreport.sim.sweeps.grid import Grid, Trial
 from misreport.sim.workers import one_thread
-from misreport.version import __version__
 
 WORDS_ONLY = {"title", "description"}
 UNUSED_IN_BUILDING = {*WORDS_ONLY, "seed", "rounds", "warmup"}

@@ -8,9 +8,10 @@ from typing import Any
 
 import pyarrow as pa
 
+from misreport.base.tables import Panel
 from misreport.scenarios.readers.spreadsheet import csv_bytes
 from misreport.sim.folders import RUNS
-from misreport.sim.results import Answer, Panel, Result
+from misreport.sim.results import Answer, Result
 from misreport.sim.summaries import Remarks
 from misreport.sim.sweeps.estimates import estimates
 from misreport.sim.sweeps.findings import caveats, sweep_findings

@@ -5,10 +5,10 @@ from collections.abc import Collection, Mapping
 from itertools import groupby
 from typing import Any
 
-from misreport.errors import counted, listing
-from misreport.game import ReportingGame
+from misreport.base.errors import counted, listing
+from misreport.base.game import ReportingGame
+from misreport.base.metrics import known
 from misreport.sim.intervals import paired
-from misreport.sim.metrics import known
 from misreport.sim.sweeps.estimates import Cells, samples
 from misreport.sim.sweeps.grid import NO_ARM, place_text
 from misreport.sim.sweeps.values import cell_text

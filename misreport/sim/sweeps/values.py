@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from decimal import Decimal, DecimalException
 from typing import Any
 
-from misreport import limits
-from misreport.errors import InputError
+from misreport.base import limits
+from misreport.base.errors import InputError
 from misreport.scenarios.changes import parse_value
 
 _TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|'[^']*'|.""", re.DOTALL)

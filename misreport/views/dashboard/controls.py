@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
-from misreport.game import ReportingGame
+from misreport.base.game import ReportingGame
+from misreport.base.metrics import number_text, percent
 from misreport.scenarios.loading import vary
 from misreport.scenarios.schema import Scenario, group_names
 from misreport.sim.building import opened
 from misreport.sim.findings import plain_name
-from misreport.sim.metrics import number_text, percent
 from misreport.views.dashboard.sides import events_without, strategic
 
 

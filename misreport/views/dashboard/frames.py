@@ -10,8 +10,8 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, MaxNLocator
 
+from misreport.base.metrics import number_text
 from misreport.sim.experiments.run import Run
-from misreport.sim.metrics import number_text
 from misreport.views.dashboard.side_by_side import ONE_TAB_AT_A_TIME, SideBySide
 from misreport.views.display import HISTORY, display_of
 from misreport.views.figures.history import agent_history

@@ -13,7 +13,7 @@ from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 from urllib.parse import urlsplit
 
-from misreport.errors import InputError, missing_extra
+from misreport.base.errors import InputError, missing_extra
 from misreport.scenarios.schema import Scenario
 
 HOST = "127.0.0.1"

@@ -8,8 +8,8 @@ from typing import Any
 import mesa
 import pyarrow as pa
 
-from misreport.arrays import spread
-from misreport.errors import InputError
+from misreport.base.arrays import spread
+from misreport.base.errors import InputError
 from misreport.scenarios.loading import vary, written
 from misreport.scenarios.schema import Scenario
 from misreport.sim.building import model_of

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from misreport.arrays import Array
-from misreport.errors import counted, listing
+from misreport.base.arrays import Array
+from misreport.base.errors import counted, listing
+from misreport.base.metrics import MISSING, Metric, brief
 from misreport.sim.conclusions import leaders
 from misreport.sim.experiments.compare import Comparison
 from misreport.sim.intervals import Estimate
-from misreport.sim.metrics import MISSING, Metric, brief
 from misreport.sim.summaries import ArmSummary
 from misreport.views import style
 from misreport.views.figures import parts

@@ -2,8 +2,8 @@
 
 from matplotlib.figure import Figure
 
+from misreport.base.metrics import brief, percent
 from misreport.sim.learner_findings import largest_gains
-from misreport.sim.metrics import brief, percent
 from misreport.sim.results import Result
 from misreport.views.figures.parts import paired_bars
 

@@ -6,7 +6,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from misreport.sim.metrics import brief, number_text
+from misreport.base.metrics import brief, number_text
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures import parts

@@ -10,9 +10,9 @@ from matplotlib.colors import Colormap, LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 from rich.cells import cell_len
 
-from misreport.arrays import TIE, Array
-from misreport.errors import listing
-from misreport.sim.metrics import Metric, brief
+from misreport.base.arrays import TIE, Array
+from misreport.base.errors import listing
+from misreport.base.metrics import Metric, brief
 from misreport.views import style
 from misreport.views.records import numbers
 

@@ -5,8 +5,8 @@ from collections import Counter
 import numpy as np
 from matplotlib.figure import Figure
 
-from misreport.errors import counted
-from misreport.sim.metrics import brief, known, percent
+from misreport.base.errors import counted
+from misreport.base.metrics import brief, known, percent
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures import parts

@@ -4,8 +4,8 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from misreport.base.metrics import brief, number_text
 from misreport.mechanisms.remedies import KINDS, UNAIDED
-from misreport.sim.metrics import brief, number_text
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures import parts

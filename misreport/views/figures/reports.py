@@ -6,9 +6,9 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from misreport.errors import counted
+from misreport.base.errors import counted
+from misreport.base.metrics import brief
 from misreport.sim.conclusions import rounds_words
-from misreport.sim.metrics import brief
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures.parts import diagonal, dots

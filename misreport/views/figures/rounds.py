@@ -7,9 +7,9 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from misreport.arrays import Array
-from misreport.errors import counted
-from misreport.sim.metrics import Metric, known, percent
+from misreport.base.arrays import Array
+from misreport.base.errors import counted
+from misreport.base.metrics import Metric, known, percent
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures.parts import hidden_lines, mark_events, round_axis

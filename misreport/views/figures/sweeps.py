@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
-from misreport.arrays import Array, spread
-from misreport.errors import counted, listing
+from misreport.base.arrays import Array, spread
+from misreport.base.errors import counted, listing
 from misreport.sim.intervals import Estimate
 from misreport.sim.results import Result
 from misreport.sim.sweeps import Sweep

@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from misreport.errors import counted
+from misreport.base.errors import counted
+from misreport.base.metrics import brief
 from misreport.sim.experiments.tournament import Tournament
-from misreport.sim.metrics import brief
 from misreport.views import style
 from misreport.views.figures import parts
 from misreport.views.records import numbers

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from misreport.errors import counted
-from misreport.sim.metrics import brief
+from misreport.base.errors import counted
+from misreport.base.metrics import brief
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures.parts import diagonal, dots, dots_at, segments

@@ -6,8 +6,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from misreport.base.metrics import brief, number_text
 from misreport.games.cheap_talk.figures.equilibrium import CONFLICT_AXIS
-from misreport.sim.metrics import brief, number_text
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures.history import History

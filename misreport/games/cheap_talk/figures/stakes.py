@@ -2,10 +2,10 @@
 
 from matplotlib.figure import Figure
 
+from misreport.base.metrics import brief, percent
 from misreport.games.cheap_talk.metrics import METRICS
 from misreport.games.cheap_talk.stakes_findings import WAYS
 from misreport.sim.experiments.compare import Comparison
-from misreport.sim.metrics import brief, percent
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures.arms import side_by_side, winners_and_losers

@@ -5,7 +5,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from misreport.agents.policies import LabelerPolicy
 from misreport.games.committee.figures import (
     audits,
     ballots,
@@ -15,6 +14,7 @@ from misreport.games.committee.figures import (
     ratios,
     reports,
 )
+from misreport.games.committee.policies.base import LabelerPolicy
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.views import style
 from misreport.views.display import REGRET, Display, Drawing, arranged

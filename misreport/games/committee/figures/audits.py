@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from misreport.errors import listing
+from misreport.base.errors import listing
 from misreport.games.committee.audit_findings import lies_by_size
 from misreport.games.committee.wording import loss_of
 from misreport.sim.results import Result

@@ -8,10 +8,10 @@ import numpy as np
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
-from misreport.arrays import Array
-from misreport.errors import counted
+from misreport.base.arrays import Array
+from misreport.base.errors import counted
+from misreport.base.metrics import number_text, percent
 from misreport.games.committee.wording import FITTED
-from misreport.sim.metrics import number_text, percent
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures.parts import dots, name_rows, rows_height, segments

@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-from misreport.errors import counted
+from misreport.base.errors import counted
+from misreport.base.metrics import brief
 from misreport.games.committee.metrics import METRICS, bound_applies
-from misreport.sim.metrics import brief
 from misreport.views import style
 from misreport.views.figures.sweeps import (
     SweepData,

@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from misreport.errors import listing
+from misreport.base.errors import listing
 from misreport.games.committee.wording import loss_of
 from misreport.sim.conclusions import leaders
 from misreport.sim.experiments.compare import Comparison

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
-from misreport.arrays import Array
+from misreport.base.arrays import Array
 from misreport.games.committee.figures.ballots import NAMED_ITEMS, Ballots, ballots
 from misreport.sim.results import Result
 from misreport.views import style

@@ -9,12 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from misreport.arrays import Array
-from misreport.errors import counted, listing
+from misreport.base.arrays import Array
+from misreport.base.errors import counted, listing
+from misreport.base.metrics import brief, percent
 from misreport.games.committee.metrics import METRICS, bound_applies, knows_optimum
 from misreport.games.committee.solve_findings import best_proved_words
 from misreport.sim.conclusions import leaders, rounds_words
-from misreport.sim.metrics import brief, percent
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures.parts import MARKERS, dots, name_explained_rows, name_rows, rows_height

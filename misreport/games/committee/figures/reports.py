@@ -7,8 +7,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from misreport.errors import counted, listing
-from misreport.sim.metrics import percent
+from misreport.base.errors import counted, listing
+from misreport.base.metrics import percent
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures import parts

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-from misreport import limits
-from misreport.arrays import Array
-from misreport.errors import InputError
+from misreport.base import limits
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError
+from misreport.base.naming import Named
 from misreport.games.committee.profile import Population
-from misreport.naming import Named
 
 
 class Generator(Named, Population):

@@ -7,15 +7,15 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from misreport.arrays import Array
-from misreport.errors import InputError
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError
+from misreport.base.ranges import Count, Few, Positive, Whole
 from misreport.games.committee.generators.base import Generator, check_size
 from misreport.games.committee.profile import Profile, numbered
 from misreport.mechanisms.classification.concepts import ConceptClass, Items
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.mechanisms.classification.poll import Poll
 from misreport.mechanisms.classification.worst_cases import climb, tight_counts, tight_labels
-from misreport.ranges import Count, Few, Positive, Whole
 
 Steps = Annotated[int, Field(strict=True, ge=1, le=1_000_000)]
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from misreport.arrays import Array
-from misreport.errors import InputError
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError
+from misreport.base.ranges import Count, Share
 from misreport.games.committee.generators.base import Generator, check_size
 from misreport.games.committee.profile import Profile, numbered
 from misreport.mechanisms.classification.concepts import Items
-from misreport.ranges import Count, Share
 
 OWNED = {
     "Sales": "trade shows",

@@ -5,10 +5,10 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from misreport.errors import InputError
+from misreport.base.errors import InputError
+from misreport.base.ranges import Count, Whole
 from misreport.games.committee.generators.base import Generator, check_size
 from misreport.games.committee.profile import Profile, numbered
-from misreport.ranges import Count, Whole
 
 DEPARTMENTS = [
     "History",

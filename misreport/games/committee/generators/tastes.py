@@ -5,13 +5,13 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from misreport import limits
-from misreport.errors import InputError
+from misreport.base import limits
+from misreport.base.errors import InputError
+from misreport.base.ranges import Count, NonNegative, Share, Whole
 from misreport.games.committee.generators.base import Generator, check_size
 from misreport.games.committee.profile import Profile, numbered
 from misreport.mechanisms.classification.concepts import Items
 from misreport.mechanisms.classification.concepts.rankings import pair_labels, ranking_items
-from misreport.ranges import Count, NonNegative, Share, Whole
 
 # The hours from which and until which each kind of household wants heat.
 HABITS = {

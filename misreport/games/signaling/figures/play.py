@@ -7,10 +7,10 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from misreport.arrays import Array, spread
-from misreport.errors import counted
+from misreport.base.arrays import Array, spread
+from misreport.base.errors import counted
+from misreport.base.metrics import percent
 from misreport.games.signaling.figures.tables import MOST_NAMED, draw_table, table_height
-from misreport.sim.metrics import percent
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures.history import History

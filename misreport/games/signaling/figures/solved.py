@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from misreport.arrays import Array
-from misreport.errors import counted
+from misreport.base.arrays import Array
+from misreport.base.errors import counted
+from misreport.base.metrics import brief
 from misreport.games.signaling.figures.tables import draw_table, table_height
-from misreport.sim.metrics import brief
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures.parts import dots, dots_at

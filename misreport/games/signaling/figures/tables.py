@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from misreport.arrays import Array
+from misreport.base.arrays import Array
 from misreport.views import style
 from misreport.views.figures.parts import shading
 

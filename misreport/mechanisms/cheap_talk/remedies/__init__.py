@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from misreport import limits
-from misreport.arrays import Array
-from misreport.errors import InputError
+from misreport.base import limits
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError
 from misreport.mechanisms.cheap_talk.density import ContinuousPrior
 from misreport.mechanisms.cheap_talk.finite import FinitePrior
 from misreport.mechanisms.cheap_talk.game import Game

@@ -7,7 +7,7 @@ tangents wherever it is broken, so each round's loss is a bound on the best.
 import numpy as np
 from scipy import sparse
 
-from misreport.arrays import Array
+from misreport.base.arrays import Array
 from misreport.mechanisms.cheap_talk.remedies.programs import GAP, Program, Solved
 from misreport.mechanisms.linear import TOLERANCE, minimised
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from misreport.arrays import Array
+from misreport.base.arrays import Array
 from misreport.mechanisms.cheap_talk.remedies.programs import GAP, Program, Solved
 from misreport.mechanisms.linear import minimised
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from misreport.arrays import Array, cell_index, chunks, drawn_from, freeze, squared_norms
+from misreport.base.arrays import Array, cell_index, chunks, drawn_from, freeze, squared_norms
 from misreport.mechanisms.cheap_talk.remedies.cells import Cells
 from misreport.mechanisms.cheap_talk.rules import Channel, Rule, on_axis
 from misreport.mechanisms.cheap_talk.ties import LAST_DIGITS

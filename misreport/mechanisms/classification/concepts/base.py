@@ -14,11 +14,11 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from misreport.arrays import TIE, Array
-from misreport.guards import Guarded, guarded
+from misreport.base.arrays import TIE, Array
+from misreport.base.guards import Guarded, guarded
+from misreport.base.naming import Named, drop_inherited_claims
 from misreport.mechanisms.classification.concepts.catalogue import SMALL, Catalogue, Labelings
 from misreport.mechanisms.classification.concepts.items import Items
-from misreport.naming import Named, drop_inherited_claims
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,8 +4,8 @@ from typing import Protocol
 
 import numpy as np
 
-from misreport import limits
-from misreport.arrays import TIE, Array, chunks, first_least
+from misreport.base import limits
+from misreport.base.arrays import TIE, Array, chunks, first_least
 
 SMALL = 4_000_000
 FEW_COLUMNS = 32  # up to here a product merges items faster than sorting them does

@@ -5,11 +5,11 @@ from typing import Literal
 
 import numpy as np
 
-from misreport.arrays import Array
-from misreport.errors import InputError
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError
+from misreport.base.ranges import Few, Whole
 from misreport.mechanisms.classification.concepts.items import Items
 from misreport.mechanisms.classification.concepts.pool import Pool
-from misreport.ranges import Few, Whole
 
 Model = Literal["logistic", "linear-svm", "tree"]
 

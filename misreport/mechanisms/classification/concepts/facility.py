@@ -5,9 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from misreport import limits
-from misreport.arrays import Array, first_least
-from misreport.errors import InputError
+from misreport.base import limits
+from misreport.base.arrays import Array, first_least
+from misreport.base.errors import InputError
 from misreport.mechanisms.classification.concepts.base import ConceptClass, Costs
 from misreport.mechanisms.classification.concepts.items import Items
 

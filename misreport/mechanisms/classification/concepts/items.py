@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from misreport.arrays import Array
-from misreport.errors import InputError, listing, unknown
-from misreport.guards import guarded
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError, listing, unknown
+from misreport.base.guards import guarded
 
 
 @dataclass(frozen=True, eq=False)

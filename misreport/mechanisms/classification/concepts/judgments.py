@@ -7,9 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from misreport import limits
-from misreport.arrays import Array
-from misreport.errors import InputError, unknown
+from misreport.base import limits
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError, unknown
 from misreport.mechanisms.classification.concepts.base import bit_patterns
 from misreport.mechanisms.classification.concepts.catalogue import Labelings
 from misreport.mechanisms.classification.concepts.items import Items

@@ -12,7 +12,7 @@ from math import comb
 import numpy as np
 from scipy import sparse
 
-from misreport.arrays import Array, chunks, first_least
+from misreport.base.arrays import Array, chunks, first_least
 
 # How many words an item must have, and the sets to have them from, a row of word numbers each.
 Family = tuple[int, Array]

@@ -8,12 +8,12 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from misreport import limits
-from misreport.errors import InputError
+from misreport.base import limits
+from misreport.base.errors import InputError
+from misreport.base.ranges import Few
 from misreport.mechanisms.classification.concepts.items import Items
 from misreport.mechanisms.classification.concepts.keyword_rules import KeywordRules
 from misreport.mechanisms.classification.concepts.pool import GeneratedPool
-from misreport.ranges import Few
 
 
 class Keywords(GeneratedPool):

@@ -4,7 +4,7 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 import numpy as np
 
-from misreport.arrays import Array, first_least
+from misreport.base.arrays import Array, first_least
 from misreport.mechanisms.classification.concepts.base import ConceptClass
 from misreport.mechanisms.classification.concepts.items import Items
 

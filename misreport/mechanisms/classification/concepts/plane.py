@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from misreport import limits
-from misreport.arrays import Array, first_least
+from misreport.base import limits
+from misreport.base.arrays import Array, first_least
 from misreport.mechanisms.classification.concepts.base import ConceptClass
 from misreport.mechanisms.classification.concepts.items import Items
 

@@ -8,9 +8,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from misreport import limits
-from misreport.arrays import TIE, Array, chunks, read_only
-from misreport.errors import InputError, listing
+from misreport.base import limits
+from misreport.base.arrays import TIE, Array, chunks, read_only
+from misreport.base.errors import InputError, listing
 from misreport.mechanisms.classification.concepts.base import ConceptClass, bit_patterns
 from misreport.mechanisms.classification.concepts.catalogue import Labelings, Searchable
 from misreport.mechanisms.classification.concepts.items import Items

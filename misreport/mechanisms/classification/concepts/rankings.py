@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from misreport import limits
-from misreport.arrays import Array, chunks, first_least
-from misreport.errors import InputError
+from misreport.base import limits
+from misreport.base.arrays import Array, chunks, first_least
+from misreport.base.errors import InputError
 from misreport.mechanisms.classification.concepts.base import ConceptClass
 from misreport.mechanisms.classification.concepts.items import Items
 

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from misreport.arrays import TIE, Array
-from misreport.errors import listing
+from misreport.base.arrays import TIE, Array
+from misreport.base.errors import listing
+from misreport.base.ranges import Count
 from misreport.mechanisms.classification.concepts.base import ConceptClass
 from misreport.mechanisms.classification.concepts.items import Items
-from misreport.ranges import Count
 
 
 class Schedules(ConceptClass):

@@ -14,9 +14,9 @@ from typing import Any
 
 import numpy as np
 
-from misreport.errors import InputError
-from misreport.game import ReportingGame
-from misreport.naming import Named, added_classes, built_in
+from misreport.base.errors import InputError
+from misreport.base.game import ReportingGame
+from misreport.base.naming import Named, added_classes, built_in
 
 CONSTANTS = (type(None), bool, int, float, complex, str, bytes, range, np.generic)
 _files_of_sent: dict[type, str] = {}
@@ -114,7 +114,7 @@ def _is_filled(cell: Any) -> bool:
 
 @cache
 def _is_library(file: str) -> bool:
-    homes = [str(Path(__file__).parent), sysconfig.get_path("stdlib"), *site.getsitepackages()]
+    homes = [str(Path(__file__).parents[1]), sysconfig.get_path("stdlib"), *site.getsitepackages()]
     homes.append(site.getusersitepackages())
     return file.startswith("<frozen") or any(map(Path(file).is_relative_to, homes))
 
@@ -203,7 +203,7 @@ def _restored(frame: traceback.FrameSummary, file: str) -> traceback.FrameSummar
 def _owner(frame: FrameType) -> Any:
     """The user's class whose method this is, if it extends one of ours."""
     member = type(frame.f_locals.get("self"))
-    ours = Path(frame.f_code.co_filename).is_relative_to(Path(__file__).parent)
+    ours = Path(frame.f_code.co_filename).is_relative_to(Path(__file__).parents[1])
     return (
         member if not ours and not built_in(member) and any(map(built_in, member.__mro__)) else None
     )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from misreport.errors import InputError
+from misreport.base.errors import InputError
 
 
 @dataclass(frozen=True)

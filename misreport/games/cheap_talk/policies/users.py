@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from misreport.agents.policies.base import UserPolicy, UserView
-from misreport.arrays import Array
-from misreport.ranges import Level, Number
+from misreport.base.arrays import Array
+from misreport.base.ranges import Level, Number
+from misreport.games.cheap_talk.policies.base import UserPolicy, UserView
 
 
 class Truthful(UserPolicy):

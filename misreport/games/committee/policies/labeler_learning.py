@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from misreport.agents.policies.base import LabelerPolicy, LabelerView
 from misreport.agents.policies.choice import exponential_weights, mostly_greedy, table_of
-from misreport.agents.policies.labelers import utilities_of
-from misreport.arrays import Array
+from misreport.base.arrays import Array
+from misreport.base.ranges import Few, NonNegative, Share
+from misreport.games.committee.policies.base import LabelerPolicy, LabelerView
+from misreport.games.committee.policies.labelers import utilities_of
 from misreport.mechanisms.classification.concepts.base import as_report, differs
-from misreport.ranges import Few, NonNegative, Share
 
 
 def repertoire(view: LabelerView, lies: int) -> list[Array]:
@@ -46,7 +46,7 @@ class Hedge(LabelerPolicy):
         losses = self.losses[view.agents, : len(options)]
         return _picked(options, exponential_weights(losses, self.eagerness, view.rng))
 
-    def learn(self, view: LabelerView, utilities: Array) -> None:
+    def learn(self, view: LabelerView, reports: Array, utilities: Array) -> None:
         self.losses[view.agents] *= self.discount
         for column, option in enumerate(repertoire(view, self.lies)):
             self.losses[view.agents, column] -= utilities_of(view, option)
@@ -68,10 +68,8 @@ class QLearning(LabelerPolicy):
         values = self.values[view.agents, : len(options)]
         return _picked(options, mostly_greedy(values, self.exploration, view.rng))
 
-    def learn(self, view: LabelerView, utilities: Array) -> None:
-        assert view.table is not None
-        sent = view.table.reports[view.agents]
+    def learn(self, view: LabelerView, reports: Array, utilities: Array) -> None:
         for column, option in enumerate(repertoire(view, self.lies)):
-            tried = ~differs(option, sent).any(axis=1)
+            tried = ~differs(option, reports).any(axis=1)
             surprise = utilities - self.values[view.agents, column]
             self.values[view.agents, column] += self.rate * tried * surprise

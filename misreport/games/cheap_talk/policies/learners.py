@@ -4,11 +4,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from misreport.agents.policies.base import LearnerPolicy
-from misreport.arrays import Array, cell_index
+from misreport.base.arrays import Array, cell_index
+from misreport.base.ranges import Count, Few, Level, Share
+from misreport.games.cheap_talk.policies.base import LearnerPolicy
 from misreport.mechanisms.cheap_talk.game import Game
 from misreport.mechanisms.cheap_talk.rules import Channel, Menu, Rule, Shift, Steps
-from misreport.ranges import Count, Few, Level, Share
 
 
 class Credulous(LearnerPolicy):

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from misreport.arrays import Array, freeze
+from misreport.base.arrays import Array, freeze
 
 
 class Guarded:

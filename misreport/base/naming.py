@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 
 import pydantic
 
-from misreport.errors import InputError, blame, complaint, unknown, unknown_key
+from misreport.base.errors import InputError, blame, complaint, unknown, unknown_key
 
 _families: list[type["Named"]] = []
 

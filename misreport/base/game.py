@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar, Self, get_args
 
-from misreport.errors import InputError, listing
-from misreport.naming import Named
+from misreport.base.errors import InputError, listing
+from misreport.base.naming import Named
 
 if TYPE_CHECKING:
+    from misreport.base.metrics import Metric
+    from misreport.base.tables import Panel
     from misreport.scenarios.schema import Scenario
-    from misreport.sim.metrics import Metric
-    from misreport.sim.results import Answer, Panel
+    from misreport.sim.results import Answer
 
 Changes = Mapping[str, Any]  # by dotted key, as --set takes them
 OPTIONAL_COMMANDS = ("solve", "audit", "remedy", "tournament", "disclose", "to_efg")

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from misreport.agents.policies.base import UserPolicy, UserView
 from misreport.agents.policies.choice import exponential_weights, mostly_greedy, table_of
-from misreport.arrays import Array, cell_index
+from misreport.base.arrays import Array, cell_index
+from misreport.base.ranges import Few, NonNegative, Share
+from misreport.games.cheap_talk.policies.base import UserPolicy, UserView
 from misreport.mechanisms.cheap_talk.rules import on_axis
-from misreport.ranges import Few, NonNegative, Share
 
 
 class Hedge(UserPolicy):

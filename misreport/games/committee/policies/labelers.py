@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from misreport.agents.policies.base import LabelerPolicy, LabelerView
-from misreport.arrays import TIE, Array
+from misreport.base.arrays import TIE, Array
+from misreport.base.ranges import Level, NonNegative
+from misreport.games.committee.policies.base import LabelerPolicy, LabelerView
 from misreport.mechanisms.classification.concepts.base import as_report, differs
 from misreport.mechanisms.classification.manipulation import dictator_responses
 from misreport.mechanisms.classification.mechanism import responses_to
 from misreport.mechanisms.classification.poll import Poll
-from misreport.ranges import Level, NonNegative
 
 
 def utilities_of(view: LabelerView, reports: Array) -> Array:

@@ -1,0 +1,54 @@
+"""Tables of text, made from rows that declare their columns."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from misreport.base.metrics import MISSING, number_text
+
+
+@dataclass(frozen=True)
+class Column:
+    """The field or property `name` of a row. A column of words is shown by `str`."""
+
+    name: str
+    heading: str
+    show: Callable[[Any], str] = number_text
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A table of text, ready to print. Columns listed in `words` are not numbers."""
+
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    note: str = ""
+    words: Sequence[int] = (0,)
+
+    @classmethod
+    def of(
+        cls, title: str, rows: Mapping[str, Any] | Sequence[Any], named: str = "", note: str = ""
+    ) -> Self:
+        """The table of rows whose class declares its `columns`.
+
+        Rows that come by name get a first column, headed `named`. A column with no value is left
+        out.
+        """
+        held = list(rows.values() if isinstance(rows, Mapping) else rows)
+        shown = [(named, True, list(rows))] if isinstance(rows, Mapping) else []
+        for column in held[0].columns if held else ():
+            values = [getattr(row, column.name) for row in held]
+            if any(value is not None for value in values):
+                cells = [MISSING if value is None else column.show(value) for value in values]
+                shown.append((column.heading, column.show is str, cells))
+        words = [place for place, (_, is_text, _) in enumerate(shown) if is_text]
+        body = list(zip(*(cells for _, _, cells in shown), strict=True))
+        return cls(title, [heading for heading, _, _ in shown], body, note, words)
+
+    def shortened(self, most: int = 20) -> Self:
+        """With only its first rows, and a note that says so."""
+        if len(self.rows) <= most:
+            return self
+        note = f"The first {most} of {len(self.rows):,}; --json has all."
+        return replace(self, rows=self.rows[:most], note=f"{self.note} {note}".strip())
