@@ -89,9 +89,9 @@ class Remedy(Found):
 class Remedies(ABC):
     """One game's remedies by name, each solved on first use."""
 
-    def __init__(self, ceiling: float, dust: float) -> None:
-        """`ceiling` is what the learner gets from the truth. Utilities within `dust` are equal."""
-        self.ceiling, self.dust = ceiling, dust
+    def __init__(self, ceiling: float, tolerance: float) -> None:
+        """`ceiling` is what the learner gets from the truth. Utilities within `tolerance` tie."""
+        self.ceiling, self.tolerance = ceiling, tolerance
         self._solved: dict[str, Remedy] = {}
 
     @abstractmethod
@@ -128,7 +128,7 @@ class Remedies(ABC):
             for name in solved.keys() & KINDS[wider].contains:
                 own, top = solved[name], solved[wider]
                 is_open = own.status == BEST_FOUND or own.bound is not None
-                is_level = own.learner_utility >= top.learner_utility - self.dust
+                is_level = own.learner_utility >= top.learner_utility - self.tolerance
                 if is_open and is_level and top.status == EXACT:
                     solved[name] = replace(own, status=EXACT, bound=None)
         return solved, left_out
@@ -143,8 +143,8 @@ class Remedies(ABC):
             except InapplicableError:
                 continue
             lead = other.learner_utility - best.learner_utility
-            no_worse_for_user = other.user_utility >= best.user_utility - 1e4 * self.dust
-            if lead > self.dust or (lead >= -self.dust and no_worse_for_user):
+            no_worse_for_user = other.user_utility >= best.user_utility - 1e4 * self.tolerance
+            if lead > self.tolerance or (lead >= -self.tolerance and no_worse_for_user):
                 how = vars(found) | {"rule": other.rule}
                 best = replace(other, **how, same_as=other.same_as or simpler)
         return self._judged(best) if KINDS[name].is_learners else best
@@ -154,8 +154,8 @@ class Remedies(ABC):
         if remedy.status != BEST_FOUND:
             return remedy
         bound = self.ceiling if remedy.bound is None else min(remedy.bound, self.ceiling)
-        if remedy.learner_utility > bound + 100 * self.dust:
+        if remedy.learner_utility > bound + 100 * self.tolerance:
             return replace(remedy, bound=None)  # the program was too ill-conditioned to believe
-        if remedy.learner_utility >= bound - self.dust:
+        if remedy.learner_utility >= bound - self.tolerance:
             return replace(remedy, status=EXACT, bound=None)
         return remedy if remedy.bound is None else replace(remedy, status=APPROXIMATE, bound=bound)

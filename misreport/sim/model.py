@@ -252,7 +252,7 @@ class ReportingModel(Reporting, mesa.Model):
         """Make the scenario's agents. By default each group has its `count`."""
         self.enrol()
         self.reporters.connect(self.groups.of, (), self.sources)
-        self.seat()
+        self.make_agents()
 
     def enrol(self, groups: Groups | None = None) -> None:
         """Give the reporting agents their groups and policies."""
@@ -260,7 +260,7 @@ class ReportingModel(Reporting, mesa.Model):
         groups = groups or Groups.counted(group_names(key, sections), [s.count for s in sections])
         self.reporters = Reporters(self.setting, groups, self.streams)
 
-    def seat(self) -> None:
+    def make_agents(self) -> None:
         """Make a Mesa agent for each of those enrolled."""
         makers = [
             self._maker(section.policy, section.options) for section in self.setting.reporters

@@ -19,7 +19,7 @@ class Ladder:
 
     scores: Mapping[str, float]
     informed: float
-    dust: float
+    tolerance: float
 
     @cached_property
     def ranked(self) -> list[str]:
@@ -27,7 +27,7 @@ class Ladder:
         left, ranked = dict(self.scores), []
         while left:
             top = max(left.values())
-            ranked.append(next(name for name in left if left[name] >= top - self.dust))
+            ranked.append(next(name for name in left if left[name] >= top - self.tolerance))
             del left[ranked[-1]]
         return ranked
 
@@ -37,7 +37,7 @@ class Ladder:
 
     def gain(self, score: float) -> float:
         gain = score - self.scores[self.baseline]
-        return gain if abs(gain) > self.dust else 0.0
+        return gain if abs(gain) > self.tolerance else 0.0
 
     def best(self, checks: bool) -> str:
         """Of those that the learner can adopt. If none gains, it is what happens anyway."""

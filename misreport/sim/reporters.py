@@ -46,20 +46,20 @@ class Reporters:
         self.unmade = count  # how many of the scenario's own agents are still to be made
         self.network: Network | None = None
         self.imitation: Fermi | None = None
-        self._seated: list[Reporter] = []
+        self._present: list[Reporter] = []
         self._joining: dict[Reporter, _Newcomer] = {}
         self._leaving: set[Reporter] = set()
         self._expected: _Newcomer | None = None
 
     def __iter__(self) -> Iterator[Reporter]:
         """Everyone who will play the next round."""
-        return iter([a for a in self._seated if a not in self._leaving] + [*self._joining])
+        return iter([a for a in self._present if a not in self._leaving] + [*self._joining])
 
     def __len__(self) -> int:
-        return len(self._seated) - len(self._leaving) + len(self._joining)
+        return len(self._present) - len(self._leaving) + len(self._joining)
 
     def __getitem__(self, index: int) -> Reporter:
-        return self._seated[index]
+        return self._present[index]
 
     @property
     def is_original(self) -> bool:
@@ -96,7 +96,7 @@ class Reporters:
         if options and agent_class_of(self.roster.family, policy):
             raise InputError(f"'{policy}' is a class of agent, so its options cannot change later.")
         place = self.roster.enlist(policy, options)
-        self._check_able((self._seated[index] for index in indices), place)
+        self._check_able((self._present[index] for index in indices), place)
         self.roster.assign(indices, place)
 
     def _check_able(self, agents: Any, place: int) -> None:
@@ -127,7 +127,7 @@ class Reporters:
         """The new agent's index, if it is one of the scenario's own; a newcomer gets one later."""
         if self.unmade:
             self.unmade -= 1
-            self._seated.append(agent)
+            self._present.append(agent)
             return self.ever - self.unmade - 1
         if self._expected is not None:
             self._joining[agent] = self._expected
@@ -165,12 +165,12 @@ class Reporters:
             return None
         newcomers = list(self._joining.values())
         turnover = Turnover(
-            np.array([a not in self._leaving for a in self._seated]), len(newcomers)
+            np.array([a not in self._leaving for a in self._present]), len(newcomers)
         )
         for agent in self._leaving:
             agent.index = None
-        self._seated, self._joining, self._leaving = list(self), {}, set()
-        for index, agent in enumerate(self._seated):
+        self._present, self._joining, self._leaving = list(self), {}, set()
+        for index, agent in enumerate(self._present):
             agent.index = index
         self.roster.follow(turnover, np.array([n.place for n in newcomers], dtype=np.intp))
         names = list(dict.fromkeys([*self.groups.names, *(n.group for n in newcomers)]))

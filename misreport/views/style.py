@@ -34,7 +34,7 @@ INK, GREY, PALE = "#222222", "#6E6E6E", "#DDDDDD"
 TRUTH, LIE, CHOICE = BLUE, RED, GREEN
 
 # Names that share a colour mean the same, or never meet in one figure.
-_WEARERS = {
+_NAMES_BY_COLOUR = {
     BLUE: ("truthful", "naive", "credulous", "erm", "erm truthful", "majority"),
     RED: ("exaggerate", "exploited", "erm exaggerate", "flip", "dawid-skene"),
     ORANGE: ("best-response", "erm best-response", "debias"),
@@ -48,7 +48,7 @@ _WEARERS = {
     TEAL: ("epsilon-truthful",),
     INK: ("as written",),
 }
-_FIXED = {name: shade for shade, names in _WEARERS.items() for name in names}
+_FIXED = {name: shade for shade, names in _NAMES_BY_COLOUR.items() for name in names}
 
 WIDTH, SMALL, NORMAL, LARGE = 8.0, 9, 10, 12.5  # inches, and then points
 FEW_NAMES = 8  # so few that each may take two lines

@@ -124,12 +124,15 @@ class Squash(Rule):
 
 def rules():
     for noise in (0.0, 0.1):
-        wire = Channel(-2.0, 2.0, noise)
-        yield f"shift, {noise}", Shift(wire, 0.3)
-        yield f"steps, {noise}", Steps(wire, *wire.bins(4), np.array([0.5, -1.0, 0.5, 1.5]))
-        yield f"one model, {noise}", Menu(wire, CLOUD.points[:1])
-        yield f"menu, {noise}", Menu(wire, np.array([[-1, 0], [0, 1], [0, -1], [1, 0.5], [1, 0.5]]))
-        yield f"squash, {noise}", Squash(wire)
+        channel = Channel(-2.0, 2.0, noise)
+        yield f"shift, {noise}", Shift(channel, 0.3)
+        yield f"steps, {noise}", Steps(channel, *channel.bins(4), np.array([0.5, -1.0, 0.5, 1.5]))
+        yield f"one model, {noise}", Menu(channel, CLOUD.points[:1])
+        yield (
+            f"menu, {noise}",
+            Menu(channel, np.array([[-1, 0], [0, 1], [0, -1], [1, 0.5], [1, 0.5]])),
+        )
+        yield f"squash, {noise}", Squash(channel)
     for options in ("lifted", "cells", "search"):
         yield options, Game(CLOUD, 0.2, disclosure=options).equilibrium.play
     yield "revealing", Game(CLOUD, 0.0).equilibrium.play

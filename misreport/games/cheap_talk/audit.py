@@ -116,6 +116,6 @@ def _try(
     best, losses = rule.best_deviations(view.wanted), rule.losses(reports, view.wanted)
     gains = losses - rule.losses(best, view.wanted)
     # Rounding is judged type by type, or one far outlier would hide everyone else's gains.
-    dust = 1e-9 * (losses + model.game.bias**2) + 1e-28 * squared_norms(view.wanted)
-    gains[gains <= dust] = 0.0
+    tolerance = 1e-9 * (losses + model.game.bias**2) + 1e-28 * squared_norms(view.wanted)
+    gains[gains <= tolerance] = 0.0
     return _Trial(str(seen.cohort.policy), rule.exact, share * chances, types, reports, best, gains)

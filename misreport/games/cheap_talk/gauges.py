@@ -32,9 +32,9 @@ class Gauges:
 
         What mere chance would show is taken off, so one round's estimate can be below 0.
         """
-        wire = self._talk.game.wire
-        scale = BINS / ((wire.high - wire.low) or 1.0)
-        places = heard[:, 0] - wire.low
+        channel = self._talk.game.wire
+        scale = BINS / ((channel.high - channel.low) or 1.0)
+        places = heard[:, 0] - channel.low
         places *= scale
         bins = places.clip(0, BINS - 1, out=places).astype(np.intp)
         if learners is not None:

@@ -222,7 +222,7 @@ class TalkModel(TalkReporting, ReportingModel):
         self.enrol()
         self.reporters.connect(self.groups.of, (), self.sources)
         self.columns["bias"] = self._biases(self.groups.of)
-        self.seat()
+        self.make_agents()
         for name, group in zip(
             group_names("learners", setting.learners), setting.learners, strict=True
         ):

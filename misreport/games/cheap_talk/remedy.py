@@ -123,7 +123,7 @@ class _Scored:
             return Ladder(profits, self._honest.mean, 1e-12 * abs(self._honest.mean))
         utilities = {name: each.learner_utility for name, each in self.solved.items()}
         utilities |= {name: 0.0 - float(each[0].mean()) for name, each in self._losses.items()}
-        return Ladder(utilities, 0.0, self._remedies.dust)
+        return Ladder(utilities, 0.0, self._remedies.tolerance)
 
     def values(self, name: str) -> Values:
         values: Values = {}

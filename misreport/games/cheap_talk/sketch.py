@@ -16,14 +16,14 @@ POINTS, BARS, CURVE = 400, 60, 201
 
 def talk_sketch(game: Game, sign: float = 1.0) -> dict[str, Any]:
     """All on the conflict axis. `bias` is the users', and so negative when the learner has it."""
-    wire, prior = game.wire, game.prior
+    channel, prior = game.wire, game.prior
     sketch: dict[str, Any] = {
         "bias": game.bias,
         "bias_side": "user" if sign > 0 else "learner",
         "noise": game.noise,
         "dimensions": len(prior.mean),
         "disclosure": game.disclosure,
-        "ends": [wire.low, wire.high],
+        "ends": [channel.low, channel.high],
         "prior": _prior(game),
     }
     try:
@@ -35,8 +35,8 @@ def talk_sketch(game: Game, sign: float = 1.0) -> dict[str, Any]:
     if equilibrium.partitions and game.bias:
         best = equilibrium.partitions[0]
         sketch["cells"] = {"cutpoints": best.cutpoints, "responses": best.means}
-    if wire.blur:
-        heard = np.linspace(wire.low - 2 * wire.blur, wire.high + 2 * wire.blur, CURVE)
+    if channel.blur:
+        heard = np.linspace(channel.low - 2 * channel.blur, channel.high + 2 * channel.blur, CURVE)
         types = game.finite_line.points[spread(len(game.finite_line.points), CURVE)]
         truth = on_axis(typical[: len(types)], types)
         sent = play.send(truth, np.tile(game.bias_vector, (len(types), 1)))[:, 0]

@@ -19,9 +19,9 @@ class _Scale:
     """It reaches past either end of the prior by half its range, and twice the largest bias."""
 
     def __init__(self, model: TalkModel) -> None:
-        wire, biases = model.game.wire, model.columns["bias"][:, 0]
-        self.centre = (wire.low + wire.high) / 2
-        self.reach = wire.high - wire.low + 2 * float(np.abs(biases).max()) or 1.0
+        channel, biases = model.game.wire, model.columns["bias"][:, 0]
+        self.centre = (channel.low + channel.high) / 2
+        self.reach = channel.high - channel.low + 2 * float(np.abs(biases).max()) or 1.0
 
     def scaled(self, lengths: Array) -> Array:
         return (lengths / self.reach).clip(-1, 1).astype(np.float32)

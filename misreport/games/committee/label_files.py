@@ -31,15 +31,15 @@ class Committees(Population):
         self._everyone, self._size = everyone, size
 
     def draw(self, rng: np.random.Generator) -> Profile:
-        seats = rng.choice(len(self._everyone.names), self._size, replace=False)
-        return _seated(self._everyone, np.sort(seats))
+        rows = rng.choice(len(self._everyone.names), self._size, replace=False)
+        return _committee_of(self._everyone, np.sort(rows))
 
 
-def _seated(everyone: Profile, seats: Array) -> Profile:
+def _committee_of(everyone: Profile, rows: Array) -> Profile:
     names, labels = everyone.names, everyone.labels
-    outside = {names[row]: labels[row] for row in np.setdiff1d(np.arange(len(names)), seats)}
+    outside = {names[row]: labels[row] for row in np.setdiff1d(np.arange(len(names)), rows)}
     items = replace(everyone.items, others={**everyone.items.others, **outside})
-    return Profile(items, labels[seats], everyone.weights[seats], [names[row] for row in seats])
+    return Profile(items, labels[rows], everyone.weights[rows], [names[row] for row in rows])
 
 
 def from_label_file(section: schema.LabelFile, sources: Sources) -> Population:
@@ -55,7 +55,8 @@ def from_label_file(section: schema.LabelFile, sources: Sources) -> Population:
     weights = np.ones(len(answers.labelers))
     with blame("weights"):
         weights[picked] = _weights(answers, picked, section, sources)
-    profile = _seated(Profile(items, answers.labels[:, kept], weights, answers.labelers), picked)
+    everyone = Profile(items, answers.labels[:, kept], weights, answers.labelers)
+    profile = _committee_of(everyone, picked)
 
     population: Population = Fixed(profile)
     if section.committee is not None:

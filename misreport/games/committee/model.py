@@ -71,13 +71,13 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
         self._score(outcome, self.committee.draw(outcome.lottery, self.streams.channel))
 
     def _draw_profile(self) -> None:
-        if self.is_paired and self._seats is None:
-            self._seat(*self.electorate.shared_draw(self.run_seed, self.streams.nature))
+        if self.is_paired and self._remaining is None:
+            self._use_profile(*self.electorate.shared_draw(self.run_seed, self.streams.nature))
         else:
             drawn = self.electorate.population.draw(self.streams.nature)
-            self._seat(drawn if self._seats is None else drawn.among(self._seats))
+            self._use_profile(drawn if self._remaining is None else drawn.among(self._remaining))
 
-    def _seat(self, profile: Any, truth: Poll | None = None) -> None:
+    def _use_profile(self, profile: Any, truth: Poll | None = None) -> None:
         self.profile, self.truth = profile, truth or self.electorate.poll(profile)
         self.columns.update(truth=self.truth.reports, weight=self.truth.weights)
 
@@ -222,7 +222,7 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
         self.lying_cost = setting.lying_cost
         if not population.same_people and any(group.members for group in setting.labelers):
             raise InputError("labelers: `members` cannot name a random committee. Use `count`.")
-        self._seats: Array | None = None  # the rows of a drawn profile, once some have left
+        self._remaining: Array | None = None  # the rows of a drawn profile, once some have left
         self._draw_profile()
         self.honest = self.reported = self.truth
         self.turns, self.fingerprints = Turns(self.truth, [], settled=True), []
@@ -232,7 +232,7 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
         self.blocs = Groups.by_name(departments or names) if departments or by_name else None
         blocks = self.blocs if self.blocs and departments else self.groups
         self.reporters.connect(blocks.of, names if population.same_people else (), self.sources)
-        self.seat()
+        self.make_agents()
         self.committee = Committee(self, setting.create_mechanism(setting.mechanism))
         if setting.sampling is not None:
             with blame("sampling"):
@@ -252,8 +252,8 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
         """The weights of those who stay grow to fill the gap."""
         super().follow(turnover)
         rows = turnover.rows
-        self._seats = rows if self._seats is None else self._seats[rows]
-        self._seat(self.profile.among(rows))
+        self._remaining = rows if self._remaining is None else self._remaining[rows]
+        self._use_profile(self.profile.among(rows))
         self.honest, self.reported = self.truth, self.reported.among(turnover.kept)
         self.blocs = self.blocs and Groups(self.blocs.names, self.blocs.of[rows])
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from misreport.base.arrays import Array
 from misreport.base.errors import InputError, listing
-from misreport.mechanisms.classification.concepts.base import differs, without_dust
+from misreport.mechanisms.classification.concepts.base import differs, without_rounding_error
 from misreport.mechanisms.classification.mechanism import (
     Mechanism,
     is_repeatable,
@@ -99,7 +99,7 @@ class RoundOutcome:
             least = np.minimum(least, losses + self._cost_of(reports))
         if len(liars):
             least[liars] = np.minimum(least[liars], wishes[liars].of(self._if_honest))
-        return without_dust(-self.utilities - least), best.exact
+        return without_rounding_error(-self.utilities - least), best.exact
 
     def _cost_of(self, reports: Array) -> Array | float:
         if not self.lying_cost:

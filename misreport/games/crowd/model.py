@@ -164,7 +164,7 @@ class CrowdModel(CrowdReporting, ReportingModel):
         self.enrol(picked_groups(setting.labelers, len(names), self._find, self.streams.setup))
         self.reporters.connect(self.groups.of, names, self.sources)
         self.columns.update(name=np.array(names), labels=self.real.workloads)
-        self.seat()
+        self.make_agents()
         self.buyer = Buyer(self, setting.create_mechanism(setting.mechanism))
 
     def _find(self, name: str) -> Array:

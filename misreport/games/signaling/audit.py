@@ -119,7 +119,7 @@ def _learners_gain(model: SignalingModel, joint: Array) -> Values:
     gains = best.max(axis=1) - earned
     if isinstance(rule, CheckingRule) and rule.price:
         gains += rule.price.cost * rule.checks * joint.sum(axis=0)
-    gains[gains <= 10 * game.remedies.dust] = 0.0
+    gains[gains <= 10 * game.remedies.tolerance] = 0.0
     worst = int(gains.argmax())
     witness = {"message": names[worst], "best_action": game.actions[best[worst].argmax()]}
     return {"policy": policy, "gain": gains.sum(), "witness": witness if gains.any() else None}

@@ -45,7 +45,7 @@ def remedy(scenario: SignalingScenario, progress: Progress | None) -> Answer:
 
 def ladder_of(game: SignalingGame, solved: Mapping[str, Remedy]) -> Ladder:
     utilities = {name: each.learner_utility for name, each in solved.items()}
-    return Ladder(utilities, game.remedies.ceiling, game.remedies.dust)
+    return Ladder(utilities, game.remedies.ceiling, game.remedies.tolerance)
 
 
 def _described(name: str, rule: SignalingRule) -> Values:

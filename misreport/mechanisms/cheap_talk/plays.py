@@ -32,8 +32,8 @@ class Revealing(Shift, Play):
 class Lifted(Steps, Play):
     """Users send z and the mean of the cell that holds s (Theorem 5.7)."""
 
-    def __init__(self, wire: Channel, partition: Partition, bias: float) -> None:
-        super().__init__(wire, partition.cutpoints[1:-1], partition.means, partition.means)
+    def __init__(self, channel: Channel, partition: Partition, bias: float) -> None:
+        super().__init__(channel, partition.cutpoints[1:-1], partition.means, partition.means)
         self._bias = bias
         freeze(self)
 
@@ -46,9 +46,9 @@ class Lifted(Steps, Play):
 class Slabs(Menu, Play):
     """Users send only the cell that holds s, as that cell's mean vector."""
 
-    def __init__(self, wire: Channel, partition: Partition, centres: Array, bias: float) -> None:
+    def __init__(self, channel: Channel, partition: Partition, centres: Array, bias: float) -> None:
         centres = on_axis(centres, partition.means)
-        super().__init__(wire, centres)
+        super().__init__(channel, centres)
         self._partition, self._bias = partition, bias
         freeze(self)
 
@@ -63,10 +63,14 @@ class Regions(Menu, Play):
     """Users send whichever of a few cells' means they like best."""
 
     def __init__(
-        self, wire: Channel, centres: Array, bias: float, solved: tuple[Array, Array] | None = None
+        self,
+        channel: Channel,
+        centres: Array,
+        bias: float,
+        solved: tuple[Array, Array] | None = None,
     ) -> None:
         """`solved` holds support points and their cells, which settle any indifference."""
-        super().__init__(wire, centres)
+        super().__init__(channel, centres)
         self._bias = bias
         self._kept, self._kept_cells = centres[:0], np.zeros(0, dtype=int)
         if solved is not None:
@@ -93,16 +97,16 @@ class NoisyPlay(Play):
 
     exact = True
 
-    def __init__(self, wire: Channel, prior: FinitePrior, reports: Array, bias: float) -> None:
+    def __init__(self, channel: Channel, prior: FinitePrior, reports: Array, bias: float) -> None:
         from scipy.interpolate import CubicSpline
 
-        super().__init__(wire)
+        super().__init__(channel)
         self._prior, self._bias = prior, bias
         self._middle, self._scale = prior.points[prior.middle], prior.variance**0.5
-        self._reports, top = reports / wire.noise, 1 / wire.noise
+        self._reports, top = reports / channel.noise, 1 / channel.noise
         types = prior.centred / self._scale
         grid, self._ratios, moments = response_table(types, prior.probs, self._reports, top)
-        self._grid = wire.low + wire.blur * grid
+        self._grid = channel.low + channel.blur * grid
         self._moments = CubicSpline(grid, moments, axis=1)
         self._levels, level = np.unique(self._reports, return_inverse=True)
         self._masses = np.bincount(level, prior.probs)

@@ -106,8 +106,8 @@ class Shift(Rule):
 
     exact = True
 
-    def __init__(self, wire: Channel, amount: float = 0.0) -> None:
-        super().__init__(wire)
+    def __init__(self, channel: Channel, amount: float = 0.0) -> None:
+        super().__init__(channel)
         self.amount = amount
 
     def respond(self, heard: Array) -> Array:
@@ -126,10 +126,10 @@ class Steps(Rule):
     `messages` holds one report inside each cell.
     """
 
-    def __init__(self, wire: Channel, edges: Array, messages: Array, responses: Array) -> None:
-        super().__init__(wire)
+    def __init__(self, channel: Channel, edges: Array, messages: Array, responses: Array) -> None:
+        super().__init__(channel)
         self.edges, self.messages, self.responses = map(guarded, (edges, messages, responses))
-        self.exact = not wire.blur or not len(edges)
+        self.exact = not channel.blur or not len(edges)
         self._levels, self._first = np.unique(responses, return_index=True)
         self._midpoints = (self._levels[1:] + self._levels[:-1]) / 2
 
@@ -162,10 +162,10 @@ class Steps(Rule):
 class Menu(Rule):
     """One of a few whole models: the nearest to the report."""
 
-    def __init__(self, wire: Channel, centres: Array) -> None:
-        super().__init__(wire)
+    def __init__(self, channel: Channel, centres: Array) -> None:
+        super().__init__(channel)
         self.centres = guarded(centres)
-        self.exact = not wire.blur or len(centres) == 1
+        self.exact = not channel.blur or len(centres) == 1
 
     def respond(self, heard: Array) -> Array:
         return self.centres[nearest(self.centres, heard)]

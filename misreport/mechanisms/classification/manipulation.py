@@ -11,7 +11,7 @@ import numpy as np
 
 from misreport.base.arrays import TIE, Array, chunks, first_least
 from misreport.mechanisms.classification.concepts import ConceptClass, Costs
-from misreport.mechanisms.classification.concepts.base import as_report, without_dust
+from misreport.mechanisms.classification.concepts.base import as_report, without_rounding_error
 
 # How hard a searching labeler leans on the others' risk, in multiples of its weight.
 LEANS = np.geomspace(1 / 4, 64, 9)
@@ -93,7 +93,7 @@ class Contest:
             if len(won := (winners == targets).nonzero()[0]):
                 who, sent = rows[won], catalogue.rows(targets[won])
                 reports[who] = as_report(sent, reports[who]) if gaps else sent
-                losses[who] = without_dust(mine[won, targets[won]])
+                losses[who] = without_rounding_error(mine[won, targets[won]])
                 if len(won) == len(rows):
                     return
                 mine[won] = np.inf

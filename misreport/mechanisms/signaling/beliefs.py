@@ -20,12 +20,12 @@ class Beliefs:
         return self._found[key]
 
     def _find(self, action: int, among: Array) -> Array | None:
-        learner, dust = self._game.learner[among], self._game.learner_dust[among]
+        learner, tolerance = self._game.learner[among], self._game.learner_tolerance[among]
         behind, belief = learner - learner[:, action, None], np.zeros(len(among))
-        if (is_best := behind.max(axis=1) <= dust).any():
+        if (is_best := behind.max(axis=1) <= tolerance).any():
             belief[np.flatnonzero(among)[is_best.argmax()]] = 1.0
             return belief
-        if (behind > dust[:, None]).all(axis=0).any():
+        if (behind > tolerance[:, None]).all(axis=0).any():
             return None
         rows = behind.T / np.abs(behind).max(axis=0).clip(min=1e-300)[:, None]
         total = np.ones((1, len(learner))), np.ones(1)
@@ -40,12 +40,12 @@ class Beliefs:
         It fails if some type is sure to gain by an unsent message, once the learner rules out the
         types who could never gain by it (Cho and Kreps, "Signaling Games and Stable Equilibria").
         """
-        game, dust = self._game, self._game.user_dust[:, None]
+        game, tolerance = self._game, self._game.user_tolerance[:, None]
         answers = [a for a in range(len(game.actions)) if self.supporting(a) is not None]
         for message in unsent:
             gains = game.user[:, answers] - (game.costs[:, message] + payoffs)[:, None]
-            if (suspects := (gains >= -dust).any(axis=1)).any():
+            if (suspects := (gains >= -tolerance).any(axis=1)).any():
                 fitting = [self.supporting(action, suspects) is not None for action in answers]
-                if (gains[:, fitting] > dust).all(axis=1).any():
+                if (gains[:, fitting] > tolerance).all(axis=1).any():
                     return False
         return True

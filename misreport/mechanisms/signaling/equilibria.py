@@ -70,8 +70,8 @@ class Equilibrium:
         values = beliefs @ game.learner
         missed = values.max(axis=1) - values[messages, self.answers]
         return (
-            float(tempted.max(where=tempted > game.user_dust, initial=0.0)),
-            float(missed.max(where=missed > 1e3 * beliefs @ game.learner_dust, initial=0.0)),
+            float(tempted.max(where=tempted > game.user_tolerance, initial=0.0)),
+            float(missed.max(where=missed > 1e3 * beliefs @ game.learner_tolerance, initial=0.0)),
         )
 
 
@@ -93,7 +93,7 @@ class Equilibria:
         ceiling = game.utilities(game.informed_actions)[0]
         for found in self._found(search):
             best = max(filter(None, (best, found)), key=self._rank)
-            search.floor = best.utilities[0] - self._dust
+            search.floor = best.utilities[0] - self._tolerance
         return best, search.complete or (best is not None and best.utilities[0] >= ceiling)
 
     @cached_property
@@ -113,11 +113,11 @@ class Equilibria:
         return np.full(len(self.game.types), self.game.blind_action)
 
     @cached_property
-    def _dust(self) -> float:
-        return float(self.game.probs @ self.game.learner_dust) or 1e-300
+    def _tolerance(self) -> float:
+        return float(self.game.probs @ self.game.learner_tolerance) or 1e-300
 
     def _rank(self, equilibrium: Equilibrium) -> tuple[int, float]:
-        return round(equilibrium.utilities[0] / self._dust), equilibrium.utilities[1]
+        return round(equilibrium.utilities[0] / self._tolerance), equilibrium.utilities[1]
 
     def _found(self, search: Search) -> Iterator[Equilibrium]:
         for chosen, harmless in search:

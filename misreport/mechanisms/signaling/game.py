@@ -50,12 +50,12 @@ class SignalingGame(Guarded):
         return read_only(np.arange(count) * min(count, len(self.messages)) // count)
 
     @cached_property
-    def user_dust(self) -> Array:
+    def user_tolerance(self) -> Array:
         """For each type, how far two payoffs may differ by rounding alone."""
         return TIE * np.abs(self.user).max(axis=1)
 
     @cached_property
-    def learner_dust(self) -> Array:
+    def learner_tolerance(self) -> Array:
         return TIE * np.abs(self.learner).max(axis=1)
 
     @cached_property
@@ -63,13 +63,13 @@ class SignalingGame(Guarded):
         """Each type's rank of each action, from 0 for its worst. Ties share a rank."""
         order = self.user.argsort(axis=1)
         rises = np.diff(np.take_along_axis(self.user, order, axis=1), axis=1)
-        ranks = np.pad(rises > self.user_dust[:, None], ((0, 0), (1, 0))).cumsum(axis=1)
+        ranks = np.pad(rises > self.user_tolerance[:, None], ((0, 0), (1, 0))).cumsum(axis=1)
         return np.take_along_axis(ranks, order.argsort(axis=1), axis=1)
 
     def optimal(self, weights: Array) -> Array:
         """Which actions are best for the learner, for each row of weights on the types."""
         values = weights @ self.learner
-        return values >= (values.max(axis=-1) - weights @ self.learner_dust)[..., None]
+        return values >= (values.max(axis=-1) - weights @ self.learner_tolerance)[..., None]
 
     def best_actions(self, weights: Array) -> Array:
         """One best action for each row of weights. Ties go the user's way."""
@@ -83,7 +83,7 @@ class SignalingGame(Guarded):
     @cached_property
     def informed_actions(self) -> Array:
         """What it does if it knows the type: the first of its best actions."""
-        least = self.learner.max(axis=1) - self.learner_dust
+        least = self.learner.max(axis=1) - self.learner_tolerance
         return read_only((self.learner >= least[:, None]).argmax(axis=1))
 
     def utilities(self, actions: Array | int) -> tuple[float, float]:

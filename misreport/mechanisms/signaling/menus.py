@@ -26,7 +26,7 @@ class Menus:
         for rows in chunks(len(menus), game.user.size):
             met = np.arange(len(game.types)), self.picks(menus[rows])
             values[:, rows] = game.learner[met] @ game.probs, game.user[met] @ game.probs
-        tied = values[0] >= values[0].max() - game.probs @ game.learner_dust
+        tied = values[0] >= values[0].max() - game.probs @ game.learner_tolerance
         return menus[np.where(tied, values[1], -np.inf).argmax()]
 
     def best(self) -> tuple[Array, str, bool]:
@@ -67,6 +67,6 @@ class Menus:
             nearest = np.minimum(np.arange(low, self._count), peak.argmax(axis=1)[:, None])
             clamped = weighted[types, nearest.clip(min=low)]
             values[low, low:] = np.where(np.isfinite(liked), liked, clamped).sum(axis=0)
-        lows, highs = np.nonzero(values >= values.max() - game.probs @ game.learner_dust)
+        lows, highs = np.nonzero(values >= values.max() - game.probs @ game.learner_tolerance)
         widest = (highs - lows).argmax()
         return int(lows[widest]), int(highs[widest])

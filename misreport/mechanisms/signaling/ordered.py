@@ -27,7 +27,7 @@ def best_runs(game: SignalingGame, obeyed: bool) -> Array:
     liked = np.pad(game.probs[:, None] * game.user, ((1, 0), (0, 0))).cumsum(axis=0)
     # The user's payoff, made too small to do more than settle the learner's ties.
     worth = sums + liked * TIE * np.abs(sums).max() / (np.abs(liked).max() or 1.0)
-    dust, later = game.probs @ game.learner_dust, np.tri(actions, k=-1, dtype=bool)
+    tolerance, later = game.probs @ game.learner_tolerance, np.tri(actions, k=-1, dtype=bool)
     # opening[i, a]: the best value of the types before i, if a run with action a starts at i.
     opening, previous = np.zeros((count, actions)), np.zeros((count, actions), int)
     starts = np.zeros((count + 1, actions), int)
@@ -35,7 +35,7 @@ def best_runs(game: SignalingGame, obeyed: bool) -> Array:
         totals = opening[:stop] + (worth[stop] - worth[:stop])
         if obeyed:
             runs = sums[stop] - sums[:stop]
-            totals[runs < runs.max(axis=1, keepdims=True) - dust] = -np.inf
+            totals[runs < runs.max(axis=1, keepdims=True) - tolerance] = -np.inf
         starts[stop], closing = totals.argmax(axis=0), totals.max(axis=0)
         if stop < count:
             below, above = liking[stop - 1], liking[stop]

@@ -26,8 +26,8 @@ NO_EQUILIBRIUM = {
 
 class SignalingRemedies(Remedies):
     def __init__(self, game: SignalingGame) -> None:
-        dust = game.probs @ (1e-9 * np.ptp(game.learner, axis=1) + game.learner_dust)
-        super().__init__(game.utilities(game.informed_actions)[0], float(dust))
+        tolerance = game.probs @ (1e-9 * np.ptp(game.learner, axis=1) + game.learner_tolerance)
+        super().__init__(game.utilities(game.informed_actions)[0], float(tolerance))
         self.game, self.menus = game, Menus(game)
 
     def utilities(self, rule: SignalingRule) -> tuple[float, float]:

@@ -13,7 +13,7 @@ from misreport.mechanisms.remedies import Checks
 from misreport.mechanisms.signaling.game import SignalingGame
 
 # A program holds users indifferent only to within this share of what is at stake for them.
-LOTTERY_DUST = 1e-9
+LOTTERY_TOLERANCE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,10 +90,13 @@ class SignalingRule(Guarded):
     @cached_property
     def regrets(self) -> Array:
         """What each type loses by each message, against its best."""
-        regrets, dust = self.payoffs.max(axis=1, keepdims=True) - self.payoffs, self.game.user_dust
+        regrets, tolerance = (
+            self.payoffs.max(axis=1, keepdims=True) - self.payoffs,
+            self.game.user_tolerance,
+        )
         if self.is_random:
-            dust = dust + LOTTERY_DUST * np.ptp(self.game.user, axis=1)
-        return read_only(np.where(regrets > dust[:, None], regrets, 0.0))
+            tolerance = tolerance + LOTTERY_TOLERANCE * np.ptp(self.game.user, axis=1)
+        return read_only(np.where(regrets > tolerance[:, None], regrets, 0.0))
 
     @property
     def is_random(self) -> bool:
@@ -135,7 +138,7 @@ class PairedRule(SignalingRule):
     @cached_property
     def regrets(self) -> Array:
         regrets = self.payoffs.max(axis=1, keepdims=True) - self.payoffs
-        return read_only(regrets * (regrets > self.game.user_dust.max()))
+        return read_only(regrets * (regrets > self.game.user_tolerance.max()))
 
 
 @dataclass(frozen=True, eq=False)

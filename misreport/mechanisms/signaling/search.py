@@ -45,7 +45,7 @@ class Search:
         self._action = np.arange(self._payoffs.shape[1]) % actions
         self._message = self._action if game.is_free else np.arange(len(self._action)) // actions
         self._weighted = game.probs[:, None] * game.learner
-        self._dust = game.probs * game.learner_dust
+        self._tolerance = game.probs * game.learner_tolerance
         self._rest = np.append(self._weighted.max(axis=1)[::-1].cumsum()[::-1], 0.0)
         self._work = 0.0
 
@@ -69,23 +69,27 @@ class Search:
         turn = len(partial.chosen)
         able = partial.harmless & (len(partial.used) < len(self.game.messages))
         able[list(partial.used)] = True
-        able &= self._payoffs[turn] >= partial.best[turn] - self.game.user_dust[turn]
+        able &= self._payoffs[turn] >= partial.best[turn] - self.game.user_tolerance[turn]
         options = np.flatnonzero(able)
         return options[self._weighted[turn, self._action[options]].argsort(kind="stable")].tolist()
 
     def _extended(self, partial: _Partial, option: int) -> _Partial | None:
-        turn, action, dust = len(partial.chosen), self._action[option], self.game.user_dust
+        turn, action, tolerance = (
+            len(partial.chosen),
+            self._action[option],
+            self.game.user_tolerance,
+        )
         self._work += 1 + len(self._action) / CELLS_A_STEP
         value = partial.value + self._weighted[turn, action]
         if value + self._rest[turn + 1] <= self.floor:
             return None
         own = self._payoffs[turn, option]
-        harmless = partial.harmless & (self._payoffs[turn] <= own + dust[turn])
+        harmless = partial.harmless & (self._payoffs[turn] <= own + tolerance[turn])
         used, best, tempted, hope = partial.used, partial.best, partial.tempted, partial.hope.copy()
         if option not in used:
             harmless &= self._message != self._message[option]
             used, best = (*used, option), np.maximum(best, self._payoffs[:, option])
-            now = (self._payoffs[:, used] >= (best - dust)[:, None]).T
+            now = (self._payoffs[:, used] >= (best - tolerance)[:, None]).T
             lost = tempted & ~now[:-1]
             now[:, :turn] = lost[:, :turn] = False
             hope = np.vstack([hope, self._leads(now[-1], action).clip(min=0).sum(axis=0)])
@@ -96,7 +100,7 @@ class Search:
         for row in np.flatnonzero(tempted[:, turn]):
             leads = self._weighted[turn, self._action[used[row]]] - self._weighted[turn]
             hope[row] += leads * (used[row] == option) - leads.clip(min=0)
-        if hope.min() < -self._dust.sum():
+        if hope.min() < -self._tolerance.sum():
             return None
         return _Partial((*partial.chosen, option), used, best, tempted, hope, harmless, value)
 

@@ -18,7 +18,7 @@ class ParallelGame(ParallelEnv):
 
     def __init__(self, session: Session) -> None:
         self._session, self._rng = session, seeding.np_random()[0]
-        self.possible_agents = list(session.seats)
+        self.possible_agents = list(session.players)
         self.agents: list[str] = []
 
     @property

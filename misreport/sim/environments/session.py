@@ -23,7 +23,7 @@ FEWEST_ROUNDS = 2  # Gymnasium takes an episode of one step for a fault
 
 
 @dataclass(frozen=True)
-class Seat:
+class Player:
     """A player: its place among those who report, or among the learners."""
 
     index: int
@@ -58,9 +58,9 @@ class Session:
             self.learners = learning[0] if learning else None
             if policies is not None:
                 self.reporters = self._choosing(policies, len(model.groups.of))
-            self.seats = dict(list(self._named(model, control).items())[:most])
-            limits.CONTROLLED.check(len(self.seats), "Control fewer, or write a policy.")
-            self.spaces = {name: self._spaces_of(seat) for name, seat in self.seats.items()}
+            self.players = dict(list(self._named(model, control).items())[:most])
+            limits.CONTROLLED.check(len(self.players), "Control fewer, or write a policy.")
+            self.spaces = {name: self._spaces_of(player) for name, player in self.players.items()}
 
     def _choosing(self, names: Sequence[str], count: int) -> ReporterSpaces:
         if isinstance(names, str) or not names:
@@ -76,32 +76,39 @@ class Session:
                 )
         return PolicyChoice(self.reporters, made)
 
-    def _named(self, model: Any, control: str | Sequence[str] | None) -> dict[str, Seat]:
+    def _named(self, model: Any, control: str | Sequence[str] | None) -> dict[str, Player]:
         roles, groups = self.scenario.definition.roles, model.groups
-        seats = {
-            f"{roles[0].noun}_{n}": Seat(n, False, groups.names[g])
+        players = {
+            f"{roles[0].noun}_{n}": Player(n, False, groups.names[g])
             for n, g in enumerate(groups.of.tolist())
         }
         for number, learner in enumerate(self.learners.learners(model) if self.learners else ()):
-            seats[f"{roles[1].noun}_{number}"] = Seat(number, True, learner.group)
+            players[f"{roles[1].noun}_{number}"] = Player(number, True, learner.group)
         names = {
-            name: {name, seat.group, roles[seat.is_learner].key} for name, seat in seats.items()
+            name: {name, player.group, roles[player.is_learner].key}
+            for name, player in players.items()
         }
         control = roles[0].key if control is None else control
         wanted = {control} if isinstance(control, str) else set(control)
-        known = [*(role.key for role in roles), *(seat.group for seat in seats.values()), *seats]
+        known = [
+            *(role.key for role in roles),
+            *(player.group for player in players.values()),
+            *players,
+        ]
         for stranger in sorted(wanted - set(known), key=str):
             with blame("control"):
                 raise unknown("role, group or agent", stranger, known)
         if not wanted:
             raise InputError("control: name at least one role, group or agent.")
-        return {name: seat for name, seat in seats.items() if names[name] & wanted}
+        return {name: player for name, player in players.items() if names[name] & wanted}
 
-    def _spaces_of(self, seat: Seat) -> tuple[Any, Any]:
+    def _spaces_of(self, player: Player) -> tuple[Any, Any]:
         """Those of observations and of actions."""
-        if seat.is_learner and self.learners:
+        if player.is_learner and self.learners:
             return self.learners.observation_space(), self.learners.action_space()
-        return self.reporters.observation_space(seat.index), self.reporters.action_space(seat.index)
+        return self.reporters.observation_space(player.index), self.reporters.action_space(
+            player.index
+        )
 
     # An episode.
 
@@ -109,12 +116,14 @@ class Session:
         """Start the run that has this seed, and give the first observations."""
         self.close()
         self.model = model = model_of(self.scenario.model_copy(update={"seed": seed}))
-        self._names = {seat.index: name for name, seat in self.seats.items() if not seat.is_learner}
+        self._names = {
+            player.index: name for name, player in self.players.items() if not player.is_learner
+        }
         self._policy = outside.outside_policy(outside.Reporting, self._families[0], self.reporters)
         if self._names:
             model.reporters.switch(np.array(list(self._names)), self._policy)
         self._ruling = {
-            name: self._rule_for(name) for name, seat in self.seats.items() if seat.is_learner
+            name: self._rule_for(name) for name, player in self.players.items() if player.is_learner
         }
         return self._opened()
 
@@ -123,7 +132,7 @@ class Session:
         assert self.learners is not None and self.model is not None
         policy = outside.outside_policy(outside.Ruling, self._families[1], self.learners)
         policy.action = np.zeros(self.spaces[name][1].shape, self.spaces[name][1].dtype)
-        learner = self.learners.learners(self.model)[self.seats[name].index]
+        learner = self.learners.learners(self.model)[self.players[name].index]
         learner.policy = policy
         return learner
 
@@ -134,7 +143,7 @@ class Session:
         for view in (o.view for o in self.model.observations if o.cohort.policy is self._policy):
             names = (self._names[agent] for agent in view.agents.tolist())
             seen.update(zip(names, self.reporters.observe(view), strict=True))
-        return {name: seen[name] for name in self.seats}
+        return {name: seen[name] for name in self.players}
 
     @property
     def is_over(self) -> bool:
@@ -148,8 +157,8 @@ class Session:
             raise InputError("no episode is being played. Call reset().")
         if not isinstance(actions, Mapping):
             raise InputError("give the actions as a dictionary, with one for each of `agents`.")
-        for name in sorted(self.seats.keys() ^ actions.keys(), key=str)[:1]:
-            problem = "has no action" if name in self.seats else "is no agent of this environment"
+        for name in sorted(self.players.keys() ^ actions.keys(), key=str)[:1]:
+            problem = "has no action" if name in self.players else "is no agent of this environment"
             raise InputError(f"{name!r} {problem}. Give one action for each of `agents`.")
         checked = {n: outside.checked(self.spaces[n][1], a, n) for n, a in actions.items()}
         self._policy.actions = {index: checked[name] for index, name in self._names.items()}
@@ -159,20 +168,20 @@ class Session:
             if self._ruling:
                 model.observations = model.announce_round()
             model.close_round()
-            results = {name: self._result(name) for name in self.seats}
+            results = {name: self._result(name) for name in self.players}
             observations = self._opened()
         rewards = {name: reward for name, (reward, _) in results.items()}
         return observations, rewards, {name: info for name, (_, info) in results.items()}
 
     def _result(self, name: str) -> tuple[float, dict[str, Any]]:
         """A learner with no users in the round gets 0. Figures that are undefined are left out."""
-        model, seat = self.model, self.seats[name]
+        model, player = self.model, self.players[name]
         assert model is not None
-        if seat.is_learner and self.learners:
+        if player.is_learner and self.learners:
             utility, regret = self._ruling[name].utility, self.learners.regret(model)
         else:
-            utility = model.read("utility", seat.index)
-            regret = self.reporters.regret(model, seat.index)
+            utility = model.read("utility", player.index)
+            regret = self.reporters.regret(model, player.index)
         metrics = {key: model.metrics[key] for key in ("round", *model.measured())}
         defined = {
             key: v for key, v in metrics.items() if isinstance(v, Real) and not math.isnan(v)
@@ -190,9 +199,9 @@ class Session:
 
     def register(self, act: outside.Act, name: str, agent: str | None) -> str:
         """Make `act` a policy of this name, for the role of the agent; by default, the first's."""
-        if agent is not None and agent not in self.seats:
-            raise unknown("agent", agent, self.seats)
-        if self.seats[agent or next(iter(self.seats))].is_learner and self.learners:
+        if agent is not None and agent not in self.players:
+            raise unknown("agent", agent, self.players)
+        if self.players[agent or next(iter(self.players))].is_learner and self.learners:
             outside.register_trained(outside.Ruling, self._families[1], self.learners, act, name)
         else:
             outside.register_trained(

@@ -92,8 +92,8 @@ class Adaptive(LearnerPolicy):
 class Corrected(Rule):
     """The report plus a fitted correction."""
 
-    def __init__(self, wire: Channel, fitted: Any) -> None:
-        super().__init__(wire)
+    def __init__(self, channel: Channel, fitted: Any) -> None:
+        super().__init__(channel)
         self._fitted = fitted
 
     def respond(self, heard: Array) -> Array:

@@ -25,17 +25,19 @@ class Hedge(UserPolicy):
         self.at_ends = table_of(count, 2, self.messages)
 
     def report(self, view: UserView) -> Array:
-        wire, wanted = view.game.wire, view.wanted
-        span = (wire.high - wire.low) or 1.0
+        channel, wanted = view.game.wire, view.wanted
+        span = (channel.high - channel.low) or 1.0
         low, high = self.at_ends[view.agents].transpose(1, 0, 2)
-        losses = (low + (wanted[:, :1] - wire.low) / span * (high - low)) / span**2
+        losses = (low + (wanted[:, :1] - channel.low) / span * (high - low)) / span**2
         chosen = exponential_weights(losses, self.eagerness, view.rng)
-        return on_axis(wanted, wire.bins(self.messages)[1][chosen])
+        return on_axis(wanted, channel.bins(self.messages)[1][chosen])
 
     def learn(self, view: UserView, reports: Array, utilities: Array) -> None:
-        wire, typical = view.game.wire, np.tile(view.game.prior.mean, (self.messages, 1))
-        sent = on_axis(typical, wire.bins(self.messages)[1])
-        losses = [view.rule.losses(sent, on_axis(typical, end)) for end in (wire.low, wire.high)]
+        channel, typical = view.game.wire, np.tile(view.game.prior.mean, (self.messages, 1))
+        sent = on_axis(typical, channel.bins(self.messages)[1])
+        losses = [
+            view.rule.losses(sent, on_axis(typical, end)) for end in (channel.low, channel.high)
+        ]
         self.at_ends[view.agents] = self.discount * self.at_ends[view.agents] + losses
 
 

@@ -37,9 +37,9 @@ class Spam(Generator):
         self.concepts = {"kind": "topics"}
         self._department = np.arange(managers) * len(OWNED) // managers
         self._departments = [list(OWNED)[index] for index in self._department]
-        seats = np.arange(managers) - np.searchsorted(self._department, self._department) + 1
+        numbers = np.arange(managers) - np.searchsorted(self._department, self._department) + 1
         self._names = [
-            f"{unit} {seat}" for unit, seat in zip(self._departments, seats, strict=True)
+            f"{unit} {number}" for unit, number in zip(self._departments, numbers, strict=True)
         ]
         self._rates = np.tile([q] * len(OWNED) + list(AGREED.values()), (managers, 1))
         self._rates[np.arange(managers), self._department] = OWNERS_RATE

@@ -190,7 +190,7 @@ class TalkRemedies(Remedies):
 
     def _spot_checks(self) -> Found:
         found, even = self._programmed("spot-checks", Commitment), self._even_checks()
-        if self.utilities(found.rule)[0] > self.utilities(even)[0] + self.dust:
+        if self.utilities(found.rule)[0] > self.utilities(even)[0] + self.tolerance:
             return found
         return replace(
             found, rule=even, method=f"{found.method} Even checks did as well or better."

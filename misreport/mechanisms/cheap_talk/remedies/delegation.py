@@ -61,7 +61,7 @@ def _settled(line: ContinuousPrior, bias: float, cap: float) -> float:
     return cap
 
 
-def noisy_cap(line: FinitePrior, bias: float, wire: Channel) -> Ranges:
+def noisy_cap(line: FinitePrior, bias: float, channel: Channel) -> Ranges:
     """Noise can carry a request too far either way, so both limits are searched for."""
     from scipy.optimize import minimize
 
@@ -72,7 +72,7 @@ def noisy_cap(line: FinitePrior, bias: float, wire: Channel) -> Ranges:
         return low, high
 
     def loss(limits: Array) -> float:
-        rule = Delegation(wire, *ranges(limits), bias)
+        rule = Delegation(channel, *ranges(limits), bias)
         return float(line.probs @ rule.losses(rule.best_reports(types + bias), types)) / sd**2
 
     start = (np.concatenate(best_cap(line, bias)).clip(*line.ends) - line.mean) / sd

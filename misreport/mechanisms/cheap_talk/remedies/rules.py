@@ -22,9 +22,9 @@ class Delegation(Rule):
     A user who is indifferent gets the one nearer to its truth. Under noise there is one range.
     """
 
-    def __init__(self, wire: Channel, lows: Array, highs: Array, bias: float) -> None:
-        super().__init__(wire)
-        self.lows, self.highs, self.exact = lows, highs, not wire.blur
+    def __init__(self, channel: Channel, lows: Array, highs: Array, bias: float) -> None:
+        super().__init__(channel)
+        self.lows, self.highs, self.exact = lows, highs, not channel.blur
         gaps, middles = lows[1:] - highs[:-1], (lows[1:] + highs[:-1]) / 2
         self.edges = middles + np.sign(bias) * (INDIFFERENCE * gaps + LAST_DIGITS * np.abs(middles))
         freeze(self)
@@ -68,8 +68,8 @@ class RandomRule(Rule):
 
     exact = True
 
-    def __init__(self, wire: Channel, bias: Array, price: Checks | None) -> None:
-        super().__init__(wire)
+    def __init__(self, channel: Channel, bias: Array, price: Checks | None) -> None:
+        super().__init__(channel)
         self.price, self._biases = price, bias[None]
 
     @property
@@ -123,9 +123,9 @@ class RandomRule(Rule):
         """The truth on the conflict axis, or these positions where they are really better."""
         honest, lying = on_axis(wanted, (wanted - self._biases)[:, 0]), on_axis(wanted, lies)
         losses = self.losses(honest, wanted)
-        dust = INDIFFERENCE * (losses + squared_norms(self._biases))
-        dust += LAST_DIGITS * np.abs(wanted[:, 0]) * np.sqrt(losses)
-        return np.where((self.losses(lying, wanted) < losses - dust)[:, None], lying, honest)
+        tolerance = INDIFFERENCE * (losses + squared_norms(self._biases))
+        tolerance += LAST_DIGITS * np.abs(wanted[:, 0]) * np.sqrt(losses)
+        return np.where((self.losses(lying, wanted) < losses - tolerance)[:, None], lying, honest)
 
 
 class Lotteries(RandomRule):
@@ -133,14 +133,14 @@ class Lotteries(RandomRule):
 
     def __init__(
         self,
-        wire: Channel,
+        channel: Channel,
         bias: Array,
         cells: Cells,
         lotteries: tuple[Array, Array],
         checks: Array | None = None,
         price: Checks | None = None,
     ) -> None:
-        super().__init__(wire, bias, price)
+        super().__init__(channel, bias, price)
         self.cells, (self.actions, self.chances) = cells, lotteries
         self.edges = (cells.highs[:-1] + cells.lows[1:]) / 2
         self.checks = np.zeros(len(cells.means)) if checks is None else checks
@@ -168,9 +168,9 @@ class EvenChecks(RandomRule):
     """Checks every report with one `chance`, and otherwise deploys it plus an `allowance`."""
 
     def __init__(
-        self, wire: Channel, bias: Array, chance: float, allowance: float, price: Checks | None
+        self, channel: Channel, bias: Array, chance: float, allowance: float, price: Checks | None
     ) -> None:
-        super().__init__(wire, bias, price)
+        super().__init__(channel, bias, price)
         self.chance, self.allowance = chance, allowance
 
     def draws(self, heard: Array) -> tuple[Array, Array, Array]:

@@ -43,10 +43,10 @@ class Costs(Guarded):
         """Each labeler's loss from one concept, or from its own row of `concepts`."""
         slope, is_one = self.slope, np.ndim(concepts) == 1
         products = slope.dot(concepts) if is_one else np.vecdot(slope, concepts)
-        return without_dust(self.offset + products)
+        return without_rounding_error(self.offset + products)
 
 
-def without_dust(losses: Array) -> Array:
+def without_rounding_error(losses: Array) -> Array:
     """The same array, with 0 for each loss that is only rounding."""
     losses[losses < TIE] = 0.0
     return losses
