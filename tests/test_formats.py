@@ -6,10 +6,12 @@ The files under tests/formats are never edited: they are what users hold.
 import json
 import runpy
 import shutil
+import tomllib
 from pathlib import Path
 
 import pandas as pd
 import pytest
+import tomli_w
 
 import misreport
 from misreport.base.version import FORMAT
@@ -18,11 +20,8 @@ FORMATS = Path(__file__).with_name("formats")
 # Release 1.0 got these wrong; tests/sim/test_numbers.py holds their right values.
 CORRECTED = ("information", "learner_regret", "user_regret")
 AGAIN = ("-run", "-solve", "-remedy")  # the commands that are quick to repeat
-KEPT = [
-    FORMATS / str(version) / game
-    for version in range(1, FORMAT + 1)
-    for game in ("cheap-talk", "vote", "labeling")
-]
+KEPT = [FORMATS / "1" / game for game in ("cheap-talk", "vote", "labeling")]
+FOLDERS = sorted(path.parent for path in FORMATS.rglob("summary.json"))
 
 
 def each(paths):
@@ -31,13 +30,25 @@ def each(paths):
     return pytest.mark.parametrize("kept", paths, ids=lambda p: p.relative_to(FORMATS).as_posix())
 
 
-def numbers(value, place=()):
-    """Every real number of a summary, by its place."""
+def entries(value, place=()):
+    """Everything in some JSON, by its place. Types are kept, because True == 1 == 1.0."""
     if isinstance(value, dict | list):
+        yield place, (list, len(value)) if isinstance(value, list) else (dict, None)
         for key, part in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from numbers(part, (*place, key))
-    elif isinstance(value, float) and not any("seconds" in str(key) for key in place):
-        yield place, value
+            yield from entries(part, (*place, key))
+    else:
+        yield place, (type(value), value)
+
+
+def numbers(summary):
+    """Every real number of a summary but its timings, by its place."""
+    for place, (kind, value) in entries(summary):
+        if kind is float and not any("seconds" in str(key) for key in place):
+            yield place, value
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 @each(KEPT)
@@ -61,10 +72,51 @@ def test_a_result_folder_still_opens_and_is_drawn(kept, tmp_path):
     assert summary["title"] in misreport.report(result).read_text("utf-8")
 
 
+@each(FOLDERS)
+def test_reading_a_folder_loses_no_key_or_value_and_changes_no_file(kept):
+    before = contents(kept)
+    result = misreport.read(kept)
+    summary, sketch = (json.loads(before[kept / name]) for name in ("summary.json", "sketch.json"))
+    # These two keys are about the folder's files, and are no figure data.
+    sketch = {key: value for key, value in sketch.items() if key not in ("written", "places")}
+    assert not set(entries(summary | {"format": FORMAT})) - set(entries(result.summary))
+    assert not set(entries(sketch)) - set(entries(result.sketch))
+    assert contents(kept) == before
+
+
+@pytest.mark.parametrize(
+    ("folder", "added"),
+    [
+        ("1.1/results/crowd-compare", {"result_kind": "stress test"}),
+        ("1.1/results/lending-compare", {"result_kind": "compare"}),
+        ("1.0/results/vote-solve", {"players": {"labelers": "representatives"}}),
+        ("1.0/results/cheap-talk-compare", {"headline": "learner_utility", "as_written": None}),
+    ],
+)
+def test_the_migration_declares_what_format_1_left_unsaid(folder, added):
+    assert added.items() <= misreport.read(FORMATS / folder).summary.items()
+
+
+def test_the_warm_up_that_only_a_stored_scenario_holds_is_left_out_of_the_rounds(tmp_path):
+    kept = FORMATS / "1.0" / "results" / "vote-compare"
+    folder = shutil.copytree(kept, tmp_path / "kept", copy_function=shutil.copyfile)
+    scenario = tomllib.loads((folder / "scenario.toml").read_text("utf-8"))
+    (folder / "scenario.toml").write_text(tomli_w.dumps(scenario | {"warmup": 1}), "utf-8")
+    assert misreport.read(folder).summary["spans"] == [[2, scenario["rounds"]]]
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    summary = misreport.solve("prosecutor", out=tmp_path / "new").summary
+    (tmp_path / "new" / "summary.json").write_text(json.dumps(summary | {"format": FORMAT + 1}))
+    with pytest.raises(misreport.InputError, match=r"format 3 is newer .* Upgrade"):
+        misreport.read(tmp_path / "new")
+    with pytest.raises(misreport.InputError, match=r"format: 2 is newer .* Upgrade"):
+        misreport.load({"format": 2, "game": "vote"})
+
+
 @each("*/results/*")
 def test_every_commands_folder_opens_whole(kept):
     result, stored = misreport.read(kept), json.loads((kept / "summary.json").read_text("utf-8"))
-    assert dict(numbers(stored)).items() <= dict(numbers(result.summary)).items()
     for table in kept.glob("*.parquet"):
         assert result.frame(table.stem).shape == pd.read_parquet(table).shape
     assert result.findings and result.panels() and misreport.figures(result)

@@ -226,6 +226,9 @@ class ReportingGame(Named):
         """A usual arm that is sure to play as the scenario does, though written otherwise."""
         return None
 
+    def migrate(self, summary: dict[str, Any], sketch: dict[str, Any]) -> None:
+        """Add to a stored result of format 1 the keys of this game that format 2 requires."""
+
 
 def _folders() -> Mapping[str, str]:
     return import_module("misreport.games").FOLDERS

@@ -1,4 +1,5 @@
-"""The package's version, and that of the files it writes."""
+"""The package's version, and those of the files it writes."""
 
 __version__ = "1.2.0"
-FORMAT = 1
+FORMAT = 2  # of a result folder
+SCENARIO_FORMAT = 1

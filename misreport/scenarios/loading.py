@@ -12,7 +12,7 @@ import tomli_w
 
 from misreport.base.errors import InputError, blame, complaint, unknown
 from misreport.base.game import ReportingGame
-from misreport.base.version import FORMAT
+from misreport.base.version import SCENARIO_FORMAT
 from misreport.scenarios.bundled import bundled
 from misreport.scenarios.changes import changed, parsed_changes
 from misreport.scenarios.files import Files, read_bytes, shown
@@ -22,8 +22,8 @@ from misreport.scenarios.origins import (
     SCENARIO,
     SKETCH,
     SUMMARY,
-    damaged,
     stored_summary,
+    unreadable,
 )
 from misreport.scenarios.places import names_in, with_paths
 from misreport.scenarios.schema import Scenario
@@ -112,7 +112,7 @@ def _read(scenario: Any, files: Files) -> tuple[str, Path, Mapping[str, Any]]:
     path = path.absolute()
     if os.path.isdir(path):  # noqa: PTH112
         if (path / SKETCH).exists() and (path / SUMMARY).exists() and not stored_summary(path):
-            raise damaged(path, f"{SUMMARY} cannot be read")
+            raise unreadable(path / SUMMARY)
         files.result_folder, path = path, path / SCENARIO
     found = found_files(path.parent) if path.name == SCENARIO else {}
     digests = (stored_summary(path.parent) or {}).get("inputs", {}) if found else {}
@@ -163,8 +163,8 @@ def _misplaced(error: Mapping[str, Any], schema: type[Scenario]) -> str | None:
 
 
 def _game_of(raw: Mapping[str, Any]) -> ReportingGame:
-    version = raw.get("format", FORMAT)
-    if type(version) is int and version > FORMAT:
+    version = raw.get("format", SCENARIO_FORMAT)
+    if type(version) is int and version > SCENARIO_FORMAT:
         raise InputError(f"format: {version} is newer than this release reads. Upgrade misreport.")
     if raw.get("game") is None:
         games = ", ".join(ReportingGame.known())

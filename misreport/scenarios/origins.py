@@ -30,6 +30,12 @@ def stored_summary(folder: Path) -> dict[str, Any] | None:
     return summary if is_ours and "misreport" in summary["versions"] else None
 
 
+def unreadable(path: Path) -> InputError:
+    """The error for a file of a stored result that is missing or cannot be parsed."""
+    fault = "cannot be read" if path.exists() else "is missing"
+    return damaged(path.parent, f"{path.name} {fault}")
+
+
 def damaged(folder: Path, cause: str) -> InputError:
     """The error for a stored result that cannot be read."""
     fix = f"Copy it again, or run {shown(folder / SCENARIO)} into another folder."

@@ -11,7 +11,7 @@ from misreport.base import limits
 from misreport.base.errors import InputError, blame, unknown
 from misreport.base.game import ReportingGame
 from misreport.base.ranges import Count, Few, NonNegative, Share, Whole
-from misreport.base.version import FORMAT
+from misreport.base.version import SCENARIO_FORMAT
 from misreport.scenarios.files import Files
 from misreport.scenarios.readers.layout import Layout, Several
 from misreport.scenarios.section import Section, one_of
@@ -193,7 +193,7 @@ class Scenario(Section):
     # These keys stay in a table that takes another form or starts afresh.
     lasting_keys: ClassVar[Sequence[str]] = ()
 
-    format: Count = FORMAT
+    format: Count = SCENARIO_FORMAT
     game: str
     title: Prose = ""
     description: Prose = ""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from misreport.base.errors import listing
+from misreport.base.game import ReportingGame
 from misreport.base.metrics import Metric, known
 from misreport.scenarios.schema import Scenario, group_names
 
@@ -25,12 +26,18 @@ def leaders(metric: Metric, means: Mapping[str, float | None], last: bool = Fals
 
 def players_of(scenario: Scenario) -> dict[str, str]:
     """What the scenario calls those who report, in the plural, and then the one who hears them."""
-    players = {}
-    for place, role in enumerate(scenario.definition.roles):
+    players = usual_players(scenario.definition)
+    for key, role in zip(players, scenario.definition.roles, strict=True):
         names = group_names(role.key, getattr(scenario, role.key))
-        key, usual = (role.noun, f"the {role.noun}") if place else (role.key, f"{role.noun}s")
-        players[key] = names[0] if len(names) == 1 and names[0] != role.key else usual
+        if len(names) == 1 and names[0] != role.key:
+            players[key] = names[0]
     return players
+
+
+def usual_players(game: ReportingGame) -> dict[str, str]:
+    """The game's own words for its players."""
+    reporters, *others = game.roles
+    return {reporters.key: f"{reporters.noun}s"} | {r.noun: f"the {r.noun}" for r in others}
 
 
 def unplayed_policies(scenario: Scenario) -> list[str]:

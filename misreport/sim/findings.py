@@ -24,9 +24,8 @@ class Findings:
     def __init__(self, game: ReportingGame, summary: Summary) -> None:
         self.game, self.summary, role = game, summary, game.roles[0]
         self.noun = role.noun
-        # Release 1.0 did not keep what a scenario calls its players.
-        self.players: Mapping[str, str] = summary.get("players", {})
-        self.reporters = self.players.get(role.key, f"{role.noun}s")
+        self.players: Mapping[str, str] = summary["players"]
+        self.reporters = self.players[role.key]
 
     def state(self, means: Mapping[str, Any]) -> str:
         """How things stand, as a clause."""

@@ -26,7 +26,7 @@ STANDINGS = {1: "better than", 0: "not shown to differ from", -1: "worse than"}
 class LearnerFindings(Findings):
     @property
     def learner(self) -> str:
-        return self.players.get("learner", "the learner")
+        return self.players["learner"]
 
     def outcome(self, means: Mapping[str, Any]) -> str:
         """What the learner gets, to follow its name."""

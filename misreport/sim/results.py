@@ -4,7 +4,6 @@ import copy
 import json
 import math
 import os
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, is_dataclass, replace
 from functools import cache, cached_property
@@ -23,7 +22,7 @@ from misreport.base.naming import added_classes
 from misreport.base.tables import Panel
 from misreport.base.version import FORMAT, __version__
 from misreport.scenarios.loading import stored_names, to_toml
-from misreport.scenarios.origins import PLACES, SCENARIO, SUMMARY, damaged
+from misreport.scenarios.origins import PLACES, SCENARIO, SUMMARY, unreadable
 from misreport.scenarios.places import Place, without_paths
 from misreport.scenarios.schema import Scenario
 from misreport.sim.conclusions import players_of, rounds_words
@@ -56,6 +55,7 @@ class Result:
     """
 
     command: ClassVar[str]
+    kind: ClassVar[str]  # the command, unless that gives results of several kinds
     summary: dict[str, Any]
     scenario_text: str
     sketch: dict[str, Any] = field(default_factory=dict)
@@ -64,6 +64,10 @@ class Result:
     folder: Path | None = None
     sources: Mapping[str, str] = field(default_factory=dict)
     _stamps: dict[Path, tuple[int, int] | None] = field(default_factory=dict, init=False)
+
+    def __init_subclass__(cls) -> None:
+        if "command" in vars(cls) and "kind" not in vars(cls):
+            cls.kind = cls.command
 
     def __post_init__(self) -> None:
         self._stamps.update({t: _stamp(t) for t in self.tables.values() if isinstance(t, Path)})
@@ -88,6 +92,7 @@ class Result:
         about = {
             "format": FORMAT,
             "command": cls.command,
+            "result_kind": cls.kind,
             "game": scenario.game,
             "title": scenario.title or Path(scenario.origin).stem or scenario.game,
             "description": scenario.description,
@@ -119,11 +124,6 @@ class Result:
         """What the figures mean, in plain sentences."""
         return list(self.summary["findings"])
 
-    @property
-    def kind(self) -> str:
-        """Which figures it has. That is its command, unless the command has several forms."""
-        return self.command
-
     @cached_property
     def definition(self) -> ReportingGame:
         """What its game declares."""
@@ -137,11 +137,7 @@ class Result:
     @property
     def rounds_covered(self) -> str:
         """The rounds that the summary's means cover, in words."""
-        if "spans" in self.summary:
-            return rounds_words(*self.summary["spans"])
-        # Release 1.0 kept the warm-up of every result but a run only in its scenario.
-        stored = tomllib.loads(self.scenario_text) | self.summary
-        return rounds_words((stored["warmup"] + 1, stored["rounds"]))
+        return rounds_words(*self.summary["spans"])
 
     def _findings(self) -> list[str]:
         raise NotImplementedError
@@ -186,7 +182,7 @@ class Result:
             return ds.dataset(path).to_table(filter=wanted).to_pandas()
         except (pa.ArrowException, OSError, UnicodeError):
             if isinstance(path, Path) and not _is_readable(path):
-                raise damaged(path.parent, f"{path.name} cannot be read") from None
+                raise unreadable(path) from None
             raise
 
     def saved(self, folder: ResultFolder | None, whole: bool = True) -> Self:

@@ -15,19 +15,30 @@ from misreport.base.game import ReportingGame
 from misreport.base.own_code import location
 from misreport.base.version import FORMAT
 from misreport.scenarios.finding import found_files
-from misreport.scenarios.origins import MANIFEST, PLACES, SCENARIO, SKETCH, SUMMARY, damaged
+from misreport.scenarios.origins import (
+    MANIFEST,
+    PLACES,
+    SCENARIO,
+    SKETCH,
+    SUMMARY,
+    damaged,
+    stored_summary,
+    unreadable,
+)
 from misreport.sim.destinations import Folder
 from misreport.sim.experiments.compare import Comparison, StressTest
 from misreport.sim.experiments.one_shot import Audit, Ranking, Solution
 from misreport.sim.experiments.run import Run
 from misreport.sim.experiments.tournament import Tournament
 from misreport.sim.folders import TABLES, locked_folder
+from misreport.sim.migration import migrate
 from misreport.sim.replacing import OLD
 from misreport.sim.results import Result
 from misreport.sim.sweeps import Sweep
 
 KINDS = {
-    kind.command: kind for kind in (Run, Comparison, Solution, Audit, Ranking, Tournament, Sweep)
+    each.kind: each
+    for each in (Run, Comparison, StressTest, Solution, Audit, Ranking, Tournament, Sweep)
 }
 
 
@@ -53,19 +64,24 @@ def read(folder: Folder) -> Result:
         raise InputError(f"{path}: there is no {SUMMARY} here. Name a folder that a command wrote.")
     with blaming_damage(path):
         summary = _parsed(path, SUMMARY, json.loads)
-        with blame(path):
-            if summary["format"] > FORMAT:
-                raise InputError(f"format {summary['format']} is newer than this release. Upgrade.")
-            if (command := summary["command"]) not in KINDS:
-                raise unknown("kind of result", command, KINDS)
+        if summary["format"] > FORMAT:
+            raise InputError(
+                f"{path}: format {summary['format']} is newer than this release reads. "
+                "Upgrade misreport."
+            )
         sketch = _parsed(path, SKETCH, json.loads)
         sketch.pop(PLACES, None)
-        _parsed(path, SCENARIO, tomllib.loads)
+        scenario = _parsed(path, SCENARIO, tomllib.loads)
+        if summary["format"] == 1:
+            migrate(summary, sketch, scenario)
+        with blame(path):
+            for named in (summary["command"], summary["result_kind"]):
+                if named not in KINDS:
+                    raise unknown("kind of result", named, KINDS)
         # A sweep's summary is written before its table, and the agents' rows may be thrown away.
         needed = [] if summary.get("partial") else sketch.get(MANIFEST, [])
         sketch.pop(MANIFEST, None)
-        is_stress_test = command == StressTest.command and "arms" not in summary
-        result = (StressTest if is_stress_test else KINDS[command])(
+        result = KINDS[summary["result_kind"]](
             summary,
             (path / SCENARIO).read_text("utf-8"),
             sketch,
@@ -77,6 +93,15 @@ def read(folder: Folder) -> Result:
         if summary["game"] in ReportingGame.known():
             result.panels()
     return result
+
+
+def still_holds(folder: Path, result: Result) -> bool:
+    """Whether the folder's summary, as `read` would give it, is this result's."""
+    summary = stored_summary(folder)
+    if summary is not None and summary.get("format") == 1:
+        with blaming_damage(folder):
+            migrate(summary, {}, _parsed(folder, SCENARIO, tomllib.loads))
+    return summary == result.summary
 
 
 @contextmanager
@@ -94,7 +119,7 @@ def _parsed(folder: Path, name: str, parse: Callable[[str], Any]) -> Any:
     try:
         return parse((folder / name).read_text("utf-8"))
     except (OSError, ValueError, RecursionError):
-        raise _unreadable(folder / name) from None
+        raise unreadable(folder / name) from None
 
 
 def _tables(folder: Path, needed: list[str]) -> dict[str, Path]:
@@ -104,12 +129,6 @@ def _tables(folder: Path, needed: list[str]) -> dict[str, Path]:
             try:
                 pq.read_metadata(path)
             except (pa.ArrowException, OSError, UnicodeError):
-                raise _unreadable(path) from None
+                raise unreadable(path) from None
             tables[name] = path.absolute()
     return tables
-
-
-def _unreadable(path: Path) -> InputError:
-    return damaged(
-        path.parent, f"{path.name} {'cannot be read' if path.exists() else 'is missing'}"
-    )

@@ -1,6 +1,6 @@
 """What runs come to, as it passes from models to sentences and figures.
 
-A result keeps these as JSON. Fields with defaults are those that release 1.0 did not write.
+A result keeps these as JSON.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -104,15 +104,15 @@ class ArmSummary:
     """`differences` are from the baseline. `versus` holds the headline's from each other arm."""
 
     name: str
-    rounds: int = 0
-    warmup: int = 0
-    events_in_means: Sequence[int] = ()
+    rounds: int
+    warmup: int
+    events_in_means: Sequence[int]
     metrics: Mapping[str, Estimate]
     differences: Mapping[str, Estimate]
     versus: Mapping[str, Estimate]
     groups: Mapping[str, GroupChange]
     convergence: Mapping[str, int]
-    segments: Mapping[str, Mapping[str, Mapping[str, Estimate]]] = field(default_factory=dict)
+    segments: Mapping[str, Mapping[str, Mapping[str, Estimate]]]
 
     @property
     def means(self) -> dict[str, Any]:
@@ -130,7 +130,7 @@ class ComparisonSummary:
     replications: int
     usual_arms: bool
     baseline: str
-    as_written: str | None = None
+    as_written: str | None
     headline: str
     arms: Sequence[ArmSummary]
 

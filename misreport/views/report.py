@@ -9,11 +9,10 @@ from matplotlib.figure import Figure
 from misreport.base.atomic import claimed_file, write_bytes
 from misreport.base.errors import InputError, blame
 from misreport.base.game import ReportingGame
-from misreport.scenarios.origins import stored_summary
 from misreport.sim.destinations import Folder
 from misreport.sim.folders import ANIMATION, REPORT, ResultFolder, locked_folder
 from misreport.sim.results import Result
-from misreport.sim.stored import blaming_damage, read
+from misreport.sim.stored import blaming_damage, read, still_holds
 from misreport.views.animation import gif
 from misreport.views.display import display_of
 from misreport.views.page import page
@@ -87,7 +86,7 @@ def _report(opened: Result, out: Folder | None, animate: bool, overwrite: bool) 
 
 def report_into(folder: ResultFolder, result: Result, animate: bool = False) -> Path:
     """Write the report into the result's own folder, which is locked. That completes the result."""
-    if stored_summary(folder.path) != result.summary:
+    if not still_holds(folder.path, result):
         raise InputError(f"{folder.path}: its result has been replaced. Read the folder again.")
     folder.check_replaceable([REPORT, *[ANIMATION] * animate])
     folder.write(_drawn(result, animate))

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from typing import Any
 
 from misreport.agents.policies.remedies import unremedied
 from misreport.base.game import Changes, Focus, Pairings, ReportingGame, Role, deferred
@@ -81,3 +82,10 @@ class CheapTalk(ReportingGame):
         from misreport.sim.remedies import remedy_arm
 
         return {**self.arms, **remedy_arm(best_without_checks(scenario), LearnerPolicy)}
+
+    def migrate(self, summary: dict[str, Any], sketch: dict[str, Any]) -> None:
+        if "stakes" in summary:
+            summary["stakes"].setdefault("exchange_rate", None)
+        for each in sketch.get("arms", {"": sketch}).values():
+            if "talk" in each:
+                each["talk"].setdefault("disclosure", "lifted")

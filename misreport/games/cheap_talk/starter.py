@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from misreport.base.errors import InputError, complaint, listing
 from misreport.base.limits import SUPPLIERS
-from misreport.base.version import FORMAT
+from misreport.base.version import SCENARIO_FORMAT
 from misreport.games.cheap_talk.outcomes import says_it_is_good
 from misreport.games.cheap_talk.schema import Bootstrapped, Data
 from misreport.games.cheap_talk.suppliers import groups_of
@@ -93,7 +93,7 @@ def starter(table: Path, by: str, home: Path, given: dict[str, Any]) -> tuple[st
     layout = tomli_w.dumps(data.model_dump(exclude_defaults=True, exclude=set(keys))).rstrip()
     reasons = [f"Left out: {column!r} {why}." for column, why in left_out.items()]
     text = TEXT.format(
-        format=FORMAT,
+        format=SCENARIO_FORMAT,
         loss=max(1, round(good / (1 - good))),  # so that a typical row is near the break-even
         layout=layout and f"\n{layout}",
         left_out="".join(f"\n# {reason}" for reason in reasons),

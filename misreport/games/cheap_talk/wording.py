@@ -35,7 +35,7 @@ def samples_panel(summary: Mapping[str, Any]) -> Panel:
 
 def in_profit(saving: float, summary: Mapping[str, Any]) -> str:
     """What a saving of squared distance would earn; empty if that is nothing, or not known."""
-    profit = saving * summary["stakes"].get("exchange_rate", 0.0)
+    profit = saving * (summary["stakes"]["exchange_rate"] or 0.0)
     return f"earn about {brief(profit, digits=2)} more per application" if profit else ""
 
 

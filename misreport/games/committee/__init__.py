@@ -4,6 +4,7 @@ A vote is the case of one item with fractional labels, so the two games share th
 """
 
 from collections.abc import Collection, Mapping
+from typing import Any
 
 from misreport.base.game import Changes, Focus, Pairings, ReportingGame, Role, deferred
 from misreport.games.committee.metrics import METRICS, knows_optimum
@@ -67,6 +68,13 @@ class CommitteeGame(ReportingGame):
         concepts = getattr(scenario, "concepts", None)  # a profile's default class is built in
         is_exact = concepts is None or ConceptClass.find(concepts.kind).exact
         return scenario.mechanism if truthful and proved and is_exact else None
+
+    def migrate(self, summary: dict[str, Any], sketch: dict[str, Any]) -> None:
+        if summary["result_kind"] not in ("sweep", "tournament"):
+            summary.setdefault("loss_unit", "loss")
+        for each in sketch.get("arms", {"": sketch}).values():
+            if "committee" in each:
+                each["committee"].setdefault("is_fitted", False)
 
 
 class Vote(CommitteeGame):

@@ -44,9 +44,7 @@ class Comparison(Result):
 
     @cached_property
     def typed(self) -> ComparisonSummary:
-        return from_json(
-            ComparisonSummary, {"headline": self.definition.headline(())} | self.summary
-        )
+        return from_json(ComparisonSummary, self.summary)
 
     def _findings(self) -> list[str]:
         compared, words = self.typed, self.wording
@@ -69,10 +67,7 @@ class StressTest(Result):
     """The comparison of a game that has a `stress_test`, where the scenario lists no arms."""
 
     command = "compare"
-
-    @property
-    def kind(self) -> str:
-        return STRESS_TEST
+    kind = STRESS_TEST
 
     def _findings(self) -> list[str]:
         return self._declared.findings(self.summary)

@@ -150,6 +150,7 @@ def snapshot(model: ReportingModel, log: RoundLog, agents: Any, partial: bool) -
     summary = replace(summarise(model, rounds), details=model.details() | model.background())
     tables = {"rounds": pa.table({"round": rounds["round"], **rounds})}
     tables |= {} if agents is None else {"agents": agents}
-    values = {"partial": partial, **summary.to_json()}
+    spans = [(summary.warmup + 1, summary.rounds)]
+    values = {"partial": partial, "spans": spans, **summary.to_json()}
     answer = Answer(values, model.remarks(), model.sketch(), tables, model.files())
     return Run.of(model.setting, answer)

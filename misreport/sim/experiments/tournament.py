@@ -16,7 +16,7 @@ from misreport.scenarios.loading import Source, load, vary
 from misreport.scenarios.schema import Scenario
 from misreport.sim.arms import played_as
 from misreport.sim.building import opened
-from misreport.sim.conclusions import score
+from misreport.sim.conclusions import score, spans_of
 from misreport.sim.destinations import Folder, claimed
 from misreport.sim.intervals import interval, paired
 from misreport.sim.replications import replicate
@@ -176,8 +176,8 @@ def _held(
         for (policy, rival), played in runs.items()
         for number, summary in enumerate(played)
     ]
-    values = {"rounds": loaded.rounds, "warmup": loaded.warmup, **vars(held)}
-    return Answer(values, remarks, tables={"runs": pa.Table.from_pylist(table)})
+    rounds = {"rounds": loaded.rounds, "warmup": loaded.warmup, "spans": spans_of([loaded])}
+    return Answer(rounds | vars(held), remarks, tables={"runs": pa.Table.from_pylist(table)})
 
 
 def _play(game: Scenario, replication: int) -> RunSummary:

@@ -49,7 +49,7 @@ def _terms(result: Result) -> dict[str, str]:
 
 def cast(result: Result) -> str:
     """What this scenario calls the players of each role."""
-    named = zip(result.definition.roles, result.summary.get("players", {}).values(), strict=False)
+    named = zip(result.definition.roles, result.summary["players"].values(), strict=True)
     parts = [
         f"the part of the {role.noun} is played by “{name}”"
         for role, name in named

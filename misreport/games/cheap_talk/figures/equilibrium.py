@@ -69,7 +69,7 @@ def cells(result: Result) -> Figure | None:
     look = {"marker": "v", "transform": upright, "clip_on": False}
     dots(panel, responses, np.full(count, 0.96), style.INK, 9 if few else 3, **look)
     told = "nothing" if count == 1 else f"only which of {count:,} cells they are in"
-    if talk["dimensions"] > 1 and talk.get("disclosure", "lifted") == "lifted":
+    if talk["dimensions"] > 1 and talk["disclosure"] == "lifted":
         disputed = "nothing of it" if count == 1 else f"only which of {count:,} cells it is in"
         told = f"all but the disputed part, and {disputed}"
     legend = {f"{_answer(talk)} for the cell": style.key(style.INK, "v")}

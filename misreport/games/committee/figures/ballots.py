@@ -47,14 +47,14 @@ class Ballots:
 
     def named(self, which: str) -> str:
         """What to call the sketch's "chosen" or "best" concept."""
-        return "truth-fitted" if which == "best" and self.sketch.get("is_fitted") else which
+        return "truth-fitted" if which == "best" and self.sketch["is_fitted"] else which
 
     @property
     def verdict(self) -> str:
         """What was chosen, and how that compares with the best."""
         chosen, best = self.sketch["chosen"], self.sketch["best"]
         words = style.wrap(chosen["words"], 140, 1)
-        if self.sketch.get("is_fitted"):
+        if self.sketch["is_fitted"]:
             risks = (number_text(each["risk"]) for each in (chosen, best))
             return f"“{words}” is chosen, at a risk of {', against '.join(risks)} for {FITTED}"
         if chosen["risk"] <= best["risk"] + 1e-12:

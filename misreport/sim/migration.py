@@ -1,0 +1,56 @@
+"""Reads a result of format 1 as one of format 2, so that no other code has to know format 1.
+
+A migration only adds keys. Each function here supplies those that some release did not write, and
+leaves alone what is stored. A game supplies its own in `ReportingGame.migrate`.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from misreport.base.game import ReportingGame
+from misreport.sim.conclusions import usual_players
+from misreport.sim.experiments.compare import STRESS_TEST
+
+Json = dict[str, Any]
+
+
+def migrate(summary: Json, sketch: Json, scenario: Json) -> None:
+    """Change the summary and the figure data in place. `scenario` is the folder's, as parsed."""
+    is_stress_test = summary["command"] == "compare" and "arms" not in summary
+    summary.update(format=2, result_kind=STRESS_TEST if is_stress_test else summary["command"])
+    for step in STEPS.get(summary["result_kind"], ()):
+        step(summary, scenario)
+    if summary["game"] in ReportingGame.known():  # a user's game may not have been imported
+        game = ReportingGame.named(summary["game"])
+        summary.setdefault("players", usual_players(game))
+        game.migrate(summary, sketch)
+
+
+def _spans(summary: Json, scenario: Json) -> None:
+    """Release 1.0 kept the warm-up of every result but a run only in its scenario."""
+    summary.setdefault("warmup", scenario["warmup"])
+    summary.setdefault("spans", [[summary["warmup"] + 1, summary["rounds"]]])
+
+
+def _comparison(summary: Json, scenario: Json) -> None:
+    summary.setdefault("as_written", None)
+    if "headline" not in summary:
+        summary["headline"] = ReportingGame.named(summary["game"]).headline(())
+    for arm in summary["arms"]:
+        arm.setdefault("rounds", summary["rounds"])
+        arm.setdefault("warmup", summary["warmup"])
+        arm.setdefault("events_in_means", [])
+        arm.setdefault("segments", {})
+
+
+def _sweep(summary: Json, scenario: Json) -> None:
+    summary.setdefault("classes", {})
+
+
+# By kind of result, in order.
+STEPS: dict[str, list[Callable[[Json, Json], None]]] = {
+    "run": [_spans],
+    "compare": [_spans, _comparison],
+    "tournament": [_spans],
+    "sweep": [_spans, _sweep],
+}
