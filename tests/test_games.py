@@ -180,3 +180,12 @@ def test_a_game_and_mesa_are_imported_on_first_use(code, wanted):
     assert "misreport" in done.stderr.split()
     found = re.findall(r"\bmisreport\.games\.(\w+)|(?<!\S)(mesa)\b", done.stderr)
     assert sorted({"".join(groups) for groups in found}) == wanted
+
+
+def test_a_game_with_no_words_of_its_own_says_what_lying_does_and_to_whom(film):
+    compared = misreport.compare(film, replications=5, jobs=1)
+    honest, pushed = compared.runs.groupby("arm", sort=False)["distortion"].mean()
+    assert f"raises distortion by about {pushed - honest:.3g} points" in compared.findings[0]
+    assert "helps “critics”, and hurts “fans”" in compared.findings[0]
+    under_median = misreport.compare({**film, "rule": "median"}, replications=5, jobs=1)
+    assert "no clear difference" in under_median.findings[0]

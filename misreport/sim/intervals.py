@@ -25,6 +25,11 @@ class Estimate:
             return 0
         return int(self.low > 0) - int(self.high < 0)
 
+    @property
+    def spans_zero(self) -> bool:
+        """Whether there is an interval, and zero lies within it."""
+        return self.low is not None and not self.side
+
     def show(self, metric: Metric, signed: bool = False) -> str:
         """The mean, to the digit at which it becomes uncertain, and its margin rounded up."""
         mean = self.mean

@@ -34,6 +34,7 @@ def _spans(summary: Json, scenario: Json) -> None:
 
 def _comparison(summary: Json, scenario: Json) -> None:
     summary.setdefault("as_written", None)
+    summary.setdefault("changes", {})
     if "headline" not in summary:
         summary["headline"] = ReportingGame.named(summary["game"]).headline(())
     for arm in summary["arms"]:
@@ -45,6 +46,7 @@ def _comparison(summary: Json, scenario: Json) -> None:
 
 def _sweep(summary: Json, scenario: Json) -> None:
     summary.setdefault("classes", {})
+    summary.setdefault("remedies", {})
 
 
 # By kind of result, in order.

@@ -96,10 +96,3 @@ def remedy_arm(name: str, family: Any) -> dict[str, Changes]:
 def remedy_played(comparison: Mapping[str, Any]) -> str | None:
     """Which remedy that arm of a comparison's summary adopts."""
     return comparison.get("changes", {}).get(REMEDY_ARM, {}).get("learners.policy")
-
-
-def remedy_named(name: str, label: str) -> str:
-    """The sentence that introduces that arm."""
-    if name in UNAIDED:
-        return f"No remedy without checks was found to beat {name} ({label})."
-    return f"The best remedy that needs no checks is {name} ({label})."

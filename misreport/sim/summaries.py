@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
-from misreport.sim.conclusions import rounds_words
+from misreport.sim.conclusions import Span, rounds_words
 from misreport.sim.intervals import Estimate
 
 T = TypeVar("T")
@@ -125,21 +125,26 @@ class ArmSummary:
 
 @dataclass(frozen=True, kw_only=True)
 class ComparisonSummary:
-    """`as_written` names the usual arm that plays as the scenario does."""
+    """`as_written` names the usual arm that plays as the scenario does.
 
+    `spans` are the rounds that the arms' means cover, and `changes` the keys that each usual arm
+    sets.
+    """
+
+    rounds: int
+    warmup: int
+    spans: Sequence[Span]
     replications: int
     usual_arms: bool
     baseline: str
     as_written: str | None
     headline: str
     arms: Sequence[ArmSummary]
+    changes: Mapping[str, Mapping[str, Any]]
 
     @property
     def by_name(self) -> dict[str, ArmSummary]:
         return {arm.name: arm for arm in self.arms}
-
-    def label(self, arm: str) -> str:
-        return arm + ", as written" * (arm == self.as_written)
 
     def means(self, metric: str) -> dict[str, Any]:
         return {arm.name: arm.means.get(metric) for arm in self.arms}

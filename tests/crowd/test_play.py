@@ -55,7 +55,7 @@ def test_a_stress_tests_verdicts_are_read_off_runs_that_a_plain_run_repeats():
     assert result.findings[0].startswith("Use anchored (")
     assert f"buy the answers to {known['buy']['items']} items" in result.findings[0]
     assert [each["items"] for each in known["tried"]] == [2, 10, 40]
-    assert f"Judged with {known['buy']['items']} known items" in result.findings[1]
+    assert f"then averages {known['buy']['under_attack']:.1%}" in result.findings[0]
     assert any("With only 4 draws" in warning for warning in result.summary["warnings"])
 
 

@@ -101,8 +101,9 @@ def test_every_mean_names_its_rounds(command, game):
 def test_arms_with_their_own_warm_up_each_name_their_rounds():
     own = [{"name": "all"}, {"name": "late", "set": {"warmup": 7}}]
     result = misreport.compare(vote(arms=own), replications=2)
-    assert result.findings[1].startswith("In all, over rounds 1 to 10,")
-    assert result.findings[2].startswith("In late, over rounds 8 to 10,")
+    assert "all and late tie for best: in rounds 1 to 10 " in result.findings[0]
+    late_first = misreport.compare(vote(arms=own[::-1]), replications=2)
+    assert "late and all tie for best: in rounds 8 to 10 " in late_first.findings[0]
     assert "(1 to 10, 8 to 10)" in result.panels()[0].note
 
 
@@ -130,7 +131,7 @@ def expert():
 def test_where_a_truth_is_known_accuracy_leads(expert):
     # hd follows Ann, who gets 5 of 6; erm has the best ratio, but gets 4.
     compared = misreport.compare(expert)
-    assert "hd (the heaviest dictator) does best: the choice is 83.3%" in compared.findings[0]
+    assert re.search(r"hd \(the heaviest dictator\) does best: .* is 83.3%", compared.findings[0])
     assert "Adopt hd (the heaviest dictator): it beats erm" in compared.findings[1]
     assert titles(compared)["arms"].startswith("Accuracy is best in hd (83.3%)")
     assert "66.7% accurate" in misreport.run(expert).findings[0]
@@ -154,12 +155,12 @@ def test_findings_speak_first_of_the_play_that_the_user_wrote():
     groups = [{"policy": "attacker", "count": 2}, {"policy": "truthful"}]
     scenario = vote(groups, [[9, 1], [9, 1], [8, 2]], replications=2)
     findings = misreport.compare(scenario).findings
-    assert findings[0].startswith("As written, lies change the outcome in 100.0% of rounds 1 to 10")
-    assert "0.0% of rounds" not in " ".join(findings[1:])
+    # The attackers turn a yes by 26 of 30 voters into a no.
+    assert findings[0].startswith("As written, in rounds 1 to 10 the choice goes against 86.7%")
     swept = misreport.sweep(scenario, {"lying_cost": [0]}, compare=True, jobs=1)
     assert re.match("As written, .* is 6.5 throughout", swept.findings[0])  # 26/30 over 4/30
     own = misreport.compare(talk("level-k", "credulous", 5), replications=2).findings[0]
-    assert own.startswith("As written, over rounds 1 to 20") and "loses 0.01." in own
+    assert own.startswith("As written, in rounds 1 to 20") and "worse than naive, exploited" in own
 
 
 def test_a_mechanism_that_does_better_despite_its_liars_is_not_passed_over():
@@ -171,8 +172,8 @@ def test_a_mechanism_that_does_better_despite_its_liars_is_not_passed_over():
             return misreport.Lottery(np.array([[1.0], [0.0]]), np.array([yes, 1 - yes]))
 
     findings = " ".join(misreport.compare(vote(), replications=2).findings)
-    assert "under which nobody lies, wrd does best" in findings
-    assert "lax does better still, though 50.0% lie under it" in findings
+    assert "Adopt wrd" in findings
+    assert "lax does better than wrd, though 50.0% lie under it" in findings
 
 
 def test_a_bound_is_shown_only_where_its_theorem_applies():
@@ -181,7 +182,8 @@ def test_a_bound_is_shown_only_where_its_theorem_applies():
     assert [bounds[n] for n in ("erm truthful", "erm exaggerate", "srd")] == ["1", "–", "2"]
     assert "exceeded" not in titles(compared)["ratios"]
     assert table(misreport.run(vote("exaggerate")), "Means")["Proven bound"]["Value"] == "–"
-    assert "bound of 2" in misreport.run(vote("exaggerate", mechanism="srd")).findings[1]
+    lottery = misreport.run(vote("exaggerate", mechanism="srd"))
+    assert table(lottery, "Means")["Proven bound"]["Value"] == "2"
     sampled = misreport.audit(vote(sampling={"size": 3}), replications=2).summary["mechanisms"]
     assert [rule["bound"] for rule in sampled.values()] == [None] * 4
 
@@ -250,10 +252,37 @@ def test_a_solution_says_that_its_bounds_are_not_for_the_scenarios_samples():
     assert "samples of 3, on which those bounds and proofs need not hold" in str(solved)
 
 
-def test_truthful_data_is_no_purchase_where_nobody_lies_anyway():
+def test_erm_is_kept_where_nobody_lies_anyway():
     scenario = labeling([[0, 0], [1, 1], [1, 1]], [[1, 1], [0, 0]], rounds=1)
     advice = misreport.compare(scenario, replications=2, jobs=1).findings[0]
-    assert "keep erm" in advice and "truthful data" not in advice
+    assert "keep erm" in advice and "No lie changes the outcome" in advice
+
+
+def test_what_lying_costs_is_the_closed_form_with_an_interval_around_it():
+    answer = misreport.compare("crawford-sobel", rounds=20, replications=5, jobs=1).findings[0]
+    cost = r"lying costs it about (\d+)% of the information \((\d+)% to (\d+)%\)"
+    mean, low, high = map(int, re.search(cost, answer).groups())
+    # Three cells leave 1/108 + 1/150 of a variance of 1/12, which is 19.1%.
+    assert low <= 19 <= high and low <= mean <= high < 22
+
+
+def test_the_best_arm_is_not_said_to_cost_the_learner():
+    """Lies are a smaller share of a wider prior's variance, though they lose more utility."""
+    wide = {"prior": {"distribution": "uniform", "params": {"scale": 10}}, "bias": 0.2}
+    arms = [{"name": "wide", "set": wide}, {"name": "narrow"}]
+    compared = misreport.compare(talk("exaggerate", "credulous", arms=arms), replications=3)
+    assert compared.summary["arms"][1]["differences"]["information"]["high"] < 0
+    assert "narrow does best" in compared.findings[0]
+    assert "narrow gains the learner 0.0375 of utility" in compared.findings[0]  # 0.2² − 0.05²
+
+
+@pytest.mark.parametrize(("step", "is_clear"), [(0.2, True), (0, False)])
+def test_a_sweep_says_where_a_lead_may_be_chance(step, is_clear):
+    arms = [{"name": "few", "set": {"bias": 0.05 + step}}, {"name": "more"}]
+    arms[1]["set"] = {"users": {"count": 21}}
+    scenario = talk("equilibrium", "equilibrium", 20, arms=arms)
+    swept = misreport.sweep(scenario, {"seed": [1]}, compare=True, replications=4, jobs=1)
+    assert any("lead is not clear" in finding for finding in swept.findings) != is_clear
 
 
 @pytest.mark.parametrize("rounds", [59, 60, 61, 64])

@@ -241,10 +241,11 @@ def test_loan_scoring_orders_profit_and_believed_lies_raise_approvals(seed):
     assert naive["versus"]["exploited"]["low"] > 0 and naive["versus"]["strategic"]["low"] > 0
     assert strategic["versus"]["babbling"]["low"] > 0
     assert exploited["differences"]["approval_rate"]["low"] > 0.04
-    assert result.findings[1].startswith("With honest branches (naive), head office earns 0.4")
     profits = result.runs.groupby("arm")["profit"].mean()
-    assert f"earns {profits.pop('naive'):.3g} per" in result.findings[0]
-    assert f": it earns {profits.max():.3g}" in result.findings[0]
+    costs = 100 * (1 - profits / (honest := profits.pop("naive")))
+    assert f"head office earns {honest:.3g} per" in result.findings[0]
+    assert f"lying costs it about {costs['strategic']:.2g}% of its profit" in result.findings[0]
+    assert f"lying then costs it about {costs.min():.2g}% of its profit" in result.findings[0]
 
 
 @pytest.mark.parametrize(

@@ -40,11 +40,12 @@ def test_a_remedy_that_earns_as_much_as_honesty_is_not_said_to_hurt(tmp_path, mo
     profits = compared.runs.groupby("arm")["profit"].mean()
     assert profits["remedy"] == pytest.approx(profits["naive"], abs=5e-4)
     assert "hurts" not in compared.findings[0]
-    assert re.search("as it does under|not clearly more or less than", compared.findings[0])
+    assert re.search("then (costs it nothing|makes no clear difference)", compared.findings[0])
 
 
 def test_arms_of_ones_own_are_compared_in_profit():
     arms = [{"name": "honest", "set": HONEST}, {"name": "believed", "set": BELIEVED}]
     compared = misreport.compare(lending(arms=arms, rounds=20), replications=3)
     honest, believed = compared.runs.groupby("arm", sort=False)["profit"].mean()
-    assert f"That profit is {honest - believed:.3g} less than in honest." in compared.findings[-1]
+    cost = f"believed costs the learner about {100 * (1 - believed / honest):.2g}% of its profit"
+    assert f"Compared with honest, {cost}" in compared.findings[0]

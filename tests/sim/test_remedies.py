@@ -238,7 +238,7 @@ def test_loan_scoring_says_what_its_best_remedy_wins_back_and_compare_plays_it()
     assert arm["name"] == "remedy" and arm["metrics"]["profit"]["mean"] == pytest.approx(
         remedy["profit"], abs=0.02
     )
-    assert any(f"needs no checks is {best} (remedy)" in finding for finding in compared.findings)
+    assert f"It does best with the remedy {best}" in compared.findings[0]
 
 
 def test_the_bundled_sweep_shows_where_checks_begin_to_pay():

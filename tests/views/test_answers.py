@@ -60,7 +60,9 @@ def checked():
 
 
 def test_cheap_talk_without_stakes_says_how_best_to_meet_lying(checked):
-    assert checked.findings[0].startswith("With honest shops, the learner recovers 100.0%")
+    assert checked.findings[0].startswith(
+        "With honest shops, in rounds 1 to 2 the learner recovers 100.0%"
+    )
     assert "It does best by believing them" in checked.findings[0]
 
 
@@ -76,9 +78,10 @@ def test_the_answers_terms_are_defined_beside_it_and_an_arm_is_no_policy(checked
 
 
 def test_signaling_opens_with_the_best_remedy_and_what_it_asks():
-    answer = misreport.compare("loan-sizes", **QUICK, jobs=1).findings[0]
-    assert answer.startswith("With honest borrowers, the bank gets")
-    assert "Under mediator, a go-between commits" in answer
+    answer, *rest = misreport.compare("loan-sizes", **QUICK, jobs=1).findings
+    assert answer.startswith("With honest borrowers, in rounds 1 to 2 the bank gets")
+    assert "It does best with the remedy mediator" in answer
+    assert any(finding.startswith("Under mediator, a go-between commits") for finding in rest)
 
 
 def test_an_audit_that_finds_no_gain_draws_no_empty_bars():

@@ -1,26 +1,16 @@
 """Runs, comparisons and sweeps of cheap talk in sentences."""
 
-from collections.abc import Mapping
-from typing import Any
+import numpy as np
 
-from misreport.base.errors import listing
-from misreport.base.metrics import known, number_text, percent
+from misreport.base.metrics import brief, known, percent
 from misreport.base.tables import Panel
 from misreport.games.cheap_talk.metrics import METRICS
-from misreport.games.cheap_talk.stakes_findings import (
-    asked_findings,
-    comparison_findings,
-    earnings,
-    extra_approvals,
-    profit_gap,
-    stakes_panels,
-    worth_findings,
-)
+from misreport.games.cheap_talk.stakes_findings import earnings, stakes_panels, worth_findings
 from misreport.games.cheap_talk.wording import information_words, leak_caveat, samples_panel
-from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.conclusions import leaders
-from misreport.sim.findings import Summary, who_gains
-from misreport.sim.learner_findings import STANDINGS, LearnerFindings
+from misreport.sim.findings import Means
+from misreport.sim.intervals import Estimate
+from misreport.sim.learner_findings import Change, LearnerFindings
 from misreport.sim.summaries import ArmSummary, ComparisonSummary, RunSummary
 from misreport.sim.sweeps.grid import NO_ARM
 from misreport.sim.sweeps.table import SweepTable
@@ -29,157 +19,108 @@ NO_INFORMATION = 0.001  # of the variance
 
 
 class TalkFindings(LearnerFindings):
+    """With stakes the learner's lot is told in profit, and otherwise in information."""
+
     utility_unit = ", in squared distance"
 
-    def outcome(self, means: Mapping[str, Any]) -> str:
+    def outcome(self, means: Means) -> str:
         if known(means.get("profit")):
             return earnings(means)
         return information_words(means["information"])
 
-    def outcome_again(self, means: Mapping[str, Any]) -> str:
-        return information_words(means["information"], of="")
-
-    def state(self, means: Mapping[str, Any]) -> str:
-        return f"{self.learner} {self.outcome(means)}"
-
-    def effect(self, arm: ArmSummary, baseline: str) -> str:
+    def change(self, arm: ArmSummary, baseline: ArmSummary) -> Change:
         if "profit" in arm.differences:
-            return f"That profit is {profit_gap(arm.differences['profit'], f'in {baseline}')}."
-        return super().effect(arm, baseline)
+            gap, whole = arm.differences["profit"], baseline.means["profit"]
+            # Its interval leaves out the chance in the held-out rows, so it would seem too sure.
+            gap = gap if gap.spans_zero else Estimate(gap.mean)
+            if whole <= 0:
+                return gap, lambda part: f"about {brief(part, digits=2)}", " per application"
+            return gap, lambda part: f"about {_rough_percent(part / whole)}", " of its profit"
+        gap, utility = arm.differences["information"], arm.differences["learner_utility"]
+        # Arms are ranked by utility, which also counts checks and what is not in dispute.
+        if gap.mean is None or np.sign(gap.mean) != np.sign(utility.mean or 0):
+            return super().change(arm, baseline)
+        return gap, _rough_percent, " of the information"
+
+    def winners(self, arm: ArmSummary, opening: str = "That") -> list[str]:
+        """Utilities are squared distances, which would be taken for profit."""
+        return [] if "profit" in arm.metrics else super().winners(arm, opening)
+
+    def regret(self, means: Means) -> float | None:
+        regret = means.get("user_regret")
+        return 0.0 if regret and regret <= 1e-9 * abs(means["user_utility"]) else regret
+
+    def lies(self, run: RunSummary) -> list[str]:
+        return self._extra_approvals(run.metrics, "Of the approvals")
 
     def run(self, run: RunSummary) -> list[str]:
-        means, learners = run.metrics, listing(dict.fromkeys(run.details["learners"].values()), 4)
-        named = "" if run.events_in_means else f" ({learners})"
-        heard = (
-            f"With {self.mix(run)}, {self.learner}{named} "
-            f"{information_words(means['information'])} over {run.rounds_covered}."
-        )
-        if "profit" in means:
-            earned = f"Over {run.rounds_covered}, {self.state(means)}."
-            findings = [f"{earned} {extra_approvals(means, run.details)}", heard]
-        else:
-            findings = [
-                f"{heard} In squared distance from the model that each wants, it loses "
-                f"{number_text(-means['learner_utility'])} a round, and they "
-                f"{number_text(-means['user_utility'])} each."
-            ]
-            if "approval_rate" in means:
-                findings.append(
-                    "On rows that no model trained on, the deployed models approve "
-                    f"{percent(means['approval_rate'])} and get {percent(means['accuracy'])} right."
-                )
-        if "user_regret" in means:
-            stable = means["user_regret"] <= 1e-9 * abs(means["user_utility"])
-            findings.append(self.regret(0.0 if stable else means["user_regret"], run))
-        return [*findings, *worth_findings(run.details), *asked_findings(run.details)]
+        return super().run(run) + worth_findings(self.summary)
 
     def usual_arms(self, comparison: ComparisonSummary) -> list[str]:
-        arms, details = comparison.by_name, self.summary
+        believed = comparison.by_name["exploited"].means
+        findings = [
+            *super().usual_arms(comparison),
+            *self._extra_approvals(believed, "If lies are believed, then of the approvals"),
+            *leak_caveat(self.summary),
+        ]
         if comparison.headline == "profit":
-            return [*comparison_findings(comparison, details), *leak_caveat(details)]
-        users, learner = self.reporters, self.learner
-        naive, exploited, strategic, babbling = (arms[name] for name in self.game.arms)
-        regret, approvals = naive.means.get("user_regret"), ""
-        unstable = f", but that is not stable: a user gains {number_text(regret)} by lying"
-        if known(exploited.means.get("approval_rate")):
-            before, after = (percent(arm.means["approval_rate"]) for arm in (naive, exploited))
-            approvals = f". Approvals go from {before} to {after}"
-        lost, blind = (number_text(-arm.means["learner_utility"]) for arm in (exploited, babbling))
-        against = {name: STANDINGS[gap.side] for name, gap in strategic.versus.items()}
-        named = {name: comparison.label(name) for name in arms}
+            findings.append(
+                f"The arms' intervals allow for which {self.reporters} are drawn, but not for the "
+                "chance in the table's held-out rows."
+            )
+        else:
+            findings += self._accuracy_caveat(comparison)
+        # That asking is not worth it comes before all else.
+        worth = worth_findings(self.summary)
+        is_in_vain = worth and not self.summary["suppliers"]["worth_asking"]
+        return worth + findings if is_in_vain else findings + worth
+
+    def _extra_approvals(self, means: Means, opening: str) -> list[str]:
+        if not means.get("extra_approvals"):
+            return []
         return [
-            *([self._as_written(arms[AS_WRITTEN])] if AS_WRITTEN in arms else []),
-            self.answer(comparison),
-            f"With honest {users} ({named['naive']}), {self.state(naive.means)} over "
-            f"{naive.rounds_covered}{unstable if regret else ''}.",
-            f"If {users} exaggerate and are believed ({named['exploited']}), {learner} loses "
-            f"{lost}, against {blind} if it ignored them{approvals}.",
-            f"In equilibrium ({named['strategic']}), {self.state(strategic.means)}. "
-            + who_gains(strategic, "honesty"),
-            f"For {learner}, equilibrium is {against['babbling']} ignoring the reports "
-            f"({named['babbling']}), and {against['exploited']} believing {users} who exaggerate "
-            "by just their bias. `misreport remedy` looks for a better rule.",
-            *worth_findings(details),
-            *asked_findings(details),
-            *leak_caveat(details),
-            *_accuracy_caveat(comparison, details),
+            f"{opening} that an honest model would refuse, {percent(means['extra_bad_rate'])} are "
+            f"bad; approving pays only below {percent(1 - self.summary['stakes']['threshold'])}."
         ]
 
-    def _as_written(self, arm: ArmSummary) -> str:
-        standing = [
-            f"{words} {listing(names)}"
-            for sign, words in STANDINGS.items()
-            if (names := [name for name, gap in arm.versus.items() if gap.side == sign])
-        ]
-        loss = number_text(-arm.means["learner_utility"])
-        return (
-            f"As written, over {arm.rounds_covered}, {self.state(arm.means)}. In squared distance "
-            f"it loses {loss}. For {self.learner} that is {'; '.join(standing)}."
-        )
+    def _accuracy_caveat(self, comparison: ComparisonSummary) -> list[str]:
+        honest = comparison.by_name["naive"].means
+        key = next((key for key in ("accuracy", "rmse") if known(honest.get(key))), None)
+        if key is None or "naive" in (best := leaders(METRICS[key], comparison.means(key))):
+            return []
+        caveat = f"{METRICS[key].label} is best in {best[0]}, but neither side plays for it."
+        commonest = self.summary["data"]["commonest_share"]
+        if key == "accuracy" and commonest > comparison.means(key)[best[0]]:
+            caveat += f" Always giving the commonest answer scores {percent(commonest)}."
+        return [caveat]
 
     def sweep(self, table: SweepTable) -> list[str]:
         return super().sweep(table) + _information(table, NO_ARM)
 
     def sweep_of_usual_arms(self, table: SweepTable) -> list[str]:
-        if table.main == "profit":
-            return super().sweep_of_usual_arms(table) + _information(table, "strategic")
-        played = self.extremes(table, "strategic")
-        return _information(table, "strategic") + played + _scepticism(table)
+        best, information = super().sweep_of_usual_arms(table), _information(table, "strategic")
+        return information + best if table.main == "information" else best + information
 
     def panels(self) -> list[Panel]:
         has_samples = "held_out" in self.summary and "stakes" not in self.summary
         return stakes_panels(self.summary) + ([samples_panel(self.summary)] if has_samples else [])
 
 
-def _accuracy_caveat(comparison: ComparisonSummary, details: Summary) -> list[str]:
-    naive = comparison.by_name["naive"].means
-    key = next((key for key in ("accuracy", "rmse") if known(naive.get(key))), None)
-    if key is None:
-        return []
-    metric, data, means = METRICS[key], details["data"], comparison.means(key)
-    if (best := leaders(metric, means)[0]) == "naive":
-        return []
-    alike = best == "babbling" and details.get("suppliers", {}).get("kind", "samples") == "samples"
-    why = ", whose one model averages every sample of the same table" * alike
-    caveat = f"{metric.label} is not what either side plays for, and it is best in {best}{why}."
-    if key == "accuracy" and data["commonest_share"] > means[best]:
-        caveat += f" Always giving the commonest answer scores {percent(data['commonest_share'])}"
-        trade = ": these models weigh the classes equally, giving up accuracy to catch the rare one"
-        caveat += f"{trade * bool(data['class_weight'])}."
-    return [caveat]
+def _rough_percent(share: float) -> str:
+    return f"{brief(100 * share, digits=2)}%"
 
 
 def _information(table: SweepTable, arm: str) -> list[str]:
-    solved, played = table.means("solver_information", arm), table.means("information", arm)
-    if not solved:
-        return []
+    """What the solver's equilibrium lets through, and where that is nothing."""
+    solved, amounts = table.means("solver_information", arm), []
     mute = [cells for cells, share in solved.items() if share < NO_INFORMATION]
-    rest = [cells for cells in solved if cells not in mute]
-    amounts = []
-    if rest:
+    if rest := [cells for cells in solved if cells not in mute]:
         least, most = (percent(end(solved[cells] for cells in rest)) for end in (min, max))
         amount = least if least == most else f"between {least} and {most}"
         amounts.append(f"{amount} {table.where(rest)}")
     if mute:
         none = all(solved[cells] <= 1e-12 for cells in mute)
         amounts.append(f"{'none' if none else 'under 0.1%'} {table.where(mute)}")
-    findings = [f"In equilibrium, the information that gets through is {', and '.join(amounts)}."]
-    gaps = {cells: abs(played[cells] - solved[cells]) for cells in solved if cells in played}
-    if gaps:
-        widest = max(gaps, key=gaps.__getitem__)
-        findings.append(
-            f"Simulated play differs from the solver's information by at most "
-            f"{100 * gaps[widest]:.1f} percentage points, at {table.place(widest)}."
-        )
-    return findings
-
-
-def _scepticism(table: SweepTable) -> list[str]:
-    sides = table.sides("learner_utility", "strategic", "exploited")
-    if not any(sides.values()):
+    if not amounts:
         return []
-    words = {1: "better", -1: "worse", 0: "not clearly different"}
-    return [
-        "For the learner, against believing users who exaggerate by just their bias, equilibrium "
-        f"is {table.verdicts(sides, words)}."
-    ]
+    return [f"In equilibrium, the information that gets through is {', and '.join(amounts)}."]

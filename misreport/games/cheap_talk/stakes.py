@@ -1,31 +1,68 @@
 """A summary's entries on decisions: what is at stake, what is asked for, and what comes of it."""
 
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar
 
 import numpy as np
 
+from misreport.base.metrics import MISSING, brief, percent
+from misreport.base.tables import Column
+from misreport.games.cheap_talk.approvals import Conversion
 from misreport.games.cheap_talk.equilibria import Values
 from misreport.games.cheap_talk.schema import TalkScenario
 from misreport.games.cheap_talk.talk import Talk
 from misreport.mechanisms.cheap_talk.priors import Cloud
+from misreport.sim.intervals import Estimate
 
 NOISY_DRAWS = 4000
+MOST_SD = 100  # past which suppliers hardly differ, and the unit says nothing
 MOST_NAMED = 6  # parameters of a direction
+
+
+@dataclass(frozen=True)
+class SupplierWorth:
+    """What the suppliers' own models add, in the `measure`, to what the `pooled` model gets."""
+
+    kind: str
+    noisy: bool
+    measure: str
+    worth: Estimate
+    pooled: float
+    worth_asking: bool
+
+
+@dataclass(frozen=True)
+class Wish(Conversion):
+    """A bias given in approvals: its size in prior `sd`, and what it `mainly` adds to."""
+
+    sd: float | None
+    direction: Sequence[float]
+    side: str
+    overridden: bool
+    mainly: Mapping[str, float]
+
+    columns: ClassVar = (
+        Column("approvals", "Wish (% of rows)", partial(percent, signed=True)),
+        Column("sd", "Bias (prior sd)", lambda sd: brief(sd) if abs(sd) < MOST_SD else MISSING),
+        Column("inside", "Approvals move by", partial(percent, signed=True)),
+        Column("outside", "Elsewhere by", partial(percent, signed=True)),
+    )
 
 
 def stakes_values(scenario: TalkScenario, talk: Talk) -> Values:
     if (decisions := talk.decisions) is None:
         return {}
     values: Values = {
-        "suppliers": {
-            "kind": decisions.suppliers.kind,
-            "noisy": bool(talk.game.noise),
-            "measure": "profit" if decisions.stakes else "accuracy",
-            "worth": decisions.worth.gain,
-            "pooled": decisions.worth.pooled,
-            "worth_asking": decisions.worth.is_material,
-        }
+        "suppliers": SupplierWorth(
+            kind=decisions.suppliers.kind,
+            noisy=bool(talk.game.noise),
+            measure="profit" if decisions.stakes else "accuracy",
+            worth=decisions.worth.gain,
+            pooled=decisions.worth.pooled,
+            worth_asking=decisions.worth.is_material,
+        )
     }
     if stakes := decisions.stakes:
         values["stakes"] = {
@@ -37,13 +74,14 @@ def stakes_values(scenario: TalkScenario, talk: Talk) -> Values:
     if conversion := talk.conversion:
         biased: list[Any] = [*scenario.users, *scenario.events]
         deviation = talk.game.prior.line.variance**0.5
-        values["asked"] = asdict(conversion) | {
-            "sd": conversion.size / deviation if deviation else None,
-            "direction": talk.axis.direction,
-            "side": scenario.bias_side,
-            "overridden": any(each.bias is not None for each in biased),
-            "mainly": _largest_parts(talk),
-        }
+        values["asked"] = Wish(
+            **vars(conversion),
+            sd=conversion.size / deviation if deviation else None,
+            direction=talk.axis.direction.tolist(),
+            side=scenario.bias_side,
+            overridden=any(each.bias is not None for each in biased),
+            mainly=_largest_parts(talk),
+        )
     return values
 
 

@@ -72,6 +72,8 @@ class CommitteeGame(ReportingGame):
     def migrate(self, summary: dict[str, Any], sketch: dict[str, Any]) -> None:
         if summary["result_kind"] not in ("sweep", "tournament"):
             summary.setdefault("loss_unit", "loss")
+        if summary["result_kind"] == "run":
+            summary["chosen"] = {"unlabelled": None, "accuracy": None} | summary["chosen"]
         for each in sketch.get("arms", {"": sketch}).values():
             if "committee" in each:
                 each["committee"].setdefault("is_fitted", False)

@@ -1,30 +1,27 @@
 """Runs, comparisons and sweeps of a vote or a labeling in sentences."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
-
-from misreport.base.errors import counted, listing
-from misreport.base.metrics import number_text, percent
-from misreport.games.committee.compare_findings import UsualArms, is_rival
-from misreport.games.committee.metrics import bound_applies
-from misreport.games.committee.wording import (
-    HOW_THEY_LIE,
-    changed_words,
-    quality_words,
-    ratio_words,
-)
+from misreport.base.errors import listing
+from misreport.base.metrics import Metric, percent
+from misreport.games.committee.choice import Choice
+from misreport.games.committee.compare_findings import Advice, is_rival
+from misreport.games.committee.wording import HOW_THEY_LIE, LYING, loss_of, quality_words
 from misreport.mechanisms.classification.mechanism import Mechanism
-from misreport.sim.findings import Findings, Summary, plain_name
-from misreport.sim.summaries import ComparisonSummary, RunSummary
-
-if TYPE_CHECKING:
-    from misreport.sim.sweeps.estimates import Cells
-    from misreport.sim.sweeps.table import SweepTable
+from misreport.sim.arms import AS_WRITTEN
+from misreport.sim.conclusions import leaders
+from misreport.sim.findings import Findings, Means, plain_name
+from misreport.sim.summaries import ComparisonSummary, RunSummary, from_json
+from misreport.sim.sweeps.estimates import Cells
+from misreport.sim.sweeps.table import SweepTable
 
 
 class CommitteeFindings(Findings):
-    def state(self, means: Mapping[str, Any]) -> str:
-        return f"{quality_words(means, self.summary)}; {percent(means['liars'])} lie"
+    def measure(self, means: Means) -> tuple[str, Metric]:
+        if "accuracy" in means:
+            return super().measure(means)
+        return "risk", loss_of(self.summary).metric
+
+    def state(self, means: Means) -> str:
+        return quality_words(means, self.summary)
 
     def meaning(self, name: str) -> str:
         mechanism, _, policy = name.partition(" ")
@@ -32,37 +29,47 @@ class CommitteeFindings(Findings):
             return f"they {HOW_THEY_LIE[policy]}" if policy in HOW_THEY_LIE else "all are honest"
         return "" if policy else plain_name(Mechanism, mechanism)
 
+    def lies(self, run: RunSummary) -> list[str]:
+        if changed := run.metrics["outcome_changed"]:
+            return [f"Lies change the outcome in {percent(changed)} of rounds."]
+        return ["No lie changes the outcome." if run.metrics["liars"] else "Nobody lies."]
+
     def run(self, run: RunSummary) -> list[str]:
-        means, steady, rounds = run.metrics, not run.events_in_means, run.rounds_covered
-        rule = f" under {self.introduced(run.details['mechanism'])}" * steady
-        lying = f"Nobody lies in {rounds}."
-        if means["liars"]:
-            changed = changed_words(means["outcome_changed"], rounds)
-            liars = f"{percent(means['liars'])} of the {self.reporters}"
-            lying = f"On average {liars} lie, and {changed}."
-        risk = f"The risk is {ratio_words(means['ratio'], means)}"
-        if steady and bound_applies(means) and means["bound"] > 1:
-            risk += f", against a proven bound of {number_text(means['bound'])}"
-        findings = [
-            f"With {self.mix(run)}{rule}, {quality_words(means, self.summary)}. {lying}",
-            f"{risk}.",
-        ]
-        if "regret" in means:
-            findings.append(self.regret(means["regret"], run))
-        return [*findings, _last_choice(run.details["chosen"])]
+        return [*super().run(run), from_json(Choice, run.details["chosen"]).in_words]
 
     def usual_arms(self, comparison: ComparisonSummary) -> list[str]:
-        return UsualArms(comparison, self).findings()
+        """What lying does, who gains by it, and which mechanism to adopt.
 
-    def extent(self, name: str, extent: str) -> str:
-        if name != "ratio":
-            return super().extent(name, extent)
-        return (
-            "compared with the best choice, the one made goes against everyone's true views by a "
-            f"ratio that {extent}"
-        )
+        It speaks of the user's own play, or if that is honest, of the lying that costs most.
+        """
+        advice, name = Advice(comparison), comparison.as_written or AS_WRITTEN
+        if name == "erm truthful":
+            lying = {f"erm {policy}": advice.means[f"erm {policy}"] for policy in LYING}
+            name = leaders(advice.metric, lying, last=True)[0]
+        arm, policy = comparison.by_name[name], name.partition(" ")[2]
+        if name == AS_WRITTEN:
+            opening = "As written,"
+        elif is_rival(name):
+            opening = f"As written, under {self.introduced(name)},"
+        else:
+            rule = self.introduced("erm")
+            opening = f"If {self.reporters} {HOW_THEY_LIE[policy]} under {rule}, then"
+        answer = [f"{opening} {self.standing(arm)}."]
+        if arm.means["outcome_changed"]:
+            answer += self.winners(arm, "Compared with honesty under erm, that")
+        else:
+            answer.append("No lie changes the outcome.")
+        findings = [" ".join([*answer, advice.verdict()]), *advice.cautions()]
+        if comparison.headline == "accuracy":
+            findings.insert(comparison.as_written != "erm truthful", self.best_arm(comparison))
+        if name == AS_WRITTEN:
+            findings.append(
+                f"That advice is for {self.reporters} who all lie in those ways. To try each "
+                "mechanism against them as written, sweep with --vary mechanism=A,B."
+            )
+        return findings
 
-    def sweep_of_usual_arms(self, table: "SweepTable") -> list[str]:
+    def sweep_of_usual_arms(self, table: SweepTable) -> list[str]:
         """The rivals of erm are the mechanisms under which nobody gained by lying, in any run."""
         liars = {arm: table.means("liars", arm) for arm in table.arms if is_rival(arm)}
         rivals = [arm for arm in liars if liars[arm] and not any(liars[arm].values())]
@@ -84,12 +91,3 @@ class CommitteeFindings(Findings):
                 )
         honest = listing(map(self.introduced, rivals))
         return findings + table.leaders(rivals, f"Nobody lies under {honest}. Of these")
-
-
-def _last_choice(chosen: Summary) -> str:
-    how = f" with chance {percent(chosen['chance'])}" if chosen["chance"] < 1 else ""
-    how += f", dictated by {chosen['dictator']}" if chosen["dictator"] else ""
-    if chosen.get("unlabelled"):
-        how += f", who gave no label to {counted(chosen['unlabelled'], 'item')}"
-    right = f" It is {percent(chosen['accuracy'])} accurate." if "accuracy" in chosen else ""
-    return f"The last round chose “{chosen['concept']}”{how}.{right}"

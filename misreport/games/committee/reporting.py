@@ -7,6 +7,7 @@ import numpy as np
 
 from misreport.base.arrays import Array
 from misreport.base.metrics import percent
+from misreport.games.committee.choice import Choice
 from misreport.games.committee.electorate import Electorate
 from misreport.games.committee.players import Committee
 from misreport.games.committee.profile import Profile
@@ -149,28 +150,24 @@ def _by_fingerprints(polls: Sequence[bytes], start: int, moving: bool) -> Conver
     return Convergence("neither", "reports were still changing at the end")
 
 
-def _chosen(model: CommitteeReporting) -> dict[str, Any]:
-    """The concept that the last round's lottery drew."""
+def _chosen(model: CommitteeReporting) -> Choice:
     lottery, concept, dictator = (
         getattr(model.committee, k) for k in ("lottery", "concept", "dictator")
     )
     same = (lottery.concepts == concept).all(axis=1)
-    chosen = {
-        "concept": model.truth.concepts.describe(concept),
-        "chance": float(
-            lottery.chances[same].sum() if dictator is None else lottery.chances[dictator]
-        ),
-        "dictator": None if dictator is None else model.profile.names[dictator],
-        "risk": model.truth.risk(concept),
-    }
-    if dictator is not None and not model.truth.shared:
-        chosen["unlabelled"] = np.isnan(model.truth.reports[dictator]).sum()
-    if (gold := model.electorate.population.gold) is not None:
-        chosen["accuracy"] = 1 - np.nanmean(np.abs(concept - gold))
-    return chosen
+    truth, gold = model.truth, model.electorate.population.gold
+    has_gaps = dictator is not None and not truth.shared
+    return Choice(
+        concept=truth.concepts.describe(concept),
+        chance=float(lottery.chances[same if dictator is None else dictator].sum()),
+        dictator=None if dictator is None else model.profile.names[dictator],
+        risk=truth.risk(concept),
+        unlabelled=int(np.isnan(truth.reports[dictator]).sum()) if has_gaps else None,
+        accuracy=None if gold is None else float(1 - np.nanmean(np.abs(concept - gold))),
+    )
 
 
-def _labeling(model: CommitteeReporting, chosen: dict[str, Any]) -> bytes:
+def _labeling(model: CommitteeReporting, chosen: Choice) -> bytes:
     import pandas as pd
 
     from misreport.scenarios.readers.spreadsheet import csv_bytes
@@ -178,12 +175,12 @@ def _labeling(model: CommitteeReporting, chosen: dict[str, Any]) -> bytes:
     committee, population = model.committee, model.electorate.population
     assert committee.concept is not None and committee.lottery is not None
     spelt = dict(enumerate(population.spellings))
-    columns = {
+    columns: dict[str, Any] = {
         "item": model.profile.items.names,
         "label": [spelt[round(label)] for label in committee.concept.tolist()],
-        "concept": chosen["concept"],
-        "dictator": chosen["dictator"],
-        "chance": chosen["chance"],
+        "concept": chosen.concept,
+        "dictator": chosen.dictator,
+        "chance": chosen.chance,
         "chance_positive": committee.lottery.mean.round(12),
     }
     if population.gold is not None:

@@ -25,7 +25,8 @@ class Loss:
     def metric(self) -> Metric:
         """The risk, as a figure shows it."""
         if self.is_share:
-            return Metric("Overruled", f"% of {self.of}", better=-1)
+            subject = f"The share of {self.of} overruled"
+            return Metric("Overruled", f"% of {self.of}", better=-1, subject=subject)
         return Metric(f"Mean {self.of}", self.of, better=-1)
 
     def suffered(self, risk: float) -> str:
@@ -64,14 +65,11 @@ def introduced(mechanism: str) -> str:
 
 
 def quality_words(means: Mapping[str, Any], summary: Summary, beside_best: bool = True) -> str:
-    """How good a committee's choice is, as a clause. Where a truth is known, accuracy leads."""
-    right = (
-        "" if means.get("accuracy") is None else f"is {percent(means['accuracy'])} accurate and "
-    )
-    if "loss_unit" not in summary and knows_optimum(means):
-        return f"the choice {right}{against_best(means['ratio'])}"
+    """How good a committee's choice is, as a clause. Where a truth is known, that is accuracy."""
+    if means.get("accuracy") is not None:
+        return f"the choice is {percent(means['accuracy'])} accurate"
     loss = loss_of(summary)
-    words = f"the choice {right}{loss.suffered(means['risk'])}"
+    words = f"the choice {loss.suffered(means['risk'])}"
     if not knows_optimum(means):
         fitted = f", against {loss.amount(means['fitted_risk'])} for {FITTED}"
         return words + fitted if beside_best else words
@@ -82,17 +80,6 @@ def quality_words(means: Mapping[str, Any], summary: Summary, beside_best: bool 
     return f"{words}, where the least possible is {loss.amount(means['optimal_risk'])}"
 
 
-def against_best(ratio: float | None) -> str:
-    """What a choice with this ratio does, to follow its name."""
-    if ratio is None:
-        return "goes against some true views, where the best choice goes against none"
-    if ratio < 1 + 1e-9:
-        return "is the best possible"
-    return (
-        f"goes against everyone's true views {number_text(ratio)} times as much as the best choice"
-    )
-
-
 def ratio_words(ratio: float | None, measured: Container[str]) -> str:
     if not knows_optimum(measured):
         times = "above" if ratio is None else f"{number_text(ratio)} times"
@@ -100,12 +87,3 @@ def ratio_words(ratio: float | None, measured: Container[str]) -> str:
     if ratio is None:
         return "above an optimum of 0"
     return "optimal" if ratio < 1 + 1e-9 else f"{number_text(ratio)} times the optimum"
-
-
-def changed_words(share: float, rounds: str) -> str:
-    """How often lies change the outcome, in `rounds` such as "round 3" or "rounds 1 to 9"."""
-    if not share:
-        return f"no lie changes the outcome in {rounds}"
-    if share == 1 and rounds.startswith("round "):
-        return f"lies change the outcome in {rounds}"
-    return f"lies change the outcome in {percent(share)} of {rounds}"

@@ -11,10 +11,11 @@ from misreport.base.errors import counted, listing
 from misreport.base.metrics import Metric, percent
 from misreport.games.crowd.metrics import METRICS
 from misreport.games.crowd.solve_findings import NO_INTENT, SUSPECT, accuracies, disagreements
-from misreport.games.crowd.stress_findings import WORDS, share_text
+from misreport.games.crowd.stress_verdicts import StressSummary, share_text
 from misreport.mechanisms.crowds.aggregator import Aggregator
 from misreport.sim.experiments.compare import STRESS_TEST
 from misreport.sim.results import Result
+from misreport.sim.summaries import from_json
 from misreport.views import style
 from misreport.views.display import HISTORY, Display, Drawing, arranged
 from misreport.views.figures import parts
@@ -29,14 +30,14 @@ REAL, REPORTED = "Real labels that are right", "Reported labels that are right"
 
 def _attacked(result: Result, draws: str) -> Figure:
     """A panel for each attack, with the mean or the worst of the draws."""
-    summary, measure = result.summary, WORDS[result.summary["measure"]]
-    shares, best = [0.0, *(each["labelers"] for each in summary["shares"])], summary["recommended"]
-    shades, attacks = style.colours(summary["mechanisms"]), summary["attacks"]
+    test = from_json(StressSummary, result.summary)
+    shares, best = [0.0, *(each.labelers for each in test.shares)], test.recommended
+    shades, attacks = style.colours(test.mechanisms), test.attacks
     chart, panels = style.new_figure(len(attacks), height=2.5 if attacks[1:] else 3.4, sharey=True)
     legend = {}
     for panel, attack in zip(panels, attacks, strict=True):
-        for number, (name, each) in enumerate(summary["mechanisms"].items()):
-            scores = [each["honest"], *each["attacks"][attack][draws]]
+        for number, (name, each) in enumerate(test.mechanisms.items()):
+            scores = [each.honest, *getattr(each.attacks[attack], draws)]
             look: dict[str, Any] = {
                 "marker": MARKERS[number % len(MARKERS)],
                 "ms": 4,
@@ -47,39 +48,38 @@ def _attacked(result: Result, draws: str) -> Figure:
             [legend[name]] = panel.plot(shares, scores, color=shades[name], **look)
         for axis in (panel.xaxis, panel.yaxis):
             style.percent_ticks(axis)
-        style.label(panel, "Attackers among labelers", measure.capitalize(), attack)
+        style.label(panel, "Attackers among labelers", test.measure_words.capitalize(), attack)
         label_only_first_column(panel)
-    ends = {a: o[draws][-1] for a, o in summary["mechanisms"][best]["attacks"].items()}
+    ends = {a: getattr(own, draws)[-1] for a, own in test.mechanisms[best].attacks.items()}
     worst, which = (
         min(ends, key=ends.__getitem__),
         "On average" if draws == "mean" else "In its worst draw",
     )
     finding = f"{which}, with {share_text(shares[-1])} of labelers attacking, {best} keeps "
     finding += f"{percent(max(ends.values()))} at best, and {percent(ends[worst])} under {worst}"
-    note = f"The {draws} of {counted(summary['replications'], 'draw')}, with "
-    note += f"{counted(summary['crowd']['known_items'], 'known item')}. "
+    note = f"The {draws} of {counted(test.replications, 'draw')}, with "
+    note += f"{counted(test.crowd.known_items, 'known item')}. "
     note += "The thick line is the recommended mechanism."
     return style.finish(chart, finding, note, legend)
 
 
 def known_items(result: Result) -> Figure | None:
-    if (known := result.summary["known_items"]) is None:
+    test = from_json(StressSummary, result.summary)
+    if (known := test.known_items) is None:
         return None
     chart, (panel,) = style.new_figure(height=2.8)
-    places, legend = range(len(known["tried"])), {}
+    places, legend = range(len(known.tried)), {}
     for draws, name, shade in (("mean", "mean", style.BLUE), ("worst", "worst draws", style.RED)):
         [legend[name]] = panel.plot(
-            places, [each[draws] for each in known["tried"]], "o-", color=shade
+            places, [getattr(each, draws) for each in known.tried], "o-", color=shade
         )
-    legend["recommended"] = panel.axvline(
-        known["tried"].index(known["buy"]), color=style.GREEN, ls=":"
-    )
-    style.name_ticks(panel.xaxis, [f"{each['items']:,}" for each in known["tried"]])
+    legend["recommended"] = panel.axvline(known.tried.index(known.buy), color=style.GREEN, ls=":")
+    style.name_ticks(panel.xaxis, [f"{each.items:,}" for each in known.tried])
     style.percent_ticks(panel.yaxis)
-    style.label(panel, "Known items", WORDS[result.summary["measure"]].capitalize())
-    buy, best = known["buy"], result.summary["recommended"]
-    finding = f"With {counted(buy['items'], 'known item')}, {best} averages {percent(buy['mean'])} "
-    finding += f"under attack, and {percent(buy['worst'])} in its worst draws"
+    style.label(panel, "Known items", test.measure_words.capitalize())
+    buy, best = known.buy, test.recommended
+    finding = f"With {counted(buy.items, 'known item')}, {best} averages {percent(buy.mean)} "
+    finding += f"under attack, and {percent(buy.worst)} in its worst draws"
     return style.finish(chart, finding, "Averages over all the attacks and shares.", legend)
 
 

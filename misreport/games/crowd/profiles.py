@@ -1,6 +1,8 @@
 """From a scenario to the crowd's real labels, and the truth where there is one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -130,3 +132,22 @@ def _generated(section: Generated) -> Profile:
     note = f"The crowd is generated: {len(items):,} labels from {len(active):,} labelers, "
     note += f"of whom {guessers:,} guess." if guessers else "none of whom guesses."
     return Profile(crowd, truth, Remarks([note]))
+
+
+@dataclass(frozen=True)
+class CrowdSize:
+    """`scored_items` are those with a truth that the mechanism is not given."""
+
+    labels: int
+    labelers: int
+    items: int
+    classes: Sequence[Any]
+    known_items: int
+    scored_items: int
+
+
+def size_of(profile: Profile, labels: CrowdLabels) -> CrowdSize:
+    items, labelers, _ = labels.shape
+    known = int(np.count_nonzero(labels.known != UNKNOWN))
+    left = int(np.count_nonzero(scored(profile.truth, labels) != UNKNOWN))
+    return CrowdSize(len(labels.labels), labelers, items, labels.names.classes, known, left)

@@ -6,7 +6,7 @@ import numpy as np
 
 from misreport.base.arrays import Array
 from misreport.games.crowd.players import Buyer
-from misreport.games.crowd.profiles import Profile, scored
+from misreport.games.crowd.profiles import Profile, scored, size_of
 from misreport.games.crowd.schema import CrowdScenario
 from misreport.mechanisms.crowds.aggregator import Consensus
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
@@ -57,17 +57,7 @@ class CrowdReporting(Reporting):
 
 
 def described(profile: Profile, labels: CrowdLabels) -> dict[str, Any]:
-    items, labelers, _ = labels.shape
-    return {
-        "crowd": {
-            "labels": len(labels.labels),
-            "labelers": labelers,
-            "items": items,
-            "classes": labels.names.classes,
-            "known_items": np.count_nonzero(labels.known != UNKNOWN),
-            "scored_items": np.count_nonzero(scored(profile.truth, labels) != UNKNOWN),
-        }
-    }
+    return {"crowd": size_of(profile, labels)}
 
 
 def scoring_remarks(scenario: CrowdScenario, profile: Profile, labels: CrowdLabels) -> Remarks:

@@ -10,11 +10,16 @@ import pyarrow as pa
 from misreport.base.arrays import Array
 from misreport.base.errors import InputError, counted
 from misreport.base.game import Command
-from misreport.games.crowd.profiles import Profile, profile_of, scored
-from misreport.games.crowd.reporting import described
+from misreport.games.crowd.profiles import Profile, profile_of, scored, size_of
 from misreport.games.crowd.schema import CrowdScenario
 from misreport.games.crowd.stress_findings import findings, panels
-from misreport.games.crowd.stress_verdicts import HONEST, known_items, verdicts
+from misreport.games.crowd.stress_verdicts import (
+    StressSummary,
+    attacker_shares,
+    known_items,
+    recommended,
+    robustness,
+)
 from misreport.mechanisms.crowds.aggregator import Aggregator
 from misreport.mechanisms.crowds.aggregators import DawidSkene
 from misreport.mechanisms.crowds.labels import UNKNOWN
@@ -25,7 +30,7 @@ from misreport.sim.replications import replicate
 from misreport.sim.results import Answer
 from misreport.sim.simulation import Progress
 from misreport.sim.streams import Streams, replicated
-from misreport.sim.summaries import Remarks
+from misreport.sim.summaries import Remarks, from_json
 
 USUAL_GOLD = 0.05  # where the scenario has none
 FEW_ITEMS, ENOUGH_DRAWS = 50, 10
@@ -58,7 +63,7 @@ def stress_test(scenario: CrowdScenario, jobs: int | None, progress: Progress | 
     keys, truth, names = scenario.stress, profile.truth, tuple(scenario.mechanisms())
     most = MOST_GIVEN * int(answers) / len(truth)
     gold, (shares, warnings) = min(scenario.gold or USUAL_GOLD, most), _shares(scenario, profile)
-    cells = [(HONEST, 0.0)] + [(a, s) for a in dict.fromkeys(keys.attacks) for s in shares]
+    cells = [("truthful", 0.0)] + [(a, s) for a in dict.fromkeys(keys.attacks) for s in shares]
 
     def played(levels: list[float], mechanisms: tuple[str, ...]) -> pd.DataFrame:
         attacked = {cell: _attacked(scenario, *cell) for cell in cells}
@@ -71,44 +76,52 @@ def stress_test(scenario: CrowdScenario, jobs: int | None, progress: Progress | 
         return pd.DataFrame([row for each in draws.values() for rows in each for row in rows])
 
     runs = played([gold], names).assign(sizing=False)
-    found: dict[str, Any] = verdicts(runs, keys.tolerance) | {"known_items": None}
-    if Aggregator.find(best := found["recommended"]).uses_known:
+    mechanisms = {
+        name: robustness(own, keys.tolerance) for name, own in runs.groupby("mechanism", sort=False)
+    }
+    best, attackers, known = recommended(mechanisms), attacker_shares(runs), None
+    if Aggregator.find(best).uses_known:
         wanted = [*(level for level in keys.gold if level <= most), gold]
         levels = sorted({round(level * len(truth)): level for level in wanted}.values())
         sizing = played(levels, (best,)).assign(sizing=True)
-        found["known_items"] = known_items(sizing, keys.tolerance, len(truth))
+        known = known_items(sizing, keys.tolerance, len(truth))
         runs = pd.concat([runs, sizing])
-    values: dict[str, Any] = {
-        "replications": scenario.replications,
-        "measure": "accuracy" if scenario.has_truth else "agreement",
-        "mechanism": scenario.mechanism,
-        "gold": gold,
-        "tolerance": keys.tolerance,
-        **described(
-            profile, profile.with_known(gold, np.random.default_rng(0), _answers(scenario))
-        ),
-        **found,
-    }
-    if (left := answers - values["crowd"]["known_items"]) < FEW_ITEMS:
+    given = profile.with_known(gold, np.random.default_rng(0), _answers(scenario))
+    test = StressSummary(
+        replications=scenario.replications,
+        measure="accuracy" if scenario.has_truth else "agreement",
+        mechanism=scenario.mechanism,
+        gold=gold,
+        tolerance=keys.tolerance,
+        crowd=size_of(profile, given),
+        attacks=list(dict.fromkeys(keys.attacks)),
+        shares=attackers,
+        mechanisms=mechanisms,
+        recommended=best,
+        known_items=known,
+    )
+    if (left := int(answers) - test.crowd.known_items) < FEW_ITEMS:
         warnings.append(f"With only {counted(left, 'item')} to score, the figures are rough.")
     if scenario.replications < ENOUGH_DRAWS:
         warnings.append(
             f"With only {counted(scenario.replications, 'draw')}, the worst cases and the number "
             f"of known items may be far off. Use {ENOUGH_DRAWS} replications or more to decide."
         )
-    if found["known_items"] and any(level > most for level in keys.gold):
+    if known and any(level > most for level in keys.gold):
         warnings.append(
             f"At most half of the {answers:,} answers can be given away, or too few would be left "
             "to score. More known items were not tried, so keep any others that you have."
         )
-    runs = runs.rename(columns={"score": values["measure"]})
-    table = pa.Table.from_pandas(runs, preserve_index=False)
-    return Answer(
-        values, profile.remarks + Remarks(_assumptions(scenario), warnings), tables={"runs": table}
-    )
+    table = pa.Table.from_pandas(runs.rename(columns={"score": test.measure}), preserve_index=False)
+    remarks = profile.remarks + Remarks(_assumptions(scenario), warnings)
+    return Answer(vars(test), remarks, tables={"runs": table})
 
 
-STRESS_TEST = Command(stress_test, findings, panels)
+STRESS_TEST = Command(
+    stress_test,
+    lambda summary: findings(from_json(StressSummary, summary)),
+    lambda summary: panels(from_json(StressSummary, summary)),
+)
 
 
 def _shares(scenario: CrowdScenario, profile: Profile) -> tuple[list[float], list[str]]:
@@ -119,7 +132,7 @@ def _shares(scenario: CrowdScenario, profile: Profile) -> tuple[list[float], lis
     if not kept:
         with scenario.blamed():
             raise InputError(f"{none}. Raise it.", ["stress.shares"])
-    return kept, [f"{none}, so it is left out."] * (kept != shares)
+    return kept, [] if kept == shares else [f"{none}, so it is left out."]
 
 
 def _attacked(scenario: CrowdScenario, attack: str, share: float) -> CrowdScenario:

@@ -1,178 +1,77 @@
 """A crowd's stress test in sentences and tables."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from misreport.base.errors import counted
 from misreport.base.metrics import percent
 from misreport.base.tables import Panel
+from misreport.games.crowd.stress_verdicts import Robustness, StressSummary, share_text
 from misreport.games.crowd.wording import introduced
 
-Summary = Mapping[str, Any]
-WORDS = {"accuracy": "accuracy", "agreement": "agreement with the honest consensus"}
 
-
-def share_text(share: float) -> str:
-    return f"{100 * share:.3g}%"
-
-
-def findings(summary: Summary) -> list[str]:
-    best, measure = summary["recommended"], WORDS[summary["measure"]]
-    known, own = summary["known_items"], summary["mechanisms"][best]
-    given = ""
-    advice = f"Use {introduced(best)}, which needs no known items. Its"
+def findings(test: StressSummary) -> list[str]:
+    best, known = test.recommended, test.known_items
+    own, needs = test.mechanisms[best], "which needs no known items"
     if known:
-        own = known["buy"]
-        items = counted(own["items"], "item")
-        advice = f"Use {introduced(best)}, and buy the answers to {items}. With those, its"
-        given = f"with {counted(own['items'], 'known item')} and "
+        own, needs = known.buy, f"and buy the answers to {counted(known.buy.items, 'item')}"
     found = [
-        f"{advice} mean {measure} over all the attacks and shares tried is "
-        f"{percent(own['under_attack'])}, against {percent(own['honest'])} with no attack.",
-        f"Judged {given}by its worst draws, it {_limits(summary, own)}.",
+        f"Use {introduced(best)}, {needs}. Its {test.measure_words} then averages "
+        f"{percent(own.under_attack)} under attack, against {percent(own.honest)} with none. "
+        + _first_break(test, own),
+        *_collapse(test),
     ]
-    if (current := summary["mechanism"]) != best:
-        limits = _limits(summary, summary["mechanisms"][current])
-        found.append(f"By its worst draws, the scenario's mechanism, {current}, {limits}.")
-    top = summary["shares"][-1]
-    low, high = (percent(top["labels"][end]) for end in ("min", "max"))
-    return [
-        *found,
-        *([_known_items(best, known)] if known else []),
-        *_rival(summary),
-        *_collapse(summary),
-        f"To break is to fall more than {100 * summary['tolerance']:g} points below the "
-        "mechanism's own honest figure, in its worst of "
-        f"{counted(summary['replications'], 'draw')}. Workloads differ, so "
-        f"{share_text(top['labelers'])} of the labelers gave "
-        f"{low if low == high else f'from {low} to {high}'} of the labels. Attacks that were not "
-        "tried may do worse.",
-    ]
+    if known and known.buy == known.tried[0]:
+        found.append("Fewer known items were not tried, and may be enough.")
+    if known and known.buy == known.tried[-1]:
+        found.append("More known items were not tried, and may help.")
+    return [*found, "Attacks that were not tried may do worse."]
 
 
-def _rival(summary: Summary) -> list[str]:
-    scores = {n: each["under_attack"] for n, each in summary["mechanisms"].items()}
-    own = scores.pop(best := summary["recommended"])
-    if not scores:
+def _first_break(test: StressSummary, judged: Robustness) -> str:
+    shares = {attack: scores.worst_breaks_at for attack, scores in judged.attacks.items()}
+    if (least := min(filter(None, shares.values()), default=None)) is None:
+        most = share_text(test.shares[-1].labelers)
+        return f"Even in its worst draws, it holds when up to {most} of the labelers attack."
+    attacks = " or ".join(attack for attack in shares if shares[attack] == least)
+    return (
+        f"In its worst draws, it first breaks when {share_text(least)} of the labelers play "
+        f"{attacks}."
+    )
+
+
+def _collapse(test: StressSummary) -> list[str]:
+    """The largest gap between a mean and its worst draw, if that is large."""
+    gap, name, attack, share, mean, worst = max(
+        (mean - worst, name, attack, share.labelers, mean, worst)
+        for name, judged in test.mechanisms.items()
+        for attack, scores in judged.attacks.items()
+        for share, mean, worst in zip(test.shares, scores.mean, scores.worst, strict=True)
+    )
+    if gap <= 4 * test.tolerance:
         return []
-    rival, given = max(scores, key=scores.__getitem__), summary["crowd"]["known_items"]
-    return [
-        f"The tables give every mechanism {counted(given, 'known item')}, and score it on all the "
-        f"other items. There {best} averages "
-        f"{percent(own)} under attack, and the best of the others, {rival}, "
-        f"{percent(scores[rival])}."
-    ]
-
-
-def _limits(summary: Summary, judged: Summary) -> str:
-    """The attacks by the share of labelers at which each first breaks this mechanism."""
-    attacks: dict[float | None, list[str]] = {}
-    for attack, outcome in judged["attacks"].items():
-        attacks.setdefault(outcome["worst_breaks_at"], []).append(attack)
-    safe, top = attacks.pop(None, []), share_text(summary["shares"][-1]["labelers"])
-    breaks = [
-        f"when {share_text(share)} play {' or '.join(attacks[share])}"
-        for share in sorted(filter(None, attacks))
-    ]
-    parts = [f"holds when up to {top} of the labelers play {' or '.join(safe)}"] * bool(safe)
-    parts += [f"first breaks {'; '.join(breaks)}"] * bool(breaks)
-    return ", and ".join(parts)
-
-
-def _known_items(mechanism: str, known: Summary) -> str:
-    buy, tried = known["buy"], known["tried"]
-    enough = (
-        "On the items that are never given away, and with "
-        f"{counted(buy['items'], 'known item')}, {mechanism} averages "
-        f"{percent(buy['mean'])} under attack, and {percent(buy['worst'])} in its worst draws."
-    )
-    if buy != tried[-1]:
-        most = tried[-1]
-        enough += (
-            f" With {most['items']:,} that is {percent(most['mean'])} and {percent(most['worst'])}."
-        )
-    ends = " Fewer were not tried." * (buy == tried[0])
-    return enough + ends + " More were not tried, and may help." * (buy == tried[-1])
-
-
-def _collapse(summary: Summary) -> list[str]:
-    """The draw that a mean hides best."""
-    cells = (
-        (mean - worst, name, attack, share["labelers"], mean, worst)
-        for name, each in summary["mechanisms"].items()
-        for attack, outcome in each["attacks"].items()
-        for share, mean, worst in zip(
-            summary["shares"], outcome["mean"], outcome["worst"], strict=True
-        )
-    )
-    gap, name, attack, share, mean, worst = max(cells)
     return [
         f"A mean can hide a collapse: under {attack} by {share_text(share)}, {name} averages "
         f"{percent(mean)}, and falls to {percent(worst)} in its worst draw."
-    ] * (gap > 4 * summary["tolerance"])
+    ]
 
 
-def panels(summary: Summary) -> list[Panel]:
-    mechanisms, attacks, shares = summary["mechanisms"], summary["attacks"], summary["shares"]
-    measure = WORDS[summary["measure"]].capitalize()
-
-    def at(share: float | None) -> str:
-        return "never" if share is None else share_text(share)
-
+def panels(test: StressSummary) -> list[Panel]:
+    measure = test.measure_words.capitalize()
     rows = [
-        (
-            name,
-            percent(each["honest"]),
-            percent(each["under_attack"]),
-            *(
-                f"{at(o['breaks_at'])} ({at(o['worst_breaks_at'])})"
-                for o in each["attacks"].values()
-            ),
-        )
-        for name, each in mechanisms.items()
+        (name, percent(own.honest), percent(own.under_attack), *own.breaking_points)
+        for name, own in test.mechanisms.items()
     ]
     note = (
         f"{measure} with no attack, and over all attacks and shares. Then the share of labelers at "
-        "which the mean breaks, and in brackets the worst draw; “never” covers the shares tried. "
-        f"{counted(summary['crowd']['known_items'], 'known item')} are given, and never scored."
+        f"which the mean breaks, or falls over {100 * test.tolerance:g} points below honest, and "
+        f"in brackets the worst of {counted(test.replications, 'draw')}; “never” covers the shares "
+        f"tried. {counted(test.crowd.known_items, 'known item')} are given, and never scored."
     )
-    made = [
-        Panel(
-            "Where each mechanism breaks", ("Mechanism", "Honest", "Attacked", *attacks), rows, note
-        )
-    ]
-    headings = [
-        f"{share_text(s['labelers'])} ({s['labels']['mean']:.0%} of labels)" for s in shares
-    ]
-    for attack in attacks:
-        rows = [
-            (
-                name,
-                *(
-                    f"{percent(mean)} ({worst:.0%})"
-                    for mean, worst in zip(
-                        each["attacks"][attack]["mean"],
-                        each["attacks"][attack]["worst"],
-                        strict=True,
-                    )
-                ),
-            )
-            for name, each in mechanisms.items()
-        ]
-        made.append(
-            Panel(f"{measure} under {attack}: mean (worst draw)", ("Mechanism", *headings), rows)
-        )
-    if known := summary["known_items"]:
-        rows = [
-            (
-                f"{each['items']:,}",
-                share_text(each["gold"]),
-                percent(each["mean"]),
-                percent(each["worst"]),
-            )
-            for each in known["tried"]
-        ]
-        columns = ("Known items", "Of all items", "Mean", "Worst draws")
+    columns = ("Mechanism", "Honest", "Attacked", *test.attacks)
+    made = [Panel("Where each mechanism breaks", columns, rows, note)]
+    columns = ("Mechanism", *(share.heading for share in test.shares))
+    for attack in test.attacks:
+        cells = [(name, *own.attacks[attack].cells) for name, own in test.mechanisms.items()]
+        made.append(Panel(f"{measure} under {attack}: mean (worst draw)", columns, cells))
+    if known := test.known_items:
         note = "Averages over all the attacks and shares, on the items that no row gives away."
-        made.append(Panel(f"{summary['recommended']}, by known items", columns, rows, note, ()))
+        made.append(Panel.of(f"{test.recommended}, by known items", known.tried, note=note))
     return made

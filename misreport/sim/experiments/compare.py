@@ -148,17 +148,19 @@ def _comparison(
     summaries = {name: [run.summary for run in runs] for name, runs in played.items()}
     headline = game.headline(set.intersection(*(set(run.summary.metrics) for run in firsts)))
     compared = ComparisonSummary(
+        rounds=loaded.rounds,
+        warmup=loaded.warmup,
+        spans=spans_of(arms.values()),
         replications=loaded.replications,
         usual_arms=not loaded.arms,
         baseline=next(iter(arms)),
         as_written=None if loaded.arms else written_arm(loaded, arms),
         headline=headline,
         arms=[_arm(game, name, summaries, headline) for name in arms],
+        changes={} if loaded.arms else game.usual_arms(loaded),
     )
-    rounds = {"rounds": loaded.rounds, "warmup": loaded.warmup, "spans": spans_of(arms.values())}
-    changes = {} if loaded.arms else {"changes": game.usual_arms(loaded)}
     answer = Answer(
-        {**rounds, **vars(compared), **changes, **firsts[0].background},
+        {**vars(compared), **firsts[0].background},
         sum((run.remarks for run in firsts), Remarks()),
         {"arms": {name: runs[0].sketch for name, runs in played.items()}},
         _tables(played),

@@ -29,6 +29,8 @@ def compare_panels(
     note += f"{counted(compared.replications, 'replication')}."
     for metric in (metric for metric in metrics.values() if metric.applies):
         note += f" The {metric.label.lower()} is shown only where it applies."
+    if compared.as_written:
+        note += f" The scenario as written plays as {compared.as_written}."
     rows = [(arm.name, *(mean(arm, name) for name in names)) for arm in arms]
     panels = [Panel("Arms", ("Arm", *(metric.heading for metric in metrics.values())), rows, note)]
     if len(arms) > 1:
@@ -36,7 +38,8 @@ def compare_panels(
         columns = ("Arm", *(metrics[name].heading for name in changing))
         rows = [(arm.name, *(difference(arm, name) for name in changing)) for arm in arms[1:]]
         note = f"Over {rounds}, and paired: in a replication all arms face the same private data."
-        note += " Shares differ by percentage points." * any(metrics[n].is_share for n in changing)
+        if any(metrics[name].is_share for name in changing):
+            note += " Shares differ by percentage points."
         panels.append(Panel(f"Differences from {compared.baseline}", columns, rows, note))
         if len(arms[0].groups) > 2:
             panels.append(_groups(arms, rounds, utility_unit))

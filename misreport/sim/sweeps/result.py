@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -10,14 +11,17 @@ import pyarrow as pa
 
 from misreport.base.tables import Panel
 from misreport.scenarios.readers.spreadsheet import csv_bytes
+from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.folders import RUNS
+from misreport.sim.intervals import Estimate
 from misreport.sim.results import Answer, Result
 from misreport.sim.summaries import Remarks
-from misreport.sim.sweeps.estimates import estimates
-from misreport.sim.sweeps.findings import caveats, sweep_findings
+from misreport.sim.sweeps.estimates import Cells, estimates
 from misreport.sim.sweeps.outcomes import TrialOutcome
 from misreport.sim.sweeps.panels import sweep_panels
 from misreport.sim.sweeps.plan import Plan
+from misreport.sim.sweeps.summary import Failure, PointMeans, SweepSummary
+from misreport.sim.sweeps.table import SweepTable
 
 MOST_MESSAGES = 20  # of notes, of warnings and of errors, since each point may have its own
 
@@ -26,13 +30,32 @@ MOST_MESSAGES = 20  # of notes, of warnings and of errors, since each point may 
 class Sweep(Result):
     command = "sweep"
 
+    @cached_property
+    def typed(self) -> SweepSummary:
+        return SweepSummary.from_json(self.summary)
+
     def _findings(self) -> list[str]:
-        return caveats(self.summary) + sweep_findings(
-            self.definition, self.summary, self.runs, self.rounds_covered
+        """Why any runs are missing, and then the main finding."""
+        swept, words = self.typed, self.wording
+        if not swept.points:
+            return swept.caveats
+        table = SweepTable(self.definition, swept, self.runs)
+        if not swept.arms:
+            findings = words.sweep(table)
+        elif swept.usual_arms:
+            findings = table.extent(AS_WRITTEN) + words.sweep_of_usual_arms(table)
+        else:
+            findings = table.leaders(swept.arms, "Of the arms")
+        findings.append(
+            f"Means are over {self.rounds_covered}. "
+            "Nothing is known between or beyond the points tried."
         )
+        if swept.replications == 1:
+            findings.append("One replication gives no intervals, so differences may be chance.")
+        return swept.caveats + findings
 
     def panels(self) -> list[Panel]:
-        return sweep_panels(self.definition, self.summary, self.rounds_covered)
+        return sweep_panels(self.definition, self.typed, self.rounds_covered)
 
 
 def sweep_of(plan: Plan, outcomes: Mapping[int, TrialOutcome]) -> Sweep:
@@ -40,21 +63,24 @@ def sweep_of(plan: Plan, outcomes: Mapping[int, TrialOutcome]) -> Sweep:
     ordered = dict(sorted(outcomes.items()))
     scenario, grid, table = plan.scenario, plan.grid, _table(plan, ordered)
     runs = table.to_pandas()
+    summary = SweepSummary(
+        partial=len(ordered) < len(plan.trials),
+        runs=len(plan.trials),
+        finished=len(ordered),
+        failed=sum(outcome.failed for outcome in ordered.values()),
+        replications=scenario.replications,
+        vary=grid.cells,
+        arms=list(dict.fromkeys(trial.arm for trial in plan.trials)) if grid.compare else [],
+        usual_arms=grid.compare and not scenario.arms,
+        remedies=plan.remedies,
+        points=_points(plan, runs),
+        errors=_errors(plan, ordered),
+    )
     values = {
-        "partial": len(ordered) < len(plan.trials),
-        "runs": len(plan.trials),
-        "finished": len(ordered),
-        "failed": sum(outcome.failed for outcome in ordered.values()),
+        **summary.to_json(),
         "rounds": scenario.rounds,
         "warmup": scenario.warmup,
         "spans": plan.spans,
-        "replications": scenario.replications,
-        "vary": grid.cells,
-        "arms": list(dict.fromkeys(trial.arm for trial in plan.trials)) if grid.compare else [],
-        "usual_arms": grid.compare and not scenario.arms,
-        **({"remedies": plan.remedies} if plan.remedies else {}),
-        "points": _points(plan, runs),
-        "errors": _errors(plan, ordered),
         "identity": plan.identity,
         "classes": plan.classes,
     }
@@ -86,24 +112,19 @@ def _table(plan: Plan, outcomes: Mapping[int, TrialOutcome]) -> pa.Table:
     return pa.table(columns)
 
 
-def _points(plan: Plan, runs: Any) -> list[dict[str, Any]]:
-    by = plan.grid.label_columns[:-1]
-    points: dict[tuple[Any, ...], dict[str, Any]] = defaultdict(dict)
+def _points(plan: Plan, runs: Any) -> list[PointMeans]:
+    by, keys = plan.grid.label_columns[:-1], len(plan.grid.cells)
+    points: dict[Cells, dict[str, Estimate]] = defaultdict(dict)
     for metric in plan.scenario.definition.focused("sweep", runs.columns):
-        for cells, estimate in estimates(runs, by, metric).items():
-            points[cells][metric] = estimate
-    return [
-        {**dict(zip(by, cells, strict=True)), "metrics": metrics}
-        for cells, metrics in points.items()
-    ]
+        for labels, estimate in estimates(runs, by, metric).items():
+            points[labels][metric] = estimate
+    return [PointMeans(labels[:keys], means, *labels[keys:]) for labels, means in points.items()]
 
 
-def _errors(plan: Plan, outcomes: Mapping[int, TrialOutcome]) -> list[dict[str, Any]]:
-    """Each distinct error, with how many runs raised it and the first of them."""
-    errors: dict[str, dict[str, Any]] = {}
+def _errors(plan: Plan, outcomes: Mapping[int, TrialOutcome]) -> list[Failure]:
+    places: dict[str, list[str]] = defaultdict(list)
     for number, outcome in outcomes.items():
         if outcome.failed:
             point, arm, _ = plan.trials[number]
-            place, error = plan.grid.place(point) + (arm and f", {arm}"), outcome.row["error"]
-            errors.setdefault(error, {"error": error, "runs": 0, "first": place})["runs"] += 1
-    return list(errors.values())[:MOST_MESSAGES]
+            places[outcome.row["error"]].append(plan.grid.place(point) + (arm and f", {arm}"))
+    return [Failure(error, len(at), at[0]) for error, at in places.items()][:MOST_MESSAGES]

@@ -1,31 +1,31 @@
 """A sweep's runs as its findings read them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache
 from itertools import groupby
 from typing import Any
 
 from misreport.base.errors import counted, listing
 from misreport.base.game import ReportingGame
 from misreport.base.metrics import known
+from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.intervals import paired
 from misreport.sim.sweeps.estimates import Cells, samples
 from misreport.sim.sweeps.grid import NO_ARM, place_text
+from misreport.sim.sweeps.summary import SweepSummary
 from misreport.sim.sweeps.values import cell_text
 
 
 class SweepTable:
     """The runs by arm and point, and words for sets of points."""
 
-    def __init__(self, game: ReportingGame, summary: dict[str, Any], runs: Any) -> None:
-        self._metrics, self.arms = game.metrics, summary["arms"]
-        # The metric that a sweep draws, and the one that ranks its arms.
-        self.main, self.headline = (
-            game.focused("sweep", runs.columns)[0],
-            game.headline(runs.columns),
-        )
-        self.vary: dict[str, list[Any]] = summary["vary"]
-        self._runs = runs if summary["arms"] else runs.assign(arm=NO_ARM)
+    def __init__(self, game: ReportingGame, summary: SweepSummary, runs: Any) -> None:
+        self._metrics, self.summary = game.metrics, summary
+        self.arms, self.vary = summary.arms, summary.vary
+        self.main = game.focused("sweep", runs.columns)[0]  # the metric that the sweep draws
+        self.headline = game.headline(runs.columns)  # the one that ranks its arms
+        self._runs = runs if self.arms else runs.assign(arm=NO_ARM)
         self._points = len(runs[runs["error"].isna()].drop_duplicates(list(self.vary)))
 
     def samples(self, metric: str, arm: str) -> dict[Cells, dict[int, float]]:
@@ -62,41 +62,50 @@ class SweepTable:
         places = {sign: [cells for cells in sides if sides[cells] == sign] for sign in words}
         return "; ".join(f"{words[s]} {self.where(places[s])}" for s in words if places[s])
 
-    def extent(self, name: str, arm: str = NO_ARM) -> str:
-        """Such as "ranges from 1 (bias = 0) to 2 (bias = 0.1)". Empty if no run finished."""
-        metric, means = self._metrics[name], self.means(name, arm)
+    def extent(self, arm: str = NO_ARM) -> list[str]:
+        """How far the main metric ranges, without arms or in the arm as written."""
+        metric, means = self._metrics[self.main], self.means(self.main, arm)
         if not means:
-            return ""
+            return []
+        subject = f"As written, {metric.in_words.lower()}" if arm == AS_WRITTEN else metric.in_words
         low, high = min(means, key=means.__getitem__), max(means, key=means.__getitem__)
         least, most = (
             metric.show(means[c]) if known(means[c]) else "infinity" for c in (low, high)
         )
         if least == most:
-            return f"is {most} throughout"
-        return f"ranges from {least} ({self._at(means, low)}) to {most} ({self._at(means, high)})"
+            return [f"{subject} is {most} throughout."]
+        ends = f"{least} ({self._at(means, low)}) to {most} ({self._at(means, high)})"
+        return [f"{subject} ranges from {ends}."]
 
     def _at(self, means: Mapping[Cells, float], point: Cells) -> str:
         others = sum(mean == means[point] for mean in means.values()) - 1
-        return self.place(point) + f", and {counted(others, 'other point')}" * bool(others)
+        return self.place(point) + (f", and {counted(others, 'other point')}" if others else "")
 
-    def leaders(self, arms: list[str], opening: str) -> list[str]:
+    def leaders(self, arms: Collection[str], opening: str) -> list[str]:
+        """Which of these arms has the best mean at each point, and where that may be chance."""
         name, metric = self.headline, self._metrics[self.headline]
         scores: dict[Cells, dict[str, float]] = defaultdict(dict)
         for arm in arms:
             for cells, mean in self.means(name, arm).items():
                 scores[cells][arm] = metric.better * mean
         led: dict[str, list[Cells]] = defaultdict(list)
+        sides, unclear = cache(self.sides), []
         for cells, each in scores.items():
             top = max(each.values())
-            least = top - 1e-12 * abs(top)
-            led[" and ".join(arm for arm in each if each[arm] >= least)].append(cells)
+            best = [arm for arm in each if each[arm] >= top - 1e-12 * abs(top) or each[arm] == top]
+            led[" and ".join(best)].append(cells)
+            if any(sides(name, best[0], arm).get(cells) == 0 for arm in each if arm not in best):
+                unclear.append(cells)
         if not led:
             return []
         leaders = "; ".join(f"{arm} {self.where(points)}" for arm, points in led.items())
-        return [f"{opening}, the best mean {metric.in_words.lower()} comes from {leaders}."]
+        findings = [f"{opening}, the best mean {metric.in_words.lower()} comes from {leaders}."]
+        if unclear:
+            findings.append(f"That lead is not clear {self.where(unclear)}.")
+        return findings
 
 
-def _spans(values: list[Any], chosen: set[Any]) -> str:
+def _spans(values: Sequence[Any], chosen: set[Any]) -> str:
     """Neighbouring numbers are joined: "0.1 to 0.3, 0.5"."""
     if isinstance(values[0], str | bool):
         return listing((cell_text(value) for value in values if value in chosen), 6)

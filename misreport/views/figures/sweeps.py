@@ -16,7 +16,6 @@ from misreport.sim.intervals import Estimate
 from misreport.sim.results import Result
 from misreport.sim.sweeps import Sweep
 from misreport.sim.sweeps.estimates import estimates
-from misreport.sim.sweeps.findings import caveats
 from misreport.sim.sweeps.values import cell_text
 from misreport.views import style
 from misreport.views.figures.parts import hidden_lines
@@ -32,18 +31,18 @@ class SweepData:
     """The finished runs, the keys that go along axes, and the column that tells lines apart."""
 
     def __init__(self, result: Sweep) -> None:
-        self.summary, runs = result.summary, result.runs
+        self.summary, runs = result.typed, result.runs
         self._rounds = result.rounds_covered
         self.runs = runs[runs["error"].isna()]
         self.vary = {
-            key: sorted(values) if _numeric(values) else values
-            for key, values in self.summary["vary"].items()
+            key: sorted(values) if _numeric(values) else list(values)
+            for key, values in self.summary.vary.items()
         }
         self.keys = [key for key in self.vary if len(self.vary[key]) > 1] or list(self.vary)[:1]
         self.described = result.definition.metrics
         self.metrics = result.definition.focused("sweep", runs.columns)
-        self.arms: list[str] = self.summary["arms"]
-        self.finding = (result.findings[len(caveats(self.summary)) :] or [""])[0]
+        self.arms = list(self.summary.arms)
+        self.finding = (result.findings[len(self.summary.caveats) :] or [""])[0]
         self.line_key, self.line_names = self._line_column()
         self.along = [key for key in self.keys if key != self.line_key]
 
@@ -72,13 +71,13 @@ class SweepData:
         }
 
     def note(self, *averaged: str, intervals: bool = True) -> str:
-        count = self.summary["replications"]
+        count = self.summary.replications
         note = f"Means over {self._rounds} and {counted(count, 'replication')}"
         note += ", with 95% intervals" if intervals and count > 1 else ""
         note += f", averaged over {listing(averaged)}." if averaged else "."
         if len(self.line_names) > MOST_LINES:
             note += f" The first {MOST_LINES} arms are drawn."
-        return note + (" Unfinished and failed runs are left out." * bool(caveats(self.summary)))
+        return note + (" Unfinished and failed runs are left out." * bool(self.summary.caveats))
 
 
 def _numeric(values: Sequence[Any]) -> bool:
@@ -226,7 +225,7 @@ def _other_metrics(data: SweepData) -> Figure | None:
 def of_a_sweep(draw: Callable[[SweepData], Figure | None]) -> Callable[[Result], Figure | None]:
     def drawing(result: Result) -> Figure | None:
         assert isinstance(result, Sweep)
-        drawable = result.summary["points"] and "runs" in result.tables
+        drawable = result.typed.points and "runs" in result.tables
         return draw(SweepData(result)) if drawable else None
 
     return drawing
