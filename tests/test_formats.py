@@ -15,6 +15,7 @@ import tomli_w
 
 import misreport
 from misreport.base.version import FORMAT
+from misreport.sim.results import plain
 
 FORMATS = Path(__file__).with_name("formats")
 # Release 1.0 got these wrong; tests/sim/test_numbers.py holds their right values.
@@ -103,6 +104,23 @@ def test_the_warm_up_that_only_a_stored_scenario_holds_is_left_out_of_the_rounds
     scenario = tomllib.loads((folder / "scenario.toml").read_text("utf-8"))
     (folder / "scenario.toml").write_text(tomli_w.dumps(scenario | {"warmup": 1}), "utf-8")
     assert misreport.read(folder).summary["spans"] == [[2, scenario["rounds"]]]
+
+
+@each([path for path in FOLDERS if path.name.endswith(("-solve", "-remedy"))])
+def test_a_typed_solution_or_ranking_holds_all_of_its_summary(kept):
+    result = misreport.read(kept)
+    about = {"format", "command", "result_kind", "game", "title", "description", "seed", "findings"}
+    about |= {"notes", "warnings", "reproduce", "inputs", "versions"}
+    own = {key: value for key, value in result.summary.items() if key not in about}
+    assert plain(result.typed) == own
+
+
+def test_a_summary_with_a_value_of_the_wrong_kind_is_refused_by_its_key(tmp_path):
+    summary = misreport.remedy("prosecutor", out=tmp_path / "out").to_dict()
+    summary["remedies"]["menu"]["gain"] = "much"
+    (tmp_path / "out" / "summary.json").write_text(json.dumps(summary))
+    with pytest.raises(misreport.InputError, match=r"damaged \(summary.json: remedies.menu.gain: "):
+        misreport.read(tmp_path / "out")
 
 
 def test_a_newer_format_is_refused(tmp_path):

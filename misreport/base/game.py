@@ -69,11 +69,19 @@ class Focus:
 
 @dataclass(frozen=True)
 class Command:
-    """How a game answers `solve`, `audit` or `remedy`, and how that answer's summary reads."""
+    """How a game answers a command, and how that answer's summary reads."""
 
     answer: Callable[..., "Answer"]
     findings: Callable[[dict[str, Any]], list[str]]
     panels: Callable[[dict[str, Any]], list["Panel"]]
+
+
+@dataclass(frozen=True)
+class Solver:
+    """How a game answers `solve` or `remedy`. The answer's values are of the class `summary`."""
+
+    answer: Callable[..., "Answer"]
+    summary: type
     files: Sequence[str] = ()  # that its answer has, beside those of every result
 
 
@@ -128,9 +136,9 @@ class ReportingGame(Named):
 
     # In place of a comparison of the usual arms, where those would be too many to read.
     stress_test: ClassVar[Command | None] = None
-    solve: ClassVar[Command | None] = None
+    solve: ClassVar[Solver | None] = None
     audit: ClassVar[Command | None] = None
-    remedy: ClassVar[Command | None] = None
+    remedy: ClassVar[Solver | None] = None
     tournament: ClassVar[Pairings | None] = None
     disclose: ClassVar[Any] = None
     to_efg: ClassVar[Any] = None

@@ -49,10 +49,16 @@ def _sweep(summary: Json, scenario: Json) -> None:
     summary.setdefault("remedies", {})
 
 
+def _ranking(summary: Json, scenario: Json) -> None:
+    for standing in (summary["informed"], *summary["remedies"].values()):
+        standing.setdefault("won_back_interval", None)
+
+
 # By kind of result, in order.
 STEPS: dict[str, list[Callable[[Json, Json], None]]] = {
     "run": [_spans],
     "compare": [_spans, _comparison],
+    "remedy": [_ranking],
     "tournament": [_spans],
     "sweep": [_spans, _sweep],
 }

@@ -5,7 +5,7 @@ import json
 import math
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, is_dataclass, replace
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cache, cached_property
 from html import escape
 from importlib.metadata import version
@@ -15,6 +15,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pydantic import ConfigDict
 
 from misreport.base.errors import InputError, unknown
 from misreport.base.game import ReportingGame
@@ -30,11 +31,28 @@ from misreport.sim.folders import TABLES, ResultFolder
 from misreport.sim.summaries import Remarks
 
 
+@dataclass(frozen=True)
+class Record:
+    """A part of a summary whose JSON leaves out the fields that default to None, while they are.
+
+    A field that is named for a keyword, such as `from_`, has no underscore in JSON.
+    """
+
+    __pydantic_config__ = ConfigDict(alias_generator=lambda name: name.removesuffix("_"))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            each.name.removesuffix("_"): value
+            for each in fields(self)
+            if (value := getattr(self, each.name)) is not None or each.default is not None
+        }
+
+
 @dataclass(frozen=True, eq=False)
 class Answer:
     """What a command has found. `values` go into the summary, and must be fit for JSON."""
 
-    values: Mapping[str, Any]
+    values: Mapping[str, Any] | Record
     remarks: Remarks = field(default_factory=Remarks)
     sketch: Mapping[str, Any] = field(default_factory=dict)
     tables: Mapping[str, pa.Table | Path] = field(default_factory=dict)
@@ -66,6 +84,7 @@ class Result:
     _stamps: dict[Path, tuple[int, int] | None] = field(default_factory=dict, init=False)
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         if "command" in vars(cls) and "kind" not in vars(cls):
             cls.kind = cls.command
 
@@ -111,7 +130,7 @@ class Result:
         frames = {
             path: scenario.files.read(path) for path in scenario.files.frames if path in inputs
         }
-        summary = plain({**about, "findings": [], **answer.values, **provenance})
+        summary = {**plain(about), "findings": [], **plain(answer.values), **plain(provenance)}
         files = {**frames, **answer.files}
         sources = {name: path for path, name in names.items() if path not in scenario.files.frames}
         text, sketch = to_toml(scenario), plain(answer.sketch)
@@ -254,7 +273,7 @@ def plain(value: Any) -> Any:
     if hasattr(value, "tolist"):
         value = value.tolist()
     if is_dataclass(value):
-        value = vars(value)
+        value = value.to_json() if isinstance(value, Record) else vars(value)
     if isinstance(value, Mapping):
         return {str(key): plain(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):

@@ -9,6 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pydantic import ValidationError
 
 from misreport.base.errors import InputError, blame, unknown
 from misreport.base.game import ReportingGame
@@ -36,7 +37,7 @@ from misreport.sim.replacing import OLD
 from misreport.sim.results import Result
 from misreport.sim.sweeps import Sweep
 
-KINDS = {
+KINDS: dict[str, type[Result]] = {
     each.kind: each
     for each in (Run, Comparison, StressTest, Solution, Audit, Ranking, Tournament, Sweep)
 }
@@ -112,7 +113,11 @@ def blaming_damage(folder: Path) -> Iterator[None]:
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         if isinstance(error, InputError) or location(error):
             raise
-        raise damaged(folder, f"{type(error).__name__}: {error}") from error
+        cause = f"{type(error).__name__}: {error}"
+        if isinstance(error, ValidationError):
+            first = error.errors()[0]
+            cause = f"{SUMMARY}: {'.'.join(map(str, first['loc']))}: {first['msg']}"
+        raise damaged(folder, cause) from error
 
 
 def _parsed(folder: Path, name: str, parse: Callable[[str], Any]) -> Any:

@@ -136,7 +136,10 @@ def test_where_a_truth_is_known_accuracy_leads(expert):
     assert titles(compared)["arms"].startswith("Accuracy is best in hd (83.3%)")
     assert "66.7% accurate" in misreport.run(expert).findings[0]
     solved = misreport.solve(expert)
-    assert "the best accuracy is 83.3%, under hd" in solved.findings[0]
+    assert solved.findings[0] == (
+        "If everyone is truthful, hd (the heaviest dictator) does best: the choice is 83.3% "
+        "accurate. No lie pays under it."
+    )
     assert "dictator) does best: the choice is 83.3% accurate" in titles(solved)["ratios"]
     assert "accuracy comes from hd (83.3%) under every" in misreport.audit(expert).findings[1]
     played = misreport.tournament(expert, policies=["truthful"])

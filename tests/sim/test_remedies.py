@@ -137,6 +137,14 @@ def test_a_pooled_model_that_beats_every_remedy_comes_first():
     assert not any("No remedy was found that earns more" in line for line in unlike.findings)
 
 
+def test_only_a_search_that_may_have_missed_a_better_rule_gets_a_caution():
+    exact, inexact = (misreport.remedy(GAMES[name]) for name in ("uniform", "two humps"))
+    assert exact.summary["remedies"]["commitment"]["status"] == "exact"
+    assert "A better rule may exist" not in str(exact)
+    assert inexact.summary["remedies"]["commitment"]["status"] != "exact"
+    assert "A better rule may exist: the search for commitment" in str(inexact)
+
+
 def test_users_who_learn_find_a_menu_but_need_not_honour_a_lottery():
     """The best lottery holds a type exactly indifferent, and one who learns then tosses a coin."""
     menu, lottery = (
@@ -231,8 +239,11 @@ def test_loan_scoring_says_what_its_best_remedy_wins_back_and_compare_plays_it()
     )
     share = (remedy["profit"] - talk_profit) / (result.summary["informed"]["profit"] - talk_profit)
     low, high = remedy["won_back_interval"]
-    assert low < share < high and f"wins back {share:.1%} of the" in result.findings[1]
-    assert f"to {high:.1%})" in result.findings[1]
+    assert low < share < high
+    assert f"{share:.1%}" in next(row for row in result.panels()[0].rows if row[0] == best)
+    # The gain may be nothing, so the answer says that, and not what share it wins back.
+    assert remedy["gain_interval"][0] < 0 and "not clearly above zero" in result.findings[0]
+    assert "wins back" not in result.findings[0]
     compared = misreport.compare("loan-scoring", rounds=6, replications=4, jobs=1)
     arm = compared.summary["arms"][-1]
     assert arm["name"] == "remedy" and arm["metrics"]["profit"]["mean"] == pytest.approx(

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from misreport.base.arrays import Array
-from misreport.base.game import Command
+from misreport.base.game import Solver
 from misreport.games.cheap_talk.earnings import Earnings
 from misreport.games.cheap_talk.equilibria import Values, is_sampled
-from misreport.games.cheap_talk.remedy_findings import findings, panels
+from misreport.games.cheap_talk.ranking import TalkRanking
 from misreport.games.cheap_talk.remedy_rules import Rules, deployments
 from misreport.games.cheap_talk.schema import TalkScenario
 from misreport.games.cheap_talk.stakes import stakes_values
@@ -18,8 +18,10 @@ from misreport.mechanisms.cheap_talk.priors import Cloud
 from misreport.mechanisms.cheap_talk.rules import Rule
 from misreport.mechanisms.remedies import KINDS
 from misreport.scenarios.memory import fingerprint, remembered
+from misreport.sim.conclusions import players_of
 from misreport.sim.intervals import interval
-from misreport.sim.remedies import Ladder, ranking
+from misreport.sim.ranking import ranking
+from misreport.sim.remedies import Ladder
 from misreport.sim.results import Answer
 from misreport.sim.simulation import Progress
 from misreport.sim.summaries import Remarks
@@ -31,23 +33,26 @@ def remedy(scenario: TalkScenario, progress: Progress | None) -> Answer:
     entries = {
         name: scored.values(name) | rules.entry(each.rule) for name, each in scored.solved.items()
     }
-    values = ranking(scored.solved, entries, scored.informed(), scored.ladder)
-    values |= {
-        "left_out": scored.left_out,
-        "held_out": is_sampled(talk),
-        "deviation": talk.game.prior.line.variance**0.5,
-        "bias": talk.sign * talk.game.bias,
-    }
-    if scored.earnings:
-        values |= stakes_values(scenario, talk) | scored.recovery()
-    if len(talk.axis.direction) > 1:
-        values["axis"] = talk.axis.direction
+    ranked = ranking(
+        TalkRanking,
+        scored.solved,
+        entries,
+        scored.informed(),
+        scored.ladder,
+        players=players_of(scenario),
+        left_out=scored.left_out,
+        held_out=is_sampled(talk),
+        deviation=talk.game.prior.line.variance**0.5,
+        bias=talk.sign * talk.game.bias,
+        axis=talk.axis.direction if len(talk.axis.direction) > 1 else None,
+        **(stakes_values(scenario, talk) | scored.recovery() if scored.earnings else {}),
+    )
     notes = [*talk.notes(), *_assumptions(scenario)]
     sketch = {"rules": {name: rules.sketch(each.rule) for name, each in scored.solved.items()}}
-    return Answer(values, Remarks(notes, talk.warnings()), sketch)
+    return Answer(ranked, Remarks(notes, talk.warnings()), sketch)
 
 
-REMEDY = Command(remedy, findings, panels)
+REMEDY = Solver(remedy, TalkRanking)
 
 
 def best_without_checks(scenario: TalkScenario) -> str:

@@ -1,9 +1,8 @@
 """A remedy's rule as data, in words, and as points to draw."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,8 +21,32 @@ from misreport.mechanisms.cheap_talk.remedies.rules import (
     RandomRule,
 )
 from misreport.mechanisms.cheap_talk.rules import Menu, Rule, Shift, on_axis
+from misreport.sim.results import Record
 
 SHOCKS, DRAWN_TYPES, MOST_NAMED = 15, 120, 6
+
+
+@dataclass(frozen=True)
+class Cell(Record):
+    """A range of reports, the lottery that it gets, and the chance of a check."""
+
+    from_: float
+    to: float
+    actions: Sequence[float]
+    chances: Sequence[float]
+    check: float | None = None
+
+
+@dataclass(frozen=True)
+class TalkRule(Record):
+    """A rule has `ranges` on offer, or `cells`, or one `check_rate` for all reports."""
+
+    ranges: Sequence[Sequence[float | None]] | None = None  # an open end is None
+    binds: float | None = None
+    cap: float | None = None
+    cells: Sequence[Cell] | None = None
+    check_rate: float | None = None
+    allowance: float | None = None
 
 
 def deployments(game: Game, rule: Rule, types: Array) -> tuple[Array, Array, Array]:
@@ -61,13 +84,13 @@ class Rules:
         elif isinstance(rule, EvenChecks):
             data, words = self._even_checks(rule)
         elif isinstance(rule, Shift):
-            data, words = {"ranges": [[None, None]]}, "Deploy the model that each user wants."
+            data, words = TalkRule([[None, None]]), "Deploy the model that each user wants."
         elif isinstance(rule, Menu) and len(rule.centres) == 1:
             action = rule.centres[0, 0] + self._added
             average = "one average model" if self._where else self._words.at(action)
-            data, words = {"ranges": [[action, action]]}, f"Deploy {average}, whatever is reported."
+            data, words = TalkRule([[action, action]]), f"Deploy {average}, whatever is reported."
         else:
-            data, words = {}, "Answer as in the equilibrium that `solve` gives."
+            data, words = TalkRule(), "Answer as in the equilibrium that `solve` gives."
         return {"rule": data, "in_words": words}
 
     def _types(self, rule: Rule) -> tuple[Array, Array]:
@@ -77,21 +100,21 @@ class Rules:
         places, chances = self._game.remedies.types_for(rule)
         return places[:, None], chances
 
-    def _ranges(self, rule: Delegation) -> tuple[Values, str]:
+    def _ranges(self, rule: Delegation) -> tuple[TalkRule, str]:
         (types, chances), bias = self._types(rule), self._game.bias
         refused = float(chances @ (rule.respond(types + bias) != types + bias)[:, 0])
         lows, highs = rule.lows + self._added, rule.highs + self._added
-        data: Values = {"ranges": np.column_stack([lows, highs]), "binds": refused}
+        data = TalkRule(np.column_stack([lows, highs]).tolist(), refused)
         if len(lows) > 1 or lows[0] == highs[0]:
             offers = listing(map(self._words.span, lows, highs), 8)
             return data, f"Let each user pick{self._where} from {offers}.{self._levels(rule)}"
-        cap = data["cap"] = highs[0] if bias > 0 else lows[0]
+        cap = highs[0] if bias > 0 else lows[0]
         limits = [f"{'at most' if bias > 0 else 'at least'} {self._words.at(cap)}{self._where}"]
         limits[0] += self._meaning(cap)
         if np.isfinite(other := lows[0] if bias > 0 else highs[0]):
             limits.append(f"{'at least' if bias > 0 else 'at most'} {self._words.at(other)}")
         words = f"Deploy what each user wants, but {'; and '.join(limits)}."
-        return data, f"{words} That binds {percent(refused)} of requests."
+        return replace(data, cap=cap), f"{words} That binds {percent(refused)} of requests."
 
     def _meaning(self, cap: float) -> str:
         """What a position means for a trained model."""
@@ -127,42 +150,41 @@ class Rules:
         more = f" {'plus' if amount > 0 else 'less'} {brief(abs(amount))}{self._where}"
         return more * bool(amount)
 
-    def _even_checks(self, rule: EvenChecks) -> tuple[Values, str]:
+    def _even_checks(self, rule: EvenChecks) -> tuple[TalkRule, str]:
         truth = f"the truth{self._plus(self._added)}"
         if rule.price is None:
-            return {}, f"Users reveal all, and {truth} is deployed."
-        data = {"check_rate": rule.chance, "allowance": rule.allowance + self._added}
+            return TalkRule(), f"Users reveal all, and {truth} is deployed."
+        allowance = rule.allowance + self._added
+        data = TalkRule(check_rate=rule.chance, allowance=allowance)
         if rule.chance == 1:
             return data, f"Check every report, and deploy {truth}."
         return data, (
             f"Check {chance_text(rule.chance)} of all reports at random, and deploy {truth} for "
-            f"those. Otherwise deploy the report{self._plus(data['allowance'])}."
+            f"those. Otherwise deploy the report{self._plus(allowance)}."
         )
 
-    def _lotteries(self, rule: Lotteries) -> tuple[Values, str]:
+    def _lotteries(self, rule: Lotteries) -> tuple[TalkRule, str]:
         cells = []
         for place, (low, high) in enumerate(zip(rule.cells.lows, rule.cells.highs, strict=True)):
             drawn = rule.actions[place] + self._added, rule.chances[place]
             actions, chances = merged(*drawn, within=1e-7 * self._deviation)
-            cells.append({"from": low, "to": high, "actions": actions, "chances": chances})
-            cells[-1] |= {"check": rule.checks[place]} if rule.price else {}
-        data: Values = {"cells": cells}
+            check = rule.checks[place] if rule.price else None
+            cells.append(Cell(low, high, actions.tolist(), chances.tolist(), check))
         if len(cells) <= MOST_NAMED:
             each = (
-                f"{self._words.span(c['from'], c['to'])} gets {self._words.lottery(c)}"
-                for c in cells
+                f"{self._words.span(c.from_, c.to)} gets {self._words.lottery(c)}" for c in cells
             )
             words = f"a report{self._where} of {'; '.join(each)}."
         else:
-            kind = "a lottery" if any(len(cell["actions"]) > 1 for cell in cells) else "a model"
+            kind = "a lottery" if any(len(cell.actions) > 1 for cell in cells) else "a model"
             words = f"each of {counted(len(cells), 'range')} of reports has {kind} of its own."
         if rule.price is None:
-            return data, words[0].upper() + words[1:]
-        data["check_rate"], most = rule.cells.masses @ rule.checks, cells[rule.checks.argmax()]
-        return data, (
-            f"Check {chance_text(data['check_rate'])} of reports, and most often "
-            f"({chance_text(most['check'])}) those of "
-            f"{self._words.span(most['from'], most['to'])}. If there is no check, {words}"
+            return TalkRule(cells=cells), words[0].upper() + words[1:]
+        rate, most = float(rule.cells.masses @ rule.checks), cells[rule.checks.argmax()]
+        return TalkRule(cells=cells, check_rate=rate), (
+            f"Check {chance_text(rate)} of reports, and most often "
+            f"({chance_text(rule.checks.max())}) those of "
+            f"{self._words.span(most.from_, most.to)}. If there is no check, {words}"
         )
 
     def sketch(self, rule: Rule) -> Values:
@@ -213,8 +235,8 @@ class Positions:
     def span(self, low: float, high: float) -> str:
         return self.at(low) if low == high else f"{self.at(low)} to {self.at(high)}"
 
-    def lottery(self, cell: Mapping[str, Any]) -> str:
-        drawn = np.array(cell["actions"]), np.array(cell["chances"])
+    def lottery(self, cell: Cell) -> str:
+        drawn = np.array(cell.actions), np.array(cell.chances)
         actions, chances = merged(*drawn, within=0.01 * self.deviation)
         if len(actions) == 1:
             return self.at(actions[0])

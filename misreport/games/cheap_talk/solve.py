@@ -6,7 +6,7 @@ import numpy as np
 
 from misreport.base.arrays import Array
 from misreport.base.errors import InputError
-from misreport.base.game import Command
+from misreport.base.game import Solver
 from misreport.games.cheap_talk import schema
 from misreport.games.cheap_talk.equilibria import (
     Values,
@@ -16,7 +16,12 @@ from misreport.games.cheap_talk.equilibria import (
     table_values,
 )
 from misreport.games.cheap_talk.sketch import talk_sketch
-from misreport.games.cheap_talk.solve_findings import findings, panels
+from misreport.games.cheap_talk.solution import (
+    IntervalEquilibrium,
+    Losses,
+    PaperPartition,
+    TalkSolution,
+)
 from misreport.games.cheap_talk.stakes import solved_stakes, stakes_values
 from misreport.games.cheap_talk.talk import Talk, talk_of
 from misreport.mechanisms.cheap_talk import continuous
@@ -28,6 +33,7 @@ from misreport.mechanisms.cheap_talk.finite import FinitePrior
 from misreport.mechanisms.cheap_talk.game import DISCRETISED, Game
 from misreport.mechanisms.cheap_talk.priors import Cloud
 from misreport.mechanisms.cheap_talk.rules import Menu
+from misreport.sim.conclusions import players_of
 from misreport.sim.results import Answer
 from misreport.sim.summaries import Remarks
 from misreport.sim.workers import one_thread
@@ -36,11 +42,11 @@ from misreport.sim.workers import one_thread
 def solve(scenario: schema.TalkScenario) -> Answer:
     with scenario.blamed(), one_thread():
         talk = talk_of(scenario)
-        values, sketch = _values(scenario, talk), talk_sketch(talk.game, talk.sign)
-    return Answer(values, Remarks(talk.notes(), talk.warnings()), {"talk": sketch})
+        solution, sketch = _solution(scenario, talk), talk_sketch(talk.game, talk.sign)
+    return Answer(solution, Remarks(talk.notes(), talk.warnings()), {"talk": sketch})
 
 
-SOLVE = Command(solve, findings, panels)
+SOLVE = Solver(solve, TalkSolution)
 
 
 def to_efg(scenario: schema.TalkScenario) -> str:
@@ -51,10 +57,10 @@ def to_efg(scenario: schema.TalkScenario) -> str:
     return talk_efg(game.prior.line, game.bias)
 
 
-def _values(scenario: schema.TalkScenario, talk: Talk) -> Values:
+def _solution(scenario: schema.TalkScenario, talk: Talk) -> TalkSolution:
     game, found = talk.game, talk.game.equilibrium
     prior = game.prior
-    solved = {
+    solved: Values = {
         "status": found.status,
         # An unsettled search says nothing either way, so it is never called babbling.
         "influential": None if found.status == "not converged" else found.gain > 0,
@@ -83,7 +89,11 @@ def _values(scenario: schema.TalkScenario, talk: Talk) -> Values:
         solved["blocks"] = [listed[cells == cell] for cell in range(cells.max() + 1)]
     if isinstance(prior, Cloud) and len(prior.mean) > 1:
         solved.update(_dependence(talk, prior))
-    return solved | table_values(talk, game) | stakes_values(scenario, talk) | solved_stakes(talk)
+    solved |= table_values(talk, game) | stakes_values(scenario, talk) | solved_stakes(talk)
+    solved |= {key: Losses(**solved[key]) for key in ("in_sample", "held_out") if key in solved}
+    if solved.get("explained_by_z", 0) is None:
+        solved["explained_by_z"] = np.nan  # which JSON keeps as null, where None is left out
+    return TalkSolution(players=players_of(scenario), **solved)
 
 
 def _listed(scenario: schema.TalkScenario) -> Array | None:
@@ -109,11 +119,7 @@ def _continuous(game: Game, line: ContinuousPrior) -> Values:
     if game.bias:
         facts["most_reports"] = continuous.most_reports(line, game.bias)
     facts["equilibria"] = [
-        {
-            "cells": len(found.means),
-            "cutpoints": found.cutpoints,
-            "axis_loss": found.residual_variance,
-        }
+        IntervalEquilibrium(len(found.means), found.cutpoints.tolist(), found.residual_variance)
         for found in game.equilibrium.partitions
     ]
     return facts
@@ -149,9 +155,10 @@ def _dependence(talk: Talk, prior: Cloud) -> Values:
     facts["learner_regret"] = explained_by_z(prior, cells) if game.disclosure == "lifted" else 0.0
     if game.disclosure == "search" and game.bias:
         slabs = replace(game, disclosure="cells")
-        paper = {"cells": slabs.equilibrium.cells, "epsilon_ic": slabs.equilibrium.regret}
-        paper.update(in_sample(slabs))
-        facts["paper_partition"] = paper | (
-            {"held_out": held_out(talk, slabs)} if is_sampled(talk) else {}
+        facts["paper_partition"] = PaperPartition(
+            **in_sample(slabs),
+            cells=slabs.equilibrium.cells,
+            epsilon_ic=slabs.equilibrium.regret,
+            held_out=Losses(**held_out(talk, slabs)) if is_sampled(talk) else None,
         )
     return facts

@@ -118,4 +118,4 @@ def solved_stakes(talk: Talk) -> Values:
         for way, each in estimates.items()
     }
     ways = {way: decisions.metrics(tally) for way, tally in tallies.items()}
-    return {**ways["strategic"], "segments": decisions.segments(tallies["strategic"]), "ways": ways}
+    return {"segments": decisions.segments(tallies["strategic"]), "ways": ways}

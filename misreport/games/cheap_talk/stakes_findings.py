@@ -30,15 +30,6 @@ def earnings(means: Summary) -> str:
     return f"earns {brief(means['profit'])} per application"
 
 
-def solved_findings(summary: Summary) -> list[str]:
-    if "ways" not in summary:
-        return worth_findings(summary)
-    users, learner = players(summary)
-    honest = brief(summary["ways"]["naive"]["profit"])
-    answer = f"In equilibrium {learner} {earnings(summary)}, against {honest} with honest {users}."
-    return [answer, *worth_findings(summary)]
-
-
 def worth_findings(summary: Summary) -> list[str]:
     """Whether the suppliers know anything that the pooled model does not."""
     if "suppliers" not in summary:

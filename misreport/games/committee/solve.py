@@ -1,70 +1,73 @@
 """What each mechanism makes of truthful reports."""
 
-from typing import Any
-
 import numpy as np
 
-from misreport.base.game import Command
+from misreport.base.game import Solver
 from misreport.games.committee.model import CommitteeModel
 from misreport.games.committee.schema import CommitteeScenario
 from misreport.games.committee.scoring import RoundOutcome
 from misreport.games.committee.sketch import committee_sketch
-from misreport.games.committee.solve_findings import LARGEST_SAMPLE, findings, panels
+from misreport.games.committee.solution import (
+    CommitteeSolution,
+    LikelyChoice,
+    SampleSizes,
+    TruthfulOutcome,
+)
 from misreport.mechanisms.classification import sampling
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.mechanisms.classification.poll import Poll
 from misreport.sim.building import opened
+from misreport.sim.conclusions import players_of
 from misreport.sim.results import Answer
 
-Summary = dict[str, Any]
 LISTED_CONCEPTS = 5
 SAMPLES_TRIED = 200
+LARGEST_SAMPLE = 2**20  # that is tried
 
 
 def solve(scenario: CommitteeScenario) -> Answer:
     with opened(scenario) as model:
-        values, truth = _values(model), model.truth
+        solution, truth = _solution(model), model.truth
         likeliest = model.committee.mechanism.decide(truth).merged().concepts[0]
         sketch = {"committee": committee_sketch(model.profile, truth, truth, likeliest)}
-        return Answer(values, model.remarks_facing(scenario.mechanisms()), sketch)
+        return Answer(solution, model.remarks_facing(scenario.mechanisms()), sketch)
 
 
-SOLVE = Command(solve, findings, panels)
+SOLVE = Solver(solve, CommitteeSolution)
 
 
-def _values(model: CommitteeModel) -> Summary:
+def _solution(model: CommitteeModel) -> CommitteeSolution:
     truth, gold = model.truth, model.electorate.population.gold
     rules = {name: model.setting.create_mechanism(name) for name in model.setting.mechanisms()}
-    solved = {
-        "agents": len(truth.weights),
-        "items": model.width,
+    return CommitteeSolution(
+        players=players_of(model.setting),
+        agents=len(truth.weights),
+        items=model.width,
         **model.background(),
-        "generated": model.electorate.population.random,
-        "optimal_risk": truth.risk(truth.best),
-        "optimal_concept": truth.concepts.describe(truth.best),
-        "mechanisms": {
+        generated=model.electorate.population.random,
+        optimal_risk=truth.risk(truth.best),
+        optimal_concept=truth.concepts.describe(truth.best),
+        mechanisms={
             name: _mechanism(RoundOutcome(truth, truth, truth, rule, gold=gold))
             for name, rule in rules.items()
         },
-    }
-    if model.setting.sampling is not None and truth.concepts.exact:
-        solved["sampling"] = _sample_sizes(model)
-    return solved
+        sampling=_sample_sizes(model) if model.setting.sampling and truth.concepts.exact else None,
+    )
 
 
-def _mechanism(outcome: RoundOutcome) -> Summary:
+def _mechanism(outcome: RoundOutcome) -> TruthfulOutcome:
     truth, rule, lottery = outcome.truth, outcome.mechanism, outcome.lottery.merged()
     kept = ("risk", "fitted_risk", "ratio", "bound", "excess_risk", "accuracy")
     listed = zip(lottery.concepts[:LISTED_CONCEPTS], lottery.chances, strict=False)
-    return {
+    return TruthfulOutcome(
         **{name: outcome.metrics[name] for name in kept if name in outcome.metrics},
-        "realizable_bound": rule.realizable_bound(truth) if truth.is_bounded else np.nan,
-        "theorem": rule.theorem if truth.concepts.exact else None,
-        "lottery": [{"concept": truth.concepts.describe(c), "chance": p} for c, p in listed],
-    }
+        realizable_bound=rule.realizable_bound(truth) if truth.is_bounded else np.nan,
+        theorem=rule.theorem if truth.concepts.exact else None,
+        lottery=[LikelyChoice(truth.concepts.describe(c), p) for c, p in listed],
+    )
 
 
-def _sample_sizes(model: CommitteeModel) -> Summary:
+def _sample_sizes(model: CommitteeModel) -> SampleSizes:
     section, truth = model.setting.sampling, model.truth
     assert section is not None
     agents, epsilon, dimension = len(truth.weights), section.epsilon, truth.concepts.vc_dimension
@@ -76,8 +79,7 @@ def _sample_sizes(model: CommitteeModel) -> Summary:
             "Theorem 4.11, purely rational": sampling.rational_sample_size(epsilon, dimension),
         }
     enough = _enough(model.committee.mechanism, truth, epsilon, model.streams.sampling)
-    about = {"size": section.size, "epsilon": epsilon, "mechanism": model.setting.mechanism}
-    return {**about, "vc_dimension": dimension, "theorems": theorems, "enough": enough}
+    return SampleSizes(section.size, epsilon, model.setting.mechanism, dimension, theorems, enough)
 
 
 def _enough(rule: Mechanism, truth: Poll, epsilon: float, rng: np.random.Generator) -> int | None:

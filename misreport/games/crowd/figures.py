@@ -10,10 +10,11 @@ from matplotlib.figure import Figure
 from misreport.base.errors import counted, listing
 from misreport.base.metrics import Metric, percent
 from misreport.games.crowd.metrics import METRICS
-from misreport.games.crowd.solve_findings import NO_INTENT, SUSPECT, accuracies, disagreements
+from misreport.games.crowd.solution import NO_INTENT, SUSPECT, CrowdSolution
 from misreport.games.crowd.stress_verdicts import StressSummary, share_text
 from misreport.mechanisms.crowds.aggregator import Aggregator
 from misreport.sim.experiments.compare import STRESS_TEST
+from misreport.sim.experiments.one_shot import Solution
 from misreport.sim.results import Result
 from misreport.sim.summaries import from_json
 from misreport.views import style
@@ -87,9 +88,9 @@ def _bars(shares: dict[str, float], metric: Metric, finding: str, note: str) -> 
     return parts.named_bars(shares, metric, [*style.colours(shares).values()], finding, note)
 
 
-def mechanisms(result: Result) -> Figure | None:
-    summary, own = result.summary, result.summary["mechanism"]
-    if means := accuracies(summary):
+def mechanisms(result: Solution[CrowdSolution]) -> Figure | None:
+    solved, own = result.typed, result.typed.mechanism
+    if means := solved.accuracies:
         finding = (
             f"Accuracy runs from {percent(min(means.values()))} to {percent(max(means.values()))}"
         )
@@ -97,9 +98,9 @@ def mechanisms(result: Result) -> Figure | None:
             means,
             METRICS["accuracy"],
             finding,
-            f"On {counted(summary['crowd']['scored_items'], 'item')}.",
+            f"On {counted(solved.crowd.scored_items, 'item')}.",
         )
-    if not (gaps := disagreements(summary)):
+    if not (gaps := solved.disagreements):
         return None
     finding = f"The others differ from {own} on up to {percent(max(gaps.values()))} of the items"
     return _bars(
@@ -110,7 +111,7 @@ def mechanisms(result: Result) -> Figure | None:
     )
 
 
-def suspects(result: Result) -> Figure:
+def suspects(result: Solution[CrowdSolution]) -> Figure:
     people = {name: np.array(column) for name, column in result.sketch["labelers"].items()}
     chart, (panel,) = style.new_figure(height=3.2)
     legend, is_suspect = {}, people["suspicion"] >= SUSPECT
@@ -127,8 +128,8 @@ def suspects(result: Result) -> Figure:
         style.whole_ticks(panel.xaxis)
     style.percent_ticks(panel.yaxis)
     style.label(panel, "Labels given", "Agreement with the result")
-    everyone = result.summary["crowd"]["labelers"]
-    finding = f"{result.summary['suspects']:,} of {counted(everyone, 'labeler')} look suspect"
+    everyone = result.typed.crowd.labelers
+    finding = f"{result.typed.suspects:,} of {counted(everyone, 'labeler')} look suspect"
     return style.finish(
         chart, finding, NO_INTENT + sampled(len(is_suspect), everyone, "labeler"), legend
     )

@@ -1,26 +1,31 @@
 """`solve` for a crowd: what each mechanism makes of the real labels, and who looks suspect."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from misreport.base.arrays import Array, drawn_from, spread
-from misreport.base.game import Command
+from misreport.base.game import Solver
 from misreport.base.own_code import located
-from misreport.games.crowd.profiles import profile_of, scored
-from misreport.games.crowd.reporting import described, scoring_remarks
+from misreport.games.crowd.profiles import profile_of, scored, size_of
+from misreport.games.crowd.reporting import scoring_remarks
 from misreport.games.crowd.schema import CrowdScenario
-from misreport.games.crowd.solve_findings import SUSPECT, UNSURE, findings, panels
+from misreport.games.crowd.solution import (
+    SUSPECT,
+    UNSURE,
+    Aggregation,
+    ConfidenceBand,
+    CrowdSolution,
+    Suspect,
+)
 from misreport.mechanisms.crowds.aggregator import Aggregator, Consensus
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
 from misreport.mechanisms.crowds.suspicion import suspicion
 from misreport.scenarios.readers.spreadsheet import csv_bytes
+from misreport.sim.conclusions import players_of
 from misreport.sim.results import Answer
 from misreport.sim.streams import Streams
 from misreport.sim.summaries import Remarks
 
-Values = dict[str, Any]
 LABELS, LABELERS = "labels.csv", "labelers.csv"
 MOST_LISTED, MOST_DRAWN = 10, 2000
 CONFIDENCES = (0.0, 0.5, 0.7, UNSURE, 0.99)
@@ -43,29 +48,30 @@ def solve(scenario: CrowdScenario) -> Answer:
     # With no known items this is Dawid–Skene. With them, liars cannot pass for the consensus.
     judge = outcomes.get("anchored") or Aggregator.create("anchored").aggregate(labels)
     people = _labelers(labels, judge, own)
-    values = {
-        "mechanism": scenario.mechanism,
-        "mechanisms": {
-            name: {
-                "accuracy": outcome.agreement(truth),
-                "strategyproof": mechanisms[name].strategyproof,
-                "lacks_known_items": mechanisms[name].needs_known and not scenario.gold,
-                "disagreement": {
+    suspects = people[people["suspicion"] >= SUSPECT]
+    solution = CrowdSolution(
+        players=players_of(scenario),
+        mechanism=scenario.mechanism,
+        mechanisms={
+            name: Aggregation(
+                accuracy=outcome.agreement(truth),
+                strategyproof=mechanisms[name].strategyproof,
+                lacks_known_items=mechanisms[name].needs_known and not scenario.gold,
+                disagreement={
                     other: 1 - outcome.overlap(outcomes[other], is_open)
                     for other in outcomes
                     if other != name
                 },
-            }
+            )
             for name, outcome in outcomes.items()
         },
-        **described(profile, labels),
-        "unsure_items": np.count_nonzero(confidence < UNSURE),
-        "by_confidence": _by_confidence(confidence[is_open], chosen[is_open], truth[is_open]),
-        "suspects": np.count_nonzero(people["suspicion"] >= SUSPECT),
-        "suspects_labels": people["labels"][people["suspicion"] >= SUSPECT].sum()
-        / len(labels.labels),
-        "most_suspect": people.head(MOST_LISTED).to_dict("records"),
-    }
+        crowd=size_of(profile, labels),
+        unsure_items=int(np.count_nonzero(confidence < UNSURE)),
+        by_confidence=_by_confidence(confidence[is_open], chosen[is_open], truth[is_open]),
+        suspects=len(suspects),
+        suspects_labels=suspects["labels"].sum() / len(labels.labels),
+        most_suspect=[Suspect(*row) for row in people.head(MOST_LISTED).itertuples(index=False)],
+    )
     drawn = people.iloc[spread(len(people), MOST_DRAWN)]
     sketch = {
         "labelers": {name: drawn[name].to_numpy() for name in ("labels", "suspicion", "agreement")}
@@ -76,14 +82,14 @@ def solve(scenario: CrowdScenario) -> Answer:
         ["No label is changed here. Only `run` plays the scenario's groups."] * is_played
     )
     return Answer(
-        values,
+        solution,
         profile.remarks + real + scoring_remarks(scenario, profile, labels),
         sketch,
         files=files,
     )
 
 
-SOLVE = Command(solve, findings, panels, (LABELS, LABELERS))
+SOLVE = Solver(solve, CrowdSolution, (LABELS, LABELERS))
 
 
 def _items(labels: CrowdLabels, chosen: Array, confidence: Array) -> pd.DataFrame:
@@ -109,18 +115,18 @@ def _labelers(labels: CrowdLabels, judge: Consensus, own: Consensus) -> pd.DataF
     return pd.DataFrame(people).sort_values(["suspicion", "labels"], ascending=False, kind="stable")
 
 
-def _by_confidence(confidence: Array, chosen: Array, truth: Array) -> list[Values]:
+def _by_confidence(confidence: Array, chosen: Array, truth: Array) -> list[ConfidenceBand]:
     """How far a stated confidence can be believed, where there is a truth to tell by."""
     bands, rows = np.searchsorted(CONFIDENCES, confidence, "right") - 1, []
     for band in np.unique(bands).tolist():
         right = (chosen == truth)[(bands == band) & (truth != UNKNOWN)]
         rows.append(
-            {
-                "from": CONFIDENCES[band],
-                "to": (*CONFIDENCES, 1.0)[band + 1],
-                "items": np.count_nonzero(bands == band),
-                "confidence": confidence[bands == band].mean(),
-                "accuracy": right.mean() if len(right) else None,
-            }
+            ConfidenceBand(
+                from_=CONFIDENCES[band],
+                to=(*CONFIDENCES, 1.0)[band + 1],
+                items=int(np.count_nonzero(bands == band)),
+                confidence=confidence[bands == band].mean(),
+                accuracy=right.mean() if len(right) else None,
+            )
         )
     return rows

@@ -1,20 +1,18 @@
 """`solve` for signaling: the pure equilibria, each with its certificate."""
 
-from typing import Any
-
 import numpy as np
 
-from misreport.base.game import Command
+from misreport.base.game import Solver
 from misreport.games.signaling.payoffs import game_and_notes, game_of
 from misreport.games.signaling.reporting import game_sketch
 from misreport.games.signaling.schema import SignalingScenario
-from misreport.games.signaling.solve_findings import findings, panels
+from misreport.games.signaling.solution import PureEquilibrium, SignalingSolution
 from misreport.mechanisms.signaling.efg import signaling_efg
 from misreport.mechanisms.signaling.equilibria import Equilibrium
+from misreport.sim.conclusions import players_of
 from misreport.sim.results import Answer
 from misreport.sim.summaries import Remarks
 
-Values = dict[str, Any]
 # By whether an equilibrium was found, and whether it is sure that none, or none better, exists.
 STATUSES = {
     (True, True): "exact",
@@ -29,29 +27,28 @@ def solve(scenario: SignalingScenario) -> Answer:
         game, notes = game_and_notes(scenario)
     (listed, is_complete), is_sure = game.equilibria.listed, game.equilibria.best[1]
     equilibria = [_described(equilibrium) for equilibrium in listed]
-    best = {
-        key: each[key] for each in equilibria[:1] for key in ("learner_utility", "user_utility")
-    }
-    values = {
-        "status": STATUSES[bool(listed), is_sure or is_complete],
-        "complete": is_complete,
-        **best,
-        "equilibria": equilibria,
-        "free_messages": game.is_free,
-        "blind_utility": game.utilities(game.blind_action)[0],
-        "informed_utility": game.utilities(game.informed_actions)[0],
-    }
-    return Answer(values, Remarks(notes), game_sketch(game))
+    solution = SignalingSolution(
+        players=players_of(scenario),
+        status=STATUSES[bool(listed), is_sure or is_complete],
+        complete=is_complete,
+        learner_utility=equilibria[0].learner_utility if equilibria else None,
+        user_utility=equilibria[0].user_utility if equilibria else None,
+        equilibria=equilibria,
+        free_messages=game.is_free,
+        blind_utility=game.utilities(game.blind_action)[0],
+        informed_utility=game.utilities(game.informed_actions)[0],
+    )
+    return Answer(solution, Remarks(notes), game_sketch(game))
 
 
-SOLVE = Command(solve, findings, panels)
+SOLVE = Solver(solve, SignalingSolution)
 
 
 def to_efg(scenario: SignalingScenario) -> str:
     return signaling_efg(game_of(scenario))
 
 
-def _described(found: Equilibrium) -> Values:
+def _described(found: Equilibrium) -> PureEquilibrium:
     """An unsent free message is read as a sent one, so only a costly one has its own belief."""
     game, (user_regret, learner_regret) = found.game, found.regrets()
     types, messages, actions = (
@@ -59,17 +56,17 @@ def _described(found: Equilibrium) -> Values:
     )
     shown = np.unique(found.sent) if game.is_free else np.arange(len(messages))
     beliefs = {messages[message]: found.belief(message) for message in shown.tolist()}
-    return {
-        "kind": found.kind,
-        "learner_utility": found.utilities[0],
-        "user_utility": found.utilities[1],
-        "sent": dict(zip(types, messages[found.sent], strict=True)),
-        "answers": dict(zip(messages, actions[found.answers], strict=True)),
-        "beliefs": {
+    return PureEquilibrium(
+        kind=found.kind,
+        learner_utility=found.utilities[0],
+        user_utility=found.utilities[1],
+        sent=dict(zip(types, messages[found.sent], strict=True)),
+        answers=dict(zip(messages, actions[found.answers], strict=True)),
+        beliefs={
             message: dict(zip(types[belief > 0], belief[belief > 0], strict=True))
             for message, belief in beliefs.items()
         },
-        "user_regret": user_regret,
-        "learner_regret": learner_regret,
-        "intuitive": game.is_free or game.equilibria.is_intuitive(found),
-    }
+        user_regret=user_regret,
+        learner_regret=learner_regret,
+        intuitive=game.is_free or game.equilibria.is_intuitive(found),
+    )

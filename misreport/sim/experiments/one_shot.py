@@ -1,13 +1,18 @@
 """The commands that a game answers by itself, if it has them: `solve`, `audit` and the like."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Generic, TypeVar
 
 from misreport.base.errors import InputError
 from misreport.base.tables import Panel
 from misreport.scenarios.loading import Source, load
 from misreport.sim.destinations import Folder, claimed
-from misreport.sim.results import Result
+from misreport.sim.ranking import RankingSummary
+from misreport.sim.results import Record, Result
 from misreport.sim.simulation import Progress
+from misreport.sim.summaries import from_json
 
 LARGEST_COALITION = 10
 
@@ -24,23 +29,53 @@ class _Declared(Result):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Solution(_Declared):
-    command = "solve"
-
-
-@dataclass(frozen=True, eq=False, repr=False)
 class Audit(_Declared):
     command = "audit"
 
 
+@dataclass(frozen=True, kw_only=True)
+class SolutionSummary(Record):
+    """What `solve` has found. A game's subclass adds its own fields, sentences and tables."""
+
+    players: Mapping[str, str]
+
+    def findings(self) -> list[str]:
+        raise NotImplementedError
+
+    def panels(self) -> list[Panel]:
+        raise NotImplementedError
+
+
+Typed = TypeVar("Typed", bound=SolutionSummary | RankingSummary)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Ranking(_Declared):
+class _Solved(Result, Generic[Typed]):
+    @cached_property
+    def typed(self) -> Typed:
+        """The summary, as the class that the game's `Solver` declares."""
+        return from_json(self.definition.command(self.command).summary, self.summary)
+
+    def _findings(self) -> list[str]:
+        return self.typed.findings()
+
+    def panels(self) -> list[Panel]:
+        return self.typed.panels()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Solution(_Solved[Typed]):
+    command = "solve"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Ranking(_Solved[Typed]):
     command = "remedy"
 
 
 def solve(
     scenario: Source, *, seed: int | None = None, out: Folder | None = None, overwrite: bool = False
-) -> Solution:
+) -> Solution[Any]:
     """Give the answer with its certificate, without simulating.
 
     That is the best equilibrium found, or what each mechanism makes of truthful reports. Generated
@@ -118,7 +153,7 @@ def remedy(
     out: Folder | None = None,
     overwrite: bool = False,
     progress: Progress | None = None,
-) -> Ranking:
+) -> Ranking[Any]:
     """Rank the rules that a learner could adopt against lying, by what it gains.
 
     Args:

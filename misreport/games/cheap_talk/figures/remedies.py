@@ -3,21 +3,21 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from misreport.games.cheap_talk.remedy_findings import winning_pooled
-from misreport.sim.results import Result
+from misreport.games.cheap_talk.ranking import TalkRanking
+from misreport.sim.experiments.one_shot import Ranking
 from misreport.views import style
 from misreport.views.figures.parts import diagonal
-from misreport.views.figures.remedies import distinct_rules, ladder
+from misreport.views.figures.remedies import best_rule_words, distinct_rules, ladder
 
 
-def ladder_with_pooled(result: Result) -> Figure:
-    pooled = winning_pooled(result.summary)
+def ladder_with_pooled(result: Ranking[TalkRanking]) -> Figure:
+    pooled = result.typed.winning_pooled
     return ladder(result, None if pooled is None else ("one pooled model", pooled))
 
 
-def rules(result: Result) -> Figure:
-    summary, sketches = result.summary, result.sketch["rules"]
-    names = [name for name in distinct_rules(result) if name != "persuasion"]
+def rules(result: Ranking[TalkRanking]) -> Figure:
+    ranked, sketches = result.typed, result.sketch["rules"]
+    names = [name for name in distinct_rules(ranked) if name != "persuasion"]
     checked = [name for name in names if np.array(sketches[name]["checks"])[:, 1].any()]
     chart, panels = style.new_figure(len(names) + len(checked), height=2.6 if names[1:] else 3.4)
     for panel, name in zip(panels, names, strict=False):
@@ -25,7 +25,7 @@ def rules(result: Result) -> Figure:
         ends = np.array([types.min(), types.max()])
         diagonal(panel, *ends)
         panel.plot(ends, ends + sketches[name]["bias"], color=style.LIE, linewidth=1, linestyle=":")
-        is_best = name in (summary["best"], summary["best_without_checks"])
+        is_best = name in ranked.recommended
         size = 12 if len(np.unique(types)) > 30 else 45
         shade = style.CHOICE if is_best else style.BLUE
         panel.scatter(types, models, size * (0.06 + chances), shade, linewidths=0, zorder=3)
@@ -45,12 +45,7 @@ def rules(result: Result) -> Figure:
         "best remedy": style.key(style.CHOICE, "o"),
         **({"other rules": style.key(style.BLUE, "o")} if names[1:] else {}),
     }
-    best = summary["remedies"][summary["best"]]
-    finding = f"The rule of {summary['best']}. {best['in_words'].split('. ')[0].rstrip('.')}"
     note = "Users make the best of each rule. A larger dot is a likelier model."
-    return style.finish(
-        chart,
-        finding,
-        note + " Positions are on the conflict axis." * ("axis" in summary),
-        legend,
-    )
+    if ranked.axis:
+        note += " Positions are on the conflict axis."
+    return style.finish(chart, best_rule_words(ranked), note, legend)

@@ -4,8 +4,10 @@ from matplotlib.figure import Figure
 
 from misreport.base.metrics import brief, percent
 from misreport.games.cheap_talk.metrics import METRICS
+from misreport.games.cheap_talk.solution import TalkSolution
 from misreport.games.cheap_talk.stakes_findings import WAYS
 from misreport.sim.experiments.compare import Comparison
+from misreport.sim.experiments.one_shot import Solution
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures.arms import side_by_side, winners_and_losers
@@ -38,10 +40,10 @@ def winners(result: Comparison) -> Figure | None:
     return None if "stakes" in result.summary and is_two_sided else winners_and_losers(result)
 
 
-def profits(result: Result) -> Figure | None:
+def profits(result: Solution[TalkSolution]) -> Figure | None:
     """A solution's profit under each way of playing."""
-    if "ways" not in result.summary:
+    if not result.typed.profits:
         return None
-    earned = {words: result.summary["ways"][way]["profit"] for way, words in WAYS.items()}
+    earned = {words: result.typed.profits[way] for way, words in WAYS.items()}
     finding, shades = _profits(result, [*earned.values()]), [*map(style.colour, WAYS)]
     return named_bars(earned, METRICS["profit"], shades, finding, "On held-out rows.")

@@ -13,8 +13,9 @@ from misreport.base.arrays import Array
 from misreport.base.errors import counted, listing
 from misreport.base.metrics import brief, percent
 from misreport.games.committee.metrics import METRICS, bound_applies, knows_optimum
-from misreport.games.committee.solve_findings import best_proved_words
+from misreport.games.committee.solution import CommitteeSolution
 from misreport.sim.conclusions import leaders, rounds_words
+from misreport.sim.experiments.one_shot import Solution
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures.parts import MARKERS, dots, name_explained_rows, name_rows, rows_height
@@ -93,19 +94,19 @@ def spread(result: Result) -> Figure | None:
     return style.finish(chart, finding, note + _unbounded(every), legend)
 
 
-def when_truthful(result: Result) -> Figure | None:
+def when_truthful(result: Solution[CommitteeSolution]) -> Figure | None:
     """A solution's ratios."""
-    rules = result.summary.get("mechanisms")
-    if not rules or not knows_optimum(rules["erm"]):
+    if not result.typed.knows_optimum:
         return None
-    ratios, bounds = (numbers([rule[key] for rule in rules.values()]) for key in ("ratio", "bound"))
+    rules = result.typed.mechanisms
+    ratios, bounds = numbers([(rule.ratio, rule.bound) for rule in rules.values()]).T
     chart, (panel,) = style.new_figure(height=rows_height(len(rules), 0.36))
     panel.scatter(ratios, range(len(rules)), 90, list(style.colours(rules).values()), zorder=3)
     legend: dict[str, Artist] = {"ratio here": style.key(style.GREY, "o")}
     legend.update(_against_bounds(panel, list(rules), ratios, bounds))
     name_explained_rows(panel, {name: result.wording.meaning(name) for name in rules})
     note = "Under truthful reports; exact expectations over each lottery." + _unbounded(ratios)
-    return style.finish(chart, best_proved_words(result.summary), note, legend)
+    return style.finish(chart, result.typed.best_words(proved=True), note, legend)
 
 
 def by_play(result: Result) -> Figure | None:

@@ -9,10 +9,13 @@ from misreport.base.arrays import Array
 from misreport.base.errors import counted
 from misreport.base.metrics import brief
 from misreport.games.signaling.figures.tables import draw_table, table_height
+from misreport.games.signaling.ranking import SignalingRanking
+from misreport.games.signaling.solution import SignalingSolution
+from misreport.sim.experiments.one_shot import Ranking, Solution
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures.parts import dots, dots_at
-from misreport.views.figures.remedies import distinct_rules
+from misreport.views.figures.remedies import best_rule_words, distinct_rules
 from misreport.views.figures.sweeps import label_only_first_column
 from misreport.views.records import sketches
 
@@ -46,14 +49,11 @@ def _table(chances: Mapping[str, Mapping[str, float]], columns: Sequence[str]) -
     return np.array([[own.get(name, 0.0) for name in columns] for own in chances.values()])
 
 
-def best_equilibrium(result: Result) -> Figure | None:
-    if not result.summary["equilibria"]:
+def best_equilibrium(result: Solution[SignalingSolution]) -> Figure | None:
+    if not result.typed.equilibria:
         return None
-    best, game = result.summary["equilibria"][0], result.sketch["game"]
-    chosen = {
-        "message": best["sent"],
-        "action": {t: best["answers"][m] for t, m in best["sent"].items()},
-    }
+    best, game = result.typed.equilibria[0], result.sketch["game"]
+    chosen = {"message": best.sent, "action": {t: best.answers[m] for t, m in best.sent.items()}}
     chart, panels = style.new_figure(2, height=table_height(len(game["types"]), 2))
     for panel, (noun, each) in zip(panels, chosen.items(), strict=True):
         table = _table({own: {name: 1.0} for own, name in each.items()}, game[f"{noun}s"])
@@ -62,52 +62,46 @@ def best_equilibrium(result: Result) -> Figure | None:
             panel, noun.capitalize(), "Type", "It sends" if noun == "message" else "It gets"
         )
         label_only_first_column(panel)
-    used = counted(len(set(best["sent"].values())), "message")
-    return style.finish(chart, f"The best equilibrium listed is {best['kind']}, and uses {used}")
+    used = counted(len(set(best.sent.values())), "message")
+    return style.finish(chart, f"The best equilibrium listed is {best.kind}, and uses {used}")
 
 
-def equilibria(result: Result) -> Figure | None:
-    summary = result.summary
-    if len(listed := summary["equilibria"]) < 2:
+def equilibria(result: Solution[SignalingSolution]) -> Figure | None:
+    solved = result.typed
+    if len(listed := solved.equilibria) < 2:
         return None
     chart, (panel,) = style.new_figure(height=3.2)
     legend = {}
-    for kind in (kind for kind in KINDS if any(each["kind"] == kind for each in listed)):
-        points = [(e["user_utility"], e["learner_utility"]) for e in listed if e["kind"] == kind]
+    for kind in (kind for kind in KINDS if any(each.kind == kind for each in listed)):
+        points = [(e.user_utility, e.learner_utility) for e in listed if e.kind == kind]
         dots_at(panel, np.array(points), KINDS[kind], 8, alpha=0.8, zorder=3)
         legend[kind] = style.key(KINDS[kind], "o")
-    for name, key, line in (
-        ("ignoring", "blind_utility", ":"),
-        ("the truth", "informed_utility", "--"),
+    for name, level, line in (
+        ("ignoring", solved.blind_utility, ":"),
+        ("the truth", solved.informed_utility, "--"),
     ):
-        panel.axhline(summary[key], color=style.GREY, linestyle=line, linewidth=1)
+        panel.axhline(level, color=style.GREY, linestyle=line, linewidth=1)
         legend[name] = style.key(style.GREY, "", line)
     style.label(panel, "User's utility", "Learner's utility")
-    low, high = (brief(each["learner_utility"]) for each in (listed[-1], listed[0]))
+    low, high = (brief(each.learner_utility) for each in (listed[-1], listed[0]))
     gets = high if low == high else f"from {low} to {high}"
-    finding = f"In the {len(listed)} equilibria listed, {summary['players']['learner']} gets {gets}"
+    finding = f"In the {len(listed)} equilibria listed, {solved.players['learner']} gets {gets}"
     return style.finish(chart, finding, "Equilibria with the same utilities share a dot.", legend)
 
 
-def rules(result: Result) -> Figure:
-    summary, game, names = (
-        result.summary,
-        result.sketch["game"],
-        distinct_rules(result)[:MOST_RULES],
-    )
+def rules(result: Ranking[SignalingRanking]) -> Figure:
+    ranked, game = result.typed, result.sketch["game"]
+    names = distinct_rules(ranked)[:MOST_RULES]
     chart, panels = style.new_figure(len(names), 2, table_height(len(game["types"]), len(names)))
     for panel, name in zip(panels, names, strict=True):
-        rule, columns = summary["remedies"][name]["rule"], game["actions"]
-        table = _table(rule["lotteries"], columns)
-        if "checks" in rule:
-            checks = np.array([*rule["checks"].values()])[:, None]
+        rule, columns = ranked.remedies[name].rule, game["actions"]
+        table = _table(rule.lotteries, columns)
+        if rule.checks:
+            checks = np.array([*rule.checks.values()])[:, None]
             table, columns = np.hstack([table * (1 - checks), checks]), [*columns, "a check"]
-        is_best = name in (summary["best"], summary["best_without_checks"])
-        draw_table(
-            panel, table, (game["types"], columns), shade=style.CHOICE if is_best else style.BLUE
-        )
+        shade = style.CHOICE if name in ranked.recommended else style.BLUE
+        draw_table(panel, table, (game["types"], columns), shade=shade)
         style.label(panel, "Action", "Type", name)
         label_only_first_column(panel)
-    words = summary["remedies"][summary["best"]]["in_words"].split(". ")[0].rstrip(".")
     note = "The chance of each action for each type. Green marks what is recommended."
-    return style.finish(chart, f"The rule of {summary['best']}. {words}", note)
+    return style.finish(chart, best_rule_words(ranked), note)

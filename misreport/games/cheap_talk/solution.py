@@ -1,0 +1,216 @@
+"""The best equilibrium found in cheap talk, with its sentences and tables."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from misreport.base.errors import counted, listing
+from misreport.base.metrics import brief, number_text, percent
+from misreport.base.tables import Column, Panel
+from misreport.games.cheap_talk.stakes import SupplierWorth, Wish
+from misreport.games.cheap_talk.stakes_findings import stakes_panels, worth_findings
+from misreport.games.cheap_talk.wording import (
+    NOT_PROFIT,
+    information_words,
+    leak_caveat,
+    samples_panel,
+)
+from misreport.sim.experiments.one_shot import SolutionSummary
+from misreport.sim.results import Record, plain
+from misreport.sim.summaries import Segments
+
+Means = Mapping[str, float | None]  # by metric
+# The figures of the main table, each with what it means.
+FACTS = {
+    Column("user_loss", "User's loss"): "The learner's loss plus the bias squared.",
+    Column("learner_loss", "Learner's loss"): "The variance that reports leave unexplained.",
+    Column("information", "Information", percent): "The share of the conflict axis that is heard.",
+    Column("gain", "Gain over babbling"): "For both sides, in expectation over the prior.",
+    Column("bias", "Bias"): "Along the conflict axis.",
+    Column("largest_bias", "Largest bias"): "Past this, no noiseless equilibrium is influential.",
+    Column("most_reports", "Most reports"): "No equilibrium has more cells than this.",
+    Column("regret", "User's regret"): "The most that any type gains by deviating.",
+    Column("residual", "Residual"): "How far reports are from stationary, in prior sd.",
+    Column("epsilon_ic", "ε_IC"): "The user's regret if it could name only a cell.",
+    Column("learner_regret", "Learner's regret"): "Its gain from the undisputed part, in sample.",
+    Column("explained_by_z", "Given away", percent): "What the rest reveals of the disputed part.",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Losses(Record):
+    user_loss: float
+    learner_loss: float
+    axis_loss: float
+    information: float | None
+    learner_regret: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class PaperPartition(Losses):
+    """The equilibrium whose cells are slabs across the conflict axis."""
+
+    cells: int | None
+    epsilon_ic: float
+    held_out: Losses | None = None
+
+
+@dataclass(frozen=True)
+class IntervalEquilibrium:
+    cells: int
+    cutpoints: Sequence[float]
+    axis_loss: float
+
+    columns: ClassVar = (
+        Column("cells", "Cells"),
+        Column("axis_loss", "Loss"),
+        Column(lambda each: listing(map(number_text, each.cutpoints[1:-1]), 6), "Cutpoints", str),
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class TalkSolution(Losses, SolutionSummary):
+    """docs/results.md defines each field."""
+
+    status: str
+    influential: bool | None
+    regret: float
+    gain: float
+    cells: int | None
+    bias: float
+    noise: float
+    disclosure: str
+    dimensions: int
+    prior_variance: float
+    axis_variance: float
+    # Without noise:
+    cutpoints: Sequence[float] | None = None
+    responses: Sequence[float] | None = None
+    centres: Sequence[Sequence[float]] | None = None
+    blocks: Sequence[Sequence[int]] | None = None
+    # For a continuous prior:
+    ends: Sequence[float] | None = None
+    largest_bias: float | None = None
+    most_reports: int | None = None
+    equilibria: Sequence[IntervalEquilibrium] | None = None
+    # With noise:
+    discretised: int | None = None
+    reports: Sequence[float | None] | None = None
+    types: Sequence[float] | None = None
+    residual: float | None = None
+    relative_regret: float | None = None
+    starts: Mapping[str, str] | None = None
+    # In many dimensions:
+    explained_by_z: float | None = None
+    epsilon_ic: float | None = None
+    paper_partition: PaperPartition | None = None
+    # For a prior from a table:
+    data: Mapping[str, Any] | None = None
+    in_sample: Losses | None = None
+    held_out: Losses | None = None
+    suppliers: SupplierWorth | None = None
+    asked: Wish | None = None
+    # With stakes. `ways` are by usual arm.
+    stakes: Means | None = None
+    segments: Segments | None = None
+    ways: Mapping[str, Means] | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        """The metrics of the equilibrium also stand at the top."""
+        return super().to_json() | dict(self.ways["strategic"] if self.ways else {})
+
+    @property
+    def profits(self) -> dict[str, float]:
+        return {way: means["profit"] or 0.0 for way, means in (self.ways or {}).items()}
+
+    def findings(self) -> list[str]:
+        if self.status == "not converged":
+            return [
+                "The noisy solver did not converge, so whether reports can be influential is "
+                "undecided. The figures are those of its best attempt.",
+                "Set `tolerance` to accept an approximate equilibrium, or raise the noise.",
+            ]
+        entries = plain(self)
+        leak = leak_caveat(entries)
+        found = [self._answer(), *worth_findings(entries), self._certificate(bool(leak)), *leak]
+        if paper := self.paper_partition:
+            ours, theirs = ((each.held_out or each).learner_loss for each in (self, paper))
+            found.append(
+                f"The paper's partition has {counted(paper.cells or 0, 'cell')} and ε_IC "
+                f"{number_text(paper.epsilon_ic)}. Its {'held-out ' if self.held_out else ''}loss "
+                f"in squared distance is {number_text(theirs)}, against {number_text(ours)} here."
+            )
+        return found
+
+    def _answer(self) -> str:
+        users, learner = self.players["users"], self.players["learner"]
+        revealed = self._revealed(users, learner)
+        if profits := self.profits:
+            wary, honest, believed = (
+                brief(profits[w]) for w in ("strategic", "naive", "exploited")
+            )
+            answer = (
+                f"{revealed} Then {learner} earns {wary} per application, against {honest} with "
+                f"honest {users}."
+            )
+            if profits["exploited"] > profits["strategic"] and believed != wary:
+                answer += f" It would earn more, {believed}, by believing their exaggerations."
+            return answer
+        if not self.influential or self.learner_loss == 0:
+            return revealed
+        if percent(self.information) == percent(1) and self.axis_loss:
+            return (
+                f"{revealed} Then {learner} still loses {self.learner_loss:.4g} of the "
+                f"{self.prior_variance:.4g} that ignoring them would."
+            )
+        return f"{revealed} Then {learner} {information_words(self.information)}."
+
+    def _revealed(self, users: str, learner: str) -> str:
+        if not self.influential:
+            return f"No influential equilibrium was found: {learner} ignores the reports."
+        if self.noise and self.cells is None:
+            return f"In equilibrium {users} shade their reports through the noise."
+        if self.learner_loss == 0:
+            return f"In equilibrium {users} reveal everything, and {learner} loses nothing."
+        if self.cells == 1:
+            return f"In equilibrium {users} reveal only the undisputed part of their model."
+        is_lifted = self.dimensions > 1 and self.disclosure == "lifted"
+        besides = "the undisputed part of their model and" if is_lifted else "only"
+        cell = f"which of {self.cells} cells, or ranges, they are in"
+        return f"In equilibrium {users} reveal {besides} {cell}."
+
+    def _certificate(self, leaks: bool) -> str:
+        gains = f"no type gains{f' over {self.regret:.4g}' if self.regret else ''} by deviating"
+        if self.status == "approximate":
+            off = "reports are not quite stationary, and " if self.residual else ""
+            return f"This equilibrium is approximate: {off}{gains}."
+        if self.discretised:
+            return f"It is the best found for the prior discretised to {self.discretised} types."
+        if self.noise:
+            return "It is the best equilibrium found; an unstable one could have been missed."
+        if self.status == "best found":
+            method = "a search with restarts" if self.disclosure == "search" else "a scan"
+            return f"It is the best equilibrium that {method} found; a better one may exist."
+        return f"The equilibrium is exact{' for users' if leaks else ''}: {gains}."
+
+    def panels(self) -> list[Panel]:
+        rows = [
+            (column.heading, column.show(value), meaning)
+            for column, meaning in FACTS.items()
+            if (value := column.value(self)) is not None
+        ]
+        title, note = f"Equilibrium ({self.status})", NOT_PROFIT if self.stakes else ""
+        entries = plain(self)
+        made = stakes_panels(entries)
+        made.append(Panel(title, ("Figure", "Value", "Meaning"), rows, note, (0, 2)))
+        if self.held_out:
+            made.append(samples_panel(entries))
+        if self.cutpoints and self.responses:
+            each = zip(self.cutpoints, self.cutpoints[1:], self.responses, strict=False)
+            cells = [(str(number), *map(number_text, cell)) for number, cell in enumerate(each, 1)]
+            made.append(
+                Panel("Cells", ("Cell", "From", "To", "Learner deploys"), cells).shortened()
+            )
+        if self.equilibria and len(self.equilibria) > 1:
+            made.append(Panel.of("Equilibria found, best first", self.equilibria).shortened())
+        return made
