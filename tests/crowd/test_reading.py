@@ -188,6 +188,13 @@ def test_label_studios_choice_is_not_passed_over_for_a_column_of_notes():
     assert final(solved(export)) == {"1": "a", "2": "b"}
 
 
+def test_mixed_spellings_of_yes_and_no_are_pointed_out():
+    result = solved(TABLE.assign(label=["yes", "Y", "no", "no", "FALSE", "yes"]))
+    [warning] = result.summary["warnings"]
+    assert "false, no, y, yes are read as just yes and no" in warning
+    assert solved(TABLE.replace("fox", "dog")).summary["warnings"] == []
+
+
 def test_a_stray_remark_among_the_labels_is_pointed_out():
     rows = [f"q{n} w{n % 4} {'ab'[n % 2]}" for n in range(200)] + ["q0 w1 unsure-really"]
     assert "row 201, column 'label': 'unsure-really'" in solved(frame(rows)).summary["warnings"][0]

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import tomllib
 from pathlib import Path
 
@@ -216,6 +217,24 @@ def test_a_total_below_a_supplier_of_that_name_is_named_by_its_row(tmp_path):
         loans_in(path)
 
 
+def test_other_totals_are_looked_for_once_one_is_dropped(tmp_path):
+    rows = "a,10,5/b,20,7/North total,30,12/c,31,9/d,5,5/South total,36,14/Both,66,26"
+    (path := tmp_path / "t.csv").write_text("ward,for,against\n" + rows.replace("/", "\n"))
+    with pytest.raises(InputError, match=r'rows 4, 7 may.*= \[8, "North total", "South total"\]'):
+        counted(path, drop_rows=8)
+    assert counted(path, drop_rows=[8, "* total"])[0] == list("abcd")
+    assert len(counted(path, drop_rows=8, keep_rows="* total")[0]) == 6
+
+
+@pytest.mark.parametrize("first", ["people", "people,1,2,3,4"])
+def test_a_dropped_first_row_does_not_stand_for_the_header(first, tmp_path):
+    (path := tmp_path / "t.csv").write_text(f"ward,for,against\n{first}\na,1,2\nb,5,4\n")
+    assert counted(path, drop_rows=2)[0] == ["a", "b"]
+    path.write_text(f"ward,for,against\n{first}\na,1,200,2\nb,1,500,4\n")
+    with pytest.raises(InputError, match="row 3: 4 cells, where the table has 3"):
+        counted(path, drop_rows=2)
+
+
 def test_two_towns_of_one_name():
     assert counted(FILES / "same-name.toml")[0][::2] == ["Oakford, North", "Oakford, South"]
     assert (
@@ -267,7 +286,9 @@ def test_stakes_do_not_take_a_bad_outcome_for_the_good_one():
 def test_new_takes_the_keys_that_its_errors_name(new, tmp_path):
     options = "exempt.csv", "--target", "approved", "--by", "lender"
     said = new(*options)[1]
-    assert "'Exempt' is not a number" in said and "--set missing=" in said and "prior." not in said
+    assert "'Exempt' is not a number" in said and "prior." not in said
+    assert "`missing`" in said and "--set KEY=VALUE" in said
+    assert "--set" not in new("absent.csv", *options[1:])[1]
     assert "Did you mean 'missing'" in new(*options, "--set", "mising=Exempt")[1]
     assert "header" in new(*options, "--set", "header=3")[1]
     text, _ = new(*options, "--set", "missing=Exempt", "--set", "prior.data.separator=,")
@@ -278,7 +299,7 @@ def test_new_takes_the_keys_that_its_errors_name(new, tmp_path):
 
 def test_new_takes_lists_and_numbers(new):
     options = "subtotals.csv", "--target", "repaid", "--by", "branch"
-    assert "--set drop_rows=" in new(*options)[1]
+    assert re.search("`drop_rows` = .*--set KEY=VALUE", new(*options)[1], re.DOTALL)
     keys = 'drop_rows=["* Total"]', "missing=[-99]", "skip_rows=0", 'features=["income"]'
     text, said = new(*options, *(word for key in keys for word in ("--set", key)))
     data = tomllib.loads(text)["prior"]["data"]

@@ -150,6 +150,20 @@ def test_a_doubtful_first_row_is_not_swallowed(content):
     assert len(table_of(content, header=False)) == content.count("\n")
 
 
+def test_a_full_title_is_not_taken_for_the_header_below_it():
+    content = "Survey,round 2,May\nbranch,income,age\na,1.5,30\nb,2.5,41\nc,4.5,52\n"
+    with refused("row 1", "`skip_rows`"):
+        table_of(content)
+    assert table_of(content, skip_rows=1).columns == table_of(content, ["age"]).columns
+
+
+def test_na_is_a_word_like_any_in_the_first_row_if_nothing_is_missing():
+    content = "NA,red\nNA,blue\nEU,green\n"
+    with refused("row 1", "`header`"):
+        table_of(content)
+    assert table_of(content, missing=[]).text(0) == ["NA", "NA", "EU"]
+
+
 def test_a_named_column_finds_the_header():
     assert table_of("x,y\na,b\nb,c\n", ["X"]).text("x") == ["a", "b"]
 

@@ -35,6 +35,7 @@ class Dataset:
     notes: list[str]
     warnings: list[str]
     left_out: dict[str, str]  # why, for each column that `drop` or `features` did not exclude
+    doubts: dict[str, list[str]]  # those of the warnings that are about each feature
 
 
 def read_dataset(
@@ -51,9 +52,9 @@ def read_dataset(
     values, classes, warnings = _read_target(table, target, positive, continuous)
     kept = np.flatnonzero(~np.isnan(values))
     labels = values[kept].astype(int if classes else float)
-    columns, empty, slow = {}, [], {}
+    columns, empty, slow, doubts = {}, [], {}, {}
     for title in chosen:
-        feature, doubts = _read_feature(table, title, kept)
+        feature, own = _read_feature(table, title, kept)
         if feature.isna().all():
             empty.append(title)
             continue
@@ -64,8 +65,9 @@ def read_dataset(
                 fix = "It has too many values to train on, so is left out unless in `features`."
                 slow[title] = problem
                 del columns[title]
-            warnings.append(f"{table.name}: column {title!r} {problem}. {fix}")
-        warnings += doubts
+            own.insert(0, f"{table.name}: column {title!r} {problem}. {fix}")
+        doubts[title] = own
+        warnings += own
     frame = pd.DataFrame(columns, copy=False)
     if frame.columns.empty:
         but = f", but for identifiers or dates ({listing(slow)})" if slow else ""
@@ -82,7 +84,7 @@ def read_dataset(
         notes.append(f"left out {counted(len(empty), 'empty column')} ({listing(empty)}).")
     notes = [f"{table.name}: {note}" for note in notes] + table.notes
     left_out = dict.fromkeys(empty, "is empty") | slow
-    return Dataset(frame, labels, classes, target, kept, notes, warnings, left_out)
+    return Dataset(frame, labels, classes, target, kept, notes, warnings, left_out, doubts)
 
 
 def check_features(name: str, columns: int) -> None:
@@ -148,7 +150,8 @@ def _read_target(
     with blame(table.name):
         limits.CLASSES.check(len(classes.names), fix)
     problem = "is taken to mean no outcome. If it is a class, set `missing` = []."
-    warnings = classes.warnings + [str(column.refusal(v, problem)) for v in unsure if column.strays]
+    warnings = classes.warnings + classes.merged
+    warnings += [str(column.refusal(value, problem)) for value in unsure if column.strays]
     if len(classes.names) > 2:
         warnings = warnings + (column.doubts or _lone_classes(table, target, classes.indices))
     if len(classes.names) > 2 and positive is None and continuous is None:

@@ -21,8 +21,7 @@ _BAD = re.compile(
 
 
 def _heading(dataset: Dataset) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", dataset.target)
-    return re.sub(r"^((is|was|loan) )+", "", words.fold(spaced))
+    return re.sub(r"^((is|was|loan) )+", "", words.spaced(dataset.target))
 
 
 def says_it_is_good(dataset: Dataset) -> bool:

@@ -61,8 +61,10 @@ def starter(table: Path, by: str, home: Path, given: dict[str, Any]) -> tuple[st
     except ValidationError as error:
         first = error.errors()[0]
         raise InputError(complaint(first), ["--set", *map(str, first["loc"][:1])]) from None
+    files = Files()
+    files.read(str(table.absolute()))  # no key mends a file that is not there
     try:
-        read, dataset = read_rows(Bootstrapped(data=data, by=by), Files())
+        read, dataset = read_rows(Bootstrapped(data=data, by=by), files)
     except InputError as error:
         raise _for_the_command(error) from None
     if not dataset.classes:
@@ -100,14 +102,14 @@ def starter(table: Path, by: str, home: Path, given: dict[str, Any]) -> tuple[st
         **{key: tomli_w.dumps({key: value}).rstrip() for key, value in keys.items()},
     )
     # The doubts about features are settled above; the rest are as true of the scenario.
-    doubts = [w for w in dataset.warnings if not any(f"column {c!r}" in w for c in left_out)]
+    settled = {doubt for column in left_out for doubt in dataset.doubts.get(column, ())}
+    doubts = [warning for warning in dataset.warnings if warning not in settled]
     return text, [*dataset.notes, *doubts, *reasons]
 
 
 def _for_the_command(error: InputError) -> InputError:
     """The same error, for someone who has a command line and no scenario yet."""
-    problem = re.sub(r"`(target|positive)`", r"--\1", error.problem)
-    keys = [key for key in re.findall(r"`(\w+)`", problem) if key in Data.model_fields]
-    problem += f" Give such a key as --set {keys[0]}=VALUE." if keys else ""
-    options = {"prior.data": None, "prior.by": "--by"}
-    return InputError(problem, [each for p in error.places if (each := options.get(p, p))])
+    section, *places = error.places
+    if section == "prior.by":
+        return InputError(error.problem, ["--by", *places])
+    return InputError(f"{error.problem} Give a key as --set KEY=VALUE.", places)

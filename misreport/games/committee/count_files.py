@@ -8,8 +8,7 @@ import pandas as pd
 from misreport.base import limits
 from misreport.base.arrays import Array
 from misreport.base.errors import InputError, blame, counted, listing
-from misreport.scenarios.readers import names, numerals
-from misreport.scenarios.readers.outline import rows_named
+from misreport.scenarios.readers import names, numerals, words
 from misreport.scenarios.readers.table import Key, Table
 
 _FOR = {"for", "yes", "aye", "ayes", "yea", "yeas", "pro", "in favour", "in favor"}
@@ -71,7 +70,7 @@ def read_counts(
     )
     notes = [note]
     if len(rows) < len(table):
-        which = rows_named(table.cells.index[~is_counted])
+        which = words.rows(table.cells.index[~is_counted])
         notes.append(f"{table.name}: left out {which}, with no votes to count.")
     return Counts(voters, counts, notes + table.notes, warnings)
 

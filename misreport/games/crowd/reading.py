@@ -75,8 +75,9 @@ def _classes(
     table: Table, column: Column, listed: Sequence[Label] | None
 ) -> tuple[list[str], Array, list[str]]:
     """The classes, each cell's place among them, and warnings."""
+    merged: list[str] = []
     if listed is None:
-        known, places = _found_classes(table, column)
+        known, places, merged = _found_classes(table, column)
     else:
         known = [str(name) for name in listed]
         _, places = _matched(column, np.arange(len(column.values)), known)
@@ -98,7 +99,7 @@ def _classes(
             raise column.refusal(
                 dash, "is among numbers. List it in `missing`, or all in `classes`."
             )
-    return known, column.per_cell(places, UNKNOWN, np.intp), [*map(str, doubts)]
+    return known, column.per_cell(places, UNKNOWN, np.intp), [*merged, *map(str, doubts)]
 
 
 def _matched(column: Column, values: Array, known: Sequence[str]) -> tuple[list[str], Array]:
@@ -123,8 +124,8 @@ def _check_listed(column: Column, places: Array, known: Sequence[str]) -> None:
         raise column.refusal(value, f"is not among the `classes`. {fix}")
 
 
-def _found_classes(table: Table, column: Column) -> tuple[list[str], Array]:
-    """The classes that a column holds, and each value's place among them."""
+def _found_classes(table: Table, column: Column) -> tuple[list[str], Array, list[str]]:
+    """The classes that a column holds, each value's place among them, and warnings."""
     found = find_classes(table.name, column, None)
     places = np.nan_to_num(found.indices, nan=UNKNOWN).astype(int)
     sizes = np.bincount(places + 1, column.counts, len(found.names) + 1)[1:]
@@ -142,7 +143,7 @@ def _found_classes(table: Table, column: Column) -> tuple[list[str], Array]:
                 f"is the same number as {name!r}. Spell them alike, or if they are "
                 "two codes, list all in `classes`.",
             )
-    return found.names, places
+    return found.names, places, found.merged
 
 
 def _once_each(

@@ -14,7 +14,7 @@ from misreport.scenarios.readers import exports, words
 from misreport.scenarios.readers.column import Column
 from misreport.scenarios.readers.names import Keys, different_columns, headed, names_in, titles_of
 from misreport.scenarios.readers.table import Table
-from misreport.scenarios.readers.wide import wide_labels
+from misreport.scenarios.readers.wide import unclear_columns, wide_labels
 
 ITEM = {"item", "question", "task", "example", "instance", "image", "document", "email"}
 LABELER = {"worker", "annotator", "rater", "judge", "coder", "voter", "agent"}
@@ -76,11 +76,7 @@ def read_answers(table: Table, section: Any, not_labels: Sequence[Keys] = ()) ->
         return Answers(table, titles, _single(labels), across, [])
     if not (item and labeler):
         lacking = " or ".join(f"`{k}`" for k, v in titles.items() if not v)
-        raise InputError(
-            f"{table.name}: cannot tell which column holds the {lacking} ({listing(table.columns)}"
-            "). With a row per label, set `item`, `labeler` and `label`. With a row per item, set "
-            "only `item`; with a row per labeler, only `labeler`."
-        )
+        raise unclear_columns(table, f"which column holds the {lacking}")
     rest = [title for title in table.columns if title not in item + labeler + aside]
     table, label = _label_columns(table, section.label, platform, item, rest)
     different_columns(table, titles | {"label": label})

@@ -88,8 +88,7 @@ class Column:
 
     def not_available(self, value: int) -> bool:
         """Whether it is a word such as N/A, which may stand for a missing number or answer."""
-        is_word = words.fold(self.spellings[value]) in words.NOT_AVAILABLE
-        return is_word and self._table.layout.missing != []
+        return words.fold(self.spellings[value]) in self._table.layout.not_available()
 
     @cached_property
     def _unread(self) -> list[int]:
@@ -100,11 +99,6 @@ class Column:
     def strays(self) -> list[int]:
         """The values that are neither missing nor a number in any notation."""
         return [value for value in self._unread if not numerals.is_number(self.spellings[value])]
-
-    @property
-    def _numeric_share(self) -> float:
-        filled = self.counts[self._unread].sum() + self.counts[~np.isnan(self.readings)].sum()
-        return float(1 - self.counts[self.strays].sum() / filled) if filled else 1.0
 
     @property
     def _is_stored_text(self) -> bool:
@@ -120,7 +114,8 @@ class Column:
             is_coded = all(map(str.isdecimal, self.values))
             return not self.strays and (self._has_missing_word or not is_coded)
         few = len(self.values) <= _FEW_CATEGORIES and self.counts.min(initial=2) > 1
-        return not self.strays or (self._numeric_share >= 0.5 and not few)
+        numbers = self.counts[~np.isnan(self.readings)].sum()
+        return not self.strays or (numbers >= self.counts[self.strays].sum() and not few)
 
     def numbers(self) -> Array:
         """One number for each value, NaN for the likes of N/A. Anything doubtful is refused."""
@@ -178,7 +173,7 @@ class Column:
         if self.is_numeric or self.is_categorical:
             return []
         dressed = [bool(_DRESSED_NUMBER.fullmatch(text)) for text in self.spellings]
-        if self._numeric_share < 0.2 and 2 * self.counts[dressed].sum() <= self.counts.sum():
+        if 5 * self.counts[dressed | ~np.isnan(self.readings)].sum() < self.counts.sum():
             return []
         problem = "is not a number, so the column is read as categories. If it means no value, "
         return [str(self.refusal(self.strays[0], problem + "list it in `missing`."))]

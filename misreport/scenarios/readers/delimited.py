@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from itertools import dropwhile, islice, zip_longest
 
 import pandas as pd
-import pyarrow as pa
 
 from misreport.base import limits
 from misreport.base.errors import InputError
@@ -16,7 +15,7 @@ from misreport.base.progress import MANY, READING, counting_many
 from misreport.scenarios.readers.formats import SMALLER
 from misreport.scenarios.readers.layout import Layout
 from misreport.scenarios.readers.numerals import is_number
-from misreport.scenarios.readers.outline import Expected, Grid
+from misreport.scenarios.readers.outline import Expected
 from misreport.scenarios.readers.spreadsheet import unguarded
 
 # In order of preference: a comma or a space is the likeliest to be part of a cell.
@@ -31,7 +30,10 @@ _OTHER_FORMATS = {
 }
 
 
-def read_delimited(text: str, layout: Layout, expected: Expected) -> Grid:
+def read_delimited(
+    text: str, layout: Layout, expected: Expected
+) -> tuple[pd.DataFrame, pd.Series, str]:
+    """The rows that are not blank, by their numbers; how many cells each has; the separator."""
     lines, separator = text.split("\n"), layout.separator
     if declared := re.fullmatch(r'"?sep=(.)"?\1* *', lines[0], re.IGNORECASE):
         separator, lines[0] = separator or declared[1], ""
@@ -54,7 +56,7 @@ def read_delimited(text: str, layout: Layout, expected: Expected) -> Grid:
             if separator in '"\n\r':
                 raise InputError(f"the `separator` cannot be {separator!r}.")
             expected.check_width(min(map(len, _split(sample[-2:], separator)), default=0))
-            return _grid(lines, separator)
+            return *_cells(lines, separator), separator
         finally:
             csv.field_size_limit(usual)
 
@@ -93,7 +95,20 @@ def _separator(top: list[str], expected: Expected) -> str:
     return best
 
 
-def _grid(lines: list[str], separator: str) -> Grid:
+def _cells(lines: list[str], separator: str) -> tuple[pd.DataFrame, pd.Series]:
+    # Arrow holds a large table in a few bytes a cell, so it gets the rows a batch at a time.
+    rows, frames, lengths, width = _rows(lines, separator), [], list[int](), 0
+    while batch := dict(islice(rows, MANY)):
+        lengths += map(len, batch.values())
+        width = max(width, *map(len, batch.values()))
+        limits.ENCODED.check(len(lengths) * width, SMALLER)
+        columns = map(_column, zip_longest(*batch.values(), fillvalue=""))
+        frames.append(pd.DataFrame(dict(enumerate(columns)), list(batch), copy=False))
+    cells = pd.concat(frames) if frames else pd.DataFrame()
+    return cells, pd.Series(lengths, cells.index, int)
+
+
+def _rows(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
     if separator == "\t" and _has_bare_quotes(lines):
         rows: Iterator[list[str]] = (line.split("\t") for line in lines)
     else:
@@ -101,34 +116,21 @@ def _grid(lines: list[str], separator: str) -> Grid:
             padded = rf'("[^"]*")(?: +(?={re.escape(separator)}|$))?'
             lines = re.sub(padded, r"\1", "\n".join(lines), flags=re.MULTILINE).split("\n")
         rows = _split(lines, separator, strict=True)
-    # Arrow holds a large table in a few bytes a cell, so it gets the rows a batch at a time.
-    frames, batch, lengths, number = [], {}, [], 0
+    number = 0
     try:
         for number, row in enumerate(counting_many(READING, rows, len(lines)), 1):
             if any(map(str.strip, row)):
-                batch[number] = row
-                lengths.append(len(row))
-            if len(batch) == MANY:
-                frames.append(_frame(batch))
-                batch = {}
+                yield number, row
     except csv.Error:
         raise InputError(
             f"row {number + 1}: a quoted cell does not close where it should. If the file was cut "
             "off, fetch it again; else mend it or set `separator`."
         ) from None
-    limits.ENCODED.check(len(lengths) * max(lengths, default=0), SMALLER)
-    cells = pd.concat([*frames, _frame(batch)] if batch or not frames else frames)
-    return Grid(cells, pd.Series(lengths, cells.index, int), separator)
 
 
-def _frame(rows: dict[int, list[str]]) -> pd.DataFrame:
-    limits.ENCODED.check(len(rows) * max(map(len, rows.values()), default=0), SMALLER)
-    columns = {}
-    for position, column in enumerate(zip_longest(*rows.values(), fillvalue="")):
-        texts = map(unguarded, column) if "'" in "".join(column) else column
-        cells = pa.array([text.strip() or None for text in texts], pa.large_string())
-        columns[position] = pd.arrays.ArrowStringArray(cells)
-    return pd.DataFrame(columns, pd.Index(rows, int), copy=False)
+def _column(cells: tuple[str, ...]) -> pd.api.extensions.ExtensionArray:
+    texts = map(unguarded, cells) if "'" in "".join(cells) else cells
+    return pd.array([text.strip() or None for text in texts], "string[pyarrow]")
 
 
 def _has_bare_quotes(lines: list[str]) -> bool:

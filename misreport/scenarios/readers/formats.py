@@ -8,6 +8,8 @@ import unicodedata
 import warnings
 import zipfile
 import zlib
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
@@ -17,10 +19,12 @@ import pyarrow.parquet as pq
 from misreport.base import limits
 from misreport.base.errors import InputError, listing, unknown
 from misreport.base.progress import READING, counting_many
+from misreport.scenarios.frames import without_index
 
 SMALLER = "Use a part of the table."
 _ARROW_TYPE = re.compile(rb'("numpy_type": )"[^"]*\[pyarrow\]"')
 _ESCAPE = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
+_BETWEEN_LINES = re.compile(r"}(?=\s*?\n\s*{)")  # never within one JSON value
 JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 
 
@@ -70,19 +74,15 @@ def read_parquet(content: bytes) -> tuple[pd.DataFrame, dict[bytes, bytes]]:
     for entry in (table.schema.pandas_metadata or {}).get("columns", []):
         if entry["pandas_type"] == "categorical" and entry["name"] in frame:
             frame[entry["name"]] = frame[entry["name"]].astype("category")
-    named = [name for name in frame.index.names if name is not None and name not in frame]
-    return frame.reset_index(named), metadata
+    return without_index(frame), metadata
 
 
 def read_json(text: str) -> pd.DataFrame:
     """A list of records, a record on each line, or one object that holds the columns."""
-    decoder, space, values, end = json.JSONDecoder(), re.compile(r"\s*"), [], 0
     # Half of an emoji, as cutting a text can leave, is no character.
-    text = _ESCAPE.sub(lambda escape: escape[1] or "\ufffd", text)
+    text = _ESCAPE.sub(lambda escape: escape[1] or "\ufffd", text.rstrip())
     try:
-        while (start := space.match(text, end).end()) < len(text):  # type: ignore[union-attr]
-            value, end = decoder.raw_decode(text, start)
-            values.append(value)
+        values = json.loads(f"[{_BETWEEN_LINES.sub('},', text)}]")
         if len(values) == 1 and isinstance(values[0], list):
             values = values[0]
         elif len(values) == 1 and all(isinstance(v, list | dict) for v in values[0].values()):
@@ -107,49 +107,45 @@ def _leaves(record: dict[str, Any], path: str = "") -> Any:
 
 
 def read_workbook(content: bytes, sheet: str | int | None) -> pd.DataFrame:
-    """Every row of the sheet, in which numbers and dates keep their types."""
+    """The rows of the sheet that are not blank, in which numbers and dates keep their types."""
+    rows, unset = defaultdict[int, dict[int, Any]](dict), set()
+    with warnings.catch_warnings(action="ignore"):
+        for cell in _cells(content, sheet, results=True):
+            if cell.value is not None and str(cell.value).strip():
+                rows[cell.row][cell.column - 1] = cell.value
+            elif cell.data_type == "n":  # a formula that gave an empty text has the type "str"
+                unset.add(cell.coordinate)
+        for cell in _cells(content, sheet, results=False) if unset else ():
+            if cell.data_type == "f" and cell.coordinate in unset:
+                raise InputError(
+                    f"the formula in cell {cell.coordinate} has no stored result. "
+                    "Open the workbook in a spreadsheet program and save it again."
+                )
+    width = max(map(max, rows.values()), default=0) + 1
+    limits.ENCODED.check(width * len(rows), "Clear the cells outside the table.")
+    return pd.DataFrame(list(rows.values()), list(rows), range(width), dtype=object)
+
+
+def _cells(content: bytes, sheet: str | int | None, results: bool) -> Iterator[Any]:
+    """The cells that the sheet stores, with their formulas or with the `results` of those."""
     import openpyxl  # slow to import, and few runs need it
 
     try:
         parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
         limits.FILE_BYTES.check(sum(part.file_size for part in parts), SMALLER)
-        with warnings.catch_warnings(action="ignore"):
-            results, formulas = (
-                openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=calculated)
-                for calculated in (True, False)
-            )
-            stated = {each.title: each.max_row or 0 for each in results.worksheets}
-            for each in results.worksheets + formulas.worksheets:
-                each.reset_dimensions()  # some programs record the wrong size
-            chosen = _sheet(results.worksheets, sheet)
-            rows, unset = [], set()
-            for row in counting_many(READING, chosen.rows, stated[chosen.title]):
-                rows.append({i: v for i, cell in enumerate(row) if (v := _value(cell)) != ""})
-                # A formula that gave an empty text has the type "str"; an absent cell has no place.
-                empty = (c for c in row if c.value is None and c.data_type == "n")
-                unset |= {cell.coordinate for cell in empty if hasattr(cell, "coordinate")}
-            for cell in (c for row in (formulas[chosen.title].rows if unset else ()) for c in row):
-                if cell.data_type == "f" and cell.coordinate in unset:
-                    raise InputError(
-                        f"the formula in cell {cell.coordinate} has no stored result. "
-                        "Open the workbook in a spreadsheet program and save it again."
-                    )
+        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=results)
+        stated = {each.title: each.max_row or 0 for each in book.worksheets}
+        for each in book.worksheets:
+            each.reset_dimensions()  # some programs record the wrong size
+        chosen = _sheet(book.worksheets, sheet)
+        for row in counting_many(READING, chosen.rows, stated[chosen.title]):
+            yield from (cell for cell in row if hasattr(cell, "row"))
     except InputError:
         raise
     except Exception:  # openpyxl passes on whatever the zip and XML parsers raise
         raise InputError(
             "this is a damaged workbook, or an archive of another kind. Save it as .xlsx or CSV."
         ) from None
-    filled = {number: row for number, row in enumerate(rows, 1) if row}
-    width = max(map(max, filled.values()), default=0) + 1
-    limits.ENCODED.check(width * len(filled), "Clear the cells outside the table.")
-    return pd.DataFrame(list(filled.values()), list(filled), range(width), dtype=object)
-
-
-def _value(cell: Any) -> Any:
-    return (
-        cell.value.strip() if type(cell.value) is str else "" if cell.value is None else cell.value
-    )
 
 
 def _sheet(sheets: list[Any], wanted: str | int | None) -> Any:

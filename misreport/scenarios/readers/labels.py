@@ -24,7 +24,8 @@ class Classes:
 
     names: list[str]
     indices: Array  # NaN for the likes of "NA"
-    warnings: list[str]
+    warnings: list[str]  # about which class is positive
+    merged: list[str]  # a warning, if several spellings were read as yes or as no
 
 
 def places_of(label: Label, names: Sequence[str]) -> list[int]:
@@ -96,11 +97,12 @@ def find_classes(
     if len(order) == 2 and "-" in order and "+" not in order:
         warnings.append(f"{name}: '-' is read as a label. If it means none, list it in `missing`.")
     spellings = {(key, _key(text)) for key, text in zip(keys, column.spellings, strict=True)}
-    if column.strays and len(merged := sorted(text for key, text in spellings if key)) > len(order):
-        warnings.append(f"{name}: the labels {listing(merged)} are read as just yes and no.")
+    merged = []
+    if column.strays and len(given := sorted(text for key, text in spellings if key)) > len(order):
+        merged.append(f"{name}: the labels {listing(given)} are read as just yes and no.")
     index = {key: place for place, key in enumerate(order)}
     indices = np.array([np.nan if key is None else index[key] for key in keys], float)
-    return Classes([spelt[key] for key in order], indices, warnings)
+    return Classes([spelt[key] for key in order], indices, warnings, merged)
 
 
 def _keys(column: Column, binary: bool) -> list[str | None]:
@@ -171,7 +173,7 @@ def read_binary(name: str, column: Column, positive: Label | None) -> tuple[Arra
             'For more classes, use game = "crowd".',
         )
         raise NotBinary(str(refusal))
-    return indices, classes.names[1], classes.warnings
+    return indices, classes.names[1], classes.warnings + classes.merged
 
 
 def _read_unanimous(

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, TypeVar
 from pydantic import BeforeValidator, Field
 
 from misreport.base.ranges import Whole
+from misreport.scenarios.readers.words import NOT_AVAILABLE
 from misreport.scenarios.section import Section
 
 T = TypeVar("T")
@@ -37,6 +38,9 @@ class Layout(Section):
     drop_rows: Several[str | Whole] | None = Field(
         default=None, description="Rows that are not data: the text of a cell, or a row's number."
     )
+    keep_rows: Several[str | Whole] | None = Field(
+        default=None, description="Rows that are data though they look like totals."
+    )
     ragged: bool | None = Field(
         default=None, description="Whether a row may stop short of the last columns."
     )
@@ -48,3 +52,7 @@ class Layout(Section):
     def missing_cells(self) -> set[str]:
         usual = [""] if self.missing == [] else ["", "?"]
         return {text.strip().casefold() for text in (*usual, *(self.missing or ()))}
+
+    def not_available(self) -> frozenset[str]:
+        """Words that are missing among numbers, and may be values among other words."""
+        return frozenset() if self.missing == [] else NOT_AVAILABLE

@@ -1,47 +1,30 @@
-"""Rows that may not be data: those that a key names, and those too short or too long."""
+"""A cell too few or too many would shift the rest of its row into the wrong columns."""
 
-import re
-from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
+import pandas as pd
+
 from misreport.base.errors import InputError, counted, listing
-from misreport.scenarios.readers import words
-from misreport.scenarios.readers.outline import Expected, Grid, rows_named
+from misreport.scenarios.readers.outline import Expected
 
 if TYPE_CHECKING:
     from misreport.scenarios.readers.table import Table
 
 
-def without_dropped(table: "Table") -> "Table":
-    """The table but for its `drop_rows`. In a text, * stands for any characters."""
-    if not (wanted := table.layout.drop_rows):
-        return table
-    dropped = table.cells.index.isin([row for row in wanted if isinstance(row, int)])
-    patterns = [re.sub(r"([?[])", r"[\1]", words.fold(p)) for p in wanted if isinstance(p, str)]
-    for column in map(table.__getitem__, table.columns if patterns else ()):
-        matches = [any(fnmatchcase(words.fold(s), p) for p in patterns) for s in column.spellings]
-        dropped |= column.per_cell(matches, False, bool)
-    if dropped.all():
-        raise InputError("`drop_rows` leaves no rows.")
-    which = rows_named(table.cells.index[dropped]) if dropped.any() else "no row"
-    table.notes.append(f"left out {which}, by `drop_rows`.")
-    return table.holding(table.cells[~dropped])
-
-
-def check_lengths(table: "Table", grid: Grid, expected: Expected) -> None:
-    """A cell too few or too many would shift the rest of its row into the wrong columns."""
-    assert grid.lengths is not None
-    lengths, ragged = grid.lengths.loc[table.cells.index], table.layout.ragged
+def check_lengths(
+    table: "Table", grid: pd.DataFrame, every: pd.Series, header_row: int | None, expected: Expected
+) -> None:
+    """`grid` has all the rows of a text file, and `every` has their lengths."""
+    lengths, ragged = every.loc[table.cells.index], table.layout.ragged
     counts, usual = lengths.value_counts(), int(lengths.mode().min())
-    header = grid.lengths.loc[: lengths.index[0] - 1]
-    width = header.iloc[-1] if table.has_header else lengths.max()
+    width = lengths.max() if header_row is None else every[header_row]
     if ragged is None:
         # Exports omit cells that are empty, but then they do so in more than one row.
         is_told = table.has_header or len(table.columns) - 1 in expected.keys
-        ragged = is_told and grid.separator != " " and (counts[counts.index < width] > 1).all()
+        ragged = is_told and table.separator != " " and (counts[counts.index < width] > 1).all()
     if not (table.has_header or ragged):
         width = usual
-    is_odd = overflows = grid.cells.iloc[:, width:].notna().any(axis=1)[lengths.index]
+    is_odd = overflows = grid.iloc[:, width:].notna().any(axis=1)[lengths.index]
     if not table.layout.ragged:
         is_odd = is_odd | (lengths > max(width, usual))
     if not ragged:

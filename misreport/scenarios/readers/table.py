@@ -1,5 +1,6 @@
 """The one table reader behind every input."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,8 +15,8 @@ from misreport.scenarios.readers import formats, numerals, words
 from misreport.scenarios.readers.column import Column
 from misreport.scenarios.readers.delimited import read_delimited
 from misreport.scenarios.readers.layout import Layout
-from misreport.scenarios.readers.outline import Expected, Grid, outlined
-from misreport.scenarios.readers.rows import check_lengths, without_dropped
+from misreport.scenarios.readers.outline import Expected, outlined
+from misreport.scenarios.readers.rows import check_lengths
 from misreport.scenarios.readers.totals import check_totals
 
 Key = str | int
@@ -23,7 +24,8 @@ Key = str | int
 
 def read_table(name: str, content: bytes, layout: Layout, expected: Expected) -> "Table":
     """The format is told from the content, whatever the file's name."""
-    grid, has_header, is_typed, notes = None, True, True, list[str]()
+    grid = lengths = separator = header_row = None
+    is_typed, notes = True, list[str]()
     with blame(name):
         content = formats.unpacked(content)
         if content.startswith(b"\xd0\xcf\x11\xe0"):
@@ -32,25 +34,29 @@ def read_table(name: str, content: bytes, layout: Layout, expected: Expected) ->
             cells, metadata = formats.read_parquet(content)
             is_typed = not lost_its_types(name, metadata)
         elif content.startswith(b"PK\x03\x04"):
-            grid = Grid(formats.read_workbook(content, layout.sheet))
+            grid = formats.read_workbook(content, layout.sheet)
         elif formats.JSON.match(text := formats.decoded(content, layout.encoding)):
             cells = formats.read_json(text)
         else:
-            grid = read_delimited(text, layout, expected)
+            grid, lengths, separator = read_delimited(text, layout, expected)
         if grid is None:
             cells.index = pd.RangeIndex(1, len(cells) + 1)
         else:
-            (cells, has_header, notes), is_typed = outlined(grid, layout, expected), False
+            (cells, header_row, notes), is_typed = outlined(grid, layout, expected), False
         if cells.empty:
             raise InputError("there are no rows.")
-        cells.columns = _titles(cells.columns)
-        table = Table(name, cells, layout, is_typed, has_header, grid and grid.separator, notes)
-        table = without_dropped(table)
-        if grid is not None and grid.lengths is not None:
-            check_lengths(table, grid, expected)
-        if layout.drop_rows != [] and len(table) == len(cells):
+        cells.columns, has_header = _titles(cells.columns), grid is None or header_row is not None
+        table = Table(name, cells, layout, is_typed, has_header, separator, notes)
+        if layout.drop_rows:
+            if len(dropped := table.matching(layout.drop_rows)) == len(table):
+                raise InputError("`drop_rows` leaves no rows.")
+            notes.append(f"left out {words.rows(dropped)}, by `drop_rows`.")
+            table = table.holding(cells.drop(dropped))
+        if lengths is not None:
+            check_lengths(table, grid, lengths, header_row, expected)
+        if layout.drop_rows != []:
             check_totals(table)
-    return replace(table, notes=[f"{name}: {note}" for note in table.notes])
+    return replace(table, notes=[f"{name}: {note}" for note in notes])
 
 
 def _titles(header: Iterable[object]) -> list[str]:
@@ -94,6 +100,16 @@ class Table:
     def where(self, index: int) -> str:
         return f"{self.name}, row {self.cells.index[index]}"
 
+    def matching(self, rows: Sequence[str | int] | None) -> pd.Index:
+        """The rows with these numbers, or with a cell of these texts, in which * is any text."""
+        found = self.cells.index.isin([row for row in rows or () if isinstance(row, int)])
+        texts = [re.escape(words.fold(row)) for row in rows or () if isinstance(row, str)]
+        pattern = re.compile("|".join(texts).replace(r"\*", ".*"))
+        for column in map(self.__getitem__, self.columns if texts else ()):
+            matches = [bool(pattern.fullmatch(words.fold(text))) for text in column.spellings]
+            found |= column.per_cell(matches, False, bool)
+        return self.cells.index[found]
+
     def column(self, key: Key) -> str:
         """The name of the column with this name, in any letter case, or position from 0."""
         with blame(self.name):
@@ -110,7 +126,7 @@ class Table:
                 raise unknown("column", key, self.columns)
             raise InputError(
                 f"unknown column {key!r}, as no header row was found. "
-                "Give its position from 0, or set `header` = true."
+                "Give its position from 0, or set `header` = true or `skip_rows`."
             )
 
     def __getitem__(self, key: Key) -> Column:

@@ -7,97 +7,87 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from misreport.base.arrays import Array
 from misreport.base.errors import InputError
 from misreport.scenarios.readers import words
-from misreport.scenarios.readers.outline import rows_named
 
 if TYPE_CHECKING:
     from misreport.scenarios.readers.table import Table
 
-_LEADING = 3  # the columns in which a total is announced
 _MEANS = ("average", "mean")
 _WORDS = ("total", "totaal", "sum", "somme", "gesamt", "ergebnis", *_MEANS)
 _WORD = rf"(sub|zwischen|gesamt)?({'|'.join(_WORDS)})(s|e|me)?"
 _TOTAL = re.compile(rf"{_WORD}\b.{{0,40}}|.{{0,40}}\b{_WORD}\W?|all")
-_ROUNDING, _SAMPLE_ROWS = 0.005, 100
+_LEADING = 3  # the columns in which a total is announced
+_ROUNDING, _SAMPLE = 0.01, 100
 _MANY_ROWS = 10  # of fewer, one number may be the sum of the others by chance
 _DWARFS = 2.5  # times the largest of the other rows
 
 
 def check_totals(table: "Table") -> None:
-    if not 0 < len(names := _candidates(table)) < len(table):
+    """Ask about the rows that are called totals, if most add up; and about a last row that does."""
+    names = _candidates(table).drop(table.matching(table.layout.keep_rows), errors="ignore")
+    if not 0 < len(names) < len(table):
         return
-    is_total = pd.Series(_add_up(table, names), names.index)
-    by_name = is_total.groupby(names, sort=False).agg(["mean", "size"])
-    # A name counts if most of its rows add up. Beside it, so may a total of a single row.
-    doubtful = by_name.index[(by_name["mean"] > 0.5) | (by_name["size"] == 1)].tolist()
-    if (by_name["mean"] > 0.5).any():
-        is_listed = names.isin(doubtful) & (is_total | (names != ""))
-    elif is_total.get(len(table) - 1):  # below the rows of a supplier of the same name
-        names.iloc[-1] = ""
-        is_listed = names == ""
-    else:
-        if len(lone := table.cells.index[names.index[names.isin(doubtful) & (names != "")]]):
-            table.notes.append(f"no sum was found in {rows_named(lone)}, so that is read as data.")
-        return
-    rows = table.cells.index[names.index[is_listed]].tolist()
-    entries = (name or row for name, row in zip(names[is_listed], rows, strict=True))
-    listed = list(dict.fromkeys(entries))
-    raise InputError(
-        f"{rows_named(rows)} may hold a total, and not data. If so, set `drop_rows` = "
-        f"{json.dumps(listed, ensure_ascii=False)}, where * may stand for any text. "
-        "If not, set it to []."
-    )
+    adds_up, called = _add_up(table, names), names[names != ""]
+    # Among the many rows of a supplier called Total, a few add up by chance.
+    by_name = adds_up.groupby(called, sort=False).agg(["mean", "size"])
+    listed = by_name.index[(by_name["mean"] > 0.5) | (by_name["size"] == 1)].tolist()
+    rows = called.index[called.isin(listed)].tolist()
+    if rows and (by_name["mean"] > 0.5).mean() < 0.5:
+        table.notes.append(f"no sum was found in {words.rows(rows)}, so that is read as data.")
+        listed, rows = [], []
+    if adds_up.get(last := int(table.cells.index[-1])) and last not in rows:
+        listed, rows = [*listed, last], [*rows, last]
+    if rows:
+        listed = json.dumps([*(table.layout.drop_rows or ()), *listed], ensure_ascii=False)
+        raise InputError(
+            f"{words.rows(rows)} may hold a total, and not data. If so, set `drop_rows` = "
+            f"{listed}, where * may stand for any text. List any that are data in `keep_rows`."
+        )
 
 
 def _candidates(table: "Table") -> pd.Series:
-    """By place, the names of the rows that are called totals; or "" for a last row that is huge."""
-    names: dict[int, str] = {}
+    """By row number, the names of the rows that are called totals; and "" for a huge last row."""
+    names, numbers = dict[int, str](), table.cells.index
     for column in map(table.__getitem__, table.columns[:_LEADING]):
         text = "" if column.holds_numbers else "\n".join(column.spellings).casefold()
         if any(word in text for word in _WORDS):
             is_called = [bool(_TOTAL.fullmatch(words.fold(name))) for name in column.spellings]
-            for row in np.flatnonzero(column.per_cell(is_called, False, bool)).tolist():
-                names.setdefault(row, column.spellings[column.codes[row]])
+            for row in np.flatnonzero(column.per_cell(is_called, False, bool)):
+                names.setdefault(numbers[row], column.spellings[column.codes[row]])
     # Average is also a grade, and the name of a type. As a summary it comes last.
-    names = {r: n for r, n in names.items() if n.casefold() not in _MEANS or r >= len(table) - 2}
-    last = len(table) - 1
+    names = {r: n for r, n in names.items() if n.casefold() not in _MEANS or r in numbers[-2:]}
     for text in map(words.spelt, table.cells.iloc[-1].dropna()):
         if _TOTAL.fullmatch(words.fold(text)):
-            names.setdefault(last, text)
-    sample = np.setdiff1d(range(max(0, last - _SAMPLE_ROWS), last + 1), list(names))
-    end = table.holding(table.cells.iloc[sample, :_SAMPLE_ROWS])
-    for column in map(end.__getitem__, end.columns if last not in names else ()):
-        *above, own = np.nan_to_num(column.per_cell(column.readings, 0, float), posinf=0, neginf=0)
-        if np.count_nonzero(above) > 2 and own >= (1 - _ROUNDING) * sum(above) > 0:
-            names[last] = ""
+            names.setdefault(numbers[-1], text)
+    end = _numbers(table.holding(table.cells.iloc[-_SAMPLE:, :_SAMPLE]))
+    above = end[:-1].drop(names, errors="ignore").sum(min_count=3)
+    if ((above > 0) & (end.iloc[-1] >= (1 - _ROUNDING) * above)).any():
+        names.setdefault(numbers[-1], "")
     return pd.Series(names, dtype=object).sort_index()
 
 
-def _add_up(table: "Table", names: pd.Series) -> Array:
+def _numbers(table: "Table") -> pd.DataFrame:
+    columns = map(table.__getitem__, table.columns)
+    numbers = np.column_stack([each.per_cell(each.readings, np.nan, float) for each in columns])
+    return pd.DataFrame(np.where(np.isinf(numbers), np.nan, numbers), table.cells.index)
+
+
+def _add_up(table: "Table", names: pd.Series) -> pd.Series:
     """Which of these rows have the sum or mean of all the others, or the sum of those beside."""
-    is_data, is_called = ~np.isin(range(len(table)), names.index), (names != "").to_numpy()
-    is_mean, runs = np.isin([name.casefold() for name in names], _MEANS), (~is_data).cumsum()
-    of_all, of_run = np.zeros((2, len(names)), bool)
-    numeric, adding = np.zeros((2, len(names)), int)
-    for column in map(table.__getitem__, table.columns):
-        numbers = column.per_cell(column.readings, np.nan, float)
-        numbers[np.isinf(numbers)] = np.nan
-        data, own = numbers[is_data & ~np.isnan(numbers)], numbers[~is_data]
-        whole = data.sum() / np.where(is_mean, max(1, len(data)), 1)
-        rounding = _ROUNDING * np.where(is_mean, 4, 1)
-        adds_up = np.isclose(own, [whole, np.nansum(numbers) - own], rounding, 0).any(axis=0)
-        numeric, adding = numeric + ~np.isnan(own), adding + (adds_up & (len(data) > 1))
-        own = np.where(np.isin(own, data), np.nan, own)  # a usual value tells nothing by itself
-        of_all |= adds_up & ~np.isnan(own) & (is_called | (len(data) >= _MANY_ROWS))
-        sums = np.bincount(runs, np.nan_to_num(numbers) * is_data)
-        of_run |= np.isclose(own, [sums[:-1], sums[1:]], _ROUNDING, 0).any(axis=0) & ~is_mean
-        # A total that is out of date still dwarfs the rest, or lacks a cell that all of them have.
-        is_huge = (own > data.sum() / 2) & (own > _DWARFS * np.abs(data).max(initial=0))
-        has_gap = (column.codes[~is_data] < 0) & (column.codes[is_data] >= 0).all() & ~is_mean
-        of_all |= is_called & ((is_huge & (len(data) > 2)) | has_gap)
-    # Among many rows, a few equal the sum of their neighbours by chance.
-    is_habit = pd.Series(of_run).groupby(names.to_numpy()).mean().mean() >= 0.5
-    is_all_sums = (adding == numeric) & (numeric > 1) & ~is_mean
-    return of_all | (of_run & is_habit & is_called) | is_all_sums
+    numbers, is_doubted = _numbers(table), table.cells.index.isin(names.index)
+    data, own = numbers[~is_doubted], numbers[is_doubted]
+    runs = data.groupby(is_doubted.cumsum()[~is_doubted]).sum().reindex(range(len(own) + 1))
+    is_mean = names.str.casefold().isin(_MEANS).to_numpy()
+    whole = np.where(is_mean[:, None], numbers.mean(), data.sum())
+    sums = whole, runs[:-1], runs[1:], numbers.sum() - own
+    is_sum = np.any([np.isclose(own, each, _ROUNDING, 0) for each in sums], axis=0)
+    # One sum is enough, but not if it is a usual value of its column.
+    has_one = (is_sum & ~own.isin(data.to_dict("list"))).any(axis=1)
+    has_all = (is_sum == own.notna()).all(axis=1) & (is_sum.sum(axis=1) > 1) & (len(data) > 1)
+    # A total that is out of date still dwarfs the rest, or lacks a cell that all of them have.
+    is_huge = (own > data.sum(min_count=3) / 2) & (own > _DWARFS * data.abs().max())
+    blank = table.cells.isna()
+    has_gap = (blank[is_doubted] & ~blank[~is_doubted].any()).any(axis=1) & ~is_mean
+    is_called_one = (names != "") & (has_one | has_gap | is_huge.any(axis=1))
+    return has_all | is_called_one | (has_one & (len(data) >= _MANY_ROWS))

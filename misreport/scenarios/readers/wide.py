@@ -22,6 +22,14 @@ _NOBODY = re.compile(
 )
 
 
+def unclear_columns(table: Table, what: str) -> InputError:
+    return InputError(
+        f"{table.name}: cannot tell {what} ({listing(table.columns)}). With a row per label, set "
+        "`item`, `labeler` and `label`. With a row per item, set only `item`; with a row per "
+        "labeler, only `labeler`. Then `label` may list the columns of labels."
+    )
+
+
 def wide_labels(
     table: Table, titles: dict[str, list[str]], key: Keys | None, aside: list[str], is_told: bool
 ) -> tuple[Column, list[str]]:
@@ -45,11 +53,7 @@ def wide_labels(
     if (repeats >= 0.5 and key is None) or not (
         is_told or (is_clear and across[1:] and not repeats)
     ):
-        raise InputError(
-            f"{table.name}: cannot tell what the columns hold ({listing(table.columns)}). "
-            "With a row per label, set `item`, `labeler` and `label`. With a column of "
-            f"labels for each {other}, set only `{noun}`, or list the columns in `label` too."
-        )
+        raise unclear_columns(table, "what the columns hold")
     return labels, across
 
 
@@ -68,7 +72,7 @@ def _check_labelers(table: Table, across: list[str], labels: Column, noun: str) 
         is_other_kind = 1 < sizes[kind] < len(kinds) and len(own) and (kinds_using[own] == 1).all()
         is_lone = (users[own] == 1).sum() > max(2, len(own) / 2)
         is_apart = len(classes) > 2 and (is_lone or is_other_kind) and not are_shares
-        heading = words.heading(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title))
+        heading = words.heading(words.spaced(title))
         # An item may be a sentence, which has such words by chance.
         if is_apart or (_NOBODY.search if noun == "labeler" else _NOBODY.fullmatch)(heading):
             raise InputError(

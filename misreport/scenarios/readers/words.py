@@ -2,6 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
+
+from misreport.base.errors import listing
 
 # These stand for a missing number or label, but may be somebody's name or a country's code.
 NOT_AVAILABLE = frozenset({"na", "n/a", "n.a", "#n/a", "<na>", "nan", "nat", "null"})
@@ -40,5 +43,15 @@ def heading(name: str) -> str:
     return re.sub(r"^(votes|n) | ?(id|name|votes|count)$", "", spaced).strip() or spaced
 
 
+def spaced(name: str) -> str:
+    """The words of a column's name: "final answer" of FinalAnswer or final_answer."""
+    return fold(re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name))
+
+
 def quoted(text: str) -> str:
     return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+def rows(numbers: Collection[int]) -> str:
+    noun = {0: "no row", 1: "row"}.get(len(numbers), "rows")
+    return f"{noun} {listing(numbers)}".strip()
