@@ -21,6 +21,8 @@ class RaterView(misreport.View):
 
 
 class RaterPolicy(misreport.ReporterPolicy):
+    """Every family of policies also has best-response, hedge and q-learning."""
+
     noun = "rater policy"
 
 
@@ -33,20 +35,9 @@ class Truthful(RaterPolicy):
         return view.opinion
 
 
-@dataclass
-class Push(RaterPolicy):
-    """Rates higher while the score is below its opinion, and lower while it is above."""
-
-    name = "push"
-    speed: float = 0.5
-
-    def report(self, view: RaterView) -> np.ndarray:
-        return view.rating + self.speed * (view.opinion - view.score)
-
-
 class Raters(misreport.Group):
     family = RaterPolicy
-    policy: str = "push"
+    policy: str = "best-response"
     taste: float = TOP / 2
 
 
@@ -64,10 +55,15 @@ class RatingModel(misreport.ReportingModel):
         return self.show(lambda agents: RaterView(agents, truth[agents], last[agents], score))
 
     def resolve_round(self, reports: np.ndarray) -> None:
-        truth, ratings = self.columns["truth"], reports.clip(0, TOP)
-        score = self.publish(ratings)
-        self.columns.update(report=ratings, utility=-abs(score - truth))
-        self.metrics.update(score=score, distortion=abs(score - self.publish(truth)))
+        score, honest = self.publish(reports), self.publish(self.columns["truth"])
+        self.columns.update(report=reports, utility=self.utilities(reports))
+        self.metrics.update(score=score, distortion=abs(score - honest))
+
+    def report_space(self) -> misreport.Between:
+        return misreport.Between(0, TOP)
+
+    def utilities(self, reports: np.ndarray) -> np.ndarray:
+        return -abs(self.publish(reports) - self.columns["truth"])
 
     def opinions(self, agents: np.ndarray) -> np.ndarray:
         tastes = [self.group_keys(agent).taste for agent in agents]
@@ -82,19 +78,20 @@ class Rating(misreport.ReportingGame):
 
     name = "rating"
     scenario, model = RatingScenario, RatingModel
-    roles = [misreport.Role("raters", "rater", strategic="push")]
+    roles = [misreport.Role("raters", "rater")]
     metrics = {
         "distortion": misreport.Metric("Distortion", "points", "From the honest score.", better=-1),
         "score": misreport.Metric("Published score", "points", "What the site shows."),
     }
     controls = {"rule": ["mean", "median"], "spread": [0.5, 1.0, 2.0, 4.0]}
+    mechanism_key = "rule"
 
 
 FILM = {
     "game": "rating",
     "title": "A divisive film",
-    "rounds": 60,
-    "warmup": 40,
+    "rounds": 20,
+    "warmup": 10,
     "raters": [
         {"name": "fans", "count": 15, "taste": 8.0},
         {"name": "critics", "count": 10, "taste": 6.0},
@@ -103,4 +100,5 @@ FILM = {
 
 if __name__ == "__main__":
     for rule in RULES:
-        print(misreport.compare({**FILM, "rule": rule}))
+        print(misreport.audit({**FILM, "rule": rule}))
+    print(misreport.compare(FILM))

@@ -29,14 +29,16 @@ if TYPE_CHECKING:
     from misreport.mechanisms.classification.mechanism import Mechanism
     from misreport.mechanisms.classification.poll import Lottery, Poll
     from misreport.mechanisms.crowds.aggregator import Aggregator
+    from misreport.mechanisms.incentives.spaces import Between, OneOf
     from misreport.mechanisms.signaling.rules import SignalingRule
     from misreport.scenarios.loading import load
     from misreport.scenarios.schema import Group, Scenario
     from misreport.sim.building import build_model
     from misreport.sim.environments import gym_env, parallel_env
     from misreport.sim.environments.spaces import ReporterSpaces
+    from misreport.sim.experiments.audit import audit
     from misreport.sim.experiments.compare import compare
-    from misreport.sim.experiments.one_shot import audit, disclose, remedy, solve, to_efg
+    from misreport.sim.experiments.one_shot import disclose, remedy, solve, to_efg
     from misreport.sim.experiments.run import run
     from misreport.sim.experiments.tournament import tournament
     from misreport.sim.model import ReportingModel
@@ -59,6 +61,7 @@ _HOMES = {
     "mechanisms.crowds.aggregator": ("Aggregator",),
     "games.signaling.policies": ("SignalingLearnerPolicy", "SignalingUserPolicy"),
     "games.signaling.players": ("SignalingUser",),
+    "mechanisms.incentives.spaces": ("Between", "OneOf"),
     "mechanisms.signaling.rules": ("SignalingRule",),
     "mechanisms.cheap_talk.game": ("Game",),
     "mechanisms.cheap_talk.rules": ("Rule",),
@@ -71,7 +74,8 @@ _HOMES = {
     "sim.environments": ("gym_env", "parallel_env"),
     "sim.environments.spaces": ("ReporterSpaces",),
     "sim.experiments.compare": ("compare",),
-    "sim.experiments.one_shot": ("audit", "disclose", "remedy", "solve", "to_efg"),
+    "sim.experiments.audit": ("audit",),
+    "sim.experiments.one_shot": ("disclose", "remedy", "solve", "to_efg"),
     "sim.experiments.run": ("run",),
     "sim.experiments.tournament": ("tournament",),
     "base.metrics": ("Metric",),
@@ -84,6 +88,7 @@ _HOMES = {
 
 __all__ = [
     "Aggregator",
+    "Between",
     "ConceptClass",
     "CrowdLabeler",
     "CrowdPolicy",
@@ -98,6 +103,7 @@ __all__ = [
     "Lottery",
     "Mechanism",
     "Metric",
+    "OneOf",
     "Poll",
     "Pool",
     "Reporter",

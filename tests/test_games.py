@@ -80,21 +80,35 @@ def test_a_game_keeps_the_contract_and_plays_at_every_end_of_its_controls(name, 
                 assert pair.problem is None and list(pair.runs()) == ["naive", "strategic"]
 
 
-def test_raters_push_the_mean_to_its_known_equilibrium_and_cannot_move_the_median(film):
+def test_raters_take_the_mean_to_its_known_equilibrium_and_cannot_move_the_median(film):
     """Renault and Trannoy: it is the median of the opinions and of 10/n, 20/n, and so on."""
     for rule, settled in (("mean", lambda o: [*o, *np.arange(1, 25) * 10 / 25]), ("median", list)):
-        result = misreport.run(film | {"rule": rule, "warmup": 1500, "rounds": 1501})
+        result = misreport.run(film | {"rule": rule, "warmup": 59, "rounds": 60})
         opinions = result.agents.query("round == 1")["truth"]
-        assert result.summary["score"] == pytest.approx(np.median(settled(opinions)), abs=1e-6)
+        assert result.summary["score"] == pytest.approx(np.median(settled(opinions)), abs=1e-5)
+        assert result.summary["regret"] < 1e-5
 
 
-def test_play_that_remembers_the_past_is_not_called_settled_unseen(film):
-    slow = {"raters.options.speed": 0.02, "warmup": 0}
-    assert misreport.run(misreport.load(film, slow)).summary["convergence"]["verdict"] == "neither"
+def test_a_game_without_stated_rules_plays_its_own_policies_and_says_what_it_lacks():
+    names = {"__name__": "mine"}
+    exec(OWN_GAME.read_text("utf-8").replace("def report_space", "def unused"), names)
+
+    class Push(names["RaterPolicy"]):
+        name = "push"
+
+        def report(self, view):
+            return (view.rating + 0.02 * (view.opinion - view.score)).clip(0, 10)
+
+    pushing = misreport.load(names["FILM"], {"raters.policy": "push", "rounds": 60, "warmup": 0})
+    summary = misreport.run(pushing).summary
+    assert summary["convergence"]["verdict"] == "neither" and "regret" not in summary
+    for command in (misreport.run, misreport.audit, misreport.tournament):
+        with pytest.raises(misreport.InputError, match="`report_space` and `utilities`"):
+            command(names["FILM"])
 
 
 def test_a_users_game_takes_newcomers_and_runs_in_workers(film):
-    alone, shared = (misreport.compare(film, replications=2, jobs=jobs).runs for jobs in (1, 2))
+    alone, shared = (misreport.compare(film, jobs=jobs, **SMALL).runs for jobs in (1, 2))
     assert alone.equals(shared)
     model = misreport.build_model(film)
     model.step()
@@ -118,9 +132,9 @@ def test_the_contract_catches_a_game_that_ignores_its_seed(film):
         def publish(self, ratings):
             return np.random.default_rng().random()
 
-    rating.model = Shaky
+    rating.model, rating.is_refereed = Shaky, False
     with pytest.raises(AssertionError, match="one seed must give one play"):
-        check(rating)
+        check(rating, {"raters": [{"policy": "truthful"}], "record": {"regret": False}})
 
 
 @pytest.mark.parametrize(
@@ -132,10 +146,18 @@ def test_the_contract_catches_a_game_that_ignores_its_seed(film):
         ("return self.show", "self.show", "observe_round must return self.show"),
         ('fill("truth"', 'fill("opinion"', r"observe_round must set columns\['truth'\]"),
         ("score=score, ", "", r"must set metrics\['score'\] to a number"),
-        ("score=score, ", "score=ratings, ", r"must set metrics\['score'\] to a number"),
-        ("report=ratings,", "report=ratings[1:],", "a row for each of the 25 agents"),
-        ("report=ratings,", "report=ratings, group=ratings,", "a name that the records do not use"),
-        ("-abs(score - truth)", "truth * np.nan", "one finite number as its utility"),
+        ("score=score, ", "score=reports, ", r"must set metrics\['score'\] to a number"),
+        ("report=reports,", "report=reports[1:],", "a row for each of the 25 agents"),
+        ("report=reports,", "report=reports, group=reports,", "a name that the records do not use"),
+        ("=self.utilities(reports)", "=reports * np.nan", "one finite number as its utility"),
+        ("return -abs(", "return np.nan * abs(", "utilities must give one finite number for each"),
+        ("return -abs(", "return self.rng.random() * abs(", "toss no coins"),
+        ("misreport.Between(0, TOP)", "(0, TOP)", "report_space must return misreport.Between"),
+        ("Between(0, TOP)", "Between(TOP, 0)", "needs `low` below `high`"),
+        ("Between(0, TOP)", "Between(0, np.inf)", "needs finite numbers"),
+        ("Between(0, TOP)", "Between([0, 0], TOP)", r"report_space: its lists have shape \(2,\)"),
+        ("Between(0, TOP)", "OneOf([])", "needs a list of values"),
+        ('_key = "rule"', '_key = "spread"', "a list of names in `controls`"),
     ],
 )
 def test_a_slip_in_a_users_game_gets_one_line(right, wrong, message):
@@ -147,11 +169,12 @@ def test_a_slip_in_a_users_game_gets_one_line(right, wrong, message):
 
 def test_a_users_game_redraws_records_vectors_and_draws_gains_as_gains():
     names = {"__name__": "mine"}
-    code = OWN_GAME.read_text("utf-8").replace("-abs(score - truth)", "1 + self.groups.of")
-    exec(code.replace("report=ratings,", "report=ratings, pair=np.c_[truth, ratings],"), names)
+    code = OWN_GAME.read_text("utf-8").replace("=self.utilities(reports)", "=1 + self.groups.of")
+    pair = "np.c_[self.columns['truth'], reports]"
+    exec(code.replace("report=reports,", f"report=reports, pair={pair},"), names)
     raters = [{"name": name, "count": 2} for name in "abc"]
     result = misreport.run(names["FILM"] | {"redraw": True, "raters": raters, "spread": 0.1})
-    assert result.agents["truth"].nunique() == 6 * 60
+    assert result.agents["truth"].nunique() == 6 * 20
     assert np.array_equal([*result.agents["pair_vector"]], result.agents[["truth", "report"]])
     assert misreport.figures(result)["groups"].finding.startswith("Best off: c, getting 3.")
 

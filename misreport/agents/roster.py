@@ -117,7 +117,7 @@ def ready(
 ) -> P:
     """A policy of this family, given by name or as an instance, reset for `count` agents."""
     made = family.create(policy, options) if isinstance(policy, str) else policy
-    if not isinstance(made, family):
+    if not family.admits(made):
         raise InputError(f"{policy!r} is no {family.noun}. Give a name or an instance of one.")
     made.reset(count, rng)
     return made

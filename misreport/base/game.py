@@ -1,22 +1,32 @@
 """What a game declares, so that the shared code never has to ask which game it has."""
 
+import inspect
 import pkgutil
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, ClassVar, Self, get_args
 
 from misreport.base.errors import InputError, listing
+from misreport.base.metrics import Metric
 from misreport.base.naming import Named
 
 if TYPE_CHECKING:
-    from misreport.base.metrics import Metric
     from misreport.base.tables import Panel
     from misreport.scenarios.schema import Scenario
     from misreport.sim.results import Answer
 
 Changes = Mapping[str, Any]  # by dotted key, as --set takes them
 OPTIONAL_COMMANDS = ("solve", "audit", "remedy", "tournament", "disclose", "to_efg")
+AS_WRITTEN = "as written"
+REGRET = Metric(
+    "Regret",
+    "utility",
+    "What an agent would have gained by the best other report that was found.",
+    better=-1,
+    is_regret=True,
+)
 
 
 def deferred(path: str) -> Any:
@@ -46,8 +56,8 @@ class Role:
         strategic: The policy that stands for strategic play.
 
     Example:
-        >>> misreport.Role("raters", "rater", strategic="push").naive
-        'truthful'
+        >>> misreport.Role("raters", "rater", naive="honest").strategic
+        'best-response'
     """
 
     key: str
@@ -113,7 +123,7 @@ class ReportingGame(Named):
     scenario: ClassVar[type["Scenario"]]
     model: ClassVar[Any]
     roles: ClassVar[Sequence[Role]]  # those who report come first
-    metrics: ClassVar[Mapping[str, "Metric"]]
+    metrics: ClassVar[Mapping[str, Metric]]
     # The first of these that is measured ranks arms. By default, the first that can be better.
     headlines: ClassVar[Sequence[str]] = ()
     focus: ClassVar[Focus] = Focus()
@@ -121,6 +131,8 @@ class ReportingGame(Named):
     arms: ClassVar[Mapping[str, Changes]] = {}
     # For the dashboard: scenario keys, each with the values to offer.
     controls: ClassVar[Mapping[str, Sequence[Any]]] = {}
+    # The one of those keys that names the mechanism. An audit and a tournament cover its values.
+    mechanism_key: ClassVar[str] = ""
     # The keys that a scenario cannot do without, with values fit for a test.
     trial_keys: ClassVar[Mapping[str, Any]] = {}
     # The files that a run writes beside its records.
@@ -137,11 +149,30 @@ class ReportingGame(Named):
     # In place of a comparison of the usual arms, where those would be too many to read.
     stress_test: ClassVar[Command | None] = None
     solve: ClassVar[Solver | None] = None
-    audit: ClassVar[Command | None] = None
+    audit: ClassVar[Any] = None  # a subclass of `AuditSummary`
     remedy: ClassVar[Solver | None] = None
     tournament: ClassVar[Pairings | None] = None
     disclose: ClassVar[Any] = None
     to_efg: ClassVar[Any] = None
+
+    # Whether shared code searches its rounds, from the model's `report_space` and `utilities`.
+    is_refereed: ClassVar[bool] = False
+
+    def __init_subclass__(cls) -> None:
+        """A game that states its rules gets whatever follows from them, unless it has its own."""
+        super().__init_subclass__()
+        model = inspect.getattr_static(cls, "model", None)  # a deferred one is not imported
+        cls.is_refereed = hasattr(model, "report_space") and hasattr(model, "utilities")
+        if cls.is_refereed and hasattr(cls, "metrics"):
+            cls.metrics = {**cls.metrics, "regret": cls.metrics.get("regret", REGRET)}
+            derived = {
+                "audit": deferred("misreport.sim.audits.rules:RulesAudit"),
+                "spaces": deferred("misreport.sim.environments.stated:SPACES"),
+                "tournament": Pairings("regret", cls.mechanism_key, "mechanism", _mechanisms),
+            }
+            for name, part in derived.items():
+                if inspect.getattr_static(cls, name) is None:
+                    setattr(cls, name, part)
 
     @classmethod
     def named(cls, name: str) -> Self:
@@ -164,8 +195,11 @@ class ReportingGame(Named):
         for role in cls.roles:
             if role.key not in cls.scenario.model_fields:
                 raise InputError(f"{game} has a role for {role.key!r}, which its scenario lacks.")
-        if not any(metric.better for metric in cls.metrics.values()):
+        if not any(metric.better for metric in cls.metrics.values() if metric is not REGRET):
             raise InputError(f"{game} has no metric to rank arms by. Give one better=1 or -1.")
+        offered = cls.controls.get(cls.mechanism_key, [None])
+        if cls.mechanism_key and not all(isinstance(name, str) for name in offered):
+            raise InputError(f"{game} needs a list of names in `controls` for its `mechanism_key`.")
 
     @classmethod
     def known(cls) -> dict[str, type[Self]]:
@@ -202,6 +236,11 @@ class ReportingGame(Named):
 
     def command(self, name: str, purpose: str = "") -> Any:
         """One of the optional commands, or an error that says which games have it."""
+        if name in ("audit", "tournament") and self.name not in _folders() and not self.is_refereed:
+            raise InputError(
+                f"{name} needs the game's model to have `report_space` and `utilities`. "
+                f"The {self.name} game has: {listing(self.typed_commands())}."
+            )
         if name not in self.commands():
             able = [game for game, kind in self.known().items() if name in kind.commands()]
             either = " or ".join(filter(None, [", ".join(able[:-1]), able[-1]]))
@@ -230,12 +269,22 @@ class ReportingGame(Named):
             for way in ("naive", "strategic")
         }
 
+    def mechanisms(self, scenario: Any) -> Mapping[str, Changes]:
+        """Those of `mechanism_key`, the scenario's own first, each with the change that sets it."""
+        if not (key := self.mechanism_key):
+            return {AS_WRITTEN: {}}
+        return {name: {key: name} for name in [attrgetter(key)(scenario), *self.controls[key]]}
+
     def covering_arm(self, scenario: Any) -> str | None:
         """A usual arm that is sure to play as the scenario does, though written otherwise."""
         return None
 
     def migrate(self, summary: dict[str, Any], sketch: dict[str, Any]) -> None:
         """Add to a stored result of format 1 the keys of this game that format 2 requires."""
+
+
+def _mechanisms(scenario: Any) -> list[str]:
+    return list(scenario.definition.mechanisms(scenario))
 
 
 def _folders() -> Mapping[str, str]:

@@ -60,7 +60,7 @@ class Named:
         if name not in cls._members and name not in cls.known():
             own = "A class of your own needs a `name`, and its file given to --plugin."
             raise unknown(cls.noun, name, cls.known(), own)
-        return cls._members[name]
+        return cls._members.get(name) or cls.known()[name]
 
     @classmethod
     def options(cls) -> dict[str, Any]:

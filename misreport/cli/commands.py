@@ -215,6 +215,8 @@ def solve(
 def audit(
     scenario: Source,
     coalition: Annotated[int, Option(help="Also try groups of liars up to this size.")] = 1,
+    budget: Annotated[int, Option(help="The most outcomes that each search tries.")] = 20_000,
+    asks: Annotated[int, Option(help="The most extra reports to ask of your policies.")] = 100,
     replications: Replications = None,
     seed: Seed = None,
     rounds: Rounds = None,
@@ -231,6 +233,8 @@ def audit(
             result = misreport.audit(
                 scenario_from(scenario, changes, plugins, **sizes),
                 coalition=coalition,
+                budget=budget,
+                asks=asks,
                 out=out and folder,
                 overwrite=overwrite,
                 progress=progress,

@@ -131,7 +131,7 @@ def changed(
     for key in sorted(changes, key=lambda key: (key.count("."), key.split(".")[-1] not in first)):
         steps = key.split(".")
         if steps[0] in (role.key for role in game.roles):
-            result.setdefault(steps[0], [{}])
+            result.setdefault(steps[0], _default_groups(schema, steps[0]))
         _set(
             result,
             steps,
@@ -142,6 +142,12 @@ def changed(
     if "rounds" in changes and "warmup" not in changes:
         _fit_warmup(raw, result)
     return result
+
+
+def _default_groups(schema: Any, key: str) -> list[dict[str, Any]]:
+    """Those that play where the scenario lists none."""
+    groups = schema.model_fields[key].get_default(call_default_factory=True)
+    return [g.model_dump(exclude_unset=True) for g in groups] if isinstance(groups, list) else [{}]
 
 
 def _set(node: Any, steps: list[str], value: Any, key: str, spared: Sequence[str] | None) -> None:

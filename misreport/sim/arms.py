@@ -4,12 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from misreport.base.errors import InputError, blame
-from misreport.base.game import Changes
+from misreport.base.game import AS_WRITTEN, Changes
 from misreport.scenarios.changes import flattened
 from misreport.scenarios.loading import S, vary, written
 from misreport.scenarios.schema import Scenario
-
-AS_WRITTEN = "as written"
 
 
 def arms_of(scenario: Scenario) -> dict[str, Scenario]:

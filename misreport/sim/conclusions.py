@@ -40,16 +40,6 @@ def usual_players(game: ReportingGame) -> dict[str, str]:
     return {reporters.key: f"{reporters.noun}s"} | {r.noun: f"the {r.noun}" for r in others}
 
 
-def unplayed_policies(scenario: Scenario) -> list[str]:
-    """The note for an audit that judges mechanisms, and so leaves the scenario's own play aside."""
-    groups = getattr(scenario, scenario.definition.roles[0].key)
-    policies = dict.fromkeys(group.policy for group in groups if group.policy != "truthful")
-    return [
-        f"This audit judges mechanisms, and not the policy {policy}. To try that, use run."
-        for policy in policies
-    ]
-
-
 def spans_of(scenarios: Iterable[Scenario]) -> list[Span]:
     return sorted({(scenario.warmup + 1, scenario.rounds) for scenario in scenarios})
 

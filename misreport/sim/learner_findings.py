@@ -3,14 +3,13 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from misreport.base.metrics import brief, number_text, percent
-from misreport.base.tables import Panel
+from misreport.base.metrics import brief
 from misreport.mechanisms.remedies import KINDS, UNAIDED
 from misreport.sim.arms import AS_WRITTEN
-from misreport.sim.findings import Findings, Means, Summary, amount
+from misreport.sim.findings import Findings, Means, amount
 from misreport.sim.intervals import Estimate
 from misreport.sim.remedies import REMEDY_ARM, remedy_played
-from misreport.sim.summaries import ArmSummary, ComparisonSummary, Convergence, RunSummary
+from misreport.sim.summaries import ArmSummary, ComparisonSummary, RunSummary
 
 if TYPE_CHECKING:
     from misreport.sim.sweeps.table import SweepTable
@@ -108,53 +107,3 @@ def commitment_words(remedy: str, learner: str) -> str:
     """What a remedy asks for, to end a sentence, with the scenario's own name for the learner."""
     asks = KINDS[remedy].asks
     return (asks[0].lower() + asks[1:]).replace("the learner", learner)
-
-
-def deviation_verdict(gains: bool, play: Convergence, exact: bool = True) -> str:
-    """A best reply to a rule that is still changing is not stable."""
-    if gains:
-        return "manipulable"
-    return "stable" if exact and play.verdict == "settled" else "undecided"
-
-
-def deviation_findings(summary: Summary, best_lie: Callable[[Summary], str]) -> list[str]:
-    """An audit's verdict on each group, those that gain first. `best_lie` words a witness."""
-    groups = sorted(summary["groups"].items(), key=lambda group: not group[1]["witness"])
-    found = [
-        f"Another report would pay for {percent(group['share_gaining'])} of {name}. At best, "
-        f"{best_lie(group['witness'])}."
-        if group["witness"]
-        else f"No report was found that would serve {name} better than those they send. The "
-        f"search tried {group['method']}."
-        for name, group in groups
-    ]
-    if (play := summary.get("convergence")) and play["verdict"] != "settled":
-        found.append(
-            f"That holds for the last round alone, as play has not settled: {play['how']}."
-        )
-    return found
-
-
-def largest_gains(summary: Summary) -> dict[str, float]:
-    """In each group of an audit, the most that any type gains by another report."""
-    groups = summary["groups"].items()
-    return {name: group["witness"]["gain"] if group["witness"] else 0.0 for name, group in groups}
-
-
-def deviation_panel(summary: Summary, note: str) -> Panel:
-    largest, groups = largest_gains(summary), summary["groups"]
-    has_policies = all("policies" in group for group in groups.values())
-    rows = [
-        (
-            name,
-            *([", ".join(group["policies"])] if has_policies else []),
-            group["verdict"],
-            group["method"],
-            number_text(group["mean_gain"]),
-            number_text(largest[name]),
-        )
-        for name, group in groups.items()
-    ]
-    words = ("Group", *["Policy"] * has_policies, "Verdict", "Tried")
-    columns = (*words, "Mean gain", "Largest gain")
-    return Panel("The best other reports", columns, rows, note, range(len(words)))

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from misreport.base.game import ReportingGame
+from misreport.mechanisms.incentives.verdicts import SAFETY
 from misreport.sim.conclusions import usual_players
 from misreport.sim.experiments.compare import STRESS_TEST
 
@@ -52,6 +53,37 @@ def _sweep(summary: Json, scenario: Json) -> None:
 def _ranking(summary: Json, scenario: Json) -> None:
     for standing in (summary["informed"], *summary["remedies"].values()):
         standing.setdefault("won_back_interval", None)
+def _audit(summary: Json, scenario: Json) -> None:
+    if "groups" in summary:
+        verdicts = [group["verdict"] for group in summary["groups"].values()]
+        for group in summary["groups"].values():
+            group.setdefault("policies", [])
+        _fill(summary, rounds=scenario["rounds"], warmup=scenario["warmup"], convergence=None)
+    else:
+        _fill(summary, mechanism=scenario["mechanism"], agents=0, draws=1, coalition=1)
+        by_name = {n: _verdicts(each, summary) for n, each in summary["mechanisms"].items()}
+        _fill(summary, safe=[name for name in by_name if by_name[name] == {"strategyproof"}])
+        verdicts = list(by_name[summary["mechanism"]])
+    summary["verdict"] = min(verdicts, key=SAFETY.__getitem__)
+
+
+def _verdicts(judgement: Json, summary: Json) -> set[str]:
+    """Completes one mechanism's entry, and gives its verdicts on all sizes and draws."""
+    _fill(judgement, coalitions={}, manipulable_share=float(judgement["witness"] is not None))
+    _fill(judgement, undecided_share=float(judgement["verdict"] == "undecided"))
+    searches = [judgement, *judgement["coalitions"].values()]
+    for search in searches:
+        _fill(search, theorem=None, tried=summary["agents"], gaining=search.get("lies_found"))
+        _fill(search, witnesses=[search["witness"]] if search["witness"] else [])
+        for lie in filter(None, [search["witness"], *search["witnesses"]]):
+            _fill(lie, draw=1)
+    later = {each for each in ("manipulable", "undecided") if judgement[f"{each}_share"]}
+    return later | {search["verdict"] for search in searches}
+
+
+def _fill(entry: Json, **defaults: Any) -> None:
+    for key, value in defaults.items():
+        entry.setdefault(key, value)
 
 
 # By kind of result, in order.
@@ -59,6 +91,7 @@ STEPS: dict[str, list[Callable[[Json, Json], None]]] = {
     "run": [_spans],
     "compare": [_spans, _comparison],
     "remedy": [_ranking],
+    "audit": [_audit],
     "tournament": [_spans],
     "sweep": [_spans, _sweep],
 }

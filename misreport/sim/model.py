@@ -13,10 +13,10 @@ import numpy as np
 from misreport.agents.imitation import Network
 from misreport.agents.own_step import OwnStep, agent_class_of
 from misreport.agents.players import Player, Reporter
-from misreport.agents.policies.base import View
+from misreport.agents.policies.base import CommonPolicy, View
 from misreport.agents.roster import Cohort, Roster, checked_rows
 from misreport.agents.turnover import Turnover
-from misreport.base.arrays import Array
+from misreport.base.arrays import Array, mean_of
 from misreport.base.errors import InputError
 from misreport.base.garbage import no_collection
 from misreport.base.own_code import location
@@ -26,6 +26,7 @@ from misreport.scenarios.schema import Scenario, group_names
 from misreport.scenarios.sources import Sources
 from misreport.sim.checks import check_observed, check_resolved, checked_count
 from misreport.sim.lessons import Lesson, Lessons
+from misreport.sim.referee import Referee
 from misreport.sim.reporters import Reporters
 from misreport.sim.reporting import Reporting
 from misreport.sim.streams import Streams
@@ -49,6 +50,10 @@ class Observation:
 
 class ReportingModel(Reporting, mesa.Model):
     """A game writes `observe_round` and `resolve_round`.
+
+    With two more methods it gets an audit, regret, the common policies, a tournament and the
+    environments. `report_space()` gives a `Between` or a `OneOf`. `utilities(reports)` gives each
+    agent's true, expected utility in this round, and changes nothing.
 
     After each step, `metrics` holds the round's figures and `columns` each reporting agent's.
     The scenario is `setting`, because Mesa reserves the name `scenario`.
@@ -88,6 +93,7 @@ class ReportingModel(Reporting, mesa.Model):
         self._events: dict[int, list[Any]] = {}
         for event in setting.events:
             self._events.setdefault(event.round, []).append(event)
+        self._referee = Referee(self) if setting.definition.is_refereed else None
         self.populate()
         self._unread_keys = set(type(setting).model_fields) - set(dir(self))
 
@@ -116,7 +122,11 @@ class ReportingModel(Reporting, mesa.Model):
         try:
             reports = self.decide_round(self.observations)
             self.metrics = {"round": self.round}
+            # Before the round is resolved, since that may change what reports would pay.
+            regrets = self._referee.regrets(reports) if self._referee else None
             self.resolve_round(reports)
+            if regrets is not None:
+                self.columns["regret"], self.metrics["regret"] = regrets, mean_of(regrets)
         finally:
             self._in_round = False
         self.end_round()
@@ -146,6 +156,8 @@ class ReportingModel(Reporting, mesa.Model):
         """Everyone's reports, in the shape of the truth."""
         if self.round == 1:
             check_observed(self, observations)
+        if self._referee is not None:
+            return self._referee.decide(observations)
         truth = self.columns["truth"]
         reports = np.empty(truth.shape)
         for seen in observations:
@@ -155,6 +167,10 @@ class ReportingModel(Reporting, mesa.Model):
     def resolve_round(self, reports: Array) -> None:
         """Act on the reports: set the columns "report" and "utility", and add to `metrics`."""
         raise NotImplementedError
+
+    def theorem(self, size: int) -> str | None:
+        """The name of a proof that no group of this size can gain by lying, if there is one."""
+        return None
 
     def end_round(self) -> None:
         """Note how each policy and group did, and let those who learn hear of it."""
@@ -242,7 +258,8 @@ class ReportingModel(Reporting, mesa.Model):
     @property
     def adapts(self) -> bool:
         """Whether one round's play can depend on earlier rounds."""
-        learning = any(p.learns or isinstance(p, OwnStep) for p in self.roster.policies)
+        remembering = OwnStep | CommonPolicy
+        learning = any(p.learns or isinstance(p, remembering) for p in self.roster.policies)
         copying = self.reporters.imitation is not None
         return self.shows_the_past or learning or copying or bool(self._bystanders)
 
@@ -328,6 +345,8 @@ class ReportingModel(Reporting, mesa.Model):
             n: column[turnover.kept[: len(column)]] for n, column in self.columns.items()
         }
         self._lessons.keep(turnover.kept)
+        if self._referee is not None:
+            self._referee.forget()
         self.observations = []
 
     @property

@@ -35,7 +35,8 @@ class Reporting:
 
     def measured(self) -> list[str]:
         """The game's metrics that this scenario's rounds will have."""
-        return list(self.setting.definition.metrics)
+        metrics, has_regret = self.setting.definition.metrics, self.setting.record.regret
+        return [name for name in metrics if has_regret or not metrics[name].is_regret]
 
     def records(self, vectors: bool) -> dict[str, Array | Groups]:
         """The last round, a row for each reporting agent. By default, every column of numbers."""

@@ -27,8 +27,9 @@ from misreport.scenarios.origins import (
     unreadable,
 )
 from misreport.sim.destinations import Folder
+from misreport.sim.experiments.audit import Audit
 from misreport.sim.experiments.compare import Comparison, StressTest
-from misreport.sim.experiments.one_shot import Audit, Ranking, Solution
+from misreport.sim.experiments.one_shot import Ranking, Solution
 from misreport.sim.experiments.run import Run
 from misreport.sim.experiments.tournament import Tournament
 from misreport.sim.folders import TABLES, locked_folder

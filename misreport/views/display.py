@@ -7,7 +7,16 @@ from typing import Any, ClassVar
 from matplotlib.figure import Figure
 
 from misreport.base.game import ReportingGame
-from misreport.views.figures import arms, population, remedies, reports, rounds, sweeps, tournament
+from misreport.views.figures import (
+    arms,
+    audits,
+    population,
+    remedies,
+    reports,
+    rounds,
+    sweeps,
+    tournament,
+)
 from misreport.views.figures.history import History, agent_history
 from misreport.views.replay import Scene, against_truth
 
@@ -30,6 +39,7 @@ USUAL: Mapping[str, Mapping[str, Drawing]] = {
         "reports": reports.reports,
         "metrics-by-round": rounds.metrics,
     },
+    "audit": {"gains": audits.lies},
     "remedy": {"ladder": remedies.ladder},
     "tournament": {"table": tournament.table},
     "sweep": sweeps.FIGURES,

@@ -104,10 +104,8 @@ def test_an_audit_of_a_tiny_crowd_agrees_with_brute_force():
             ]
             lie = audited["witness"] or {"adopted_after": 0, "adopted_before": 0}
             assert lie["adopted_after"] - lie["adopted_before"] == pytest.approx(max(gains))
-            assert (audited["gaining"], audited["method"]) == (
-                sum(g > 1e-9 for g in gains),
-                "every report",
-            )
+            assert audited["gaining"] == sum(g > 1e-9 for g in gains)
+            assert audited["method"] in ("witness", "complete search")
             verdicts.append((name, audited["verdict"]))
     assert ("dawid-skene", "manipulable") in verdicts and (
         "majority",

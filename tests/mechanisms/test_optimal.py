@@ -7,10 +7,10 @@ import pytest
 
 from misreport.base.errors import InputError
 from misreport.mechanisms.classification import optimal
-from misreport.mechanisms.classification.audit import audit_labelers
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.mechanisms.classification.optimal import optimal_mechanism
 from misreport.mechanisms.classification.worst_cases import truthful_ratio
+from tests.mechanisms.test_audit import audit_labelers
 from tests.mechanisms.test_rules import explicit, poll_of, vote
 from tests.oracles.mechanisms import VALUES, floats
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import misreport
-from misreport.mechanisms.classification.audit import audit_up_to
+from misreport.mechanisms.classification.audit import PollStage
+from misreport.mechanisms.incentives.verdicts import judge_up_to
 from tests.games import labeling
 from tests.mechanisms.test_audit import gaining_groups
 from tests.mechanisms.test_manipulation import random_game
@@ -31,7 +32,8 @@ def test_a_larger_coalition_never_makes_a_verdict_safer(name):
         truth, honest, weights = random_game(rng, explicit(rows), "whole", 4)
         gains = [bool(gaining_groups(name, rows, truth, honest, weights, n)) for n in (1, 2, 3)]
         expected = ["manipulable" if any(gains[:n]) else "strategyproof" for n in (1, 2, 3)]
-        assert [found.verdict for found in audit_up_to(rule, truth, honest, 3)] == expected
+        found = judge_up_to(PollStage(rule, truth, honest), 3)
+        assert [each.verdict for each in found] == expected
         inherited += any(gains) and not gains[-1]
     assert inherited or name != "erm"
 

@@ -5,18 +5,25 @@ A policy gets nothing but its view, so what is not in the view is private.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from misreport.agents.turnover import follow_turnover
 from misreport.base.arrays import Array
+from misreport.base.errors import InputError
 from misreport.base.guards import Guarded, guarded
 from misreport.base.naming import Named
+from misreport.mechanisms.incentives.stage import Stage
 
 
 class Policy(Named, ABC):
     """A way to play. State lives in arrays that `reset` makes, with one row for each agent."""
+
+    @classmethod
+    def admits(cls, policy: object) -> bool:
+        """Whether this is a policy of the family."""
+        return isinstance(policy, cls)
 
     def reset(self, count: int, rng: np.random.Generator) -> None:
         """Forget everything, and make room for `count` agents."""
@@ -80,10 +87,62 @@ class ReporterPolicy(Policy):
     Example:
         >>> class RaterPolicy(misreport.ReporterPolicy):
         ...     noun = "rater policy"
-        >>> RaterPolicy.known()
-        {}
+        >>> list(RaterPolicy.known())
+        ['best-response', 'hedge', 'q-learning']
     """
+
+    # If true, the family has the common policies too, wherever it has none of the same name.
+    takes_common: ClassVar[bool] = True
+
+    @classmethod
+    def known(cls) -> dict[str, Any]:
+        own: dict[str, Any] = super().known()
+        common = CommonPolicy.known() if cls.takes_common else {}
+        return own | {name: member for name, member in common.items() if name not in own}
+
+    @classmethod
+    def admits(cls, policy: object) -> bool:
+        return super().admits(policy) or (cls.takes_common and isinstance(policy, CommonPolicy))
 
     @abstractmethod
     def report(self, view: Any) -> Array:
         """One report for each agent in the view."""
+
+
+@dataclass(frozen=True, eq=False)
+class CommonView(View):
+    """What a common policy is shown. `honest` is the possible report nearest to the truth.
+
+    The stage holds the latest reports, and `is_repeated` says that the private data is as it was.
+    `kinds` and `hindsight` are a learning policy's own notes on the round.
+    """
+
+    honest: Array
+    stage: Stage | None
+    is_repeated: bool
+    rng: np.random.Generator
+    kinds: Array | None = None
+    hindsight: Array | None = None
+
+
+class CommonPolicy(ReporterPolicy):
+    """A policy for any game that states its `report_space` and its `utilities`."""
+
+    noun, takes_common = "common policy", False
+    sequential: ClassVar[bool] = False  # if true, it sees the others' reports of this round
+    searches: ClassVar[bool] = False  # if true, it asks what other reports would pay
+
+    def report(self, view: Any) -> Array:
+        if not isinstance(view, CommonView):
+            raise InputError(
+                f"the policy '{self}' needs the game's model to have `report_space` and "
+                "`utilities`. Add both, or name another policy."
+            )
+        return self.choose(view)
+
+    @abstractmethod
+    def choose(self, view: CommonView) -> Array: ...
+
+    def review(self, view: CommonView) -> CommonView:
+        """The view that `learn` will get, given one whose stage has the round's final reports."""
+        return view

@@ -61,7 +61,7 @@ class CheapTalk(ReportingGame):
     dashboard = deferred(f"{__name__}.controls:TalkControls")
     spaces = deferred(f"{__name__}.spaces:SPACES")
     solve = deferred(f"{__name__}.solve:SOLVE")
-    audit = deferred(f"{__name__}.audit:AUDIT")
+    audit = deferred(f"{__name__}.audit:TalkAudit")
     remedy = deferred(f"{__name__}.remedy:REMEDY")
     disclose = deferred(f"{__name__}.disclose:disclose")
     to_efg = deferred(f"{__name__}.solve:to_efg")
@@ -84,8 +84,11 @@ class CheapTalk(ReportingGame):
         return {**self.arms, **remedy_arm(best_without_checks(scenario), LearnerPolicy)}
 
     def migrate(self, summary: dict[str, Any], sketch: dict[str, Any]) -> None:
-        if "stakes" in summary:
+        if summary.get("stakes"):
             summary["stakes"].setdefault("exchange_rate", None)
+        if summary["result_kind"] == "audit":
+            regret = {"mean": summary["learner_regret"]}
+            summary |= {"profit": None, "stakes": None, "learner_regret_interval": regret} | summary
         for each in sketch.get("arms", {"": sketch}).values():
             if "talk" in each:
                 each["talk"].setdefault("disclosure", "lifted")

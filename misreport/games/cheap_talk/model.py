@@ -20,6 +20,7 @@ from misreport.games.cheap_talk.talk import information, talk_of
 from misreport.mechanisms.cheap_talk.priors import Cloud
 from misreport.mechanisms.cheap_talk.remedies.rules import Enacted, RandomRule
 from misreport.mechanisms.cheap_talk.rules import Rule
+from misreport.mechanisms.incentives.spaces import Between
 from misreport.scenarios.schema import group_names
 from misreport.sim.checks import checked_count
 from misreport.sim.lessons import Lesson
@@ -55,6 +56,20 @@ class TalkModel(TalkReporting, ReportingModel):
         self._score(reports, done := self._respond(self._heard))
         if self.setting.record.regret:
             self._gauge(done.models, shocks)
+
+    def report_space(self) -> Between:
+        """Any report is heard. These bounds reach well past all that any user wants."""
+        wanted, wire = self.columns["truth"] + self.columns["bias"], self.game.wire
+        reach = wire.high - wire.low + 2 * np.abs(self.columns["bias"]).max() or 1.0
+        return Between(wanted.min(axis=0) - reach, wanted.max(axis=0) + reach)
+
+    def utilities(self, reports: Array) -> Array:
+        """Expected over the noise and the rule's coins."""
+        utilities = np.empty(len(reports))
+        for seen in self.observations:
+            rule = seen.view.rule.facing(seen.view.bias)
+            utilities[seen.rows] = -rule.losses(reports[seen.rows], seen.view.wanted)
+        return utilities
 
     def _draw_types(self) -> Array:
         nature, rng = self.talk.nature, self.streams.nature
@@ -156,10 +171,10 @@ class TalkModel(TalkReporting, ReportingModel):
 
     def _gauge(self, estimates: Array, shocks: Any) -> None:
         truth, reports, biases = (self.columns[name] for name in ("truth", "report", "bias"))
-        regrets = np.empty(len(truth))
+        regrets = -self.utilities(reports)
         for seen in self.observations:
             wanted, rule = seen.view.wanted, seen.view.rule.facing(seen.view.bias)
-            losses = rule.losses(reports[seen.rows], wanted)
+            losses = regrets[seen.rows]
             regrets[seen.rows] = without_rounding(losses - rule.least_losses(wanted), losses)
             self.exact_regret &= rule.exact
         regrets[regrets < self._rounding] = 0.0

@@ -45,7 +45,7 @@ class CommitteeGame(ReportingGame):
     dashboard = deferred(f"{__name__}.controls:CommitteeControls")
     spaces = deferred(f"{__name__}.spaces:SPACES")
     solve = deferred(f"{__name__}.solve:SOLVE")
-    audit = deferred(f"{__name__}.audit:AUDIT")
+    audit = deferred(f"{__name__}.audit:CommitteeAudit")
 
     def focus_for(self, measured: Collection[str]) -> Focus:
         return self.focus if knows_optimum(measured) else WITHOUT_OPTIMUM
@@ -74,6 +74,10 @@ class CommitteeGame(ReportingGame):
             summary.setdefault("loss_unit", "loss")
         if summary["result_kind"] == "run":
             summary["chosen"] = {"unlabelled": None, "accuracy": None} | summary["chosen"]
+        if summary["result_kind"] == "audit":
+            summary.setdefault("fitted_risk", None)
+            for each in summary["mechanisms"].values():
+                each.setdefault("accuracies", None)
         for each in sketch.get("arms", {"": sketch}).values():
             if "committee" in each:
                 each["committee"].setdefault("is_fitted", False)

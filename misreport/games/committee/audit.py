@@ -1,208 +1,239 @@
-"""The search for profitable lies under each mechanism."""
+"""The audit of a vote or a labeling: the shared verdicts, and what honesty and lying cost."""
 
-from itertools import count
-from typing import Any
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
 from misreport.base.arrays import Array
 from misreport.base.errors import counted, listing
-from misreport.base.game import Command
-from misreport.base.metrics import percent
-from misreport.games.committee.audit_findings import findings, panels
-from misreport.games.committee.metrics import knows_optimum
+from misreport.base.metrics import number_text, percent
+from misreport.base.tables import Panel
+from misreport.games.committee.metrics import METRICS
 from misreport.games.committee.model import CommitteeModel
 from misreport.games.committee.schema import CommitteeScenario
 from misreport.games.committee.sketch import committee_sketch
-from misreport.games.committee.wording import LYING
-from misreport.mechanisms.classification.audit import (
-    SAFETY,
-    Finding,
-    Witness,
-    audit_up_to,
-)
+from misreport.games.committee.wording import FITTED, LOSSES
+from misreport.mechanisms.classification.audit import PollStage
 from misreport.mechanisms.classification.concepts.base import differs
-from misreport.mechanisms.classification.mechanism import Mechanism
-from misreport.mechanisms.classification.poll import Lottery
+from misreport.mechanisms.classification.poll import Poll
+from misreport.mechanisms.incentives.stage import Lie
 from misreport.scenarios.loading import vary
 from misreport.sim.arms import played_as
+from misreport.sim.audits.judging import Judgement, Witness, judged, witnessed
+from misreport.sim.audits.rules import RulesAudit, search_remarks
+from misreport.sim.audits.summary import Scope
 from misreport.sim.building import opened
-from misreport.sim.conclusions import unplayed_policies
+from misreport.sim.conclusions import leaders
+from misreport.sim.findings import Findings
 from misreport.sim.results import Answer
-from misreport.sim.simulation import Progress, simulate
-from misreport.sim.summaries import Remarks
+from misreport.sim.simulation import simulate
 
-Found = dict[str, Any]  # a `Finding` or a `Witness`, as a summary holds it
-LISTED_WITNESSES = 20
-KINDS = ("truthful", *LYING)
-
-
-def audit(scenario: CommitteeScenario, coalition: int, progress: Progress | None) -> Answer:
-    rules = {name: scenario.create_mechanism(name) for name in scenario.mechanisms()}
-    with opened(scenario) as model:
-        random = model.electorate.population.random or scenario.sampling is not None
-    draws = scenario.replications if random else 1
-    changes = {"rounds": draws, "warmup": 0, "redraw": True, "events": [], "record.regret": False}
-    each_draw = vary(scenario, changes)
-    steps, total = count(1), draws + len(rules) * len(KINDS)
-
-    def playing(policy: str, mechanism: str) -> CommitteeScenario:
-        return played_as(each_draw, {"labelers.policy": policy, "mechanism": mechanism})
-
-    def tick() -> None:
-        if progress is not None:
-            progress(next(steps), total)
-
-    verdicts: dict[str, list[str]] = {name: [] for name in rules}
-    by_size: dict[str, dict[int, Found]] = {name: {} for name in rules}
-    with opened(playing("truthful", "erm")) as model:
-        while model.round < draws:
-            model.step()
-            for name, rule in rules.items():
-                verdicts[name].append(_search(model, rule, coalition, by_size[name]))
-            name, lie = _first_lie(by_size)
-            if model.round == (lie["draw"] if lie else 1):
-                sketch = _sketch(model, rules[name], lie)
-            tick()
-        itemwise = model.truth.concepts.itemwise
-        remarks = model.remarks_facing(list(rules))
-        values: dict[str, Any] = {
-            "agents": len(model.labelers),
-            "draws": draws,
-            "coalition": coalition,
-            **model.background(),
-        }
-    audited = {name: {**found.pop(1), "coalitions": found} for name, found in by_size.items()}
-    for name in rules:
-        audited[name]["manipulable_share"] = verdicts[name].count("manipulable") / draws
-        audited[name]["undecided_share"] = verdicts[name].count("undecided") / draws
-        played = {}
-        for kind in KINDS:
-            played[kind] = simulate(playing(kind, name)).metrics
-            tick()
-        audited[name]["bound"] = played["truthful"]["bound"]
-        audited[name]["ratios"] = {kind: run["ratio"] for kind, run in played.items()}
-        if not knows_optimum(played["truthful"]):
-            values["fitted_risk"] = played["truthful"]["fitted_risk"]
-        if "accuracy" in played["truthful"]:
-            audited[name]["accuracies"] = {kind: run["accuracy"] for kind, run in played.items()}
-    values.update(mechanisms=audited, **_conclusion(audited))
-    values["itemwise"] = itemwise and scenario.game == "labeling"
-    remarks += Remarks(unplayed_policies(scenario))
-    return Answer(values, remarks, {"committee": sketch})
+PLAYS = ("truthful", "best-response", "exaggerate")
+REDRAWN: Mapping[str, Any] = {"warmup": 0, "redraw": True, "events": [], "record.regret": False}
+ByPlay = Mapping[str, float | None]  # None is an infinite ratio
 
 
-AUDIT = Command(audit, findings, panels)
+@dataclass(frozen=True, kw_only=True)
+class VoteWitness(Witness):
+    counts: list[list[int]]  # for and against, as each liar reports them
 
 
-def _search(model: CommitteeModel, rule: Mechanism, coalition: int, kept: dict[int, Found]) -> str:
-    """Audit this draw, and give its verdict on lone liars.
+@dataclass(frozen=True, kw_only=True)
+class RatedJudgement(Judgement):
+    """With the mechanism's quality under each kind of play, over all the draws."""
 
-    `kept` holds the least safe finding of any draw so far, for groups of up to each size.
-    """
-    fallen = (size for size in kept if kept[size]["witness"])  # these need no more searching
-    largest = min(coalition, len(model.labelers), min(fallen, default=coalition + 1) - 1)
-    found = audit_up_to(rule, model.truth, model.honest, largest)
-    for size, finding in enumerate(found, start=1):
-        if size not in kept or SAFETY[finding.verdict] < SAFETY[kept[size]["verdict"]]:
-            kept[size] = _finding(model, rule, finding)
-    return found[0].verdict
+    bound: float | None
+    ratios: ByPlay
+    accuracies: ByPlay | None
 
 
-def _finding(model: CommitteeModel, rule: Mechanism, finding: Finding) -> dict[str, Any]:
-    witnesses = [_witness(model, rule, lie) for lie in finding.witnesses[:LISTED_WITNESSES]]
-    return {
-        "verdict": finding.verdict,
-        "method": finding.method,
-        "theorem": finding.theorem,
-        "lies_found": len(finding.witnesses),
-        "witness": witnesses[0] if witnesses else None,
-        "witnesses": witnesses,
+@dataclass(frozen=True)
+class Price:
+    """The best safe mechanism, its ratio, and what that gives up against erm under each play."""
+
+    mechanism: str
+    ratio: float | None
+    over_erm: ByPlay
+
+
+@dataclass(frozen=True, kw_only=True)
+class CommitteeAudit(RulesAudit):
+    """`fitted_risk` stands in for the optimum, where the concept class cannot find that."""
+
+    mechanisms: Mapping[str, RatedJudgement]
+    loss_unit: str
+    fitted_risk: float | None
+    itemwise: bool
+    best: Mapping[str, str] | None = None
+    price_of_truthfulness: Price | None = None
+
+    @classmethod
+    def carry_out(cls, scenario: Any, scope: Scope) -> Answer:
+        rules = {name: scenario.create_mechanism(name) for name in scenario.mechanisms()}
+        with opened(scenario) as model:
+            random = model.electorate.population.random or scenario.sampling is not None
+        draws = scenario.replications if random else 1
+        each_draw = vary(scenario, {**REDRAWN, "rounds": draws})
+        steps = draws + len(rules)
+
+        def playing(policy: str, mechanism: str) -> CommitteeScenario:
+            return played_as(each_draw, {"labelers.policy": policy, "mechanism": mechanism})
+
+        def stages() -> Iterator[dict[str, PollStage]]:
+            while model.round < draws:
+                model.step()
+                yield {name: PollStage(r, model.truth, model.honest) for name, r in rules.items()}
+                scope.advance(model.round, steps)
+
+        with opened(playing("truthful", "erm")) as model:
+            found = judged(stages(), lambda *told: _witness(model, *told), scope)
+            remarks = model.remarks_facing(list(rules)) + search_remarks(scenario, scope, found)
+        rated = {}
+        for name, judgement in found.items():
+            runs = {play: simulate(playing(play, name)).metrics for play in PLAYS}
+            rated[name] = _rated(judgement, runs)
+            scope.advance(draws + len(rated), steps)
+        audit = cls.of(
+            scenario.mechanism,
+            rated,
+            scope,
+            agents=len(model.labelers),
+            draws=draws,
+            loss_unit=model.background()["loss_unit"],
+            fitted_risk=runs["truthful"].get("fitted_risk"),
+            itemwise=model.truth.concepts.itemwise and scenario.game == "labeling",
+        ).concluded()
+        return Answer(vars(audit), remarks, audit.picture(playing("truthful", "erm"), rules))
+
+    def concluded(self) -> Self:
+        """With the best mechanism under each play, a safe one where they tie, and the price."""
+        ratios: Any = {name: each.ratios for name, each in self.mechanisms.items()}
+
+        def best(play: str, among: Any) -> str:
+            return min(among, key=lambda n: (round(ratios[n][play], 12), n not in self.safe))
+
+        price = None
+        if self.safe:
+            ratio = ratios[name := best("truthful", self.safe)]["truthful"]
+            over = {play: 0.0 if ratio == r else ratio - r for play, r in ratios["erm"].items()}
+            price = Price(name, ratio, over)
+        return replace(self, best={p: best(p, ratios) for p in PLAYS}, price_of_truthfulness=price)
+
+    def picture(self, honest_play: CommitteeScenario, rules: Mapping[str, Any]) -> dict[str, Any]:
+        """What figures show: a lie played out, under the scenario's mechanism if one pays there."""
+        names = sorted(self.mechanisms, key=lambda name: name != self.mechanism)
+        lies = ((name, self.mechanisms[name].least_safe.witness) for name in names)
+        name, lie = next((pair for pair in lies if pair[1]), (self.mechanism, None))
+        with opened(honest_play) as model:
+            for _ in range(lie.draw if lie else 1):
+                model.step()
+            honest = model.honest
+            said = honest.replacing(np.array(lie.agents), np.array(lie.reports)) if lie else honest
+            chosen = rules[name].decide(said).merged().concepts[0]
+            shown = committee_sketch(model.profile, model.truth, said, chosen, honest=honest)
+            return {"committee": shown | {"mechanism": name, "draw": model.round}}
+
+    @property
+    def measure(self) -> tuple[str, str]:
+        return "cuts", LOSSES[self.loss_unit].ones_own
+
+    @property
+    def in_points(self) -> bool:
+        return LOSSES[self.loss_unit].is_share
+
+    def findings(self, words: Findings) -> list[str]:
+        found = super().findings(words)
+        if self.itemwise and self.mechanisms["erm"].verdict == "strategyproof":
+            found.append(
+                "These concepts decide each item on its own, so no lone lie pays even under erm. "
+                "To see one that does, limit the choice: give a pool of labelings in concepts.path."
+            )
+        if (price := self.price_of_truthfulness) is None:
+            return [*found, f"No mechanism was shown to leave no gain for {self.liars}."]
+        safe = {name: self.mechanisms[name] for name in self.safe}
+        opening = f"Of the mechanisms that leave no gain for {self.liars}"
+        if truthful := {n: m.accuracies["truthful"] for n, m in safe.items() if m.accuracies}:
+            best = leaders(METRICS["accuracy"], truthful)
+            leading = f"{listing(best)} ({percent(truthful[best[0]])})"
+            return [*found, f"{opening}, the best accuracy comes from {leading}."]
+        ratios = safe[price.mechanism].ratios
+        cost = f"{opening}, {price.mechanism} has the lowest risk, {self._times(price.ratio)}."
+        if number_text(ratios["exaggerate"]) != number_text(ratios["truthful"]):
+            cost += (
+                " Lies told together still move it: if all exaggerate, that becomes "
+                f"{self._times(ratios['exaggerate'])}."
+            )
+        return [*found, cost]
+
+    @property
+    def yardstick(self) -> str:
+        return "the optimum" if self.fitted_risk is None else f"that of {FITTED}"
+
+    def _times(self, ratio: float | None) -> str:
+        if ratio is None:
+            return f"more than {self.yardstick}, which is 0"
+        return f"{number_text(ratio)} times {self.yardstick}"
+
+    def panels(self) -> list[Panel]:
+        rules, made = self.mechanisms.items(), super().panels()
+        if rows := [(n, *map(percent, m.accuracies.values())) for n, m in rules if m.accuracies]:
+            title = "Accuracy under each kind of play"
+            made.insert(0, Panel(title, ("Mechanism", *PLAYS), rows, "Against the truth file."))
+        columns = ["Mechanism", *PLAYS]
+        rows = [(name, *map(number_text, [*m.ratios.values(), m.bound])) for name, m in rules]
+        if self.fitted_risk is None:
+            columns.append(METRICS["bound"].label)
+        note = f"Risk over {self.yardstick}, on {counted(self.draws, 'draw')}."
+        rows = [row[: len(columns)] for row in rows]
+        return [*made, Panel("Ratio under each kind of play", columns, rows, note)]
+
+
+def _rated(judgement: Judgement, runs: Mapping[str, Mapping[str, Any]]) -> RatedJudgement:
+    accuracies = {play: run["accuracy"] for play, run in runs.items() if "accuracy" in run}
+    return RatedJudgement(
+        **vars(judgement),
+        bound=runs["truthful"]["bound"],
+        ratios={play: run["ratio"] for play, run in runs.items()},
+        accuracies=accuracies or None,
+    )
+
+
+def _witness(model: CommitteeModel, stage: PollStage, lie: Lie, draw: int) -> Witness:
+    honest, told = stage.honest, list(zip(lie.agents, lie.reports, strict=True))
+    fields = {
+        "draw": draw,
+        "names": [model.profile.names[agent] for agent in lie.agents],
+        "before": _outcome(stage, honest),
+        "after": _outcome(stage, honest.replacing(lie.agents, lie.reports)),
+        **witnessed(lie),
     }
+    if model.setting.game != "vote":
+        return Witness(lies=[_relabelled(honest, *each) for each in told], **fields)
+    said = [_heads(honest, *each) for each in told]
+    true = [_heads(honest, agent, honest.reports[agent]) for agent in lie.agents]
+    words = "reports {:,} for and {:,} against, not {:,} and {:,}"
+    lies = [words.format(*one, *other) for one, other in zip(said, true, strict=True)]
+    return VoteWitness(lies=lies, counts=said, **fields)
 
 
-def _witness(model: CommitteeModel, rule: Mechanism, lie: Witness) -> dict[str, Any]:
-    """All that it takes to replay the lie. `agents` are rows of the profile, counted from 0."""
-    honest, after = model.honest, model.honest.replacing(lie.labelers, lie.reports)
-    witness = {
-        "draw": model.round,
-        "agents": lie.labelers,
-        "names": [model.profile.names[agent] for agent in lie.labelers],
-        "reports": lie.reports,
-        "gains": lie.gains,
-        "cost_to_others": lie.cost_to_others,
-        "lies": [_lie(model, *each) for each in zip(lie.labelers, lie.reports, strict=True)],
-        "before": _outcome(model, rule.decide(honest)),
-        "after": _outcome(model, rule.decide(after)),
-    }
-    if model.setting.game == "vote":
-        each = zip(lie.labelers, lie.reports, strict=True)
-        witness["counts"] = [_heads(model, agent, report) for agent, report in each]
-    return witness
-
-
-def _heads(model: CommitteeModel, agent: int, report: Array) -> list[int]:
-    voters = int(getattr(model.honest.concepts, "sizes")[agent])  # noqa: B009
+def _heads(poll: Poll, agent: int, report: Array) -> list[int]:
+    voters = int(getattr(poll.concepts, "sizes")[agent])  # noqa: B009
     ayes = round(float(report[0]) * voters)
     return [ayes, voters - ayes]
 
 
-def _lie(model: CommitteeModel, agent: int, report: Array) -> str:
-    honest, concepts = model.honest.reports[agent], model.honest.concepts
-    if model.setting.game == "vote":
-        said, true = (_heads(model, agent, row) for row in (report, honest))
-        return f"reports {said[0]:,} for and {said[1]:,} against, not {true[0]:,} and {true[1]:,}"
+def _relabelled(honest: Poll, agent: int, report: Array) -> str:
+    concepts = honest.concepts
     if concepts.reports_are_concepts and not np.isnan(report).any():
         return f"reports “{concepts.describe(report)}”"
-    changed = [
-        concepts.items.names[item] for item in np.flatnonzero(differs(report, honest)).tolist()
-    ]
+    items = np.flatnonzero(differs(report, honest.reports[agent])).tolist()
+    changed = [concepts.items.names[item] for item in items]
     return f"changes {counted(len(changed), 'label')} ({listing(changed, 3)})"
 
 
-def _outcome(model: CommitteeModel, lottery: Lottery) -> str:
-    merged = lottery.merged()
-    words = model.truth.concepts.describe(merged.concepts[0])
+def _outcome(stage: PollStage, poll: Poll) -> str:
+    merged = stage.mechanism.decide(poll).merged()
+    words = stage.truth.concepts.describe(merged.concepts[0])
     return words if len(merged.chances) == 1 else f"{words} (chance {percent(merged.chances[0])})"
-
-
-def _first_lie(by_size: dict[str, dict[int, Found]]) -> tuple[str, Found | None]:
-    """The mechanism and the lie that the findings tell first: a lone one, if there is any."""
-    lies = [
-        (n, f["witness"]) for n, found in by_size.items() for f in found.values() if f["witness"]
-    ]
-    return min(lies, key=lambda pair: len(pair[1]["agents"]) > 1, default=("erm", None))
-
-
-def _sketch(model: CommitteeModel, rule: Mechanism, lie: Found | None) -> Any:
-    """The lie played out; or honest play if there is none."""
-    reported = model.honest.replacing(lie["agents"], lie["reports"]) if lie else model.honest
-    chosen = rule.decide(reported).merged().concepts[0]
-    sketch = committee_sketch(model.profile, model.truth, reported, chosen, honest=model.honest)
-    return sketch | {"mechanism": str(rule), "draw": model.round}
-
-
-def _is_safe(rule: dict[str, Any]) -> bool:
-    return all(each["verdict"] == "strategyproof" for each in (rule, *rule["coalitions"].values()))
-
-
-def _conclusion(audited: dict[str, Any]) -> dict[str, Any]:
-    """The best mechanism under each kind of lying, a safe one where they tie; and what the best
-    safe one gives up against erm."""
-    safe = [name for name, rule in audited.items() if _is_safe(rule)]
-
-    def best(kind: str, among: Any) -> str:
-        return min(among, key=lambda n: (round(audited[n]["ratios"][kind], 12), n not in safe))
-
-    conclusion: dict[str, Any] = {"best": {kind: best(kind, audited) for kind in KINDS}}
-    conclusion.update(safe=safe, price_of_truthfulness=None)
-    if safe:
-        name, erm = best("truthful", safe), audited["erm"]["ratios"]
-        ratio = audited[name]["ratios"]["truthful"]
-        against = {kind: 0.0 if ratio == erm[kind] else ratio - erm[kind] for kind in KINDS}
-        conclusion["price_of_truthfulness"] = {
-            "mechanism": name,
-            "ratio": ratio,
-            "over_erm": against,
-        }
-    return conclusion

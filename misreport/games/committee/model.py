@@ -25,6 +25,7 @@ from misreport.mechanisms.classification.dynamics import Turns, one_pass, until_
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.mechanisms.classification.poll import Poll
 from misreport.mechanisms.classification.sampling import sample_poll, virtual_concept
+from misreport.mechanisms.incentives.spaces import Between, OneOf, ReportSpace
 from misreport.scenarios.groups import Groups
 from misreport.sim.lessons import Lesson
 from misreport.sim.model import MOST_GROUPS, Observation, ReportingModel
@@ -69,6 +70,17 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
         self.reported = poll if reports is poll.reports else self._poll_of(reports)
         outcome = self._outcome()
         self._score(outcome, self.committee.draw(outcome.lottery, self.streams.channel))
+
+    def report_space(self) -> ReportSpace:
+        """Any share may be reported, but in a labeling whole labels are all that need trying."""
+        concepts = self.honest.concepts
+        if concepts.reports_are_concepts and concepts.catalogue is not None:
+            return OneOf(concepts.all_concepts(len(concepts.catalogue)))
+        return Between(0, 1) if self.setting.game == "vote" else OneOf([0, 1])
+
+    def utilities(self, reports: Array) -> Array:
+        polls = self.truth, self.honest, self._poll_of(reports)
+        return RoundOutcome(*polls, self.committee.mechanism, self.lying_cost).utilities
 
     def _draw_profile(self) -> None:
         if self.is_paired and self._remaining is None:

@@ -13,6 +13,7 @@ from misreport.games.crowd.metrics import METRICS
 from misreport.games.crowd.solution import NO_INTENT, SUSPECT, CrowdSolution
 from misreport.games.crowd.stress_verdicts import StressSummary, share_text
 from misreport.mechanisms.crowds.aggregator import Aggregator
+from misreport.sim.experiments.audit import Audit
 from misreport.sim.experiments.compare import STRESS_TEST
 from misreport.sim.experiments.one_shot import Solution
 from misreport.sim.results import Result
@@ -135,11 +136,11 @@ def suspects(result: Solution[CrowdSolution]) -> Figure:
     )
 
 
-def gains(result: Result) -> Figure:
-    audited = result.summary["mechanisms"]
-    shares = {name: each["gaining"] / each["tried"] for name, each in audited.items()}
+def gains(result: Audit) -> Figure:
+    audited = result.typed.mechanisms
+    shares = {name: each.gaining / each.tried for name, each in audited.items()}
     most = max(shares, key=shares.__getitem__)
-    unsure = [name for name, each in audited.items() if each["verdict"] == "undecided"]
+    unsure = [name for name, each in audited.items() if each.verdict == "undecided"]
     note = f"None was found under {listing(unsure)}, but the search was not complete." * bool(
         unsure
     )

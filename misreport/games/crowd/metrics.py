@@ -16,4 +16,10 @@ METRICS = {
     "changed": Metric("Changed labels", "% of labels", "Reports that are not the real label."),
     "effort": Metric("Effort", "% of labels", "Labels for which the item was really looked at."),
     "pay": Metric("Pay", "per label", "What the buyer pays, on average."),
+    "labeler_utility": Metric(
+        "Labelers' utility",
+        "utility",
+        "The share of its real labels that are adopted, or with a payment its net pay.",
+        1,
+    ),
 }

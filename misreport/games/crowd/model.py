@@ -17,6 +17,7 @@ from misreport.games.crowd.reporting import CrowdReporting
 from misreport.mechanisms.crowds.aggregator import Aggregator, Consensus
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
 from misreport.mechanisms.crowds.payments import PAYMENTS
+from misreport.mechanisms.incentives.spaces import OneOf
 from misreport.scenarios.picking import picked_groups
 from misreport.sim.lessons import Lesson
 from misreport.sim.model import Observation, ReportingModel
@@ -59,7 +60,7 @@ class CrowdModel(CrowdReporting, ReportingModel):
             report=real.by_labeler(np.equal(reports, right) + 0 * right),
             changed=real.by_labeler(1.0 * changed),
             effort=real.by_labeler(self._efforts),
-            utility=self.outcome.adopted(real),
+            **self._paid(self.reported, self.outcome),
         )
         if self.setting.has_truth:
             self.metrics["accuracy"] = self.outcome.agreement(scored(self.profile.truth, real))
@@ -67,16 +68,28 @@ class CrowdModel(CrowdReporting, ReportingModel):
             unchanged=self.outcome.overlap(honest, real.known == UNKNOWN),
             changed=float(changed.mean()),
             effort=float(self._efforts.mean()),
+            labeler_utility=float(self.columns["utility"].mean()),
             mechanism=str(self.buyer.mechanism),
         )
-        self._pay()
+        if self.setting.payment is not None:
+            self.metrics["pay"] = float(np.average(self.columns["pay"], weights=real.workloads))
 
-    def _pay(self) -> None:
-        if (terms := self.setting.payment) is not None:
-            pay, columns = terms.rate * PAYMENTS[terms.kind](self.reported), self.columns
-            utilities = pay - terms.effort * columns["effort"] + terms.stake * columns["utility"]
-            columns.update(pay=pay, utility=utilities)
-            self.metrics["pay"] = float(np.average(pay, weights=self.real.workloads))
+    def report_space(self) -> OneOf:
+        return OneOf(range(self.real.shape[2]))
+
+    def utilities(self, reports: Array) -> Array:
+        """The reports have an entry for each label. Everyone's effort is that of this round."""
+        reported = self.real.relabelled(reports)
+        return self._paid(reported, self.buyer.mechanism.aggregate(reported))["utility"]
+
+    def _paid(self, reported: CrowdLabels, outcome: Consensus) -> dict[str, Array]:
+        """The columns of utility, and of pay if there is any."""
+        adopted = outcome.adopted(self.real)
+        if (terms := self.setting.payment) is None:
+            return {"utility": adopted}
+        pay = terms.rate * PAYMENTS[terms.kind](reported)
+        toil = terms.effort * self.real.by_labeler(self._efforts)
+        return {"utility": pay - toil + terms.stake * adopted, "pay": pay}
 
     @property
     def honest_outcome(self) -> Consensus:

@@ -58,7 +58,7 @@ class CrowdPolicy(ReporterPolicy):
         >>> misreport.testing.check(Lazy)
     """
 
-    noun = "crowd policy"
+    noun, takes_common = "crowd policy", False
     # If true, the policy sees which of its items the mechanism knows the answer to.
     spots_known: ClassVar[bool] = False
     # If true, the policy sees the other labelers' reports before it makes its own.

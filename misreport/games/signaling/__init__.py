@@ -50,7 +50,7 @@ class Signaling(ReportingGame):
     dashboard = deferred(f"{__name__}.controls:SignalingControls")
     spaces = deferred(f"{__name__}.spaces:SPACES")
     solve = deferred(f"{__name__}.solve:SOLVE")
-    audit = deferred(f"{__name__}.audit:AUDIT")
+    audit = deferred(f"{__name__}.audit:SignalingAudit")
     remedy = deferred(f"{__name__}.remedy:REMEDY")
     to_efg = deferred(f"{__name__}.solve:to_efg")
 

@@ -1,105 +1,107 @@
-"""`audit` for signaling: who gains by another message, once the scenario's rounds are played."""
+"""The audit of a signaling game: each type's best message, and the learner's best actions."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from misreport.agents.own_step import OwnStep
-from misreport.base.arrays import Array
+from misreport.base.arrays import Array, spread
 from misreport.base.errors import InputError
-from misreport.base.game import Command
-from misreport.games.signaling.audit_findings import findings, panels
+from misreport.base.metrics import number_text
 from misreport.games.signaling.model import SignalingModel
 from misreport.games.signaling.policies import SignalingView
 from misreport.mechanisms.signaling.rules import CheckingRule, PairedRule
-from misreport.scenarios.schema import Scenario
-from misreport.sim.building import opened
-from misreport.sim.convergence import convergence
-from misreport.sim.learner_findings import deviation_verdict
-from misreport.sim.recorder import RoundLog
-from misreport.sim.results import Answer
-from misreport.sim.simulation import Progress, play
-from misreport.sim.summaries import Convergence
+from misreport.sim.audits.play import Gains, PlayAudit
+from misreport.sim.findings import Findings
+from misreport.sim.model import Observation
+from misreport.sim.summaries import RunSummary
 
-Values = dict[str, Any]
 ADVISING = ("mediator", "persuasion")
-ASKED = 20_000  # messages from a policy, over all the types
+ASKED = 20_000  # messages from a built-in policy, over all the types
+EVERY_TYPE = "every type"
 
 
-def audit(scenario: Scenario, coalition: int, progress: Progress | None) -> Answer:
-    if coalition > 1:
-        raise InputError("coalition: these users do not affect one another. Leave it out.")
-    with opened(scenario) as model:
-        tick = None if progress is None else lambda: progress(model.round, scenario.rounds)
-        play(model, log := RoundLog(), after_round=tick)
-        ending = convergence(model, log.columns())
-        if isinstance(model.rule, PairedRule):
+@dataclass(frozen=True)
+class Temptation:
+    """What the learner would gain by leaving its rule, and the answer that gains most."""
+
+    policy: str
+    gain: float
+    witness: Mapping[str, str] | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SignalingAudit(PlayAudit):
+    """It is `exact` if every type was asked, and always sent the same message."""
+
+    learner: Temptation
+    exact: bool
+
+    @staticmethod
+    def gains(model: Any, seen: Observation, agents: Array, asks: int | None) -> Gains:
+        game, rule = model.game, model.rule
+        if isinstance(rule, PairedRule):
             raise InputError(
                 "audit needs one rule for all users, and a softmax learner has one for each. "
                 "`run` records every user's regret."
             )
-        members = {name: model.groups.members(name) for name in model.groups.names}
-        played = {name: _play_of(model, agents) for name, agents in members.items() if len(agents)}
-        shares = {name: len(members[name]) / len(model.groups.of) for name in played}
-        everyone = np.sum([shares[name] * joint for name, (joint, _) in played.items()], axis=0)
-        values = {
-            "rounds": scenario.rounds,
-            "groups": {name: _deviation(model, ending, *each) for name, each in played.items()},
-            "convergence": vars(ending),
-            "learner": _learners_gain(model, everyone),
-            "exact": not any(is_sampled for _, is_sampled in played.values()),
-        }
-        return Answer(values, model.remarks(), model.sketch())
-
-
-AUDIT = Command(audit, findings, panels)
-
-
-def _play_of(model: SignalingModel, members: Array) -> tuple[Array, bool]:
-    """The chance of each type and message among these users, and whether that is an estimate.
-
-    Each policy is asked about every type. Agents with their own step are judged as they played.
-    """
-    game, joint, is_sampled = model.game, np.zeros(model.rule.costs.shape), False
-    for seen in model.observations:
-        if not len(agents := np.intersect1d(seen.view.agents, members)):
-            continue
-        counts = np.zeros(joint.shape)
-        if is_stepping := isinstance(seen.cohort.policy, OwnStep):
-            types, sent = (model.columns[name][agents] for name in ("truth", "report"))
-        else:
-            each = ASKED // len(game.types)
-            types = np.arange(len(game.types)).repeat(each)
-            asked = np.tile(np.resize(agents, each), len(game.types))
-            view = SignalingView(asked, types, model.rule, game, model.streams.policies)
+        asks, counts = ASKED if asks is None else asks, np.zeros(rule.costs.shape)
+        if asks:
+            kinds = spread(len(game.types), asks)
+            types = kinds.repeat(each := asks // len(kinds))
+            asked = np.tile(np.resize(agents, each), len(kinds))
+            view = SignalingView(asked, types, rule, game, model.streams.policies)
             sent = model.ask(seen.cohort, view, types).astype(int)
-        np.add.at(counts, (types, sent), 1.0 if is_stepping else game.probs[types])
-        joint += counts / counts.sum() * len(agents) / len(members)
-        is_sampled |= is_stepping or bool(np.count_nonzero(counts) > len(game.types))
-    return joint, is_sampled
+            np.add.at(counts, (types, sent), game.probs[types])
+        else:
+            np.add.at(counts, (model.columns["truth"][agents], model.columns["report"][agents]), 1)
+        types, sent = counts.nonzero()
+        covers_all = bool((counts.any(axis=1) | (game.probs == 0)).all())
+        is_exact = asks and covers_all and len(types) == len(set(types))
+        return Gains(
+            types,
+            sent,
+            counts[types, sent] / counts.sum(),
+            rule.regrets[types, sent],
+            EVERY_TYPE if is_exact else "sampled messages",
+            thorough=covers_all,
+            witness=lambda row: {
+                "type": game.types[types[row]],
+                "report": rule.messages[sent[row]],
+                "best_report": rule.messages[rule.best_messages[types[row]]],
+            },
+        )
+
+    @staticmethod
+    def of_learner(
+        model: Any, run: RunSummary, rounds: Mapping[str, Array], tried: list[tuple[float, Gains]]
+    ) -> dict[str, Any]:
+        joint = np.zeros(model.rule.costs.shape)
+        for share, part in tried:
+            joint[part.types, part.reports] += share * part.chances
+        is_exact = all(part.method == EVERY_TYPE for _, part in tried)
+        return {"learner": _temptation(model, joint), "exact": is_exact}
+
+    def best_lie(self, witness: Mapping[str, Any]) -> str:
+        return (
+            f"type “{witness['type']}” gains {number_text(witness['gain'])} by sending "
+            f"“{witness['best_report']}” instead of “{witness['report']}”"
+        )
+
+    def learners_gain(self, words: Findings) -> str:
+        users, learner, own = words.reporters, words.players["learner"], self.learner
+        if (better := own.witness) is None:
+            return f"Given how {users} play, {learner} gains nothing by leaving its rule."
+        gain = number_text(own.gain) if self.exact else f"about {number_text(own.gain)}"
+        return (
+            f"If {users} kept to their play, {learner} would gain {gain} by leaving its rule, and "
+            f"most by always answering “{better['message']}” with “{better['best_action']}”. "
+            f"So its rule, {own.policy}, holds only if it commits."
+        )
 
 
-def _deviation(
-    model: SignalingModel, ending: Convergence, joint: Array, is_sampled: bool
-) -> Values:
-    rule, gains = model.rule, model.rule.regrets * (joint > 0)
-    own, sent = divmod(int(gains.argmax()), gains.shape[1])
-    witness = {
-        "type": model.game.types[own],
-        "report": rule.messages[sent],
-        "best_report": rule.messages[rule.best_messages[own]],
-        "gain": gains.max(),
-    }
-    return {
-        "verdict": deviation_verdict(bool(gains.any()), ending),
-        "method": "sampled messages" if is_sampled else "every type",
-        "mean_gain": (joint * gains).sum(),
-        "share_gaining": joint[gains > 0].sum(),
-        "witness": witness if gains.any() else None,
-    }
-
-
-def _learners_gain(model: SignalingModel, joint: Array) -> Values:
+def _temptation(model: SignalingModel, joint: Array) -> Temptation:
     """What it would gain by taking the best action for what it hears, and making no checks.
 
     Under a mediator, or users who bind themselves, it hears only which action is advised.
@@ -122,4 +124,4 @@ def _learners_gain(model: SignalingModel, joint: Array) -> Values:
     gains[gains <= 10 * game.remedies.tolerance] = 0.0
     worst = int(gains.argmax())
     witness = {"message": names[worst], "best_action": game.actions[best[worst].argmax()]}
-    return {"policy": policy, "gain": gains.sum(), "witness": witness if gains.any() else None}
+    return Temptation(policy, gains.sum(), witness if gains.any() else None)

@@ -16,6 +16,7 @@ from misreport.games.signaling.payoffs import game_and_notes
 from misreport.games.signaling.players import SignalingLearner, SignalingUser
 from misreport.games.signaling.policies import SignalingView
 from misreport.games.signaling.reporting import SignalingReporting, information
+from misreport.mechanisms.incentives.spaces import OneOf
 from misreport.mechanisms.signaling.rules import CheckingRule
 from misreport.mechanisms.signaling.softmax import practise
 from misreport.scenarios.schema import Feedback, group_names
@@ -72,6 +73,14 @@ class SignalingModel(SignalingReporting, ReportingModel):
             information_worth=informed - blind,
         )
         self._measure(costs, checked)
+
+    def report_space(self) -> OneOf:
+        return OneOf(range(len(self.rule.chances)))
+
+    def utilities(self, reports: Array) -> Array:
+        """Expected over the rule's coins."""
+        places = self.rule.places(np.arange(len(reports)), self.columns["truth"])
+        return self.rule.payoffs[places, reports.astype(int)]
 
     def _types(self, agents: Array) -> Array:
         levels = self.game.probs.cumsum()

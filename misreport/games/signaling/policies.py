@@ -42,7 +42,7 @@ class SignalingUserPolicy(ReporterPolicy):
         >>> misreport.testing.check(Silent)
     """
 
-    noun = "signaling user policy"
+    noun, takes_common = "signaling user policy", False
 
     @abstractmethod
     def report(self, view: SignalingView) -> Array:

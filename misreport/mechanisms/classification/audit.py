@@ -1,10 +1,8 @@
-"""Can anyone gain by lying on this profile? An unfinished search says "undecided"."""
+"""A vote or a labeling as a stage, with its exact searches and its theorems."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import combinations, islice, product
-from typing import Literal
+from collections.abc import Iterable, Iterator
+from itertools import islice, product
 
 import numpy as np
 
@@ -13,140 +11,86 @@ from misreport.mechanisms.classification.concepts.base import among, as_report
 from misreport.mechanisms.classification.mechanism import Mechanism, promising_concepts
 from misreport.mechanisms.classification.poll import Poll
 from misreport.mechanisms.classification.rules import Dictatorship, Erm
+from misreport.mechanisms.incentives.spaces import Between
+from misreport.mechanisms.incentives.stage import GAIN, Attempt, Stage
 
-Verdict = Literal["manipulable", "strategyproof", "undecided"]
-# A verdict on several searches is the least safe of theirs.
-SAFETY = {"manipulable": 0, "undecided": 1, "strategyproof": 2}
-GAIN = 1e-9  # above the linear program's tolerance
-BUDGET = 20_000  # outcomes tried per mechanism, coalition size and draw
 BATCH = 20_000  # labels of the joint reports that are tried together
 
 
-@dataclass(frozen=True, eq=False)
-class Witness:
-    """Who lies, what they report, what each gains, and the others' mean extra loss."""
+class PollStage(Stage):
+    """The mechanism is given `honest`, which may be a sample. Losses are against `truth`."""
 
-    labelers: Array
-    reports: Array
-    gains: Array
-    cost_to_others: float
+    def __init__(self, mechanism: Mechanism, truth: Poll, honest: Poll) -> None:
+        super().__init__(Between(0, 1), honest.reports, self._paid)
+        self.mechanism, self.truth, self.honest = mechanism, truth, honest
+        self.weights, self.tolerance = truth.weights, np.full(len(truth.weights), GAIN)
 
+    def _paid(self, reports: Array) -> Array:
+        poll = self.honest
+        if reports is not poll.reports:
+            poll = Poll(poll.concepts, reports, poll.weights)
+        return -self.truth.costs.of(self.mechanism.decide(poll).mean)
 
-@dataclass(frozen=True, eq=False)
-class Finding:
-    """A verdict, how it was reached, and each profitable lie found, the largest first."""
+    def theorem(self, size: int) -> str | None:
+        if self.honest is not self.truth or not self.truth.concepts.exact:
+            return None
+        return self.mechanism.theorem if size == 1 else self.mechanism.group_theorem
 
-    verdict: Verdict
-    method: str
-    witnesses: list[Witness]
-    theorem: str | None = None  # if that is the method
+    def hopeful(self) -> Array:
+        truth = self.truth
+        least = truth.costs.of(truth.favourites) if truth.concepts.exact else 0.0
+        return np.flatnonzero(-self.before > least + GAIN)
 
+    def attempts(self, size: int, budget: int) -> tuple[Iterable[Attempt], bool]:
+        """A mechanism finds the best responses of all lone labelers at once."""
+        if size > 1:
+            return super().attempts(size, budget)
+        everyone = np.arange(len(self.before))
+        best = self.mechanism.best_responses(self.honest, everyone, self.truth.costs)
+        pays = -best.losses > self.before + GAIN
+        # A dictator's exact response rests on the theorem's own argument, so it is no second proof.
+        is_dictated = type(self.mechanism).best_responses is Dictatorship.best_responses
+        complete = best.exact and not (is_dictated and self.theorem(1))
+        each = zip(everyone[:, None], best.reports[:, None], pays, strict=True)
+        return (Attempt(one, sent if paid else None, complete) for one, sent, paid in each), True
 
-def replay(
-    mechanism: Mechanism, truth: Poll, honest: Poll, labelers: Array, reports: Array
-) -> Witness:
-    """Run the mechanism with and without the lie, and score both against the truth."""
-    before = truth.costs.of(mechanism.decide(honest).mean)
-    after = truth.costs.of(mechanism.decide(honest.replacing(labelers, reports)).mean)
-    others = truth.weights.copy()
-    others[labelers] = 0
-    cost = others @ (after - before) / others.sum() if others.any() else 0.0
-    return Witness(labelers, reports, (before - after)[labelers], float(cost))
+    def attempt(self, agents: Array, most: int, sampled: int, rng: np.random.Generator) -> Attempt:
+        """The first joint report that pays each of them."""
+        tried, complete = self._joint_reports(agents, most)
+        wishes, losses = self.truth.costs[agents], -self.before[agents]
+        while batch := list(islice(tried, max(1, BATCH // self.reports[agents].size))):
+            after = wishes.offset + self._outcomes(agents, batch) @ wishes.slope.T
+            if len(paying := np.flatnonzero((losses - after).min(axis=1) > GAIN)):
+                return Attempt(agents, batch[paying[0]], complete)
+        return Attempt(agents, None, complete)
 
+    def _outcomes(self, members: Array, tried: list[Array]) -> Array:
+        """The mean concept under each joint report."""
+        mechanism, honest = self.mechanism, self.honest
+        if type(mechanism).decide is not Dictatorship.decide:
+            return np.array([mechanism.decide(honest.replacing(members, r)).mean for r in tried])
+        # A dictator's report changes only its own part of the lottery, so the changes add up.
+        before, joint = mechanism.decide(honest).mean, np.array(tried)
+        alone = mechanism.outcomes(honest, np.tile(members, len(joint)), np.concatenate(tried))
+        return before + (alone.reshape(joint.shape) - before).sum(axis=1)
 
-def audit_labelers(mechanism: Mechanism, truth: Poll, honest: Poll) -> Finding:
-    """Each labeler alone, against the others' honest reports."""
-    everyone = np.arange(len(truth.weights))
-    best = mechanism.best_responses(honest, everyone, truth.costs)
-    gains = truth.costs.of(mechanism.decide(honest).mean) - best.losses
-    lies = [
-        replay(mechanism, truth, honest, everyone[[liar]], best.reports[[liar]])
-        for liar in np.flatnonzero(gains > GAIN)
-    ]
-    theorem = mechanism.theorem if _theorems_apply(truth, honest) else None
-    # A dictator's exact response rests on the theorem's own argument, so it is no second proof.
-    by_argument = theorem and type(mechanism).best_responses is Dictatorship.best_responses
-    return _finding(lies, best.exact and not by_argument, theorem)
-
-
-def audit_coalitions(mechanism: Mechanism, truth: Poll, honest: Poll, size: int) -> Finding:
-    """Groups of just this size in which every member strictly gains."""
-    if mechanism.group_theorem and _theorems_apply(truth, honest):
-        return _finding([], False, mechanism.group_theorem)
-    losses = truth.costs.of(mechanism.decide(honest).mean)
-    least = truth.costs.of(truth.favourites) if truth.concepts.exact else 0.0
-    hopeful = np.flatnonzero(losses > least + GAIN)
-    groups = math.comb(len(hopeful), size)
-    share = max(BUDGET // max(groups, 1), 8)
-    complete, lies = groups * share <= BUDGET, []
-    for group in islice(combinations(hopeful, size), BUDGET // share):
-        members = np.array(group)
-        tried, exhaustive = _joint_reports(mechanism, truth, honest, members, share)
-        complete &= exhaustive
-        wishes = truth.costs[members]
-        while batch := list(islice(tried, max(1, BATCH // honest.reports[members].size))):
-            after = wishes.offset + _outcomes(mechanism, honest, members, batch) @ wishes.slope.T
-            if len(paying := np.flatnonzero((losses[members] - after).min(axis=1) > GAIN)):
-                lies.append(replay(mechanism, truth, honest, members, batch[paying[0]]))
-                break
-        if len(lies) == 10:
-            break
-    return _finding(lies, complete, None)
-
-
-def audit_up_to(mechanism: Mechanism, truth: Poll, honest: Poll, largest: int) -> list[Finding]:
-    """For each size from 1 to `largest`, the finding on all groups of at most that size."""
-    found = [audit_labelers(mechanism, truth, honest)]
-    for size in range(2, largest + 1):
-        own = audit_coalitions(mechanism, truth, honest, size)
-        found.append(min(own, found[-1], key=lambda finding: SAFETY[finding.verdict]))
-    return found
-
-
-def _theorems_apply(truth: Poll, honest: Poll) -> bool:
-    return honest is truth and truth.concepts.exact
-
-
-def _outcomes(mechanism: Mechanism, honest: Poll, members: Array, tried: list[Array]) -> Array:
-    """The mean concept under each joint report."""
-    if type(mechanism).decide is not Dictatorship.decide:
-        return np.array([mechanism.decide(honest.replacing(members, each)).mean for each in tried])
-    # A dictator's report changes only its own part of the lottery, so the changes add up.
-    before, joint = mechanism.decide(honest).mean, np.array(tried)
-    alone = mechanism.outcomes(honest, np.tile(members, len(joint)), np.concatenate(tried))
-    return before + (alone.reshape(joint.shape) - before).sum(axis=1)
-
-
-def _joint_reports(
-    mechanism: Mechanism, truth: Poll, honest: Poll, members: Array, most: int
-) -> tuple[Iterator[Array], bool]:
-    """At most `most` joint reports to try, and whether they cover all that could matter."""
-    like = honest.reports[members]
-    concepts = honest.concepts.all_concepts(most)
-    # Only under exact minimising are concepts all the reports that need trying.
-    rule = type(mechanism).decide if honest.concepts.exact else None
-    if rule is Erm.decide and concepts is not None:
-        # A coalition that can make a concept win can do so by all reporting it.
-        return (as_report(concept, like) for concept in concepts), True
-    if rule is Dictatorship.decide:
-        choices = [concepts] * len(members)
-    else:
-        pairs = zip(members, like, strict=True)
-        choices = [honest.concepts.all_reports(member, row, most) for member, row in pairs]
-    listed = [choice for choice in choices if choice is not None]
-    if len(listed) == len(members) and math.prod(map(len, listed)) <= most:
-        covered = rule is Dictatorship.decide or all(map(among, like, listed))
-        return (as_report(np.array(joint), like) for joint in product(*listed)), covered
-    promising = promising_concepts(honest, truth.costs[members], most)[:most]
-    return (as_report(concept, like) for concept in promising), False
-
-
-def _finding(lies: list[Witness], complete: bool, theorem: str | None) -> Finding:
-    confirmed = [lie for lie in lies if lie.gains.min() > GAIN]
-    if confirmed:
-        return Finding("manipulable", "witness", sorted(confirmed, key=lambda w: -w.gains.min()))
-    if complete:
-        return Finding("strategyproof", "complete search", [])
-    if theorem:
-        return Finding("strategyproof", f"theorem ({theorem})", [], theorem)
-    return Finding("undecided", "partial search", [])
+    def _joint_reports(self, members: Array, most: int) -> tuple[Iterator[Array], bool]:
+        """At most `most` joint reports to try, and whether they cover all that could matter."""
+        honest, like = self.honest, self.reports[members]
+        concepts = honest.concepts.all_concepts(most)
+        # Only under exact minimising are concepts all the reports that need trying.
+        rule = type(self.mechanism).decide if honest.concepts.exact else None
+        if rule is Erm.decide and concepts is not None:
+            # A coalition that can make a concept win can do so by all reporting it.
+            return (as_report(concept, like) for concept in concepts), True
+        if rule is Dictatorship.decide:
+            choices = [concepts] * len(members)
+        else:
+            pairs = zip(members, like, strict=True)
+            choices = [honest.concepts.all_reports(member, row, most) for member, row in pairs]
+        listed = [choice for choice in choices if choice is not None]
+        if len(listed) == len(members) and math.prod(map(len, listed)) <= most:
+            covered = rule is Dictatorship.decide or all(map(among, like, listed))
+            return (as_report(np.array(joint), like) for joint in product(*listed)), covered
+        promising = promising_concepts(honest, self.truth.costs[members], most)[:most]
+        return (as_report(concept, like) for concept in promising), False

@@ -1,11 +1,10 @@
-"""The commands that a game answers by itself, if it has them: `solve`, `audit` and the like."""
+"""The commands that a game answers by itself, if it has them: `solve`, `remedy` and the like."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
-from misreport.base.errors import InputError
 from misreport.base.tables import Panel
 from misreport.scenarios.loading import Source, load
 from misreport.sim.destinations import Folder, claimed
@@ -13,8 +12,6 @@ from misreport.sim.ranking import RankingSummary
 from misreport.sim.results import Record, Result
 from misreport.sim.simulation import Progress
 from misreport.sim.summaries import from_json
-
-LARGEST_COALITION = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,11 +23,6 @@ class _Declared(Result):
 
     def panels(self) -> list[Panel]:
         return self.definition.command(self.command).panels(self.summary)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Audit(_Declared):
-    command = "audit"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,50 +92,6 @@ def solve(
         command = loaded.definition.command("solve")
     with claimed(out, overwrite, loaded.paths(), command.files) as folder:
         return Solution.of(loaded, command.answer(loaded)).saved(folder)
-
-
-def audit(
-    scenario: Source,
-    *,
-    seed: int | None = None,
-    rounds: int | None = None,
-    replications: int | None = None,
-    coalition: int = 1,
-    out: Folder | None = None,
-    overwrite: bool = False,
-    progress: Progress | None = None,
-) -> Audit:
-    """Find the lies that pay, for one player or for a group.
-
-    Verdicts are for the first draw of generated data. Shares and ratios cover all replications.
-
-    Args:
-        scenario: A bundled name, a path, a mapping or a loaded `Scenario`.
-        seed: Replaces the scenario's seed.
-        rounds: Replaces the scenario's number of rounds.
-        replications: Replaces the scenario's number of replications.
-        coalition: The size of the largest group that may lie together.
-        out: A folder to write the result to. Without one, nothing is written.
-        overwrite: Whether to replace what an earlier command wrote there.
-        progress: Is called with the number of steps done, and the number in all.
-
-    Returns:
-        A `Result` with each verdict, and a witness for each lie that pays.
-
-    Example:
-        >>> tiny = {"profile": {"counts": [[2, 1], [0, 2]]}}
-        >>> found = misreport.audit(misreport.load("ta-strike", tiny), replications=1)
-        >>> found.summary["mechanisms"]["erm"]["verdict"]
-        'manipulable'
-    """
-    loaded = load(scenario, seed=seed, rounds=rounds, replications=replications)
-    with loaded.blamed():
-        command = loaded.definition.command("audit")
-    if type(coalition) is not int or not 1 <= coalition <= LARGEST_COALITION:
-        raise InputError(f"coalition: must be from 1 to {LARGEST_COALITION}; got {coalition!r}.")
-    with claimed(out, overwrite, loaded.paths()) as folder:
-        options = f"--coalition {coalition}" if coalition > 1 else ""
-        return Audit.of(loaded, command.answer(loaded, coalition, progress), options).saved(folder)
 
 
 def remedy(

@@ -9,7 +9,7 @@ from math import isclose
 import pyarrow as pa
 
 from misreport.base.errors import InputError, counted, listing
-from misreport.base.game import Pairings
+from misreport.base.game import AS_WRITTEN, Pairings
 from misreport.base.metrics import Metric
 from misreport.base.tables import Panel
 from misreport.scenarios.loading import Source, load, vary
@@ -162,8 +162,14 @@ def _held(
 ) -> Answer:
     game = loaded.definition
     base = vary(loaded, {"record.regret": game.metrics[pairings.payoff].is_regret})
-    keys = f"{game.roles[0].key}.policy", pairings.opponent_key
-    games = {p: played_as(base, dict(zip(keys, p, strict=True))) for p in product(rows, columns)}
+    if not (key := pairings.opponent_key) and columns != [AS_WRITTEN]:
+        raise InputError(f"against: the {game.name} game has no `mechanism_key`. Leave it out.")
+    games = {
+        (policy, rival): played_as(
+            base, {f"{game.roles[0].key}.policy": policy} | ({key: rival} if key else {})
+        )
+        for policy, rival in product(rows, columns)
+    }
     with opened(vary(loaded, {"record.regret": True})) as model:
         remarks = model.remarks_facing(columns)
     runs = replicate(_play, games, loaded.replications, jobs, progress)

@@ -5,7 +5,7 @@ from typing import Any
 
 from misreport.games.cheap_talk.figures import equilibrium, play, remedies, stakes
 from misreport.views.display import REGRET, Display, Drawing, arranged
-from misreport.views.figures import deviations
+from misreport.views.figures import audits
 from misreport.views.replay import Scene, against_truth
 
 OWN: dict[str, Drawing] = {
@@ -16,7 +16,7 @@ OWN: dict[str, Drawing] = {
     "plane": equilibrium.plane,
     "reports": play.reports,
     "learner-shares": play.learner_shares,
-    "gains": deviations.gains,
+    "gains": audits.deviations,
     "profits": stakes.profits,
     "ladder": remedies.ladder_with_pooled,
     "rules": remedies.rules,

@@ -51,7 +51,7 @@ class UserPolicy(ReporterPolicy):
         >>> misreport.testing.check(Modest)
     """
 
-    noun = "user policy"
+    noun, takes_common = "user policy", False
 
     @abstractmethod
     def report(self, view: UserView) -> Array:

@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 import numpy as np
 
 from misreport.games.committee.figures import (
-    audits,
     ballots,
     bounds,
     comparisons,
@@ -29,7 +28,6 @@ OWN: dict[str, Drawing] = {
     "label-grid": ballots.label_grid,
     "concept": concepts.concept,
     "liars": reports.liars,
-    "gains": audits.gains,
     "bounds": of_a_sweep(bounds.bounds),
 }
 RATIOS: dict[str, Drawing] = {"solve": ratios.when_truthful, "audit": ratios.by_play}

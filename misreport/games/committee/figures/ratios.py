@@ -15,6 +15,7 @@ from misreport.base.metrics import brief, percent
 from misreport.games.committee.metrics import METRICS, bound_applies, knows_optimum
 from misreport.games.committee.solution import CommitteeSolution
 from misreport.sim.conclusions import leaders, rounds_words
+from misreport.sim.experiments.audit import Audit
 from misreport.sim.experiments.one_shot import Solution
 from misreport.sim.results import Result
 from misreport.views import style
@@ -109,23 +110,23 @@ def when_truthful(result: Solution[CommitteeSolution]) -> Figure | None:
     return style.finish(chart, result.typed.best_words(proved=True), note, legend)
 
 
-def by_play(result: Result) -> Figure | None:
+def by_play(result: Audit) -> Figure | None:
     """An audit's ratios, under honesty and under each kind of lying."""
-    rules: dict[str, Any] = result.summary.get("mechanisms", {})
-    if not rules or not knows_optimum(result.summary):
+    if result.typed.fitted_risk is not None:
         return None
-    plays = list(rules["erm"]["ratios"])
-    ratios = numbers([[rule["ratios"][play] for play in plays] for rule in rules.values()])
+    rules = result.typed.mechanisms
+    plays = list(rules["erm"].ratios)
+    ratios = numbers([[rule.ratios[play] for play in plays] for rule in rules.values()])
     chart, (panel,) = style.new_figure(height=rows_height(len(rules), 0.45))
     legend: dict[str, Artist] = {}
     for place, play in enumerate(plays):
         rows = np.arange(len(rules)) + 0.25 * (place - (len(plays) - 1) / 2)
         dots(panel, ratios[:, place], rows, style.colour(play), 7, marker=MARKERS[place], zorder=3)
         legend[play] = style.key(style.colour(play), MARKERS[place])
-    bounds = numbers([rule["bound"] for rule in rules.values()])
+    bounds = numbers([rule.bound for rule in rules.values()])
     legend.update(_against_bounds(panel, list(rules), ratios, bounds))
     name_explained_rows(panel, {name: result.wording.meaning(name) for name in rules})
-    ranks = {play: {name: rule["ratios"][play] for name, rule in rules.items()} for play in plays}
+    ranks = {play: {name: rule.ratios[play] for name, rule in rules.items()} for play in plays}
     best = {play: listing(leaders(METRICS["ratio"], ranks[play])) for play in plays}
     if len(set(best.values())) == 1:
         finding = f"Under every kind of play the lowest risk comes from {best[plays[0]]}"
@@ -133,5 +134,5 @@ def by_play(result: Result) -> Figure | None:
         wins = {name: [play for play in plays if best[play] == name] for name in best.values()}
         told = (f"{name} under {' or '.join(won)} play" for name, won in wins.items())
         finding = f"The lowest risk comes from {'; '.join(told)}"
-    note = f"On {counted(result.summary['draws'], 'draw')} of the private data."
+    note = f"On {counted(result.typed.draws, 'draw')} of the private data."
     return style.finish(chart, finding, note + _unbounded(ratios), legend)

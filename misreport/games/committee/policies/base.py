@@ -62,7 +62,7 @@ class LabelerPolicy(ReporterPolicy):
         >>> misreport.testing.check(Contrary)
     """
 
-    noun = "labeler policy"
+    noun, takes_common = "labeler policy", False
     # If true, the policy sees the others' reports before it makes its own.
     watches: ClassVar[bool] = False
     # If true, its agents see the others' reports, take turns, and may change their own.

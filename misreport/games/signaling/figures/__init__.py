@@ -4,13 +4,13 @@ from typing import Any
 
 from misreport.games.signaling.figures import play, solved
 from misreport.views.display import REGRET, Display, Drawing, arranged
-from misreport.views.figures import deviations
+from misreport.views.figures import audits
 from misreport.views.replay import Scene
 
 OWN: dict[str, Drawing] = {
     "messages": play.messages,
     "outcomes": play.outcomes,
-    "gains": deviations.gains,
+    "gains": audits.deviations,
     "payoffs": solved.payoffs,
     "equilibria": solved.equilibria,
     "best-equilibrium": solved.best_equilibrium,

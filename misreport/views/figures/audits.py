@@ -1,0 +1,56 @@
+"""What an audit found that lying would gain."""
+
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from misreport.base.game import AS_WRITTEN
+from misreport.base.metrics import brief, percent
+from misreport.sim.experiments.audit import Audit
+from misreport.views.figures.parts import paired_bars
+from misreport.views.records import numbers
+
+LIES = 10
+
+
+def lies(result: Audit) -> Figure | None:
+    """The largest lies under the mechanisms. None if nobody gains."""
+    audit = result.typed
+    found = [
+        (lie.who if name == AS_WRITTEN else f"{lie.who}, under {name}", lie)
+        for name, judgement in audit.mechanisms.items()
+        for of_one_size in judgement.lies_by_size
+        for lie in of_one_size
+    ]
+    if not found:
+        return None
+    names, shown = zip(*sorted(found, key=lambda pair: -pair[1].gain)[:LIES], strict=True)
+    scale = 100 if audit.in_points else 1
+    bars: dict[str, Any] = {
+        "the liar's gain": [scale * lie.gain for lie in shown],
+        "the others' mean loss": scale * numbers([lie.cost_to_others for lie in shown]),
+    }
+    finding = f"The best lie is by {names[0]}: it gains {audit.amount(shown[0].gain)}"
+    note = "Each lie is told while everyone else is honest."
+    note += f" The {LIES} largest are shown." * (len(found) > LIES)
+    measure = f"Change in the {audit.measure[1]}" + " (points)" * audit.in_points
+    return paired_bars(names, bars, measure, finding, note)
+
+
+def deviations(result: Audit) -> Figure | None:
+    """Each group's gain from other reports to its learner. None if nobody gains."""
+    groups = result.typed.groups
+    top = max(groups, key=lambda name: groups[name].largest_gain)
+    if not groups[top].witness:
+        return None
+    bars = {
+        "the type that gains most": [group.largest_gain for group in groups.values()],
+        "the mean over types": [group.mean_gain for group in groups.values()],
+    }
+    finding = (
+        f"Another report would pay for {percent(groups[top].share_gaining)} of {top}, by up to "
+        f"{brief(groups[top].largest_gain)}"
+    )
+    measure = f"Gain in utility ({result.definition.metrics['user_regret'].unit})"
+    note = "Against the rule in force in the last round."
+    return paired_bars(list(groups), bars, measure, finding, note)
