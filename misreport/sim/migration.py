@@ -53,6 +53,8 @@ def _sweep(summary: Json, scenario: Json) -> None:
 def _ranking(summary: Json, scenario: Json) -> None:
     for standing in (summary["informed"], *summary["remedies"].values()):
         standing.setdefault("won_back_interval", None)
+
+
 def _audit(summary: Json, scenario: Json) -> None:
     if "groups" in summary:
         verdicts = [group["verdict"] for group in summary["groups"].values()]

@@ -1,4 +1,4 @@
-"""A game plays alike for one seed, and pickles in mid-run."""
+"""A game plays alike for one seed, pickles in mid-run, and is not changed by being asked."""
 
 from collections.abc import Mapping
 from contextlib import closing
@@ -8,7 +8,7 @@ import numpy as np
 
 from misreport.base.errors import InputError
 from misreport.base.game import ReportingGame
-from misreport.scenarios.loading import load
+from misreport.scenarios.loading import load, vary
 from misreport.scenarios.schema import Scenario
 from misreport.sim.building import opened
 from misreport.testing.expect import alike, expect, travelled
@@ -41,6 +41,10 @@ def _check_play(subject: str, scenario: Scenario) -> None:
         with closing(travelled(model)) as copy:
             same = alike(_played(copy), _played(model))
         expect(same, subject, "a pickled copy must play on alike")
+    if scenario.definition.is_refereed:
+        # Recording regret asks `utilities` about many reports that nobody sends.
+        with opened(vary(scenario, {"record.regret": not scenario.record.regret})) as other:
+            expect(alike(_played(other), opening), subject, "its utilities must change nothing")
 
 
 def _played(model: Any) -> list[Any]:

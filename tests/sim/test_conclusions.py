@@ -35,7 +35,7 @@ def called_safe(result):
 def test_an_audits_conclusion_respects_the_coalition_that_it_found():
     result = misreport.audit(vote(counts=KEEN + LUKEWARM), coalition=3)
     assert result.summary["mechanisms"]["erm"]["verdict"] == "strategyproof"
-    assert result.findings[0].startswith("Under erm (the best fit to all reports) a coalition can")
+    assert result.findings[0].startswith("Under erm (the best fit to all reports), a coalition can")
     assert called_safe(result) == {result.summary["price_of_truthfulness"]["mechanism"]}
     assert "erm" not in called_safe(result) and "coalition of up to 3" in result.findings[-1]
     assert titles(result)["head-counts"].startswith("3 of 12 representatives lie")

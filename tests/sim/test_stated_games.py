@@ -12,6 +12,7 @@ import pytest
 from scipy.optimize import linprog
 
 import misreport
+import misreport.testing
 from misreport import Between, InputError, OneOf
 from misreport.mechanisms.incentives.verdicts import SAFETY
 
@@ -283,3 +284,19 @@ def test_the_environments_pass_their_checks_and_pay_the_utilities(film):
     truth = env.model.columns["truth"]
     assert seen == pytest.approx([truth[0], truth[0], truth.mean()])
     assert env.step([1.0])[1] == pytest.approx(-abs(np.mean([10, *truth[1:]]) - truth[0]))
+
+
+def test_the_contract_catches_utilities_that_change_the_game():
+    def drifting(truth, reports):
+        paid = -abs(reports - truth) - truth
+        truth[(reports == 0) | (reports == 1)] += 1e-3  # only a search tries the ends
+        return paid
+
+    def draw(rng, count):
+        return rng.random(count)
+
+    game(Between(0, 1), draw, lambda truth, reports: -abs(reports - truth))
+    misreport.testing.check(misreport.ReportingGame.known()["mine"])
+    game(Between(0, 1), draw, drifting)
+    with pytest.raises(AssertionError, match="utilities must change nothing"):
+        misreport.testing.check(misreport.ReportingGame.known()["mine"])
