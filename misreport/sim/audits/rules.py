@@ -143,7 +143,7 @@ class RulesAudit(AuditSummary):
     def liars(self) -> str:
         """Those whom the audit covers."""
         largest = min(self.coalition, self.agents)
-        return "a lone liar" + (f", or a coalition of up to {largest}" if largest > 1 else "")
+        return "a lone liar" + (f" or a coalition of up to {largest}" if largest > 1 else "")
 
     def findings(self, words: Findings) -> list[str]:
         found = [self._answer(self.mechanism, words)]
