@@ -121,11 +121,6 @@ def spread(count: int, most: int) -> Array:
     return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
 
-def mean(values: Array) -> float:
-    """The same as `values.mean()`, whose checks take longer than a small game's sum."""
-    return float(np.add.reduce(values)) / len(values)
-
-
 def mean_of(values: Array) -> float:
     """The mean of the values that are not NaN."""
     given = values[~np.isnan(values)]

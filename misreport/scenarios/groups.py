@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from misreport.base.arrays import Array, mean
+from misreport.base.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +43,6 @@ class Groups:
     def means(self, values: Array) -> dict[str, float]:
         """The mean in each group that has members."""
         if len(self.names) == 1:
-            return {self.names[0]: mean(values)}
+            return {self.names[0]: float(values.mean())}
         sums = np.bincount(self.of, values, len(self.names)).tolist()
         return {name: sums[place] / size for name, place, size in self._filled}

@@ -18,7 +18,6 @@ from misreport.agents.roster import Cohort, Roster, checked_rows
 from misreport.agents.turnover import Turnover
 from misreport.base.arrays import Array, mean_of
 from misreport.base.errors import InputError
-from misreport.base.garbage import no_collection
 from misreport.base.own_code import location
 from misreport.base.progress import counting_many
 from misreport.scenarios.groups import Groups
@@ -283,10 +282,9 @@ class ReportingModel(Reporting, mesa.Model):
             self._maker(section.policy, section.options) for section in self.setting.reporters
         ]
         groups = self.groups.of.tolist()
-        with no_collection():
-            for group in counting_many("Making agents", groups, len(groups)):
-                kind, options = makers[group]
-                kind(self, **options)
+        for group in counting_many("Making agents", groups, len(groups)):
+            kind, options = makers[group]
+            kind(self, **options)
 
     def _maker(self, policy: Any, options: Mapping[str, Any] | None) -> tuple[Any, dict[str, Any]]:
         own = agent_class_of(self.roster.family, policy)

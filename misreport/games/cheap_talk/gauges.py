@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from misreport.base.arrays import Array, mean, nearest
+from misreport.base.arrays import Array, nearest
 from misreport.base.errors import InputError
 from misreport.games.cheap_talk.talk import Talk
 from misreport.mechanisms.cheap_talk.game import Equilibrium, Game
@@ -71,7 +71,7 @@ class Gauges:
         gaps = (
             play.respond(game.wire.carry(play.send(truth, biases), shocks))[:, 0] - estimates[:, 0]
         )
-        return float(np.sqrt(mean(np.square(gaps)) / (game.prior.line.variance or 1.0)))
+        return float(np.sqrt(np.square(gaps).mean() / (game.prior.line.variance or 1.0)))
 
     def _solved(self, game: Game) -> Equilibrium | None:
         if game not in self._unsolved:

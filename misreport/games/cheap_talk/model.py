@@ -9,7 +9,7 @@ from misreport.agents.players import Reporter
 from misreport.agents.roster import ready
 from misreport.agents.turnover import Turnover
 from misreport.base import limits
-from misreport.base.arrays import Array, mean, read_only, spread, squared_norms, without_rounding
+from misreport.base.arrays import Array, read_only, spread, squared_norms, without_rounding
 from misreport.base.errors import InputError, blame
 from misreport.games.cheap_talk.gauges import Gauges
 from misreport.games.cheap_talk.matching import Matcher
@@ -120,7 +120,7 @@ class TalkModel(TalkReporting, ReportingModel):
         for squares in (misses, losses):
             squares[squares < self._rounding] = 0.0
         utilities = -misses
-        axis_loss = mean(losses if self.width == 1 else np.square(errors[:, 0]))
+        axis_loss = float(np.mean(losses if self.width == 1 else np.square(errors[:, 0])))
         deployed = self.talk.deployed(done.models, biases)
         self.columns.update(report=reports, deployed=deployed, utility=utilities)
         quality = self._quality(deployed)
@@ -131,10 +131,10 @@ class TalkModel(TalkReporting, ReportingModel):
             if "profit" in quality:
                 quality["profit"] -= self.setting.checks.cost * quality["check_rate"]
         missed = truth[:, 0] - self.game.prior.mean[0]
-        blind_loss = mean(np.square(missed, out=missed))
+        blind_loss = float(np.square(missed, out=missed).mean())
         self.metrics.update(
-            user_utility=mean(utilities),
-            learner_utility=0.0 - mean(losses),
+            user_utility=float(utilities.mean()),
+            learner_utility=0.0 - float(losses.mean()),
             information=information(axis_loss, blind_loss),
             axis_loss=axis_loss,
             blind_loss=blind_loss,
@@ -182,7 +182,7 @@ class TalkModel(TalkReporting, ReportingModel):
         errors = truth[:, 0] - estimates[:, 0]
         learners = self._matcher.learner_of if len(self.rules) > 1 else None
         self.metrics.update(
-            user_regret=mean(regrets),
+            user_regret=float(regrets.mean()),
             learner_regret=self.gauges.learner_regret(self._heard, errors, learners),
             distance=self.gauges.distance(self.game, truth, biases, shocks, estimates),
         )

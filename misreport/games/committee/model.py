@@ -11,7 +11,7 @@ from misreport.agents.own_step import OwnStep
 from misreport.agents.players import Reporter
 from misreport.agents.roster import Cohort
 from misreport.agents.turnover import Turnover
-from misreport.base.arrays import Array, mean
+from misreport.base.arrays import Array
 from misreport.base.errors import InputError, blame
 from misreport.base.naming import built_in
 from misreport.games.committee.electorate import electorate_of
@@ -195,7 +195,7 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
         self.metrics.update(drawn_risk=drawn_risk, cycled=float(self.turns.cycled))
         if self.setting.record.regret:
             self.columns["regret"], exact = outcome.regrets()
-            self.metrics["regret"] = mean(self.columns["regret"])
+            self.metrics["regret"] = float(self.columns["regret"].mean())
             self.exact_regret &= exact
         if (sampling := self.setting.sampling) is not None:
             virtual = virtual_concept(self.truth, self.honest, sampling.size, self.streams.sampling)

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 
 from misreport.base.arrays import TIE, Array, rows_of
 from misreport.base.guards import Guarded, guarded
-from misreport.base.lazy import lazy
 from misreport.mechanisms.classification.concepts import ConceptClass, Costs
 
 T = TypeVar("T")
@@ -41,35 +41,35 @@ class Poll(Guarded):
             latest = answers[question] = given, answer(*arguments)
         return latest[1]
 
-    @lazy
+    @cached_property
     def costs(self) -> Costs:
         return self.concepts.costs(self.reports)
 
-    @lazy
+    @cached_property
     def slope(self) -> Array:
         """The weighted risk's slope."""
         return guarded(self.weights.dot(self.costs.slope))
 
-    @lazy
+    @cached_property
     def best(self) -> Array:
         """The concept of least weighted risk, as far as the class can find it."""
         return guarded(self.concepts.minimise(self.slope[None])[0])
 
-    @lazy
+    @cached_property
     def least_risk(self) -> float:
         return self.risk(self.best)
 
-    @lazy
+    @cached_property
     def favourites(self) -> Array:
         """Each labeler's concept of least risk."""
         return guarded(self.concepts.minimise(self.costs.slope))
 
-    @lazy
+    @cached_property
     def is_full(self) -> bool:
         """Whether everyone labels every item."""
         return not np.isnan(self.reports).any()
 
-    @lazy
+    @cached_property
     def shared(self) -> bool:
         """Whether everyone labels the same items."""
         return self.is_full or bool((np.isnan(self.reports) == np.isnan(self.reports[0])).all())
@@ -134,7 +134,7 @@ class Lottery(Guarded):
     def certain(cls, concept: Array) -> "Lottery":
         return cls(np.asarray(concept)[None], SURELY)
 
-    @lazy
+    @cached_property
     def mean(self) -> Array:
         return guarded(self.chances.dot(self.concepts))
 
