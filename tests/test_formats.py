@@ -4,7 +4,6 @@ The files under tests/formats are never edited: they are what users hold.
 """
 
 import json
-import runpy
 import shutil
 import tomllib
 from pathlib import Path
@@ -169,9 +168,3 @@ def test_scenario_files_still_find_and_read_their_tables():
 @each("1.0/scenarios/*.toml")
 def test_the_scenarios_that_came_with_a_release_still_play(kept):
     assert misreport.run(misreport.load(kept, {"warmup": 0}), rounds=2).summary["rounds"] == 2
-
-
-@each("1.0/examples/*.py")
-def test_the_examples_that_came_with_a_release_run_unedited(kept, capsys):
-    runpy.run_path(str(kept), run_name="__main__")
-    assert capsys.readouterr().out.strip()

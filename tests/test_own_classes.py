@@ -9,7 +9,9 @@ import pytest
 
 import misreport
 from misreport import InputError
+from misreport.base.naming import added_classes
 from misreport.cli import invoke
+from misreport.cli.catalogue import catalogue
 from tests.games import labeling, talk, vote
 
 YES, NO = np.ones(1), np.zeros(1)
@@ -335,6 +337,13 @@ class Flat(misreport.Rule):
     [
         ("UserPolicy", {}, talk("odd"), "has no method `report`"),
         ("UserPolicy", {"report": lambda *_: "high"}, talk("odd"), "that are no numbers"),
+        ("UserPolicy", {"report": lambda _: 0}, talk("odd"), r"to be report\(self, view\)"),
+        (
+            "LabelerPolicy",
+            {"report": lambda _, view: view.honest, "learn": lambda _, view, utilities: None},
+            vote("odd"),
+            r"to be learn\(self, view, reports, utilities\)",
+        ),
         ("LearnerPolicy", {"rule": lambda *_: None}, talk(learners="odd"), "must return a Rule"),
         (
             "LearnerPolicy",
@@ -376,17 +385,24 @@ def test_a_sweep_never_resumes_past_a_change_to_data_that_a_class_uses(changed):
 
 
 @pytest.mark.parametrize(
-    ("hook", "cause"),
-    [
-        ("def report(self):", "report() takes 1 positional argument but 2 were given"),
-        ("def report(this, view):", "ZeroDivisionError"),
-        ("@staticmethod\n    def report(view):", "ZeroDivisionError"),
-    ],
+    "hook", ["def report(me, view):", "@staticmethod\n    def report(view):"]
 )
-def test_a_hook_of_any_form_is_named_without_our_frames(hook, cause, capsys):
+def test_a_hook_of_any_form_is_shown_without_our_frames(hook, capsys):
     head = "import misreport\nclass Odd(misreport.UserPolicy):\n    name = 'odd'\n"
     Path("odd.py").write_text(f"{head}    {hook}\n        return 1 / 0\n")
     assert invoke(["run", "crawford-sobel", "--plugin=odd.py", "--set=users.policy=odd"]) == 1
     told = capsys.readouterr().err
-    assert "Your user policy 'odd' failed in round 1" in told and cause in told
+    assert "failed in round 1. ZeroDivisionError" in told
     assert told.count('File "') == told.count('File "odd.py"') == 1
+
+
+def test_a_class_is_built_in_only_if_it_says_so_itself():
+    class Mine(misreport.Mechanism.find("erm")):
+        name, __module__ = "mine", "misreport.mechanisms"
+
+    assert Mine.__base__.built_in and not Mine.built_in
+
+
+def test_every_class_that_comes_with_the_package_is_declared_built_in():
+    catalogue()  # which imports every family
+    assert not [each for each in added_classes() if each.__module__.startswith("misreport.")]

@@ -1,6 +1,7 @@
 """Which policy each agent follows, and so which cohorts there are."""
 
 import copy
+import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -119,5 +120,11 @@ def ready(
     made = family.create(policy, options) if isinstance(policy, str) else policy
     if not family.admits(made):
         raise InputError(f"{policy!r} is no {family.noun}. Give a name or an instance of one.")
+    for hook, parameters in made.hooks.items():
+        try:
+            inspect.signature(getattr(made, hook)).bind(*parameters)
+        except TypeError:
+            form = f"{hook}(self, {', '.join(parameters)})"
+            raise InputError(f"the policy '{made}' needs its `{hook}` to be {form}.") from None
     made.reset(count, rng)
     return made

@@ -158,9 +158,9 @@ class ReportingGame(Named):
     # Whether shared code searches its rounds, from the model's `report_space` and `utilities`.
     is_refereed: ClassVar[bool] = False
 
-    def __init_subclass__(cls) -> None:
+    def __init_subclass__(cls, built_in: bool = False) -> None:
         """A game that states its rules gets whatever follows from them, unless it has its own."""
-        super().__init_subclass__()
+        super().__init_subclass__(built_in)
         model = inspect.getattr_static(cls, "model", None)  # a deferred one is not imported
         cls.is_refereed = hasattr(model, "report_space") and hasattr(model, "utilities")
         if cls.is_refereed and hasattr(cls, "metrics"):
@@ -210,7 +210,7 @@ class ReportingGame(Named):
 
     @classmethod
     def register(cls) -> None:
-        if cls.name in _folders() and not cls.__module__.startswith(_folders()[cls.name]):
+        if cls.name in _folders() and not cls.built_in:
             raise InputError(f"{cls.name!r} is a built-in game. Give yours another name.")
         super().register()
 

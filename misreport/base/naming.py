@@ -13,7 +13,20 @@ from misreport.base.errors import InputError, blame, complaint, unknown, unknown
 _families: list[type["Named"]] = []
 
 
-class Named:
+class Extensible:
+    """A class that users may subclass.
+
+    Ours are declared with `built_in=True`, which no subclass inherits. Their names are reserved,
+    and their answers depend only on what they are given, so they may be kept and used again.
+    """
+
+    built_in: ClassVar[bool] = False
+
+    def __init_subclass__(cls, built_in: bool = False) -> None:
+        cls.built_in = built_in
+
+
+class Named(Extensible):
     """A class that sets `noun` starts a family; each subclass that sets `name` joins it.
 
     The keyword arguments of a member's constructor are its options in a scenario file, checked
@@ -23,18 +36,16 @@ class Named:
     name: ClassVar[str]
     noun: ClassVar[str]
     plain_name: ClassVar[str] = ""  # where `name` is a code
-    # A name that was free in an earlier release is left to a user's class that has it.
-    gives_way: ClassVar[bool] = False
     _members: ClassVar[dict[str, Any]]
 
-    def __init_subclass__(cls) -> None:
+    def __init_subclass__(cls, built_in: bool = False) -> None:
+        super().__init_subclass__(built_in)
         if "noun" in vars(cls):
             cls._members = {}
             _families.append(cls)
         if "name" in vars(cls) and "plain_name" not in vars(cls):
             cls.plain_name = ""  # a parent's would misname it
-        if not built_in(cls):
-            _adopt_from_later_bases(cls)
+        _adopt_from_later_bases(cls)
         if "name" in vars(cls):
             cls.register()
 
@@ -46,7 +57,7 @@ class Named:
         if not hasattr(cls, "_members"):
             raise InputError(f"{cls.__name__} has no family. Give its base class a `noun`.")
         taken = cls._members.get(cls.name, cls)
-        if taken is not cls and built_in(taken) and not taken.gives_way:
+        if taken is not cls and taken.built_in:
             raise InputError(f"{cls.name!r} is a built-in {cls.noun}. Give yours another name.")
         cls._members[cls.name] = cls
 
@@ -102,11 +113,7 @@ class Named:
 def added_classes() -> list[type[Named]]:
     """Every registered class that did not come with the package."""
     members = (member for family in _families for member in family._members.values())
-    return [member for member in members if not built_in(member)]
-
-
-def built_in(member: type) -> bool:
-    return member.__module__.startswith("misreport.")
+    return [member for member in members if not member.built_in]
 
 
 def definer(member: type, name: str) -> type | None:

@@ -9,17 +9,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, cached_property
 from pathlib import Path
-from types import CodeType, FrameType, FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from misreport.base.errors import InputError
-from misreport.base.game import ReportingGame
-from misreport.base.naming import Named, added_classes, built_in
+from misreport.base.naming import Named
 
 CONSTANTS = (type(None), bool, int, float, complex, str, bytes, range, np.generic)
-_files_of_sent: dict[type, str] = {}
 
 
 class Location(str):
@@ -30,7 +28,8 @@ def code_hash(member: type) -> str:
     """Equal for a class that behaves the same, in any process.
 
     It covers the class and its bases as they stand in memory, the functions and constants that
-    they use, and the user's files that all those come from.
+    they use, and the user's files that all those come from. Files alone would not do: a notebook's
+    class has none, a setting may be changed in memory, and an edited module may not be reloaded.
     """
     reader = _CodeReader(member)
     described = repr(reader.describe(member)).encode()
@@ -130,80 +129,26 @@ def located(model: Any = None) -> Iterator[None]:
 
 
 def location(error: BaseException, round_: int = 0) -> str | None:
-    """The class, the round and the user's own frames; None if no class of theirs took part."""
+    """The class, the round and the user's own frames; None if no code of theirs took part."""
     for note in getattr(error, "__notes__", ()):
         if isinstance(note, Location):
             return note
-    culprit = None if isinstance(error, InputError) else _raised_in(error) or _miscalled(error)
-    if culprit is None:
+    # A worker's copy of a function has lost the name of its file, which its globals still hold.
+    frames = [
+        (frame, line, file)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if not _is_library(file := frame.f_globals.get("__file__") or frame.f_code.co_filename)
+    ]
+    if isinstance(error, InputError) or not frames:
         return None
-    member, theirs = culprit
-    named = issubclass(member, Named) and hasattr(member, "name")
-    what = f"{member.noun} {member.name!r}" if named else f"class {member.__name__!r}"
+    held = [frame.f_locals.get("self") for frame, _, _ in frames]
+    culprits = [f"{each.noun} '{each}'" for each in held if isinstance(each, Named)]
+    lines = [traceback.FrameSummary(file, line, f.f_code.co_name) for f, line, file in frames]
     when = f" in round {round_:,}" if round_ else ""
     cause = f"{type(error).__name__}: {error}".removesuffix(": ")
-    note = f"Your {what} failed{when}. {cause}\n{''.join(traceback.format_list(theirs))}"
+    note = f"Your {culprits[-1] if culprits else 'code'} failed{when}. {cause}\n"
+    note += "".join(traceback.format_list(lines))
     if "read-only" in cause:
         note += "The arrays that a class is given are read-only. Change a .copy() instead."
     error.add_note(found := Location(note.rstrip()))
     return found
-
-
-def _raised_in(error: BaseException) -> tuple[Any, list[traceback.FrameSummary]] | None:
-    frames, methods = list(traceback.walk_tb(error.__traceback__)), _own_methods()
-    owned = ((place, _owner(f) or methods.get(f.f_code)) for place, (f, _) in enumerate(frames))
-    if not (owners := [(place, owner) for place, owner in owned if owner]):
-        return None
-    files = {frames[place][0].f_code.co_filename for place, _ in owners}
-    listed = traceback.extract_tb(error.__traceback__)[owners[0][0] :]
-    theirs = (each for each in listed if each.filename in files or not _is_library(each.filename))
-    return owners[-1][1], [_restored(each, _files_of_sent.get(owners[0][1], "")) for each in theirs]
-
-
-def _miscalled(error: BaseException) -> tuple[Any, list[traceback.FrameSummary]] | None:
-    """A hook with the wrong parameters is never entered, so only Python's message names it."""
-    for code, member in _own_methods().items():
-        if isinstance(error, TypeError) and str(error).startswith(f"{code.co_qualname}()"):
-            frame = traceback.FrameSummary(code.co_filename, code.co_firstlineno, code.co_name)
-            return member, [_restored(frame, _files_of_sent.get(member, ""))]
-    return None
-
-
-def _own_methods() -> dict[CodeType, type]:
-    """The code of each method of the user's named classes, and of their games' models."""
-    games = [game for game in added_classes() if issubclass(game, ReportingGame)]
-    models = [game.model for game in games if hasattr(game, "model")]
-    return {
-        function.__code__: member
-        for member in [*added_classes(), *models]
-        for base in member.__mro__
-        if not built_in(base)
-        for each in vars(base).values()
-        if isinstance(function := getattr(each, "__func__", each), FunctionType)
-        and not _is_library(function.__code__.co_filename)
-    }
-
-
-def source_file(member: type) -> str:
-    methods = (each for base in member.__mro__ for each in vars(base).values())
-    files = (each.__code__.co_filename for each in methods if isinstance(each, FunctionType))
-    return next(files, "")
-
-
-def note_source_file(member: type, file: str) -> None:
-    """Code that is sent to a worker loses the name of its file on the way."""
-    _files_of_sent[member] = file
-
-
-def _restored(frame: traceback.FrameSummary, file: str) -> traceback.FrameSummary:
-    nameless = file and frame.filename.startswith("<")
-    return traceback.FrameSummary(file, frame.lineno, frame.name) if nameless else frame
-
-
-def _owner(frame: FrameType) -> Any:
-    """The user's class whose method this is, if it extends one of ours."""
-    member = type(frame.f_locals.get("self"))
-    ours = Path(frame.f_code.co_filename).is_relative_to(Path(__file__).parents[1])
-    return (
-        member if not ours and not built_in(member) and any(map(built_in, member.__mro__)) else None
-    )

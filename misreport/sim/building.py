@@ -64,7 +64,8 @@ def _metric(name: str, model: ReportingModel) -> Any:
 def _batch_iteration() -> int:
     """`batch_run` does not tell a model its iteration, and counts on it being unseeded.
 
-    Ours are seeded, so every iteration would be the same run unless the caller were asked.
+    Ours are seeded, so every iteration would be the same run. Each gets the same arguments, perhaps
+    in a process of its own, so only the caller's frame tells them apart.
     """
     for frame, _ in traceback.walk_stack(sys._getframe()):
         if frame.f_globals.get("__name__") == "mesa.batchrunner" and "iteration" in frame.f_locals:

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 from misreport.base.game import Changes
-from misreport.base.naming import built_in
 from misreport.mechanisms.remedies import KINDS, UNAIDED
 
 REMEDY_ARM = "remedy"
@@ -44,10 +43,9 @@ class Ladder:
         return best if self.gain(self.scores[best := next(able)]) > 0 else self.baseline
 
 
-def remedy_arm(name: str, family: Any) -> dict[str, Changes]:
-    """Users make the best of this remedy. There is no arm if a user's class has taken its name."""
-    changes = {"users.policy": "best-response", "learners.policy": name}
-    return {REMEDY_ARM: changes} if built_in(family.find(name)) else {}
+def remedy_arm(name: str) -> dict[str, Changes]:
+    """The learner adopts this remedy, and users make the best of it."""
+    return {REMEDY_ARM: {"users.policy": "best-response", "learners.policy": name}}
 
 
 def remedy_played(comparison: Mapping[str, Any]) -> str | None:

@@ -21,7 +21,6 @@ from typing import Any, Protocol, TypeVar
 
 from misreport.base.errors import InputError
 from misreport.base.naming import added_classes
-from misreport.base.own_code import note_source_file, source_file
 from misreport.base.version import __version__
 
 T = TypeVar("T")
@@ -210,7 +209,7 @@ def _packed(work: Callable[..., Any]) -> bytes:
     import cloudpickle
 
     try:
-        return cloudpickle.dumps(({own: source_file(own) for own in added_classes()}, work))
+        return cloudpickle.dumps((added_classes(), work))
     except Exception as error:
         raise InputError(
             f"one of your own classes cannot be sent to workers ({error}). "
@@ -229,9 +228,8 @@ def _unpacked(payload: bytes) -> Callable[..., Any]:
             f"a worker cannot load your own classes ({error}). "
             "Install their module there, or give its file to --plugin."
         ) from None
-    for member, file in classes.items():
+    for member in classes:
         member.register()
-        note_source_file(member, file)
     return work
 
 

@@ -28,7 +28,7 @@ BUILT_IN = [
     for family, module in SIDES.items()
     for name, policy in family.known().items()
     # The remedies are tested together, in tests/sim/test_remedies.py.
-    if policy.__module__.startswith("misreport.") and name not in KINDS
+    if policy.built_in and name not in KINDS
 ]
 
 

@@ -5,7 +5,6 @@ import pytest
 
 import misreport
 from misreport.agents.policies.remedies import unremedied
-from misreport.base.naming import built_in
 from misreport.games.cheap_talk.policies.base import LearnerPolicy, UserPolicy
 from misreport.games.committee.policies.base import LabelerPolicy
 from misreport.mechanisms.remedies import KINDS
@@ -15,7 +14,7 @@ from tests.views.drawn import AWKWARD, flaws, texts
 
 @pytest.mark.parametrize("family", [UserPolicy, LearnerPolicy, LabelerPolicy])
 def test_built_in_policies_that_can_meet_differ_in_colour(family):
-    own = [name for name in unremedied(family) if built_in(family.find(name))]
+    own = [name for name in unremedied(family) if family.find(name).built_in]
     assert len({style.colour(name) for name in own}) == len(own) > 3
 
 

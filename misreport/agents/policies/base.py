@@ -4,6 +4,7 @@ A policy gets nothing but its view, so what is not in the view is private.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -19,6 +20,9 @@ from misreport.mechanisms.incentives.stage import Stage
 
 class Policy(Named, ABC):
     """A way to play. State lives in arrays that `reset` makes, with one row for each agent."""
+
+    # The methods that a game calls, with their parameters.
+    hooks: ClassVar[Mapping[str, tuple[str, ...]]] = {}
 
     @classmethod
     def admits(cls, policy: object) -> bool:
@@ -93,6 +97,7 @@ class ReporterPolicy(Policy):
 
     # If true, the family has the common policies too, wherever it has none of the same name.
     takes_common: ClassVar[bool] = True
+    hooks: ClassVar = {"report": ("view",), "learn": ("view", "reports", "utilities")}
 
     @classmethod
     def known(cls) -> dict[str, Any]:

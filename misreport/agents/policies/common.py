@@ -13,7 +13,7 @@ from misreport.base.ranges import NonNegative, Share
 MOST_PASSES = 10
 
 
-class BestResponse(CommonPolicy):
+class BestResponse(CommonPolicy, built_in=True):
     """Sees the others' latest reports, and in its turn takes a better one if it finds any."""
 
     name = "best-response"
@@ -75,7 +75,7 @@ class _Learning(CommonPolicy):
         raise NotImplementedError
 
 
-class Hedge(_Learning):
+class Hedge(_Learning, built_in=True):
     """Favours the ways of reporting that would have served it best in recent rounds."""
 
     name = "hedge"
@@ -103,7 +103,7 @@ class Hedge(_Learning):
         return self.discount * scores + hindsight
 
 
-class QLearning(_Learning):
+class QLearning(_Learning, built_in=True):
     """Learns the value of each way of reporting from its own utility alone."""
 
     name = "q-learning"

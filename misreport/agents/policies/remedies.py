@@ -12,7 +12,6 @@ class Adopting:
     """Announces the rule that the game's `remedies` give for the policy's name."""
 
     name: Any
-    gives_way = True
 
     def rule(self, game: Any) -> Any:
         try:
@@ -55,4 +54,4 @@ def add_remedies(family: type) -> None:
     for name, kind in KINDS.items():
         members = {"name": name, "__doc__": kind.asks, "__module__": __name__}
         way = Checking if kind.needs_checks else Adopting
-        type(name.title().replace("-", ""), (way, family), members)
+        type(name.title().replace("-", ""), (way, family), members, built_in=True)

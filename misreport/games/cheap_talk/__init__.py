@@ -19,7 +19,7 @@ WITH_STAKES = Focus(
 )
 
 
-class CheapTalk(ReportingGame):
+class CheapTalk(ReportingGame, built_in=True):
     """Each user reports on a private dataset, and a learner deploys a model for it."""
 
     name = "cheap-talk"
@@ -81,7 +81,7 @@ class CheapTalk(ReportingGame):
         from misreport.games.cheap_talk.remedy import best_without_checks
         from misreport.sim.remedies import remedy_arm
 
-        return {**self.arms, **remedy_arm(best_without_checks(scenario), LearnerPolicy)}
+        return {**self.arms, **remedy_arm(best_without_checks(scenario))}
 
     def migrate(self, summary: dict[str, Any], sketch: dict[str, Any]) -> None:
         if summary.get("stakes"):

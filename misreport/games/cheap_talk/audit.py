@@ -8,7 +8,6 @@ import numpy as np
 
 from misreport.base.arrays import Array, spread, squared_norms
 from misreport.base.metrics import number_text
-from misreport.base.naming import built_in
 from misreport.games.cheap_talk.metrics import METRICS
 from misreport.games.cheap_talk.policies.base import UserView
 from misreport.games.cheap_talk.wording import in_profit
@@ -36,7 +35,7 @@ class TalkAudit(PlayAudit):
     @staticmethod
     def is_ours(seen: Observation) -> bool:
         """The search for best reports calls the learner's rule, which may be a user's too."""
-        return PlayAudit.is_ours(seen) and built_in(type(seen.view.rule))
+        return PlayAudit.is_ours(seen) and seen.view.rule.built_in
 
     @staticmethod
     def gains(model: Any, seen: Observation, agents: Array, asks: int | None) -> Gains:

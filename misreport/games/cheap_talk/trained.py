@@ -19,7 +19,6 @@ from misreport.base import limits
 from misreport.base.arrays import Array, chunks, spread
 from misreport.base.atomic import write_atomically
 from misreport.base.errors import InputError, blame, unknown
-from misreport.base.naming import added_classes
 from misreport.base.version import __version__
 from misreport.games.cheap_talk.dataset import Dataset, check_features, read_dataset
 from misreport.games.cheap_talk.outcomes import two_classes
@@ -229,7 +228,7 @@ def _cached_fit(
     trainer: Trainer, features: Array, labels: Array, samples: Array, seed: int
 ) -> tuple[Array, float]:
     """Fit, or read back the same fit. The cache is only ever a saving: it may be deleted."""
-    if type(trainer) in added_classes():
+    if not trainer.built_in:
         # The key holds only the trainer's name, which stays the same when its code is edited.
         return _timed_fit(trainer, features, labels, samples, seed)
     content = hashlib.sha256(repr((__version__, str(trainer), trainer.task, seed)).encode())

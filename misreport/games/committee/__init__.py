@@ -83,7 +83,7 @@ class CommitteeGame(ReportingGame):
                 each["committee"].setdefault("is_fitted", False)
 
 
-class Vote(CommitteeGame):
+class Vote(CommitteeGame, built_in=True):
     """Representatives report head counts, and a mechanism picks yes or no."""
 
     name = "vote"
@@ -93,7 +93,7 @@ class Vote(CommitteeGame):
     display = deferred(f"{__name__}.figures:VoteDisplay")
 
 
-class Labeling(CommitteeGame):
+class Labeling(CommitteeGame, built_in=True):
     """Everyone labels the same items, and a mechanism picks one classifier."""
 
     name = "labeling"

@@ -9,7 +9,6 @@ import numpy as np
 
 from misreport.base.errors import InputError, blame
 from misreport.base.guards import guarded
-from misreport.base.naming import built_in
 from misreport.games.committee.item_files import read_candidates, read_examples
 from misreport.games.committee.populations import population_of
 from misreport.games.committee.profile import Profile
@@ -60,28 +59,27 @@ class Electorate:
                 self._latest = profile.items, self._concepts(self._section, profile.items)
         return Poll(self._latest[1], labels, weights)
 
-    def shared_draw(self, seed: int, rng: np.random.Generator) -> tuple[Profile, Poll]:
-        """The next draw and its poll. The arms of a comparison make the same draws, so the first
+    def shared_draw(self, seed: int, round_: int, rng: np.random.Generator) -> tuple[Profile, Poll]:
+        """A round's draw and its poll. The arms of a comparison make the same draws, so the first
         keeps them, with all that has been solved about them, for the others."""
-        draws, place = _draws_of(self, seed), rng.bit_generator.state["state"]["state"]
-        if place in draws:
-            profile, poll, rng.bit_generator.state = draws[place]
+        if round_ in (draws := _draws_of(self, seed)):
+            profile, poll, rng.bit_generator.state = draws[round_]
             return profile, poll
         latest, profile = self._latest, self.population.draw(rng)
         poll = self.poll(profile)
-        ours = built_in(type(self.population)) and built_in(type(poll.concepts))
+        ours = self.population.built_in and poll.concepts.built_in
         # Where the items are drawn too, each poll has a concept class with tables of any size.
         if (
             ours
             and self._latest is latest
             and len(draws) < MOST_KEPT // (profile.labels.size + 1000)
         ):
-            draws[place] = profile, poll, rng.bit_generator.state
+            draws[round_] = profile, poll, rng.bit_generator.state
         return profile, poll
 
     def for_one_model(self) -> "Electorate":
         """A user's concept class may have changed since it was built, so no two models share it."""
-        if self._section is None or built_in(ConceptClass.find(self._section.kind)):
+        if self._section is None or ConceptClass.find(self._section.kind).built_in:
             return self
         own = copy.copy(self)
         own._latest = None
@@ -102,7 +100,7 @@ class Electorate:
 
 @lru_cache(maxsize=1)
 def _draws_of(electorate: Electorate, seed: int) -> dict[int, tuple[Profile, Poll, Any]]:
-    """By the state of the generator that drew each: the draw, and the state after it."""
+    """By round: the draw, and where it left the generator, which any later draws go on from."""
     return {}
 
 

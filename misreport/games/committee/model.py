@@ -1,19 +1,16 @@
 """A round of a vote or a labeling."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from hashlib import sha256
 from typing import Any
 
 import numpy as np
 
-from misreport.agents.own_step import OwnStep
 from misreport.agents.players import Reporter
 from misreport.agents.roster import Cohort
 from misreport.agents.turnover import Turnover
 from misreport.base.arrays import Array
 from misreport.base.errors import InputError, blame
-from misreport.base.naming import built_in
 from misreport.games.committee.electorate import electorate_of
 from misreport.games.committee.groups import labeler_groups
 from misreport.games.committee.players import Committee, Labeler
@@ -33,11 +30,6 @@ from misreport.sim.model import MOST_GROUPS, Observation, ReportingModel
 FEW_MOVERS = 20
 
 
-@lru_cache(maxsize=64)
-def _all_built_in(*kinds: type) -> bool:
-    return all(built_in(kind) and kind is not OwnStep for kind in kinds)
-
-
 class CommitteeModel(CommitteeReporting, ReportingModel):
     """`truth` holds the true labels, `honest` what truthful labelers would report this round (a
     sample, if the scenario asks for one), and `reported` what they did report."""
@@ -45,7 +37,6 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
     reporter_class = Labeler
     shows_the_past = False  # moves in turn are judged exactly, by `steadiness`
     outcome: RoundOutcome | None = None
-    _at_rest: object = None
 
     def observe_round(self) -> list[Observation]:
         """Nature draws the labels. The observations are of those who report blind."""
@@ -84,7 +75,9 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
 
     def _draw_profile(self) -> None:
         if self.is_paired and self._remaining is None:
-            self._use_profile(*self.electorate.shared_draw(self.run_seed, self.streams.nature))
+            self._use_profile(
+                *self.electorate.shared_draw(self.run_seed, self.round, self.streams.nature)
+            )
         else:
             drawn = self.electorate.population.draw(self.streams.nature)
             self._use_profile(drawn if self._remaining is None else drawn.among(self._remaining))
@@ -117,8 +110,9 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
 
     def _is_ours(self, policy: Any) -> bool:
         """Whether no class of a user's has a part in what this policy reports."""
-        kinds: Any = type(policy), type(self.committee.mechanism), type(self.truth.concepts)
-        return _all_built_in(*kinds)
+        return (
+            policy.built_in and self.committee.mechanism.built_in and self.truth.concepts.built_in
+        )
 
     def _report_blind(self, observations: list[Observation]) -> Poll:
         if not observations and not self.fixed:
@@ -169,16 +163,7 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
             movers = np.sort(np.concatenate([cohort.agents for cohort in cohorts]))
         if not self.fixed:
             return until_settled(opening, movers, propose)
-        mechanism, options = self.committee.mechanism, [dict(vars(c.policy)) for c in cohorts]
-        dice = self.streams.policies.bit_generator
-        situation = opening, mechanism, self.lying_cost, cohorts, options, dice.state
-        if situation == self._at_rest:
-            return Turns(opening, [], settled=True)
-        turns = one_pass(opening, movers, propose)
-        # Our own classes would stay put again in this situation. A user's may depend on anything.
-        ours = all(self._is_ours(cohort.policy) for cohort in cohorts)
-        self._at_rest = situation if ours and not turns.movers else None
-        return turns
+        return one_pass(opening, movers, propose)
 
     def _outcome(self) -> RoundOutcome:
         given = self.truth, self.honest, self.reported, self.committee.mechanism, self.lying_cost

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from misreport.base.arrays import Array
+from misreport.base.naming import Extensible
 from misreport.mechanisms.classification.concepts import Items
 
 DECISION = Items(["decision"])
@@ -39,7 +40,7 @@ class Profile:
         return cls(DECISION, counts[:, :1] / sizes[:, None], sizes, names, departments, sizes)
 
 
-class Population(ABC):
+class Population(Extensible, ABC):
     """A source of profiles, with what there is to say about them."""
 
     # Whether two draws can differ.
@@ -58,7 +59,7 @@ class Population(ABC):
     def draw(self, rng: np.random.Generator) -> Profile: ...
 
 
-class Fixed(Population):
+class Fixed(Population, built_in=True):
     random = False
 
     def __init__(self, profile: Profile, concepts: Mapping[str, Any] | None = None) -> None:

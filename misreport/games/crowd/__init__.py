@@ -8,7 +8,7 @@ from misreport.games.crowd.metrics import METRICS
 from misreport.games.crowd.schema import CrowdScenario
 
 
-class Crowd(ReportingGame):
+class Crowd(ReportingGame, built_in=True):
     """Many labelers each label a few items, and a mechanism picks one label for each item."""
 
     name = "crowd"

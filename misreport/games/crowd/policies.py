@@ -86,7 +86,7 @@ def _guessed(view: CrowdView) -> Array:
     return view.rng.choice(view.usual, len(view.labels))
 
 
-class Truthful(CrowdPolicy):
+class Truthful(CrowdPolicy, built_in=True):
     """Replays its real labels."""
 
     name = "truthful"
@@ -95,7 +95,7 @@ class Truthful(CrowdPolicy):
         return view.labels
 
 
-class Flip(CrowdPolicy):
+class Flip(CrowdPolicy, built_in=True):
     """Gives the next class after the one that it really gave."""
 
     name = "flip"
@@ -104,7 +104,7 @@ class Flip(CrowdPolicy):
         return _flipped(view)
 
 
-class Push(CrowdPolicy):
+class Push(CrowdPolicy, built_in=True):
     """Gives one class to every item: that of `label`, or else the crowd's commonest."""
 
     name = "push"
@@ -125,7 +125,7 @@ class Push(CrowdPolicy):
         return 0.0
 
 
-class Random(CrowdPolicy):
+class Random(CrowdPolicy, built_in=True):
     """Gives any class, with equal chances."""
 
     name = "random"
@@ -137,7 +137,7 @@ class Random(CrowdPolicy):
         return 0.0
 
 
-class Copy(CrowdPolicy):
+class Copy(CrowdPolicy, built_in=True):
     """On each item, all in the group copy one of them, who guesses unless it `works`."""
 
     name = "copy"
@@ -154,7 +154,7 @@ class Copy(CrowdPolicy):
         return np.bincount(firsts, minlength=len(view.items)) * float(self.works)
 
 
-class Sleeper(CrowdPolicy):
+class Sleeper(CrowdPolicy, built_in=True):
     """Gives its real label on the known items that it `spots`, and flips all the others."""
 
     name = "sleeper"
@@ -169,7 +169,7 @@ class Sleeper(CrowdPolicy):
         return np.where(spotted, view.labels, _flipped(view))
 
 
-class BestResponse(CrowdPolicy):
+class BestResponse(CrowdPolicy, built_in=True):
     """In turn, each takes the best report that it finds for getting its real labels adopted."""
 
     name = "best-response"
@@ -188,7 +188,7 @@ class BestResponse(CrowdPolicy):
         return table.labels[np.isin(table.labelers, view.agents)]
 
 
-class QLearning(CrowdPolicy):
+class QLearning(CrowdPolicy, built_in=True):
     """Learns from its own utility whether to work, to guess, or to give the commonest class.
 
     It tries each once, in an order of its own, before it compares them.

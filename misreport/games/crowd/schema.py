@@ -6,7 +6,6 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from misreport.base import limits
 from misreport.base.errors import InputError, blame
-from misreport.base.naming import built_in
 from misreport.base.ranges import Count, Few, NonNegative, Share, Whole
 from misreport.games.crowd.policies import CrowdPolicy
 from misreport.mechanisms.crowds.aggregator import Aggregator
@@ -156,7 +155,7 @@ class CrowdScenario(Scenario):
 
     def mechanisms(self) -> list[str]:
         """Those that a solution, an audit or a comparison covers unasked."""
-        usual = [name for name, member in Aggregator.known().items() if built_in(member)]
+        usual = [name for name, member in Aggregator.known().items() if member.built_in]
         return list(dict.fromkeys([*(self.stress.mechanisms or usual), self.mechanism]))
 
     def create_mechanism(self, name: str) -> Aggregator:

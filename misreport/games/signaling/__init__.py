@@ -12,7 +12,7 @@ from misreport.games.signaling.schema import SignalingScenario
 LEARNING = {"users.policy": "hedge", "learners.policy": "adaptive"}
 
 
-class Signaling(ReportingGame):
+class Signaling(ReportingGame, built_in=True):
     """Each user knows its type and sends a message, and a learner then chooses an action."""
 
     name = "signaling"
@@ -69,7 +69,7 @@ class Signaling(ReportingGame):
             game = game_of(scenario)
         best = ladder_of(game, game.remedies.all()[0]).best(checks=False)
         learning = {"strategic": LEARNING} if game.equilibria.best[0] is None else {}
-        return {**self.arms, **learning, **remedy_arm(best, SignalingLearnerPolicy)}
+        return {**self.arms, **learning, **remedy_arm(best)}
 
     def covering_arm(self, scenario: SignalingScenario) -> str | None:
         """That learning arm stands in for an equilibrium that the scenario asks for in vain."""

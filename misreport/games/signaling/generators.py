@@ -40,7 +40,7 @@ class PayoffGenerator(Named, ABC):
         return 0.0 - user, 0.0 - learner
 
 
-class LinearBias(PayoffGenerator):
+class LinearBias(PayoffGenerator, built_in=True):
     """Squared loss, with a bias of `bias` plus `slope` times the type."""
 
     name = "linear-bias"
@@ -59,7 +59,7 @@ class LinearBias(PayoffGenerator):
         return self.types + self.bias + self.slope * self.types
 
 
-class AsymmetricLoss(LinearBias):
+class AsymmetricLoss(LinearBias, built_in=True):
     """A miss to this `power`, weighed by `over` for too high an action and `under` for too low."""
 
     name = "asymmetric-loss"

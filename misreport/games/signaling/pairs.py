@@ -53,7 +53,7 @@ class _Softmax:
         return self.tables
 
 
-class UsersSoftmax(_Softmax, SignalingUserPolicy):
+class UsersSoftmax(_Softmax, SignalingUserPolicy, built_in=True):
     """Learns the value of each message for each type, and sends the better ones more often.
 
     The temperature is in units of payoff, and its logarithm falls by `decay` in each episode.
@@ -77,7 +77,7 @@ class UsersSoftmax(_Softmax, SignalingUserPolicy):
         return view.agents * len(view.game.types) + view.truth
 
 
-class LearnersSoftmax(_Softmax, SignalingLearnerPolicy):
+class LearnersSoftmax(_Softmax, SignalingLearnerPolicy, built_in=True):
     """Learns in the same way which action to take, apart for each user, so that pairs form.
 
     Before each round it plays `practice` unrecorded episodes with each of its users.

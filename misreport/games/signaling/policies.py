@@ -85,7 +85,7 @@ def _equilibrium(game: SignalingGame, rank: int) -> SignalingRule:
     return listed[rank - 1].rule
 
 
-class Truthful(SignalingUserPolicy):
+class Truthful(SignalingUserPolicy, built_in=True):
     """Sends its type's honest message."""
 
     name = "truthful"
@@ -94,7 +94,7 @@ class Truthful(SignalingUserPolicy):
         return view.rule.honest[view.truth]
 
 
-class Babble(SignalingUserPolicy):
+class Babble(SignalingUserPolicy, built_in=True):
     """Sends one of its cheapest messages at random."""
 
     name = "babble"
@@ -104,7 +104,7 @@ class Babble(SignalingUserPolicy):
         return drawn_from(costs == costs.min(axis=1, keepdims=True), view.rng.random(len(costs)))
 
 
-class BestResponse(SignalingUserPolicy):
+class BestResponse(SignalingUserPolicy, built_in=True):
     """Sends the message that does best against the learner's present rule."""
 
     name = "best-response"
@@ -113,7 +113,7 @@ class BestResponse(SignalingUserPolicy):
         return view.rule.best_messages[view.places]
 
 
-class UsersEquilibrium(SignalingUserPolicy):
+class UsersEquilibrium(SignalingUserPolicy, built_in=True):
     """Plays its part in the pure equilibrium that is best for the learner, or of this `rank`."""
 
     name = "equilibrium"
@@ -129,7 +129,7 @@ class UsersEquilibrium(SignalingUserPolicy):
         return sent[view.truth]
 
 
-class Hedge(SignalingUserPolicy):
+class Hedge(SignalingUserPolicy, built_in=True):
     """Favours the messages that would have served its present type best in recent rounds."""
 
     name = "hedge"
@@ -155,7 +155,7 @@ class Hedge(SignalingUserPolicy):
             self.losses = self.discount * self.losses + view.rule.regrets / stakes
 
 
-class UsersQLearning(SignalingUserPolicy):
+class UsersQLearning(SignalingUserPolicy, built_in=True):
     """Learns the value of each message for each type, from its own utility alone.
 
     It tries every message once before it compares them.
@@ -205,7 +205,7 @@ class _Fixed(SignalingLearnerPolicy):
         return self._rule
 
 
-class Credulous(_Fixed):
+class Credulous(_Fixed, built_in=True):
     """Believes the message."""
 
     name = "credulous"
@@ -214,7 +214,7 @@ class Credulous(_Fixed):
         return game.best_actions(_believed(game))
 
 
-class Ignore(_Fixed):
+class Ignore(_Fixed, built_in=True):
     """Takes the action that is best under the prior, whatever it hears."""
 
     name = "ignore"
@@ -223,7 +223,7 @@ class Ignore(_Fixed):
         return np.full(len(game.messages), game.blind_action)
 
 
-class LearnersEquilibrium(SignalingLearnerPolicy):
+class LearnersEquilibrium(SignalingLearnerPolicy, built_in=True):
     """Plays its part in the pure equilibrium that is best for the learner, or of this `rank`."""
 
     name = "equilibrium"
@@ -235,7 +235,7 @@ class LearnersEquilibrium(SignalingLearnerPolicy):
         return _equilibrium(game, self.rank)
 
 
-class Adaptive(SignalingLearnerPolicy):
+class Adaptive(SignalingLearnerPolicy, built_in=True):
     """Takes the best action for the types that it has seen behind each message.
 
     It starts out credulous. A belief stays put while its message is unused, and a `rate` of 0
@@ -264,7 +264,7 @@ class Adaptive(SignalingLearnerPolicy):
         return self.seen
 
 
-class LearnersQLearning(SignalingLearnerPolicy):
+class LearnersQLearning(SignalingLearnerPolicy, built_in=True):
     """Learns the value of each action after each message, from its own payoffs alone.
 
     It tries every action once before it compares them.

@@ -22,14 +22,14 @@ class Play(Rule):
         """Each user's report. One whose bias is not the game's adapts it to its own."""
 
 
-class Revealing(Shift, Play):
+class Revealing(Shift, Play, built_in=True):
     """With no conflict and no noise, users tell all and are believed."""
 
     def send(self, truth: Array, bias: Array) -> Array:
         return truth + bias
 
 
-class Lifted(Steps, Play):
+class Lifted(Steps, Play, built_in=True):
     """Users send z and the mean of the cell that holds s (Theorem 5.7)."""
 
     def __init__(self, channel: Channel, partition: Partition, bias: float) -> None:
@@ -43,7 +43,7 @@ class Lifted(Steps, Play):
         return reports
 
 
-class Slabs(Menu, Play):
+class Slabs(Menu, Play, built_in=True):
     """Users send only the cell that holds s, as that cell's mean vector."""
 
     def __init__(self, channel: Channel, partition: Partition, centres: Array, bias: float) -> None:
@@ -59,7 +59,7 @@ class Slabs(Menu, Play):
         return self.respond(on_axis(truth, truth[:, 0] + (bias[:, 0] - self._bias)))
 
 
-class Regions(Menu, Play):
+class Regions(Menu, Play, built_in=True):
     """Users send whichever of a few cells' means they like best."""
 
     def __init__(
@@ -92,7 +92,7 @@ class Regions(Menu, Play):
         return reports
 
 
-class NoisyPlay(Play):
+class NoisyPlay(Play, built_in=True):
     """Under noise: the solver's report for each support point, and the posterior mean of s."""
 
     exact = True

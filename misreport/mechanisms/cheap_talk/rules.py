@@ -7,6 +7,7 @@ import numpy as np
 
 from misreport.base.arrays import Array, by_cell, nearest, squared_norms
 from misreport.base.guards import guarded
+from misreport.base.naming import Extensible
 from misreport.mechanisms.cheap_talk.replies import PLAYERS_SEARCH, REFEREES_SEARCH, improved
 
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
@@ -46,7 +47,7 @@ def on_axis(vectors: Array, values: Array | float) -> Array:
     return changed
 
 
-class Rule(ABC):
+class Rule(Extensible, ABC):
     """A learner's response to every report. A new one needs only `respond`.
 
     Unless a rule says how to answer it, best reports are searched for, so regrets against it are
@@ -101,7 +102,7 @@ class Rule(ABC):
         return self.losses(self.best_deviations(wanted), wanted)
 
 
-class Shift(Rule):
+class Shift(Rule, built_in=True):
     """The report, less a fixed amount on the conflict axis."""
 
     exact = True
@@ -120,7 +121,7 @@ class Shift(Rule):
         return on_axis(wanted, wanted[:, 0] + self.amount)
 
 
-class Steps(Rule):
+class Steps(Rule, built_in=True):
     """One response on s for each cell between `edges`, with z believed.
 
     `messages` holds one report inside each cell.
@@ -159,7 +160,7 @@ class Steps(Rule):
         return np.square(by_cell(self._levels, self._midpoints, wanted[:, 0]) - wanted[:, 0])
 
 
-class Menu(Rule):
+class Menu(Rule, built_in=True):
     """One of a few whole models: the nearest to the report."""
 
     def __init__(self, channel: Channel, centres: Array) -> None:

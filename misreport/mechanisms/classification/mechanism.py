@@ -7,14 +7,13 @@ from typing import ClassVar
 import numpy as np
 
 from misreport.base.arrays import TIE, Array
-from misreport.base.naming import Named, built_in, drop_inherited_claims
+from misreport.base.naming import Named, drop_inherited_claims
 from misreport.mechanisms.classification.concepts import Costs
 from misreport.mechanisms.classification.concepts.base import among, as_report
 from misreport.mechanisms.classification.manipulation import Responses
 from misreport.mechanisms.classification.poll import Lottery, Poll
 
 MOST_REPORTS_TRIED, OTHER_TRIES = 512, 4
-_OURS: set[type] = set()
 # The methods that each claim and shortcut of a mechanism rests on.
 _PREMISES = {
     **dict.fromkeys(("theorem", "group_theorem"), ("decide", "chance_of_yes", "chances")),
@@ -46,10 +45,8 @@ class Mechanism(Named, ABC):
     # Whether solve, compare, audit and tournament include it unasked.
     standard: ClassVar[bool] = True
 
-    def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
-        if built_in(cls):
-            _OURS.add(cls)
+    def __init_subclass__(cls, built_in: bool = False) -> None:
+        super().__init_subclass__(built_in)
         drop_inherited_claims(cls, Mechanism, _PREMISES)
 
     @abstractmethod
@@ -90,7 +87,7 @@ class Mechanism(Named, ABC):
 
 def is_repeatable(mechanism: Mechanism) -> bool:
     """Whether the same poll always gets the same answer. A user's class may depend on anything."""
-    return type(mechanism) in _OURS and not mechanism.__dict__
+    return mechanism.built_in and not mechanism.__dict__
 
 
 def lottery_of(mechanism: Mechanism, poll: Poll) -> Lottery:

@@ -89,7 +89,7 @@ def _solved(losses: bytes, types: int, agents: int) -> OptimalMechanism:
     return optimal_mechanism(np.frombuffer(losses).reshape(types, -1), agents)
 
 
-class Optimal(Mechanism):
+class Optimal(Mechanism, built_in=True):
     """The strategyproof lottery with the least worst ratio, for a few labelers of equal weight."""
 
     name = "optimal"

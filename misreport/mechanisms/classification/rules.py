@@ -20,7 +20,7 @@ from misreport.mechanisms.classification.poll import Lottery, Poll
 YES_AND_NO = guarded([[1.0], [0.0]])
 
 
-class Erm(Mechanism):
+class Erm(Mechanism, built_in=True):
     """Takes the reports at face value, so in a vote the majority wins. It is optimal if all are
     truthful, but lying can pay."""
 
@@ -84,7 +84,7 @@ def _deserters(poll: Poll, labelers: Array) -> tuple[Array, Array]:
     return sides, _yes_camps(poll, labelers, sides)
 
 
-class ProjectedMajority(Camps):
+class ProjectedMajority(Camps, built_in=True):
     """Each representative's whole weight goes to the side that most of its voters favour, and the
     heavier side wins (Mechanism 1, projected majority)."""
 
@@ -98,7 +98,7 @@ class ProjectedMajority(Camps):
         return 3.0
 
 
-class SquaredCamps(Camps):
+class SquaredCamps(Camps, built_in=True):
     """Each representative's whole weight goes to the side that it favours, and a side's chance to
     win goes with its weight squared (Mechanism 2)."""
 
@@ -171,7 +171,7 @@ def _heaviest(weights: Array) -> Array:
     return chances
 
 
-class WeightedDictator(Dictatorship):
+class WeightedDictator(Dictatorship, built_in=True):
     """One player is drawn to decide alone, with a chance equal to its weight (Mechanism 5)."""
 
     name, plain_name = "wrd", "a random dictator"
@@ -182,7 +182,7 @@ class WeightedDictator(Dictatorship):
         return weights
 
 
-class HeaviestDictator(Dictatorship):
+class HeaviestDictator(Dictatorship, built_in=True):
     """The first labeler of greatest weight decides alone (Mechanism 4)."""
 
     name, plain_name = "hd", "the heaviest dictator"
@@ -192,7 +192,7 @@ class HeaviestDictator(Dictatorship):
         return _heaviest(weights)
 
 
-class SquaredDictator(Dictatorship):
+class SquaredDictator(Dictatorship, built_in=True):
     """One labeler decides alone, by a chance that goes with its weight squared (Section 4.2.2)."""
 
     name, plain_name = "squared", "a dictator drawn by squared weights"
@@ -202,7 +202,7 @@ class SquaredDictator(Dictatorship):
         return weights**2
 
 
-class ConvexDictator(Dictatorship):
+class ConvexDictator(Dictatorship, built_in=True):
     """One labeler decides alone, and heavy ones get a little more than their share of the chances
     (Mechanism 6).
 
@@ -216,7 +216,7 @@ class ConvexDictator(Dictatorship):
         return _heaviest(weights) if weights.max() >= 1 - TIE else weights / (2 - 2 * weights)
 
 
-class RealizableDictator(Dictatorship):
+class RealizableDictator(Dictatorship, built_in=True):
     """One labeler decides alone, with chances that suit labelers who each agree fully with some
     concept (Mechanism 7).
 

@@ -63,8 +63,8 @@ class Aggregator(Named, ABC):
     # If true, the final label is drawn from the beliefs. Otherwise it is the likeliest.
     draws: ClassVar[bool] = False
 
-    def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
+    def __init_subclass__(cls, built_in: bool = False) -> None:
+        super().__init_subclass__(built_in)
         drop_inherited_claims(cls, Aggregator, {"strategyproof": ("beliefs", "aggregate")})
 
     @abstractmethod

@@ -10,7 +10,7 @@ from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
 SETTLED = 1e-6  # a gain in log-likelihood per label, below which the iteration stops
 
 
-class Majority(Aggregator):
+class Majority(Aggregator, built_in=True):
     """The commonest label of each item."""
 
     name = "majority"
@@ -20,14 +20,14 @@ class Majority(Aggregator):
         return labels.votes()
 
 
-class RandomLabeler(Majority):
+class RandomLabeler(Majority, built_in=True):
     """The label of one of the item's labelers, picked at random."""
 
     name = "random-labeler"
     draws = True
 
 
-class DawidSkene(Aggregator):
+class DawidSkene(Aggregator, built_in=True):
     """Learns how each labeler confuses the classes, starting from the majority's labels.
 
     It is the EM algorithm of Dawid and Skene, "Maximum Likelihood Estimation of Observer
@@ -74,7 +74,7 @@ class DawidSkene(Aggregator):
         return counts / counts.sum(axis=1, keepdims=True)
 
 
-class OneCoin(DawidSkene):
+class OneCoin(DawidSkene, built_in=True):
     """Learns one accuracy for each labeler, whose errors are taken to fall evenly."""
 
     name, plain_name = "one-coin", "a vote weighted by learned skill"
@@ -87,7 +87,7 @@ class OneCoin(DawidSkene):
         return np.where(np.eye(classes, dtype=bool), accuracies, errors)
 
 
-class GoldWeighted(Aggregator):
+class GoldWeighted(Aggregator, built_in=True):
     """A majority in which each labeler counts for its log-odds of being right on the known items.
 
     One who is no better than chance counts only to break ties. One who met no known item counts
@@ -110,7 +110,7 @@ class GoldWeighted(Aggregator):
         return labels.votes(np.log(odds).clip(min=1e-6))
 
 
-class Anchored(DawidSkene):
+class Anchored(DawidSkene, built_in=True):
     """Dawid–Skene, but started from the known items alone, whose answers it holds fixed."""
 
     name, plain_name = "anchored", "a vote that learns from known items"

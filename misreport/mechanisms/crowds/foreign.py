@@ -90,7 +90,6 @@ def registered(fitter: Any, name: str | None) -> str:
             "uses_known": wanted is not None,
             "needs_known": wanted is not None and wanted.default is wanted.empty,
             "__doc__": f"Your own {type(fitter).__name__}.",
-            "__module__": "__main__",  # so that it is no built-in, and travels to workers whole
         }
         type(type(fitter).__name__, (Foreign,), members)
     return name

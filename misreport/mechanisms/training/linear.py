@@ -116,7 +116,7 @@ class MarginClassifier(Linear):
         )
 
 
-class Logistic(MarginClassifier):
+class Logistic(MarginClassifier, built_in=True):
     """Logistic regression with an L2 penalty; multinomial for many classes."""
 
     name = "logistic"
@@ -162,7 +162,7 @@ def _without_empty_columns(design: Array) -> tuple[Array, Array]:
     ), columns
 
 
-class LinearSvm(MarginClassifier):
+class LinearSvm(MarginClassifier, built_in=True):
     """A linear support vector machine (squared hinge loss); one against the rest for many."""
 
     name = "linear-svm"
@@ -193,7 +193,7 @@ class LinearSvm(MarginClassifier):
         return vectors
 
 
-class Ridge(Linear):
+class Ridge(Linear, built_in=True):
     """Least squares with an L2 penalty, on a continuous target or on 0/1 for each class."""
 
     name = "ridge"

@@ -15,7 +15,7 @@ HIDDEN = 32
 VALIDATION_SHARE = 0.1
 
 
-class Mlp(Trainer):
+class Mlp(Trainer, built_in=True):
     """A neural network with 32 hidden ReLU units, stopped early; needs the torch extra."""
 
     name = "mlp"

@@ -10,7 +10,6 @@ from misreport.agents.own_step import OwnStep
 from misreport.base.arrays import Array
 from misreport.base.errors import InputError
 from misreport.base.metrics import number_text, percent
-from misreport.base.naming import built_in
 from misreport.base.tables import Column, Panel
 from misreport.mechanisms.incentives.verdicts import SAFETY, Verdict
 from misreport.scenarios.loading import vary
@@ -88,7 +87,7 @@ class PlayAudit(AuditSummary):
     @staticmethod
     def is_ours(seen: Observation) -> bool:
         """Whether no class of a user's is called to find these agents' gains."""
-        return built_in(type(seen.cohort.policy))
+        return seen.cohort.policy.built_in
 
     @staticmethod
     def of_learner(

@@ -95,8 +95,7 @@ class Ruling(_Outside):
 
 @cache
 def _policy_class(role: type, family: type) -> type:
-    # As one of the main program's, the class counts as the user's and travels to workers whole.
-    return type(EXTERNAL, (role, family), {"__module__": "__main__", "bases": (role, family)})
+    return type(EXTERNAL, (role, family), {"bases": (role, family)})
 
 
 def outside_policy(role: type, family: type, spaces: Any) -> Any:
@@ -108,6 +107,6 @@ def outside_policy(role: type, family: type, spaces: Any) -> Any:
 
 def register_trained(role: type, family: type, spaces: Any, act: Act, name: str) -> None:
     """Add a policy of this name to the family."""
-    about = {"__module__": "__main__", "__doc__": "A trained agent of your own.", "name": name}
+    about = {"__doc__": "A trained agent of your own.", "name": name}
     members = {"spaces": spaces, "trained": Trained(act, name)}
     type(EXTERNAL, (_policy_class(role, family),), about | members)

@@ -11,7 +11,7 @@ from misreport.mechanisms.cheap_talk.game import Game
 from misreport.mechanisms.cheap_talk.rules import Channel, Menu, Rule, Shift, Steps
 
 
-class Credulous(LearnerPolicy):
+class Credulous(LearnerPolicy, built_in=True):
     """Believes the report."""
 
     name = "credulous"
@@ -20,7 +20,7 @@ class Credulous(LearnerPolicy):
         return Shift(game.wire)
 
 
-class Debias(LearnerPolicy):
+class Debias(LearnerPolicy, built_in=True):
     """Subtracts the scenario's bias from the report."""
 
     name = "debias"
@@ -29,7 +29,7 @@ class Debias(LearnerPolicy):
         return Shift(game.wire, game.bias)
 
 
-class Ignore(LearnerPolicy):
+class Ignore(LearnerPolicy, built_in=True):
     """Deploys the prior mean, whatever it hears."""
 
     name = "ignore"
@@ -38,7 +38,7 @@ class Ignore(LearnerPolicy):
         return Menu(game.wire, game.prior.mean[None])
 
 
-class Equilibrium(LearnerPolicy):
+class Equilibrium(LearnerPolicy, built_in=True):
     """Plays its part in the best equilibrium found, assuming that all have the scenario's bias."""
 
     name = "equilibrium"
@@ -47,7 +47,7 @@ class Equilibrium(LearnerPolicy):
         return game.equilibrium.play
 
 
-class LevelK(LearnerPolicy):
+class LevelK(LearnerPolicy, built_in=True):
     """Answers users of its own level, by subtracting that many biases."""
 
     name = "level-k"
@@ -59,7 +59,7 @@ class LevelK(LearnerPolicy):
         return Shift(game.wire, self.level * game.bias)
 
 
-class Adaptive(LearnerPolicy):
+class Adaptive(LearnerPolicy, built_in=True):
     """Keeps a moving average of the truth behind each of a few messages.
 
     The messages are equal bins of the conflict axis. A response starts at its bin's centre and
@@ -89,7 +89,7 @@ class Adaptive(LearnerPolicy):
         self.corrections += steps * sums
 
 
-class Corrected(Rule):
+class Corrected(Rule, built_in=True):
     """The report plus a fitted correction."""
 
     def __init__(self, channel: Channel, fitted: Any) -> None:
@@ -100,7 +100,7 @@ class Corrected(Rule):
         return heard + self._fitted.predict(heard).reshape(heard.shape)
 
 
-class Regressor(LearnerPolicy):
+class Regressor(LearnerPolicy, built_in=True):
     """Learns to predict the truth from the whole report, and so uses whatever the undisputed part
     gives away.
 

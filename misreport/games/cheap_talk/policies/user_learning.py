@@ -9,7 +9,7 @@ from misreport.games.cheap_talk.policies.base import UserPolicy, UserView
 from misreport.mechanisms.cheap_talk.rules import on_axis
 
 
-class Hedge(UserPolicy):
+class Hedge(UserPolicy, built_in=True):
     """Favours the messages that would have served its present type best in recent rounds."""
 
     name = "hedge"
@@ -41,7 +41,7 @@ class Hedge(UserPolicy):
         self.at_ends[view.agents] = self.discount * self.at_ends[view.agents] + losses
 
 
-class QLearning(UserPolicy):
+class QLearning(UserPolicy, built_in=True):
     """Learns the value of each message for each bin of its type, from its own utility alone."""
 
     name = "q-learning"

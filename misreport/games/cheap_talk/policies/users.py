@@ -7,7 +7,7 @@ from misreport.base.ranges import Level, Number
 from misreport.games.cheap_talk.policies.base import UserPolicy, UserView
 
 
-class Truthful(UserPolicy):
+class Truthful(UserPolicy, built_in=True):
     """Reports the model that its data would train."""
 
     name = "truthful"
@@ -16,7 +16,7 @@ class Truthful(UserPolicy):
         return view.truth
 
 
-class Exaggerate(UserPolicy):
+class Exaggerate(UserPolicy, built_in=True):
     """Overstates its model by its bias, or by a multiple of that which `times` sets."""
 
     name = "exaggerate"
@@ -28,7 +28,7 @@ class Exaggerate(UserPolicy):
         return view.truth + self.times * view.bias
 
 
-class Babble(UserPolicy):
+class Babble(UserPolicy, built_in=True):
     """Reports a fresh draw from the prior, which says nothing of its data."""
 
     name = "babble"
@@ -37,7 +37,7 @@ class Babble(UserPolicy):
         return view.game.prior.draw(view.rng, len(view.agents))
 
 
-class Equilibrium(UserPolicy):
+class Equilibrium(UserPolicy, built_in=True):
     """Plays its part in the best equilibrium found."""
 
     name = "equilibrium"
@@ -46,7 +46,7 @@ class Equilibrium(UserPolicy):
         return view.game.equilibrium.play.send(view.truth, view.bias)
 
 
-class BestResponse(UserPolicy):
+class BestResponse(UserPolicy, built_in=True):
     """Sends the report that does best against its learner's present rule."""
 
     name = "best-response"
@@ -55,7 +55,7 @@ class BestResponse(UserPolicy):
         return view.rule.facing(view.bias).best_reports(view.wanted)
 
 
-class LevelK(UserPolicy):
+class LevelK(UserPolicy, built_in=True):
     """Level 0 is truthful; level k answers a learner who subtracts k − 1 biases.
 
     If `varied`, each user draws its own level from a Poisson distribution with that mean.

@@ -35,7 +35,7 @@ class Extreme(Generator):
         return self.profile
 
 
-class TightVote(Extreme):
+class TightVote(Extreme, built_in=True):
     """One group barely for, the rest wholly against: tight for wrd, and with two for pm and srd."""
 
     name = "tight-vote"
@@ -50,7 +50,7 @@ class TightVote(Extreme):
         return Profile.of_counts(self._counts, numbered("group", len(self._counts)))
 
 
-class TightLabels(Extreme):
+class TightLabels(Extreme, built_in=True):
     """The first labeler barely prefers all-yes, and the rest want all-no: tight for any dictator
     rule under which the first has the worst ratio of chance to weight."""
 
@@ -69,7 +69,7 @@ class TightLabels(Extreme):
         return Profile(items, self._labels, self._weights, numbered("labeler", agents))
 
 
-class WorstLabels(Extreme):
+class WorstLabels(Extreme, built_in=True):
     """The profile with the highest ratio for `mechanism` that annealing finds in `steps` steps,
     for equal weights and a choice between all-yes and all-no."""
 
@@ -108,7 +108,7 @@ class WorstLabels(Extreme):
         return self._profile_of(climb(self._mechanism, poll_of, self._shape, self._steps, rng))
 
 
-class WorstVote(WorstLabels):
+class WorstVote(WorstLabels, built_in=True):
     """The same search for a vote, with `points` voters in each group."""
 
     name = "worst-vote"

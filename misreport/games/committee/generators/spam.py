@@ -21,7 +21,7 @@ AGREED = {"phishing": 0.98, "lotteries": 0.98, "colleagues": 0.02, "invoices": 0
 OWNERS_RATE = 0.05
 
 
-class Spam(Generator):
+class Spam(Generator, built_in=True):
     """Each of four departments wants one topic that the others call spam at rate `q`.
 
     Each manager's rates get N(0, 0.05) added. An email is spam to a manager whose rate exceeds the

@@ -26,7 +26,7 @@ DEPARTMENTS = [
 ]
 
 
-class Strike(Generator):
+class Strike(Generator, built_in=True):
     """The first `keen` departments are about 90% for a strike, and the rest about `mu`.
 
     Support is Beta(18, 2) or has mean `mu` and the given `concentration`; sizes are lognormal

@@ -21,7 +21,7 @@ HABITS = {
 }
 
 
-class Heating(Generator):
+class Heating(Generator, built_in=True):
     """Flats that share a boiler. Each one's hours stray from its kind's by N(0, `stray`)."""
 
     name = "heating"
@@ -41,7 +41,7 @@ class Heating(Generator):
         return Profile(self._items, 1.0 * wanted, np.ones(len(wanted)), self._names, self._kinds)
 
 
-class Camps(Generator):
+class Camps(Generator, built_in=True):
     """Members who rank the `alternatives`. Three camps start from rotations of the listed order,
     and each member's scores, one a place, get N(0, `stray`) added."""
 
@@ -67,7 +67,7 @@ class Camps(Generator):
         return Profile(self._items, pair_labels(orders), weights, self._names, self._camps)
 
 
-class Town(Generator):
+class Town(Generator, built_in=True):
     """Residents at random junctions of a square grid of streets with a lake in the middle."""
 
     name = "town"
@@ -92,7 +92,7 @@ class Town(Generator):
         return Profile(self._items, labels, np.ones(len(homes)), self._names)
 
 
-class Plane(Generator):
+class Plane(Generator, built_in=True):
     """Points in a square, each labeler dividing them by a line of its own, with some slips.
 
     The lines' angles and offsets scatter by `disagreement`. `seed` fixes the points.

@@ -28,7 +28,7 @@ def _picked(options: list[Array], chosen: Array) -> Array:
     return np.array(options)[chosen, np.arange(len(chosen))]
 
 
-class Hedge(LabelerPolicy):
+class Hedge(LabelerPolicy, built_in=True):
     """Favours the kinds of report that would have served it best in recent rounds."""
 
     name = "hedge"
@@ -52,7 +52,7 @@ class Hedge(LabelerPolicy):
             self.losses[view.agents, column] -= utilities_of(view, option)
 
 
-class QLearning(LabelerPolicy):
+class QLearning(LabelerPolicy, built_in=True):
     """Learns the value of each kind of report from its own utility alone."""
 
     name = "q-learning"

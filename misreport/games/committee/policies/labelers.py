@@ -30,7 +30,7 @@ def best_reply(view: LabelerView, table: Poll, cost: float) -> Array:
     return np.where(worth_it[:, None], best.reports, view.honest)
 
 
-class Truthful(LabelerPolicy):
+class Truthful(LabelerPolicy, built_in=True):
     """Reports its labels, or its head count, as they are."""
 
     name = "truthful"
@@ -39,7 +39,7 @@ class Truthful(LabelerPolicy):
         return view.honest
 
 
-class Exaggerate(LabelerPolicy):
+class Exaggerate(LabelerPolicy, built_in=True):
     """Always reports its favourite concept, as if it agreed with every label of it."""
 
     name = "exaggerate"
@@ -48,7 +48,7 @@ class Exaggerate(LabelerPolicy):
         return as_report(view.concepts.minimise(view.wishes.slope), view.honest)
 
 
-class BestResponse(LabelerPolicy):
+class BestResponse(LabelerPolicy, built_in=True):
     """Sees the others' latest reports, and in its turn lies if that strictly pays."""
 
     name = "best-response"
@@ -59,7 +59,7 @@ class BestResponse(LabelerPolicy):
         return best_reply(view, view.table, view.lying_cost)
 
 
-class EpsilonTruthful(LabelerPolicy):
+class EpsilonTruthful(LabelerPolicy, built_in=True):
     """Tells the truth unless the best lie gains it more than `epsilon`."""
 
     name = "epsilon-truthful"
@@ -73,7 +73,7 @@ class EpsilonTruthful(LabelerPolicy):
         return best_reply(view, view.table, max(self.epsilon + view.lying_cost, TIE))
 
 
-class Rational(LabelerPolicy):
+class Rational(LabelerPolicy, built_in=True):
     """Purely rational: reports the best concept that it could bring about as dictator.
 
     On a sample that need not be its favourite, which may be out of reach.
@@ -89,7 +89,7 @@ class Rational(LabelerPolicy):
         return np.full(len(view.agents), np.inf)
 
 
-class WeaklyTruthful(Rational):
+class WeaklyTruthful(Rational, built_in=True):
     """Tells the truth whenever that would serve it as well as any lie if it were dictator."""
 
     name = "weakly-truthful"
@@ -98,7 +98,7 @@ class WeaklyTruthful(Rational):
         return view.wishes.of(view.concepts.minimise(view.concepts.costs(view.honest).slope))
 
 
-class LevelK(LabelerPolicy):
+class LevelK(LabelerPolicy, built_in=True):
     """Level 0 is truthful; level k answers others of level k − 1.
 
     It takes the reports on the opening table for the others' true labels. If `varied`, each

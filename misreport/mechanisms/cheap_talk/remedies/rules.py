@@ -16,7 +16,7 @@ from misreport.mechanisms.remedies import Checks
 INDIFFERENCE = 1e-8
 
 
-class Delegation(Rule):
+class Delegation(Rule, built_in=True):
     """Grants the request if it lies in one of the ranges, and otherwise the nearest that does.
 
     A user who is indifferent gets the one nearer to its truth. Under noise there is one range.
@@ -128,7 +128,7 @@ class RandomRule(Rule):
         return np.where((self.losses(lying, wanted) < losses - tolerance)[:, None], lying, honest)
 
 
-class Lotteries(RandomRule):
+class Lotteries(RandomRule, built_in=True):
     """A lottery, and a chance of a check, for each cell of reports. To name another is a lie."""
 
     def __init__(
@@ -164,7 +164,7 @@ class Lotteries(RandomRule):
         return self._unless_lying_pays(wanted, self.cells.means[best])
 
 
-class EvenChecks(RandomRule):
+class EvenChecks(RandomRule, built_in=True):
     """Checks every report with one `chance`, and otherwise deploys it plus an `allowance`."""
 
     def __init__(

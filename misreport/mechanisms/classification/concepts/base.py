@@ -77,8 +77,8 @@ class ConceptClass(Named, ABC):
     # How often each item was drawn, when the mechanism sees a sample.
     sample: Array | None = None
 
-    def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
+    def __init_subclass__(cls, built_in: bool = False) -> None:
+        super().__init_subclass__(built_in)
         drop_inherited_claims(cls, ConceptClass, {"exact": ("minimise", "locate")})
 
     def __init__(self, items: Items) -> None:

@@ -14,7 +14,7 @@ from misreport.mechanisms.classification.concepts.pool import Pool
 Model = Literal["logistic", "linear-svm", "tree"]
 
 
-class Classifiers(Pool):
+class Classifiers(Pool, built_in=True):
     """Classifiers fitted on bootstrap samples of the labelled table in `train`.
 
     Each of the `draws` fits of a model also leans differently towards the positive class, so

@@ -28,7 +28,7 @@ class Nodes:
         return slopes
 
 
-class Facility(ConceptClass):
+class Facility(ConceptClass, built_in=True):
     """A node of a graph; the loss is the length of the shortest path to it.
 
     Ties go to the first node.

@@ -18,7 +18,7 @@ from misreport.mechanisms.classification.concepts.pool import GeneratedPool
 _COMPARISONS = {ast.Eq: np.equal, ast.NotEq: np.not_equal, ast.LtE: np.less_equal}
 
 
-class Judgments(GeneratedPool):
+class Judgments(GeneratedPool, built_in=True):
     """All yes/no judgments of the items that satisfy `rules`, such as "c == (a and b)".
 
     Rules use the items' names (with _ for anything but letters and digits), and, or, not,

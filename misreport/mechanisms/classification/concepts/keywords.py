@@ -16,7 +16,7 @@ from misreport.mechanisms.classification.concepts.keyword_rules import KeywordRu
 from misreport.mechanisms.classification.concepts.pool import GeneratedPool
 
 
-class Keywords(GeneratedPool):
+class Keywords(GeneratedPool, built_in=True):
     """Rules "at least m of these keywords", from a vocabulary chosen without seeing any label.
 
     `words` is the vocabulary, or how many of the commonest words to take (English stop words

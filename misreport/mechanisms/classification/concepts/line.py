@@ -33,7 +33,7 @@ class FeatureLevels:
         return repr(next(value for value in rounded if abs(value - level) < gap)).removesuffix(".0")
 
 
-class Stumps(ConceptClass):
+class Stumps(ConceptClass, built_in=True):
     """One feature compared with one value, in either direction.
 
     Ties go to the earlier feature, then to "at least", then to the lower value.
@@ -85,7 +85,7 @@ class Stumps(ConceptClass):
         return f"{self.items.positive} if {axis.name} {'≥' if up else '<'} {axis.edge(cut)}"
 
 
-class Thresholds(Stumps):
+class Thresholds(Stumps, built_in=True):
     """Positive from some value of one feature upwards. Ties go to the lowest threshold."""
 
     name = "thresholds"
@@ -99,7 +99,7 @@ class Thresholds(Stumps):
         return 1
 
 
-class Intervals(ConceptClass):
+class Intervals(ConceptClass, built_in=True):
     """Positive between two values of one feature.
 
     Ties go to the empty interval, then to the lowest upper end, then to the lowest lower end.

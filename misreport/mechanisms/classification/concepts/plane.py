@@ -12,7 +12,7 @@ from misreport.mechanisms.classification.concepts.items import Items
 COLLINEAR = 1e-11  # radians
 
 
-class HalfPlanes(ConceptClass):
+class HalfPlanes(ConceptClass, built_in=True):
     """Positive on one side of a straight line through the plane of two features.
 
     Any such labeling but the empty one comes from a line through exactly one positive point.

@@ -76,7 +76,7 @@ class GeneratedPool(Pool):
         return {self.words(index): row for index, row in enumerate(rows)}
 
 
-class Explicit(Pool):
+class Explicit(Pool, built_in=True):
     """The labelings given as `rows`, or read from the file at `path`."""
 
     name = "explicit"
@@ -93,7 +93,7 @@ class Explicit(Pool):
         return {f"concept {index}": np.array(row) for index, row in enumerate(self._rows)}
 
 
-class Others(Pool):
+class Others(Pool, built_in=True):
     """The labelings of the people who are not on the committee."""
 
     name = "others"
@@ -109,7 +109,7 @@ class Others(Pool):
         return complete
 
 
-class Decision(ConceptClass):
+class Decision(ConceptClass, built_in=True):
     """The two outcomes of a vote, as labelings of one item. A tie goes to yes."""
 
     name = "decision"
@@ -146,7 +146,7 @@ class Decision(ConceptClass):
         return np.arange(size + 1)[:, None] / size if size < most else None
 
 
-class AnyLabeling(ConceptClass):
+class AnyLabeling(ConceptClass, built_in=True):
     """Every labeling, so each item goes to its weighted majority. A tie goes to 0."""
 
     name = "any"
@@ -167,7 +167,7 @@ class AnyLabeling(ConceptClass):
         return f"{self.items.positive} for {int(concept.sum()):,} of {len(concept):,} items"
 
 
-class TopicFilters(GeneratedPool):
+class TopicFilters(GeneratedPool, built_in=True):
     """Every choice of whole topics to mark. Ties go to leaving the earlier topics unmarked."""
 
     name = "topics"

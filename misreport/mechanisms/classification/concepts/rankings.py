@@ -29,7 +29,7 @@ def pair_labels(orders: Array) -> Array:
     return (places[:, first] < places[:, second]).astype(float)
 
 
-class Rankings(ConceptClass):
+class Rankings(ConceptClass, built_in=True):
     """Strict rankings; the loss is the share of pairs put the other way round.
 
     Ties go to the ranking that puts the earlier-listed alternatives first.

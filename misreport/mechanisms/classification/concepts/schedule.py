@@ -11,7 +11,7 @@ from misreport.mechanisms.classification.concepts.base import ConceptClass
 from misreport.mechanisms.classification.concepts.items import Items
 
 
-class Schedules(ConceptClass):
+class Schedules(ConceptClass, built_in=True):
     """The items are time slots; once on, a schedule stays on for at least `min_run` of them.
 
     Ties go to being off in the earlier slots.
