@@ -384,9 +384,7 @@ def test_a_sweep_never_resumes_past_a_change_to_data_that_a_class_uses(changed):
         swept()
 
 
-@pytest.mark.parametrize(
-    "hook", ["def report(me, view):", "@staticmethod\n    def report(view):"]
-)
+@pytest.mark.parametrize("hook", ["def report(me, view):", "@staticmethod\n    def report(view):"])
 def test_a_hook_of_any_form_is_shown_without_our_frames(hook, capsys):
     head = "import misreport\nclass Odd(misreport.UserPolicy):\n    name = 'odd'\n"
     Path("odd.py").write_text(f"{head}    {hook}\n        return 1 / 0\n")

@@ -4,11 +4,11 @@ import numpy as np
 
 from misreport.base.arrays import Array
 from misreport.mechanisms.linear import minimised
-from misreport.mechanisms.signaling.game import SignalingGame
+from misreport.mechanisms.signaling.tables import GameTables
 
 
 class Beliefs:
-    def __init__(self, game: SignalingGame) -> None:
+    def __init__(self, game: GameTables) -> None:
         self._game, self._everyone = game, np.ones(len(game.types), bool)
         self._found: dict[tuple[int, bytes], Array | None] = {}
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from misreport.base import limits
 from misreport.mechanisms.efg import decimal, efg_text
-from misreport.mechanisms.signaling.game import SignalingGame
+from misreport.mechanisms.signaling.tables import GameTables
 
 DIGITS = 14  # of the smallest payoff; any further would be the rounding of computed ones
 
 
-def signaling_efg(game: SignalingGame) -> str:
+def signaling_efg(game: GameTables) -> str:
     limits.EFG_OUTCOMES.check(game.user.size * len(game.messages), "Use a smaller game.")
     tables = game.user, game.learner, game.costs
     sizes = np.abs(np.concatenate([table.ravel() for table in tables]))

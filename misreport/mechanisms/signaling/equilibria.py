@@ -9,10 +9,10 @@ import numpy as np
 
 from misreport.base.arrays import Array, expected
 from misreport.mechanisms.signaling.beliefs import Beliefs
-from misreport.mechanisms.signaling.game import SignalingGame
 from misreport.mechanisms.signaling.ordered import best_runs, is_ordered
 from misreport.mechanisms.signaling.rules import SignalingRule
 from misreport.mechanisms.signaling.search import Search
+from misreport.mechanisms.signaling.tables import GameTables
 
 MOST_LISTED = 200
 
@@ -24,7 +24,7 @@ class Equilibrium:
     `unsent` holds the learner's belief after each message that nobody sends.
     """
 
-    game: SignalingGame
+    game: GameTables
     sent: Array
     answers: Array
     unsent: dict[int, Array]
@@ -78,7 +78,7 @@ class Equilibrium:
 class Equilibria:
     """Those with one outcome count as one. They are ranked for the learner, and then the user."""
 
-    def __init__(self, game: SignalingGame) -> None:
+    def __init__(self, game: GameTables) -> None:
         self.game, self.beliefs = game, Beliefs(game)
 
     @cached_property

@@ -3,8 +3,8 @@
 import numpy as np
 
 from misreport.base.arrays import Array, chunks
-from misreport.mechanisms.signaling.game import SignalingGame
 from misreport.mechanisms.signaling.ordered import best_runs, is_ordered
+from misreport.mechanisms.signaling.tables import GameTables
 
 MOST_WORK = 200_000_000  # cells read in trying every menu
 
@@ -12,7 +12,7 @@ MOST_WORK = 200_000_000  # cells read in trying every menu
 class Menus:
     """A menu marks the actions on offer. A user's ties go the learner's way."""
 
-    def __init__(self, game: SignalingGame) -> None:
+    def __init__(self, game: GameTables) -> None:
         self._game, self._count = game, len(game.actions)
         self._wishes = np.lexsort((-game.learner, -game.liking), axis=1)
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from misreport.base.arrays import TIE, Array
-from misreport.mechanisms.signaling.game import SignalingGame
+from misreport.mechanisms.signaling.tables import GameTables
 
 
-def is_ordered(game: SignalingGame) -> bool:
+def is_ordered(game: GameTables) -> bool:
     """Single crossing: once a type likes the later of two actions as well, the next prefers it."""
     liking = game.liking
     for action in range(1, len(game.actions)):
@@ -16,7 +16,7 @@ def is_ordered(game: SignalingGame) -> bool:
     return True
 
 
-def best_runs(game: SignalingGame, obeyed: bool) -> Array:
+def best_runs(game: GameTables, obeyed: bool) -> Array:
     """Each type's action, in the learner's best outcome in which no type envies another.
 
     If `obeyed`, each action must also be the learner's best for its run: that is an equilibrium.

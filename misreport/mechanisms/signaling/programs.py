@@ -13,7 +13,7 @@ from scipy import sparse
 from misreport.base.arrays import Array
 from misreport.mechanisms.linear import TOLERANCE, minimised
 from misreport.mechanisms.remedies import Checks
-from misreport.mechanisms.signaling.game import SignalingGame
+from misreport.mechanisms.signaling.tables import GameTables
 
 MOST_VARIABLES, MOST_TYPES = 12_000, 400  # past which neighbouring types share chances
 FEW_ENTRIES = 20_000  # a program this small starts with all its constraints
@@ -40,7 +40,7 @@ class Program:
     learner would prefer another. An honest program serves the learner, and any other the user."""
 
     def __init__(
-        self, game: SignalingGame, honest: bool, obedient: bool, checks: Checks | None = None
+        self, game: GameTables, honest: bool, obedient: bool, checks: Checks | None = None
     ) -> None:
         self._game, self._honest, self._obedient = game, honest, obedient
         self.rows, (user, learner) = _shared_rows(game), (game.user, game.learner)
@@ -112,7 +112,7 @@ class Program:
         )
 
 
-def _shared_rows(game: SignalingGame) -> Array:
+def _shared_rows(game: GameTables) -> Array:
     """In a large game, types that the learner and the user treat alike share a row of chances."""
     count, actions = game.user.shape
     if count * actions <= MOST_VARIABLES and count <= MOST_TYPES:

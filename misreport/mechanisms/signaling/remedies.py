@@ -13,10 +13,11 @@ from misreport.mechanisms.remedies import (
     InapplicableError,
     Remedies,
 )
-from misreport.mechanisms.signaling.game import SignalingGame
+from misreport.mechanisms.signaling.equilibria import Equilibria
 from misreport.mechanisms.signaling.menus import Menus
 from misreport.mechanisms.signaling.programs import Program, Solved
 from misreport.mechanisms.signaling.rules import CheckingRule, DirectRule, SignalingRule
+from misreport.mechanisms.signaling.tables import GameTables
 
 NO_EQUILIBRIUM = {
     True: "this game has no pure equilibrium.",
@@ -25,7 +26,8 @@ NO_EQUILIBRIUM = {
 
 
 class SignalingRemedies(Remedies):
-    def __init__(self, game: SignalingGame) -> None:
+    def __init__(self, game: GameTables, equilibria: Equilibria) -> None:
+        self._equilibria = equilibria
         tolerance = game.probs @ (1e-9 * np.ptp(game.learner, axis=1) + game.learner_tolerance)
         super().__init__(game.utilities(game.informed_actions)[0], float(tolerance))
         self.game, self.menus = game, Menus(game)
@@ -56,7 +58,7 @@ class SignalingRemedies(Remedies):
         return Found(SignalingRule.certain(self.game, answers), EXACT, "The prior's best action.")
 
     def _talk(self) -> Found:
-        best, is_sure = self.game.equilibria.best
+        best, is_sure = self._equilibria.best
         if best is None:
             raise InapplicableError(NO_EQUILIBRIUM[is_sure])
         if is_sure:

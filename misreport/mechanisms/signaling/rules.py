@@ -10,7 +10,7 @@ from misreport.base.arrays import Array, drawn_from, expected, read_only
 from misreport.base.errors import InputError
 from misreport.base.guards import Guarded, protect
 from misreport.mechanisms.remedies import Checks
-from misreport.mechanisms.signaling.game import SignalingGame
+from misreport.mechanisms.signaling.tables import GameTables
 
 # A program holds users indifferent only to within this share of what is at stake for them.
 LOTTERY_TOLERANCE = 1e-9
@@ -31,7 +31,7 @@ class SignalingRule(Guarded):
         [[1.0, 0.0], [0.0, 1.0]]
     """
 
-    game: SignalingGame
+    game: GameTables
     chances: Array
     expected: Array | None = None
 
@@ -46,7 +46,7 @@ class SignalingRule(Guarded):
             )
 
     @classmethod
-    def certain(cls, game: SignalingGame, actions: Array, expected: Array | None = None) -> Self:
+    def certain(cls, game: GameTables, actions: Array, expected: Array | None = None) -> Self:
         """One action for each message."""
         return cls(game, np.eye(len(game.actions))[actions], expected)
 

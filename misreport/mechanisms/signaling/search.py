@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from misreport.base.arrays import Array
-from misreport.mechanisms.signaling.game import SignalingGame
+from misreport.mechanisms.signaling.tables import GameTables
 
 MOST_WORK = 60_000  # steps, where one that handles a large table counts for several
 CELLS_A_STEP = 5_000
@@ -37,7 +37,7 @@ class Search:
     than `floor` to the learner are yielded, and the caller may raise it as it goes.
     """
 
-    def __init__(self, game: SignalingGame) -> None:
+    def __init__(self, game: GameTables) -> None:
         self.game, self.floor, self.complete = game, -np.inf, False
         count, actions = game.user.shape
         costs = np.zeros((count, 1)) if game.is_free else game.costs

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from misreport.base.arrays import Array
-from misreport.mechanisms.signaling.game import SignalingGame
+from misreport.mechanisms.signaling.tables import GameTables
 
 COLDEST = 1e-20  # so that a difference of values over the temperature stays finite
 FAINTEST = -60  # a weight below 2 to this power is never drawn, and is slow to compute
@@ -66,13 +66,13 @@ def opening_values(
     return (blind + (best - blind) * rng.random(shape)).astype(np.float32)
 
 
-def learner_utilities(game: SignalingGame, users: Array, learners: Array) -> Array:
+def learner_utilities(game: GameTables, users: Array, learners: Array) -> Array:
     """What each pair's learner can expect, given both sides' chances."""
     return np.einsum("pta,ta->p", users @ learners, game.probs[:, None] * game.learner)
 
 
 def practise(
-    game: SignalingGame,
+    game: GameTables,
     users: SoftmaxTables,
     learners: SoftmaxTables,
     episodes: int,
@@ -98,6 +98,6 @@ def practise(
             learners.learn(heard, taken, learner.take(met))
 
 
-def _types(game: SignalingGame, shape: tuple[int, int], rng: np.random.Generator) -> Array:
+def _types(game: GameTables, shape: tuple[int, int], rng: np.random.Generator) -> Array:
     count = len(game.probs)
     return rng.choice(count, shape, p=game.probs / game.probs.sum() if np.ptp(game.probs) else None)

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from misreport.base.arrays import Array
 from misreport.base.errors import InputError
 from misreport.mechanisms.cheap_talk.density import ContinuousPrior
 from misreport.mechanisms.cheap_talk.finite import FinitePrior
-from misreport.mechanisms.cheap_talk.game import Game
 from misreport.mechanisms.cheap_talk.priors import Cloud
 from misreport.mechanisms.cheap_talk.remedies.cells import Cells, Line
 from misreport.mechanisms.cheap_talk.remedies.commitment import Commitment
@@ -34,6 +34,9 @@ from misreport.mechanisms.remedies import (
     Remedies,
 )
 
+if TYPE_CHECKING:
+    from misreport.mechanisms.cheap_talk.game import Game
+
 # A finite prior of up to this many types is solved as it is, and any other on the coarser cells.
 MOST_TYPES, COARSE_CELLS = 120, {"mediator": 48, "commitment": 96, "spot-checks": 60}
 SURVIVING_NOISE = ("babbling", "talk", "trust", "cap")
@@ -44,7 +47,7 @@ class TalkRemedies(Remedies):
     """Rules for a sample of models are made for the smooth density behind it, since they would
     otherwise be fitted to its gaps."""
 
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: "Game") -> None:
         prior = game.prior
         self.game = game
         self.line: Line = prior.line
