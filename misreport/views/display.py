@@ -51,7 +51,11 @@ class Display:
     terms: ClassVar[Mapping[str, str]] = {}
     source: ClassVar[str] = ""  # the work whose numbering its classes' descriptions use
     # Classes that findings name, whether or not they play.
-    yardsticks: ClassVar[tuple[str, ...]] = ()
+    always_explained: ClassVar[tuple[str, ...]] = ()
+    # Its own figures by name. One replaces the usual figure of the same name.
+    own: ClassVar[Mapping[str, Drawing]] = {}
+    # For each kind of result that has more than the usual figures, the names of all, in order.
+    orders: ClassVar[Mapping[str, str]] = {}
     history: ClassVar[History] = History()
     # Figures that say nothing of naive play, so the dashboard draws them once.
     strategic_only: ClassVar[tuple[str, ...]] = ()
@@ -68,10 +72,12 @@ class Display:
         """The kinds of class whose members the report explains."""
         return self.game.families()
 
-    def figures(self, command: str) -> dict[str, Drawing]:
-        """By name, in the order of the report, for a result of this `kind`."""
-        history = {HISTORY: partial(agent_history, self.history)} if command == "run" else {}
-        return {**USUAL.get(command, {}), **history}
+    def figures(self, kind: str) -> dict[str, Drawing]:
+        """By name, in the order of the report, for a result of this kind."""
+        history = {HISTORY: partial(agent_history, self.history)} if kind == "run" else {}
+        usual: dict[str, Drawing] = {**USUAL.get(kind, {}), **history}
+        names = self.orders[kind].split() if kind in self.orders else usual
+        return {name: self.own.get(name) or usual[name] for name in names}
 
     def leading(self, result: Any) -> str:
         """The figure that shows this result's answer, if it is not the first in that order."""
@@ -88,8 +94,3 @@ class Display:
 
 def display_of(game: ReportingGame) -> Display:
     return game.display(game)
-
-
-def arranged(figures: Mapping[str, Drawing], order: str) -> dict[str, Drawing]:
-    """Those of the figures that `order` names, in that order."""
-    return {name: figures[name] for name in order.split()}

@@ -12,7 +12,6 @@ from functools import cached_property
 from typing import Any
 
 from matplotlib import rc_context
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
@@ -64,7 +63,7 @@ def colour(name: object) -> str:
 
 
 def colours(names: Iterable[Any]) -> dict[Any, str]:
-    """Colours for names that meet. An unknown name gives way if its own colour is taken."""
+    """Colours for names that meet. An unknown name takes another if its own is taken."""
     chosen = {name: colour(name) for name in names}
     taken = {chosen[name] for name in chosen if name in _FIXED}
     for name in (name for name in chosen if name not in _FIXED):
@@ -103,7 +102,7 @@ class Chart(Figure):
             super().savefig(*args, **options)
 
     def settle(self) -> None:
-        """Lay the panels out once and for all, which spares each later drawing a rehearsal."""
+        """Lay the panels out once and for all, so that later drawings skip the layout."""
         if (engine := self.get_layout_engine()) is not None:
             with any_script():
                 engine.execute(self)
@@ -132,10 +131,17 @@ def new_figure(
     return figure, axes[:panels]
 
 
+def letters_across(panel: Any) -> int:
+    """About how many letters fit across a panel."""
+    return 78 // panel.get_gridspec().ncols
+
+
 def label(panel: Axes, x: str = "", y: str = "", title: object = "") -> None:
-    """Name the axes and the panel, wrapped to the room that the panel has."""
-    place = panel.get_subplotspec()
-    room = 78 // (place.get_gridspec().ncols if place else 1)
+    """Name the axes and the panel. A shared y-axis is named only in the first column."""
+    place: Any = panel.get_subplotspec()
+    room = letters_across(panel)
+    if len(panel.get_shared_y_axes().get_siblings(panel)) > 1 and not place.is_first_col():
+        y = ""
     panel.set_xlabel(wrap(x, room), fontsize=NORMAL, color=INK)
     panel.set_ylabel(wrap(y, 30), fontsize=NORMAL, color=INK)
     # A fixed height spares matplotlib a slow search for one.
@@ -167,8 +173,9 @@ def whole_ticks(axis: Axis) -> None:
     axis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
 
 
-def percent_ticks(axis: Axis) -> None:
-    axis.set_major_formatter(lambda share, _: f"{round(100 * share, 9) + 0:g}%".replace("-", "−"))
+def percent_ticks(*axes: Axis) -> None:
+    for axis in axes:
+        axis.set_major_formatter(lambda x, _: f"{round(100 * x, 9) + 0:g}%".replace("-", "−"))
 
 
 def metric_ticks(axis: Axis, metric: Metric) -> None:
@@ -197,7 +204,7 @@ def _legend_rows(names: Sequence[str]) -> int:
 
 
 def finish(
-    figure: Chart, finding: str, note: str = "", legend: Mapping[Any, Artist] | None = None
+    figure: Chart, finding: str, note: str = "", legend: Mapping[Any, Any] | None = None
 ) -> Chart:
     """Put the finding and a note above the panels, and the legend below them."""
     figure.finding, figure.note = finding, note

@@ -34,7 +34,8 @@ def test_a_vote_says_whom_lying_overrules_who_gains_and_what_to_adopt(strike):
 
 def test_its_first_figure_has_the_same_unit_and_plain_names(strike):
     figure = drawn(strike, "arms")
-    assert figure.finding.startswith("The choice goes against 40.0% of the voters in erm truthful")
+    assert figure.finding.startswith("The share of voters overruled is best in erm truthful")
+    assert "(40.0%)" in figure.finding
     assert "wrd\n(a random dictator)" in row_names(figure.axes[0])
     assert figure.axes[0].get_xlabel().startswith("% of voters")
 
@@ -116,8 +117,8 @@ def test_with_stakes_the_first_figure_shows_profit():
 def test_a_word_that_fits_its_column_is_not_broken():
     names = ["credulous", "debias", "ignore", "equilibrium", "level-k", "adaptive", "regressor"]
     chart, (panel,) = style.new_figure()
-    colours = parts.shade_cells(panel, parts.numbers([range(7)]), parts.shading("w", "b"), 0, 7)
-    parts.cell_table(panel, ["best-response"], names, [names], colours)
+    parts.shaded_cells(panel, parts.numbers([range(7)]) / 7, parts.shading("w", "b"), [names])
+    parts.name_cells(panel, ["best-response"], names)
     style.label(panel, "Learner")
     assert [tick.get_text() for tick in panel.get_xticklabels()] == names
     assert flaws(style.finish(chart, "Seven columns")) == []

@@ -188,8 +188,7 @@ def test_any_agents_history_can_be_drawn():
 def test_arms_show_their_intervals_in_their_own_colours(figure, part):
     arms = result("strike arms").summary["arms"][figure == "differences" :]
     intervals, means = draw("strike arms", figure).axes[0].collections
-    metric = "risk" if figure == "arms" else "ratio"
-    ends = [[arm[part][metric][end] for end in ("low", "high")] for arm in arms]
+    ends = [[arm[part]["risk"][end] for end in ("low", "high")] for arm in arms]
     assert np.array(intervals.get_segments())[:, :, 0] == pytest.approx(np.array(ends))
     shades = [to_hex(shade).upper() for shade in means.get_facecolors()]
     assert shades == [style.colour(arm["name"]) for arm in arms]

@@ -3,28 +3,25 @@
 from typing import Any
 
 import numpy as np
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
+import pandas as pd
 from matplotlib.figure import Figure
 
-from misreport.base.errors import counted, listing
-from misreport.base.metrics import Metric, percent
+from misreport.base.errors import counted
+from misreport.base.metrics import percent
 from misreport.games.crowd.metrics import METRICS
 from misreport.games.crowd.solution import NO_INTENT, SUSPECT, CrowdSolution
 from misreport.games.crowd.stress_verdicts import StressSummary, share_text
 from misreport.mechanisms.crowds.aggregator import Aggregator
-from misreport.sim.experiments.audit import Audit
 from misreport.sim.experiments.compare import STRESS_TEST
 from misreport.sim.experiments.one_shot import Solution
 from misreport.sim.results import Result
 from misreport.sim.summaries import from_json
 from misreport.views import style
-from misreport.views.display import HISTORY, Display, Drawing, arranged
+from misreport.views.display import HISTORY, Display, Drawing
 from misreport.views.figures import parts
-from misreport.views.figures.history import History
-from misreport.views.figures.reports import latest
-from misreport.views.figures.sweeps import MARKERS, label_only_first_column
-from misreport.views.records import by_arm, sampled
+from misreport.views.figures.history import ShareHistory
+from misreport.views.figures.reports import scatter
+from misreport.views.records import sampled
 from misreport.views.replay import Scene, against_truth
 
 REAL, REPORTED = "Real labels that are right", "Reported labels that are right"
@@ -40,23 +37,15 @@ def _attacked(result: Result, draws: str) -> Figure:
     for panel, attack in zip(panels, attacks, strict=True):
         for number, (name, each) in enumerate(test.mechanisms.items()):
             scores = [each.honest, *getattr(each.attacks[attack], draws)]
-            look: dict[str, Any] = {
-                "marker": MARKERS[number % len(MARKERS)],
-                "ms": 4,
-                "mfc": "none",
-            }
             # The thick line lies underneath, where it hides no other.
-            look |= {"lw": 3.2, "zorder": 1} if name == best else {"lw": 1.1}
+            look: dict[str, Any] = {"lw": 3.2, "zorder": 1} if name == best else {"lw": 1.1}
+            look.update(marker=parts.MARKERS[number % len(parts.MARKERS)], ms=4, mfc="none")
             [legend[name]] = panel.plot(shares, scores, color=shades[name], **look)
-        for axis in (panel.xaxis, panel.yaxis):
-            style.percent_ticks(axis)
+        style.percent_ticks(panel.xaxis, panel.yaxis)
         style.label(panel, "Attackers among labelers", test.measure_words.capitalize(), attack)
-        label_only_first_column(panel)
     ends = {a: getattr(own, draws)[-1] for a, own in test.mechanisms[best].attacks.items()}
-    worst, which = (
-        min(ends, key=ends.__getitem__),
-        "On average" if draws == "mean" else "In its worst draw",
-    )
+    worst = min(ends, key=ends.__getitem__)
+    which = "On average" if draws == "mean" else "In its worst draw"
     finding = f"{which}, with {share_text(shares[-1])} of labelers attacking, {best} keeps "
     finding += f"{percent(max(ends.values()))} at best, and {percent(ends[worst])} under {worst}"
     note = f"The {draws} of {counted(test.replications, 'draw')}, with "
@@ -85,31 +74,20 @@ def known_items(result: Result) -> Figure | None:
     return style.finish(chart, finding, "Averages over all the attacks and shares.", legend)
 
 
-def _bars(shares: dict[str, float], metric: Metric, finding: str, note: str) -> Figure:
-    return parts.named_bars(shares, metric, [*style.colours(shares).values()], finding, note)
-
-
 def mechanisms(result: Solution[CrowdSolution]) -> Figure | None:
+    """Each one's accuracy, or with no truth, how often it differs from the scenario's own."""
     solved, own = result.typed, result.typed.mechanism
-    if means := solved.accuracies:
-        finding = (
-            f"Accuracy runs from {percent(min(means.values()))} to {percent(max(means.values()))}"
-        )
-        return _bars(
-            means,
-            METRICS["accuracy"],
-            finding,
-            f"On {counted(solved.crowd.scored_items, 'item')}.",
-        )
-    if not (gaps := solved.disagreements):
+    if not (shares := solved.accuracies or solved.disagreements):
         return None
-    finding = f"The others differ from {own} on up to {percent(max(gaps.values()))} of the items"
-    return _bars(
-        gaps,
-        Metric(f"Differing from {own}", "% of items"),
-        finding,
-        "There is no truth to score against.",
-    )
+    low, high = percent(min(shares.values())), percent(max(shares.values()))
+    if solved.accuracies:
+        axis, finding = METRICS["accuracy"].heading, f"Accuracy runs from {low} to {high}"
+        note = f"On {counted(solved.crowd.scored_items, 'item')}."
+    else:
+        axis, note = f"Differing from {own} (% of items)", "There is no truth to score against."
+        finding = f"The others differ from {own} on up to {high} of the items"
+    bars = {axis: ([*shares.values()], [*style.colours(shares).values()])}
+    return parts.bar_chart(list(shares), bars, axis, finding, note, is_share=True)
 
 
 def suspects(result: Solution[CrowdSolution]) -> Figure:
@@ -136,66 +114,22 @@ def suspects(result: Solution[CrowdSolution]) -> Figure:
     )
 
 
-def gains(result: Audit) -> Figure:
-    audited = result.typed.mechanisms
-    shares = {name: each.gaining / each.tried for name, each in audited.items()}
-    most = max(shares, key=shares.__getitem__)
-    unsure = [name for name, each in audited.items() if each.verdict == "undecided"]
-    note = f"None was found under {listing(unsure)}, but the search was not complete." * bool(
-        unsure
-    )
-    finding = (
-        f"Lying pays most widely under {most}: for {percent(shares[most])} of the labelers tried"
-    )
-    return _bars(
-        shares,
-        Metric("Gaining by a lie", "% of labelers tried"),
-        finding if shares[most] else "No paying lie was found",
-        note,
-    )
-
-
 def reports(result: Result) -> Figure | None:
-    if (late := latest(result)) is None or late.rows["truth"].isna().all():
+    if (drawn := scatter(result, REAL, REPORTED, is_share=True)) is None:
         return None
-    arms = by_arm(late.rows)
-    chart, panels = style.new_figure(len(arms), height=3.4 if len(arms) == 1 else 2.6, sharey=True)
-    for panel, (name, rows) in zip(panels, arms.items(), strict=True):
-        late.draw_truth(panel)
-        late.draw(panel, rows, 5)
-        for axis in (panel.xaxis, panel.yaxis):
-            style.percent_ticks(axis)
-        style.label(panel, REAL, REPORTED, name)
-        label_only_first_column(panel)
-    real, reported = (percent(late.rows[column].mean()) for column in ("truth", "report"))
-    legend: dict[str, Artist] = {
-        policy: style.key(shade, "o") for policy, shade in late.shades.items()
-    }
-    is_scored = "accuracy" in result.frame("rounds", round=[1])
-    note = late.note + " With no truth, the honest result counts as right." * (not is_scored)
+    rows = pd.concat(drawn.arms.values())
+    real, reported = (percent(rows[column].mean()) for column in ("truth", "report"))
     finding = f"The average labeler has {real} right, and reports {reported} right"
     if (final := result.summary.get("accuracy")) is not None:
-        name = "the final labels"
-        legend[name] = panels[0].axhline(final, color=style.CHOICE, linewidth=1.5)
+        drawn.legend["the final labels"] = drawn.panels[""].axhline(final, color=style.CHOICE)
         finding += f"; {percent(final)} of the final labels are right"
-    return style.finish(chart, finding, note, legend)
+    is_scored = "accuracy" in result.frame("rounds", round=[1])
+    no_truth = "With no truth, the honest result counts as right."
+    return drawn.finish(finding, "" if is_scored else no_truth)
 
 
-class LabelerHistory(History):
+class LabelerHistory(ShareHistory):
     axis = "Share that is right"
-
-    def strays(self, rows: Any) -> Any:
-        return rows["changed"]
-
-    def draw(self, panel: Axes, own: Any) -> dict[str, Artist]:
-        style.percent_ticks(panel.yaxis)
-        return super().draw(panel, own)
-
-    def habit(self, own: Any) -> str:
-        return f"changes {percent(own['changed'].mean())} of its labels on average"
-
-    def deed(self, row: Any) -> str:
-        return f"changes {percent(row['changed'])} of its {counted(int(row['labels']), 'label')}"
 
 
 OWN: dict[str, Drawing] = {
@@ -204,15 +138,10 @@ OWN: dict[str, Drawing] = {
     "known-items": known_items,
     "mechanisms": mechanisms,
     "suspects": suspects,
-    "gains": gains,
     "reports": reports,
 }
 OVER_TIME = ("metrics-by-round", "policy-shares", HISTORY)
-ORDERS = {
-    STRESS_TEST: "attacks worst-draws known-items",
-    "solve": "mechanisms suspects",
-    "audit": "gains",
-}
+ORDERS = {STRESS_TEST: "attacks worst-draws known-items", "solve": "mechanisms suspects"}
 
 
 def _over_time(draw: Drawing) -> Drawing:
@@ -235,17 +164,15 @@ class CrowdDisplay(Display):
         "suspicion": "The estimated chance that a labeler keeps to one class, guesses, or tells "
         f"little, allowing for how few labels it gave. {NO_INTENT}",
     }
+    own, orders = OWN, ORDERS
     history = LabelerHistory()
 
     @property
     def families(self) -> list[Any]:
         return [*super().families, Aggregator]
 
-    def figures(self, command: str) -> dict[str, Drawing]:
-        if command in ORDERS:
-            return arranged(OWN, ORDERS[command])
-        usual = super().figures(command)
-        shown = {name: OWN.get(name, draw) for name, draw in usual.items()}
+    def figures(self, kind: str) -> dict[str, Drawing]:
+        shown = super().figures(kind)
         return shown | {name: _over_time(shown[name]) for name in OVER_TIME if name in shown}
 
     def scene(self, rows: Any) -> Scene:

@@ -1,6 +1,6 @@
 """A comparison's arms side by side: their means, their paired differences, and who gains."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -16,21 +16,26 @@ from misreport.views import style
 from misreport.views.figures import parts
 from misreport.views.records import numbers
 
-Shown = Mapping[str, Metric]  # a figure's panels
+
+def _measure(result: Comparison) -> tuple[str, Metric]:
+    """The metric that the answer is given in, and its name."""
+    arms = result.typed.arms
+    shared = {n: mean for n, mean in arms[0].means.items() if all(n in arm.means for arm in arms)}
+    return result.wording.measure(shared)
 
 
-def usual_metrics(result: Comparison) -> Shown:
-    """The headline comes first."""
+def _shown(result: Comparison) -> dict[str, Metric]:
+    """The metrics to draw, with that one first."""
     metrics, compared = result.definition.metrics, result.typed
     bars = {name for arm in compared.arms for name in arm.metrics if not metrics[name].worst_case}
-    names = sorted(result.definition.focused("arms", bars), key=lambda n: n != compared.headline)
-    return {name: metrics[name] for name in names}
+    leading, metric = _measure(result)
+    others = (name for name in result.definition.focused("arms", bars) if name != leading)
+    return {leading: metric} | {name: metrics[name] for name in others}
 
 
-def _estimates(
-    result: Comparison, arms: Sequence[ArmSummary], part: str, metrics: Shown
-) -> style.Chart | None:
+def _estimates(result: Comparison, arms: Sequence[ArmSummary], part: str) -> style.Chart | None:
     """A panel for each metric that has a bar to show, with a mean and an interval for each arm."""
+    metrics = _shown(result)
 
     def estimates(name: str, end: str) -> Array:
         return numbers([getattr(getattr(arm, part).get(name, Estimate()), end) for arm in arms])
@@ -73,15 +78,14 @@ def _intervals(result: Comparison) -> str:
     return f"{means} Black lines: 95% intervals over {counted(count, 'replication')}."
 
 
-def side_by_side(
-    result: Comparison, finding: str = "", metrics: Shown | None = None
-) -> Figure | None:
-    """`finding` and `metrics` take the place of the usual title and panels."""
+def side_by_side(result: Comparison, finding: str = "") -> Figure | None:
+    """`finding` takes the place of the usual title."""
     compared = result.typed
-    chart = _estimates(result, compared.arms, "metrics", metrics or usual_metrics(result))
+    chart = _estimates(result, compared.arms, "metrics")
     if chart is None:
         return None
-    metric, means = result.definition.metrics[compared.headline], compared.means(compared.headline)
+    key, metric = _measure(result)
+    means = compared.means(key)
     shown = {name: metric.show(mean).replace(MISSING, "infinite") for name, mean in means.items()}
     best, worst = (
         f"{listing(names, 2)} ({shown[names[0]]})"
@@ -94,11 +98,11 @@ def side_by_side(
     return style.finish(chart, finding or usual, _intervals(result))
 
 
-def differences(result: Comparison, metrics: Shown | None = None) -> Figure | None:
+def differences(result: Comparison) -> Figure | None:
     """Each arm less the baseline, on the same private data."""
-    arms, key, baseline = result.typed.arms[1:], result.typed.headline, result.typed.baseline
-    chart = _estimates(result, arms, "differences", metrics or usual_metrics(result))
-    metric = result.definition.metrics[key]
+    arms, baseline = result.typed.arms[1:], result.typed.baseline
+    key, metric = _measure(result)
+    chart = _estimates(result, arms, "differences")
     if chart is None:
         return None
     signs = {arm.name: arm.differences[key].side * metric.better for arm in arms}
@@ -127,11 +131,10 @@ def winners_and_losers(result: Comparison) -> Figure | None:
     chart, (panel,) = style.new_figure(height=parts.rows_height(len(names)) + 0.3)
     # The root keeps a small change's colour visible beside a large one.
     depths = np.sign(changes) * np.sqrt(np.abs(changes) / np.nanmax(np.abs(changes)))
-    colours = parts.shade_cells(
-        panel, depths, parts.shading(style.RED, "#F4F4F4", style.BLUE), -1, 1
-    )
     texts = [[_change(cell) for cell in row] for row in cells]
-    parts.cell_table(panel, names, [arm.name for arm in arms], texts, colours)
+    shades = parts.shading(style.RED, "#F4F4F4", style.BLUE)
+    parts.shaded_cells(panel, (depths + 1) / 2, shades, texts)
+    parts.name_cells(panel, names, [arm.name for arm in arms])
     style.label(
         panel, "Arm", title=f"Change in utility from {baseline.name}{result.wording.utility_unit}"
     )

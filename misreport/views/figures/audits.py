@@ -1,13 +1,12 @@
 """What an audit found that lying would gain."""
 
-from typing import Any
-
 from matplotlib.figure import Figure
 
 from misreport.base.game import AS_WRITTEN
 from misreport.base.metrics import brief, percent
 from misreport.sim.experiments.audit import Audit
-from misreport.views.figures.parts import paired_bars
+from misreport.views import style
+from misreport.views.figures.parts import bar_chart
 from misreport.views.records import numbers
 
 LIES = 10
@@ -26,15 +25,13 @@ def lies(result: Audit) -> Figure | None:
         return None
     names, shown = zip(*sorted(found, key=lambda pair: -pair[1].gain)[:LIES], strict=True)
     scale = 100 if audit.in_points else 1
-    bars: dict[str, Any] = {
-        "the liar's gain": [scale * lie.gain for lie in shown],
-        "the others' mean loss": scale * numbers([lie.cost_to_others for lie in shown]),
-    }
+    gains, costs = scale * numbers([(lie.gain, lie.cost_to_others) for lie in shown]).T
+    bars = {"the liar's gain": (gains, style.LIE), "the others' mean loss": (costs, style.SKY)}
     finding = f"The best lie is by {names[0]}: it gains {audit.amount(shown[0].gain)}"
     note = "Each lie is told while everyone else is honest."
     note += f" The {LIES} largest are shown." * (len(found) > LIES)
     measure = f"Change in the {audit.measure[1]}" + " (points)" * audit.in_points
-    return paired_bars(names, bars, measure, finding, note)
+    return bar_chart(names, bars, measure, finding, note)
 
 
 def deviations(result: Audit) -> Figure | None:
@@ -44,8 +41,8 @@ def deviations(result: Audit) -> Figure | None:
     if not groups[top].witness:
         return None
     bars = {
-        "the type that gains most": [group.largest_gain for group in groups.values()],
-        "the mean over types": [group.mean_gain for group in groups.values()],
+        "the type that gains most": ([each.largest_gain for each in groups.values()], style.LIE),
+        "the mean over types": ([each.mean_gain for each in groups.values()], style.SKY),
     }
     finding = (
         f"Another report would pay for {percent(groups[top].share_gaining)} of {top}, by up to "
@@ -53,4 +50,4 @@ def deviations(result: Audit) -> Figure | None:
     )
     measure = f"Gain in utility ({result.definition.metrics['user_regret'].unit})"
     note = "Against the rule in force in the last round."
-    return paired_bars(list(groups), bars, measure, finding, note)
+    return bar_chart(list(groups), bars, measure, finding, note)

@@ -6,7 +6,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from misreport.base.metrics import brief, number_text
+from misreport.base.metrics import brief, number_text, percent
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures import parts
@@ -17,7 +17,7 @@ HISTORY_ROUNDS = 60
 
 
 class History:
-    """How an agent's records read. As it stands, it suits reports that are one number each."""
+    """How one agent's records are drawn and described, where a report is one number."""
 
     axis = "Report"
 
@@ -44,6 +44,25 @@ class History:
     def deed(self, row: Any) -> str:
         """What it does in one round."""
         return f"has {number_text(row['truth'])} and reports {number_text(row['report'])}"
+
+
+class ShareHistory(History):
+    """For a report of many labels, recorded as shares, among them the share that was `changed`."""
+
+    def strays(self, rows: Any) -> Any:
+        return rows["changed"]
+
+    def draw(self, panel: Axes, own: Any) -> dict[str, Artist]:
+        style.percent_ticks(panel.yaxis)
+        return super().draw(panel, own)
+
+    def habit(self, own: Any) -> str:
+        return f"changes {percent(own['changed'].mean())} of its labels on average"
+
+    def deed(self, row: Any) -> str:
+        if not row["changed"]:
+            return "tells the truth"
+        return f"changes {percent(row['changed'])} of its labels"
 
 
 def agent_history(history: History, result: Result, agent: int | None = None) -> Figure | None:

@@ -1,22 +1,22 @@
 """Pieces that several figures share: named rows, tables of coloured cells, and marked events."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.colors import Colormap, LinearSegmentedColormap, Normalize
+from matplotlib.colors import Colormap, LinearSegmentedColormap
 from matplotlib.figure import Figure
 from rich.cells import cell_len
 
-from misreport.base.arrays import TIE, Array
+from misreport.base.arrays import Array
 from misreport.base.errors import listing
-from misreport.base.metrics import Metric, brief
+from misreport.base.metrics import Metric, brief, percent
 from misreport.views import style
 from misreport.views.records import numbers
 
-MARKERS = "osD^vP"
+MARKERS = "osD^vP<>Xph*"
 
 
 def shading(*shades: str) -> Colormap:
@@ -48,23 +48,27 @@ def name_explained_rows(panel: Axes, meanings: Mapping[str, str], width: int = 2
         panel.set_yticks(range(len(texts)), texts, parse_math=False)
 
 
-def shade_cells(panel: Axes, values: Array, shades: Colormap, low: float, high: float) -> Array:
-    """Colour a table's cells, and give the colours."""
-    colours = shades(Normalize(low, high if high > low else low + 1)(np.ma.masked_invalid(values)))
-    across, down = (np.arange(size + 1) - 0.5 for size in values.shape[::-1])
-    panel.pcolormesh(across, down, colours, edgecolors="white", linewidth=1.5)
-    panel.spines[:].set_visible(False)
-    return colours
-
-
-def cell_table(
-    panel: Axes,
-    rows: Sequence[Any],
-    columns: Sequence[Any],
-    texts: Sequence[Sequence[str]],
-    colours: Array,
+def shaded_cells(
+    panel: Axes, depths: Array, shades: Colormap, texts: Sequence[Sequence[str]] | None = None
 ) -> None:
-    """Write in the cells that `shade_cells` coloured, and name their rows and columns."""
+    """A table of cells, coloured by `depths` from 0 to 1, with any texts written in them."""
+    colours, (rows, columns) = shades(depths.astype(float)), depths.shape
+    panel.imshow(colours, aspect="auto", interpolation="none")
+    panel.spines[:].set_visible(False)
+    panel.tick_params(length=0)
+    if texts is None:
+        return
+    panel.hlines(np.arange(rows - 1) + 0.5, -0.5, columns - 0.5, color="white")
+    panel.vlines(np.arange(columns - 1) + 0.5, -0.5, rows - 0.5, color="white")
+    size = min(style.SMALL, 80 / columns)
+    for row, column in np.ndindex(rows, columns):
+        ink = "white" if colours[row, column, :3] @ (0.3, 0.59, 0.11) < 0.5 else style.INK
+        centred: dict[str, Any] = {"ha": "center", "va": "center", "in_layout": False}
+        panel.text(column, row, texts[row][column], color=ink, size=size, **centred)
+
+
+def name_cells(panel: Axes, rows: Sequence[Any], columns: Sequence[Any]) -> None:
+    """Name every row and column of a table that is as wide as its figure."""
     name_rows(panel, rows)
     # The rows' names take their share of the width first.
     beside = max(
@@ -78,12 +82,6 @@ def cell_table(
     else:
         style.name_ticks(panel.xaxis, columns, lines=1)
         panel.tick_params(axis="x", labelrotation=90)
-    panel.tick_params(axis="x", length=0)
-    size = min(style.SMALL, 80 / len(columns))
-    for row, column in np.ndindex(len(rows), len(columns)):
-        ink = "white" if colours[row, column, :3] @ (0.3, 0.59, 0.11) < 0.5 else style.INK
-        centred: dict[str, Any] = {"ha": "center", "va": "center", "in_layout": False}
-        panel.text(column, row, texts[row][column], color=ink, size=size, **centred)
 
 
 def _heading(name: Any, room: int) -> str:
@@ -121,37 +119,29 @@ def round_axis(panel: Axes, last: int) -> None:
     panel.set_xlim(0.5 - 0.01 * last, 1.01 * last + 0.5)
 
 
-def _coinciding(lines: Mapping[str, Array]) -> list[list[str]]:
-    """The groups of lines that are too close to be seen apart."""
-    drawn = {name: values for name, values in lines.items() if not np.isnan(values).all()}
-    every = np.concatenate([[], *drawn.values()])
-    if not len(every):
-        return []
-    close = 0.005 * (np.nanmax(every) - np.nanmin(every)) + TIE * np.nanmax(np.abs(every))
-    groups: dict[str, list[str]] = {}
-    for name, values in drawn.items():
-        alike = (
-            first
-            for first in groups
-            if drawn[first].shape == values.shape
-            and np.allclose(drawn[first], values, rtol=0, atol=close, equal_nan=True)
-        )
-        groups.setdefault(next(alike, name), []).append(name)
-    return [group for group in groups.values() if len(group) > 1]
+def hidden_lines(panels: Sequence[Axes], names: Collection[str]) -> str:
+    """A sentence for a note, since a line that lies under another would seem to be missing.
+
+    It covers the lines that are labelled with these names.
+    """
+    groups = []
+    for panel in panels:
+        close = 0.005 * np.ptp(panel.get_ylim())
+        under: dict[Any, list[str]] = {}
+        for line in (line for line in panel.lines if line.get_label() in names):
+            top = next((other for other in under if _coincide(line, other, close)), line)
+            under.setdefault(top, []).append(str(line.get_label()))
+        groups += [listing(group, 4) for group in under.values() if len(group) > 1]
+    where = " in one panel or more" if len(panels) > 1 else ""
+    listed = "; ".join(list(dict.fromkeys(groups))[:3])
+    return f" Some lines coincide{where}: {listed}." if groups else ""
 
 
-def hidden_lines(panels: Mapping[str, Mapping[str, Array]]) -> str:
-    """A sentence for a note, since a line that lies under another would seem to be missing."""
-    hidden: dict[str, list[str]] = {}
-    for panel, lines in panels.items():
-        for together in _coinciding(lines):
-            hidden.setdefault(listing(together, 3), []).append(panel)
-    each = [
-        f"{names} in {listing(where)}" if len(panels) > 1 else names
-        for names, where in hidden.items()
-    ]
-    more = "; and more" * (len(each) > 3)
-    return f" Some lines coincide: {'; '.join(each[:3])}{more}." if each else ""
+def _coincide(line: Any, other: Any, close: float) -> bool:
+    ours, theirs = line.get_xydata(), other.get_xydata()
+    if ours.shape != theirs.shape or np.isnan(ours[:, 1]).all():
+        return False
+    return np.allclose(ours[:, 1], theirs[:, 1], rtol=0, atol=close, equal_nan=True)
 
 
 def diagonal(panel: Axes, low: float, high: float) -> None:
@@ -176,36 +166,27 @@ def segments(panel: Axes, starts: Any, ends: Any, shade: str, **look: Any) -> No
     panel.plot(*path.T, color=shade, **{"linewidth": 1, "zorder": 1, **look})
 
 
-def named_bars(
-    values: Mapping[str, float], metric: Metric, shades: Sequence[str], finding: str, note: str
+def bar_chart(
+    names: Sequence[str],
+    series: Mapping[str, tuple[Any, str | Sequence[str]]],
+    axis: str,
+    finding: str,
+    note: str,
+    is_share: bool = False,
 ) -> Figure:
-    """A bar for each name, with its value beside it."""
-    chart, (panel,) = style.new_figure(height=rows_height(len(values)))
-    drawn = panel.barh(range(len(values)), numbers([*values.values()]), 0.62, color=shades)
-    show = metric.show if metric.is_share else brief
-    panel.bar_label(drawn, [show(value) for value in values.values()], padding=3, size=style.SMALL)
-    panel.margins(x=0.12)
-    if not any(values.values()):
-        panel.set_xlim(0, 1)
-    style.metric_ticks(panel.xaxis, metric)
-    name_rows(panel, list(values), width=28)
-    style.label(panel, metric.heading)
-    return style.finish(chart, finding, note)
-
-
-def paired_bars(
-    names: Sequence[str], bars: Mapping[str, Sequence[float]], measure: str, finding: str, note: str
-) -> Figure:
-    """Two bars for each name."""
-    chart, (panel,) = style.new_figure(height=rows_height(len(names), 0.42))
+    """For each name, a labelled bar of each series. A series is its values and their colour."""
+    count, show = len(series), percent if is_share else brief
+    chart, (panel,) = style.new_figure(height=rows_height(len(names), 0.14 * (count + 1)))
     legend = {}
-    for name, shade, offset in zip(bars, (style.LIE, style.SKY), (-0.19, 0.19), strict=True):
-        values = numbers(bars[name])
-        drawn = panel.barh(np.arange(len(names)) + offset, values, 0.36, color=shade)
-        panel.bar_label(drawn, [brief(value) for value in values], padding=3, size=style.SMALL)
-        legend[name] = style.key(shade)
-    panel.axvline(0, color=style.GREY, linewidth=1)
+    for place, (name, (values, shade)) in enumerate(series.items()):
+        rows = np.arange(len(names)) + 0.76 * (place - (count - 1) / 2) / count
+        legend[name] = panel.barh(rows, numbers(values), 0.72 / count, color=shade)
+        panel.bar_label(legend[name], [*map(show, numbers(values))], padding=3, size=style.SMALL)
     panel.margins(x=0.15)
+    if is_share:
+        style.percent_ticks(panel.xaxis)
+    if not any(numbers(values).any() for values, _ in series.values()):
+        panel.set_xlim(0, 1)
     name_rows(panel, names, width=32)
-    style.label(panel, measure)
-    return style.finish(chart, finding, note, legend)
+    style.label(panel, axis)
+    return style.finish(chart, finding, note, legend if count > 1 else None)

@@ -52,16 +52,12 @@ def groups(result: Result) -> Figure | None:
         return None
     losing = max(means.values()) <= 0
     shown = {name: -mean if losing else mean for name, mean in means.items()}
-    chart, (panel,) = style.new_figure(height=parts.rows_height(len(shown), 0.26))
-    bars = panel.barh(range(len(shown)), list(shown.values()), 0.72, color=style.SKY)
-    panel.bar_label(bars, [brief(value) for value in shown.values()], padding=3, size=style.SMALL)
-    panel.margins(x=0.12)
-    parts.name_rows(panel, list(shown))
     axis, having, has = LOSSES if losing else UTILITIES
-    style.label(panel, axis)
     best, worst = (pick(means, key=means.__getitem__) for pick in (max, min))
     top, bottom = brief(shown[best]), brief(shown[worst])
     finding = f"Best off: {best}, {having} {top}. Worst off: {worst}, {having} {bottom}"
     finding += result.wording.utility_unit
-    note = f"Means over {result.rounds_covered}."
-    return style.finish(chart, finding if top != bottom else f"Every group {has} {top}", note)
+    if top == bottom:
+        finding = f"Every group {has} {top}"
+    bars = {axis: (list(shown.values()), style.SKY)}
+    return parts.bar_chart(list(shown), bars, axis, finding, f"Means over {result.rounds_covered}.")

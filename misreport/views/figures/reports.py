@@ -18,29 +18,42 @@ POINTS = 500
 
 
 @dataclass(frozen=True, eq=False)
-class Latest:
-    """The sampled agents' rows in the last few sampled rounds, and a colour for each policy."""
+class Scatter:
+    """Reports against the truth, with each arm's rows and panel. A game adds its own title."""
 
-    rows: Any
-    shades: dict[str, str]
+    chart: style.Chart
+    arms: dict[str, Any]
+    panels: dict[str, Axes]
+    legend: dict[str, Any]
     note: str
 
-    def draw(self, panel: Axes, rows: Any, size: float) -> None:
-        for policy, own in rows.groupby("policy", sort=False, observed=True):
-            dots(panel, own["truth"], own["report"], self.shades[policy], size, alpha=0.7)
-
-    def draw_truth(self, panel: Axes) -> None:
-        diagonal(panel, self.rows["truth"].min(), self.rows["truth"].max())
+    def finish(self, finding: str, more_note: str = "") -> Figure:
+        return style.finish(self.chart, finding, f"{self.note} {more_note}".strip(), self.legend)
 
 
-def latest(result: Result) -> Latest | None:
+def scatter(result: Result, across: str, up: str, is_share: bool = False) -> Scatter | None:
+    """The sampled agents in the last few sampled rounds, coloured by policy."""
     drawn = sample(result)
     if drawn is None or not drawn.has_reports:
         return None
     rounds = drawn.rounds[-max(1, POINTS // len(drawn.agents)) :]
-    rows = drawn.rows[drawn.rows["round"].isin(rounds)]
-    note = f"A sample: {counted(len(drawn.agents), 'agent')}, from {rounds_of(rows)}."
-    return Latest(rows, style.colours(rows["policy"].unique()), note)
+    late = drawn.rows[drawn.rows["round"].isin(rounds)]
+    if late["truth"].isna().all():
+        return None
+    arms, shades = by_arm(late), style.colours(late["policy"].unique())
+    chart, panels = style.new_figure(len(arms), height=3.4 if len(arms) == 1 else 2.5, sharey=True)
+    size = 6 if late["truth"].nunique() > 30 else 9
+    for panel, (name, rows) in zip(panels, arms.items(), strict=True):
+        diagonal(panel, late["truth"].min(), late["truth"].max())
+        for policy, own in rows.groupby("policy", sort=False, observed=True):
+            dots(panel, own["truth"], own["report"], shades[policy], size, alpha=0.7)
+        style.label(panel, across, up, name)
+        if is_share:
+            style.percent_ticks(panel.xaxis, panel.yaxis)
+    legend = {f"{policy} report": style.key(shade, "o") for policy, shade in shades.items()}
+    legend["the truth"] = style.key(style.GREY, "", "--")
+    note = f"A sample: {counted(len(drawn.agents), 'agent')}, from {rounds_of(late)}."
+    return Scatter(chart, arms, dict(zip(arms, panels, strict=True)), legend, note)
 
 
 def rounds_of(rows: Any) -> str:
@@ -53,18 +66,9 @@ def gap(rows: Any, column: str) -> float:
 
 
 def reports(result: Result) -> Figure | None:
-    if (late := latest(result)) is None:
+    if (drawn := scatter(result, "Truth", "Report")) is None:
         return None
-    arms = by_arm(late.rows)
-    chart, panels = style.new_figure(len(arms), height=3.2 if len(arms) == 1 else 2.5, sharey=True)
-    for panel, (name, rows) in zip(panels, arms.items(), strict=True):
-        late.draw_truth(panel)
-        late.draw(panel, rows, 5)
-        style.label(panel, "Truth", "Report", name)
-    gaps = {name: gap(rows, "report") for name, rows in arms.items()}
+    gaps = {name: gap(rows, "report") for name, rows in drawn.arms.items()}
     worst = max(gaps, key=gaps.__getitem__)
-    finding = f"On average a report is {brief(gaps[worst])} from the truth"
-    finding += f" in {worst}, and no further in any arm" * (len(arms) > 1)
-    legend = {policy: style.key(shade, "o") for policy, shade in late.shades.items()}
-    legend["the truth"] = style.key(style.GREY, "", "--")
-    return style.finish(chart, finding, late.note, legend)
+    where = f" in {worst}, and no further in any arm" if len(gaps) > 1 else ""
+    return drawn.finish(f"On average a report is {brief(gaps[worst])} from the truth{where}")

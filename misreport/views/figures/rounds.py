@@ -38,14 +38,12 @@ def metrics(result: Result) -> Figure | None:
     shades = {"": style.BLUE} if "" in arms else style.colours(arms)
     lines = {arm: LINES[place % len(LINES)] for place, arm in enumerate(arms)}
     chart, panels = style.new_figure(len(names), height=2.2)
-    drawn = {}
     for panel, name in zip(panels, names, strict=True):
         metric = result.definition.metrics[name]
-        series = {arm: by_round(rows, name, last) for arm, rows in arms.items()}
-        drawn[metric.label.lower()] = {arm: y for arm, (_, y) in series.items()}
-        for arm, (x, y) in series.items():
+        for arm, rows in arms.items():
+            x, y = by_round(rows, name, last)
             look: dict[str, Any] = {"color": shades[arm], "linestyle": lines[arm], "linewidth": 1.5}
-            panel.plot(x, y, marker="o" if len(x) < 4 else "", **look)
+            panel.plot(x, y, marker="o" if len(x) < 4 else "", label=arm, **look)
         _steady(panel, metric.is_share)
         round_axis(panel, last)
         style.label(panel, "Round", metric.unit, metric.label)
@@ -55,7 +53,7 @@ def metrics(result: Result) -> Figure | None:
     note = _binning(last)
     if "replication" in rounds:
         note = f"Means over {counted(rounds['replication'].nunique(), 'replication')}.{note}"
-    note += hidden_lines(drawn)
+    note += hidden_lines(panels, arms)
     leading = {name: result.definition.metrics[name] for name in names[:2]}
     finding = _change(arms, leading, last) or _level(result, names[0])
     return style.finish(chart, finding, note.strip(), legend)

@@ -18,12 +18,9 @@ from misreport.sim.sweeps import Sweep
 from misreport.sim.sweeps.estimates import estimates
 from misreport.sim.sweeps.values import cell_text
 from misreport.views import style
-from misreport.views.figures.parts import hidden_lines
-from misreport.views.records import numbers
+from misreport.views.figures.parts import MARKERS, hidden_lines
 
 MOST_LINES, MOST_PANELS, MOST_MARKERS = 12, 9, 40
-# Lines that coincide can still be told apart by their markers.
-MARKERS = "osD^vP<>Xph*"
 DASHES = "--", ":", "-."
 
 
@@ -97,8 +94,8 @@ def _along(panel: Axes, data: SweepData, runs: Any, key: str, metric: str) -> tu
     """Where each of a key's values goes on the panel, and the metric's mean and interval there."""
     values, found = data.vary[key], estimates(runs, [key], metric)
     if not _numeric(values):
-        across = panel.get_gridspec().ncols  # type: ignore[union-attr]
-        _name_values(panel.xaxis, values, 12 // across, max(8, 80 // across // len(values)))
+        room = style.letters_across(panel)
+        _name_values(panel.xaxis, values, room // 6, max(8, room // len(values)))
         panel.set_xlim(-0.5, len(values) - 0.5)
     elif len(values) > 2 and 0 < 30 * values[0] <= values[-1] > 8 * np.median(values):
         panel.set_xscale("log")
@@ -126,7 +123,7 @@ def draw_lines(
             places = places + (0 if only else 0.6 * ((number + 0.5) / len(lines) - 0.5))
             panel.vlines(places, lows, highs, color=shades[name])
             look.update(ls="none", ms=6)
-        [legend[name]] = panel.plot(places, means, **look)
+        [legend[name]] = panel.plot(places, means, label=name, **look)
     style.metric_ticks(panel.yaxis, data.described[metric])
     style.label(panel, key, data.described[metric].heading)
     return dict(legend)
@@ -148,28 +145,10 @@ def _curves(data: SweepData) -> Figure:
         legend = draw_lines(panel, data, key, metric)
         for (column, name), dashes in zip(data.references().items(), cycle(DASHES)):
             legend[name] = draw_theory(panel, data, data.runs, key, column, dashes)
-        label_only_first_column(panel)
     note = data.note(*["the keys that a panel does not show"] * (len(keys) > 1))
-    note += _hidden_lines(data, [metric])
+    note += hidden_lines(panels, data.lines())
     finding = data.finding.replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}")
     return style.finish(chart, finding, note, legend if len(legend) > 1 else None)
-
-
-def _hidden_lines(data: SweepData, metrics: Sequence[str]) -> str:
-    means = {
-        name: runs.groupby(data.along)[list(metrics)].mean() for name, runs in data.lines().items()
-    }
-    return hidden_lines(
-        {
-            data.described[metric].label.lower(): {n: numbers(m[metric]) for n, m in means.items()}
-            for metric in metrics
-        }
-    )
-
-
-def label_only_first_column(panel: Axes) -> None:
-    if not panel.get_subplotspec().is_first_col():  # type: ignore[union-attr]
-        panel.set_ylabel("")
 
 
 def _heat_maps(data: SweepData) -> Figure | None:
@@ -197,7 +176,6 @@ def _heat_maps(data: SweepData) -> Figure | None:
         _name_values(panel.yaxis, data.vary[y], 8, 16)
         panel.tick_params(labelbottom=True)
         style.label(panel, x, y, name if len(grids) > 1 else "")
-        label_only_first_column(panel)
     bar = chart.colorbar(image, ax=panels, label=data.described[metric].heading, aspect=30)
     bar.ax.tick_params(labelsize=style.SMALL)
     style.metric_ticks(bar.ax.yaxis, shown)
@@ -217,7 +195,7 @@ def _other_metrics(data: SweepData) -> Figure | None:
         legend = draw_lines(panel, data, key, metric)
     *others, last = (data.described[metric].in_words.lower() for metric in metrics)
     names = f"{', '.join(others)} and {last}" if others else last
-    note = data.note(*rest) + _hidden_lines(data, metrics)
+    note = data.note(*rest) + hidden_lines(panels, data.lines())
     title = f"{names.capitalize()} against {key}"
     return style.finish(chart, title, note, legend if len(legend) > 1 else None)
 

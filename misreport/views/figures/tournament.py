@@ -31,9 +31,9 @@ def table(result: Tournament) -> Figure | None:
         levels = np.unique(scores[~np.isnan(scores)])
         ranks = np.where(np.isnan(scores), np.nan, np.searchsorted(levels, scores))
         shades = parts.shading("#F4F4F4", style.SKY, style.BLUE)
-        colours = parts.shade_cells(panel, ranks, shades, 0, len(levels) - 1)
         texts = [[brief(mean) for mean in row] for row in means]
-        parts.cell_table(panel, policies, rivals, texts, colours)
+        parts.shaded_cells(panel, ranks / max(1, len(levels) - 1), shades, texts)
+        parts.name_cells(panel, policies, rivals)
         for policy, rival in stable:
             corner = rivals.index(rival) - 0.47, policies.index(policy) - 0.42
             panel.add_artist(Rectangle(corner, 0.94, 0.84, fill=False, ec=style.INK, lw=1.8))

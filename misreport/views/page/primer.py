@@ -36,7 +36,7 @@ def _terms(result: Result) -> dict[str, str]:
     # A scenario's own players take no part in a result that brings its own.
     if result.command in ("run", "compare", "sweep"):
         played.append(tomllib.loads(result.scenario_text))
-    named = {*_names(played), *display.yardsticks} - {*summary.get("left_out", ())}
+    named = {*_names(played), *display.always_explained} - {*summary.get("left_out", ())}
     if result.command != "remedy":
         named -= {*game.arms}  # an arm is no class, though one may have the same name
     for family in display.families:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from misreport.games.cheap_talk.figures import equilibrium, play, remedies, stakes
-from misreport.views.display import REGRET, Display, Drawing, arranged
+from misreport.views.display import REGRET, Display, Drawing
 from misreport.views.figures import audits
 from misreport.views.replay import Scene, against_truth
 
@@ -52,12 +52,9 @@ class TalkDisplay(Display):
         "prior": "How the types are spread, which is all that the learner knows without reports.",
         "regret": REGRET,
     }
+    own, orders = OWN, ORDERS
     history = play.UserHistory()
     strategic_only = tuple(SOLVED.split())
-
-    def figures(self, command: str) -> dict[str, Drawing]:
-        usual = super().figures(command)
-        return arranged(usual | OWN, ORDERS[command]) if command in ORDERS else usual
 
     def leading(self, result: Any) -> str:
         return "metrics-by-round" if result.command == "run" and "stakes" in result.summary else ""

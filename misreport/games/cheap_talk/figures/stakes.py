@@ -11,7 +11,7 @@ from misreport.sim.experiments.one_shot import Solution
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures.arms import side_by_side, winners_and_losers
-from misreport.views.figures.parts import named_bars
+from misreport.views.figures.parts import bar_chart
 
 
 def _profits(result: Result, profits: list[float]) -> str:
@@ -44,6 +44,6 @@ def profits(result: Solution[TalkSolution]) -> Figure | None:
     """A solution's profit under each way of playing."""
     if not result.typed.profits:
         return None
-    earned = {words: result.typed.profits[way] for way, words in WAYS.items()}
-    finding, shades = _profits(result, [*earned.values()]), [*map(style.colour, WAYS)]
-    return named_bars(earned, METRICS["profit"], shades, finding, "On held-out rows.")
+    earned = [result.typed.profits[way] for way in WAYS]
+    bars, axis = {"profit": (earned, [*map(style.colour, WAYS)])}, METRICS["profit"].heading
+    return bar_chart([*WAYS.values()], bars, axis, _profits(result, earned), "On held-out rows.")

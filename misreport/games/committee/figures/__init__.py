@@ -1,34 +1,26 @@
 """How a vote and a labeling are shown."""
 
-from functools import partial
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
-from misreport.games.committee.figures import (
-    ballots,
-    bounds,
-    comparisons,
-    concepts,
-    ratios,
-    reports,
-)
+from misreport.games.committee.figures import ballots, concepts, ratios, reports
 from misreport.games.committee.policies.base import LabelerPolicy
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.views import style
-from misreport.views.display import REGRET, Display, Drawing, arranged
+from misreport.views.display import REGRET, Display, Drawing
 from misreport.views.figures.sweeps import of_a_sweep
 from misreport.views.names import distinct
 from misreport.views.replay import SIDE, Range, Scale, Scene
 
 OWN: dict[str, Drawing] = {
-    "arms": comparisons.arms,
-    "differences": comparisons.differences,
     "head-counts": ballots.head_counts,
     "label-grid": ballots.label_grid,
     "concept": concepts.concept,
+    "reports": reports.reports,
+    "ratios": ratios.spread,
     "liars": reports.liars,
-    "bounds": of_a_sweep(bounds.bounds),
+    "bounds": of_a_sweep(ratios.bounds),
 }
 RATIOS: dict[str, Drawing] = {"solve": ratios.when_truthful, "audit": ratios.by_play}
 ROUND = "head-counts label-grid concept"
@@ -39,7 +31,6 @@ ORDERS = {
     "solve": f"ratios {ROUND}",
     "audit": f"gains {ROUND} ratios",
     "sweep": "heat-maps curves bounds other-metrics",
-    "tournament": "table",
 }
 NAMED = 50  # labelers, past which the replay names only the one that is pointed at
 STAKES = (
@@ -62,19 +53,15 @@ class CommitteeDisplay(Display):
         "Mechanisms, sections and theorems are numbered as in Meir, Procaccia and Rosenschein, "
         "“Algorithms for Strategyproof Classification”."
     )
-    yardsticks = ("erm",)
-    counted: ClassVar[str]  # what a labeler's true and reported shares are of
+    always_explained = ("erm",)
+    own, orders = OWN, ORDERS
 
     @property
     def families(self) -> list[Any]:
         return [Mechanism, LabelerPolicy]
 
-    def figures(self, command: str) -> dict[str, Drawing]:
-        own: dict[str, Drawing] = {
-            "ratios": RATIOS.get(command, ratios.spread),
-            "reports": partial(reports.reports, self.counted),
-        }
-        return arranged(super().figures(command) | OWN | own, ORDERS.get(command, ""))
+    def figures(self, kind: str) -> dict[str, Drawing]:
+        return super().figures(kind) | ({"ratios": RATIOS[kind]} if kind in RATIOS else {})
 
     def verdict(self, run: Any) -> str:
         mechanism = Mechanism.known().get(run.summary.get("mechanism"))
@@ -108,7 +95,7 @@ class VoteDisplay(CommitteeDisplay):
         "Each representative knows how many of its own voters are for and against, and reports a "
         f"head count. A mechanism turns the reports into one yes or no. {STAKES}"
     )
-    counted, history = "voters in favour", reports.VoterHistory()
+    history = reports.VoterHistory()
 
     def scene(self, rows: Any) -> Scene:
         return self._rows(rows, Range([0, 1]), rows["truth"], rows["report"])
@@ -119,7 +106,7 @@ class LabelingDisplay(CommitteeDisplay):
         "Each labeler has its own view of the right labels, and reports labels. A mechanism turns "
         f"the reports into one classifier, called the concept. {STAKES}"
     )
-    counted, history = "labels that are positive", reports.LabelerHistory()
+    history = reports.LabelerHistory()
 
     def scene(self, rows: Any) -> Scene:
         honest = np.zeros(len(rows))

@@ -1,6 +1,7 @@
 """The chosen concept in its own terms: a line in the plane, a schedule, a node of a graph."""
 
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -38,44 +39,46 @@ def _chosen(cast: Ballots, which: str = "chosen") -> Array:
     return numbers(cast.sketch[which]["labels"])
 
 
-def _mean(values: Array) -> float:
-    given = values[~np.isnan(values)]
-    return float(given.mean()) if len(given) else np.nan
-
-
-def _support_rows(cast: Ballots, names: list[str], truth: Array, said: Array, on: Array) -> Drawn:
-    """A bar of true support for each name, coloured if the choice includes it."""
+def _support_rows(
+    cast: Ballots, names: list[str], truth: Any, said: Any, kinds: Mapping[str, tuple[Array, str]]
+) -> Drawn:
+    """A bar of true support for each name. Each of the `kinds` marks some bars, with a colour."""
     chart, (panel,) = style.new_figure(height=rows_height(len(names), 0.26))
-    rows, positive = np.arange(len(names)), cast.positive
-    panel.barh(rows, truth, 0.72, color=np.where(on, style.CHOICE, style.PALE))
-    legend = {f"true support; {positive} in the choice": style.key(style.CHOICE)} if any(on) else {}
-    if not all(on):
-        legend["true support; left out"] = style.key(style.PALE)
+    rows = np.arange(len(names))
+    marks, shades = zip(*kinds.values(), strict=True)
+    panel.barh(rows, truth, 0.72, color=np.select(marks, shades, ""))
+    legend = {name: style.key(shade) for name, (marked, shade) in kinds.items() if marked.any()}
     if cast.sketch["liars"]:
-        dots(panel, said, rows, style.LIE, 7, marker="D", clip_on=False)
-        legend["reported support"] = style.key(style.LIE, "D")
+        dots(panel, said, rows, style.WINE, 7, marker="D", clip_on=False)
+        legend["reported support"] = style.key(style.WINE, "D")
     panel.axvline(0.5, color=style.GREY, linestyle="--", linewidth=1)
     legend["a majority"] = style.key(style.GREY, "", "--")
     name_rows(panel, names)
     panel.set_xlim(0, 1)
     style.percent_ticks(panel.xaxis)
-    style.label(panel, f"Weighted share who say {positive}")
+    style.label(panel, f"Weighted share who say {cast.positive}")
     return chart, legend
+
+
+def _in_or_out(cast: Ballots, chosen: Array) -> dict[str, tuple[Array, str]]:
+    return {
+        f"true support; {cast.positive} in the choice": (chosen >= 0.5, style.CHOICE),
+        "true support; left out": (chosen < 0.5, style.PALE),
+    }
 
 
 def _topics(cast: Ballots) -> Drawn:
     topics = cast.sketch["by_topic"]
     truth, said, chosen = (numbers(topics[key]) for key in ("truth", "reports", "chosen"))
-    return _support_rows(cast, topics["names"], truth, said, chosen >= 0.5)
+    return _support_rows(cast, topics["names"], truth, said, _in_or_out(cast, chosen))
 
 
 def _labels(cast: Ballots) -> Drawn:
-    items, on = cast.sketch["items"], _chosen(cast) >= 0.5
+    items, kinds = cast.sketch["items"], _in_or_out(cast, _chosen(cast))
     if len(items) <= NAMED_ITEMS:
-        return _support_rows(cast, items, cast.true_support, cast.reported_support, on)
+        return _support_rows(cast, items, cast.true_support, cast.reported_support, kinds)
     chart, legend = _support_columns(cast, np.argsort(-cast.true_support, kind="stable"))
-    chart.axes[0].set_xticks([])
-    chart.axes[0].set_xlabel("Items, from the most to the least supported")
+    chart.axes[0].set(xticks=[], xlabel="Items, from the most to the least supported")
     return chart, legend
 
 
@@ -108,33 +111,27 @@ def _support_columns(cast: Ballots, order: Array) -> Drawn:
 
 def _ranking(cast: Ballots) -> Drawn:
     order, best = (cast.sketch[which]["order"] for which in ("chosen", "best"))
-    pairs = {name: place for place, name in enumerate(cast.sketch["items"])}
 
-    def wins(support: Array, name: str) -> float:
-        ahead = [support[pairs[key]] for rival in order if (key := f"{name} over {rival}") in pairs]
-        behind = [
-            support[pairs[key]] for rival in order if (key := f"{rival} over {name}") in pairs
+    def wins(support: Array) -> list[float]:
+        """Each alternative's mean support against its rivals."""
+        share = dict(zip(cast.sketch["items"], support, strict=True))
+        return [
+            np.mean(
+                [share[pair] for rival in order if (pair := f"{name} over {rival}") in share]
+                + [1 - share[pair] for rival in order if (pair := f"{rival} over {name}") in share]
+            )
+            for name in order
         ]
-        return _mean(np.array([*ahead, *(1 - share for share in behind)]))
 
-    chart, (panel,) = style.new_figure(height=rows_height(len(order)))
-    rows, moved = np.arange(len(order)), [name != best[place] for place, name in enumerate(order)]
-    truth = [wins(cast.true_support, name) for name in order]
-    panel.barh(rows, truth, 0.72, color=np.where(moved, style.ORANGE, style.CHOICE))
-    legend = (
-        {} if all(moved) else {f"truly; in its {cast.named('best')} place": style.key(style.CHOICE)}
-    )
-    if any(moved):
-        legend["truly; out of place"] = style.key(style.ORANGE)
-    if cast.sketch["liars"]:
-        said = [wins(cast.reported_support, name) for name in order]
-        dots(panel, said, rows, style.WINE, 7, marker="D", clip_on=False)
-        legend["as reported"] = style.key(style.WINE, "D")
-    name_rows(panel, [f"{place}. {name}" for place, name in enumerate(order, start=1)])
-    panel.set_xlim(0, 1)
-    style.percent_ticks(panel.xaxis)
-    style.label(panel, "Weighted share of head-to-head comparisons won", "Chosen order")
-    return chart, legend
+    moved = np.array(order) != np.array(best)
+    kinds = {
+        f"true support; in its {cast.named('best')} place": (~moved, style.CHOICE),
+        "true support; out of place": (moved, style.ORANGE),
+    }
+    names = [f"{place}. {name}" for place, name in enumerate(order, start=1)]
+    drawn = _support_rows(cast, names, wins(cast.true_support), wins(cast.reported_support), kinds)
+    style.label(drawn[0].axes[0], "Weighted share of head-to-head comparisons won", "Chosen order")
+    return drawn
 
 
 def _plane(cast: Ballots) -> Drawn:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from misreport.games.signaling.figures import play, solved
-from misreport.views.display import REGRET, Display, Drawing, arranged
+from misreport.views.display import REGRET, Display, Drawing
 from misreport.views.figures import audits
 from misreport.views.replay import Scene
 
@@ -44,12 +44,9 @@ class SignalingDisplay(Display):
         "information": "The share that the learner gets of what knowing the truth would add.",
         "regret": REGRET,
     }
+    own, orders = OWN, ORDERS
     history = play.UserHistory()
     strategic_only = ("payoffs",)
-
-    def figures(self, command: str) -> dict[str, Drawing]:
-        usual = super().figures(command)
-        return arranged(usual | OWN, ORDERS[command]) if command in ORDERS else usual
 
     def scene(self, rows: Any) -> Scene:
         return play.scene(rows)

@@ -15,7 +15,6 @@ from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures.history import History
 from misreport.views.figures.reports import rounds_of
-from misreport.views.figures.sweeps import label_only_first_column
 from misreport.views.names import distinct
 from misreport.views.records import by_arm, sample, sketches
 from misreport.views.replay import Range, Scale, Scene
@@ -30,7 +29,8 @@ def _by_type(result: Result, column: str) -> tuple[style.Chart, dict[str, Any], 
     late = drawn.rows[drawn.rows["round"].isin(drawn.rounds[-LATEST:])]
     arms, games = by_arm(late), {n: sketch["game"] for n, sketch in sketches(result).items()}
     height = table_height(max(len(game["types"]) for game in games.values()), len(arms))
-    chart, panels = style.new_figure(len(arms), height=height)
+    is_alike = len({tuple(game["types"]) for game in games.values()}) == 1
+    chart, panels = style.new_figure(len(arms), height=height, sharey=is_alike)
     for panel, (name, rows) in zip(panels, arms.items(), strict=True):
         types, listed = games[name]["types"], games[name][f"{column}s"]
         if not set(used := rows[column].astype(str)) <= set(listed):
@@ -39,7 +39,6 @@ def _by_type(result: Result, column: str) -> tuple[style.Chart, dict[str, Any], 
         np.add.at(counts, (rows["truth"].astype(int), used.map(places).to_numpy(int)), 1)
         draw_table(panel, counts / counts.sum(axis=1, keepdims=True).clip(min=1), (types, listed))
         style.label(panel, column.capitalize(), "True type", name)
-        label_only_first_column(panel)
     users = counted(len(drawn.agents), "user")
     return chart, arms, f"Each type's shares, in a sample: {users}, from {rounds_of(late)}."
 

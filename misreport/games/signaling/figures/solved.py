@@ -16,7 +16,6 @@ from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures.parts import dots, dots_at
 from misreport.views.figures.remedies import best_rule_words, distinct_rules
-from misreport.views.figures.sweeps import label_only_first_column
 from misreport.views.records import sketches
 
 KINDS = {"separating": style.GREEN, "partly pooling": style.BLUE, "pooling": style.ORANGE}
@@ -28,14 +27,13 @@ def payoffs(result: Result) -> Figure | None:
     if "user" not in game:
         return None
     tables = {side: np.array(game[side]) for side in ("user", "learner")}
-    chart, panels = style.new_figure(2, height=table_height(len(game["types"]), 2))
+    chart, panels = style.new_figure(2, height=table_height(len(game["types"]), 2), sharey=True)
     for panel, (side, table) in zip(panels, tables.items(), strict=True):
         ends = table.min(), table.max()
         draw_table(panel, table, (game["types"], game["actions"]), brief, ends)
         if not panel.texts:
             dots(panel, table.argmax(axis=1), range(len(table)), "white", 3)
         style.label(panel, "Action", "Type", f"The {side}'s payoff")
-        label_only_first_column(panel)
     user, learner = (table == table.max(axis=1, keepdims=True) for table in tables.values())
     differing = int((~(user & learner).any(axis=1)).sum())
     finding = (
@@ -54,14 +52,13 @@ def best_equilibrium(result: Solution[SignalingSolution]) -> Figure | None:
         return None
     best, game = result.typed.equilibria[0], result.sketch["game"]
     chosen = {"message": best.sent, "action": {t: best.answers[m] for t, m in best.sent.items()}}
-    chart, panels = style.new_figure(2, height=table_height(len(game["types"]), 2))
+    chart, panels = style.new_figure(2, height=table_height(len(game["types"]), 2), sharey=True)
     for panel, (noun, each) in zip(panels, chosen.items(), strict=True):
         table = _table({own: {name: 1.0} for own, name in each.items()}, game[f"{noun}s"])
         draw_table(panel, table, (game["types"], game[f"{noun}s"]), lambda _: "")
         style.label(
             panel, noun.capitalize(), "Type", "It sends" if noun == "message" else "It gets"
         )
-        label_only_first_column(panel)
     used = counted(len(set(best.sent.values())), "message")
     return style.finish(chart, f"The best equilibrium listed is {best.kind}, and uses {used}")
 
@@ -92,7 +89,8 @@ def equilibria(result: Solution[SignalingSolution]) -> Figure | None:
 def rules(result: Ranking[SignalingRanking]) -> Figure:
     ranked, game = result.typed, result.sketch["game"]
     names = distinct_rules(ranked)[:MOST_RULES]
-    chart, panels = style.new_figure(len(names), 2, table_height(len(game["types"]), len(names)))
+    height = table_height(len(game["types"]), len(names))
+    chart, panels = style.new_figure(len(names), 2, height, sharey=True)
     for panel, name in zip(panels, names, strict=True):
         rule, columns = ranked.remedies[name].rule, game["actions"]
         table = _table(rule.lotteries, columns)
@@ -102,6 +100,5 @@ def rules(result: Ranking[SignalingRanking]) -> Figure:
         shade = style.CHOICE if name in ranked.recommended else style.BLUE
         draw_table(panel, table, (game["types"], columns), shade=shade)
         style.label(panel, "Action", "Type", name)
-        label_only_first_column(panel)
     note = "The chance of each action for each type. Green marks what is recommended."
     return style.finish(chart, best_rule_words(ranked), note)

@@ -1,14 +1,12 @@
 """A table by type, as shaded cells that hold their numbers while there is room."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
 
 from misreport.base.arrays import Array
 from misreport.views import style
-from misreport.views.figures.parts import shading
+from misreport.views.figures.parts import shaded_cells, shading
 
 MOST_NAMED, FEW_COLUMNS = 12, 4
 
@@ -33,26 +31,16 @@ def draw_table(
 ) -> None:
     """`names` are those of the rows and of the columns. `ends` are the palest and darkest."""
     depths = (values - ends[0]) / ((ends[1] - ends[0]) or 1.0)
-    look: dict[str, Any] = {"vmin": 0, "vmax": 1, "aspect": "auto", "interpolation": "none"}
-    panel.imshow(depths, cmap=shading("#F4F4F4", shade), **look)
-    panel.spines[:].set_visible(False)
-    panel.tick_params(length=0)
-    across = panel.get_gridspec().ncols  # type: ignore[union-attr]
-    (rows, columns), room = names, 78 // across - 8
+    (rows, columns), room = names, style.letters_across(panel) - 8
+    has_room = len(rows) <= MOST_NAMED and 5 * len(columns) <= room + 3
+    texts = [[text(value) for value in row] for row in values] if has_room else None
+    shaded_cells(panel, depths, shading("#F4F4F4", shade), texts)
     widest = min(max(len(word) for name in columns for word in name.split() or [""]), 10) + 1
-    at_rows, at_columns = (
-        _every(len(rows), MOST_NAMED),
-        _every(len(columns), max(FEW_COLUMNS, room // widest)),
-    )
+    at_rows = _every(len(rows), MOST_NAMED)
+    at_columns = _every(len(columns), max(FEW_COLUMNS, room // widest))
     style.name_ticks(panel.yaxis, [rows[place] for place in at_rows], at_rows, 14)
     shown = [columns[place] for place in at_columns]
     style.column_ticks(panel.xaxis, shown, max(4, room // len(shown)), at_columns)
-    if len(rows) <= MOST_NAMED and 5 * len(columns) <= room + 3:
-        for (row, column), value in np.ndenumerate(values):
-            ink = "white" if depths[row, column] > 0.6 else style.INK
-            panel.text(
-                column, row, text(value), color=ink, size=style.SMALL, ha="center", va="center"
-            )
 
 
 def _every(count: int, most: int) -> range:
