@@ -24,7 +24,7 @@ from misreport.scenarios.readers.layout import Layout
 from misreport.scenarios.readers.outline import Expected
 from misreport.scenarios.readers.table import read_table
 from misreport.sim.arms import arms_of
-from misreport.sim.recorder import ROWS_HELD, AgentLog, RoundLog
+from misreport.sim.recorder import AgentLog, RoundLog
 from tests.games import talk
 
 
@@ -107,7 +107,7 @@ def test_many_draws_at_once_are_those_made_a_few_at_a_time():
 
 
 def test_a_column_that_starts_late_or_ends_early_is_filled_in():
-    log, late = RoundLog(), ROWS_HELD + 3
+    log, late = RoundLog(), 3
     for number in range(2 * late):
         log.add({"share:new": 1.0, "gain": 2.0} if number >= late else {"old": 3.0})
     columns, after = log.columns(), np.arange(2 * late) >= late

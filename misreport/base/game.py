@@ -13,7 +13,6 @@ from misreport.base.metrics import Metric
 from misreport.base.naming import Named
 
 if TYPE_CHECKING:
-    from misreport.base.tables import Panel
     from misreport.scenarios.schema import Scenario
     from misreport.sim.results import Answer
 
@@ -79,16 +78,10 @@ class Focus:
 
 @dataclass(frozen=True)
 class Command:
-    """How a game answers a command, and how that answer's summary reads."""
+    """How a game answers a command.
 
-    answer: Callable[..., "Answer"]
-    findings: Callable[[dict[str, Any]], list[str]]
-    panels: Callable[[dict[str, Any]], list["Panel"]]
-
-
-@dataclass(frozen=True)
-class Solver:
-    """How a game answers `solve` or `remedy`. The answer's values are of the class `summary`."""
+    The answer's values are of the class `summary`, which has `findings()` and `panels()`.
+    """
 
     answer: Callable[..., "Answer"]
     summary: type
@@ -148,9 +141,9 @@ class ReportingGame(Named):
 
     # In place of a comparison of the usual arms, where those would be too many to read.
     stress_test: ClassVar[Command | None] = None
-    solve: ClassVar[Solver | None] = None
+    solve: ClassVar[Command | None] = None
     audit: ClassVar[Any] = None  # a subclass of `AuditSummary`
-    remedy: ClassVar[Solver | None] = None
+    remedy: ClassVar[Command | None] = None
     tournament: ClassVar[Pairings | None] = None
     disclose: ClassVar[Any] = None
     to_efg: ClassVar[Any] = None

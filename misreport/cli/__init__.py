@@ -11,7 +11,7 @@ import typer
 
 from misreport.base.errors import InputError
 from misreport.cli.commands import app
-from misreport.cli.options import InterruptedCommandError
+from misreport.cli.experiments import InterruptedCommandError
 from misreport.cli.terminal import complain, mention, spell_out_signs
 
 WRONG_INPUT, FAILED, INTERRUPTED = 2, 1, 130

@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -10,28 +10,29 @@ from typer import Argument, Option
 import misreport
 from misreport.base.atomic import claimed_file, write_bytes
 from misreport.base.errors import InputError, blame, unknown
-from misreport.cli import options as given
+from misreport.cli.experiments import experiment
 from misreport.cli.options import (
     AsJson,
     Changes,
     Jobs,
-    Out,
     Overwrite,
     Plugins,
     Replications,
     Rounds,
     Seed,
     Source,
-    destination,
+    UnusedRounds,
+    grid,
+    load_plugins,
+    names,
     scenario_from,
 )
 from misreport.cli.results import print_json, print_result, print_written
 from misreport.cli.tables import print_table
 from misreport.cli.terminal import mention, working
-from misreport.scenarios.files import shown
 
 if TYPE_CHECKING:
-    from misreport.sim.destinations import Destination
+    from misreport.scenarios.schema import Scenario
     from misreport.sim.results import Result
 
 app = typer.Typer(
@@ -53,32 +54,12 @@ def about(version: Annotated[bool, Option("--version", help="Print the version."
         raise typer.Exit
 
 
-def _finish(result: "Result", as_json: bool, written: "Destination") -> None:
-    """The folder is still locked, so its report is that of the result in it."""
-    try:
-        print_result(result, as_json)
-    except (BrokenPipeError, SystemExit):  # rich exits if the reader has gone, as `head` does
-        _add_report(result, written)
-        raise
-    _add_report(result, written)
-
-
-def _add_report(result: "Result", written: "Destination") -> None:
-    if (folder := written.folder) is not None:
-        with working("Drawing the report"):
-            from misreport.views.report import report_into
-
-            page = report_into(folder, result)
-        kept = f"{shown(folder.home)} keeps its earlier result. " if folder.replaces else ""
-        mention(f"{kept}Wrote {shown(folder.path)}. Open {shown(page)}", "")
-
-
 @app.command("list")
 def list_(plugins: Plugins = None, as_json: AsJson = False) -> None:
     """Bundled scenarios, games, policies, mechanisms and concept classes."""
     from misreport.cli.catalogue import catalogue, cell
 
-    given.load_plugins(plugins)
+    load_plugins(plugins)
     if as_json:
         return print_json(catalogue())
     for family, entries in catalogue().items():
@@ -141,125 +122,56 @@ def new(
 
 
 @app.command()
-def run(
-    scenario: Source,
-    seed: Seed = None,
-    rounds: Rounds = None,
-    changes: Changes = None,
-    plugins: Plugins = None,
-    out: Out = None,
-    overwrite: Overwrite = False,
-    as_json: AsJson = False,
-) -> None:
+@experiment("Simulating", rounds=Rounds)
+def run(scenario: "Scenario", **given: Any) -> "Result":
     """Simulate, print a summary, and write a folder with a report."""
-    with destination(out, scenario, "run") as folder:
-        with working("Simulating") as progress:
-            loaded = scenario_from(scenario, changes, plugins, seed=seed, rounds=rounds)
-            result = misreport.run(loaded, out=folder, overwrite=overwrite, progress=progress)
-        _finish(result, as_json, folder)
+    return misreport.run(scenario, **given)
 
 
 @app.command()
-def compare(
-    scenario: Source,
-    replications: Replications = None,
-    seed: Seed = None,
-    rounds: Rounds = None,
-    changes: Changes = None,
-    plugins: Plugins = None,
-    jobs: Jobs = None,
-    out: Out = None,
-    overwrite: Overwrite = False,
-    as_json: AsJson = False,
-) -> None:
+@experiment("Comparing", replications=Replications, rounds=Rounds)
+def compare(scenario: "Scenario", jobs: Jobs = None, **given: Any) -> "Result":
     """Naive against strategic play, on the same private data."""
-    sizes = {"seed": seed, "rounds": rounds, "replications": replications}
-    with destination(out, scenario, "compare") as folder:
-        with working("Comparing") as progress:
-            loaded = scenario_from(scenario, changes, plugins, **sizes)
-            result = misreport.compare(
-                loaded, jobs=jobs, out=folder, overwrite=overwrite, progress=progress
-            )
-        _finish(result, as_json, folder)
+    return misreport.compare(scenario, jobs=jobs, **given)
 
 
 @app.command()
+@experiment("Solving", needs_out=True, rounds=UnusedRounds)
 def solve(
-    scenario: Source,
+    scenario: "Scenario",
     efg: Annotated[
         Path | None, Option(metavar="FILE", help="Also write the game for Gambit or OpenSpiel.")
     ] = None,
-    seed: Seed = None,
-    rounds: Annotated[int | None, Option(hidden=True)] = None,
-    changes: Changes = None,
-    plugins: Plugins = None,
-    out: Out = None,
-    overwrite: Overwrite = False,
-    as_json: AsJson = False,
-) -> None:
+    **given: Any,
+) -> "Result":
     """The one-shot answer with its certificate; no simulation."""
-    with destination(out, scenario, "solve") as folder:
-        with working("Solving"):
-            loaded = scenario_from(scenario, changes, plugins, seed=seed, rounds=rounds)
-            with claimed_file(efg, overwrite, [scenario, *loaded.paths()]) as file:
-                text = misreport.to_efg(loaded) if file else ""
-                result = misreport.solve(loaded, out=out and folder, overwrite=overwrite)
-                if file:
-                    write_bytes(file, text.encode())
-        if efg:
+    with claimed_file(efg, given["overwrite"], [scenario.origin, *scenario.paths()]) as file:
+        text = misreport.to_efg(scenario) if file else ""
+        result = misreport.solve(scenario, out=given["out"], overwrite=given["overwrite"])
+        if file:
+            write_bytes(file, text.encode())
             mention(f"Wrote {efg}", "")
-        _finish(result, as_json, folder)
+    return result
 
 
 @app.command()
+@experiment("Auditing", needs_out=True, replications=Replications, rounds=Rounds)
 def audit(
-    scenario: Source,
+    scenario: "Scenario",
     coalition: Annotated[int, Option(help="Also try groups of liars up to this size.")] = 1,
     budget: Annotated[int, Option(help="The most outcomes that each search tries.")] = 20_000,
     asks: Annotated[int, Option(help="The most extra reports to ask of your policies.")] = 100,
-    replications: Replications = None,
-    seed: Seed = None,
-    rounds: Rounds = None,
-    changes: Changes = None,
-    plugins: Plugins = None,
-    out: Out = None,
-    overwrite: Overwrite = False,
-    as_json: AsJson = False,
-) -> None:
+    **given: Any,
+) -> "Result":
     """Can anyone gain by lying, and how?"""
-    sizes = {"seed": seed, "rounds": rounds, "replications": replications}
-    with destination(out, scenario, "audit") as folder:
-        with working("Auditing") as progress:
-            result = misreport.audit(
-                scenario_from(scenario, changes, plugins, **sizes),
-                coalition=coalition,
-                budget=budget,
-                asks=asks,
-                out=out and folder,
-                overwrite=overwrite,
-                progress=progress,
-            )
-        _finish(result, as_json, folder)
+    return misreport.audit(scenario, coalition=coalition, budget=budget, asks=asks, **given)
 
 
 @app.command()
-def remedy(
-    scenario: Source,
-    seed: Seed = None,
-    changes: Changes = None,
-    plugins: Plugins = None,
-    out: Out = None,
-    overwrite: Overwrite = False,
-    as_json: AsJson = False,
-) -> None:
+@experiment("Solving", needs_out=True)
+def remedy(scenario: "Scenario", **given: Any) -> "Result":
     """Which rule should the learner adopt, and what does it gain?"""
-    with destination(out, scenario, "remedy") as folder:
-        with working("Solving") as progress:
-            loaded = scenario_from(scenario, changes, plugins, seed=seed)
-            result = misreport.remedy(
-                loaded, out=out and folder, overwrite=overwrite, progress=progress
-            )
-        _finish(result, as_json, folder)
+    return misreport.remedy(scenario, **given)
 
 
 @app.command()
@@ -267,7 +179,7 @@ def disclose(
     scenario: Source,
     out: Annotated[Path, Option(metavar="FILE", help="The CSV file to write.")],
     seed: Seed = None,
-    rounds: Annotated[int | None, Option(hidden=True)] = None,
+    rounds: UnusedRounds = None,
     changes: Changes = None,
     plugins: Plugins = None,
     overwrite: Overwrite = False,
@@ -282,43 +194,28 @@ def disclose(
 
 
 @app.command()
+@experiment("Playing", replications=Replications, rounds=Rounds)
 def tournament(
-    scenario: Source,
+    scenario: "Scenario",
     policies: Annotated[
         str | None, Option(metavar="A,B", help="Only these user or labeler policies.")
     ] = None,
     against: Annotated[
         str | None, Option(metavar="C,D", help="Only these learner policies or mechanisms.")
     ] = None,
-    replications: Replications = None,
-    seed: Seed = None,
-    rounds: Rounds = None,
-    changes: Changes = None,
-    plugins: Plugins = None,
     jobs: Jobs = None,
-    out: Out = None,
-    overwrite: Overwrite = False,
-    as_json: AsJson = False,
-) -> None:
+    **given: Any,
+) -> "Result":
     """Every policy against every other, as a payoff table."""
-    sizes = {"seed": seed, "rounds": rounds, "replications": replications}
-    with destination(out, scenario, "tournament") as folder:
-        with working("Playing") as progress:
-            result = misreport.tournament(
-                scenario_from(scenario, changes, plugins, **sizes),
-                policies=given.names(policies),
-                against=given.names(against),
-                jobs=jobs,
-                out=folder,
-                overwrite=overwrite,
-                progress=progress,
-            )
-        _finish(result, as_json, folder)
+    return misreport.tournament(
+        scenario, policies=names(policies), against=names(against), jobs=jobs, **given
+    )
 
 
 @app.command()
+@experiment("Sweeping", replications=Replications, rounds=Rounds)
 def sweep(
-    scenario: Source,
+    scenario: "Scenario",
     vary: Annotated[
         list[str] | None,
         Option(metavar="KEY=A,B,C", help="Values for a key, or START:STOP:STEP. May be repeated."),
@@ -326,36 +223,16 @@ def sweep(
     compare: Annotated[
         bool | None, Option("--compare/--no-compare", help="Run every arm at each point.")
     ] = None,
-    replications: Replications = None,
-    seed: Seed = None,
-    rounds: Rounds = None,
-    changes: Changes = None,
-    plugins: Plugins = None,
     jobs: Jobs = None,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
-    out: Out = None,
-    overwrite: Overwrite = False,
-    as_json: AsJson = False,
-) -> None:
+    **given: Any,
+) -> "Result":
     """A grid of runs. The same command resumes one that was cut short."""
-    sizes = {"seed": seed, "rounds": rounds, "replications": replications}
-    with destination(out, scenario, "sweep") as folder:
-        with working("Sweeping") as progress:
-            result = misreport.sweep(
-                scenario_from(scenario, changes, plugins, **sizes),
-                given.grid(vary),
-                compare=compare,
-                jobs=jobs,
-                scheduler=scheduler,
-                out=folder,
-                overwrite=overwrite,
-                progress=progress,
-            )
-        _finish(result, as_json, folder)
-    if result.summary["failed"]:
-        raise typer.Exit(1)
+    return misreport.sweep(
+        scenario, grid(vary), compare=compare, jobs=jobs, scheduler=scheduler, **given
+    )
 
 
 @app.command()
@@ -369,7 +246,7 @@ def report(
 ) -> None:
     """Redraw the report of a stored result."""
     with working("Drawing the report"):
-        given.load_plugins(plugins)
+        load_plugins(plugins)
         page = misreport.report(folder, out, animate=animate, overwrite=overwrite)
     print_written([page, *[page.with_name("replay.gif")] * animate], as_json)
 
@@ -390,7 +267,7 @@ def serve(
     if scenario is None and (changes or seed is not None or rounds is not None):
         raise InputError("--set, --seed and --rounds change a scenario. Name one.")
     if scenario is None:
-        given.load_plugins(plugins)
+        load_plugins(plugins)
         return dashboard.serve(None, port=port, open_browser=open_browser)
     read = partial(scenario_from, scenario, changes, seed=seed, rounds=rounds)
     return dashboard.serve(

@@ -2,8 +2,6 @@
 
 import runpy
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,12 +11,11 @@ from misreport.base.errors import InputError, blame
 
 if TYPE_CHECKING:
     from misreport.scenarios.schema import Scenario
-    from misreport.sim.destinations import Destination
-    from misreport.sim.folders import ResultFolder
 
 Source = Annotated[str, Argument(metavar="SCENARIO", help="A bundled name, or a TOML file.")]
 Seed = Annotated[int | None, Option(help="In place of the scenario's seed.")]
 Rounds = Annotated[int | None, Option(help="In place of the scenario's rounds.")]
+UnusedRounds = Annotated[int | None, Option(hidden=True)]
 Replications = Annotated[int | None, Option(help="In place of the scenario's replications.")]
 Changes = Annotated[
     list[str] | None,
@@ -32,8 +29,6 @@ Out = Annotated[Path | None, Option(metavar="FOLDER", help="Where to write the r
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace what is there.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 Jobs = Annotated[int | None, Option(help="Worker processes. By default, all cores for long work.")]
-
-RUNS = Path("runs")
 
 
 def load_plugins(paths: list[Path] | None) -> None:
@@ -63,40 +58,6 @@ def scenario_from(
     with blame("--set"):
         parsed = dict(map(parse_change, changes or ()))
     return load(source, parsed, **given)
-
-
-class InterruptedCommandError(Exception):
-    """Ctrl-C, with what the command leaves behind."""
-
-
-@contextmanager
-def destination(out: Path | None, source: str, command: str) -> Iterator["Destination"]:
-    """The folder that was named, or else the first free one of the usual name."""
-    from misreport.sim.destinations import Destination
-
-    usual = RUNS / f"{Path(source).absolute().stem}-{command}"
-    held = Destination(out or usual, numbered=out is None)
-    try:
-        with held:
-            yield held
-    except KeyboardInterrupt:
-        raise InterruptedCommandError(_left_behind(held.folder, command)) from None
-
-
-def _left_behind(folder: "ResultFolder | None", command: str) -> str:
-    from misreport.scenarios.files import shown
-    from misreport.scenarios.origins import stored_summary
-
-    summary = None if folder is None else stored_summary(folder.home)
-    if folder is None or summary is None:
-        return "No result was written."
-    home = shown(folder.home)
-    resume = " The same command resumes the sweep." if command == "sweep" else ""
-    if folder.replaces is not None:
-        return f"{home} keeps its earlier result.{resume}"
-    if folder.is_whole or not summary.get("partial"):
-        return f"The result is in {home}. To draw its report: misreport report {home}"
-    return f"{home} keeps the finished {'runs' if resume else 'rounds'}.{resume}"
 
 
 def names(text: str | None) -> list[str] | None:

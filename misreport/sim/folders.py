@@ -5,7 +5,6 @@ import json
 import os
 import re
 import shutil
-import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,7 +12,6 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-import tomli_w
 
 from misreport.base import limits
 from misreport.base.atomic import (
@@ -24,7 +22,6 @@ from misreport.base.atomic import (
     write_bytes,
 )
 from misreport.base.errors import InputError, blame
-from misreport.base.game import ReportingGame
 from misreport.scenarios.files import shown
 from misreport.scenarios.origins import (
     KEPT_FRAME,
@@ -33,7 +30,6 @@ from misreport.scenarios.origins import (
     SKETCH,
     SUMMARY,
     stored_json,
-    stored_summary,
 )
 from misreport.sim.replacing import NEW, OLD, discard, exchange, is_behind_link, recover
 
@@ -186,30 +182,4 @@ def _stored(folder: Path) -> tuple[dict[str, Any], Manifest]:
         listed = sketch.pop(MANIFEST).items()
         own = {n: list(h) for n, h in listed if re.fullmatch(rf"\w[\w.-]*|{KEPT_FRAME}", n)}
         return sketch, own
-    return sketch, _implied_manifest(folder)
-
-
-def _implied_manifest(folder: Path) -> Manifest:
-    """Release 1.0 kept no manifest. Its summary names the command, and so what it wrote."""
-    summary = stored_summary(folder)
-    if summary is None:
-        return {}
-    run_files = getattr(ReportingGame.known().get(summary["game"]), "run_files", ())
-    written = {
-        "run": ["rounds.parquet", "agents.parquet", *run_files],
-        "compare": [f"{name}.parquet" for name in TABLES],
-        "tournament": ["runs.parquet"],
-        "sweep": ["runs.parquet", RUNS],
-    }
-    frames = [path for path in summary["inputs"] if re.fullmatch(KEPT_FRAME, path)]
-    names = [SKETCH, SUMMARY, REPORT, ANIMATION, *written.get(summary["command"], ()), *frames]
-    manifest: Manifest = {name: [] for name in names}
-    for path in folder.glob("*.csv"):
-        # With no hash to go by, one that was saved well after the summary has been edited.
-        if path.name in names and path.stat().st_mtime > (folder / SUMMARY).stat().st_mtime + 10:
-            del manifest[path.name]
-    with suppress(OSError, ValueError):
-        # We write no comments and one layout, so a scenario in any other is the user's.
-        as_we_write = tomli_w.dumps(tomllib.loads((folder / SCENARIO).read_text("utf-8")))
-        manifest[SCENARIO] = [_hashed(as_we_write.encode())]
-    return manifest
+    return sketch, {}

@@ -6,11 +6,12 @@ import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
 from html import escape
 from importlib.metadata import version
+from operator import and_
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -28,7 +29,16 @@ from misreport.scenarios.places import Place, without_paths
 from misreport.scenarios.schema import Scenario
 from misreport.sim.conclusions import players_of, rounds_words
 from misreport.sim.folders import TABLES, ResultFolder
-from misreport.sim.summaries import Remarks
+from misreport.sim.summaries import Remarks, from_json
+
+
+class Worded(Protocol):
+    def findings(self) -> list[str]: ...
+
+    def panels(self) -> list[Panel]: ...
+
+
+Typed = TypeVar("Typed", bound=Worded)
 
 
 @dataclass(frozen=True)
@@ -107,6 +117,7 @@ class Result:
             for path in scenario.files.changed()
             if path in names
         ]
+        warnings = changed + without_paths(answer.remarks.warnings, names)
         options += " --plugin YOUR_CLASSES.py" if added_classes() else ""
         about = {
             "format": FORMAT,
@@ -120,9 +131,7 @@ class Result:
         }
         provenance = {
             "notes": list(dict.fromkeys(without_paths(answer.remarks.notes, names))),
-            "warnings": list(
-                dict.fromkeys(changed + without_paths(answer.remarks.warnings, names))
-            ),
+            "warnings": list(dict.fromkeys(warnings)),
             "reproduce": f"misreport {cls.command} {SCENARIO} {options.strip()}".strip(),
             "inputs": {names[path]: digest for path, digest in inputs.items()},
             "versions": _versions(),
@@ -193,10 +202,8 @@ class Result:
             return pa.table({}).to_pandas()
         if isinstance(path := self.tables[name], Path) and _stamp(path) != self._stamps[path]:
             raise InputError(f"{path}: it has been replaced or removed. Read the folder again.")
-        wanted = None
-        for column, values in keep.items():
-            test = pc.field(column).isin(list(values))
-            wanted = test if wanted is None else wanted & test
+        tests = [pc.field(column).isin(list(values)) for column, values in keep.items()]
+        wanted = reduce(and_, tests) if tests else None
         try:
             return ds.dataset(path).to_table(filter=wanted).to_pandas()
         except (pa.ArrowException, OSError, UnicodeError):
@@ -239,6 +246,21 @@ class Result:
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
+class Declared(Result, Generic[Typed]):
+    """The result of a game's own `Command`, whose summary gives the sentences and tables."""
+
+    @cached_property
+    def typed(self) -> Typed:
+        command = getattr(self.definition, self.kind.replace(" ", "_"))
+        return from_json(command.summary, self.summary)
+
+    def _findings(self) -> list[str]:
+        return self.typed.findings()
+
+    def panels(self) -> list[Panel]:
+        return self.typed.panels()
+
+
 def input_hashes(*scenarios: Scenario) -> dict[str, str]:
     return {path: each.files.digest(path) for each in scenarios for path in each.paths()}
 
@@ -264,22 +286,20 @@ def _row(tag: str, cells: Sequence[str]) -> str:
 
 def plain(value: Any) -> Any:
     """JSON's own types. NaN and infinities become None."""
-    if type(value) is float:
-        return value + 0.0 if math.isfinite(value) else None
+    if isinstance(value, float):
+        return float(value) + 0.0 if math.isfinite(value) else None
     if type(value) in (str, int, bool):
         return value
     if isinstance(value, np.ndarray) and value.dtype.kind in "biuf" and np.isfinite(value).all():
         return (value + 0.0 if value.dtype.kind == "f" else value).tolist()
     if hasattr(value, "tolist"):
-        value = value.tolist()
+        return plain(value.tolist())
     if is_dataclass(value):
         value = value.to_json() if isinstance(value, Record) else vars(value)
     if isinstance(value, Mapping):
         return {str(key): plain(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
         return [plain(inner) for inner in value]
-    if isinstance(value, float):
-        return value + 0.0 if math.isfinite(value) else None
     return value
 
 

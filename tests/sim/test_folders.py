@@ -145,7 +145,7 @@ def test_different_sweeps_get_default_folders_of_their_own_and_each_resumes_its_
     assert folders == ["runs/ta-strike-sweep", *["runs/ta-strike-sweep-2"] * 2]
 
 
-@pytest.mark.parametrize("earlier", [None, "solve", "release 1.0"])
+@pytest.mark.parametrize("earlier", [None, "solve"])
 @pytest.mark.parametrize(
     ("name", "command", "scenario", "needed"),
     [
@@ -162,8 +162,6 @@ def test_overwriting_never_replaces_a_users_own_file(name, command, scenario, ne
     mine = Path("mine")
     if earlier == "solve":
         misreport.solve(vote(), out=mine)
-    elif earlier:
-        shutil.copytree(FORMAT_1 / "vote", mine)
     mine.mkdir(exist_ok=True)
     (mine / name).write_text("# my own work")
     before = contents(mine)
@@ -187,11 +185,11 @@ def test_a_scenario_edited_in_its_result_folder_is_not_rewritten():
     assert path.read_text() == edited
 
 
-@pytest.mark.parametrize("game", ["cheap-talk", "vote", "labeling"])
-def test_a_folder_of_release_1_0_can_be_overwritten(game):
-    shutil.copytree(FORMAT_1 / game, "old")
-    misreport.solve(vote(), out="old", overwrite=True)
-    assert set(contents(Path("old"))) == {"scenario.toml", "sketch.json", "summary.json"}
+def test_a_folder_that_lists_no_files_is_never_overwritten():
+    before = contents(shutil.copytree(FORMAT_1 / "labeling", Path("old")))
+    with pytest.raises(InputError, match=r"never replaced\. Move it, or name another folder"):
+        misreport.solve(vote(), out="old", overwrite=True)
+    assert contents(Path("old")) == before
 
 
 def test_a_report_replaces_neither_a_users_page_nor_a_newer_results():
@@ -295,12 +293,3 @@ def _sweep_in_two_jobs():
 def test_a_sweep_inside_a_pool_of_processes_runs_in_that_process():
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         pd.testing.assert_frame_equal(pool.apply(_sweep_in_two_jobs), sweep(vote()).runs)
-
-
-def test_an_edited_table_in_a_folder_of_release_1_0_is_the_users():
-    shutil.copytree(FORMAT_1 / "labeling", "old", copy_function=shutil.copyfile)
-    edited = Path("old/labeling.csv")
-    edited.write_text("checked by me")
-    os.utime(edited, (later := edited.stat().st_mtime + 60, later))
-    misreport.solve(vote(), out="old", overwrite=True)
-    assert edited.read_text() == "checked by me" and not Path("old/rounds.parquet").exists()

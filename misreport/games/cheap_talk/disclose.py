@@ -1,7 +1,6 @@
 """`disclose`: the table to hand over, whose fitted model lands on the equilibrium report."""
 
 import io
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -29,7 +28,6 @@ DISCLOSED = "disclosed.csv"
 NOT_CSV = (".xlsx", ".xls", ".parquet", ".gz", ".zip", ".tsv")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Disclosure(Result):
     command = "disclose"
 

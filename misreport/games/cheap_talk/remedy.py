@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from misreport.base.arrays import Array
-from misreport.base.game import Solver
+from misreport.base.game import Command
 from misreport.games.cheap_talk.earnings import Earnings
 from misreport.games.cheap_talk.equilibria import Values, is_sampled
 from misreport.games.cheap_talk.ranking import TalkRanking
@@ -52,7 +52,7 @@ def remedy(scenario: TalkScenario, progress: Progress | None) -> Answer:
     return Answer(ranked, Remarks(notes, talk.warnings()), sketch)
 
 
-REMEDY = Solver(remedy, TalkRanking)
+REMEDY = Command(remedy, TalkRanking)
 
 
 def best_without_checks(scenario: TalkScenario) -> str:

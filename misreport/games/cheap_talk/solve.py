@@ -6,7 +6,7 @@ import numpy as np
 
 from misreport.base.arrays import Array
 from misreport.base.errors import InputError
-from misreport.base.game import Solver
+from misreport.base.game import Command
 from misreport.games.cheap_talk import schema
 from misreport.games.cheap_talk.equilibria import (
     Values,
@@ -46,7 +46,7 @@ def solve(scenario: schema.TalkScenario) -> Answer:
     return Answer(solution, Remarks(talk.notes(), talk.warnings()), {"talk": sketch})
 
 
-SOLVE = Solver(solve, TalkSolution)
+SOLVE = Command(solve, TalkSolution)
 
 
 def to_efg(scenario: schema.TalkScenario) -> str:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from misreport.base.game import Solver
+from misreport.base.game import Command
 from misreport.games.committee.model import CommitteeModel
 from misreport.games.committee.schema import CommitteeScenario
 from misreport.games.committee.scoring import RoundOutcome
@@ -33,7 +33,7 @@ def solve(scenario: CommitteeScenario) -> Answer:
         return Answer(solution, model.remarks_facing(scenario.mechanisms()), sketch)
 
 
-SOLVE = Solver(solve, CommitteeSolution)
+SOLVE = Command(solve, CommitteeSolution)
 
 
 def _solution(model: CommitteeModel) -> CommitteeSolution:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from misreport.base.arrays import Array, drawn_from, spread
-from misreport.base.game import Solver
+from misreport.base.game import Command
 from misreport.base.own_code import located
 from misreport.games.crowd.profiles import profile_of, scored, size_of
 from misreport.games.crowd.reporting import scoring_remarks
@@ -89,7 +89,7 @@ def solve(scenario: CrowdScenario) -> Answer:
     )
 
 
-SOLVE = Solver(solve, CrowdSolution, (LABELS, LABELERS))
+SOLVE = Command(solve, CrowdSolution, (LABELS, LABELERS))
 
 
 def _items(labels: CrowdLabels, chosen: Array, confidence: Array) -> pd.DataFrame:

@@ -12,9 +12,8 @@ from misreport.base.errors import InputError, counted
 from misreport.base.game import Command
 from misreport.games.crowd.profiles import Profile, profile_of, scored, size_of
 from misreport.games.crowd.schema import CrowdScenario
-from misreport.games.crowd.stress_findings import findings, panels
+from misreport.games.crowd.stress_findings import StressSummary
 from misreport.games.crowd.stress_verdicts import (
-    StressSummary,
     attacker_shares,
     known_items,
     recommended,
@@ -30,7 +29,7 @@ from misreport.sim.replications import replicate
 from misreport.sim.results import Answer
 from misreport.sim.simulation import Progress
 from misreport.sim.streams import Streams, replicated
-from misreport.sim.summaries import Remarks, from_json
+from misreport.sim.summaries import Remarks
 
 USUAL_GOLD = 0.05  # where the scenario has none
 FEW_ITEMS, ENOUGH_DRAWS = 50, 10
@@ -117,11 +116,7 @@ def stress_test(scenario: CrowdScenario, jobs: int | None, progress: Progress | 
     return Answer(vars(test), remarks, tables={"runs": table})
 
 
-STRESS_TEST = Command(
-    stress_test,
-    lambda summary: findings(from_json(StressSummary, summary)),
-    lambda summary: panels(from_json(StressSummary, summary)),
-)
+STRESS_TEST = Command(stress_test, StressSummary)
 
 
 def _shares(scenario: CrowdScenario, profile: Profile) -> tuple[list[float], list[str]]:

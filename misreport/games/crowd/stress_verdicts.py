@@ -5,11 +5,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 from misreport.base.metrics import percent
 from misreport.base.tables import Column
-from misreport.games.crowd.profiles import CrowdSize
 from misreport.mechanisms.crowds.aggregator import Aggregator
 
 CLOSE = 0.01  # of two choices that score this near, the one with fewer known items is taken
@@ -80,27 +79,6 @@ class AttackerShare:
     @property
     def heading(self) -> str:
         return f"{share_text(self.labelers)} ({self.labels['mean']:.0%} of labels)"
-
-
-@dataclass(frozen=True)
-class StressSummary:
-    """`mechanism` is the scenario's own. `known_items` is set if the recommended one uses any."""
-
-    replications: int
-    measure: Literal["accuracy", "agreement"]
-    mechanism: str
-    gold: float
-    tolerance: float
-    crowd: CrowdSize
-    attacks: Sequence[str]
-    shares: Sequence[AttackerShare]
-    mechanisms: Mapping[str, Robustness]
-    recommended: str
-    known_items: KnownItems | None
-
-    @property
-    def measure_words(self) -> str:
-        return "accuracy" if self.measure == "accuracy" else "agreement with the honest consensus"
 
 
 def robustness(runs: Any, tolerance: float) -> Robustness:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from misreport.base.game import Solver
+from misreport.base.game import Command
 from misreport.games.signaling.payoffs import game_and_notes
 from misreport.games.signaling.ranking import RuleByType, SignalingRanking
 from misreport.games.signaling.reporting import game_sketch
@@ -39,7 +39,7 @@ def remedy(scenario: SignalingScenario, progress: Progress | None) -> Answer:
     return Answer(ranked, Remarks(notes), game_sketch(game))
 
 
-REMEDY = Solver(remedy, SignalingRanking)
+REMEDY = Command(remedy, SignalingRanking)
 
 
 def ladder_of(game: SignalingGame, solved: Mapping[str, Remedy]) -> Ladder:

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from misreport.base.game import Solver
+from misreport.base.game import Command
 from misreport.games.signaling.payoffs import game_and_notes, game_of
 from misreport.games.signaling.reporting import game_sketch
 from misreport.games.signaling.schema import SignalingScenario
 from misreport.games.signaling.solution import PureEquilibrium, SignalingSolution
 from misreport.mechanisms.signaling.efg import signaling_efg
 from misreport.mechanisms.signaling.equilibria import Equilibrium
+from misreport.mechanisms.signaling.game import SignalingGame
 from misreport.sim.conclusions import players_of
 from misreport.sim.results import Answer
 from misreport.sim.summaries import Remarks
@@ -26,7 +27,7 @@ def solve(scenario: SignalingScenario) -> Answer:
     with scenario.blamed():
         game, notes = game_and_notes(scenario)
     (listed, is_complete), is_sure = game.equilibria.listed, game.equilibria.best[1]
-    equilibria = [_described(equilibrium) for equilibrium in listed]
+    equilibria = [_described(game, equilibrium) for equilibrium in listed]
     solution = SignalingSolution(
         players=players_of(scenario),
         status=STATUSES[bool(listed), is_sure or is_complete],
@@ -41,16 +42,16 @@ def solve(scenario: SignalingScenario) -> Answer:
     return Answer(solution, Remarks(notes), game_sketch(game))
 
 
-SOLVE = Solver(solve, SignalingSolution)
+SOLVE = Command(solve, SignalingSolution)
 
 
 def to_efg(scenario: SignalingScenario) -> str:
     return signaling_efg(game_of(scenario))
 
 
-def _described(found: Equilibrium) -> PureEquilibrium:
+def _described(game: SignalingGame, found: Equilibrium) -> PureEquilibrium:
     """An unsent free message is read as a sent one, so only a costly one has its own belief."""
-    game, (user_regret, learner_regret) = found.game, found.regrets()
+    user_regret, learner_regret = found.regrets()
     types, messages, actions = (
         np.array(n, object) for n in (game.types, game.messages, game.actions)
     )

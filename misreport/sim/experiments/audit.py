@@ -1,6 +1,5 @@
 """`audit`: can anyone gain by lying, and how?"""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -17,7 +16,6 @@ from misreport.sim.summaries import from_json
 RANGES = {"coalition": (1, 10), "budget": (100, 10**8), "asks": (0, 10**6)}
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Audit(Result):
     command = "audit"
 

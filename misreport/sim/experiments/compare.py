@@ -21,7 +21,7 @@ from misreport.sim.experiments.compare_panels import compare_panels
 from misreport.sim.intervals import interval, paired
 from misreport.sim.recorder import ROUND_BYTES, AgentLog, RoundLog
 from misreport.sim.replications import replicate
-from misreport.sim.results import Answer, Result, input_hashes
+from misreport.sim.results import Answer, Declared, Result, input_hashes
 from misreport.sim.simulation import Progress, play, summarise
 from misreport.sim.streams import replicated
 from misreport.sim.summaries import (
@@ -38,7 +38,6 @@ KEPT_REPLICATIONS, KEPT_AGENTS, KEPT_ROUNDS = 20, 200, 50
 STRESS_TEST = "stress test"
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Result):
     command = "compare"
 
@@ -62,22 +61,11 @@ class Comparison(Result):
         return shared + self.wording.panels()
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class StressTest(Result):
+class StressTest(Declared[Any]):
     """The comparison of a game that has a `stress_test`, where the scenario lists no arms."""
 
     command = "compare"
     kind = STRESS_TEST
-
-    def _findings(self) -> list[str]:
-        return self._declared.findings(self.summary)
-
-    def panels(self) -> list[Panel]:
-        return self._declared.panels(self.summary)
-
-    @property
-    def _declared(self) -> Any:
-        return self.definition.stress_test
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,27 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from misreport.base.tables import Panel
 from misreport.scenarios.loading import Source, load
 from misreport.sim.destinations import Folder, claimed
-from misreport.sim.ranking import RankingSummary
-from misreport.sim.results import Record, Result
+from misreport.sim.results import Declared, Record, Result, Typed
 from misreport.sim.simulation import Progress
-from misreport.sim.summaries import from_json
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class _Declared(Result):
-    """A result that the game's own `Command` puts into words."""
-
-    def _findings(self) -> list[str]:
-        return self.definition.command(self.command).findings(self.summary)
-
-    def panels(self) -> list[Panel]:
-        return self.definition.command(self.command).panels(self.summary)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,30 +24,11 @@ class SolutionSummary(Record):
         raise NotImplementedError
 
 
-Typed = TypeVar("Typed", bound=SolutionSummary | RankingSummary)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class _Solved(Result, Generic[Typed]):
-    @cached_property
-    def typed(self) -> Typed:
-        """The summary, as the class that the game's `Solver` declares."""
-        return from_json(self.definition.command(self.command).summary, self.summary)
-
-    def _findings(self) -> list[str]:
-        return self.typed.findings()
-
-    def panels(self) -> list[Panel]:
-        return self.typed.panels()
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Solution(_Solved[Typed]):
+class Solution(Declared[Typed]):
     command = "solve"
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Ranking(_Solved[Typed]):
+class Ranking(Declared[Typed]):
     command = "remedy"
 
 

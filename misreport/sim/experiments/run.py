@@ -2,7 +2,7 @@
 
 import time
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -25,7 +25,6 @@ CHECKPOINT_SECONDS = 2.0
 VERDICTS = {"settled": "settled", "cycled": "cycled", "neither": "neither settled nor cycled"}
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Run(Result):
     command = "run"
 

@@ -1,7 +1,6 @@
 """`tournament`: every reporting policy against everything that it can meet."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from math import isclose
@@ -29,7 +28,6 @@ ENOUGH_REPLICATIONS = 5
 Pair = tuple[str, str]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Tournament(Result):
     command = "tournament"
 

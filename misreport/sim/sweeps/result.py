@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -26,7 +25,6 @@ from misreport.sim.sweeps.table import SweepTable
 MOST_MESSAGES = 20  # of notes, of warnings and of errors, since each point may have its own
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Sweep(Result):
     command = "sweep"
 
