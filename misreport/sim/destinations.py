@@ -56,11 +56,8 @@ def claimed(
         for number in count(1):
             path = usual.with_name(f"{usual.name}-{number}") if number > 1 else usual
             replacing = overwrite and number == 1
-            if (
-                numbered
-                and os.path.lexists(path)
-                and not (path.is_dir() and (replacing or resumes))
-            ):
+            may_be_ours = path.is_dir() and (replacing or resumes)
+            if numbered and os.path.lexists(path) and not may_be_ours:
                 continue
             try:
                 folder = destination.enter_context(_held(path, replacing, inputs, names, resumes))

@@ -10,8 +10,8 @@ from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.conclusions import leaders
 from misreport.sim.findings import Findings, Means, plain_name
 from misreport.sim.summaries import ComparisonSummary, RunSummary, from_json
-from misreport.sim.sweeps.estimates import Cells
 from misreport.sim.sweeps.table import SweepTable
+from misreport.sim.sweeps.values import Cells
 
 
 class CommitteeFindings(Findings):

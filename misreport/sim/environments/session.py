@@ -106,9 +106,8 @@ class Session:
         """Those of observations and of actions."""
         if player.is_learner and self.learners:
             return self.learners.observation_space(), self.learners.action_space()
-        return self.reporters.observation_space(player.index), self.reporters.action_space(
-            player.index
-        )
+        spaces, index = self.reporters, player.index
+        return spaces.observation_space(index), spaces.action_space(index)
 
     # An episode.
 
@@ -201,12 +200,11 @@ class Session:
         """Make `act` a policy of this name, for the role of the agent; by default, the first's."""
         if agent is not None and agent not in self.players:
             raise unknown("agent", agent, self.players)
-        if self.players[agent or next(iter(self.players))].is_learner and self.learners:
-            outside.register_trained(outside.Ruling, self._families[1], self.learners, act, name)
-        else:
-            outside.register_trained(
-                outside.Reporting, self._families[0], self.reporters, act, name
-            )
+        is_learner = self.players[agent or next(iter(self.players))].is_learner
+        role, spaces = (
+            (outside.Ruling, self.learners) if is_learner else (outside.Reporting, self.reporters)
+        )
+        outside.register_trained(role, self._families[is_learner], spaces, act, name)
         return name
 
 

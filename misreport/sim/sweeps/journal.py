@@ -45,7 +45,7 @@ def resumes(plan: Plan, folder: Path) -> bool:
         raise TakenError(f"{folder}: release {release} ran this sweep, so it cannot go on. {FIX}")
     if not holds(folder, plan):
         raise TakenError(f"{folder}: it holds a different sweep. {FIX}")
-    files, classes, names = summary["inputs"], summary.get("classes") or {}, plan.grid.file_names
+    files, classes, names = summary["inputs"], summary["classes"], plan.grid.file_names
     changed = [names[path] for path, now in plan.inputs.items() if files.get(names[path]) != now]
     changed += [f"your {name}" for name, now in plan.classes.items() if classes.get(name) != now]
     if changed:

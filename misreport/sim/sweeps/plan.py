@@ -17,8 +17,8 @@ from misreport.sim.building import opened
 from misreport.sim.conclusions import Span, spans_of
 from misreport.sim.remedies import REMEDY_ARM
 from misreport.sim.results import input_hashes
-from misreport.sim.sweeps.estimates import Cells
 from misreport.sim.sweeps.grid import Grid, Trial
+from misreport.sim.sweeps.values import Cells
 from misreport.sim.workers import one_thread
 
 WORDS_ONLY = {"title", "description"}
@@ -87,10 +87,8 @@ def plan_of(scenario: Scenario, as_written: bool = False) -> Plan:
 
 def _own_classes(scenario: Scenario) -> list[type[Named]]:
     """The user's classes whose names stand anywhere in the scenario."""
-    if not (added := added_classes()):
-        return []
     text = json.dumps(scenario.model_dump(mode="json"))
-    return [member for member in added if json.dumps(member.name) in text]
+    return [member for member in added_classes() if json.dumps(member.name) in text]
 
 
 def _build_each(grid: Grid) -> None:

@@ -8,6 +8,9 @@ from typing import Any
 
 import pyarrow as pa
 
+from misreport.base.arrays import spread
+from misreport.base.errors import counted
+from misreport.base.metrics import MISSING
 from misreport.base.tables import Panel
 from misreport.scenarios.readers.spreadsheet import csv_bytes
 from misreport.sim.arms import AS_WRITTEN
@@ -15,13 +18,13 @@ from misreport.sim.folders import RUNS
 from misreport.sim.intervals import Estimate
 from misreport.sim.results import Answer, Result
 from misreport.sim.summaries import Remarks
-from misreport.sim.sweeps.estimates import Cells, estimates
 from misreport.sim.sweeps.outcomes import TrialOutcome
-from misreport.sim.sweeps.panels import sweep_panels
 from misreport.sim.sweeps.plan import Plan
 from misreport.sim.sweeps.summary import Failure, PointMeans, SweepSummary
-from misreport.sim.sweeps.table import SweepTable
+from misreport.sim.sweeps.table import SweepTable, estimates
+from misreport.sim.sweeps.values import Cells, cell_text
 
+MOST_ROWS = 40
 MOST_MESSAGES = 20  # of notes, of warnings and of errors, since each point may have its own
 
 
@@ -53,7 +56,37 @@ class Sweep(Result):
         return swept.caveats + findings
 
     def panels(self) -> list[Panel]:
-        return sweep_panels(self.definition, self.typed, self.rounds_covered)
+        means, errors = [self._means()] if self.typed.points else [], self.typed.errors
+        return means + ([Panel.of("Failed runs", errors)] if errors else [])
+
+    def _means(self) -> Panel:
+        """A row a point. A comparison has a column an arm; a plain sweep, a column a metric."""
+        game, swept = self.definition, self.typed
+        keys, arms, points = list(swept.vary), swept.arms, swept.points
+        metrics = game.focused("sweep", [name for point in points for name in point.metrics])
+        metrics[1:] = [
+            name
+            for name in metrics[1:]
+            if not game.metrics[name].is_idle(p.metrics.get(name, Estimate()).mean for p in points)
+        ]
+        texts: dict[Cells, dict[str, str]] = {}
+        for point in points:
+            row = texts.setdefault(point.cells, {})
+            for name in point.metrics.keys() & (metrics[:1] if arms else metrics):
+                row[point.arm or name] = point.metrics[name].show(game.metrics[name])
+        rows = [
+            (*map(cell_text, cells), *(row.get(column, MISSING) for column in arms or metrics))
+            for cells, row in texts.items()
+        ]
+        margins = f"± 95% intervals over {counted(swept.replications, 'replication')}"
+        note = f"Means over {self.rounds_covered}, "
+        note += f"{margins if swept.replications > 1 else 'with one replication at each point'}."
+        if len(rows) > MOST_ROWS:
+            note += f" These are {MOST_ROWS} of the {len(rows):,} points; runs.csv has every run."
+            rows = [rows[place] for place in spread(len(rows), MOST_ROWS)]
+        headings = [game.metrics[name].heading for name in metrics]
+        title = f"{headings[0]}, by arm" if arms else "Points"
+        return Panel(title, (*keys, *(arms or headings)), rows, note, words=range(len(keys)))
 
 
 def sweep_of(plan: Plan, outcomes: Mapping[int, TrialOutcome]) -> Sweep:

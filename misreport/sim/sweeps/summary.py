@@ -8,7 +8,7 @@ from misreport.base.errors import counted
 from misreport.base.tables import Column
 from misreport.sim.intervals import Estimate
 from misreport.sim.summaries import from_json
-from misreport.sim.sweeps.estimates import Cells
+from misreport.sim.sweeps.values import Cells
 
 
 @dataclass(frozen=True)

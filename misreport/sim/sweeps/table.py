@@ -1,4 +1,4 @@
-"""A sweep's runs as its findings read them."""
+"""A sweep's runs as its findings and figures read them."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -10,11 +10,26 @@ from misreport.base.errors import counted, listing
 from misreport.base.game import ReportingGame
 from misreport.base.metrics import known
 from misreport.sim.arms import AS_WRITTEN
-from misreport.sim.intervals import paired
-from misreport.sim.sweeps.estimates import Cells, samples
+from misreport.sim.intervals import Estimate, interval, paired
 from misreport.sim.sweeps.grid import NO_ARM, place_text
 from misreport.sim.sweeps.summary import SweepSummary
-from misreport.sim.sweeps.values import cell_text
+from misreport.sim.sweeps.values import Cells, cell_text
+
+
+def samples(runs: Any, by: Sequence[str], metric: str) -> dict[Cells, dict[int, float]]:
+    """The metric in each replication, for each combination in the columns `by`, in the table's
+    order. Failed runs are left out, and keys that are not in `by` are averaged over."""
+    found: dict[Cells, dict[int, float]] = defaultdict(dict)
+    if metric in runs:
+        given = runs[runs[metric].notna()]
+        means = given.groupby([*by, "replication"], sort=False)[metric].mean()
+        for (*cells, replication), mean in means.items():
+            found[tuple(cells)][replication] = mean
+    return dict(found)
+
+
+def estimates(runs: Any, by: Sequence[str], metric: str) -> dict[Cells, Estimate]:
+    return {cells: interval([*each.values()]) for cells, each in samples(runs, by, metric).items()}
 
 
 class SweepTable:

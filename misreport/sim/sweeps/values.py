@@ -11,6 +11,8 @@ from misreport.base import limits
 from misreport.base.errors import InputError
 from misreport.scenarios.changes import parse_value
 
+# The values of the varied keys at one point, as the table holds them.
+Cells = tuple[Any, ...]
 _TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|'[^']*'|.""", re.DOTALL)
 _NUMBER = r"\s*[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?\s*"
 _RANGE = re.compile(rf"{_NUMBER}(?::(?:{_NUMBER})?)+")

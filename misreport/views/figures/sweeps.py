@@ -15,7 +15,7 @@ from misreport.base.errors import counted, listing
 from misreport.sim.intervals import Estimate
 from misreport.sim.results import Result
 from misreport.sim.sweeps import Sweep
-from misreport.sim.sweeps.estimates import estimates
+from misreport.sim.sweeps.table import estimates
 from misreport.sim.sweeps.values import cell_text
 from misreport.views import style
 from misreport.views.figures.parts import MARKERS, hidden_lines
