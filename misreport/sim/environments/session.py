@@ -201,9 +201,8 @@ class Session:
         if agent is not None and agent not in self.players:
             raise unknown("agent", agent, self.players)
         is_learner = self.players[agent or next(iter(self.players))].is_learner
-        role, spaces = (
-            (outside.Ruling, self.learners) if is_learner else (outside.Reporting, self.reporters)
-        )
+        role = outside.Ruling if is_learner else outside.Reporting
+        spaces = self.learners if is_learner else self.reporters
         outside.register_trained(role, self._families[is_learner], spaces, act, name)
         return name
 
