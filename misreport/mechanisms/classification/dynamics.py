@@ -29,12 +29,9 @@ def one_pass(poll: Poll, labelers: Array, propose: Proposer) -> Turns:
     """
     movers = []
     while len(labelers):
-        proposals, present = propose(poll, labelers), poll.reports_of(labelers)
-        if proposals.tobytes() == present.tobytes():
-            break
-        changes = differs(proposals, present)
-        first, item = divmod(int(changes.argmax()), changes.shape[1])
-        if not changes[first, item]:
+        proposals = propose(poll, labelers)
+        moving = differs(proposals, poll.reports[labelers]).any(axis=1)
+        if not moving[first := moving.argmax()]:
             break
         poll = poll.replacing(labelers[first], proposals[first])
         movers.append(int(labelers[first]))
