@@ -82,7 +82,7 @@ class Reporting:
         return {}
 
     def background(self) -> dict[str, Any]:
-        """Its entries on the scenario as such, which a comparison's summary has as well."""
+        """Its entries on the scenario as such, which comparisons and tournaments have as well."""
         return {}
 
     def references(self) -> dict[str, float]:

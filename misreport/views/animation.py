@@ -21,7 +21,8 @@ def gif(replay: Replay, title: str) -> bytes:
     height = 3.8 if len(replay.stages) == 1 else 3.0
     chart, panels = style.new_figure(len(replay.stages), height=height, sharey=True)
     movers = [
-        _set(panel, replay, stage) for panel, stage in zip(panels, replay.stages, strict=True)
+        _draw_background(panel, replay, stage)
+        for panel, stage in zip(panels, replay.stages, strict=True)
     ]
     legend = {f"{name} {replay.dot}": style.key(shade, "o") for name, shade in replay.palette}
     if replay.ring:
@@ -30,7 +31,7 @@ def gif(replay: Replay, title: str) -> bytes:
     canvas, pictures = FigureCanvasAgg(chart), []
     for step in evenly(range(len(replay.rounds)), FRAMES):
         for panel, stage, moving in zip(panels, replay.stages, movers, strict=True):
-            _pose(panel, replay, stage, step, *moving)
+            _draw_frame(panel, replay, stage, step, *moving)
         chart.texts[-1].set_text(f"Round {replay.rounds[step]:,}. {replay.note}")
         chart.settle()  # so that the panels hold still
         canvas.draw()
@@ -41,7 +42,7 @@ def gif(replay: Replay, title: str) -> bytes:
     return buffer.getvalue()
 
 
-def _set(panel: Axes, replay: Replay, stage: Stage) -> tuple[Any, Any, Any]:
+def _draw_background(panel: Axes, replay: Replay, stage: Stage) -> tuple[Any, Any, Any]:
     """Draw what stays still, and give the stems, dots and rings that move."""
     lines = np.reshape(stage.lines, (-1, 4))
     segments(panel, lines[:, :2], lines[:, 2:], "#C4C4C4", linewidth=0.8)
@@ -58,7 +59,7 @@ def _set(panel: Axes, replay: Replay, stage: Stage) -> tuple[Any, Any, Any]:
     return stems, dots, rings
 
 
-def _pose(
+def _draw_frame(
     panel: Axes, replay: Replay, stage: Stage, step: int, stems: Any, dots: Any, rings: Any
 ) -> None:
     frame = stage.frames[step]

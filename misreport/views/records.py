@@ -51,13 +51,15 @@ def _sampled(result: Result) -> Sample | None:
     most = min(ROWS // len(agents), SCANNED_ROWS // len(present))
     rounds = evenly(recorded, max(FEWEST_ROUNDS, most))
     rows = result.frame("agents", agent=agents.tolist(), round=rounds.tolist())
+    return Sample(rows, rounds, agents, coverage(result, len(agents), len(rounds)))
+
+
+def coverage(result: Result, agents: int, rounds: int) -> str:
+    """A sentence that says how much of the records so many agents and rounds are."""
     everyone = max(sketch["agents"] for sketch in sketches(result).values())
-    note = (
-        f"{part_of(len(agents), everyone, 'agent')} in "
-        f"{part_of(len(rounds), result.summary['rounds'], 'round')}"
-    )
-    first = " of the first replication" if "arm" in rows else ""
-    return Sample(rows, rounds, agents, f"{note}{first}.")
+    when = part_of(rounds, result.summary["rounds"], "round")
+    first = " of the first replication" if "arms" in result.sketch else ""
+    return f"{part_of(agents, everyone, 'agent')} in {when}{first}."
 
 
 def _distinct(table: Any, column: str, where: Any = None) -> Array:

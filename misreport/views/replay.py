@@ -12,7 +12,7 @@ from misreport.base.metrics import number_text, percent
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.layouts import graph_layout
-from misreport.views.records import by_arm, evenly, numbers, part_of, sample, sketches
+from misreport.views.records import by_arm, coverage, evenly, numbers, sample, sketches
 
 AGENTS, ROUNDS, MARKS = 150, 60, 40_000
 SIDE = 1000  # places are whole numbers up to this, from the bottom left, to keep the page small
@@ -86,7 +86,6 @@ def replay(result: Result, scene_of: Callable[[Any], Scene]) -> Replay | None:
     agents, arms = evenly(drawn.agents, AGENTS), sketches(result)
     rounds = evenly(drawn.rounds, int(np.clip(MARKS // (len(agents) * len(arms)), 2, ROUNDS)))
     rows = drawn.rows[drawn.rows["agent"].isin(agents) & drawn.rows["round"].isin(rounds)]
-    everyone = max(sketch["agents"] for sketch in arms.values())
     if networked := all(map(_shows_everyone, arms.values())):
         scene = _network(rows, arms)
     elif drawn.has_reports:
@@ -106,20 +105,9 @@ def replay(result: Result, scene_of: Callable[[Any], Scene]) -> Replay | None:
             for n in rounds.tolist()
         ]
         stages.append(Stage(name, _whole(scene.lines.get(name, np.empty((0, 4)))), frames))
-    note = f"{part_of(len(agents), everyone, 'agent')} in "
-    note += part_of(len(rounds), result.summary["rounds"], "round")
-    note += " of the first replication." if "arm" in rows else "."
-    return Replay(
-        rounds.tolist(),
-        stages,
-        list(shades.items()),
-        note,
-        scene.x,
-        scene.y,
-        scene.dot,
-        scene.ring,
-        scene.joined,
-    )
+    note, palette = coverage(result, len(agents), len(rounds)), list(shades.items())
+    marking = scene.x, scene.y, scene.dot, scene.ring, scene.joined
+    return Replay(rounds.tolist(), stages, palette, note, *marking)
 
 
 def _whole(rows: Array) -> list[list[int]]:

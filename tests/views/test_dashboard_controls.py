@@ -16,10 +16,9 @@ from misreport.base.errors import InputError
 from misreport.games.cheap_talk.policies.base import UserPolicy
 from misreport.sim.building import opened
 from misreport.views.dashboard import serve, server, side_by_side
-from misreport.views.dashboard.choices import Choices
+from misreport.views.dashboard.choices import Choices, menu_of
 from misreport.views.dashboard.controls import board_of
 from misreport.views.dashboard.frames import share_axes
-from misreport.views.dashboard.menu import menu_of
 from misreport.views.dashboard.side_by_side import SideBySide
 from misreport.views.dashboard.sides import naive
 

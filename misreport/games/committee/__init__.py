@@ -70,7 +70,7 @@ class CommitteeGame(ReportingGame):
         return scenario.mechanism if truthful and proved and is_exact else None
 
     def migrate(self, summary: dict[str, Any], sketch: dict[str, Any]) -> None:
-        if summary["result_kind"] not in ("sweep", "tournament"):
+        if summary["result_kind"] != "sweep":
             summary.setdefault("loss_unit", "loss")
         if summary["result_kind"] == "run":
             summary["chosen"] = {"unlabelled": None, "accuracy": None} | summary["chosen"]

@@ -9,16 +9,12 @@ from misreport.scenarios.schema import Scenario
 from misreport.views.dashboard.controls import Control, Controls
 
 
-def _in_force(model: CommitteeModel) -> str:
-    return str(model.committee.mechanism)
-
-
 class CommitteeControls(Controls):
     def own(self, model: CommitteeModel) -> dict[str, Control]:
         rules = {name: rule for name, rule in Mechanism.known().items() if self._runs(rule, model)}
         provable = model.truth.concepts.exact and model.setting.sampling is None
         able = {name: provable and bool(rule.theorem) for name, rule in rules.items()}
-        return {"mechanism": Control.of_mechanism(model.setting, able, Mechanism, _in_force)}
+        return {"mechanism": Control.of_mechanism(model.setting, able, Mechanism, "committee")}
 
     def _runs(self, rule: type[Mechanism], model: CommitteeModel) -> bool:
         if self.game.name not in rule.games:

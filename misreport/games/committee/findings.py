@@ -4,7 +4,8 @@ from misreport.base.errors import listing
 from misreport.base.metrics import Metric, percent
 from misreport.games.committee.choice import Choice
 from misreport.games.committee.compare_findings import Advice, is_rival
-from misreport.games.committee.wording import HOW_THEY_LIE, LYING, loss_of, quality_words
+from misreport.games.committee.metrics import knows_optimum
+from misreport.games.committee.wording import FITTED, HOW_THEY_LIE, LOSSES, LYING, Loss
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.conclusions import leaders
@@ -15,13 +16,24 @@ from misreport.sim.sweeps.values import Cells
 
 
 class CommitteeFindings(Findings):
+    @property
+    def loss(self) -> Loss:
+        return LOSSES[self.summary.get("loss_unit", "loss")]  # a sweep's runs may differ in it
+
     def measure(self, means: Means) -> tuple[str, Metric]:
         if "accuracy" in means:
             return super().measure(means)
-        return "risk", loss_of(self.summary).metric
+        return "risk", self.loss.metric
 
     def state(self, means: Means) -> str:
-        return quality_words(means, self.summary)
+        if means.get("accuracy") is not None:
+            return f"the choice is {percent(means['accuracy'])} accurate"
+        words = f"the choice {self.loss.suffered(means['risk'])}"
+        if not knows_optimum(means):
+            return f"{words}, against {self.loss.amount(means['fitted_risk'])} for {FITTED}"
+        if means["ratio"] is not None and means["ratio"] < 1 + 1e-9:
+            return f"{words}, the least possible"
+        return f"{words}, where the least possible is {self.loss.amount(means['optimal_risk'])}"
 
     def meaning(self, name: str) -> str:
         mechanism, _, policy = name.partition(" ")

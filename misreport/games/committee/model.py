@@ -12,7 +12,6 @@ from misreport.agents.turnover import Turnover
 from misreport.base.arrays import Array
 from misreport.base.errors import InputError, blame
 from misreport.games.committee.electorate import electorate_of
-from misreport.games.committee.groups import labeler_groups
 from misreport.games.committee.players import Committee, Labeler
 from misreport.games.committee.policies.base import LabelerView
 from misreport.games.committee.reporting import CommitteeReporting
@@ -24,6 +23,7 @@ from misreport.mechanisms.classification.poll import Poll
 from misreport.mechanisms.classification.sampling import sample_poll, virtual_concept
 from misreport.mechanisms.incentives.spaces import Between, OneOf, ReportSpace
 from misreport.scenarios.groups import Groups
+from misreport.scenarios.picking import picked_groups
 from misreport.sim.lessons import Lesson
 from misreport.sim.model import MOST_GROUPS, Observation, ReportingModel
 
@@ -39,7 +39,7 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
     outcome: RoundOutcome | None = None
 
     def observe_round(self) -> list[Observation]:
-        """Nature draws the labels. The observations are of those who report blind."""
+        """Nature draws the labels. Only those who see no other reports are shown a view now."""
         if self.redraw and self.round > 1:
             self._draw_profile()
         sampling, rng = self.setting.sampling, self.streams.sampling
@@ -50,8 +50,8 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
         ]
 
     def decide_round(self, observations: list[Observation]) -> Array:
-        """The blind report first, then those who watch them, and then those who move in turn."""
-        opening = self._report_blind(observations)
+        """Those who see no other reports go first, then those who watch, then those in turn."""
+        opening = self._report_first(observations)
         self.turns = self._report_in_turn(self._report_watching(opening))
         return self.turns.poll.reports
 
@@ -74,12 +74,11 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
         return RoundOutcome(*polls, self.committee.mechanism, self.lying_cost).utilities
 
     def _draw_profile(self) -> None:
+        electorate, rng = self.electorate, self.streams.nature
         if self.is_paired and self._remaining is None:
-            self._use_profile(
-                *self.electorate.shared_draw(self.run_seed, self.round, self.streams.nature)
-            )
+            self._use_profile(*electorate.shared_draw(self.run_seed, self.round, rng))
         else:
-            drawn = self.electorate.population.draw(self.streams.nature)
+            drawn = electorate.population.draw(rng)
             self._use_profile(drawn if self._remaining is None else drawn.among(self._remaining))
 
     def _use_profile(self, profile: Any, truth: Poll | None = None) -> None:
@@ -100,7 +99,7 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
         )
 
     def _labels_of(self, cohort: Cohort[Any], view: LabelerView) -> Array:
-        if self.honest.is_full and self._is_ours(cohort.policy):
+        if self.honest.is_full and self._is_built_in(cohort.policy):
             return cohort.policy.report(view)  # which the contract tests check instead
         unlabelled = np.isnan(view.honest)
         reports = np.where(unlabelled, np.nan, self.ask(cohort, view, view.honest, gaps=True))
@@ -108,13 +107,12 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
             raise InputError(f"the policy '{cohort.policy}' must report labels from 0 to 1.")
         return reports
 
-    def _is_ours(self, policy: Any) -> bool:
+    def _is_built_in(self, policy: Any) -> bool:
         """Whether no class of a user's has a part in what this policy reports."""
-        return (
-            policy.built_in and self.committee.mechanism.built_in and self.truth.concepts.built_in
-        )
+        parts = policy, self.committee.mechanism, self.truth.concepts
+        return all(part.built_in for part in parts)
 
-    def _report_blind(self, observations: list[Observation]) -> Poll:
+    def _report_first(self, observations: list[Observation]) -> Poll:
         if not observations and not self.fixed:
             return self.honest
         reports = (self.reported if self.fixed else self.honest).reports.copy()
@@ -149,7 +147,7 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
         def propose(poll: Poll, waiting: Array) -> Array:
             if len(cohorts) == 1:
                 # Asking a few more costs little, and the next pass finds their answers ready.
-                few = len(movers) <= FEW_MOVERS and self._is_ours(cohorts[0].policy)
+                few = len(movers) <= FEW_MOVERS and self._is_built_in(cohorts[0].policy)
                 view = self._view(movers if few else waiting, poll)
                 return self._labels_of(cohorts[0], view)[-len(waiting) :]
             proposals = poll.reports[waiting]
@@ -217,8 +215,8 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
         self._draw_profile()
         self.honest = self.reported = self.truth
         self.turns, self.fingerprints = Turns(self.truth, [], settled=True), []
-        self.enrol(labeler_groups(setting.labelers, self.profile, self.streams.setup))
-        names, departments = self.profile.names, self.profile.departments
+        names, departments, rng = self.profile.names, self.profile.departments, self.streams.setup
+        self.enrol(picked_groups(setting.labelers, len(names), self.profile.rows_named, rng))
         by_name = population.same_people and len(names) <= MOST_GROUPS
         self.blocs = Groups.by_name(departments or names) if departments or by_name else None
         blocks = self.blocs if self.blocs and departments else self.groups

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from misreport.base.arrays import Array
+from misreport.base.errors import unknown
 from misreport.base.naming import Extensible
 from misreport.mechanisms.classification.concepts import Items
 
@@ -31,6 +32,13 @@ class Profile:
         departments = self.departments and [self.departments[row] for row in rows]
         sizes = None if self.sizes is None else self.sizes[rows]
         return Profile(self.items, self.labels[rows], self.weights[rows], names, departments, sizes)
+
+    def rows_named(self, name: str) -> Array:
+        """The row of a labeler, or the rows of a whole department."""
+        for names in (self.names, self.departments or ()):
+            if name in names:
+                return np.flatnonzero(np.array(names) == name)
+        raise unknown("labeler or department", name, [*self.names, *(self.departments or ())])
 
     @classmethod
     def of_counts(

@@ -41,7 +41,7 @@ class CommitteeReporting(Reporting):
 
     @property
     def fixed(self) -> bool:
-        """Whether every round has the same private data, so that reports stay on the table."""
+        """Whether every round has the same private data, so that reports stand until changed."""
         return not self.redraw and self.setting.sampling is None
 
     @property
@@ -151,9 +151,9 @@ def _by_fingerprints(polls: Sequence[bytes], start: int, moving: bool) -> Conver
 
 
 def _chosen(model: CommitteeReporting) -> Choice:
-    lottery, concept, dictator = (
-        getattr(model.committee, k) for k in ("lottery", "concept", "dictator")
-    )
+    committee = model.committee
+    lottery, concept, dictator = committee.lottery, committee.concept, committee.dictator
+    assert lottery is not None and concept is not None
     same = (lottery.concepts == concept).all(axis=1)
     truth, gold = model.truth, model.electorate.population.gold
     has_gaps = dictator is not None and not truth.shared

@@ -39,8 +39,6 @@ def committee_sketch(
         **drawing,
         "of": {"labelers": len(profile.names), "items": len(items)},
         "names": [profile.names[row] for row in rows],
-        "departments": profile.departments and [profile.departments[row] for row in rows],
-        "weights": truth.weights[rows],
         "voters": None if profile.sizes is None else profile.sizes[rows],
         "items": [items.names[column] for column in columns],
         "topics": items.topics and [items.topics[column] for column in columns],

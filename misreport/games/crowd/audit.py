@@ -6,8 +6,7 @@ from typing import Any
 
 from misreport.base.errors import counted
 from misreport.base.own_code import located
-from misreport.games.crowd.profiles import profile_of
-from misreport.games.crowd.reporting import described
+from misreport.games.crowd.profiles import profile_of, size_of
 from misreport.mechanisms.crowds.lies import CrowdStage
 from misreport.mechanisms.incentives.stage import Lie
 from misreport.sim.audits.judging import Judgement, Witness, judged, witnessed
@@ -47,7 +46,7 @@ class CrowdAudit(RulesAudit):
                 scope.advance(len(found), len(names))
         audit = cls.of(scenario.mechanism, found, scope, agents=labels.shape[1], draws=1)
         remarks = profile.remarks + Remarks([WISH]) + search_remarks(scenario, scope, found)
-        return Answer(vars(audit) | described(profile, labels), remarks)
+        return Answer(vars(audit) | {"crowd": size_of(profile, labels)}, remarks)
 
     @property
     def measure(self) -> tuple[str, str]:

@@ -1,5 +1,6 @@
 """The dashboard's controls for a crowd."""
 
+from dataclasses import replace
 from typing import Any
 
 from misreport.base.metrics import percent
@@ -12,24 +13,18 @@ from misreport.views.dashboard.controls import Control, Controls, round_stops, s
 MOST_GOLD = 0.3
 
 
-def _in_force(model: CrowdModel) -> str:
-    return str(model.buyer.mechanism)
-
-
 class CrowdControls(Controls):
     def own(self, model: CrowdModel) -> dict[str, Control]:
         setting = model.setting
         known = Aggregator.known()
         able = {name: name in known and known[name].strategyproof for name in setting.mechanisms()}
-        controls = {"mechanism": Control.of_mechanism(setting, able, Aggregator, _in_force)}
+        controls = {"mechanism": Control.of_mechanism(setting, able, Aggregator, "buyer")}
         if setting.has_truth:
             stops = round_stops(setting.gold, max(MOST_GOLD, setting.gold), 30)
             controls["gold"] = Control("Known items", stops, setting.gold, setter("gold"), percent)
         if setting.payment is not None:
-            start = setting.payment.kind
-            controls["payment"] = Control(
-                "Payment", tuple(PAYMENTS), start, setter("payment.kind"), str
-            )
+            payment = Control.of_key(setting, "payment.kind", list(PAYMENTS))
+            controls["payment"] = replace(payment, label="Payment")
         return controls
 
     def regrouped(self, scenario: Scenario, share: float, play: dict[str, Any]) -> list[Any]:

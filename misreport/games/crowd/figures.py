@@ -10,8 +10,7 @@ from misreport.base.errors import counted
 from misreport.base.metrics import percent
 from misreport.games.crowd.metrics import METRICS
 from misreport.games.crowd.solution import NO_INTENT, SUSPECT, CrowdSolution
-from misreport.games.crowd.stress_findings import StressSummary
-from misreport.games.crowd.stress_verdicts import share_text
+from misreport.games.crowd.stress_summary import StressSummary, share_text
 from misreport.mechanisms.crowds.aggregator import Aggregator
 from misreport.sim.experiments.compare import STRESS_TEST
 from misreport.sim.experiments.one_shot import Solution

@@ -12,26 +12,29 @@ from misreport.base.arrays import Array
 from misreport.base.errors import InputError, unknown
 from misreport.games.crowd.players import Buyer, CrowdLabeler
 from misreport.games.crowd.policies import CrowdView
-from misreport.games.crowd.profiles import profile_of, scored
-from misreport.games.crowd.reporting import CrowdReporting
+from misreport.games.crowd.profiles import profile_of, scored, scoring_remarks, size_of
+from misreport.games.crowd.schema import CrowdScenario
 from misreport.mechanisms.crowds.aggregator import Aggregator, Consensus
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
 from misreport.mechanisms.crowds.payments import PAYMENTS
 from misreport.mechanisms.incentives.spaces import OneOf
+from misreport.scenarios.groups import Groups
 from misreport.scenarios.picking import picked_groups
 from misreport.sim.lessons import Lesson
 from misreport.sim.model import Observation, ReportingModel
+from misreport.sim.summaries import Remarks
 
 
-class CrowdModel(CrowdReporting, ReportingModel):
+class CrowdModel(ReportingModel):
     """`real` and `reported` hold the labels, one entry each. The columns sum them up by labeler."""
 
+    setting: CrowdScenario
     reporter_class = CrowdLabeler
     shows_the_past = False
     _honest: tuple[CrowdLabels, Aggregator, Consensus] | None = None
 
     def observe_round(self) -> list[Observation]:
-        """Those who watch are shown the table only once the others have reported."""
+        """A policy that `watches` gets another view later, with the others' reports."""
         if self.setting.redraw and self.round > 1:
             self.give_away(self.setting.gold)
         return [Observation(c, c.rows, self._view(c, None)) for c in self.roster.cohorts]
@@ -95,11 +98,8 @@ class CrowdModel(CrowdReporting, ReportingModel):
     def honest_outcome(self) -> Consensus:
         """What the mechanism makes of the real labels."""
         if self._honest is None or self._honest[:2] != (self.real, self.buyer.mechanism):
-            self._honest = (
-                self.real,
-                self.buyer.mechanism,
-                self.buyer.mechanism.aggregate(self.real),
-            )
+            mechanism = self.buyer.mechanism
+            self._honest = self.real, mechanism, mechanism.aggregate(self.real)
         return self._honest[2]
 
     def give_away(self, share: float, answers: Array | None = None) -> None:
@@ -132,9 +132,8 @@ class CrowdModel(CrowdReporting, ReportingModel):
 
     def _asked(self, cohort: Cohort[Any], view: CrowdView) -> Array:
         policy, count = cohort.policy, len(view.classes)
-        given = (
-            self._stepped(view) if isinstance(policy, OwnStep) else np.asarray(policy.report(view))
-        )
+        is_stepped = isinstance(policy, OwnStep)
+        given = self._stepped(view) if is_stepped else np.asarray(policy.report(view))
         if given.shape != view.labels.shape or not np.isin(given, np.arange(count)).all():
             raise InputError(
                 f"the policy '{policy}' must give a whole number from 0 to {count - 1} for each "
@@ -148,9 +147,8 @@ class CrowdModel(CrowdReporting, ReportingModel):
         for place, index in enumerate(view.agents.tolist()):
             agent, own = self.reporters[index], view.owners == place
             report = agent.take_turn(view, place)
-            report = (
-                view.labels[own] if report is None and self.reporters.is_leaving(agent) else report
-            )
+            if report is None and self.reporters.is_leaving(agent):
+                report = view.labels[own]
             if np.shape(report) == (own.sum(),):
                 reports[own] = report
         return reports
@@ -195,3 +193,37 @@ class CrowdModel(CrowdReporting, ReportingModel):
     @property
     def labelers(self) -> list[Any]:
         return list(self.reporters)
+
+    # What it tells its results.
+
+    def measured(self) -> list[str]:
+        optional = {"accuracy": self.setting.has_truth, "pay": self.setting.payment}
+        return [name for name in self.setting.definition.metrics if optional.get(name, True)]
+
+    def records(self, vectors: bool) -> dict[str, Array | Groups]:
+        names = self.real.names.labelers
+        return super().records(vectors) | {"name": Groups(names, np.arange(len(names)))}
+
+    def remarks(self) -> Remarks:
+        mechanism, warnings = self.buyer.mechanism, []
+        if mechanism.needs_known and not self.setting.gold:
+            warnings.append(f"{mechanism} is meant to use known items, and has none. Set `gold`.")
+        learns = any(policy.learns for policy in self.reporters.roster.policies)
+        if learns and "rounds" not in self.setting.model_fields_set:
+            warnings.append(
+                "Some labelers learn, and a crowd plays just one round by default. Set `rounds`."
+            )
+        own = Remarks(warnings=warnings) + scoring_remarks(self.setting, self.profile, self.real)
+        return self.profile.remarks + own + super().remarks()
+
+    def details(self) -> dict[str, Any]:
+        groups, workloads = self.reporters.groups, self.real.workloads
+        labels = np.bincount(groups.of, workloads, len(groups.names)) / workloads.sum()
+        shares = {
+            name: {"labelers": size / len(workloads), "labels": own}
+            for name, size, own in zip(groups.names, groups.sizes, labels, strict=True)
+        }
+        return {"mechanism": str(self.buyer.mechanism), "shares": shares}
+
+    def background(self) -> dict[str, Any]:
+        return {"crowd": size_of(self.profile, self.real)}

@@ -151,3 +151,10 @@ def size_of(profile: Profile, labels: CrowdLabels) -> CrowdSize:
     known = int(np.count_nonzero(labels.known != UNKNOWN))
     left = int(np.count_nonzero(scored(profile.truth, labels) != UNKNOWN))
     return CrowdSize(len(labels.labels), labelers, items, labels.names.classes, known, left)
+
+
+def scoring_remarks(scenario: CrowdScenario, profile: Profile, labels: CrowdLabels) -> Remarks:
+    if not scenario.has_truth or size_of(profile, labels).scored_items:
+        return Remarks()
+    warning = "Every answer in the truth is given away, so none is left to score accuracy on."
+    return Remarks(warnings=[warning])

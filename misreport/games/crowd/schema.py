@@ -25,6 +25,10 @@ from misreport.scenarios.schema import (
 from misreport.scenarios.section import Section, by_key
 
 Classes = Annotated[list[Label], Field(min_length=1, max_length=limits.CLASSES.most)]
+GeneratedClasses = Annotated[list[Prose], Field(min_length=2, max_length=limits.CLASSES.most)]
+Attacks = Annotated[list[str], Field(min_length=1)]
+AttackerShares = Annotated[list[Annotated[Share, Field(gt=0)]], Field(min_length=1, max_length=100)]
+KnownShares = Annotated[list[Annotated[Share, Field(gt=0, lt=1)]], Field(max_length=100)]
 # From Python, an object with crowd-kit's `fit_predict` may stand for a name.
 MechanismKey = Annotated[
     str,
@@ -64,11 +68,7 @@ class Generated(Section):
     items: Count = 600
     labelers: Count = 60
     per_item: Few = 5
-    classes: Annotated[list[Prose], Field(min_length=2, max_length=limits.CLASSES.most)] = [
-        "a",
-        "b",
-        "c",
-    ]
+    classes: GeneratedClasses = ["a", "b", "c"]
     accuracy: Annotated[Share, Field(gt=0, lt=1)] = 0.75
     careless: Share = 0.1
     seed: Whole = 0
@@ -95,27 +95,9 @@ class Payment(Section):
 
 
 class Stress(Section):
-    attacks: Annotated[list[str], Field(min_length=1)] = [
-        "flip",
-        "push",
-        "random",
-        "copy",
-        "sleeper",
-    ]
-    shares: Annotated[list[Annotated[Share, Field(gt=0)]], Field(min_length=1, max_length=100)] = [
-        0.1,
-        0.2,
-        0.3,
-        0.4,
-        0.5,
-    ]
-    gold: Annotated[list[Annotated[Share, Field(gt=0, lt=1)]], Field(max_length=100)] = [
-        0.01,
-        0.02,
-        0.05,
-        0.1,
-        0.2,
-    ]
+    attacks: Attacks = ["flip", "push", "random", "copy", "sleeper"]
+    shares: AttackerShares = [0.1, 0.2, 0.3, 0.4, 0.5]
+    gold: KnownShares = [0.01, 0.02, 0.05, 0.1, 0.2]
     tolerance: Annotated[Share, Field(gt=0)] = 0.05
     mechanisms: Annotated[list[MechanismKey], Field(min_length=1)] | None = None
 

@@ -9,9 +9,10 @@ from misreport.base.metrics import percent
 from misreport.base.tables import Column, Panel, yes_or_no
 from misreport.games.crowd.metrics import METRICS
 from misreport.games.crowd.profiles import CrowdSize
-from misreport.games.crowd.wording import introduced
+from misreport.mechanisms.crowds.aggregator import Aggregator
 from misreport.sim.conclusions import leaders
 from misreport.sim.experiments.one_shot import SolutionSummary
+from misreport.sim.findings import glossed, plain_name
 from misreport.sim.results import Record
 
 UNSURE = 0.9  # an item is counted if its confidence is below this
@@ -20,6 +21,10 @@ NO_INTENT = (
     "A score cannot show intent: someone careless, confused or new looks like someone dishonest, "
     "and a careful liar may look ordinary."
 )
+
+
+def introduced(mechanism: str) -> str:
+    return glossed(mechanism, plain_name(Aggregator, mechanism))
 
 
 @dataclass(frozen=True)

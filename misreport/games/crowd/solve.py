@@ -6,8 +6,7 @@ import pandas as pd
 from misreport.base.arrays import Array, drawn_from, spread
 from misreport.base.game import Command
 from misreport.base.own_code import located
-from misreport.games.crowd.profiles import profile_of, scored, size_of
-from misreport.games.crowd.reporting import scoring_remarks
+from misreport.games.crowd.profiles import profile_of, scored, scoring_remarks, size_of
 from misreport.games.crowd.schema import CrowdScenario
 from misreport.games.crowd.solution import (
     SUSPECT,
@@ -38,11 +37,8 @@ def solve(scenario: CrowdScenario) -> Answer:
         labels = profile.with_known(scenario.gold, streams.nature)
         mechanisms = {name: scenario.create_mechanism(name) for name in scenario.mechanisms()}
         outcomes = {name: mechanism.aggregate(labels) for name, mechanism in mechanisms.items()}
-    truth, own, is_open = (
-        scored(profile.truth, labels),
-        outcomes[scenario.mechanism],
-        labels.known == UNKNOWN,
-    )
+    truth, is_open = scored(profile.truth, labels), labels.known == UNKNOWN
+    own = outcomes[scenario.mechanism]
     chosen = drawn_from(own.chances, streams.sampling.random(len(truth)))
     confidence = own.beliefs[np.arange(len(chosen)), chosen]
     # With no known items this is Dawid–Skene. With them, liars cannot pass for the consensus.
@@ -73,20 +69,13 @@ def solve(scenario: CrowdScenario) -> Answer:
         most_suspect=[Suspect(*row) for row in people.head(MOST_LISTED).itertuples(index=False)],
     )
     drawn = people.iloc[spread(len(people), MOST_DRAWN)]
-    sketch = {
-        "labelers": {name: drawn[name].to_numpy() for name in ("labels", "suspicion", "agreement")}
-    }
+    sketch = {name: drawn[name].to_numpy() for name in ("labels", "suspicion", "agreement")}
     files = {LABELS: csv_bytes(_items(labels, chosen, confidence)), LABELERS: csv_bytes(people)}
-    is_played = any(group.policy != "truthful" for group in scenario.labelers)
-    real = Remarks(
-        ["No label is changed here. Only `run` plays the scenario's groups."] * is_played
-    )
-    return Answer(
-        solution,
-        profile.remarks + real + scoring_remarks(scenario, profile, labels),
-        sketch,
-        files=files,
-    )
+    remarks = profile.remarks
+    if any(group.policy != "truthful" for group in scenario.labelers):
+        remarks += Remarks(["No label is changed here. Only `run` plays the scenario's groups."])
+    remarks += scoring_remarks(scenario, profile, labels)
+    return Answer(solution, remarks, {"labelers": sketch}, files=files)
 
 
 SOLVE = Command(solve, CrowdSolution, (LABELS, LABELERS))

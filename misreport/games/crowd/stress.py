@@ -12,8 +12,8 @@ from misreport.base.errors import InputError, counted
 from misreport.base.game import Command
 from misreport.games.crowd.profiles import Profile, profile_of, scored, size_of
 from misreport.games.crowd.schema import CrowdScenario
-from misreport.games.crowd.stress_findings import StressSummary
-from misreport.games.crowd.stress_verdicts import (
+from misreport.games.crowd.stress_summary import (
+    StressSummary,
     attacker_shares,
     known_items,
     recommended,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from misreport.base.arrays import Array
 from misreport.mechanisms.classification.concepts.base import differs
@@ -30,7 +31,7 @@ def one_pass(poll: Poll, labelers: Array, propose: Proposer) -> Turns:
     movers = []
     while len(labelers):
         proposals = propose(poll, labelers)
-        moving = differs(proposals, poll.reports[labelers]).any(axis=1)
+        moving: Any = differs(proposals, poll.reports[labelers]).any(axis=1)
         if not moving[first := moving.argmax()]:
             break
         poll = poll.replacing(labelers[first], proposals[first])

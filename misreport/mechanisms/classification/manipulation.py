@@ -37,13 +37,8 @@ class Contest:
     reports: Array
 
     def __getitem__(self, rows: Array | slice) -> "Contest":
-        return Contest(
-            self.concepts,
-            self.others[rows],
-            self.weights[rows],
-            self.wishes[rows],
-            self.reports[rows],
-        )
+        own = self.others[rows], self.weights[rows], self.wishes[rows], self.reports[rows]
+        return Contest(self.concepts, *own)
 
     def winners(self, reports: Array) -> Array:
         own = self.concepts.costs(as_report(reports, self.reports)).slope
@@ -63,10 +58,10 @@ class Contest:
         return Responses(reports, losses, exact=True)
 
     def _eliminate(self, reports: Array, losses: Array) -> None:
-        """Try the best concept still hoped for; each winner rules out all that it would beat."""
+        """Try each labeler's best remaining concept. Each winner rules out all that it beats."""
         catalogue = self.concepts.catalogue
         assert catalogue is not None
-        # These three are cut down, pass by pass, to the rows of those who still hope.
+        # These three are cut down, pass by pass, to the labelers with concepts left to try.
         rows, theirs = np.arange(len(losses)), catalogue.scores(self.others)
         mine = self.wishes.offset[:, None] + catalogue.scores(self.wishes.slope)
         np.putmask(mine, mine >= losses[:, None] - TIE, np.inf)
@@ -81,12 +76,12 @@ class Contest:
         while True:
             behind = theirs - pull(winners)
             behind -= theirs[each, winners, None]
-            # A tie is enough only for concepts no later than the winner. Both margins err
-            # towards hope, since each concept kept is tried before it is believed.
+            # A tie is enough only for concepts no later than the winner. Both margins keep
+            # too many, since each concept kept is tried before it is believed.
             np.putmask(mine, behind > np.where(order <= winners[:, None], slack, -TIE / 2), np.inf)
-            if not len(hoping := (np.minimum.reduce(mine, axis=1) < np.inf).nonzero()[0]):
+            if not len(trying := (np.minimum.reduce(mine, axis=1) < np.inf).nonzero()[0]):
                 return
-            rows, theirs, mine = rows[hoping], theirs[hoping], mine[hoping]
+            rows, theirs, mine = rows[trying], theirs[trying], mine[trying]
             each, targets = each[: len(rows)], first_least(mine)
             winners = first_least(theirs + pull(targets))
             if len(won := (winners == targets).nonzero()[0]):

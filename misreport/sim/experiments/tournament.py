@@ -169,7 +169,7 @@ def _held(
         for policy, rival in product(rows, columns)
     }
     with opened(vary(loaded, {"record.regret": True})) as model:
-        remarks = model.remarks_facing(columns)
+        remarks, background = model.remarks_facing(columns), model.background()
     runs = replicate(_play, games, loaded.replications, jobs, progress)
     payoffs = pairings.payoff, game.headline(next(iter(runs.values()))[0].metrics)
     aims = [(name, game.metrics[name]) for name in payoffs]
@@ -181,7 +181,8 @@ def _held(
         for number, summary in enumerate(played)
     ]
     rounds = {"rounds": loaded.rounds, "warmup": loaded.warmup, "spans": spans_of([loaded])}
-    return Answer(rounds | vars(held), remarks, tables={"runs": pa.Table.from_pylist(table)})
+    values = rounds | vars(held) | background
+    return Answer(values, remarks, tables={"runs": pa.Table.from_pylist(table)})
 
 
 def _play(game: Scenario, replication: int) -> RunSummary:

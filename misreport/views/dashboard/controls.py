@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from operator import attrgetter
 from typing import Any
 
 from misreport.base.game import ReportingGame
@@ -29,30 +29,28 @@ class Control:
     @classmethod
     def of_key(cls, scenario: Scenario, key: str, stops: Sequence[Any]) -> "Control":
         """One that sets a dotted key of the scenario."""
-        start: Any = reduce(getattr, key.split("."), scenario)
+        start = attrgetter(key)(scenario)
         offered = tuple(stops) if start in stops else tuple(sorted({start, *stops}))
         label = key.replace("_", " ").capitalize()
-        return cls(
-            label, offered, start, setter(key), str if isinstance(start, str) else number_text
-        )
+        show = str if isinstance(start, str) else number_text
+        return cls(label, offered, start, setter(key), show)
 
     @classmethod
     def of_mechanism(
-        cls,
-        scenario: Scenario,
-        able: Mapping[str, bool],
-        family: Any,
-        in_force: Callable[[Any], Any],
+        cls, scenario: Scenario, able: Mapping[str, bool], family: Any, holder: str
     ) -> "Control":
-        """`able` says of each mechanism on offer whether it is strategyproof."""
+        """`able` says of each mechanism on offer whether it is strategyproof.
+
+        `holder` is the model's attribute for the agent that runs the mechanism.
+        """
 
         def in_words(name: str) -> str:
             plain = plain_name(family, name)
             return name + f": {plain}" * bool(plain) + " (strategyproof)" * able.get(name, False)
 
-        return replace(
-            cls.of_key(scenario, "mechanism", list(able)), show=in_words, in_force=in_force
-        )
+        control = cls.of_key(scenario, "mechanism", list(able))
+        rule_in = attrgetter(f"{holder}.mechanism")
+        return replace(control, show=in_words, in_force=lambda model: str(rule_in(model)))
 
     @property
     def slides(self) -> bool:

@@ -60,8 +60,8 @@ def _listening(port: int) -> socket.socket:
 
 
 def _playable_menu(given: Scenario | None) -> dict[str, Scenario]:
+    from misreport.views.dashboard.choices import menu_of
     from misreport.views.dashboard.controls import board_of
-    from misreport.views.dashboard.menu import menu_of
     from misreport.views.dashboard.side_by_side import SideBySide
 
     if given is not None:

@@ -1,8 +1,6 @@
 """Profiles on which mechanisms meet their bounds: the paper's, and those that a search finds."""
 
-from abc import abstractmethod
-from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
@@ -11,8 +9,9 @@ from misreport.base.arrays import Array
 from misreport.base.errors import InputError
 from misreport.base.ranges import Count, Few, Positive, Whole
 from misreport.games.committee.generators.base import Generator, check_size
-from misreport.games.committee.profile import Profile, numbered
-from misreport.mechanisms.classification.concepts import ConceptClass, Items
+from misreport.games.committee.profile import DECISION, Fixed, Profile, numbered
+from misreport.mechanisms.classification.concepts import ConceptClass, Decision, Items
+from misreport.mechanisms.classification.concepts.pool import Explicit
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.mechanisms.classification.poll import Poll
 from misreport.mechanisms.classification.worst_cases import climb, tight_counts, tight_labels
@@ -20,22 +19,11 @@ from misreport.mechanisms.classification.worst_cases import climb, tight_counts,
 Steps = Annotated[int, Field(strict=True, ge=1, le=1_000_000)]
 
 
-def _all_or_nothing(size: int) -> dict[str, object]:
+def _all_or_nothing(size: int) -> dict[str, Any]:
     return {"kind": "explicit", "rows": [[1] * size, [0] * size]}
 
 
-class Extreme(Generator):
-    random = False
-
-    @property
-    @abstractmethod
-    def profile(self) -> Profile: ...
-
-    def draw(self, rng: np.random.Generator) -> Profile:
-        return self.profile
-
-
-class TightVote(Extreme, built_in=True):
+class TightVote(Generator, Fixed, built_in=True):
     """One group barely for, the rest wholly against: tight for wrd, and with two for pm and srd."""
 
     name = "tight-vote"
@@ -43,33 +31,24 @@ class TightVote(Extreme, built_in=True):
 
     def __init__(self, agents: Count = 2, margin: Count = 500) -> None:
         check_size(agents, 1)
-        self._counts = tight_counts(agents, margin)
-
-    @cached_property
-    def profile(self) -> Profile:
-        return Profile.of_counts(self._counts, numbered("group", len(self._counts)))
+        self.profile = Profile.of_counts(tight_counts(agents, margin), numbered("group", agents))
 
 
-class TightLabels(Extreme, built_in=True):
+class TightLabels(Generator, Fixed, built_in=True):
     """The first labeler barely prefers all-yes, and the rest want all-no: tight for any dictator
     rule under which the first has the worst ratio of chance to weight."""
 
     name = "tight-labels"
 
     def __init__(self, weights: list[Positive] | None = None, margin: Count = 500) -> None:
-        self._weights = np.array(weights or [1.0] * 3)
-        check_size(len(self._weights), 2 * margin + 1)
-        self._labels = tight_labels(len(self._weights), 0, margin)
-        self.concepts = _all_or_nothing(2 * margin + 1)
-
-    @cached_property
-    def profile(self) -> Profile:
-        agents, size = self._labels.shape
-        items = Items(numbered("item", size))
-        return Profile(items, self._labels, self._weights, numbered("labeler", agents))
+        weights, size = weights or [1.0] * 3, 2 * margin + 1
+        check_size(agents := len(weights), size)
+        items, labels = Items(numbered("item", size)), tight_labels(agents, 0, margin)
+        self.profile = Profile(items, labels, np.array(weights), numbered("labeler", agents))
+        self.concepts = _all_or_nothing(size)
 
 
-class WorstLabels(Extreme, built_in=True):
+class WorstLabels(Generator, Fixed, built_in=True):
     """The profile with the highest ratio for `mechanism` that annealing finds in `steps` steps,
     for equal weights and a choice between all-yes and all-no."""
 
@@ -83,29 +62,25 @@ class WorstLabels(Extreme, built_in=True):
         steps: Steps = 3000,
         seed: Whole = 0,
     ) -> None:
-        self._mechanism = Mechanism.create(mechanism)
-        if self.game not in self._mechanism.games:
+        rule = Mechanism.create(mechanism)
+        if self.game not in rule.games:
             raise InputError(f"mechanism: {mechanism!r} is not for the {self.game} game.")
-        self._shape, self._steps, self._seed = (agents, points), steps, seed
         self._items = Items(numbered("item", points))
-        self.concepts = _all_or_nothing(points) if self.game == "labeling" else {"kind": "decision"}
+        self.concepts = _all_or_nothing(points)
         self.notes = [f"The profile is the worst for {mechanism} that a search found."]
-
-    def _profile_of(self, bits: Array) -> Profile:
-        return Profile(self._items, 1.0 * bits, np.ones(len(bits)), numbered("labeler", len(bits)))
-
-    @cached_property
-    def profile(self) -> Profile:
-        options = dict(self.concepts or {})
-        items = self._profile_of(np.ones(self._shape, dtype=bool)).items
-        concepts = ConceptClass.create(options.pop("kind"), options, items)
-        weights = np.full(self._shape[0], 1 / self._shape[0])
+        concepts, weights = self._concept_class(), np.full(agents, 1 / agents)
 
         def poll_of(bits: Array) -> Poll:
             return Poll(concepts, self._profile_of(bits).labels, weights)
 
-        rng = np.random.default_rng(self._seed)
-        return self._profile_of(climb(self._mechanism, poll_of, self._shape, self._steps, rng))
+        rng = np.random.default_rng(seed)
+        self.profile = self._profile_of(climb(rule, poll_of, (agents, points), steps, rng))
+
+    def _concept_class(self) -> ConceptClass:
+        return Explicit(self._items, _all_or_nothing(len(self._items))["rows"])
+
+    def _profile_of(self, bits: Array) -> Profile:
+        return Profile(self._items, 1.0 * bits, np.ones(len(bits)), numbered("labeler", len(bits)))
 
 
 class WorstVote(WorstLabels, built_in=True):
@@ -113,6 +88,9 @@ class WorstVote(WorstLabels, built_in=True):
 
     name = "worst-vote"
     game = "vote"
+
+    def _concept_class(self) -> ConceptClass:
+        return Decision(DECISION)
 
     def _profile_of(self, bits: Array) -> Profile:
         counts = np.column_stack([bits.sum(axis=1), (~bits).sum(axis=1)])

@@ -1,6 +1,6 @@
 """A concept class written out in full, so that all its concepts can be scored at once."""
 
-from typing import Protocol
+from abc import ABC, abstractmethod
 
 import numpy as np
 
@@ -10,22 +10,24 @@ from misreport.base.arrays import TIE, Array, chunks, first_least
 SMALL = 4_000_000
 
 
-class Catalogue(Protocol):
+class Catalogue(ABC):
+    @abstractmethod
     def __len__(self) -> int: ...
 
+    @abstractmethod
     def rows(self, indices: Array) -> Array:
         """The concepts with these indices."""
 
+    @abstractmethod
     def scores(self, slopes: Array) -> Array:
         """Each slope's product with each concept, as a slopes-by-concepts array."""
 
-
-class Searchable(Catalogue, Protocol):
     def least(self, slopes: Array) -> Array:
         """For each slope, the index of the first concept with the least score."""
+        return first_least(self.scores(slopes))
 
 
-class Labelings:
+class Labelings(Catalogue):
     """A 0/1 matrix of concepts by items. Items that all concepts treat alike share a column."""
 
     def __init__(self, matrix: Array, column_of_item: Array | None = None) -> None:
@@ -75,7 +77,7 @@ class Labelings:
 
     def least(self, slopes: Array) -> Array:
         if self._matrix.dtype == np.float64:
-            return first_least(self.scores(slopes))
+            return super().least(slopes)
         # Screen in float32, and score again all that its worst rounding could have misplaced.
         merged = self._merged(slopes)
         rough = merged.astype(np.float32) @ self._matrix.T

@@ -9,10 +9,11 @@ from misreport.base import limits
 from misreport.base.arrays import Array, first_least
 from misreport.base.errors import InputError
 from misreport.mechanisms.classification.concepts.base import ConceptClass, Costs
+from misreport.mechanisms.classification.concepts.catalogue import Catalogue
 from misreport.mechanisms.classification.concepts.items import Items
 
 
-class Nodes:
+class Nodes(Catalogue):
     """The catalogue of one-hot rows, never written out."""
 
     def __init__(self, count: int) -> None:

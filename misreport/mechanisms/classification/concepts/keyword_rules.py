@@ -12,14 +12,15 @@ from math import comb
 import numpy as np
 from scipy import sparse
 
-from misreport.base.arrays import Array, chunks, first_least
+from misreport.base.arrays import Array, chunks
+from misreport.mechanisms.classification.concepts.catalogue import Catalogue
 
 # How many words an item must have, and the sets to have them from, a row of word numbers each.
 Family = tuple[int, Array]
 
 
-class KeywordRules:
-    """A catalogue. `patterns` has a row of 0s and 1s by word for each kind of item."""
+class KeywordRules(Catalogue):
+    """`patterns` has a row of 0s and 1s by word for each kind of item."""
 
     def __init__(self, families: Sequence[Family], patterns: Array, pattern_of_item: Array) -> None:
         self._pattern_of_item, items = pattern_of_item, len(pattern_of_item)
@@ -54,9 +55,6 @@ class KeywordRules:
 
     def scores(self, slopes: Array) -> Array:
         return np.ascontiguousarray((self._terms @ (self._has_all @ (self._merge @ slopes.T))).T)
-
-    def least(self, slopes: Array) -> Array:
-        return first_least(self.scores(slopes))
 
 
 def _terms(least: int, sets: Array, subsets: Sequence[Array]) -> sparse.csr_array:

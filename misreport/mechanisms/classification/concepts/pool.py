@@ -12,7 +12,7 @@ from misreport.base import limits
 from misreport.base.arrays import TIE, Array, chunks, read_only
 from misreport.base.errors import InputError, listing
 from misreport.mechanisms.classification.concepts.base import ConceptClass, bit_patterns
-from misreport.mechanisms.classification.concepts.catalogue import Labelings, Searchable
+from misreport.mechanisms.classification.concepts.catalogue import Catalogue, Labelings
 from misreport.mechanisms.classification.concepts.items import Items
 
 
@@ -43,7 +43,7 @@ class Pool(ConceptClass):
         return self.labelings()
 
     @cached_property
-    def catalogue(self) -> Searchable:
+    def catalogue(self) -> Catalogue:
         for words, labels in self._listed.items():
             if len(labels) != len(self.items) or not _whole(np.asarray(labels)):
                 raise InputError(
