@@ -7,7 +7,6 @@ from typing import Any
 
 from misreport.base.errors import blame, listing
 from misreport.base.naming import Named, added_classes
-from misreport.base.own_code import code_hash
 from misreport.base.version import __version__
 from misreport.scenarios.loading import vary
 from misreport.scenarios.places import with_paths
@@ -17,6 +16,7 @@ from misreport.sim.building import opened
 from misreport.sim.conclusions import Span, spans_of
 from misreport.sim.remedies import REMEDY_ARM
 from misreport.sim.results import input_hashes
+from misreport.sim.sweeps.code_hash import code_hash
 from misreport.sim.sweeps.grid import Grid, Trial
 from misreport.sim.sweeps.values import Cells
 from misreport.sim.workers import one_thread
