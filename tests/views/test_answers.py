@@ -7,7 +7,7 @@ from misreport.base.metrics import number_text
 from misreport.views import style
 from misreport.views.display import display_of
 from misreport.views.figures import parts
-from misreport.views.page.primer import cast, split_terms
+from misreport.views.page.primer import role_names, split_terms
 from misreport.views.replay import replay
 from tests.games import talk, vote
 from tests.views.drawn import flaws, row_names
@@ -97,7 +97,7 @@ def test_an_audit_of_mechanisms_says_that_it_does_not_judge_the_scenarios_policy
 
 
 def test_several_groups_are_not_taken_for_the_name_of_their_role():
-    assert cast(misreport.solve("pet-photos")) == ""
+    assert role_names(misreport.solve("pet-photos")) == ""
 
 
 def test_a_tournament_opens_with_the_best_pairing_that_would_last():

@@ -106,7 +106,7 @@ def _latest_round(run: Run, agent: int) -> str:
     if not len(rows):
         return "The agent that you follow has left."
     row, history = rows.iloc[0], display_of(run.definition).history
-    deed = history.deed(row) if {"truth", "report"} <= set(rows) else "reports"
+    does = history.in_round(row) if {"truth", "report"} <= set(rows) else "reports"
     return (
-        f"This round, {agent_name(run, row)} {deed}. Its utility is {number_text(row['utility'])}."
+        f"This round, {agent_name(run, row)} {does}. Its utility is {number_text(row['utility'])}."
     )

@@ -21,7 +21,7 @@ class History:
 
     axis = "Report"
 
-    def strays(self, rows: Any) -> Any:
+    def distances(self, rows: Any) -> Any:
         """How far from the truth each row's report is."""
         return (rows["report"] - rows["truth"]).abs()
 
@@ -37,11 +37,11 @@ class History:
         style.label(panel, y=self.axis)
         return legend
 
-    def habit(self, own: Any) -> str:
+    def over_rounds(self, own: Any) -> str:
         """What the agent of these rows does, to follow its name."""
-        return f"reports {brief(self.strays(own).mean())} from the truth on average"
+        return f"reports {brief(self.distances(own).mean())} from the truth on average"
 
-    def deed(self, row: Any) -> str:
+    def in_round(self, row: Any) -> str:
         """What it does in one round."""
         return f"has {number_text(row['truth'])} and reports {number_text(row['report'])}"
 
@@ -49,17 +49,17 @@ class History:
 class ShareHistory(History):
     """For a report of many labels, recorded as shares, among them the share that was `changed`."""
 
-    def strays(self, rows: Any) -> Any:
+    def distances(self, rows: Any) -> Any:
         return rows["changed"]
 
     def draw(self, panel: Axes, own: Any) -> dict[str, Artist]:
         style.percent_ticks(panel.yaxis)
         return super().draw(panel, own)
 
-    def habit(self, own: Any) -> str:
+    def over_rounds(self, own: Any) -> str:
         return f"changes {percent(own['changed'].mean())} of its labels on average"
 
-    def deed(self, row: Any) -> str:
+    def in_round(self, row: Any) -> str:
         if not row["changed"]:
             return "tells the truth"
         return f"changes {percent(row['changed'])} of its labels"
@@ -76,9 +76,9 @@ def agent_history(history: History, result: Result, agent: int | None = None) ->
     rows, rounds = drawn.rows, evenly(drawn.rounds, HISTORY_ROUNDS).tolist()
     note = f"Showing {part_of(len(rounds), result.summary['rounds'], 'round')}."
     if agent is None:
-        strays = history.strays(rows)
-        agent = int(strays.groupby(rows["agent"]).mean().fillna(0).idxmax())
-        note += " Of the agents sampled, it strays most from the truth." * bool(strays.any())
+        distances = history.distances(rows)
+        agent = int(distances.groupby(rows["agent"]).mean().fillna(0).idxmax())
+        note += " Of the agents sampled, it strays most from the truth." * bool(distances.any())
     if agent not in drawn.agents:
         rows = result.frame("agents", agent=[agent], round=rounds)
     own = rows[(rows["agent"] == agent) & rows["round"].isin(rounds)]
@@ -93,4 +93,4 @@ def agent_history(history: History, result: Result, agent: int | None = None) ->
     events = result.sketch["events"]
     legend.update(parts.mark_events([above, below], events, result.summary["rounds"]))
     who = f"{agent_name(result, own.iloc[-1])} ({', '.join(own['policy'].unique()[:3])})"
-    return style.finish(chart, f"{who} {history.habit(own)}", note, legend)
+    return style.finish(chart, f"{who} {history.over_rounds(own)}", note, legend)

@@ -14,7 +14,7 @@ from matplotlib.text import Text
 from misreport.sim.results import Result
 from misreport.views.display import display_of
 from misreport.views.fonts import any_script
-from misreport.views.page.primer import cast, split_terms
+from misreport.views.page.primer import role_names, split_terms
 from misreport.views.page.recipe import recipe
 from misreport.views.replay import SIDE, Replay
 from misreport.views.style import Chart
@@ -28,7 +28,7 @@ def page(result: Result, figures: Mapping[str, Figure], replay: Replay | None) -
         findings=result.findings,
         answer_terms=answer_terms,
         how_it_works=display.how_it_works,
-        cast=cast(result),
+        role_names=role_names(result),
         terms=other_terms,
         source=display.source,
         pictures=[(name, _picture(figure)) for name, figure in figures.items()],
@@ -67,12 +67,12 @@ def _picture(figure: Figure) -> dict[str, Any]:
         "finding": finding.removesuffix("."),
         "note": note,
         "head": head,
-        "spots": _spots(figure),
+        "spots": _tooltips(figure),
     }
     return {"data": data, "width": width, "height": height, **described}
 
 
-def _spots(figure: Figure) -> list[dict[str, str]]:
+def _tooltips(figure: Figure) -> list[dict[str, str]]:
     """Where the labels that were cut short lie, so that pointing at one shows its whole name."""
     if not isinstance(figure, Chart) or not figure.whole_names:
         return []

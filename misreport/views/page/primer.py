@@ -47,7 +47,7 @@ def _terms(result: Result) -> dict[str, str]:
     return {term: meaning for term, meaning in meanings.items() if meaning}
 
 
-def cast(result: Result) -> str:
+def role_names(result: Result) -> str:
     """What this scenario calls the players of each role."""
     named = zip(result.definition.roles, result.summary["players"].values(), strict=True)
     parts = [

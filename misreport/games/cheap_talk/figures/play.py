@@ -50,9 +50,9 @@ class UserHistory(History):
         dots(panel, own["round"], own["deployed"], style.INK, 7, marker="_", mew=1.5)
         return legend | {"deployed model": style.key(style.INK, "_")}
 
-    def habit(self, own: Any) -> str:
-        return f"{super().habit(own)}, and gets a model {brief(gap(own, 'deployed'))} from it"
+    def over_rounds(self, own: Any) -> str:
+        return f"{super().over_rounds(own)}, and gets a model {brief(gap(own, 'deployed'))} from it"
 
-    def deed(self, row: Any) -> str:
+    def in_round(self, row: Any) -> str:
         truth, report, deployed = (number_text(row[n]) for n in ("truth", "report", "deployed"))
         return f"has {truth}, reports {report} and gets {deployed}"

@@ -91,12 +91,12 @@ def ballots(result: Result) -> Ballots | None:
 
 def head_counts(result: Result) -> Figure | None:
     """True against reported head counts, by department."""
-    cast = ballots(result)
-    if cast is None or cast.sketch["shape"] != "decision":
+    votes = ballots(result)
+    if votes is None or votes.sketch["shape"] != "decision":
         return None
-    sketch, lied = cast.sketch, cast.lies[:, 0]
+    sketch, lied = votes.sketch, votes.lies[:, 0]
     sizes, rows = numbers(sketch["voters"] or [1] * len(lied)), np.arange(len(lied))
-    ayes, said = cast.truth[:, 0] * sizes, cast.reports[:, 0] * sizes
+    ayes, said = votes.truth[:, 0] * sizes, votes.reports[:, 0] * sizes
     chart, (panel,) = style.new_figure(height=rows_height(len(rows), 0.26))
     panel.barh(rows, ayes, 0.72, color=style.SKY)
     panel.barh(rows, sizes - ayes, 0.72, ayes, color=style.PALE)
@@ -112,38 +112,38 @@ def head_counts(result: Result) -> Figure | None:
     panel.set_xlim(-0.015 * sizes.max(), 1.015 * sizes.max())
     style.whole_ticks(panel.xaxis)
     style.label(panel, "Voters")
-    support = f" Truly for: {percent(cast.true_support[0])} of the weight"
-    support += f"; reported for: {percent(cast.reported_support[0])}."
-    note = cast.when + support + cast.some_labelers
+    support = f" Truly for: {percent(votes.true_support[0])} of the weight"
+    support += f"; reported for: {percent(votes.reported_support[0])}."
+    note = votes.when + support + votes.some_labelers
     return style.finish(
-        chart, f"{cast.liars}{';' if sketch['liars'] else ','} {cast.verdict}", note, legend
+        chart, f"{votes.liars}{';' if sketch['liars'] else ','} {votes.verdict}", note, legend
     )
 
 
 def label_grid(result: Result) -> Figure | None:
     """Labelers by items: what each reported, with the lies marked."""
-    cast = ballots(result)
-    if cast is None or cast.sketch["shape"] in ("decision", "graph"):
+    votes = ballots(result)
+    if votes is None or votes.sketch["shape"] in ("decision", "graph"):
         return None
-    sketch, width = cast.sketch, cast.truth.shape[1]
+    sketch, width = votes.sketch, votes.truth.shape[1]
     named = width <= NAMED_ITEMS or sketch["shape"] == "schedule"
     topics = sketch["topics"] if not named else None
     if topics:
-        order = np.lexsort((-cast.true_support, np.unique(topics, return_inverse=True)[1]))
+        order = np.lexsort((-votes.true_support, np.unique(topics, return_inverse=True)[1]))
     else:
-        order = np.arange(width) if named else np.argsort(-cast.true_support, kind="stable")
+        order = np.arange(width) if named else np.argsort(-votes.true_support, kind="stable")
     concepts = numbers([sketch[name]["labels"] for name in ("chosen", "best")])
     gap = np.full((1, width), np.nan)
-    said = np.vstack([(cast.reports >= 0.5) + 2.0 * cast.lies, gap, 4 * (concepts >= 0.5)])
-    said[: len(cast.reports)][np.isnan(cast.reports)] = np.nan
+    said = np.vstack([(votes.reports >= 0.5) + 2.0 * votes.lies, gap, 4 * (concepts >= 0.5)])
+    said[: len(votes.reports)][np.isnan(votes.reports)] = np.nan
     shades = {
-        f"not {cast.positive}": "#E8E8E8",
-        cast.positive: style.SKY,
-        f"lie: {cast.positive} withheld": style.ORANGE,
-        f"lie: {cast.positive} added": style.WINE,
-        f"{cast.positive} in the concept": style.CHOICE,
+        f"not {votes.positive}": "#E8E8E8",
+        votes.positive: style.SKY,
+        f"lie: {votes.positive} withheld": style.ORANGE,
+        f"lie: {votes.positive} added": style.WINE,
+        f"{votes.positive} in the concept": style.CHOICE,
     }
-    names = [*sketch["names"], "", "Chosen", cast.named("best").capitalize()]
+    names = [*sketch["names"], "", "Chosen", votes.named("best").capitalize()]
     chart, (panel,) = style.new_figure(height=rows_height(len(names), 0.22) + 0.6)
     palette = ListedColormap(list(shades.values())).with_extremes(bad="white")
     panel.imshow(said[:, order], palette, vmin=-0.5, vmax=4.5, aspect="auto", interpolation="none")
@@ -154,13 +154,13 @@ def label_grid(result: Result) -> Figure | None:
     sorting = "by topic" if topics else "from the most to the least supported"
     style.label(panel, "Item" if named else f"Items, {sorting}")
     legend = {name: style.key(shades[name]) for code, name in enumerate(shades) if code in said}
-    changed = cast.lies.sum() / max(1, np.count_nonzero(~np.isnan(cast.reports)))
-    finding = f"{cast.liars}, changing {percent(changed)} of the labels shown"
+    changed = votes.lies.sum() / max(1, np.count_nonzero(~np.isnan(votes.reports)))
+    finding = f"{votes.liars}, changing {percent(changed)} of the labels shown"
     if not sketch["liars"]:
-        split = np.mean((cast.true_support > 1e-9) & (cast.true_support < 1 - 1e-9))
-        finding = f"{cast.liars}, the labelers disagree on {percent(split)} of the items"
-    blank = " White: not labelled." * bool(np.isnan(cast.reports).any())
-    note = cast.when + cast.some_labelers + cast.some_items + blank
+        split = np.mean((votes.true_support > 1e-9) & (votes.true_support < 1 - 1e-9))
+        finding = f"{votes.liars}, the labelers disagree on {percent(split)} of the items"
+    blank = " White: not labelled." * bool(np.isnan(votes.reports).any())
+    note = votes.when + votes.some_labelers + votes.some_items + blank
     return style.finish(chart, finding, note, legend)
 
 

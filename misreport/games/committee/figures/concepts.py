@@ -19,28 +19,28 @@ Drawn = tuple[style.Chart, Mapping[str, Artist]]
 
 
 def concept(result: Result) -> Figure | None:
-    cast = ballots(result)
-    if cast is None or cast.sketch["shape"] == "decision":
+    votes = ballots(result)
+    if votes is None or votes.sketch["shape"] == "decision":
         return None
-    drawn = _SHAPES.get(cast.sketch["shape"], _labels)(cast)
+    drawn = _SHAPES.get(votes.sketch["shape"], _labels)(votes)
     if drawn is None:
         return None
-    dictator = f" {cast.sketch['dictator']} dictates." if cast.sketch["dictator"] else ""
-    return style.finish(drawn[0], cast.verdict, cast.when + dictator + _sampling(cast), drawn[1])
+    dictator = f" {votes.sketch['dictator']} dictates." if votes.sketch["dictator"] else ""
+    return style.finish(drawn[0], votes.verdict, votes.when + dictator + _sampling(votes), drawn[1])
 
 
-def _sampling(cast: Ballots) -> str:
-    if topics := cast.sketch.get("by_topic"):
+def _sampling(votes: Ballots) -> str:
+    if topics := votes.sketch.get("by_topic"):
         return sampled(len(topics["names"]), topics["of"], "topic")
-    return cast.some_labelers if cast.sketch["shape"] == "graph" else cast.some_items
+    return votes.some_labelers if votes.sketch["shape"] == "graph" else votes.some_items
 
 
-def _chosen(cast: Ballots, which: str = "chosen") -> Array:
-    return numbers(cast.sketch[which]["labels"])
+def _chosen(votes: Ballots, which: str = "chosen") -> Array:
+    return numbers(votes.sketch[which]["labels"])
 
 
 def _support_rows(
-    cast: Ballots, names: list[str], truth: Any, said: Any, kinds: Mapping[str, tuple[Array, str]]
+    votes: Ballots, names: list[str], truth: Any, said: Any, kinds: Mapping[str, tuple[Array, str]]
 ) -> Drawn:
     """A bar of true support for each name. Each of the `kinds` marks some bars, with a colour."""
     chart, (panel,) = style.new_figure(height=rows_height(len(names), 0.26))
@@ -48,7 +48,7 @@ def _support_rows(
     marks, shades = zip(*kinds.values(), strict=True)
     panel.barh(rows, truth, 0.72, color=np.select(marks, shades, ""))
     legend = {name: style.key(shade) for name, (marked, shade) in kinds.items() if marked.any()}
-    if cast.sketch["liars"]:
+    if votes.sketch["liars"]:
         dots(panel, said, rows, style.WINE, 7, marker="D", clip_on=False)
         legend["reported support"] = style.key(style.WINE, "D")
     panel.axvline(0.5, color=style.GREY, linestyle="--", linewidth=1)
@@ -56,65 +56,65 @@ def _support_rows(
     name_rows(panel, names)
     panel.set_xlim(0, 1)
     style.percent_ticks(panel.xaxis)
-    style.label(panel, f"Weighted share who say {cast.positive}")
+    style.label(panel, f"Weighted share who say {votes.positive}")
     return chart, legend
 
 
-def _in_or_out(cast: Ballots, chosen: Array) -> dict[str, tuple[Array, str]]:
+def _in_or_out(votes: Ballots, chosen: Array) -> dict[str, tuple[Array, str]]:
     return {
-        f"true support; {cast.positive} in the choice": (chosen >= 0.5, style.CHOICE),
+        f"true support; {votes.positive} in the choice": (chosen >= 0.5, style.CHOICE),
         "true support; left out": (chosen < 0.5, style.PALE),
     }
 
 
-def _topics(cast: Ballots) -> Drawn:
-    topics = cast.sketch["by_topic"]
+def _topics(votes: Ballots) -> Drawn:
+    topics = votes.sketch["by_topic"]
     truth, said, chosen = (numbers(topics[key]) for key in ("truth", "reports", "chosen"))
-    return _support_rows(cast, topics["names"], truth, said, _in_or_out(cast, chosen))
+    return _support_rows(votes, topics["names"], truth, said, _in_or_out(votes, chosen))
 
 
-def _labels(cast: Ballots) -> Drawn:
-    items, kinds = cast.sketch["items"], _in_or_out(cast, _chosen(cast))
+def _labels(votes: Ballots) -> Drawn:
+    items, kinds = votes.sketch["items"], _in_or_out(votes, _chosen(votes))
     if len(items) <= NAMED_ITEMS:
-        return _support_rows(cast, items, cast.true_support, cast.reported_support, kinds)
-    chart, legend = _support_columns(cast, np.argsort(-cast.true_support, kind="stable"))
+        return _support_rows(votes, items, votes.true_support, votes.reported_support, kinds)
+    chart, legend = _support_columns(votes, np.argsort(-votes.true_support, kind="stable"))
     chart.axes[0].set(xticks=[], xlabel="Items, from the most to the least supported")
     return chart, legend
 
 
-def _schedule(cast: Ballots) -> Drawn:
-    slots = cast.sketch["items"]
-    chart, legend = _support_columns(cast, np.arange(len(slots)))
+def _schedule(votes: Ballots) -> Drawn:
+    slots = votes.sketch["items"]
+    chart, legend = _support_columns(votes, np.arange(len(slots)))
     at = np.arange(0, len(slots), -(-len(slots) // 8))
     style.name_ticks(chart.axes[0].xaxis, [slots[place] for place in at], at, width=10)
     chart.axes[0].set_xlabel("Time slot")
     return chart, legend
 
 
-def _support_columns(cast: Ballots, order: Array) -> Drawn:
+def _support_columns(votes: Ballots, order: Array) -> Drawn:
     chart, (panel,) = style.new_figure()
-    edges, positive = np.arange(len(order) + 1) - 0.5, cast.positive
-    panel.stairs(cast.true_support[order], edges, fill=True, color=style.SKY)
+    edges, positive = np.arange(len(order) + 1) - 0.5, votes.positive
+    panel.stairs(votes.true_support[order], edges, fill=True, color=style.SKY)
     legend = {"true support": style.key(style.SKY)}
-    if cast.sketch["liars"]:
-        panel.stairs(cast.reported_support[order], edges, color=style.LIE, lw=2, baseline=None)
+    if votes.sketch["liars"]:
+        panel.stairs(votes.reported_support[order], edges, color=style.LIE, lw=2, baseline=None)
         legend["reported support"] = style.key(style.LIE, "", "-")
     for which, shade, bottom in (("chosen", style.CHOICE, 1.11), ("best", style.INK, 1.04)):
-        on = np.flatnonzero(_chosen(cast, which)[order] >= 0.5)
+        on = np.flatnonzero(_chosen(votes, which)[order] >= 0.5)
         panel.broken_barh([(slot - 0.5, 1) for slot in on], (bottom, 0.05), color=shade, lw=0.3)
-        legend[f"{positive} in the {cast.named(which)} concept"] = style.key(shade)
+        legend[f"{positive} in the {votes.named(which)} concept"] = style.key(shade)
     panel.set(xlim=edges[[0, -1]], ylim=(0, 1.18), yticks=[0, 0.5, 1])
     style.percent_ticks(panel.yaxis)
     style.label(panel, y=f"Weighted share who say {positive}")
     return chart, legend
 
 
-def _ranking(cast: Ballots) -> Drawn:
-    order, best = (cast.sketch[which]["order"] for which in ("chosen", "best"))
+def _ranking(votes: Ballots) -> Drawn:
+    order, best = (votes.sketch[which]["order"] for which in ("chosen", "best"))
 
     def wins(support: Array) -> list[float]:
         """Each alternative's mean support against its rivals."""
-        share = dict(zip(cast.sketch["items"], support, strict=True))
+        share = dict(zip(votes.sketch["items"], support, strict=True))
         return [
             np.mean(
                 [share[pair] for rival in order if (pair := f"{name} over {rival}") in share]
@@ -125,21 +125,23 @@ def _ranking(cast: Ballots) -> Drawn:
 
     moved = np.array(order) != np.array(best)
     kinds = {
-        f"true support; in its {cast.named('best')} place": (~moved, style.CHOICE),
+        f"true support; in its {votes.named('best')} place": (~moved, style.CHOICE),
         "true support; out of place": (moved, style.ORANGE),
     }
     names = [f"{place}. {name}" for place, name in enumerate(order, start=1)]
-    drawn = _support_rows(cast, names, wins(cast.true_support), wins(cast.reported_support), kinds)
+    drawn = _support_rows(
+        votes, names, wins(votes.true_support), wins(votes.reported_support), kinds
+    )
     style.label(drawn[0].axes[0], "Weighted share of head-to-head comparisons won", "Chosen order")
     return drawn
 
 
-def _plane(cast: Ballots) -> Drawn:
-    points, positive = numbers(cast.sketch["points"]), cast.positive
+def _plane(votes: Ballots) -> Drawn:
+    points, positive = numbers(votes.sketch["points"]), votes.positive
     chart, (panel,) = style.new_figure(height=4.2)
     shades = shading(style.ORANGE, "white", style.BLUE)
     size = 60 if len(points) < 200 else 14
-    cloud = panel.scatter(points[:, 0], points[:, 1], size, cast.true_support, cmap=shades)
+    cloud = panel.scatter(points[:, 0], points[:, 1], size, votes.true_support, cmap=shades)
     cloud.set(clim=(0, 1), edgecolor=style.GREY, linewidth=0.5)
     scale = chart.colorbar(cloud, ax=panel, label=f"Share who truly say {positive}", pad=0.02)
     style.percent_ticks(scale.ax.yaxis)
@@ -149,18 +151,18 @@ def _plane(cast: Ballots) -> Drawn:
         ("chosen", style.CHOICE, "-", 3),
         ("best", style.INK, "--", 1),
     ):
-        if "line" in cast.sketch[which]:
-            *normal, level = cast.sketch[which]["line"]
+        if "line" in votes.sketch[which]:
+            *normal, level = votes.sketch[which]["line"]
             foot = np.multiply(normal, level / np.dot(normal, normal))
             ahead = foot + np.ptp(points) * np.array([-normal[1], normal[0]])
             panel.axline(tuple(foot), tuple(ahead), color=shade, linestyle=line, linewidth=width)
-            legend[f"{cast.named(which)} line"] = style.key(shade, "", line)
-    style.label(panel, *cast.sketch["axes"])
+            legend[f"{votes.named(which)} line"] = style.key(shade, "", line)
+    style.label(panel, *votes.sketch["axes"])
     return chart, legend
 
 
-def _graph(cast: Ballots) -> Drawn | None:
-    sketch = cast.sketch
+def _graph(votes: Ballots) -> Drawn | None:
+    sketch = votes.sketch
     if "edges" not in sketch:
         return None
     edges = np.array(sketch["edges"], int).reshape(-1, 2)
@@ -169,9 +171,9 @@ def _graph(cast: Ballots) -> Drawn | None:
     chart, (panel,) = style.new_figure(height=4.2)
     segments(panel, nodes[edges[:, 0]], nodes[edges[:, 1]], style.PALE, linewidth=2)
     dots_at(panel, nodes, style.PALE, 6)
-    homes, said = (nodes[np.nan_to_num(t).argmax(axis=1)] for t in (cast.truth, cast.reports))
-    lied = cast.lies.any(axis=1)
-    chosen, best = (nodes[_chosen(cast, which).argmax()] for which in ("chosen", "best"))
+    homes, said = (nodes[np.nan_to_num(t).argmax(axis=1)] for t in (votes.truth, votes.reports))
+    lied = votes.lies.any(axis=1)
+    chosen, best = (nodes[_chosen(votes, which).argmax()] for which in ("chosen", "best"))
     dots_at(panel, chosen, style.CHOICE, 30, marker="*")
     dots_at(panel, best, style.INK, 30, mfc="none", mew=1.5)
     dots_at(panel, homes, style.TRUTH, 10, mec="white", mew=1)
@@ -181,7 +183,7 @@ def _graph(cast: Ballots) -> Drawn | None:
         dots_at(panel, said[lied], style.LIE, 7, marker="D")
         legend["false report"] = style.key(style.LIE, "D")
     legend["chosen"] = style.key(style.CHOICE, "*")
-    legend[cast.named("best")] = style.key(style.INK, "o", hollow=True)
+    legend[votes.named("best")] = style.key(style.INK, "o", hollow=True)
     panel.margins(0.08)
     panel.set_aspect("equal", adjustable="datalim")
     panel.set_axis_off()

@@ -76,10 +76,10 @@ def liars(result: Result) -> Figure | None:
 class VoterHistory(ShareHistory):
     axis = "Share of voters for"
 
-    def habit(self, own: Any) -> str:
+    def over_rounds(self, own: Any) -> str:
         return f"lies in {own['lied'].sum():,} of {counted(len(own), 'round')} shown"
 
-    def deed(self, row: Any) -> str:
+    def in_round(self, row: Any) -> str:
         if not row["lied"]:
             return "tells the truth"
         return f"has {percent(row['truth'])} in favour and reports {percent(row['report'])}"
@@ -97,8 +97,8 @@ class LabelerHistory(VoterHistory):
         style.label(panel, y="Place")
         return legend
 
-    def deed(self, row: Any) -> str:
+    def in_round(self, row: Any) -> str:
         if "home" not in row:
-            return ShareHistory.deed(self, row)
+            return ShareHistory.in_round(self, row)
         claim = f"claims {row['claim']}" if row["lied"] else "says so"
         return f"lives at {row['home']} and {claim}"

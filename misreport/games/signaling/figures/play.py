@@ -76,7 +76,7 @@ def _named_places(rows: Any, place: str, name: str) -> tuple[Array, list[str]]:
 class UserHistory(History):
     axis = "Message"
 
-    def strays(self, rows: Any) -> Any:
+    def distances(self, rows: Any) -> Any:
         return 1.0 - rows["honest"]
 
     def draw(self, panel: Axes, own: Any) -> dict[str, Artist]:
@@ -93,10 +93,10 @@ class UserHistory(History):
         style.label(panel, y=self.axis)
         return legend
 
-    def habit(self, own: Any) -> str:
+    def over_rounds(self, own: Any) -> str:
         return f"sends its honest message in {percent(own['honest'].mean())} of these rounds"
 
-    def deed(self, row: Any) -> str:
+    def in_round(self, row: Any) -> str:
         return f"is “{row['type']}”, sends “{row['message']}” and gets “{row['action']}”"
 
 

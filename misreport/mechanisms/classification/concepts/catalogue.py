@@ -8,6 +8,7 @@ from misreport.base import limits
 from misreport.base.arrays import TIE, Array, chunks, first_least
 
 SMALL = 4_000_000
+FEW_COLUMNS = 32  # up to here a product merges items faster than sorting them does
 
 
 class Catalogue(ABC):
@@ -44,6 +45,8 @@ class Labelings(Catalogue):
         self._column = column if column_of_item is None else column[column_of_item]
         self._starts = np.unique(np.sort(self._column), return_index=True)[1]
         self._order = np.argsort(self._column, kind="stable")
+        few = len(seen) <= FEW_COLUMNS and len(seen) * len(self._column) <= SMALL
+        self._membership = np.eye(len(seen))[self._column] if few else None
 
     def __len__(self) -> int:
         return len(self._matrix)
@@ -52,6 +55,8 @@ class Labelings(Catalogue):
         return self._matrix[indices].take(self._column, axis=1).astype(float, copy=False)
 
     def _merged(self, slopes: Array) -> Array:
+        if self._membership is not None:
+            return slopes.dot(self._membership)
         return np.add.reduceat(slopes.take(self._order, axis=1), self._starts, axis=1)
 
     def _exact(self, merged: Array, indices: Array) -> Array:
