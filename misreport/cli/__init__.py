@@ -22,12 +22,14 @@ UsageError: Any = typer.BadParameter.__base__
 def main() -> NoReturn:
     # Being asked to stop leaves finished work behind just as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Imports make a million lasting objects. Searching those for garbage, as they are made and
+    # again at the end, would make a short command a quarter slower.
+    gc.set_threshold(100_000, 10, 2)
     status = invoke(sys.argv[1:])
     # Python would wait for a solver that Ctrl-C has left at work. All results are saved by now.
     if status == INTERRUPTED and sum(not thread.daemon for thread in threading.enumerate()) > 1:
         sys.stdout.flush()
         os._exit(status)
-    # On leaving, Python would search every imported object for garbage: a fifth of a short command.
     gc.freeze()
     sys.exit(status)
 
