@@ -59,7 +59,7 @@ def test_concept_classes_keep_the_contract(name):
 def test_examples_run_and_keep_the_contract(path, capsys):
     runpy.run_path(str(path), run_name="__main__")
     assert capsys.readouterr().out
-    assert bool(added_classes()) == path.stem.startswith("own_")
+    assert bool(added_classes()) == path.stem.startswith(("own_", "regression"))
     for member in added_classes():
         check(member)
 
