@@ -7,7 +7,7 @@ from typing import Any
 
 from misreport.base import limits
 from misreport.base.errors import InputError, blame, likeliest
-from misreport.scenarios.frames import SHOWN, parquet_bytes
+from misreport.scenarios.frames import parquet_bytes
 
 FRAMES = "inputs"  # where a result folder keeps the DataFrames that its scenario was given
 
@@ -15,7 +15,7 @@ FRAMES = "inputs"  # where a result folder keeps the DataFrames that its scenari
 def shown(path: str | Path) -> str:
     """A path as the user would type it here."""
     if str(path).startswith(f"{FRAMES}/"):
-        return SHOWN  # every real input's path is absolute
+        return "the DataFrame"  # every real input's path is absolute
     return str(
         Path(path).relative_to(Path.cwd()) if Path(path).is_relative_to(Path.cwd()) else path
     )

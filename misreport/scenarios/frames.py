@@ -1,13 +1,9 @@
 """A DataFrame as a Parquet file with the same types, so that a result can keep it."""
 
-import re
 from typing import Any
 
 from misreport.base.errors import InputError
 
-SHOWN = "the DataFrame"  # in place of its file's path
-_TYPED = b"misreport.typed"
-_KEPT = re.compile(r"(^|[/\\])inputs[/\\][0-9a-f]{12}\.parquet$")
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
 
 
@@ -22,7 +18,6 @@ def parquet_bytes(frame: Any) -> bytes:
         frame = without_index(frame.set_axis(titles, axis=1))
         storable = pd.concat([_storable(column) for _, column in frame.items()], axis=1)
         table = pa.Table.from_pandas(storable, preserve_index=False)
-        table = table.replace_schema_metadata(table.schema.metadata | {_TYPED: b""})
         pq.write_table(table, buffer, write_statistics=False)
     except (pa.ArrowException, ValueError) as error:
         raise InputError(f"the DataFrame cannot be stored ({error}). Mend that column.") from None
@@ -33,11 +28,6 @@ def without_index(frame: Any) -> Any:
     """The named levels of the index become the first columns, and the others are dropped."""
     named = [name for name in frame.index.names if name is not None and str(name) not in frame]
     return frame.reset_index(named).reset_index(drop=True).rename(columns=str)
-
-
-def lost_its_types(name: str, metadata: dict[bytes, bytes]) -> bool:
-    """Whether an early release kept this file, with its columns of Python objects as text."""
-    return (name == SHOWN or bool(_KEPT.search(name))) and _TYPED not in metadata
 
 
 def _storable(column: Any) -> Any:

@@ -23,9 +23,10 @@ from misreport.base.game import ReportingGame
 from misreport.base.naming import added_classes
 from misreport.base.tables import Panel
 from misreport.base.version import FORMAT, __version__
+from misreport.scenarios.finding import routes_to
 from misreport.scenarios.loading import stored_names, to_toml
 from misreport.scenarios.origins import PLACES, SCENARIO, SUMMARY, unreadable
-from misreport.scenarios.places import Place, without_paths
+from misreport.scenarios.places import without_paths
 from misreport.scenarios.schema import Scenario
 from misreport.sim.conclusions import players_of, rounds_words
 from misreport.sim.folders import TABLES, ResultFolder
@@ -222,7 +223,7 @@ class Result:
         summary = (json.dumps(self.summary, indent=2) + "\n").encode()
         files = {SCENARIO: self.scenario_text.encode(), **self.files, **tables, SUMMARY: summary}
         home = Path(os.path.normpath(folder.home))
-        places = {name: vars(Place.of(Path(path), home)) for name, path in self.sources.items()}
+        places = {name: routes_to(Path(path), home) for name, path in self.sources.items()}
         folder.write(files, self.sketch | {PLACES: places} if places else self.sketch)
         folder.is_whole = whole
         if not folder.awaits_report:

@@ -2,7 +2,6 @@
 
 import csv
 import gzip
-import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -166,18 +165,12 @@ def test_identifiers_that_are_asked_for_are_trained_on():
     assert learnt(table, features=["id", "x"])["data"]["features"] == 1_002
 
 
-def test_too_many_columns_are_refused_before_they_are_read(saved):
+def test_too_many_columns_are_refused(saved):
     header = ",".join(f"x{n}" for n in range(5_001)) + ",ok\n"
-    path = saved(header + "".join("1.5," * 5_001 + f"{n % 2}\n" for n in range(100)))
-    assert learnt(path, features=["x1"])["data"]["rows"] == 100
-    tracemalloc.start()
-    try:
-        with pytest.raises(InputError, match=r"5,001 columns.*`features`"):
-            learnt(path)
-        _, peak = tracemalloc.get_traced_memory()
-    finally:
-        tracemalloc.stop()
-    assert peak < 8 * path.stat().st_size  # as separate cells, it takes 15 times its size
+    path = saved(header + "".join("1.5," * 5_001 + f"{n % 2}\n" for n in range(12)))
+    assert learnt(path, features=["x1"])["data"]["rows"] == 12
+    with pytest.raises(InputError, match=r"5,001 columns.*`features`"):
+        learnt(path)
     with pytest.raises(InputError, match=r"5,001 columns.*`features`"):
         learnt(pd.read_csv(path, nrows=4))
 

@@ -3,6 +3,7 @@
 import gzip
 import io
 import re
+import tracemalloc
 
 import numpy as np
 import openpyxl
@@ -169,8 +170,10 @@ def test_a_named_column_finds_the_header():
 
 
 def test_pandas_numbered_columns_beside_its_index():
-    table = table_of(pd.DataFrame([[1, 5], [2, 6], [3, 7]]).to_csv())
-    assert table.numbers("0").tolist() == [1, 2, 3]
+    content = pd.DataFrame([[1, 5], [2, 6], [3, 7]]).to_csv()
+    with refused("row 1", "`header`"):
+        table_of(content)
+    assert table_of(content, header=True).numbers("0").tolist() == [1, 2, 3]
 
 
 def test_spaces_and_decimal_commas_without_a_header():
@@ -219,6 +222,23 @@ def test_a_missing_number_matches_in_any_notation():
     np.testing.assert_array_equal(table.numbers("x"), [np.nan, np.nan, 99])
 
 
+def test_a_long_file_is_not_held_as_lines_or_as_python_cells():
+    content = ("a,b,c,d\n" + "1.25,north,37,yes\n" * 50_000).encode()
+    table_of(CLEAN)  # imports what it needs
+    tracemalloc.start()
+    try:
+        assert len(table_of(content)) == 50_000
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 6 * len(content)  # a list of its lines alone takes over 4 times its size
+
+
+def test_a_column_that_only_late_rows_have():
+    table = table_of("a,1\n" * 2500 + "b,2,x\n", header=False, ragged=True)
+    assert table.text(2) == [None] * 2500 + ["x"] and table.numbers(1).sum() == 2502
+
+
 def test_a_very_long_cell():
     long = "a" * 140_000
     assert table_of(f"text,y\n{long},1\nb,0\n").text(0) == [long, "b"]
@@ -256,7 +276,7 @@ def test_bare_quotes_in_tsv_do_not_swallow_rows():
         (workbook(Loans=ROWS)[:-30], {}, ["damaged workbook"]),
         (b"\xd0\xcf\x11\xe0 old", {}, [".xls", ".xlsx"]),
         (workbook(Notes=[["hello"]], Loans=ROWS), {}, ["`sheet`", "Notes, Loans"]),
-        (workbook(Loans=ROWS), {"sheet": "Lons"}, ["`sheet`", "'Loans'"]),
+        (workbook(Loans=ROWS), {"sheet": "Lons"}, ["`sheet`", "Loans"]),
         (workbook(Data=[["x", "y"], [1, 2], [3, "=A3*2"]]), {}, ["formula", "B3"]),
     ],
     ids=lambda value: " ".join(value) if isinstance(value, list) else "",

@@ -204,15 +204,6 @@ def test_a_pivot_of_categoricals_is_a_wide_label_table():
         assert result.summary["optimal_risk"] == pytest.approx(1 / 6)
 
 
-def test_an_earlier_folder_whose_numbers_were_kept_as_text_gives_the_same_result(tmp_path):
-    table = LOANS.assign(extra=thirds(1, 5, None))
-    expected = misreport.solve(scenario(table), out=tmp_path).summary
-    [kept] = (tmp_path / "inputs").iterdir()
-    table.astype({"extra": "string"}).to_parquet(kept, index=False)
-    assert_same_models(misreport.solve(tmp_path).summary, expected)
-    assert_same_models(solved(kept), expected)
-
-
 def test_a_disclosed_table_keeps_the_types_that_it_came_with():
     rng = np.random.default_rng(0)
     codes, grades = rng.choice(["007", "7"], 80), pd.Categorical(rng.choice([1, 2, 3], 80))

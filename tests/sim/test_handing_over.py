@@ -82,13 +82,12 @@ def test_the_author_finds_the_file_and_no_namesake(monkeypatch):
     assert misreport.run("renamed/runs/a").summary["agents"] == 2
 
 
-def test_a_file_in_the_folder_is_used_unless_it_was_there_before():
+def test_a_file_in_the_folder_is_used_once_the_original_is_gone():
     folder = authored().folder
     written(folder / "counts.csv", OTHER_COUNTS)
-    assert misreport.run(folder).summary["agents"] == 3
-    scenario = vote(profile={"path": "secret/project/data/counts.csv"})
-    misreport.run(scenario, out=folder, overwrite=True)
     assert misreport.run(folder).summary["agents"] == 2
+    Path("secret/project/data/counts.csv").unlink()
+    assert misreport.run(folder).summary["agents"] == 3
 
 
 def test_a_results_own_table_is_not_taken_for_its_input():

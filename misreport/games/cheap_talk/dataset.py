@@ -48,7 +48,8 @@ def read_dataset(
 ) -> Dataset:
     target = table.columns[-1] if target is None else table.column(target)
     chosen = _feature_names(table, target, features, drop)
-    check_features(table.name, len(chosen))
+    with blame(table.name):
+        _COLUMNS.check(len(chosen), "Choose fewer with `features`.")
     values, classes, warnings = _read_target(table, target, positive, continuous)
     kept = np.flatnonzero(~np.isnan(values))
     labels = values[kept].astype(int if classes else float)
@@ -85,12 +86,6 @@ def read_dataset(
     notes = [f"{table.name}: {note}" for note in notes] + table.notes
     left_out = dict.fromkeys(empty, "is empty") | slow
     return Dataset(frame, labels, classes, target, kept, notes, warnings, left_out, doubts)
-
-
-def check_features(name: str, columns: int) -> None:
-    """Each column is at least one feature, so too many are refused before they are read."""
-    with blame(name):
-        _COLUMNS.check(columns, "Choose fewer with `features`.")
 
 
 def _read_feature(table: Table, title: str, kept: Array) -> tuple[pd.Series, list[str]]:

@@ -35,7 +35,8 @@ class Column:
             absent[:] = [type(v) is str and v.casefold() in missing for v in self.values]
         self._has_missing_word = any(self.values[absent])
         if np.isfinite(sentinels := numerals.read_all(list(missing), ".")).any():
-            absent |= np.isin(self._as_numbers(), sentinels)  # with "-99", -99.0 is missing too
+            absent |= np.isin(self.readings, sentinels)  # with "-99", -99.0 is missing too
+            self.readings = self.readings[~absent]
         if absent.any():
             self.codes = np.append(np.where(absent, -1, (~absent).cumsum() - 1), -1)[self.codes]
             self.values = self.values[~absent]
@@ -77,9 +78,6 @@ class Column:
     @cached_property
     def readings(self) -> Array:
         """Each value as a number, or NaN if it is none."""
-        return self._as_numbers()
-
-    def _as_numbers(self) -> Array:
         if self.holds_numbers:
             return self.values.astype(float)
         is_text, numbers = np.array([type(v) is str for v in self.values], bool), self.values.copy()

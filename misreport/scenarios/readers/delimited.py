@@ -4,10 +4,11 @@ import csv
 import re
 import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import dropwhile, islice, zip_longest
 
 import pandas as pd
+import pyarrow as pa
 
 from misreport.base import limits
 from misreport.base.errors import InputError
@@ -20,62 +21,55 @@ from misreport.scenarios.readers.spreadsheet import unguarded
 
 # In order of preference: a comma or a space is the likeliest to be part of a cell.
 _SEPARATORS = "\t;|, "
-_SAMPLE_LINES, _SAMPLE_CHARACTERS = 100, 100_000
+_SAMPLE_LINES = 100
+_LINE = re.compile(r".*\n|.+")
 _CSV_LIMIT = threading.Lock()
 # These would split into a table of nonsense.
-_OTHER_FORMATS = {
-    "ARFF": r"(%.*\n)*(?i:@relation\s)(?s:.*)",
-    "LIBSVM": r"(#.*\n)*(?=(?s:.*):)([-+\d.,]+([ \t]+(qid|\d+):[-+\d.eE]+)*(\s#.*)?\n)+",
-    "PrefLib": r"(#.*\n)*#\s*NUMBER ALTERNATIVES\s*:(?s:.*)",
-}
+_OTHER_FORMAT = re.compile(
+    r"(?P<ARFF>@relation\s)|(?P<PrefLib># *NUMBER ALTERNATIVES *:)"
+    r"|(?P<LIBSVM>[-+\d.,]+(\s+(qid|\d+):[-+\d.e]+)+(\s#.*)?$)",
+    re.IGNORECASE,
+)
 
 
 def read_delimited(
     text: str, layout: Layout, expected: Expected
 ) -> tuple[pd.DataFrame, pd.Series, str]:
     """The rows that are not blank, by their numbers; how many cells each has; the separator."""
-    lines, separator = text.split("\n"), layout.separator
-    if declared := re.fullmatch(r'"?sep=(.)"?\1* *', lines[0], re.IGNORECASE):
-        separator, lines[0] = separator or declared[1], ""
-    # Skipped rows may hold anything, an odd quote included.
-    skipped = min(layout.skip_rows or 0, len(lines))
-    lines[:skipped] = [""] * skipped
-    start = "".join(f"{line}\n" for line in _top(lines))
-    for kind, pattern in () if separator else _OTHER_FORMATS.items():
-        if re.fullmatch(pattern, start):
-            raise InputError(
-                f"this is the {kind} format. Save it as CSV or Parquet; or, if it is a plain "
-                "table, set `separator`."
-            )
-    sample = list(dropwhile(lambda line: line.startswith("# "), _top(lines))) or _top(lines)
+    separator, skipped = layout.separator, layout.skip_rows or 0
+    if declared := re.match(r'"?sep=(.)"?\1* *\n', text, re.IGNORECASE):
+        separator, skipped = separator or declared[1], max(skipped, 1)
+    if skipped:  # those rows may hold anything, an odd quote included
+        text = _LINE.sub("\n", text, min(skipped, len(text)))
     # The csv module would refuse a cell that holds a long email. All threads share its limit.
     with _CSV_LIMIT:
         usual = csv.field_size_limit(limits.FILE_BYTES.most)
         try:
-            separator = separator or _separator(sample, expected)
-            if separator in '"\n\r':
-                raise InputError(f"the `separator` cannot be {separator!r}.")
-            expected.check_width(min(map(len, _split(sample[-2:], separator)), default=0))
-            return *_cells(lines, separator), separator
+            separator = separator or _separator(text, expected)
+            return *_cells(text, separator), separator
         finally:
             csv.field_size_limit(usual)
 
 
-def _top(lines: list[str]) -> list[str]:
-    top = list(islice(filter(None, map(str.strip, lines)), _SAMPLE_LINES))
-    return top[: max(5, _SAMPLE_CHARACTERS // max(map(len, top), default=1))]
+def _lines(text: str) -> Iterator[str]:
+    return (line[0] for line in _LINE.finditer(text))
 
 
-def _split(lines: list[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
+def _split(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
     if separator == " ":
-        lines = ["" if line[:2] == "# " else line.replace("\t", " ").strip() for line in lines]
-    ended = (line + "\n" for line in lines)
-    return csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=strict)
+        lines = ("" if s[:2] == "# " else s.replace("\t", " ").strip() + "\n" for s in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _separator(top: list[str], expected: Expected) -> str:
+def _separator(text: str, expected: Expected) -> str:
     """The one that uncovers the expected headings, or else that lines up the most rows."""
-    fits = {}
+    top = list(islice(filter(None, map(str.strip, _lines(text))), _SAMPLE_LINES))
+    if other := next(filter(None, map(_OTHER_FORMAT.match, top)), None):
+        raise InputError(
+            f"this is the {other.lastgroup} format. Save it as CSV or Parquet; or, if it is a "
+            "plain table, set `separator`."
+        )
+    top, fits = list(dropwhile(lambda line: line.startswith("# "), top)) or top, {}
     for mark in filter("".join(top).__contains__, _SEPARATORS):
         rows = list(_split(top, mark))
         if mark == " " and ("\t" in fits or any(cell[-1:] in ",;|" for cell in rows[-1] if cell)):
@@ -84,7 +78,7 @@ def _separator(top: list[str], expected: Expected) -> str:
         width, count = max(lengths.items(), key=lambda pair: pair[::-1], default=(0, 0))
         # A table's rows may differ in length, but the words of prose always do.
         if 2 * (count if mark == " " else lengths.total()) >= len(rows):
-            headings = max(sum(map(expected.knows, set(row))) for row in rows if len(row) >= width)
+            headings = max(expected.known_in(row) for row in rows if len(row) >= width)
             fits[mark] = headings, count, sum(map(is_number, rows[-1][:_SAMPLE_LINES]))
     best, *others = sorted(fits, key=fits.__getitem__, reverse=True) or [","]
     # Spaces split a title as well as they do a header.
@@ -95,9 +89,9 @@ def _separator(top: list[str], expected: Expected) -> str:
     return best
 
 
-def _cells(lines: list[str], separator: str) -> tuple[pd.DataFrame, pd.Series]:
+def _cells(text: str, separator: str) -> tuple[pd.DataFrame, pd.Series]:
     # Arrow holds a large table in a few bytes a cell, so it gets the rows a batch at a time.
-    rows, frames, lengths, width = _rows(lines, separator), [], list[int](), 0
+    rows, frames, lengths, width = _rows(text, separator), [], list[int](), 0
     while batch := dict(islice(rows, MANY)):
         lengths += map(len, batch.values())
         width = max(width, *map(len, batch.values()))
@@ -108,17 +102,18 @@ def _cells(lines: list[str], separator: str) -> tuple[pd.DataFrame, pd.Series]:
     return cells, pd.Series(lengths, cells.index, int)
 
 
-def _rows(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
-    if separator == "\t" and _has_bare_quotes(lines):
-        rows: Iterator[list[str]] = (line.split("\t") for line in lines)
+def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    if separator in '"\n\r':
+        raise InputError(f"the `separator` cannot be {separator!r}.")
+    if separator == "\t" and _has_bare_quotes(text):
+        rows: Iterator[list[str]] = (line.split("\t") for line in _lines(text))
     else:
-        if separator != " " and any('" ' in line for line in lines):
-            padded = rf'("[^"]*")(?: +(?={re.escape(separator)}|$))?'
-            lines = re.sub(padded, r"\1", "\n".join(lines), flags=re.MULTILINE).split("\n")
-        rows = _split(lines, separator, strict=True)
+        if separator != " " and '" ' in text:  # the csv module allows no padding after a quote
+            text = re.sub(rf'(?m)("[^"]*")(?: +(?={re.escape(separator)}|$))?', r"\1", text)
+        rows = _split(_lines(text), separator, strict=True)
     number = 0
     try:
-        for number, row in enumerate(counting_many(READING, rows, len(lines)), 1):
+        for number, row in enumerate(counting_many(READING, rows, text.count("\n")), 1):
             if any(map(str.strip, row)):
                 yield number, row
     except csv.Error:
@@ -130,11 +125,11 @@ def _rows(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
 
 def _column(cells: tuple[str, ...]) -> pd.api.extensions.ExtensionArray:
     texts = map(unguarded, cells) if "'" in "".join(cells) else cells
-    return pd.array([text.strip() or None for text in texts], "string[pyarrow]")
+    return pd.array([text.strip() or None for text in texts], pd.ArrowDtype(pa.string()))
 
 
-def _has_bare_quotes(lines: list[str]) -> bool:
+def _has_bare_quotes(text: str) -> bool:
     """Whether this is plain TSV, where a line is a row and a quote is a character like any."""
-    tabs = {line.count("\t") for line in lines if "\t" in line or '"' in line}
-    unclosed = re.compile(r'(^|\t)"(?!([^"\t]|"")*" *(\t|$))')
-    return len(tabs) == 1 and any(map(unclosed.search, lines))
+    unclosed = re.search(r'(?m)(^|\t)"(?!([^"\t\n]|"")*" *(\t|$))', text)
+    tabs = (line.count("\t") for line in _lines(text) if "\t" in line or '"' in line)
+    return bool(unclosed) and len(set(tabs)) == 1

@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from misreport.base import limits
-from misreport.base.errors import InputError, listing, unknown
+from misreport.base.errors import InputError, listing
 from misreport.base.progress import READING, counting_many
 from misreport.scenarios.frames import without_index
 
@@ -53,8 +53,8 @@ def decoded(content: bytes, encoding: str) -> str:
     return unicodedata.normalize("NFC", text.replace("\ufeff", "").replace("\u200b", ""))
 
 
-def read_parquet(content: bytes) -> tuple[pd.DataFrame, dict[bytes, bytes]]:
-    """The table, with a named index as its first columns; and the file's metadata."""
+def read_parquet(content: bytes) -> pd.DataFrame:
+    """The table, with a named index as its first columns."""
     # pandas tells Arrow of its own types only when it first converts one.
     pa.array(pd.array([], "period[D]"))
     try:
@@ -63,10 +63,8 @@ def read_parquet(content: bytes) -> tuple[pd.DataFrame, dict[bytes, bytes]]:
         table = file.read(use_threads=False)
         table.validate(full=True)
         # pandas cannot read back its own names for most of Arrow's types.
-        metadata = {
-            k: _ARROW_TYPE.sub(rb'\1"object"', v) for k, v in (table.schema.metadata or {}).items()
-        }
-        table = table.replace_schema_metadata(metadata)
+        types = _ARROW_TYPE.sub(rb'\1"object"', (table.schema.metadata or {}).get(b"pandas", b""))
+        table = table.replace_schema_metadata({"pandas": types} if types else None)
         frame = table.to_pandas(integer_object_nulls=True, use_threads=False)
     except (pa.ArrowException, OSError, UnicodeError, json.JSONDecodeError):
         raise InputError("the Parquet file is cut off or damaged. Write it again.") from None
@@ -74,7 +72,7 @@ def read_parquet(content: bytes) -> tuple[pd.DataFrame, dict[bytes, bytes]]:
     for entry in (table.schema.pandas_metadata or {}).get("columns", []):
         if entry["pandas_type"] == "categorical" and entry["name"] in frame:
             frame[entry["name"]] = frame[entry["name"]].astype("category")
-    return without_index(frame), metadata
+    return without_index(frame)
 
 
 def read_json(text: str) -> pd.DataFrame:
@@ -143,19 +141,16 @@ def _cells(content: bytes, sheet: str | int | None, results: bool) -> Iterator[A
     except InputError:
         raise
     except Exception:  # openpyxl passes on whatever the zip and XML parsers raise
-        raise InputError(
-            "this is a damaged workbook, or an archive of another kind. Save it as .xlsx or CSV."
-        ) from None
+        raise InputError("a damaged workbook, or another archive. Save it as .xlsx.") from None
 
 
 def _sheet(sheets: list[Any], wanted: str | int | None) -> Any:
     if wanted is None:
-        filled = [s for s in sheets if s.sheet_state == "visible" and any(map(any, s.values))]
-        if len(filled) > 1:
-            titles = listing(sheet.title for sheet in filled)
-            raise InputError(f"the workbook has several sheets. Set `sheet` to one of: {titles}.")
-        return (filled or sheets)[0]
-    for position, sheet in enumerate(sheets):
-        if wanted == position or str(wanted).casefold() == sheet.title.casefold():
-            return sheet
-    raise unknown("`sheet`", wanted, (sheet.title for sheet in sheets))
+        found = [s for s in sheets if s.sheet_state == "visible" and any(map(any, s.values))]
+    else:
+        name = str(wanted).casefold()
+        found = [s for at, s in enumerate(sheets) if wanted == at or name == s.title.casefold()]
+    if len(found) != 1:
+        titles = listing(sheet.title for sheet in sheets)
+        raise InputError(f"cannot tell which sheet holds the table. Set `sheet`: {titles}.")
+    return found[0]

@@ -10,7 +10,6 @@ import pandas as pd
 
 from misreport.base.arrays import Array
 from misreport.base.errors import InputError, blame, unknown
-from misreport.scenarios.frames import lost_its_types
 from misreport.scenarios.readers import formats, numerals, words
 from misreport.scenarios.readers.column import Column
 from misreport.scenarios.readers.delimited import read_delimited
@@ -23,30 +22,17 @@ Key = str | int
 
 
 def read_table(name: str, content: bytes, layout: Layout, expected: Expected) -> "Table":
-    """The format is told from the content, whatever the file's name."""
-    grid = lengths = separator = header_row = None
-    is_typed, notes = True, list[str]()
+    header_row: int | None
     with blame(name):
-        content = formats.unpacked(content)
-        if content.startswith(b"\xd0\xcf\x11\xe0"):
-            raise InputError("an .xls or password-protected workbook. Save it as plain .xlsx.")
-        if content.startswith(b"PAR1\x15"):
-            cells, metadata = formats.read_parquet(content)
-            is_typed = not lost_its_types(name, metadata)
-        elif content.startswith(b"PK\x03\x04"):
-            grid = formats.read_workbook(content, layout.sheet)
-        elif formats.JSON.match(text := formats.decoded(content, layout.encoding)):
-            cells = formats.read_json(text)
+        grid, is_typed, lengths, separator = _cells(formats.unpacked(content), layout, expected)
+        if is_typed:
+            cells, header_row, notes = grid.set_axis(range(1, len(grid) + 1)), 0, list[str]()
         else:
-            grid, lengths, separator = read_delimited(text, layout, expected)
-        if grid is None:
-            cells.index = pd.RangeIndex(1, len(cells) + 1)
-        else:
-            (cells, header_row, notes), is_typed = outlined(grid, layout, expected), False
+            cells, header_row, notes = outlined(grid, layout, expected)
         if cells.empty:
             raise InputError("there are no rows.")
-        cells.columns, has_header = _titles(cells.columns), grid is None or header_row is not None
-        table = Table(name, cells, layout, is_typed, has_header, separator, notes)
+        cells.columns = _titles(cells.columns)
+        table = Table(name, cells, layout, is_typed, header_row is not None, separator, notes)
         if layout.drop_rows:
             if len(dropped := table.matching(layout.drop_rows)) == len(table):
                 raise InputError("`drop_rows` leaves no rows.")
@@ -57,6 +43,24 @@ def read_table(name: str, content: bytes, layout: Layout, expected: Expected) ->
         if layout.drop_rows != []:
             check_totals(table)
     return replace(table, notes=[f"{name}: {note}" for note in notes])
+
+
+def _cells(
+    content: bytes, layout: Layout, expected: Expected
+) -> tuple[pd.DataFrame, bool, pd.Series | None, str | None]:
+    """The cells, and whether the format has headings and types; for text, also the length of each
+    row and the separator. The format is told from the content, whatever the file's name.
+    """
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError("an .xls or password-protected workbook. Save it as plain .xlsx.")
+    if content.startswith(b"PAR1\x15"):
+        return formats.read_parquet(content), True, None, None
+    if content.startswith(b"PK\x03\x04"):
+        return formats.read_workbook(content, layout.sheet), False, None, None
+    if formats.JSON.match(text := formats.decoded(content, layout.encoding)):
+        return formats.read_json(text), True, None, None
+    cells, lengths, separator = read_delimited(text, layout, expected)
+    return cells, False, lengths, separator
 
 
 def _titles(header: Iterable[object]) -> list[str]:

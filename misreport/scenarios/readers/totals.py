@@ -24,18 +24,14 @@ _DWARFS = 2.5  # times the largest of the other rows
 
 
 def check_totals(table: "Table") -> None:
-    """Ask about the rows that are called totals, if most add up; and about a last row that does."""
+    """Ask about the rows called Total, if most of them add up; and about a last row that does."""
     names = _candidates(table).drop(table.matching(table.layout.keep_rows), errors="ignore")
     if not 0 < len(names) < len(table):
         return
     adds_up, called = _add_up(table, names), names[names != ""]
     # Among the many rows of a supplier called Total, a few add up by chance.
-    by_name = adds_up.groupby(called, sort=False).agg(["mean", "size"])
-    listed = by_name.index[(by_name["mean"] > 0.5) | (by_name["size"] == 1)].tolist()
-    rows = called.index[called.isin(listed)].tolist()
-    if rows and (by_name["mean"] > 0.5).mean() < 0.5:
-        table.notes.append(f"no sum was found in {words.rows(rows)}, so that is read as data.")
-        listed, rows = [], []
+    totals = called[adds_up[called.index].groupby(called).transform("mean") > 0.5]
+    listed, rows = totals.unique().tolist(), totals.index.tolist()
     if adds_up.get(last := int(table.cells.index[-1])) and last not in rows:
         listed, rows = [*listed, last], [*rows, last]
     if rows:
@@ -44,6 +40,8 @@ def check_totals(table: "Table") -> None:
             f"{words.rows(rows)} may hold a total, and not data. If so, set `drop_rows` = "
             f"{listed}, where * may stand for any text. List any that are data in `keep_rows`."
         )
+    if len(lone := called.drop_duplicates(keep=False)):
+        table.notes.append(f"no sum was found in {words.rows(lone.index)}, so that is data.")
 
 
 def _candidates(table: "Table") -> pd.Series:
@@ -79,15 +77,13 @@ def _add_up(table: "Table", names: pd.Series) -> pd.Series:
     data, own = numbers[~is_doubted], numbers[is_doubted]
     runs = data.groupby(is_doubted.cumsum()[~is_doubted]).sum().reindex(range(len(own) + 1))
     is_mean = names.str.casefold().isin(_MEANS).to_numpy()
-    whole = np.where(is_mean[:, None], numbers.mean(), data.sum())
+    whole = np.where(is_mean[:, None], data.mean(), data.sum())
     sums = whole, runs[:-1], runs[1:], numbers.sum() - own
     is_sum = np.any([np.isclose(own, each, _ROUNDING, 0) for each in sums], axis=0)
     # One sum is enough, but not if it is a usual value of its column.
     has_one = (is_sum & ~own.isin(data.to_dict("list"))).any(axis=1)
     has_all = (is_sum == own.notna()).all(axis=1) & (is_sum.sum(axis=1) > 1) & (len(data) > 1)
-    # A total that is out of date still dwarfs the rest, or lacks a cell that all of them have.
-    is_huge = (own > data.sum(min_count=3) / 2) & (own > _DWARFS * data.abs().max())
-    blank = table.cells.isna()
-    has_gap = (blank[is_doubted] & ~blank[~is_doubted].any()).any(axis=1) & ~is_mean
-    is_called_one = (names != "") & (has_one | has_gap | is_huge.any(axis=1))
-    return has_all | is_called_one | (has_one & (len(data) >= _MANY_ROWS))
+    # A total that is out of date still dwarfs the rest.
+    is_huge = ((own > data.sum(min_count=3) / 2) & (own > _DWARFS * data.abs().max())).any(axis=1)
+    is_called = names != ""
+    return has_all | (has_one & (is_called | (len(data) >= _MANY_ROWS))) | (is_huge & is_called)
