@@ -3,7 +3,7 @@
 import copy
 import re
 import tomllib
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date, time
 from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
@@ -101,15 +101,11 @@ def parsed_changes(schema: Any, changes: Mapping[str, Any]) -> dict[str, Any]:
 
 def flattened(changes: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """TOML reads users.policy = "x" as nested tables; this gives the dotted keys back."""
-    return dict(_leaves(changes, prefix))
-
-
-def _leaves(changes: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+    flat = {}
     for key, value in changes.items():
-        if isinstance(value, Mapping) and value:
-            yield from _leaves(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
+        is_table = isinstance(value, Mapping) and value
+        flat |= flattened(value, f"{prefix}{key}.") if is_table else {f"{prefix}{key}": value}
+    return flat
 
 
 def changed(

@@ -28,9 +28,7 @@ def read_bytes(path: Path) -> bytes:
                 raise _absent(path)
             limits.FILE_BYTES.check(path.stat().st_size, "Use a sample of it.")
             return path.read_bytes()
-        except (OSError, ValueError) as error:
-            if isinstance(error, InputError):
-                raise
+        except OSError as error:
             raise InputError(f"cannot be read ({error}). Check the path.") from None
 
 
@@ -38,13 +36,9 @@ def _absent(path: Path) -> InputError:
     if path.is_dir():
         return InputError("this is a folder. Name a file.")
     beside = os.listdir(path.parent) if path.parent.is_dir() else []  # noqa: PTH208
-    meant = likeliest(path.name, beside)
-    fix = (
-        f"Did you mean {meant!r}?"
-        if meant
-        else "Paths in a scenario file are relative to that file."
-    )
-    return InputError(f"there is no such file. {fix}")
+    if meant := likeliest(path.name, beside):
+        return InputError(f"there is no such file. Did you mean {meant!r}?")
+    return InputError("there is no such file. Paths in a scenario file are relative to that file.")
 
 
 def _not_handed_over(path: str) -> InputError:

@@ -45,7 +45,8 @@ def _listed(section: NetworkSection, sources: Sources, count: int, names: Sequen
     table = sources.table(section, HEADINGS)
     limits.LINKS.check(len(table), "Keep fewer edges.")
     edges = [edge[:2] for edge in read_edges(table)]
-    sources.notes += [f"{table.name}: read {len(edges):,} links.", *table.notes]
+    table.summarise(f"{len(edges):,} links.")
+    sources.gather(table)
     index = {name: place for place, name in enumerate(names)}
     if not any(end in index for edge in edges for end in edge):
         index = {str(place): place for place in range(count)}

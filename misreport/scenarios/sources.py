@@ -31,7 +31,9 @@ class Sources:
         content = self.files.read(section.path)
         return read_table(shown(section.path), content, section, Expected(keys, headings, values))
 
-    def heard(self, read: Any) -> Any:
-        self.notes += read.notes
-        self.warnings += read.warnings
-        return read
+    def gather(self, table: Table) -> None:
+        """Take over what the table's readers have said so far."""
+        self.notes += table.notes
+        self.warnings += table.warnings
+        table.notes.clear()
+        table.warnings.clear()

@@ -246,7 +246,7 @@ def test_two_towns_of_one_name():
 
 
 def test_a_town_with_no_votes_is_left_out_with_a_note():
-    read, left_out, *_ = votes_in(FILES / "no-count.toml")["notes"]
+    read, *_, left_out = votes_in(FILES / "no-count.toml")["notes"]
     assert "150 for (column 'yes') and 170 against" in read and "left out row 3" in left_out
 
 

@@ -38,8 +38,8 @@ def test_label_spellings_in_any_case(no, yes):
 
 @pytest.mark.parametrize(("no", "yes"), [("1", "2"), ("cat", "dog"), ("no", "accepted late")])
 def test_a_guessed_positive_is_warned_of_and_can_be_set(no, yes):
-    table = loans(np.where(GOOD, yes, no))
-    guessed, chosen = read_dataset(table), read_dataset(table, positive=no.upper())
+    target = np.where(GOOD, yes, no)
+    guessed, chosen = read_dataset(loans(target)), read_dataset(loans(target), positive=no.upper())
     assert guessed.labels.tolist() == GOOD.tolist()
     assert "`positive`" in guessed.warnings[0]
     assert chosen.labels.tolist() == (~GOOD).tolist()

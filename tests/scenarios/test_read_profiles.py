@@ -59,15 +59,16 @@ def read_truth(table):
     ],
 )
 def test_every_form_gives_the_same_labels(content, keys):
-    answers = read_answers(table_of(content), **keys)
+    answers = read_answers(table := table_of(content), **keys)
     assert (answers.labelers, answers.items) == (["Ann", "Bo"], ["q1", "q2", "q3"])
     np.testing.assert_array_equal(answers.labels, [[1, 0, 1], [0, np.nan, 1]])
-    assert answers.warnings == []
+    assert table.warnings == []
 
 
 def test_labels_left_out_are_told():
-    told = " ".join(read_answers(table_of(LONG + "q1,Ann,yes\nq4,Cy,\n")).notes)
-    for fact in ("5 labels from 7 rows", "'yes' is positive", "repeated label (7)", "no label (8)"):
+    read_answers(table := table_of(LONG + "q1,Ann,yes\nq4,Cy,\n"))
+    told = " ".join(table.notes)
+    for fact in ("5 labels from 7 rows", "'yes' is positive", "1 label repeated", "no label (8)"):
         assert fact in told
 
 
@@ -90,7 +91,8 @@ def test_fractions_are_labels_and_positive_turns_them_over():
     ],
 )
 def test_doubtful_labels_are_warned_of(content, keys, problem):
-    [warning] = read_answers(table_of(content), **keys).warnings
+    read_answers(table := table_of(content), **keys)
+    [warning] = table.warnings
     assert problem in warning
 
 
@@ -157,10 +159,10 @@ def test_a_wrong_weight_is_refused_by_row(row):
     ],
 )
 def test_every_form_gives_the_same_head_counts(content, layout, keys):
-    counts = read_counts(table_of(content, **layout), **keys)
-    assert counts.names == ["Physics", "Fine Art", "Law"]
-    assert counts.counts.tolist() == [[1200, 340], [0, 12], [48, 47]]
-    assert counts.warnings == []
+    names, counts = read_counts(table := table_of(content, **layout), **keys)
+    assert names == ["Physics", "Fine Art", "Law"]
+    assert counts.tolist() == [[1200, 340], [0, 12], [48, 47]]
+    assert table.warnings == []
 
 
 @pytest.mark.parametrize(
@@ -190,7 +192,8 @@ def test_row_numbers_are_not_votes_against():
 
 
 def test_a_row_that_sums_the_others_is_warned_of():
-    [warning] = read_counts(table_of(COUNTS.replace("Physics,1200,340", "Campus,48,59"))).warnings
+    read_counts(table := table_of(COUNTS.replace("Physics,1200,340", "Campus,48,59")))
+    [warning] = table.warnings
     assert "row 2" in warning
     with refused("row 5", "`drop_rows` = [5]"):
         table_of(COUNTS + "University,1248,399\n")

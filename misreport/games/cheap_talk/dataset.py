@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -50,7 +51,7 @@ def read_dataset(
     chosen = _feature_names(table, target, features, drop)
     with blame(table.name):
         _COLUMNS.check(len(chosen), "Choose fewer with `features`.")
-    values, classes, warnings = _read_target(table, target, positive, continuous)
+    values, classes = _read_target(table, target, positive, continuous)
     kept = np.flatnonzero(~np.isnan(values))
     labels = values[kept].astype(int if classes else float)
     columns, empty, slow, doubts = {}, [], {}, {}
@@ -68,7 +69,6 @@ def read_dataset(
                 del columns[title]
             own.insert(0, f"{table.name}: column {title!r} {problem}. {fix}")
         doubts[title] = own
-        warnings += own
     frame = pd.DataFrame(columns, copy=False)
     if frame.columns.empty:
         but = f", but for identifiers or dates ({listing(slow)})" if slow else ""
@@ -78,12 +78,13 @@ def read_dataset(
         )
 
     notes = [_describe_features(frame), _describe_target(target, labels, classes)]
-    if unlabelled := np.flatnonzero(np.isnan(values)).tolist():
-        rows = listing(table.cells.index[unlabelled], 6)
+    if len(unlabelled := table.cells.index[np.isnan(values)]):
+        rows = listing(unlabelled, 6)
         notes.append(f"left out {counted(len(unlabelled), 'row')} with no target ({rows}).")
     if empty:
         notes.append(f"left out {counted(len(empty), 'empty column')} ({listing(empty)}).")
     notes = [f"{table.name}: {note}" for note in notes] + table.notes
+    warnings = [*table.warnings, *chain(*doubts.values())]
     left_out = dict.fromkeys(empty, "is empty") | slow
     return Dataset(frame, labels, classes, target, kept, notes, warnings, left_out, doubts)
 
@@ -118,8 +119,8 @@ def _feature_names(
 
 def _read_target(
     table: Table, target: str, positive: Label | None, continuous: bool | None
-) -> tuple[Array, list[str], list[str]]:
-    """Each row's class or value (NaN where missing), the classes, and warnings."""
+) -> tuple[Array, list[str]]:
+    """Each row's class or value (NaN where missing), and the classes."""
     column = table[target]
     is_answers = all(words.fold(column.spellings[i]) in words.YES | words.NO for i in column.strays)
     if continuous or not column.strays or (column.is_numeric and not is_answers):
@@ -133,37 +134,33 @@ def _read_target(
                     f"{table.name}: the target {target!r} is continuous, so it has no `positive` "
                     "class. Remove that key, or choose another `target`."
                 )
-            return values, [], []
+            return values, []
     unsure = [value for value in range(len(column.values)) if column.not_available(value)]
     others = set(map(words.fold, column.spellings)) - words.NOT_AVAILABLE
     is_binary = len(others) > 1 and others <= words.POSITIVE | words.NEGATIVE
-    classes = find_classes(table.name, column, positive, is_binary)
+    classes = find_classes(column, positive, is_binary)
     fix = f"Is {target!r} the right `target`?"
     if len(classes.names) < 2:
         found = f"only the value {classes.names[0]!r}" if classes.names else "no values"
         raise InputError(f"{table.name}: the target has {found}, so nothing can be learnt. {fix}")
     with blame(table.name):
         limits.CLASSES.check(len(classes.names), fix)
-    problem = "is taken to mean no outcome. If it is a class, set `missing` = []."
-    warnings = classes.warnings + classes.merged
-    warnings += [str(column.refusal(value, problem)) for value in unsure if column.strays]
+    table.warnings.extend(classes.warnings)
+    for value in unsure if column.strays else ():
+        column.warn(value, "is taken to mean no outcome. If it is a class, set `missing` = [].")
     if len(classes.names) > 2:
-        warnings = warnings + (column.doubts or _lone_classes(table, target, classes.indices))
-    if len(classes.names) > 2 and positive is None and continuous is None:
-        fix = (
-            "`positive` to confirm" if column.strays else "`continuous` to true or false to settle"
-        )
-        warnings = [
-            *warnings,
-            f"{table.name}: the target {target!r} is read as {len(classes.names)} classes, of "
-            f"which the last, {classes.names[-1]!r}, is positive. Set {fix} that.",
-        ]
-    return column.per_cell(classes.indices, np.nan, float), classes.names, warnings
+        table.warnings.extend(column.doubts or _lone_classes(column, classes.indices))
+        if positive is None and continuous is None:
+            key = "`positive`" if column.strays else "`continuous` to true or false"
+            table.warn(
+                f"the target {target!r} is read as {len(classes.names)} classes, of which the "
+                f"last, {classes.names[-1]!r}, is positive. Set {key} to settle that."
+            )
+    return column.per_cell(classes.indices, np.nan, float), classes.names
 
 
-def _lone_classes(table: Table, target: str, indices: Array) -> list[str]:
+def _lone_classes(column: Column, indices: Array) -> list[str]:
     """A class of one row is often a typing slip, or a last row that was cut short."""
-    column = table[target]
     lone = [i for i, index in enumerate(indices) if column.counts[indices == index].sum() == 1]
     problem = "is a class with one row. If it is a slip, correct it or list it in `missing`."
     return [str(column.refusal(spelling, problem)) for spelling in lone[:3]]

@@ -1,7 +1,5 @@
 """Head counts for and against, a row per representative."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
@@ -17,18 +15,10 @@ COUNT_HEADINGS = _FOR | _AGAINST
 _MOST_HEADS = 10**12
 
 
-@dataclass(frozen=True, eq=False)
-class Counts:
-    names: list[str]
-    counts: Array  # a row of (for, against) per name
-    notes: list[str]
-    warnings: list[str]
-
-
 def read_counts(
     table: Table, name: names.Keys | None = None, yes: Key | None = None, no: Key | None = None
-) -> Counts:
-    """`yes` and `no` are the scenario's keys `for` and `against`."""
+) -> tuple[list[str], Array]:
+    """The names, and each one's counts. `yes` and `no` are the keys `for` and `against`."""
     with blame(table.name):
         limits.AGENTS.check(len(table), "Keep fewer rows.")
     yes = names.headed(table, _FOR) if yes is None else yes
@@ -56,23 +46,18 @@ def read_counts(
         voters = [f"row {number}" for number in table.cells.index[rows]]
     counts = counts[rows].astype(np.int64)
 
-    warnings = names.lookalikes(table, voters, "name")
-    if len(rows) > 2 and table.layout.drop_rows is None:
-        warnings += [
-            f"{table.where(rows[end])}: these counts are the sum of all the others. "
-            "If the row is a total, list it in `drop_rows`."
-            for end in (0, -1)
-            if (2 * counts[end] == counts.sum(axis=0)).all()
-        ]
-    note = (
-        f"{table.name}: read {counted(len(rows), 'row')}, with {counts[:, 0].sum():,} for "
+    names.warn_of_lookalikes(table, voters, "name")
+    for end in (0, -1) if len(rows) > 2 and table.layout.drop_rows != [] else ():
+        if (2 * counts[end] == counts.sum(axis=0)).all():
+            row = table.cells.index[rows[end]]
+            table.warn(f"row {row} is the sum of the others. If a total, list it in `drop_rows`.")
+    table.summarise(
+        f"{counted(len(rows), 'row')}, with {counts[:, 0].sum():,} for "
         f"(column {yes!r}) and {counts[:, 1].sum():,} against (column {no!r})."
     )
-    notes = [note]
-    if len(rows) < len(table):
-        which = words.rows(table.cells.index[~is_counted])
-        notes.append(f"{table.name}: left out {which}, with no votes to count.")
-    return Counts(voters, counts, notes + table.notes, warnings)
+    if len(idle := table.cells.index[~is_counted]):
+        table.note(f"left out {words.rows(idle)}, with no votes to count.")
+    return voters, counts
 
 
 def _row_counter(table: Table) -> list[str]:

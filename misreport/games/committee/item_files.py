@@ -60,9 +60,10 @@ def _filed_features(
     item = item or titles_of(table, headed(table, ITEM) or 0)
     rows = places_of(items.names, unique_names(table, item, "item", "item"), "item", table.name)
     text, topic = (_column(table, getattr(section, key), key) for key in ("text", "topic"))
-    features = _features(table, [*item, text, topic], sources)
+    features = _features(table, [*item, text, topic])
     read = listing([t for t in table.columns if t not in item])
-    sources.notes += [f"{table.name}: read {len(table):,} rows, with {read}.", *table.notes]
+    table.summarise(f"{len(table):,} rows, with {read}.")
+    sources.gather(table)
 
     def words(column: str | None) -> list[str] | None:
         return None if column is None else _words(np.array(table.text(column), object)[rows])
@@ -71,9 +72,9 @@ def _filed_features(
     return replace(items, features=features, text=words(text), topics=words(topic))
 
 
-def _features(table: Table, but: list[str | None], sources: Sources) -> dict[str, Array]:
+def _features(table: Table, but: list[str | None]) -> dict[str, Array]:
     columns = {title: table[title] for title in table.columns if title not in but}
-    sources.warnings += [doubt for column in columns.values() for doubt in column.doubts]
+    table.warnings.extend(doubt for column in columns.values() for doubt in column.doubts)
     return {title: column.typed().to_numpy() for title, column in columns.items()}
 
 
@@ -95,29 +96,22 @@ def read_examples(section: schema.Corpus, sources: Sources) -> tuple[Items, Arra
         text = text or (other if table[other].strays else None)
     if label is None:
         raise InputError(f"{table.name}: cannot tell which column holds the labels. Set `label`.")
-    labels, positive, warnings = read_binary(table.name, table[label], section.positive)
+    labels, positive = read_binary(table[label], section.positive)
     for row in np.flatnonzero(~np.isin(labels, (0, 1)))[:1]:
         raise InputError(f"{table.where(row)}: the label is missing or a fraction. Give a class.")
-    sources.warnings += warnings
-    sources.notes += [
-        f"{table.name}: read {len(table):,} rows; {positive!r} is positive "
-        f"({int(labels.sum()):,} rows).",
-        *table.notes,
-    ]
-    features = _features(table, [label, text], sources)
+    table.summarise(f"{len(table):,} rows; {positive!r} is positive ({int(labels.sum()):,} rows).")
+    features = _features(table, [label, text])
+    sources.gather(table)
     texts = None if text is None else _words(table.text(text))
     return Items(numbered("example", len(table)), features, texts), labels.astype(int)
 
 
-def _read_alike(
-    read: Callable[[Any], LabelTable], own: Any, profiles: Any, sources: Sources
-) -> LabelTable:
+def _read_alike(read: Callable[[Any], LabelTable], own: Any, profiles: Any) -> LabelTable:
     """A file takes the profile's positive label, unless it names its own or lacks that one."""
     try:
-        answers = read(profiles if own is None else own)
+        return read(profiles if own is None else own)
     except InputError:
-        answers = read(own)
-    return sources.heard(answers)
+        return read(own)
 
 
 def read_gold(
@@ -128,13 +122,14 @@ def read_gold(
     assert section is not None
     table = sources.table(section, HEADINGS)
     read = partial(read_truth, table, as_in_labels(table, section.item, titles), section.label)
-    truth = _read_alike(read, section.positive, profile.positive, sources)
+    truth = _read_alike(read, section.positive, profile.positive)
     known = dict(zip(truth.items, truth.labels[0], strict=True))
     gold = np.array([known.get(name, np.nan) for name in items.names])
     if np.isnan(gold).all():
         places_of(items.names, truth.items, "item", table.name)
     if unknown := int(np.isnan(gold).sum()):
-        sources.warnings.append(f"{table.name}: accuracy leaves out {unknown:,} items not in it.")
+        table.warn(f"accuracy leaves out {unknown:,} items not in it.")
+    sources.gather(table)
     return gold
 
 
@@ -143,6 +138,7 @@ def read_candidates(
 ) -> Mapping[str, Array]:
     table = sources.table(section, HEADINGS)
     read = partial(read_labels, table, section, giver="candidate")
-    pool = _read_alike(read, section.positive, positive, sources)
+    pool = _read_alike(read, section.positive, positive)
+    sources.gather(table)
     labels = pool.labels[:, places_of(items.names, pool.items, "item", table.name)]
     return dict(zip(pool.labelers, labels, strict=True))

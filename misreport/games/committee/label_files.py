@@ -45,7 +45,7 @@ def _committee_of(everyone: Profile, rows: Array) -> Profile:
 def from_label_file(section: schema.LabelFile, sources: Sources) -> Population:
     table = sources.table(section, HEADINGS)
     answers = read_labels(table, section, section.positive)
-    sources.heard(answers)
+    sources.gather(table)
     picked = _picked(answers, section.labelers)
     kept = _kept_items(answers, picked, section.sparse, table.name, sources)
     # "1 for 32 items" would read as a count.
@@ -130,5 +130,6 @@ def _weights(
         table = sources.table(given, LABELER | WEIGHT)
         labeler = as_in_labels(table, given.labeler, answers.titles["labeler"])
         given, source = read_weights(table, labeler, given.weight), table.name
-        sources.notes += [f"{source}: read the weights of {len(given):,} labelers.", *table.notes]
+        table.summarise(f"the weights of {len(given):,} labelers.")
+        sources.gather(table)
     return np.array(list(given.values()))[places_of(names, list(given), "labeler", source)]

@@ -7,7 +7,7 @@ import numpy as np
 
 from misreport.base import limits
 from misreport.base.arrays import Array
-from misreport.base.errors import InputError, blame, counted, listing
+from misreport.base.errors import InputError, blame, counted
 from misreport.scenarios.readers import names
 from misreport.scenarios.readers.answers import ITEM, LABEL, LABELER, VERDICT, Answers, read_answers
 from misreport.scenarios.readers.labels import Label, NotBinary, read_binary
@@ -25,8 +25,6 @@ class LabelTable:
     labels: Array
     positive: str
     negative: str
-    notes: list[str]
-    warnings: list[str]
     titles: dict[str, list[str]]  # the columns of the item and of the labeler
 
 
@@ -48,7 +46,7 @@ def read_truth(
 ) -> LabelTable:
     keys = {"item": (item, ITEM), "label": (label, LABEL | VERDICT)}
     titles, label = names.name_and_value(table, **keys)
-    answers = Answers(table, {"item": titles, "labeler": []}, table[label], [label], [])
+    answers = Answers(table, {"item": titles, "labeler": []}, table[label], [label])
     return _assembled(answers, positive, "source")
 
 
@@ -67,50 +65,18 @@ def read_weights(
 
 def _assembled(answers: Answers, positive: Label | None, giver: str) -> LabelTable:
     table, column = answers.table, answers.labels
-    values, positive, warnings = read_binary(table.name, column, positive)
-    noes = [column.spellings[code] for code in column.codes[values == 0][:1]]
-    cells = np.flatnonzero(~np.isnan(values))
-    (items, of_item), (labelers, of_labeler) = (
-        answers.names(n, cells) for n in ("item", "labeler")
-    )
+    values, positive = read_binary(column, positive)
+    given = answers.given(values, ~np.isnan(values))
+    labelers, items = list(given.labelers), list(given.items)
     with blame(table.name):
         limits.LABELS.check(len(labelers) * len(items), "Keep fewer labelers or items.")
-    places = of_labeler * len(items) + of_item
-    distinct, firsts, inverse = np.unique(places, return_index=True, return_inverse=True)
-    earlier = cells[firsts[inverse]]
-    for clash in np.flatnonzero(values[cells] != values[earlier])[:1]:
-        raise InputError(
-            f"{answers.where(cells[clash])}: {labelers[of_labeler[clash]]!r} gives item "
-            f"{items[of_item[clash]]!r} a different label than in row "
-            f"{answers.row(earlier[clash])}. Keep one of the two."
-        )
     labels = np.full((len(labelers), len(items)), np.nan)
-    labels.flat[places] = values[cells]
-
-    notes = [
-        f"read {counted(len(distinct), 'label')} from {counted(len(table), 'row')}: "
+    labels[given.of_labeler, given.of_item] = given.labels
+    table.summarise(
+        f"{counted(len(given.labels), 'label')} from {counted(len(table), 'row')}: "
         f"{counted(len(labelers), giver)} and {counted(len(items), 'item')}; "
         f"{positive!r} is positive."
-    ]
-    is_blank = np.isnan(values).reshape(-1, len(table))
-    for left_out, what in (
-        (table.cells.index[is_blank.all(axis=0)], "with no label"),
-        (sorted(set(map(answers.row, cells[cells != earlier]))), "with a repeated label"),
-    ):
-        if len(left_out):
-            notes.append(
-                f"left out {counted(len(left_out), 'row')} {what} ({listing(left_out, 6)})."
-            )
-    if idle := [answers.across[column] for column in np.flatnonzero(is_blank.all(axis=1))]:
-        notes.append(f"left out {counted(len(idle), 'column')} with no labels ({listing(idle)}).")
-    warnings += answers.warnings + names.lookalikes(table, labelers, "labeler")
-    return LabelTable(
-        list(labelers),
-        list(items),
-        labels,
-        positive,
-        noes[0] if noes else "0" if positive == "1" else f"not {positive}",
-        [f"{table.name}: {note}" for note in notes] + table.notes,
-        warnings + names.lookalikes(table, items, "item"),
-        answers.titles,
     )
+    noes = [column.spellings[code] for code in column.codes[values == 0][:1]]
+    negative = noes[0] if noes else "0" if positive == "1" else f"not {positive}"
+    return LabelTable(labelers, items, labels, positive, negative, answers.titles)

@@ -59,8 +59,9 @@ def _counts(section: schema.Counts, sources: Sources) -> Population:
 
 def _count_file(section: schema.CountFile, sources: Sources) -> Population:
     table = sources.table(section, COUNT_HEADINGS)
-    read = sources.heard(read_counts(table, section.name, section.yes, section.no))
-    return Fixed(Profile.of_counts(read.counts, read.names))
+    names, counts = read_counts(table, section.name, section.yes, section.no)
+    sources.gather(table)
+    return Fixed(Profile.of_counts(counts, names))
 
 
 def _labels(section: schema.Labels, sources: Sources) -> Population:
@@ -122,7 +123,8 @@ def _locations(section: schema.Locations, sources: Sources) -> Population:
 def _edges(section: File | schema.Edges, sources: Sources) -> list[tuple[str, str, float]]:
     if isinstance(section, File):
         table = sources.table(section, HEADINGS)
-        sources.notes += [f"{table.name}: read {len(table):,} edges.", *table.notes]
+        table.summarise(f"{len(table):,} edges.")
+        sources.gather(table)
         return read_edges(table)
     edges = [(str(edge[0]), str(edge[1]), [*edge, 1][2]) for edge in section.edges]
     for number, (_, _, length) in enumerate(edges):

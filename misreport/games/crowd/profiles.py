@@ -76,20 +76,18 @@ def _read(section: LabelFile, sources: Sources) -> Profile:
     file = section.truth
     beside = [file.label] if file and not file.path and file.label is not None else []
     answers = read_answers(sources.table(section, HEADINGS, *beside), section, beside)
-    labels = sources.heard(read_crowd(answers, section)).labels
-    truth = labels.known
+    labels = read_crowd(answers, section)
+    sources.gather(answers.table)
+    truth, names = labels.known, labels.names
     if file is not None:
         with blame("truth"):
-            own, values = (
-                replace(answers.table, notes=[]),
-                (labels.names.items, labels.names.classes),
-            )
-            table = sources.table(file, HEADINGS, values=values) if file.path else own
+            values = names.items, names.classes
+            table = sources.table(file, HEADINGS, values=values) if file.path else answers.table
             item = as_in_labels(table, file.item, answers.titles["item"])
             item = answers.titles["item"] if item is None and not file.path else item
-            key = read_answer_key(table, item, file.label, labels.names, bool(section.classes))
-        labels = replace(labels, names=replace(labels.names, classes=sources.heard(key).classes))
-        truth = key.answers
+            truth, classes = read_answer_key(table, item, file.label, names, bool(section.classes))
+        sources.gather(table)
+        labels = replace(labels, names=replace(names, classes=classes))
     elif column := headed(answers.table, TRUTH):
         sources.notes.append(
             f'To score against the column {column!r}, set truth.label = "{column}".'

@@ -131,8 +131,6 @@ def _probs(table: Table, column: str, types: list[str], of_type: Array) -> list[
                 f"{table.name}: in {column!r}, type {name!r} has {has}. Give it one, from 0 to 1."
             )
         probs.append(float(own[0]))
-    if all("%" in text for text in table[column].spellings) and sum(probs) > 50:
-        probs = [prob / 100 for prob in probs]
     if abs(sum(probs) - 1) > 1e-6:
         raise InputError(
             f"{table.name}: the types' chances in {column!r} sum to {sum(probs):.8g}. "

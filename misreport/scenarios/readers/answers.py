@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from misreport.base import limits
 from misreport.base.arrays import Array
-from misreport.base.errors import InputError, listing
-from misreport.scenarios.readers import exports, words
+from misreport.base.errors import InputError, counted, listing
+from misreport.scenarios.readers import exports, names, words
 from misreport.scenarios.readers.column import Column
-from misreport.scenarios.readers.names import Keys, different_columns, headed, names_in, titles_of
+from misreport.scenarios.readers.names import Keys, different_columns, headed, titles_of
 from misreport.scenarios.readers.table import Table
 from misreport.scenarios.readers.wide import unclear_columns, wide_labels
 
@@ -27,6 +28,17 @@ HEADINGS = ITEM | LABELER | LABEL | CHOICE | VERDICT | exports.HEADINGS
 
 
 @dataclass(frozen=True, eq=False)
+class Given:
+    """The labels that count, each with its place among the `items` and among the `labelers`."""
+
+    items: Sequence[str]
+    labelers: Sequence[str]
+    of_item: Array
+    of_labeler: Array
+    labels: Array
+
+
+@dataclass(frozen=True, eq=False)
 class Answers:
     """`labels` has a cell for each row of `table`; in a wide sheet, for each of its `across`.
 
@@ -37,19 +49,55 @@ class Answers:
     titles: dict[str, list[str]]
     labels: Column
     across: list[str]
-    warnings: list[str]
 
-    def where(self, cell: int) -> str:
-        return self.table.where(cell % len(self.table))
+    def given(self, labels: Array, is_label: Array, repeats: str | None = None) -> Given:
+        """Of a label for each cell, those that count. `repeats` is the crowd's key."""
+        table, cells = self.table, np.flatnonzero(is_label)
+        items, of_item = self._names("item", cells)
+        labelers, of_labeler = self._names("labeler", cells)
+        given = Given(items, labelers, of_item, of_labeler, labels[cells])
+        names.warn_of_lookalikes(table, labelers, "labeler")
+        names.warn_of_lookalikes(table, items, "item")
+        by_column = is_label.reshape(-1, len(table))
+        if len(blank := table.cells.index[~by_column.any(axis=0)]):
+            table.note(
+                f"left out {counted(len(blank), 'row')} with no label ({listing(blank, 6)})."
+            )
+        if idle := [self.across[column] for column in np.flatnonzero(~by_column.any(axis=1))]:
+            table.note(f"left out {counted(len(idle), 'column')} with no labels ({listing(idle)}).")
+        # A sparse matrix finds any repeats without sorting all the labels.
+        if sparse.csr_array((is_label[cells], (of_item, of_labeler))).nnz == len(cells):
+            return given
+        return self._once_each(given, table.cells.index[cells % len(table)], repeats)
 
-    def row(self, cell: int) -> int:
-        return self.table.cells.index[cell % len(self.table)]
+    def _once_each(self, given: Given, rows: pd.Index, repeats: str | None) -> Given:
+        pairs = given.of_item.astype(np.int64) * len(given.labelers) + given.of_labeler
+        order = pairs.argsort(kind="stable")
+        again = np.flatnonzero(np.diff(pairs[order]) == 0)
+        earlier, later = order[again], order[again + 1]
+        differing = np.flatnonzero(given.labels[earlier] != given.labels[later])
+        if len(differing) and repeats in (None, "refuse"):
+            first, second = earlier[differing[0]], later[differing[0]]
+            who, item = given.labelers[given.of_labeler[first]], given.items[given.of_item[first]]
+            fix = "Keep one of the two, or set `repeats`." if repeats else "Keep one of the two."
+            raise InputError(
+                f"{self.table.name}, row {rows[second]}: {who!r} gives item {item!r} another "
+                f"label in row {rows[first]}. {fix}"
+            )
+        self.table.note(
+            f"{counted(len(again), 'label')} repeated a labeler's earlier one on the same item, "
+            f"and {len(differing):,} of those differed from it. "
+            f"The {'first' if repeats == 'first' else 'last'} in the file counts."
+        )
+        left_out = later if repeats == "first" else earlier
+        kept = (np.delete(a, left_out) for a in (given.of_item, given.of_labeler, given.labels))
+        return Given(given.items, given.labelers, *kept)
 
-    def names(self, noun: str, cells: Array) -> tuple[Sequence[str], Array]:
+    def _names(self, noun: str, cells: Array) -> tuple[Sequence[str], Array]:
         """The items or the labelers of these cells, and each cell's place among them."""
         if self.titles[noun]:
             rows = cells % len(self.table) if len(self.across) > 1 else cells
-            return names_in(self.table, self.titles[noun], noun, rows)
+            return names.names_in(self.table, self.titles[noun], noun, rows)
         columns, places = np.unique(cells // len(self.table), return_inverse=True)
         return [self.across[column] for column in columns], places
 
@@ -73,7 +121,7 @@ def read_answers(table: Table, section: Any, not_labels: Sequence[Keys] = ()) ->
     aside = [title for keys in not_labels for title in titles_of(table, keys)]
     if bool(item) != bool(labeler) and not isinstance(section.label, str | int):
         labels, across = wide_labels(table, titles, section.label, aside, is_wide)
-        return Answers(table, titles, _single(labels), across, [])
+        return Answers(table, titles, _single(labels), across)
     if not (item and labeler):
         lacking = " or ".join(f"`{k}`" for k, v in titles.items() if not v)
         raise unclear_columns(table, f"which column holds the {lacking}")
@@ -81,9 +129,10 @@ def read_answers(table: Table, section: Any, not_labels: Sequence[Keys] = ()) ->
     table, label = _label_columns(table, section.label, platform, item, rest)
     different_columns(table, titles | {"label": label})
     used = item + labeler + label + aside
-    warnings = exports.signs_of_rejection(table, used) if section.rejected is None else []
+    if section.rejected is None:
+        exports.warn_of_rejection(table, used)
     labels = table[label[0]] if len(label) == 1 else _ticked(table, label)
-    return Answers(table, titles, _single(labels), label, warnings)
+    return Answers(table, titles, _single(labels), label)
 
 
 def _label_columns(
@@ -160,9 +209,8 @@ def _ticked(table: Table, titles: list[str]) -> Column:
         )
     group = titles[0].removesuffix(".on").rpartition(".")[0] + "."
     is_grouped = all(title.startswith(group) for title in titles) and group[0].isalpha()
-    names = [title.removesuffix(".on")[len(group) * is_grouped :] for title in titles]
-    classes = np.array(names, object)[ticks.argmax(axis=1)]
-    cells = np.where(ticks.any(axis=1), classes, None)
+    classes = [title.removesuffix(".on")[len(group) * is_grouped :] for title in titles]
+    cells = np.where(ticks.any(axis=1), np.array(classes, object)[ticks.argmax(axis=1)], None)
     return Column(table, pd.Series(cells, table.cells.index, name=listing(titles, 3)))
 
 

@@ -26,7 +26,7 @@ class Column:
     """
 
     def __init__(self, table: "Table", cells: pd.Series) -> None:
-        self._table, self._cells = table, cells
+        self.table, self._cells = table, cells
         self.is_categorical = isinstance(cells.dtype, pd.CategoricalDtype)
         self.codes, self.values = _factorized(cells)
         self.holds_numbers = self.values.dtype != object
@@ -69,11 +69,14 @@ class Column:
         place = self._cells.index[int(np.argmax(self.codes == value))]
         title, row = place if isinstance(place, tuple) else (self._cells.name, place)
         shown = words.quoted(words.spelt(self.values[value]))
-        return InputError(f"{self._table.name}, row {row}, column {title!r}: {shown} {problem}")
+        return InputError(f"{self.table.name}, row {row}, column {title!r}: {shown} {problem}")
+
+    def warn(self, value: int, problem: str) -> None:
+        self.table.warnings.append(str(self.refusal(value, problem)))
 
     @cached_property
     def _mark(self) -> str | None:
-        return self._table.decimal_mark([text for text in self.values if type(text) is str])
+        return self.table.decimal_mark([text for text in self.values if type(text) is str])
 
     @cached_property
     def readings(self) -> Array:
@@ -86,7 +89,7 @@ class Column:
 
     def not_available(self, value: int) -> bool:
         """Whether it is a word such as N/A, which may stand for a missing number or answer."""
-        return words.fold(self.spellings[value]) in self._table.layout.not_available()
+        return words.fold(self.spellings[value]) in self.table.layout.not_available()
 
     @cached_property
     def _unread(self) -> list[int]:
@@ -100,7 +103,7 @@ class Column:
 
     @property
     def _is_stored_text(self) -> bool:
-        return self._table.is_typed and self.holds_text
+        return self.table.is_typed and self.holds_text
 
     @property
     def is_numeric(self) -> bool:

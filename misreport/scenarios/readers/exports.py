@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -120,24 +120,26 @@ def without_rejected(table: Table, rejected: Mapping[str, list[Label]] | None) -
             marked |= np.isin(table[key].codes, places)
     if not (marked.any() or (is_given and rejected)):
         return table
-    note = f"{table.name}: left out {counted(int(marked.sum()), 'row')} of rejected work, by "
-    note += f"{listing(map(repr, rejected))}. To keep it, set `rejected` = {{}}."
-    return replace(table.holding(table.cells[~marked]), notes=[*table.notes, note])
+    table.note(
+        f"left out {counted(int(marked.sum()), 'row')} of rejected work, by "
+        f"{listing(map(repr, rejected))}. To keep it, set `rejected` = {{}}."
+    )
+    return table.holding(table.cells[~marked])
 
 
-def signs_of_rejection(table: Table, used: list[str]) -> list[str]:
-    """Warnings of other columns that seem to mark work which was thrown out."""
+def warn_of_rejection(table: Table, used: list[str]) -> None:
+    """Another column may seem to mark work which was thrown out."""
     for title in (title for title in table.columns if title not in used):
         is_flag = any(word in title.casefold() for word in _THROWN_OUT)
         for value in table[title].spellings if len(table[title].values) < 10 else ():
             word = words.fold(value)
             if word in words.YES if is_flag else " " not in word and word.startswith(_THROWN_OUT):
                 mark = f"{json.dumps(title)} = {json.dumps(value)}"
-                return [
-                    f"{table.name}: rows with {value!r} in column {title!r} are counted. If that "
-                    f"work was thrown out, set `rejected` = {{ {mark} }}; if not, set it to {{}}."
-                ]
-    return []
+                table.warn(
+                    f"rows with {value!r} in column {title!r} are counted. If that work was "
+                    f"thrown out, set `rejected` = {{ {mark} }}; if not, set it to {{}}."
+                )
+                return
 
 
 def opened(table: Table, titles: list[str]) -> Table:

@@ -9,6 +9,7 @@ from misreport.base.arrays import Array
 from misreport.base.errors import InputError, blame, listing, unknown
 from misreport.scenarios.readers import numerals, words
 from misreport.scenarios.readers.column import Column
+from misreport.scenarios.readers.table import Table
 
 Label = str | int | float | bool
 _SHORT = {"yn": {"yes", "no"}, "tf": {"true", "false"}}
@@ -24,8 +25,7 @@ class Classes:
 
     names: list[str]
     indices: Array  # NaN for the likes of "NA"
-    warnings: list[str]  # about which class is positive
-    merged: list[str]  # a warning, if several spellings were read as yes or as no
+    warnings: list[str]  # for a game in which one class is positive
 
 
 def places_of(label: Label, names: Sequence[str]) -> list[int]:
@@ -60,14 +60,12 @@ def meanings(labels: Sequence[str]) -> list[str]:
     return ["yes" if key in words.YES else "no" if key in words.NO else key for key in keys]
 
 
-def find_classes(
-    name: str, column: Column, positive: Label | None, binary: bool = False
-) -> Classes:
+def find_classes(column: Column, positive: Label | None, binary: bool = False) -> Classes:
     """Many classes come in their stored, numeric or sorted order, with `positive` moved last.
 
     If `binary`, there should be two, so that a third word such as N/A means no label.
     """
-    keys = _keys(column, binary)
+    name, keys = column.table.name, _keys(column, binary)
     spelt: dict[str, str] = {}
     for i in np.argsort(-column.counts, kind="stable").tolist():
         if (key := keys[i]) is not None:
@@ -97,12 +95,11 @@ def find_classes(
     if len(order) == 2 and "-" in order and "+" not in order:
         warnings.append(f"{name}: '-' is read as a label. If it means none, list it in `missing`.")
     spellings = {(key, _key(text)) for key, text in zip(keys, column.spellings, strict=True)}
-    merged = []
     if column.strays and len(given := sorted(text for key, text in spellings if key)) > len(order):
-        merged.append(f"{name}: the labels {listing(given)} are read as just yes and no.")
+        column.table.warn(f"the labels {listing(given)} are read as just yes and no.")
     index = {key: place for place, key in enumerate(order)}
     indices = np.array([np.nan if key is None else index[key] for key in keys], float)
-    return Classes([spelt[key] for key in order], indices, warnings, merged)
+    return Classes([spelt[key] for key in order], indices, warnings)
 
 
 def _keys(column: Column, binary: bool) -> list[str | None]:
@@ -145,8 +142,9 @@ def _side(key: str, pair: list[str]) -> bool | None:
     return True if key in words.POSITIVE else False if key in words.NEGATIVE else None
 
 
-def read_binary(name: str, column: Column, positive: Label | None) -> tuple[Array, str, list[str]]:
-    """Each cell's label from 0 to 1 (NaN where missing), the positive label, and warnings."""
+def read_binary(column: Column, positive: Label | None) -> tuple[Array, str]:
+    """Each cell's label from 0 to 1 (NaN where missing), and the positive label."""
+    table, name = column.table, column.table.name
     if not column.strays:
         numbers = column.numbers()
         given = numbers[~np.isnan(numbers)]
@@ -155,13 +153,13 @@ def read_binary(name: str, column: Column, positive: Label | None) -> tuple[Arra
             if not (positive is None or flipped or _is_same("1", positive)):
                 raise InputError(f"{name}: the labels are fractions, so `positive` must be 1 or 0.")
             shares = column.per_cell(1 - numbers if flipped else numbers, np.nan, float)
-            return shares, "0" if flipped else "1", []
-    classes = find_classes(name, column, positive, binary=True)
+            return shares, "0" if flipped else "1"
+    classes = find_classes(column, positive, binary=True)
     indices = column.per_cell(classes.indices, np.nan, float)
     if not classes.names:
         raise InputError(f"{name}: there are no labels.")
     if len(classes.names) == 1:
-        return _read_unanimous(name, classes.names[0], indices, positive)
+        return _read_unanimous(table, classes.names[0], indices, positive)
     if len(classes.names) > 2:
         sizes = np.bincount(indices[~np.isnan(indices)].astype(int))
         known = [_side(_key(label), []) is not None for label in classes.names]
@@ -173,15 +171,17 @@ def read_binary(name: str, column: Column, positive: Label | None) -> tuple[Arra
             'For more classes, use game = "crowd".',
         )
         raise NotBinary(str(refusal))
-    return indices, classes.names[1], classes.warnings + classes.merged
+    table.warnings.extend(classes.warnings)
+    return indices, classes.names[1]
 
 
 def _read_unanimous(
-    name: str, only: str, zeros: Array, positive: Label | None
-) -> tuple[Array, str, list[str]]:
+    table: Table, only: str, zeros: Array, positive: Label | None
+) -> tuple[Array, str]:
     side = _side(_key(only), []) if positive is None else _is_same(_key(only), positive)
     if side is None:
-        raise InputError(f"{name}: every label is {only!r}. Set `positive` to the positive label.")
-    warning = f"{name}: every label is {only!r}, taken as {'positive' if side else 'negative'}."
+        raise InputError(f"{table.name}: every label is {only!r}. Set `positive`.")
+    taken = "positive" if side else "negative"
+    table.warn(f"every label is {only!r}, taken as {taken}. `positive` settles that.")
     opposite = f"not {only}" if positive is None else str(positive)
-    return zeros + side, only if side else opposite, [f"{warning} `positive` settles that."]
+    return zeros + side, only if side else opposite

@@ -143,13 +143,10 @@ def places_among(wanted: Sequence[str], names: Sequence[str]) -> Array:
     return places
 
 
-def lookalikes(table: Table, names: Sequence[str], noun: str) -> list[str]:
+def warn_of_lookalikes(table: Table, names: Sequence[str], noun: str) -> None:
     """Names stay as typed, as codes may differ so little. Ann and ann, or 7 and 07, warn."""
     seen: dict[str, str] = {}
     for name in () if isinstance(names, Numbers) else names[:_MOST_COMPARED]:
         if (first := seen.setdefault(plain_name(name), name)) != name:
-            return [
-                f"{table.name}: {first!r} and {name!r} count as two {noun}s. "
-                "If they are one, spell them alike."
-            ]
-    return []
+            table.warn(f"{first!r} and {name!r} count as two {noun}s. If one, spell them alike.")
+            return

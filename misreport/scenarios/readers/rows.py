@@ -41,4 +41,4 @@ def check_lengths(
             f"{counted(width, 'column')}. {fix}"
         )
     if short := [title for title in table.columns[lengths.min() :] if table.has_header]:
-        table.notes.append(f"where a row stops short of {listing(short)}, that is taken as empty.")
+        table.note(f"where a row stops short of {listing(short)}, that is taken as empty.")

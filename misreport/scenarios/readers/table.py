@@ -32,17 +32,19 @@ def read_table(name: str, content: bytes, layout: Layout, expected: Expected) ->
         if cells.empty:
             raise InputError("there are no rows.")
         cells.columns = _titles(cells.columns)
-        table = Table(name, cells, layout, is_typed, header_row is not None, separator, notes)
+        table = Table(name, cells, layout, is_typed, header_row is not None, separator)
+        for note in notes:
+            table.note(note)
         if layout.drop_rows:
             if len(dropped := table.matching(layout.drop_rows)) == len(table):
                 raise InputError("`drop_rows` leaves no rows.")
-            notes.append(f"left out {words.rows(dropped)}, by `drop_rows`.")
+            table.note(f"left out {words.rows(dropped)}, by `drop_rows`.")
             table = table.holding(cells.drop(dropped))
         if lengths is not None:
             check_lengths(table, grid, lengths, header_row, expected)
         if layout.drop_rows != []:
             check_totals(table)
-    return replace(table, notes=[f"{name}: {note}" for note in notes])
+    return table
 
 
 def _cells(
@@ -80,6 +82,7 @@ class Table:
     """`cells` are as the file holds them, by the row numbers that its user sees.
 
     If it `is_typed`, the file tells text from numbers. Otherwise a text may spell a number.
+    Its readers add to `notes` and `warnings`.
     """
 
     name: str
@@ -88,7 +91,8 @@ class Table:
     is_typed: bool
     has_header: bool
     separator: str | None
-    notes: list[str]
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     _read: dict[str, Column] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -97,6 +101,16 @@ class Table:
     @cached_property
     def columns(self) -> list[str]:
         return self.cells.columns.tolist()
+
+    def summarise(self, read: str) -> None:
+        """Say what was read, before the other notes."""
+        self.notes.insert(0, f"{self.name}: read {read}")
+
+    def note(self, text: str) -> None:
+        self.notes.append(f"{self.name}: {text}")
+
+    def warn(self, text: str) -> None:
+        self.warnings.append(f"{self.name}: {text}")
 
     def holding(self, cells: pd.DataFrame) -> "Table":
         return replace(self, cells=cells, _read={})

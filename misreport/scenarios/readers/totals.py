@@ -41,7 +41,7 @@ def check_totals(table: "Table") -> None:
             f"{listed}, where * may stand for any text. List any that are data in `keep_rows`."
         )
     if len(lone := called.drop_duplicates(keep=False)):
-        table.notes.append(f"no sum was found in {words.rows(lone.index)}, so that is data.")
+        table.note(f"no sum was found in {words.rows(lone.index)}, so that is data.")
 
 
 def _candidates(table: "Table") -> pd.Series:
