@@ -101,7 +101,7 @@ def parsed_changes(schema: Any, changes: Mapping[str, Any]) -> dict[str, Any]:
 
 def flattened(changes: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """TOML reads users.policy = "x" as nested tables; this gives the dotted keys back."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in changes.items():
         is_table = isinstance(value, Mapping) and value
         flat |= flattened(value, f"{prefix}{key}.") if is_table else {f"{prefix}{key}": value}
