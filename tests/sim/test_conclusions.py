@@ -141,7 +141,7 @@ def test_where_a_truth_is_known_accuracy_leads(expert):
         "accurate. No lie pays under it."
     )
     assert "dictator) does best: the choice is 83.3% accurate" in titles(solved)["ratios"]
-    assert "accuracy comes from hd (83.3%) under every" in str(misreport.audit(expert))
+    assert "the best accuracy comes from hd (83.3%)" in str(misreport.audit(expert))
     played = misreport.tournament(expert, policies=["truthful"])
     assert re.search("truthful against hd .* is 83.3% accurate", played.findings[0])
     swept = misreport.sweep(expert, {"lying_cost": [0, 1]}, compare=True, jobs=1)
