@@ -31,19 +31,26 @@ class Scatter:
         return style.finish(self.chart, finding, f"{self.note} {more_note}".strip(), self.legend)
 
 
-def scatter(result: Result, across: str, up: str, is_share: bool = False) -> Scatter | None:
-    """The sampled agents in the last few sampled rounds, coloured by policy."""
+def scatter(
+    result: Result, across: str, up: str, is_share: bool = False, only_with: str = ""
+) -> Scatter | None:
+    """The sampled agents in the last few sampled rounds, coloured by policy.
+
+    `only_with` names a column. An arm in which that is never true then gets no panel.
+    """
     drawn = sample(result)
     if drawn is None or not drawn.has_reports:
         return None
     rounds = drawn.rounds[-max(1, POINTS // len(drawn.agents)) :]
     late = drawn.rows[drawn.rows["round"].isin(rounds)]
-    if late["truth"].isna().all():
+    arms = by_arm(late)
+    shown = {name: rows for name, rows in arms.items() if not only_with or rows[only_with].any()}
+    if not shown or late["truth"].isna().all():
         return None
-    arms, shades = by_arm(late), style.colours(late["policy"].unique())
-    chart, panels = style.new_figure(len(arms), height=3.4 if len(arms) == 1 else 2.5, sharey=True)
+    shades = style.colours(policy for rows in shown.values() for policy in rows["policy"].unique())
+    chart, panels = style.new_figure(len(shown), height=3.4 if len(shown) < 2 else 2.5, sharey=True)
     size = 6 if late["truth"].nunique() > 30 else 9
-    for panel, (name, rows) in zip(panels, arms.items(), strict=True):
+    for panel, (name, rows) in zip(panels, shown.items(), strict=True):
         diagonal(panel, late["truth"].min(), late["truth"].max())
         for policy, own in rows.groupby("policy", sort=False, observed=True):
             dots(panel, own["truth"], own["report"], shades[policy], size, alpha=0.7)
@@ -53,7 +60,7 @@ def scatter(result: Result, across: str, up: str, is_share: bool = False) -> Sca
     legend = {f"{policy} report": style.key(shade, "o") for policy, shade in shades.items()}
     legend["the truth"] = style.key(style.GREY, "", "--")
     note = f"A sample: {counted(len(drawn.agents), 'agent')}, from {rounds_of(late)}."
-    return Scatter(chart, arms, dict(zip(arms, panels, strict=True)), legend, note)
+    return Scatter(chart, arms, dict(zip(shown, panels, strict=True)), legend, note)
 
 
 def rounds_of(rows: Any) -> str:

@@ -20,16 +20,15 @@ MOST_ROWS, MOST_NAMED = 40, 16
 
 
 def reports(result: Result) -> Figure | None:
-    """True against reported shares of votes or labels. None if nobody lies."""
-    drawn = scatter(result, "True share in favour", "Reported share", is_share=True)
+    """True against reported shares of votes or labels, in the arms where anybody lies."""
+    drawn = scatter(
+        result, "True share in favour", "Reported share", is_share=True, only_with="lied"
+    )
     # A location has the same share of positive labels, whatever it is.
     if drawn is None or any("home" in rows for rows in drawn.arms.values()):
         return None
     lying = {name: rows["lied"].mean() for name, rows in drawn.arms.items()}
-    worst = max(lying, key=lying.__getitem__)
-    if not lying[worst]:
-        return None
-    finding = f"{percent(lying[worst])} of these reports are false{_where(lying)}"
+    finding = f"{percent(max(lying.values()))} of these reports are false{_where(lying)}"
     return drawn.finish(finding, f"Each dot is one {reporter(result)} in one round.")
 
 
