@@ -140,6 +140,7 @@ def test_a_guessed_header_is_told():
     [
         "ann,-\nbob,2\ncy,3\n",
         "ann,#DIV/0!\nbob,2\ncy,3\n",
+        "q1,many\nq2,2\nq3,3\n",
         "lone,a\nhub,b\nhub,c\nhub,d\n",
         "a,b\nc,d\ne,f\n",
         "x,y\na,b\nb,c\n",
@@ -174,6 +175,10 @@ def test_pandas_numbered_columns_beside_its_index():
     with refused("row 1", "`header`"):
         table_of(content)
     assert table_of(content, header=True).numbers("0").tolist() == [1, 2, 3]
+
+
+def test_the_one_heading_of_a_series_is_no_title():
+    assert table_of(pd.Series([2.5, 4], name="weight").to_csv()).columns == ["0", "weight"]
 
 
 def test_spaces_and_decimal_commas_without_a_header():

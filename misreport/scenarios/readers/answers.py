@@ -165,7 +165,7 @@ def _label_columns(
     if len(found) == 1 or (are_boxes and (key is not None or found[0].count(".") > 1)):
         return table, found
     raise InputError(
-        f"{table.name}: cannot tell which column holds the `label` ({listing(found or rest)}). "
+        f"{table.name}: cannot tell which column holds the `label` ({listing(found or rest or table.columns)}). "
         "Set that key to it; or to a list of columns, if each is a box to tick for one class."
     )
 

@@ -109,8 +109,9 @@ def _first_row(
         return _is_header(sample[place], sample[place + 1 :], values, expected)
 
     def is_title(place: int) -> bool:
-        is_remark = top[place][0].startswith("# ") or filled[place] == 1 < width
-        return is_remark and is_header(place) is not False
+        # pandas leaves the first of a Series' two headings empty.
+        is_alone = filled[place] == 1 and width > (1 if top[place][0] else 2)
+        return (is_alone or top[place][0].startswith("# ")) and is_header(place) is not False
 
     if layout.header is not False:
         full = [place for place in range(len(top)) if 2 * filled[place] > width]
@@ -135,8 +136,8 @@ def _first_row(
 def _is_header(
     row: list[str], below: list[list[str]], values: set[str], expected: Expected
 ) -> bool | None:
-    """A word above numbers or answers is a sign of a header. A number above numbers, or a cell
-    that occurs again, is a sign of data. None if the signs leave it in doubt.
+    """A word above numbers, dates or answers is a sign of a header. A number above numbers, or a
+    cell like another, is a sign of data. None if the signs leave it in doubt.
     """
     numbers = [cell for cell in row if cell.isdecimal() and len(cell) < 5]
     steps = {int(after) - int(before) for before, after in pairwise(numbers)}
@@ -151,11 +152,18 @@ def _is_header(
             is_year = _YEAR.fullmatch(cell) and cell not in seen
             is_heading = is_year or (is_counting and cell in numbers)
             like += any(map(is_number, column)) and not is_heading
-        elif cell and cell in seen:
+        elif cell and (cell in seen or _unnumbered(cell) in map(_unnumbered, column)):
             like += 1
         elif cell[:1].isalnum():  # not a dash, or a spreadsheet's error
-            unusual = sum(is_number(c) or (c in _ANSWERS and cell not in _ANSWERS) for c in column)
-            unlike += 2 * unusual > len(column) or expected.known_in([cell]) > 0
+            is_word = any(map(str.isalpha, cell))
+            plain = sum(is_number(c) or (is_word and not any(map(str.isalpha, c))) for c in column)
+            answers = 0 if cell in _ANSWERS else sum(c in _ANSWERS for c in column)
+            unlike += 2 * max(plain, answers) > len(column) or expected.known_in([cell]) > 0
     if unlike > 2 * like + is_counting:
         return True
     return False if like and unlike <= is_counting else None
+
+
+def _unnumbered(cell: str) -> str:
+    """What q1 and q27 have in common."""
+    return re.sub(r"\d+", "0", cell)
