@@ -10,7 +10,7 @@ from misreport.base.arrays import Array
 from misreport.base.errors import InputError, blame, counted
 from misreport.scenarios.readers import names
 from misreport.scenarios.readers.answers import ITEM, LABEL, LABELER, VERDICT, Answers, read_answers
-from misreport.scenarios.readers.labels import Label, NotBinary, read_binary
+from misreport.scenarios.readers.labels import Label, read_binary
 from misreport.scenarios.readers.table import Key, Table
 
 WEIGHT = {"weight", "weights"}
@@ -32,13 +32,7 @@ def read_labels(
     table: Table, section: Any, positive: Label | None, giver: str = "labeler"
 ) -> LabelTable:
     """`giver` is what the notes call one who gives labels."""
-    answers = read_answers(table, section)
-    try:
-        return _assembled(answers, positive, giver)
-    except NotBinary as error:
-        if all(answers.titles.values()):
-            raise
-        raise InputError(f"{error} If a column holds none, list the others in `label`.") from None
+    return _assembled(read_answers(table, section), positive, giver)
 
 
 def read_truth(

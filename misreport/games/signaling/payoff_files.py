@@ -4,6 +4,7 @@ import re
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 
 from misreport.base import limits
 from misreport.base.arrays import Array
@@ -53,18 +54,14 @@ def _names(table: Table, key: Key, limit: limits.Limit) -> tuple[list[str], Arra
 
     An empty cell has the name above it, as a merged one does. A slip there repeats some pair.
     """
-    places: dict[str, int] = {}
-    names: list[str] = []
-    rows: list[int] = []
-    for row, text in enumerate(table.text(key)):
-        if (text := text or (names[rows[-1]] if rows else None)) is None:
-            raise InputError(f"{table.where(row)}: {table.column(key)!r} is empty. Fill it in.")
-        if (place := places.setdefault(words.fold(text), len(places))) == len(names):
-            names.append(text)
-        rows.append(place)
+    column = table[key]
+    if column.codes[0] < 0:
+        raise InputError(f"{table.where(0)}: {table.column(key)!r} is empty. Fill it in.")
+    given = pd.Series(column.per_cell(column.categories, None, object), dtype="string")
+    places, names = pd.factorize(given.ffill())
     with blame(table.name):
         limit.check(len(names), "Use fewer.")
-    return names, np.array(rows)
+    return names.tolist(), places
 
 
 def _check_each_once(table: Table, cells: Array, types: list[str], actions: list[str]) -> None:

@@ -164,8 +164,9 @@ def _label_columns(
     # Answer.urgent and Answer.spam may be two questions; Answer.pet.cat is a box of one.
     if len(found) == 1 or (are_boxes and (key is not None or found[0].count(".") > 1)):
         return table, found
+    which = listing(found or rest or table.columns)
     raise InputError(
-        f"{table.name}: cannot tell which column holds the `label` ({listing(found or rest or table.columns)}). "
+        f"{table.name}: cannot tell which column holds the `label` ({which}). "
         "Set that key to it; or to a list of columns, if each is a box to tick for one class."
     )
 

@@ -15,10 +15,6 @@ Label = str | int | float | bool
 _SHORT = {"yn": {"yes", "no"}, "tf": {"true", "false"}}
 
 
-class NotBinary(InputError):
-    """There are more than two labels."""
-
-
 @dataclass(frozen=True, eq=False)
 class Classes:
     """The names as spelt in the file, positive last, and each spelling's index among them."""
@@ -164,13 +160,13 @@ def read_binary(column: Column, positive: Label | None) -> tuple[Array, str]:
         sizes = np.bincount(indices[~np.isnan(indices)].astype(int))
         known = [_side(_key(label), []) is not None for label in classes.names]
         oddest = min(range(len(sizes)), key=lambda i: (sizes[i], known[i]))
-        refusal = column.refusal(
+        raise column.refusal(
             int(np.argmax(classes.indices == oddest)),
             f"is one of {len(sizes):,} labels ({listing(map(words.quoted, classes.names), 6)}). "
-            "Use two, or fractions from 0 to 1. If it means no label, list it in `missing`. "
+            "Use two, or fractions from 0 to 1. If it means no label, list it in `missing`; "
+            "if its column holds none, set `label`. "
             'For more classes, use game = "crowd".',
         )
-        raise NotBinary(str(refusal))
     table.warnings.extend(classes.warnings)
     return indices, classes.names[1]
 

@@ -1,6 +1,7 @@
 """The table within a sheet or a text file: its header, and the titles and notes around it."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import filterfalse, pairwise, takewhile
@@ -15,7 +16,7 @@ from misreport.scenarios.readers.numerals import is_number
 _TOP_ROWS, _SAMPLE_ROWS, _SAMPLE_COLUMNS = 30, 200, 100
 _FOOTNOTE = re.compile(r"[*†#] |\*+\w|```|(source|note)s?:|\(\d+ rows", re.IGNORECASE)
 _YEAR = re.compile(r"(19|20)\d\d")
-_ANSWERS = words.POSITIVE | words.NEGATIVE
+_NUMBER, _ANSWER = "0", "±"
 
 
 @dataclass(frozen=True)
@@ -146,24 +147,24 @@ def _is_header(
     seen, like = values.union(*below), 0
     unlike = int(bool(values) and values.isdisjoint(row))
     for cell, *column in zip(row, *below, strict=True):
-        column = list(filter(None, column))
-        if is_number(cell):
+        shapes, shape = Counter(map(_shape, filter(None, column))), _shape(cell)
+        if shape == _NUMBER:
             # Columns may be headed 2024, or 1, 2, 3; so such numbers are no sign of data.
             is_year = _YEAR.fullmatch(cell) and cell not in seen
-            is_heading = is_year or (is_counting and cell in numbers)
-            like += any(map(is_number, column)) and not is_heading
-        elif cell and (cell in seen or _unnumbered(cell) in map(_unnumbered, column)):
+            like += shape in shapes and not (is_year or (is_counting and cell in numbers))
+        elif cell and (cell in seen or (_NUMBER in shape and shape in shapes)):
             like += 1
         elif cell[:1].isalnum():  # not a dash, or a spreadsheet's error
-            is_word = any(map(str.isalpha, cell))
-            plain = sum(is_number(c) or (is_word and not any(map(str.isalpha, c))) for c in column)
-            answers = 0 if cell in _ANSWERS else sum(c in _ANSWERS for c in column)
-            unlike += 2 * max(plain, answers) > len(column) or expected.known_in([cell]) > 0
+            others = (n for s, n in shapes.items() if s != shape and not any(map(str.isalpha, s)))
+            unlike += 2 * sum(others) > shapes.total() or expected.known_in([cell]) > 0
     if unlike > 2 * like + is_counting:
         return True
     return False if like and unlike <= is_counting else None
 
 
-def _unnumbered(cell: str) -> str:
-    """What q1 and q27 have in common."""
-    return re.sub(r"\d+", "0", cell)
+def _shape(cell: str) -> str:
+    """What cells of one kind have in common: q0 for q1 and q27."""
+    if is_number(cell):
+        return _NUMBER
+    is_answer = cell in words.POSITIVE or cell in words.NEGATIVE
+    return _ANSWER if is_answer else re.sub(r"\d+", "0", cell)
