@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import count
 from typing import Any, ClassVar
 
@@ -17,7 +18,7 @@ from misreport.agents.roster import Cohort, Roster, checked_rows
 from misreport.agents.turnover import Turnover
 from misreport.base.arrays import Array, mean_of
 from misreport.base.errors import InputError
-from misreport.base.own_code import located
+from misreport.base.own_code import location
 from misreport.base.progress import counting_many
 from misreport.scenarios.groups import Groups
 from misreport.scenarios.schema import Scenario, group_names
@@ -30,6 +31,11 @@ from misreport.sim.reporting import Reporting
 from misreport.sim.streams import Streams
 
 MOST_GROUPS = 40  # whose utilities are followed by round
+
+
+@lru_cache(maxsize=16)
+def _utility_columns(*groups: str) -> list[str]:
+    return [f"utility:{name}" for name in groups]
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +88,10 @@ class ReportingModel(Reporting, mesa.Model):
         self._lessons = Lessons(setting.feedback, self.streams.feedback)
         self._bystanders: dict[mesa.Agent, None] = {}
         self._in_round, self._last_id = False, 0
+        self._shares: tuple[object, dict[str, float]] = None, {}  # and the cohorts that they are of
+        self._events: dict[int, list[Any]] = {}
+        for event in setting.events:
+            self._events.setdefault(event.round, []).append(event)
         self._referee = Referee(self) if setting.definition.is_refereed else None
         self.populate()
         self._unread_keys = set(type(setting).model_fields) - set(dir(self))
@@ -90,9 +100,12 @@ class ReportingModel(Reporting, mesa.Model):
 
     def step(self) -> None:
         """Play one round."""
-        with located(self):
+        try:
             self.open_round()
             self.close_round()
+        except Exception as error:
+            location(error, self.round)
+            raise
 
     def open_round(self) -> None:
         """The round up to where the players decide. An environment waits here for its actions."""
@@ -128,10 +141,10 @@ class ReportingModel(Reporting, mesa.Model):
             self.reporters.imitate(self.columns["utility"])
         self.round += 1
         self.running = self.round < self.setting.rounds
-        for event in self.setting.events:
-            if event.round == self.round:
-                self.apply(event)
-        self._step_bystanders()
+        for event in self._events.get(self.round, ()):
+            self.apply(event)
+        if self._bystanders or self.round in self._events:
+            self._step_bystanders()
         self._in_round = True
 
     def observe_round(self) -> list[Observation]:
@@ -162,10 +175,13 @@ class ReportingModel(Reporting, mesa.Model):
         """Note how each policy and group did, and let those who learn hear of it."""
         if self.round == 1:
             check_resolved(self)
-        self.metrics.update({f"share:{p}": share for p, share in self.roster.shares().items()})
+        # These names and shares seldom change, and remaking them slows a small game by 4%.
+        if self._shares[0] is not (cohorts := self.roster.cohorts):
+            self._shares = cohorts, {f"share:{p}": s for p, s in self.roster.shares().items()}
+        self.metrics.update(self._shares[1])
         for means in self.group_utilities():
             if len(means) <= MOST_GROUPS:
-                self.metrics.update({f"utility:{name}": mean for name, mean in means.items()})
+                self.metrics.update(zip(_utility_columns(*means), means.values(), strict=True))
         self._lessons.give(list(self.lessons()))
         for listener in self.after_round:
             listener(self)
