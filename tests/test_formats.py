@@ -110,6 +110,7 @@ def test_a_typed_solution_or_ranking_holds_all_of_its_summary(kept):
     result = misreport.read(kept)
     about = {"format", "command", "result_kind", "game", "title", "description", "seed", "findings"}
     about |= {"notes", "warnings", "reproduce", "inputs", "versions"}
+    about.add("lead_over_simpler")  # which format 1 kept for one of its sentences
     own = {key: value for key, value in result.summary.items() if key not in about}
     assert plain(result.typed) == own
 
@@ -147,9 +148,15 @@ def test_a_later_scenario_file_still_gives_its_result(kept):
     stored = dict(numbers(json.loads((kept / "summary.json").read_text("utf-8"))))
     found = dict(numbers(again.summary))
     if scenario == "lending":
-        # Release 1.1 calibrated on rows that the model had seen, which moves every figure.
-        assert stored.keys() <= found.keys()
+        # Release 1.1 scored one split, calibrated on rows that the model had seen.
+        dropped = {"lead_over_simpler", "cutpoints", "responses", "blocks"}
+        assert {place[0] for place in stored} - dropped <= {place[0] for place in found}
         return
+    if command == "remedy":
+        # A rule now has its slack, and release 1.1 gave the one that was promised.
+        for remedy in again.summary["remedies"].values():
+            remedy["rule"] = remedy.get("promised_rule", remedy["rule"])
+        found = dict(numbers(again.summary))
     assert {place: found[place] for place in stored} == pytest.approx(stored, rel=1e-5, abs=1e-7)
 
 

@@ -15,6 +15,7 @@ from misreport.base.naming import Named
 if TYPE_CHECKING:
     from misreport.scenarios.schema import Scenario
     from misreport.sim.results import Answer
+    from misreport.sim.trial import Advice
 
 Changes = Mapping[str, Any]  # by dotted key, as --set takes them
 OPTIONAL_COMMANDS = ("solve", "audit", "remedy", "tournament", "disclose", "to_efg")
@@ -267,6 +268,10 @@ class ReportingGame(Named):
         if not (key := self.mechanism_key):
             return {AS_WRITTEN: {}}
         return {name: {key: name} for name in [attrgetter(key)(scenario), *self.controls[key]]}
+
+    def advice(self, scenario: Any) -> "Advice | None":
+        """What the trial recommends, if the usual arms include it."""
+        return None
 
     def covering_arm(self, scenario: Any) -> str | None:
         """A usual arm that is sure to play as the scenario does, though written otherwise."""

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,37 +18,51 @@ class Kind:
     contains: tuple[str, ...] = ()
     is_learners: bool = True
     needs_checks: bool = False
+    takes_slack: bool = False
 
 
 # From the simplest on. Of two remedies that gain the same, the earlier is recommended.
 KINDS = {
-    "babbling": Kind("Nobody commits: the learner ignores the reports."),
-    "talk": Kind("Nobody commits: the learner plays its best pure equilibrium."),
+    "no-reports": Kind("The learner goes by its own history, and asks for nothing."),
+    "babbling": Kind("The learner ignores the reports."),
+    "talk": Kind("The learner plays its best pure equilibrium, which needs no commitment."),
     "trust": Kind("The learner commits to grant whatever is asked."),
     "cap": Kind(
-        "The learner commits to grant whatever is asked, within a limit.", ("babbling", "trust")
+        "The learner commits to grant whatever is asked, within a limit.",
+        ("babbling", "trust"),
+        takes_slack=True,
     ),
     "menu": Kind(
         "The learner commits to let the user pick from a list.",
         ("babbling", "talk", "trust", "cap"),
+        takes_slack=True,
     ),
     "mediator": Kind(
         "A go-between commits to turn reports into advice, which the learner wants to follow.",
         ("babbling", "talk"),
+        takes_slack=True,
     ),
-    "commitment": Kind("The learner commits to a lottery for each report.", ("menu", "mediator")),
+    "commitment": Kind(
+        "The learner commits to a lottery for each report.", ("menu", "mediator"), takes_slack=True
+    ),
     "spot-checks": Kind(
         "The learner commits to a lottery for each report, to check some, and to fine liars.",
         ("commitment",),
         needs_checks=True,
+        takes_slack=True,
     ),
     "persuasion": Kind(
         "The user commits to a way of reporting, for its own good.", is_learners=False
     ),
 }
-# What becomes of a learner who commits to nothing: the first of these that the game has.
-UNAIDED = ("talk", "babbling")
+# What a learner can do without committing to anything.
+NO_REPORTS, UNAIDED = "no-reports", ("no-reports", "babbling", "talk")
+# Those whom each rule is tried against: users as they are assumed to be, users whose conflict is
+# twice as large, and users who learn by experience. The first two reply as well as they can.
+OPPONENTS = {"assumed": 1.0, "doubled": 2.0, "learning": None}
+NEGLIGIBLE = 0.01  # of the gap between knowing the truth and ignoring the reports
 EXACT, APPROXIMATE, BEST_FOUND = "exact", "approximate", "best found"
+NO_HISTORY = "it needs a lender's table, with `stakes`, `prior.by` or `prior.spread`."
 NO_CHECKS = "it needs the cost of a check and the fine. Add checks = { cost = 0.05, fine = 1 }."
 
 
@@ -86,13 +101,31 @@ class Remedy(Found):
     same_as: str | None = None
 
 
+@dataclass(frozen=True, eq=False)
+class Adopted:
+    """A remedy's rule as it is played. `same_as` names a simpler remedy whose rule this is."""
+
+    rule: Any
+    slack: float
+    same_as: str | None = None
+
+
 class Remedies(ABC):
-    """One game's remedies by name, each solved on first use."""
+    """One game's remedies by name, each solved on first use.
+
+    The best rule leaves users indifferent, so the least change in them can undo it. A rule with
+    *slack* is the best one for users who also gain that share of what the learner loses, and who
+    fear a fine that is smaller by that share. Real users then strictly prefer not to harm it.
+    """
+
+    slacks: tuple[float, ...]  # that are tried, in rising order
 
     def __init__(self, ceiling: float, tolerance: float) -> None:
         """`ceiling` is what the learner gets from the truth. Utilities within `tolerance` tie."""
         self.ceiling, self.tolerance = ceiling, tolerance
         self._solved: dict[str, Remedy] = {}
+        self._strained: dict[float, Remedies] = {}
+        self._adopted: dict[tuple[str, float | None], Adopted] = {}
 
     @abstractmethod
     def find(self, name: str) -> Found:
@@ -103,8 +136,63 @@ class Remedies(ABC):
         """The learner's and the user's."""
 
     @abstractmethod
-    def borrowed(self, rule: Any) -> Any:
-        """A rule that was made for another fine, as it plays with this game's."""
+    def strained(self, slack: float) -> "Remedies":
+        """Those of the game in which a rule with this slack is made."""
+
+    @abstractmethod
+    def in_force(self, name: str, rule: Any) -> Any:
+        """A rule, which may be one of a strained game, as this game's learner applies it."""
+
+    @abstractmethod
+    def against(self, rule: Any, times: float | None) -> float:
+        """The learner's utility by its own prior, against best replies under so many times the
+        conflict; for None, against users who learn."""
+
+    @abstractmethod
+    def keeps_honest(self, rule: Any) -> bool:
+        """Whether every user does as the rule expects."""
+
+    def adopted(self, name: str, slack: float | None = None) -> Adopted:
+        """By default, with the least slack whose worst figure is about as good as any."""
+        if (name, slack) not in self._adopted:
+            made = self._best_slack(name) if slack is None else self._with_slack(name, slack)
+            self._adopted[name, slack] = made
+        return self._adopted[name, slack]
+
+    def _with_slack(self, name: str, slack: float) -> Adopted:
+        if slack and slack not in self._strained:
+            self._strained[slack] = self.strained(slack)
+        solved = (self._strained[slack] if slack else self)[name]
+        return Adopted(self.in_force(name, solved.rule), slack, solved.same_as)
+
+    def slacks_for(self, name: str) -> tuple[float, ...]:
+        return self.slacks if KINDS[name].takes_slack else ()
+
+    def _figures(self, adopted: Adopted) -> list[float]:
+        return [self.against(adopted.rule, times) for times in OPPONENTS.values()]
+
+    def _best_slack(self, name: str) -> Adopted:
+        if not self.slacks_for(name):
+            return self.adopted(name, 0.0)
+        negligible = NEGLIGIBLE * (self.ceiling - self["babbling"].learner_utility) + self.tolerance
+        tried: list[tuple[Adopted, float]] = []
+        for slack in (0.0, *self.slacks_for(name)):
+            each = self.adopted(name, slack)
+            # Advice is worth following only if the reports behind it are honest.
+            if not slack or name != "mediator" or self.keeps_honest(each.rule):
+                figures = self._figures(each)
+                tried.append((each, min(figures)))
+                if figures[0] <= max(least for _, least in tried) + negligible:
+                    break  # more slack could only give more away
+        for simpler in KINDS[name].contains:
+            with suppress(InapplicableError):
+                each = self.adopted(simpler)
+                same = replace(each, same_as=each.same_as or simpler)
+                tried.append((same, min(self._figures(each))))
+        top = max(least for _, least in tried)
+        best = next(each for each, least in tried if least >= top - negligible)
+        is_same = best.same_as is not None and self.adopted(best.same_as).slack == best.slack
+        return best if is_same else replace(best, same_as=None)
 
     def __getitem__(self, name: str) -> Remedy:
         if name not in self._solved:
@@ -119,8 +207,10 @@ class Remedies(ABC):
         for done, name in enumerate(KINDS, start=1):
             try:
                 solved[name] = self[name]
+                self.adopted(name)
             except InapplicableError as error:
-                left_out[name] = error.problem
+                if name != NO_REPORTS:  # most games have no history, which needs no remark
+                    left_out[name] = error.problem
             if progress is not None:
                 progress(done, len(KINDS))
         # A rule that matches the best of a wider kind is the best of its own.

@@ -1,12 +1,13 @@
-"""Means over replications, with 95% intervals."""
+"""Means with 95% intervals: over replications, and over the data that a figure rests on."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from misreport.base.arrays import TIE, without_rounding
+from misreport.base.arrays import TIE, Array, without_rounding
 from misreport.base.metrics import Metric
 
 
@@ -30,6 +31,13 @@ class Estimate:
         """Whether there is an interval, and zero lies within it."""
         return self.low is not None and not self.side
 
+    def widened(self, margin: float) -> "Estimate":
+        """By the margin from another, independent source of chance."""
+        if not margin or self.mean is None or self.high is None:
+            return self
+        half = math.hypot(self.high - self.mean, margin)
+        return Estimate(self.mean, self.mean - half, self.mean + half)
+
     def show(self, metric: Metric, signed: bool = False) -> str:
         """The mean, to the digit at which it becomes uncertain, and its margin rounded up."""
         mean = self.mean
@@ -44,24 +52,120 @@ class Estimate:
         return f"{shown} ± {math.ceil(half * 10**places) / 10**places:.{places}f}"
 
 
-def interval(values: Sequence[float]) -> Estimate:
-    """Student's t."""
-    from scipy.special import stdtrit
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """A figure that depends on a sample of data, such as the rows of a table.
 
-    sample = np.array(values, dtype=float)
+    `parts` say how far each independent part of the sample moves it, so their squares sum to its
+    variance, and a difference of two figures is paired. `coarser` is the same for larger parts,
+    such as whole periods, which count if they vary clearly more than the smaller ones explain.
+    """
+
+    mean: float
+    parts: Array = field(default_factory=lambda: np.zeros(1))
+    coarser: Array = field(default_factory=lambda: np.zeros(1))
+
+    @classmethod
+    def ratio(cls, above: Array, below: Array) -> "Measured":
+        """Of two sums, each with a term for every part."""
+        if not (whole := below.sum()):
+            return cls(np.nan, np.zeros(len(below)))
+        mean, count = above.sum() / whole, len(below)
+        return cls(float(mean), (above - mean * below) / whole * (count / max(count - 1, 1)) ** 0.5)
+
+    @classmethod
+    def of(cls, values: Array) -> "Measured":
+        return cls.ratio(values, np.ones(len(values)))
+
+    def __sub__(self, other: "Measured") -> "Measured":
+        mean = float(without_rounding(self.mean - other.mean, other.mean))
+        parts = without_rounding(self.parts - other.parts, np.abs(other.parts).max())
+        return Measured(mean, parts, (self.coarser - other.coarser) * parts.any())
+
+    @property
+    def is_sampled(self) -> bool:
+        return len(self.parts) > 1
+
+    @property
+    def margin(self) -> float:
+        """Half the width of its 95% interval."""
+        from scipy.special import chdtri
+
+        parts, freedom = self.parts, len(self.coarser) - 1
+        if freedom and freedom * (self.coarser @ self.coarser) > chdtri(freedom, 0.1) * (
+            parts @ parts
+        ):
+            parts = self.coarser
+        return _quantile(len(parts)) * float(np.linalg.norm(parts)) if len(parts) > 1 else 0.0
+
+    def estimate(self) -> Estimate:
+        margin = self.margin
+        return Estimate(self.mean, self.mean - margin, self.mean + margin)
+
+    def share_of(self, whole: "Measured") -> Estimate:
+        """With Fieller's interval, which has no ends unless the whole is clearly above zero."""
+        if whole.mean <= 0:
+            return Estimate()
+        scale = whole.margin**2 / (whole.parts @ whole.parts or 1.0)
+        square, cross, rest = (
+            one.mean * other.mean - scale * np.sum(one.parts * other.parts)
+            for one, other in ((whole, whole), (self, whole), (self, self))
+        )
+        if square <= 0:
+            return Estimate(self.mean / whole.mean)
+        root = max(0.0, cross**2 - square * rest) ** 0.5
+        return Estimate(self.mean / whole.mean, (cross - root) / square, (cross + root) / square)
+
+
+Figure = float | Measured  # of one replication
+
+
+def interval(values: Sequence[Figure]) -> Estimate:
+    """Student's t over the replications, widened by the chance in any data that they all share."""
+    sample = np.array([mean_of_figure(value) for value in values], dtype=float)
     if not len(sample) or not np.isfinite(sample).all():
         return Estimate()
     constant = sample.min() == sample.max()
     mean = float(sample[0] if constant else without_rounding(sample.mean(), abs(sample).max()))
     if len(sample) == 1:
         return Estimate(mean)
-    error = 0.0 if constant else sample.std(ddof=1) / np.sqrt(len(sample))
-    half = float(stdtrit(len(sample) - 1, 0.975) * error)
-    return Estimate(mean, mean - half, mean + half)
+    half = 0.0 if constant else _quantile(len(sample)) * sample.std(ddof=1) / np.sqrt(len(sample))
+    estimate = Estimate(mean, mean - float(half), mean + float(half))
+    if measured := [(one.parts, one.coarser) for one in values if isinstance(one, Measured)]:
+        shared = (np.mean(each, axis=0) for each in zip(*measured, strict=True))
+        return estimate.widened(Measured(mean, *shared).margin)
+    return estimate
 
 
-def paired(values: Sequence[float], baseline: Sequence[float]) -> Estimate:
+def paired(values: Sequence[Figure], baseline: Sequence[Figure]) -> Estimate:
     """The difference within each replication, whose runs faced the same private data."""
+    return interval([_less(*pair) for pair in zip(values, baseline, strict=True)])
+
+
+def mean_of_figure(figure: Figure) -> float:
+    return figure.mean if isinstance(figure, Measured) else figure
+
+
+def means_of(figures: Mapping[str, Any]) -> dict[str, Any]:
+    """Nested tables of figures, as tables of plain numbers."""
+    return {
+        key: means_of(each) if isinstance(each, Mapping) else mean_of_figure(each)
+        for key, each in figures.items()
+    }
+
+
+def _less(one: Figure, other: Figure) -> Figure:
     with np.errstate(invalid="ignore"):
-        gaps = np.subtract(np.array(values, float), np.array(baseline, float))
-    return interval(without_rounding(gaps, np.array(baseline, float)).tolist())
+        means = np.array([mean_of_figure(one), mean_of_figure(other)], float)
+        gap = float(without_rounding(means[0] - means[1], means[1]))
+        if not (isinstance(one, Measured) and isinstance(other, Measured)):
+            return gap
+        if (one.parts.shape, one.coarser.shape) == (other.parts.shape, other.coarser.shape):
+            return one - other
+        return Measured(gap, np.append(one.parts, other.parts))  # their samples are unlike
+
+
+def _quantile(count: int) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(count - 1, 0.975))

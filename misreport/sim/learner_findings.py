@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from misreport.base.metrics import brief
-from misreport.mechanisms.remedies import KINDS, UNAIDED
 from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.findings import Findings, Means, amount
 from misreport.sim.intervals import Estimate
@@ -44,7 +43,10 @@ class LearnerFindings(Findings):
         (gap, show, unit), whom = self.change(arm, baseline), whom or self.learner
         if gap.mean == 0:
             return f"costs {whom} nothing"
-        if gap.mean is None or gap.spans_zero:
+        if gap.low is not None and gap.high is not None and gap.spans_zero:
+            ends = f"a cost of {show(-gap.high)} to {show(-gap.low)}{unit}"
+            return f"makes no clear difference to {whom} ({ends})"
+        if gap.mean is None:
             return f"makes no clear difference to {whom}"
         return f"{'gains' if gap.mean > 0 else 'costs'} {whom} {amount(gap, show, unit)}"
 
@@ -59,51 +61,29 @@ class LearnerFindings(Findings):
 
     def usual_arms(self, comparison: ComparisonSummary) -> list[str]:
         """What lying costs the learner, and its best way to meet that."""
-        arms, remedy = comparison.by_name, remedy_played(self.summary)
+        arms, advice = comparison.by_name, comparison.advice
         honest, played = arms["naive"], comparison.changes["strategic"]["users.policy"]
-        ways = {
-            "strategic": "in equilibrium" if played == "equilibrium" else "if both sides learn",
-            "babbling": "by ignoring them",
-            "exploited": "by believing them",
-        }
-        if remedy and remedy not in UNAIDED:
-            ways[REMEDY_ARM] = f"with the remedy {remedy}"
-        best = max(ways, key=comparison.means(comparison.headline).__getitem__)
-        level = [ways[way] for way in ways if way != best and not arms[best].versus[way].side]
-        doubt = f", if not clearly better than {' or '.join(level)}" if level else ""
-        advice = "No other way that was tried does better."
-        if best != "strategic":
-            cost = self.effect(arms[best], honest, "it")
-            advice = f"It does best {ways[best]}{doubt}: lying then {cost}."
+        wary = "in equilibrium" if played == "equilibrium" else "if both sides learn"
         findings = [
             *self.as_written(comparison),
-            f"With honest {self.reporters}, {self.standing(honest)}. "
-            f"{ways['strategic'].capitalize()}, lying "
-            f"{self.effect(arms['strategic'], honest, 'it')}. {advice}",
-            *self.winners(arms[best], f"Compared with honesty, the {best} arm"),
+            f"With honest {self.reporters}, {self.standing(honest)}. Believing their lies "
+            f"{self.effect(arms['exploited'], honest, 'it')}; {wary}, lying "
+            f"{self.effect(arms['strategic'], honest, 'it')}. "
+            + (advice.answer if advice else "`misreport remedy` looks for a rule that helps."),
         ]
-        if remedy and best == REMEDY_ARM:
-            asks = commitment_words(remedy, self.learner)
-            findings.append(f"Under {remedy}, {asks} `misreport remedy` gives the rule.")
-        elif remedy:
+        if advice and advice.best != advice.baseline:
+            findings.append(f"{advice.limits} `misreport remedy` gives the rule.")
+        if advice and (remedy := remedy_played(self.summary)) != advice.best:
             findings.append(f"The remedy arm plays {remedy}, the best that needs no checks.")
-        else:
-            findings.append("`misreport remedy` looks for a better rule.")
+        findings += self.winners(arms["strategic"], "Compared with honesty, the strategic arm")
         if played != "equilibrium":
             findings.append("With no pure equilibrium to play, the strategic arm's players learn.")
         return findings
 
     def sweep_of_usual_arms(self, table: "SweepTable") -> list[str]:
         """Honesty is not the learner's to choose, so it is no rival of the other arms."""
-        ways = [arm for arm in table.arms if arm not in ("naive", AS_WRITTEN)]
-        findings = table.leaders(ways, f"If {self.reporters} may lie")
         if remedies := table.summary.remedies:
             adopted = "; ".join(f"{name} {table.where(at)}" for name, at in remedies.items())
-            findings.append(f"The remedy, the best that needs no checks, is {adopted}.")
-        return findings
-
-
-def commitment_words(remedy: str, learner: str) -> str:
-    """What a remedy asks for, to end a sentence, with the scenario's own name for the learner."""
-    asks = KINDS[remedy].asks
-    return (asks[0].lower() + asks[1:]).replace("the learner", learner)
+            return [f"Of the rules that need no checks, the trial recommends {adopted}."]
+        ways = [arm for arm in table.arms if arm not in ("naive", AS_WRITTEN)]
+        return table.leaders(ways, f"If {self.reporters} may lie")

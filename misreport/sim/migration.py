@@ -53,6 +53,9 @@ def _sweep(summary: Json, scenario: Json) -> None:
 def _ranking(summary: Json, scenario: Json) -> None:
     for standing in (summary["informed"], *summary["remedies"].values()):
         standing.setdefault("won_back_interval", None)
+    for remedy in summary["remedies"].values():
+        remedy.setdefault("floor", None)
+    summary.setdefault("holds_to", None)
 
 
 def _audit(summary: Json, scenario: Json) -> None:

@@ -1,6 +1,7 @@
 """A ranking of remedies, with its sentences and tables. A game adds its own kind of rule."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar, Generic, TypeVar
@@ -8,44 +9,56 @@ from typing import Any, ClassVar, Generic, TypeVar
 from misreport.base.errors import listing
 from misreport.base.metrics import Metric, brief, number_text, percent
 from misreport.base.tables import Column, Panel
-from misreport.mechanisms.remedies import EXACT, KINDS, UNAIDED, Remedy
+from misreport.mechanisms.remedies import EXACT, KINDS, UNAIDED
 from misreport.sim.intervals import Estimate
-from misreport.sim.learner_findings import commitment_words
-from misreport.sim.remedies import Ladder
 from misreport.sim.results import Record
+from misreport.sim.trial import Advice
 
-Values = dict[str, Any]
 Rule = TypeVar("Rule")
-GAIN = Column("gain_estimate", "Gain", partial(Estimate.show, metric=Metric("", ""), signed=True))
-USER_GAIN = Column("user_gain", "Their gain", partial(number_text, signed=True))
-STATUS = Column("status_words", "Status", str)
+CONFLICTS = (1, 1.5, 2, 2.5, 3, 4, 6, 8, 12, 16)  # the multiples of the assumed one that are tried
+WITHOUT = {
+    "no-reports": "from its own history",
+    "babbling": "by ignoring the reports",
+    "talk": "in equilibrium",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Standing(Record):
-    """What each side gets. `gain` is the learner's over the baseline, in profit if there is one."""
+    """What is promised to each side. `gain` is the learner's over the baseline's promise."""
 
     learner_utility: float
     user_utility: float
     profit: float | None = None
+    accuracy: float | None = None
     approval_rate: float | None = None
     gain: float
     gain_interval: tuple[float | None, float | None] | None = None
     won_back_interval: tuple[float, float] | None
 
     @property
-    def gain_estimate(self) -> Estimate:
-        return Estimate(self.gain, *self.gain_interval or ())
+    def promised(self) -> float:
+        """In the measure by which remedies are ranked."""
+        return next(
+            one for one in (self.profit, self.accuracy, self.learner_utility) if one is not None
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
 class RankedRemedy(Standing, Generic[Rule]):
-    """`won_back` is the gain as a share of the truth's. No rule of its kind adds over `gap`."""
+    """`won_back` is the gain as a share of the truth's. No rule of its kind promises over `gap`
+    more. `rule` has the `slack`, and is what was `tried`; results of format 1 had no trial."""
 
     user_gain: float
     won_back: float | None
+    tried: float | None = None
+    trial: Mapping[str, float] | None = None
+    tried_gain: Estimate | None = None
+    floor: float | None
+    slack: float | None = None
     rule: Rule
     in_words: str
+    promised_rule: Rule | None = None
     status: str
     gap: float | None
     coarser_grid: bool
@@ -56,7 +69,8 @@ class RankedRemedy(Standing, Generic[Rule]):
     columns: ClassVar = (
         Column("asks", "Who commits to what", str),
         Column(lambda r: f"That of {r.same_as}." if r.same_as else r.in_words, "The rule", str),
-        Column("method", "How it was found", str),
+        Column(lambda r: r.slack or None, "Slack", percent),
+        Column(lambda r: f"{r.method} ({r.status_words})", "How it was found", str),
     )
 
     @property
@@ -64,6 +78,18 @@ class RankedRemedy(Standing, Generic[Rule]):
         if self.gap is not None:
             return f"{self.status}, within {brief(self.gap, digits=2)}"
         return f"{self.status}, on a coarser grid" if self.coarser_grid else self.status
+
+    @property
+    def figure(self) -> float:
+        return self.promised if self.tried is None else self.tried
+
+    @property
+    def lead(self) -> Estimate:
+        return self.tried_gain or Estimate(self.gain, *self.gain_interval or ())
+
+    @property
+    def is_bounded(self) -> bool:
+        return self.floor is not None and math.isfinite(self.floor)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,6 +101,7 @@ class RankingSummary(Record):
     best: str
     best_without_checks: str
     baseline: str
+    holds_to: float | None
     informed: Standing
     left_out: Mapping[str, str]
 
@@ -84,17 +111,14 @@ class RankingSummary(Record):
 
     @property
     def measure(self) -> str:
-        """The field of a `Standing` by which the remedies are ranked."""
+        """The game's metric by which the remedies are ranked."""
         return "learner_utility"
 
-    def score(self, standing: Standing) -> float:
-        return getattr(standing, self.measure)
+    def amount(self, figure: float) -> str:
+        return brief(figure)
 
-    def amount(self, standing: Standing) -> str:
-        return number_text(standing.learner_utility)
-
-    def gets(self, standing: Standing) -> str:
-        return f"gets a utility of {self.amount(standing)}"
+    def gets(self, figure: float) -> str:
+        return f"gets a utility of {self.amount(figure)}"
 
     @property
     def inexact(self) -> list[str]:
@@ -102,118 +126,137 @@ class RankingSummary(Record):
         unchecked = (KINDS[name] for name in self.remedies if not KINDS[name].needs_checks)
         narrower = {name for kind in unchecked for name in kind.contains}
         widest = (
-            name for name in self.remedies if KINDS[name].is_learners and name not in narrower
+            name for name in self.remedies if KINDS[name].takes_slack and name not in narrower
         )
         return [name for name in widest if self.remedies[name].status != EXACT]
 
+    def advice(self) -> Advice:
+        best, answer = self.remedies[self.best], self.answer()
+        floor = best.floor if best.is_bounded else None
+        return Advice(
+            self.best,
+            self.baseline,
+            best.figure,
+            floor,
+            best.lead,
+            self.holds_to,
+            answer,
+            self.limits(),
+        )
+
     def findings(self) -> list[str]:
-        found = self._advice(self.best, "remedy")
-        if self.best_without_checks != self.best:
-            found += self._advice(self.best_without_checks, "remedy that needs no checks")
+        found = [f"{self.answer()} {self.limits()}".strip()]
+        if self.best != self.baseline or self.best == "talk":
+            found.append(f"The rule of {self.best} is this. {self._in_words(self.best)}")
+        if (other := self.best_without_checks) not in (self.best, self.baseline):
+            remedy = self.remedies[other]
+            without = f"Without checks, the best is {other}, which {self._gain(remedy)}."
+            found.append(f"{without} {self._in_words(other)}")
+        elif other != self.best:
+            found.append("Without checks, no rule is shown to help.")
         if self.inexact and self.informed.gain > 0:
             found.append(
                 f"A better rule may exist: the search for {listing(self.inexact)} was not exact."
             )
         return found
 
-    def _advice(self, name: str, subject: str) -> list[str]:
-        learner, remedy, informed = self.players["learner"], self.remedies[name], self.informed
-        unaided = "in equilibrium" if self.baseline == UNAIDED[0] else "by ignoring the reports"
-        gets = f"{learner} {self.gets(remedy)}"
-        if name == self.baseline and informed.gain <= 0:
-            return [f"No remedy is needed: {gets} {unaided}, and the truth would give it no more."]
-        if name == self.baseline:
-            return [
-                f"No {subject} {'was found to gain' if self.inexact else 'gains'} anything: "
-                f"{gets} {unaided}, against {self.amount(informed)} if it knew the truth."
-            ]
-        before = self.amount(self.remedies[self.baseline])
-        answer = (
-            f"The best {subject} is {name}: {commitment_words(name, learner)} "
-            f"Then {gets}, against {before} {unaided}."
-        )
-        if remedy.gain_estimate.spans_zero:
-            low, high = (brief(end or 0.0, digits=2) for end in remedy.gain_interval or ())
-            answer += f" That gain is not clearly above zero (95% interval {low} to {high})."
-        elif remedy.won_back is not None and not informed.gain_estimate.spans_zero:
-            ends = " to ".join(map(percent, remedy.won_back_interval or ()))
-            answer += f" That wins back {percent(remedy.won_back)} of what lying costs it"
-            answer += f" (95% interval {ends})." if ends else "."
-        return [answer, f"The rule of {name} is this. {remedy.in_words}"]
+    def _in_words(self, name: str) -> str:
+        return self.remedies[name].in_words.replace("the learner", self.players["learner"])
 
-    def columns(self) -> Sequence[Column]:
+    def answer(self) -> str:
+        learner, best = self.players["learner"], self.remedies[self.best]
+        unaided, without = self.remedies[self.baseline].figure, WITHOUT[self.baseline]
+        if self.best == self.baseline:
+            opening = "No rule is shown to help" if self.informed.gain > 0 else "No rule is needed"
+            return (
+                f"{opening}: {learner} {self.gets(unaided)} {without}, in the worst of its trials."
+            )
+        doubt = self._interval(best, " (95% interval for the gain: {})")
         return (
-            Column("learner_utility", f"Utility of {self.players['learner']}"),
-            GAIN,
-            Column("user_utility", f"Utility of {self.players['users']}"),
-            USER_GAIN,
-            STATUS,
+            f"The recommended rule is {self.best}: {commitment_words(self.best, learner)} In the "
+            f"worst of its trials {learner} {self.gets(best.figure)}, against "
+            f"{self.amount(unaided)} {without}{doubt}."
         )
+
+    def limits(self) -> str:
+        """How wrong the assumption may be; or else, how near any rule came."""
+        best, users = self.remedies[self.best], self.players["users"]
+        if self.best == self.baseline:
+            rivals = (n for n in self.remedies if KINDS[n].is_learners and n not in UNAIDED)
+            nearest = self.remedies[name := next(rivals)]
+            if self.informed.gain <= 0:
+                return f"Honest {users} would give it no more."
+            if (nearest.lead.mean or 0.0) <= 0 or not nearest.lead.spans_zero:
+                return f"Honest {users} would give it {self.amount(self.informed.promised)}."
+            return f"The nearest, {name}, {self._gain(nearest)}."
+        reach = "even at" if self.holds_to == CONFLICTS[-1] else "up to about"
+        holds = f"It stays ahead {reach} {self.holds_to or 1:g} times the assumed conflict"
+        if not best.is_bounded:
+            return f"{holds}, but sets no limit to what the greediest {users} could take."
+        if (floor := self.amount(best.floor or 0.0)) == self.amount(best.figure):
+            return f"{holds}, and the greediest {users} could take no more."
+        return f"{holds}; the greediest {users} could take it down to {floor}."
+
+    def _gain(self, remedy: RankedRemedy[Any]) -> str:
+        doubt = self._interval(remedy, " (95% interval {})")
+        return f"gains {self.amount(remedy.lead.mean or 0.0)}{doubt}"
+
+    def _interval(self, remedy: RankedRemedy[Any], text: str) -> str:
+        low, high = remedy.lead.low or 0.0, remedy.lead.high or 0.0
+        ends = (self.amount(float(f"{end:.2g}")) for end in (low, high))
+        return text.format(" to ".join(ends)) if low < high else ""
+
+    def last_column(self) -> Column:
+        return Column("user_utility", f"Utility of {self.players['users']}")
 
     def scoring_note(self) -> str:
         """What the figures were measured on, if not on the game itself."""
         return ""
 
     def panels(self) -> list[Panel]:
-        learner = self.players["learner"]
-        note = (
-            f"Gains are over {self.baseline}. With the truth, {learner} {self.gets(self.informed)}."
+        learner, users = self.players["learner"], self.players["users"]
+        show = number_text if self.measure == "learner_utility" else self.amount
+        columns = (
+            Column("promised", "Promises", show),
+            Column("tried", "Tried", show),
+            Column(
+                "lead",
+                f"Gain on {self.baseline}",
+                partial(Estimate.show, metric=Metric("", ""), signed=True),
+            ),
+            Column(lambda r: r.floor if r.is_bounded else None, "Floor", show),
+            self.last_column(),
         )
+        note = f"With the truth, {learner} {self.gets(self.informed.promised)}."
+        if is_tried := self.remedies[self.best].trial is not None:
+            note += " Tried is the least of the trials below, and the floor is what the greediest "
+            note += f"{users} leave."
         if barred := [name for name in self.remedies if not KINDS[name].is_learners]:
-            note += f" It cannot choose {listing(barred)}."
-        reasons = dict.fromkeys(self.left_out.values())
+            note += f" {learner[0].upper()}{learner[1:]} cannot choose {listing(barred)}."
+        trials = [
+            Column(lambda r, key=key: r.trial[key], heading, show)  # type: ignore[misc]
+            for key, heading in (
+                ("assumed", "As assumed"),
+                ("doubled", "Twice the conflict"),
+                ("learning", "Learning by experience"),
+            )
+        ]
         left_out = " ".join(
             f"{listing(n for n in self.left_out if self.left_out[n] == why)}: left out, since {why}"
-            for why in reasons
+            for why in dict.fromkeys(self.left_out.values())
         )
         title = f"Remedies, best for {learner} first"
-        return [
-            Panel.of(title, self.remedies, "Remedy", note + self.scoring_note(), self.columns()),
-            Panel.of("What each asks", self.remedies, "Remedy", left_out),
-        ]
+        made = [Panel.of(title, self.remedies, "Remedy", note + self.scoring_note(), columns)]
+        if is_tried:
+            made.append(
+                Panel.of(
+                    f"The trials, by how {users} play", self.remedies, "Remedy", columns=trials
+                )
+            )
+        return [*made, Panel.of("What each asks", self.remedies, "Remedy", left_out)]
 
 
-def ranking(
-    kind: type[RankingSummary],
-    solved: Mapping[str, Remedy],
-    entries: Mapping[str, Values],
-    informed: Values,
-    ladder: Ladder,
-    **others: Any,
-) -> RankingSummary:
-    """Rank the solved remedies. `others` are the remaining fields of `kind`.
-
-    `entries` hold the game's own fields of each `RankedRemedy`: its `rule`, that rule `in_words`,
-    and any utilities that take the place of the solver's. `informed` holds those of a `Standing`.
-    """
-    full: dict[str, Values] = {
-        name: {"learner_utility": each.learner_utility, "user_utility": each.user_utility}
-        | entries[name]
-        for name, each in solved.items()
-    }
-    users, lost = full[ladder.baseline]["user_utility"], ladder.gain(ladder.informed)
-    no_interval: Values = {"won_back_interval": None}
-    remedies: dict[str, RankedRemedy[Any]] = {}
-    for name in ladder.ranked:
-        own, gain = solved[name], ladder.gain(ladder.scores[name])
-        user_gain = full[name]["user_utility"] - users
-        remedies[name] = RankedRemedy(
-            **no_interval | full[name],
-            gain=gain,
-            user_gain=user_gain if abs(user_gain) > 1e-9 * abs(users) else 0.0,
-            won_back=gain / lost if lost > 0 else None,
-            status=own.status,
-            gap=None if own.bound is None else own.bound - own.learner_utility,
-            coarser_grid=own.is_coarse and own.status != EXACT,
-            method=own.method,
-            same_as=own.same_as,
-            asks=KINDS[name].asks,
-        )
-    return kind(
-        remedies=remedies,
-        best=ladder.best(checks=True),
-        best_without_checks=ladder.best(checks=False),
-        baseline=ladder.baseline,
-        informed=Standing(**no_interval | informed, gain=lost),
-        **others,
-    )
+def commitment_words(remedy: str, learner: str) -> str:
+    """What a remedy asks for, to end a sentence, with the scenario's own name for the learner."""
+    asks = KINDS[remedy].asks
+    return (asks[0].lower() + asks[1:]).replace("the learner", learner)

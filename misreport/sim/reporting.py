@@ -9,6 +9,7 @@ from misreport.base.arrays import Array, spread
 from misreport.scenarios.groups import Groups
 from misreport.scenarios.schema import Scenario
 from misreport.scenarios.sources import Sources
+from misreport.sim.intervals import Measured
 from misreport.sim.summaries import Convergence, Remarks, Segments
 
 if TYPE_CHECKING:
@@ -72,6 +73,10 @@ class Reporting:
         return Convergence(
             "settled", "policies are fixed, so only the random draws differ by round"
         )
+
+    def sampled(self) -> Mapping[str, Measured]:
+        """The metrics that depend on a sample of data, over the rounds after the warm-up."""
+        return {}
 
     def segments(self) -> Segments:
         """The metrics of parts of the data, over the rounds after the warm-up."""

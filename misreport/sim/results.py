@@ -68,6 +68,7 @@ class Answer:
     sketch: Mapping[str, Any] = field(default_factory=dict)
     tables: Mapping[str, pa.Table | Path] = field(default_factory=dict)
     files: Mapping[str, bytes] = field(default_factory=dict)
+    objects: Mapping[str, Any] = field(default_factory=dict)  # for Python; they are not stored
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -92,6 +93,7 @@ class Result:
     files: Mapping[str, bytes] = field(default_factory=dict)
     folder: Path | None = None
     sources: Mapping[str, str] = field(default_factory=dict)
+    objects: Mapping[str, Any] = field(default_factory=dict)
     _stamps: dict[Path, tuple[int, int] | None] = field(default_factory=dict, init=False)
 
     def __init_subclass__(cls) -> None:
@@ -144,7 +146,7 @@ class Result:
         files = {**frames, **answer.files}
         sources = {name: path for path, name in names.items() if path not in scenario.files.frames}
         text, sketch = to_toml(scenario), plain(answer.sketch)
-        made = cls(summary, text, sketch, answer.tables, files, sources=sources)
+        made = cls(summary, text, sketch, answer.tables, files, None, sources, answer.objects)
         summary["findings"] = made._findings()
         return made
 

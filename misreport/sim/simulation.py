@@ -62,6 +62,7 @@ def summarise(model: ReportingModel, rounds: Mapping[str, Array]) -> RunSummary:
         convergence=convergence(model, rounds),
         exact_regret=bool(model.exact_regret) if "regret" in model.columns else None,
         segments=model.segments() or None,
+        sampled=model.sampled(),
     )
 
 

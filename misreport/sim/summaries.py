@@ -4,14 +4,16 @@ A result keeps these as JSON.
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
+from misreport.base.errors import counted
 from misreport.sim.conclusions import Span, rounds_words
-from misreport.sim.intervals import Estimate
+from misreport.sim.intervals import Estimate, Figure, means_of
+from misreport.sim.trial import Advice
 
 T = TypeVar("T")
 # Metrics for parts of the data: by column, then by that column's value, then by metric.
@@ -46,7 +48,10 @@ class Convergence:
 
 @dataclass(frozen=True)
 class RunSummary:
-    """`metrics` and `groups` are means after the warm-up. `details` are the game's own entries."""
+    """`metrics` and `groups` are means after the warm-up. `details` are the game's own entries.
+
+    `sampled` says how any metrics depend on data that all replications share. It is not stored.
+    """
 
     seed: int
     rounds: int
@@ -61,6 +66,11 @@ class RunSummary:
     exact_regret: bool | None = None
     segments: Segments | None = None
     details: Mapping[str, Any] = field(default_factory=dict)
+    sampled: Mapping[str, Any] = field(default_factory=dict)
+
+    def figure(self, metric: str) -> Figure:
+        mean = self.metrics[metric]
+        return replace(self.sampled[metric], mean=mean) if metric in self.sampled else mean
 
     @classmethod
     def from_json(cls, summary: Mapping[str, Any], metrics: Collection[str]) -> "RunSummary":
@@ -69,7 +79,10 @@ class RunSummary:
 
     def to_json(self) -> dict[str, Any]:
         """The metrics and the details stand at the top, among the rest."""
-        own = {each.name: getattr(self, each.name) for each in fields(self)}
+        own = {
+            each.name: getattr(self, each.name) for each in fields(self) if each.name != "sampled"
+        }
+        own["segments"] = self.segments and means_of(self.segments)
         own["convergence"] = {k: v for k, v in vars(self.convergence).items() if v is not None}
         flat: dict[str, Any] = {}
         for name, value in own.items():
@@ -82,7 +95,7 @@ class RunSummary:
         """Its line in a table of runs."""
         parts = {
             f"{name}:{column}={value}": mean
-            for column, values in (self.segments or {}).items()
+            for column, values in means_of(self.segments or {}).items()
             for value, means in values.items()
             for name, mean in means.items()
         }
@@ -141,6 +154,14 @@ class ComparisonSummary:
     headline: str
     arms: Sequence[ArmSummary]
     changes: Mapping[str, Mapping[str, Any]]
+    advice: Advice | None = None
+    sampled: bool = False  # whether intervals also allow for the chance in some data
+
+    @property
+    def intervals_cover(self) -> str:
+        return (
+            counted(self.replications, "replication") + " and the chance in the data" * self.sampled
+        )
 
     @property
     def by_name(self) -> dict[str, ArmSummary]:

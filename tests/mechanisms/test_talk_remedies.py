@@ -20,6 +20,10 @@ def solved(**keys):
     return misreport.remedy(talk(**keys)).summary
 
 
+def promised(summary, name):
+    return summary["remedies"][name].get("promised_rule", summary["remedies"][name]["rule"])
+
+
 def losses(summary):
     return {name: -remedy["learner_utility"] for name, remedy in summary["remedies"].items()}
 
@@ -43,15 +47,17 @@ def test_a_uniform_prior_gives_the_closed_forms(b, loc, scale):
         wanted, 1e-6
     )
     assert {remedy["status"] for remedy in summary["remedies"].values()} == {"exact"}
-    cap = summary["remedies"]["cap"]["rule"]
+    cap = promised(summary, "cap")
     assert (cap["cap"] - loc) / scale == pytest.approx(1 - b if b > 0 else size, abs=1e-8)
-    assert cap["binds"] == pytest.approx(2 * size, 1e-6) and summary["best"] == "cap"
+    assert cap["binds"] == pytest.approx(2 * size, 1e-6)
+    # A cap wins nothing back at twice 0.3, and at 0.003 talk loses next to nothing.
+    assert summary["best"] == {0.003: "talk", 0.3: "babbling", 0.49: "babbling"}.get(b, "cap")
 
 
 @pytest.mark.parametrize("b", [0.5, 2.0])
 def test_past_half_the_range_nothing_gains(b):
     summary = solved(bias=b)
-    assert summary["best"] == "talk" and summary["findings"][0].startswith("No remedy gains")
+    assert summary["best"] == "babbling" and summary["findings"][0].startswith("No rule is shown")
 
 
 @pytest.mark.parametrize("b", [0.1, -0.2])
@@ -131,7 +137,7 @@ def test_a_normal_priors_cap_is_the_mean_of_those_whom_it_binds():
     summary = solved(prior={"distribution": "norm", "truncate": [-9, 9]}, bias=0.8)
     cap = optimize.brentq(lambda h: stats.norm.pdf(h - 0.8) / stats.norm.sf(h - 0.8) - h, 0, 3)
     beyond = integrate.quad(lambda t: (cap - t) ** 2 * stats.norm.pdf(t), cap - 0.8, 9)[0]
-    assert summary["remedies"]["cap"]["rule"]["cap"] == pytest.approx(cap, 1e-6)
+    assert promised(summary, "cap")["cap"] == pytest.approx(cap, 1e-6)
     assert losses(summary)["cap"] == pytest.approx(0.64 * stats.norm.cdf(cap - 0.8) + beyond, 1e-7)
 
 
@@ -173,7 +179,7 @@ def test_a_large_support_says_that_it_was_solved_on_a_coarser_grid():
     result = misreport.remedy(talk(prior={"support": np.linspace(0, 1, 1000)}, bias=0.1))
     found, statuses = (
         result.summary["remedies"],
-        {row[0]: row[-1] for row in result.panels()[0].rows},
+        {row[0]: row[-1].rpartition("(")[2][:-1] for row in result.panels()[2].rows},
     )
     assert statuses["mediator"] == statuses["commitment"] == "best found, on a coarser grid"
     assert statuses["talk"] == statuses["cap"] == "exact"
@@ -197,8 +203,8 @@ def test_talk_is_not_called_the_best_where_another_disclosure_may_be_better():
 
 
 def test_a_far_support_keeps_the_digits_that_tell_its_actions_apart():
-    found = solved(prior={"support": [20001, 20002, 20003, 20005]}, bias=1.2)["remedies"]
-    assert "20,001.47, 20,002.93, 20,003.47, 20,005.00" in found["menu"]["in_words"]
+    found = solved(prior={"support": [20001, 20002, 20003, 20005]}, bias=0.6)["remedies"]
+    assert "at most 20,005.00" in found["cap"]["in_words"]
 
 
 def test_noise_leaves_the_rules_that_survive_it():
@@ -217,4 +223,4 @@ def test_noise_leaves_the_rules_that_survive_it():
 
 @pytest.mark.parametrize("keys", [{"bias": 0}, {"prior": {"support": [3]}}], ids=str)
 def test_with_no_conflict_or_nothing_to_learn_no_remedy_is_needed(keys):
-    assert solved(checks={"cost": 0.1}, **keys)["findings"][0].startswith("No remedy is needed")
+    assert solved(checks={"cost": 0.1}, **keys)["findings"][0].startswith("No rule is needed")

@@ -13,7 +13,7 @@ import pytest
 import misreport
 from misreport import InputError
 from misreport.cli import invoke
-from misreport.games.cheap_talk.suppliers import values_of
+from misreport.games.cheap_talk.lending.columns import values_of
 from misreport.games.cheap_talk.trained import read_rows
 from misreport.games.committee.electorate import electorate_of
 from tests.crowd.test_exports import read, triples

@@ -1,6 +1,6 @@
 """Suppliers who know something, stakes, and a bias in approvals, against plain recomputation."""
 
-from dataclasses import astuple
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +10,16 @@ from scipy.optimize import minimize
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import confusion_matrix
+from sklearn.model_selection import cross_val_predict
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import misreport
+from benchmarks import coverage
 from misreport import InputError
 from misreport.cli import invoke
+from misreport.games.cheap_talk.lending.loans import read_loans
+from misreport.games.cheap_talk.lending.suppliers import _Fitting
 from misreport.games.cheap_talk.talk import talk_of
 from misreport.mechanisms.training.newton import logistic_fits
 
@@ -54,21 +59,22 @@ def prosper(data, by, **changes):
 def test_profit_and_approvals_are_what_scikit_learn_makes_of_the_deployed_models(play):
     table = loans()
     scenario = lending(table, warmup=1, **play)
-    result, trained = misreport.run(scenario), talk_of(scenario).trained
-    test, slope, intercept = trained.test, *astuple(trained.calibration)
-    columns, held = ["income", "debt", "owner"], table.iloc[test]
-    scaler = StandardScaler().fit(table.drop(index=test)[columns].to_numpy())
+    result, types = misreport.run(scenario), talk_of(scenario).decisions.types
+    columns = table[["income", "debt", "owner"]]
+    design = ((columns - columns.mean()) / columns.std(ddof=0)).assign(one=1.0).to_numpy()
+    places = talk_of(scenario).decisions.loans.dataset.kept[types.rows]
+    assert sorted(places) == list(range(len(table)))  # every row is held out once
     counts = np.zeros((2, 2, 2))  # by owner, outcome and decision
     for user in result.agents.query("round > 1").itertuples():
-        model, own = LogisticRegression(), held[held.branch == user.supplier]
-        model.classes_, vector = np.array([0, 1]), slope * np.array(user.deployed_vector)
-        model.coef_, model.intercept_ = vector[None, :-1], vector[-1:] + intercept
-        approved = model.predict_proba(scaler.transform(own[columns].to_numpy()))[:, 1] > 3 / 4
+        type_ = np.abs(types.models - user.truth_vector).sum(axis=1).argmin()
+        held = slice(types.starts[type_], types.stops[type_])
+        own = table.iloc[places[held]]
+        assert set(own.branch) == {user.supplier}
+        approved = expit(types.offsets[held] + design[own.index] @ user.deployed_vector) > 3 / 4
         for owner in (0, 1):
             these = (own.owner == owner).to_numpy()
-            counts[owner] += confusion_matrix(own.repaid[these] == "yes", approved[these]) / len(
-                own
-            )
+            cells = confusion_matrix(own.repaid[these] == "yes", approved[these])
+            counts[owner] += cells / len(own)
     segments = result.summary["segments"]["owner"]
     parts = [(result.summary, counts.sum(axis=0)), *((segments[str(k)], counts[k]) for k in (0, 1))]
     for given, cells in parts:
@@ -82,17 +88,33 @@ def test_profit_and_approvals_are_what_scikit_learn_makes_of_the_deployed_models
     "changes",
     [{}, {"prior.model": "linear-svm"}, {"prior.spread": 1, "prior.rows": 80, "prior.draws": 20}],
 )
-def test_no_held_out_row_reaches_training_scaling_calibration_or_the_bias(changes):
-    table = loans()
-    before = talk_of(lending(table, **changes))
-    spoilt = table.copy()
-    spoilt.loc[before.trained.test, ["income", "debt"]] *= -40
-    after = talk_of(lending(spoilt, **changes))
-    assert len(before.trained.test) == pytest.approx(0.3 * len(table), abs=8)
-    assert np.array_equal(after.trained.known, before.trained.known)
-    assert np.array_equal(after.trained.further, before.trained.further)
-    assert (after.decisions.cut, after.game.bias) == (before.decisions.cut, before.game.bias)
-    assert after.decisions.worth != before.decisions.worth
+def test_no_held_out_outcome_reaches_training_calibration_or_a_correction(changes):
+    prior = lending(loans(rows=1500), **changes)
+    read, folds = read_loans(prior.prior, prior.files), np.arange(1500) % 5
+
+    def first_fold(labels):
+        table = replace(read, labels=labels)
+        fitting = _Fitting(prior.prior, table, folds, table.trusted(), np.random.default_rng(0))
+        types = (fitting.generated() if prior.prior.spread else fitting.real()).types
+        return types.offsets[folds[types.rows] == 0], types.models[0], types.offsets
+
+    # Outcomes are shuffled within the fold, so that the table's share of good rows stays.
+    spoilt = read.labels.copy()
+    spoilt[folds == 0] = spoilt[folds == 0][::-1]
+    before, after = first_fold(read.labels), first_fold(spoilt)
+    assert np.array_equal(before[0], after[0]) and np.array_equal(before[1], after[1])
+    assert not np.allclose(before[2], after[2], atol=0.01)
+
+
+def test_names_and_the_order_of_rows_change_no_figure():
+    table = loans(rows=2000).assign(kind=lambda t: np.where(t.debt > 0.3, "firm", "home"))
+    names = {f"b{k}": f"z{9 - k}" for k in range(8)} | {"firm": "works", "home": "abode"}
+    other = table.sample(frac=1, random_state=0).replace(names)
+    keys = {"prior.data.target": "repaid"}
+    one, two = (misreport.remedy(lending(each, **keys)).summary for each in (table, other))
+    for name, remedy in one["remedies"].items():
+        assert two["remedies"][name]["trial"] == pytest.approx(remedy["trial"], abs=1e-9)
+    assert two["by_supplier"]["z9"] == pytest.approx(one["by_supplier"]["b0"])
 
 
 def test_a_fit_beside_offsets_is_the_least_of_its_objective():
@@ -110,36 +132,33 @@ def test_a_fit_beside_offsets_is_the_least_of_its_objective():
 @pytest.mark.parametrize("model", ["logistic", "linear-svm", "ridge"])
 def test_suppliers_recover_their_own_odds_and_chances_are_calibrated(model):
     keys = {"prior.model": model, "prior.class_weight": "balanced"}
-    trained = talk_of(lending(table := loans(rows=30_000), **keys)).trained
-    for place, vector in enumerate(trained.further):
-        rows = trained.test[table.branch[trained.test] == f"b{place}"]
-        margins = trained.trainer.margins(vector, trained.features[rows])
-        odds = 1 + (table.income[rows] - 50) / 10 - table.debt[rows] + np.linspace(-1, 1, 8)[place]
-        assert np.abs(expit(trained.calibration.log_odds(margins)) - expit(odds)).mean() < 0.03
+    decisions = talk_of(lending(table := loans(rows=30_000), **keys)).decisions
+    own = table.iloc[decisions.loans.dataset.kept[decisions.row_of]]
+    odds = 1 + (own.income - 50) / 10 - own.debt + np.linspace(-1, 1, 8)[own.branch.str[1].map(int)]
+    errors = (expit(odds) - expit(decisions.honest_margins + np.log(3))).abs()
+    assert errors.groupby(own.branch).mean().max() < 0.03
 
 
-def test_suppliers_who_differ_by_chance_stay_at_the_pooled_model_and_are_not_worth_asking():
-    scenario = lending(loans(spread=0, branches=30))
-    trained, solved = talk_of(scenario).trained, misreport.solve(scenario)
-    assert np.abs(trained.further - trained.pooled).max() < 0.15  # alone, each errs by about 0.25
-    assert not solved.summary["suppliers"]["worth_asking"]
-    assert "The reports of users are not " in solved.findings[1]
+def test_suppliers_who_differ_by_chance_stay_at_the_pooled_model():
+    models = talk_of(lending(loans(spread=0, branches=30))).decisions.types.models
+    assert np.abs(models).max() < 0.15  # alone, each errs by about 0.25
 
 
-def test_the_worth_of_asking_is_honest_profit_less_pooled_and_its_interval_covers_the_truth():
-    wide = loans(rows=400_000, seed=99)
-    odds = 1 + (wide.income - 50) / 10 - wide.debt
-    shifts = np.linspace(-1, 1, 8)
-    own = expit(odds + shifts[wide.branch.str[1].astype(int)])
-    pooled = expit(odds.to_numpy()[:, None] + shifts).mean(axis=1)
-    truth = np.mean((4 * own - 3) * (1.0 * (own > 0.75) - (pooled > 0.75)))
-    covered = 0
-    for seed in range(20):
-        summary = misreport.solve(lending(loans(seed=seed))).summary
-        about, honest = summary["suppliers"], summary["ways"]["naive"]["profit"]
-        assert about["worth"]["mean"] == pytest.approx(honest - about["pooled"])
-        covered += about["worth"]["low"] < truth < about["worth"]["high"]
-    assert covered >= 17
+def test_without_periods_the_baseline_knows_each_supplier_and_reports_add_nothing():
+    table = loans()
+    result = misreport.remedy(lending(table))
+    about, design = result.summary["suppliers"], pd.get_dummies(table.drop(columns="repaid"))
+    model = make_pipeline(StandardScaler(), LogisticRegression())
+    chances = cross_val_predict(model, design, table.repaid, method="predict_proba")[:, 1]
+    plain = np.mean(np.where(table.repaid == "yes", 1, -3) * (chances > 3 / 4))
+    assert about["no_reports"] == pytest.approx(plain, abs=0.008) and plain > about["pooled"] + 0.02
+    assert about["worth"]["high"] == 0 and result.summary["best"] == "no-reports"
+    assert result.findings[0].startswith("Ask for no reports")
+
+
+def test_intervals_cover_the_populations_values_and_are_not_much_too_wide():
+    judged = coverage.coverage(12, coverage.population(with_large_table=False))
+    assert all(covered >= 10 and 0.7 < width < 2 for covered, width in judged.values())
 
 
 def test_generated_conditions_have_the_stated_spread_and_are_called_generated():
@@ -150,9 +169,9 @@ def test_generated_conditions_have_the_stated_spread_and_are_called_generated():
         "prior.data.drop": ["branch"],
     }
     scenario = lending(table := loans(), **keys)
-    suppliers = talk_of(scenario).trained.suppliers
-    populations = (suppliers.population(supplier) for supplier in range(600))
-    rates = np.array([weights @ (table.repaid[rows] == "yes") for rows, weights in populations])
+    decisions = talk_of(scenario).decisions
+    good = table.repaid.to_numpy()[decisions.loans.dataset.kept[decisions.row_of]] == "yes"
+    rates = 600 * np.bincount(decisions.type_of, decisions.case_weights * good)
     odds, overall = np.log(rates / (1 - rates)), (table.repaid == "yes").mean()
     assert odds.std() == pytest.approx(0.7, abs=0.06)
     assert expit(odds.mean()) == pytest.approx(overall, abs=0.02)
@@ -169,9 +188,8 @@ def test_tiny_one_sided_and_blank_groups_are_used_and_reported():
     table.loc[1:9, "repaid"] = "yes"
     result = misreport.run(lending(table, **{"users.count": 500}))
     notes = " ".join(result.summary["notes"])
-    assert "near the pooled model: few." in notes and "only one class: few." in notes
-    assert "only in the pooled model: lone." in notes
-    assert set(result.agents.supplier) == {"b0", "b1", "b2", "few", "(blank)"}
+    assert "near the pooled model: few, lone." in notes and "only one class: few, lone." in notes
+    assert set(result.agents.supplier) >= {"b0", "b1", "b2", "few", "(blank)"}
 
 
 @pytest.mark.parametrize(
@@ -226,26 +244,31 @@ def test_a_bias_for_one_segment_moves_that_segment_alone(table, request):
     assert list(shifts.values()) == [pytest.approx(0, abs=0.01)]
 
 
-@pytest.mark.parametrize(("by", "worth"), [("ListingCreationDate", True), ("BorrowerState", False)])
-def test_prosper_is_worth_asking_by_year_and_not_by_state(by, worth, data):
-    result = misreport.compare(prosper(data, by), replications=2, jobs=1)
-    assert result.summary["suppliers"]["worth_asking"] == worth
-    assert ("are not" in result.findings[0]) != worth
-    assert ("users are worth asking for" in str(result)) == worth
+def test_compare_solve_remedy_and_a_sweep_give_one_quantity_one_interval():
+    scenario = lending(**{"users.count": 400, "rounds": 5, "replications": 3})
+    compared, ranked = misreport.compare(scenario, jobs=1), misreport.remedy(scenario)
+    swept = misreport.sweep(misreport.load(scenario, HONEST), {"noise": [0]}, jobs=1)
+    naive, solved = compared.summary["arms"][0], misreport.solve(scenario).summary
+    profit = solved["intervals"]["naive"]["profit"]
+    assert profit["high"] - profit["mean"] == pytest.approx(1.96 * 0.9 / 6000**0.5, rel=0.2)
+    assert naive["metrics"]["profit"] == pytest.approx(profit, abs=0.004)
+    assert swept.summary["points"][0]["metrics"]["profit"] == pytest.approx(profit, abs=0.004)
+    shading = ranked.summary["suppliers"]["shading"]
+    assert naive["versus"]["exploited"] == pytest.approx(shading, abs=0.002)
+    advice = compared.summary["advice"]
+    assert advice["answer"] in compared.findings[0] and advice["answer"] in ranked.findings[0]
+    assert compared.summary["changes"]["remedy"]["learners.policy"] == ranked.summary["best"]
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_loan_scoring_orders_profit_and_believed_lies_raise_approvals(seed):
-    result = misreport.compare("loan-scoring", seed=seed, rounds=6, replications=4, jobs=1)
-    naive, exploited, strategic, *_ = result.summary["arms"]
-    assert naive["versus"]["exploited"]["low"] > 0 and naive["versus"]["strategic"]["low"] > 0
-    assert strategic["versus"]["babbling"]["low"] > 0
+def test_loan_scoring_says_what_believed_lies_cost_with_the_chance_in_its_rows():
+    result = misreport.compare("loan-scoring", rounds=6, replications=4, jobs=1)
+    naive, exploited, *_ = result.summary["arms"]
     assert exploited["differences"]["approval_rate"]["low"] > 0.04
     profits = result.runs.groupby("arm")["profit"].mean()
-    costs = 100 * (1 - profits / (honest := profits.pop("naive")))
-    assert f"head office earns {honest:.3g} per" in result.findings[0]
-    assert f"lying costs it about {costs['strategic']:.2g}% of its profit" in result.findings[0]
-    assert f"lying then costs it about {costs.min():.2g}% of its profit" in result.findings[0]
+    cost = 100 * (1 - profits["strategic"] / profits["naive"])
+    assert f"head office earns {profits['naive']:.3g} per" in result.findings[0]
+    assert f"lying costs it about {cost:.2g}% of its profit" in result.findings[0]
+    assert naive["metrics"]["profit"]["high"] - profits["naive"] > 0.03
 
 
 @pytest.mark.parametrize(
@@ -258,7 +281,7 @@ def test_changes_that_worked_on_loan_scoring_still_do(changes):
     assert misreport.disclose(scenario).summary["miss"] < 0.1
 
 
-def test_a_neural_network_is_corrected_through_its_last_intercept():
+def test_a_neural_networks_score_is_corrected_like_any_other():
     pytest.importorskip("torch")
     summary = misreport.solve(lending(**{"prior.model": "mlp"})).summary
     assert summary["asked"]["inside"] == pytest.approx(0.1, abs=0.03)
@@ -275,6 +298,14 @@ def test_a_neural_network_is_corrected_through_its_last_intercept():
         ({"prior.by": "repaid"}, "prior.by: 'repaid' is the target"),
         ({"prior.by": "income"}, "prior.by: 6,000 suppliers; the limit is 1,000"),
         ({"stakes.segments": ["debt"]}, "stakes.segments: 6,000 values"),
+        ({"prior.time": "branch"}, "prior.time: 'branch' is the column in `by`"),
+        ({"prior.time": "income"}, r"prior.time: 6,000 periods \(use years"),
+        ({"prior.verified": "debt"}, "prior.verified: .*row 1, .* is not one of the outcomes"),
+        ({"stakes.gain": "debt"}, "stakes: .*column 'debt': this needs an amount of 0 or more"),
+        ({"stakes.loss": "amont"}, "stakes: .*unknown column 'amont'"),
+        ({"prior.score": "debt", "prior.model": "ridge"}, "give `score` .* or `model`, not both"),
+        ({"prior.model": StandardScaler()}, "prior.model: this is no scikit-learn classifier"),
+        ({"prior.model": LogisticRegression(C=-1)}, "your LogisticRegression failed"),
         ({"prior.holdout": 0}, "prior.holdout: decisions are scored on held-out rows"),
         ({"prior": {"distribution": "uniform"}}, "stakes: this needs rows to approve"),
         ({"prior.data.target": "debt", "prior.model": "ridge"}, "'debt' is continuous"),

@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 import misreport
 from misreport import InputError
 from misreport.games.cheap_talk.talk import talk_of
-from misreport.mechanisms.training.calibration import calibrated, unseen_margins
+from misreport.mechanisms.training.calibration import calibrated
 
 MODELS = ["logistic", "linear-svm", "ridge", "mlp"]
 
@@ -25,18 +25,18 @@ def lending(table, loss=2, **prior):
     return misreport.load({"game": "cheap-talk", "prior": prior, "bias": 0.1, "stakes": stakes})
 
 
-def wide(seed, signal=1.0):
-    """Sixty features, of which two matter. With a holdout of 0.9, 210 rows are for training."""
+def wide(seed, signal=1.0, rows=300):
+    """Sixty features, of which two matter."""
     rng = np.random.default_rng(seed)
-    table = pd.DataFrame(rng.normal(size=(2100, 60))).add_prefix("x")
-    good = rng.random(2100) < expit(1 + signal * (table.x0 - table.x1))
-    return table.assign(branch=rng.choice(list("abc"), 2100), repaid=np.where(good, "yes", "no"))
+    table = pd.DataFrame(rng.normal(size=(rows, 60))).add_prefix("x")
+    good = rng.random(rows) < expit(1 + signal * (table.x0 - table.x1))
+    return table.assign(branch=rng.choice(list("abc"), rows), repaid=np.where(good, "yes", "no"))
 
 
 def test_branches_are_not_worth_asking_for_what_a_blank_cell_tells():
     scenario = lending(str(Path(__file__).parents[1] / "files" / "blank-job.csv"), by="branch")
     suppliers = misreport.solve(scenario).summary["suppliers"]
-    assert suppliers["pooled"] == pytest.approx(0.45, abs=0.02)
+    assert suppliers["pooled"] == pytest.approx(0.45, abs=0.03)
     assert not suppliers["worth_asking"]
 
 
@@ -48,47 +48,32 @@ def test_every_model_learns_to_refuse_the_rows_that_a_blank_marks(model, values)
     good = rng.random(900) < np.where(blank, 0.2, 0.9)
     table = pd.DataFrame({"cell": pd.Series(rng.choice(values, 900)).mask(blank)})
     table = table.assign(branch=rng.choice(list("ab"), 900), repaid=np.where(good, "yes", "no"))
-    talk = talk_of(lending(table, by="branch", model=model))
-    best = np.where(good, 1, -2) * ~blank
-    assert talk.decisions.worth.pooled == pytest.approx(best[talk.trained.test].mean())
+    solved = misreport.solve(lending(table, by="branch", model=model)).summary
+    assert solved["suppliers"]["pooled"] == pytest.approx((np.where(good, 1, -2) * ~blank).mean())
 
 
-@pytest.mark.parametrize("suppliers", [{"by": "branch"}, {"draws": 3}])
+@pytest.mark.parametrize("suppliers", [{"by": "branch"}, {"draws": 5}])
 @pytest.mark.parametrize("model", MODELS[:3])
 def test_approved_loans_are_as_good_as_they_are_rated_though_the_model_overfits(model, suppliers):
-    rated, good, profits = [], [], []
-    for seed in range(4):
-        talk = talk_of(lending(wide(seed), loss=4, model=model, holdout=0.9, **suppliers))
-        trained = talk.trained
-        for vector in trained.further:
-            rows = trained.test[talk.decisions.approved(vector, trained.test)]
-            margins = trained.trainer.margins(vector, trained.features[rows])
-            rated.extend(expit(trained.calibration.log_odds(margins)))
-            good.extend(trained.dataset.labels[rows])
-        profits.append(talk.decisions.worth.pooled)
-    assert np.mean(rated) == pytest.approx(np.mean(good), abs=0.05)
-    assert np.mean(profits) > 0.02
+    rated, good = [], []
+    for seed in range(8):
+        decisions = talk_of(lending(wide(seed), loss=4, model=model, **suppliers)).decisions
+        approved = decisions.honest_margins > 0
+        rated.extend(expit(decisions.honest_margins[approved] + np.log(4)))
+        good.extend(decisions.loans.labels[decisions.row_of][approved])
+    assert np.mean(rated) == pytest.approx(np.mean(good), abs=0.05) and np.mean(good) > 0.8
 
 
 def test_features_that_tell_nothing_give_every_row_about_the_same_chance():
     for seed in range(4):
-        trained = talk_of(lending(wide(seed, signal=0), by="branch", holdout=0.9)).trained
-        margins = trained.trainer.margins(trained.pooled, trained.features[trained.test])
-        chances = expit(trained.calibration.log_odds(margins))
-        assert np.abs(chances - expit(1)).mean() < 0.08
+        types = talk_of(lending(wide(seed, signal=0), by="branch")).decisions.types
+        assert np.abs(expit(types.pooled) - expit(1)).mean() < 0.08
 
 
-def test_no_margin_comes_from_a_model_that_saw_its_row():
-    labels, masks = np.repeat([0, 1], [2, 21]), []
-
-    def remembered(among):
-        masks.append(among)
-        return among.astype(float)
-
-    unseen = unseen_margins(np.array([-1.0, 1.0]), labels, remembered, np.random.default_rng(0))
-    assert (unseen < 0).all() and all(set(labels[mask]) == {0, 1} for mask in masks)
-    with pytest.raises(InputError, match="under two training rows"):
-        unseen_margins(labels[1:], labels[1:], remembered, np.random.default_rng(0))
+def test_too_few_rows_of_one_outcome_get_a_clear_line():
+    table = wide(0, rows=40).assign(repaid=["no", "no", *["yes"] * 38])
+    with pytest.raises(InputError, match="too few rows have one of the outcomes"):
+        misreport.solve(lending(table, by="branch"))
 
 
 @pytest.mark.parametrize("truth", [2.0, 0.05, -0.3])

@@ -20,32 +20,22 @@ def test_no_sentence_or_title_measures_the_lender_in_distance(command):
     assert "winners-and-losers" not in misreport.figures(result)
 
 
-def test_what_a_leak_would_earn_is_what_so_much_distance_costs_in_profit():
-    solved = misreport.solve(SMALL)
-    (said,) = re.findall(
-        r"would earn about ([\d.]+) more per application", " ".join(solved.findings)
-    )
-    ways, held = solved.summary["ways"], solved.summary["held_out"]
-    # Play in equilibrium shows what a squared distance from the honest models costs.
-    rate = (ways["naive"]["profit"] - ways["strategic"]["profit"]) / held["learner_loss"]
-    assert float(said) == pytest.approx(rate * held["learner_regret"], rel=0.3)
-
-
-def test_a_remedy_that_earns_as_much_as_honesty_is_not_said_to_hurt(tmp_path, monkeypatch):
+def test_on_the_guides_table_compare_says_to_ask_for_nothing(tmp_path, monkeypatch):
     guide = (Path(__file__).parents[2] / "docs" / "lending.md").read_text("utf-8")
     monkeypatch.chdir(tmp_path)
     exec(re.search(r"```python\n(.*?)```", guide, re.S)[1], {})
-    scenario = lending("loans.csv", rounds=50, users=[{"count": 200}], **{"stakes.segments": []})
+    scenario = lending("loans.csv", rounds=5, users=[{"count": 200}], **{"stakes.segments": []})
     compared = misreport.compare(scenario, replications=3)
     profits = compared.runs.groupby("arm")["profit"].mean()
-    assert profits["remedy"] == pytest.approx(profits["naive"], abs=5e-4)
-    assert "hurts" not in compared.findings[0]
-    assert re.search("then (costs it nothing|makes no clear difference)", compared.findings[0])
+    assert profits["remedy"] == pytest.approx(profits["naive"])
+    assert "Ask for no reports" in compared.findings[0] and "hurts" not in compared.findings[0]
 
 
 def test_arms_of_ones_own_are_compared_in_profit():
     arms = [{"name": "honest", "set": HONEST}, {"name": "believed", "set": BELIEVED}]
-    compared = misreport.compare(lending(arms=arms, rounds=20), replications=3)
+    compared = misreport.compare(
+        lending(arms=arms, rounds=20, **{"bias.approvals": 0.2}), replications=3
+    )
     honest, believed = compared.runs.groupby("arm", sort=False)["profit"].mean()
     cost = f"believed costs the learner about {100 * (1 - believed / honest):.2g}% of its profit"
     assert f"Compared with honest, {cost}" in compared.findings[0]

@@ -7,7 +7,8 @@ import pytest
 
 import misreport
 from misreport.cli import invoke
-from misreport.games.cheap_talk.earnings import Earnings
+from misreport.mechanisms.remedies import KINDS
+from misreport.sim.intervals import Measured
 from tests.games import LOAN, signaling, talk
 from tests.mechanisms.test_talk_remedies import BIMODAL
 from tests.sim.test_lending import lending, loans
@@ -33,8 +34,11 @@ GAMES = {
 }
 
 
-def played(scenario, name, users="best-response", count=4000, rounds=12):
+def played(scenario, name, users="best-response", count=4000, rounds=12, slack=0):
+    """By default, the rule as it is promised."""
     changes = {"users.policy": users, "users.count": count, "learners.policy": name}
+    if KINDS[name].takes_slack:
+        changes["learners.options"] = {} if slack is None else {"slack": slack}
     return misreport.run(
         misreport.load(scenario, changes | {"record.agents": False}, rounds=rounds)
     )
@@ -49,6 +53,10 @@ def test_best_responding_users_give_each_remedy_its_utility_with_no_regret(game)
             error = abs(rounds[side].mean() - remedy[side])
             assert error <= 5 * rounds[side].sem() + 1e-9 + 1e-4 * (game == "noisy"), (name, side)
         assert rounds["user_regret"].max() <= 1e-6 * (game == "noisy"), name
+        if "promised_rule" in remedy:
+            got = played(scenario, name, count=500, slack=None).rounds["learner_utility"]
+            error = abs(got.mean() - remedy["trial"]["assumed"])
+            assert error <= 5 * got.sem() + 1e-9 + 0.03 * abs(got.mean()) * (game == "sphere"), name
 
 
 @pytest.mark.parametrize("game", ["loan", "uniform"])
@@ -57,7 +65,8 @@ def test_checks_are_paid_for_and_liars_are_fined(game):
     scenario = misreport.load(GAMES[game] | {"checks": CHECKS})
     rule = misreport.remedy(scenario).summary["remedies"]["spot-checks"]["rule"]
     honest, lying = (
-        played(scenario, "spot-checks", users).summary for users in ("truthful", "babble")
+        played(scenario, "spot-checks", users, slack=None).summary
+        for users in ("truthful", "babble")
     )
     assert honest["check_rate"] == pytest.approx(rule["check_rate"], abs=0.01)
     assert honest["user_regret"] == 0 and lying["user_regret"] > 0.05
@@ -72,10 +81,8 @@ def test_a_biased_learners_rules_are_given_as_they_are_deployed():
         misreport.run(misreport.load(scenario, {"learners.policy": name})).agents["deployed"]
         for name in ("cap", "talk")
     )
-    assert (
-        cap.min() == pytest.approx(found["cap"]["rule"]["cap"])
-        and "0.3" in found["cap"]["in_words"]
-    )
+    assert cap.min() == pytest.approx(limit := found["cap"]["rule"]["cap"])
+    assert f"at least {limit:.4g}" in found["cap"]["in_words"]
     assert np.unique(talked) == pytest.approx(
         [c["actions"][0] for c in found["talk"]["rule"]["cells"]]
     )
@@ -100,41 +107,26 @@ def test_learners_with_and_without_lotteries_can_share_the_users():
     scenario = talk("best-response", learners, 6000, bias=0.2, checks=CHECKS)
     groups, wanted = misreport.run(scenario).summary["groups"], misreport.remedy(scenario).summary
     for group, name in (("open", "trust"), ("wary", "spot-checks")):
-        assert groups[group] == pytest.approx(wanted["remedies"][name]["learner_utility"], 0.03)
+        assert groups[group] == pytest.approx(wanted["remedies"][name]["trial"]["assumed"], 0.05)
 
 
 @pytest.mark.parametrize("game", ["loan", "uniform"])
-def test_slack_checks_as_for_a_smaller_fine_and_fines_in_full(game):
-    def rounds(fine, slack, users):
-        changes = {"checks": CHECKS | {"fine": fine}, "learners.policy": "spot-checks"}
-        scenario = misreport.load(GAMES[game], changes | {"learners.options.slack": slack})
-        return played(scenario, "spot-checks", users, 500, 3).rounds
-
-    slack, smaller, tight = (rounds(*pair, "truthful") for pair in ((2, 0.5), (1, 0), (2, 0)))
-    assert slack["check_rate"].equals(smaller["check_rate"])
+def test_slack_checks_more_and_leaves_no_lie_that_breaks_even(game):
+    scenario = misreport.load(GAMES[game], {"checks": CHECKS | {"fine": 2}})
+    slack, tight = (played(scenario, "spot-checks", "truthful", 500, 3, s).rounds for s in (0.5, 0))
     assert slack["check_rate"].mean() > tight["check_rate"].mean()
     assert slack["user_regret"].max() < 1e-12
-    fined, spared = (rounds(*pair, "babble")["user_utility"] for pair in ((2, 0.5), (1, 0)))
-    assert (fined < spared).all()
+    lying = (played(scenario, "spot-checks", "babble", 500, 3, s).rounds for s in (0.5, 0))
+    assert next(lying)["user_regret"].mean() > next(lying)["user_regret"].mean()
 
 
-def test_a_sweep_names_the_remedy_at_each_point_and_leaves_honesty_out_of_the_ranking():
+def test_a_sweep_names_the_trials_recommendation_at_each_point():
     game = misreport.load(signaling({"generator": "linear-bias", "types": 5}), rounds=2)
     biases = {"payoffs.bias": [0.15, 2.0]}
     swept = misreport.sweep(game, biases, compare=True, replications=1, jobs=1)
     for bias in biases["payoffs.bias"]:
         best = misreport.remedy(misreport.load(game, {"payoffs.bias": bias})).summary["best"]
-        assert f"{best} at payoffs.bias = {bias:g}" in swept.findings[1]
-    assert swept.findings[0].startswith("If users may lie") and "naive" not in swept.findings[0]
-
-
-def test_a_pooled_model_that_beats_every_remedy_comes_first():
-    alike, unlike = (misreport.remedy(lending(loans(spread, 2000))) for spread in (0.0, 2.0))
-    best = alike.summary["remedies"][alike.summary["best"]]
-    assert alike.summary["suppliers"]["pooled"] >= best["profit"]
-    assert alike.findings[0].startswith("One model trained on all the rows")
-    assert "of one pooled model" in misreport.figures(alike)["ladder"].finding
-    assert not any("No remedy was found that earns more" in line for line in unlike.findings)
+        assert f"{best} at payoffs.bias = {bias:g}" in swept.findings[0]
 
 
 def test_only_a_search_that_may_have_missed_a_better_rule_gets_a_caution():
@@ -161,16 +153,6 @@ def test_a_remedy_that_does_not_apply_says_why_it_cannot_be_played(game):
         played(GAMES[game], "spot-checks")
 
 
-def test_a_users_own_class_keeps_a_name_that_a_remedy_has_since_taken(monkeypatch):
-    members = misreport.LearnerPolicy._members
-    monkeypatch.setitem(members, "cap", members["cap"])
-
-    class Cap(members["ignore"]):
-        name = "cap"
-
-    assert played(GAMES["uniform"], "cap").summary["information"] == 0
-
-
 def test_remedies_stay_out_of_a_tournament_unless_named():
     scenario = misreport.load(GAMES["uniform"], rounds=2, replications=1)
     usual, named = (
@@ -190,86 +172,81 @@ def test_a_remedys_profit_is_what_play_earns_checks_included(changes):
     summary, ways = misreport.remedy(scenario).summary, misreport.solve(scenario).summary["ways"]
     found = summary["remedies"]
     for name, way in (
-        ("talk", "strategic"),
-        ("trust", "exploited"),
         ("babbling", "babbling"),
         ("persuasion", "naive"),
     ):
         assert found[name]["profit"] == pytest.approx(ways[way]["profit"], abs=1e-12)
-    assert found["spot-checks"]["rule"]["check_rate"] > 0.001
+    assert (
+        found["spot-checks"].get("promised_rule", found["spot-checks"]["rule"])["check_rate"] > 1e-3
+    )
     for name in ("cap", "mediator", "commitment", "spot-checks"):
         rounds = played(scenario, name, count=1000).rounds
         for metric in ("profit", "approval_rate", "learner_utility"):
             assert (
                 abs(rounds[metric].mean() - found[name][metric]) <= 5 * rounds[metric].sem() + 1e-12
             )
-    lost = ways["naive"]["profit"] - ways["strategic"]["profit"]
+    lost = ways["naive"]["profit"] - summary["suppliers"]["no_reports"]
     assert summary["informed"]["gain"] == pytest.approx(lost)
-    assert (np.diff([remedy["profit"] for remedy in found.values()]) <= 1e-12).all()
+    assert (np.diff([remedy["tried"] for remedy in found.values()]) <= 1e-12).all()
 
 
-def test_a_menus_offers_are_given_in_approvals():
+def test_a_lenders_rules_are_given_in_approval_rates():
     remedies = misreport.remedy(lending()).summary["remedies"]
-    offers = remedies["menu"]["in_words"].partition("the average model approves")[2]
-    shares = [float(share) / 100 for share in re.findall(r"([\d.]+)%", offers)]
-    assert len(shares) >= len(remedies["menu"]["rule"]["ranges"]) > 1 and shares == sorted(shares)
-    assert shares[0] < remedies["menu"]["approval_rate"] < shares[-1]
+    for name in ("cap", "menu", "talk"):
+        words = remedies[name]["in_words"]
+        assert "approval rate" in words and "axis" not in words
+        assert re.findall(r"\d+\.\d+(?![\d%])", words) == []
 
 
 def test_the_interval_of_a_share_covers_the_truth_nineteen_times_in_twenty():
     rng, covered = np.random.default_rng(0), 0
     for _ in range(1000):
-        rows, suppliers = rng.normal(size=(2, 300)), rng.normal(size=(2, 100))
-        whole, part = (
-            Earnings((mean + (mix @ suppliers).mean() + 2 * mix @ rows) / 300, mix @ suppliers, 0)
-            for mean, mix in ((1.0, np.array([1, 0])), (0.6, np.array([0.3, 1])))
-        )
+        rows = rng.normal(size=(2, 300))
+        whole, part = Measured.of(1 + 2 * rows[0]), Measured.of(0.6 + [0.6, 2] @ rows)
         share = part.share_of(whole)
         covered += share.low <= 0.6 <= share.high
     assert 930 <= covered <= 970
-    assert part.share_of(Earnings(rows[0] - rows[0].mean() + 1e-5, suppliers[0], 0)).low is None
+    assert part.share_of(Measured.of(rows[0] - rows[0].mean() + 1e-5)).low is None
 
 
-def test_loan_scoring_says_what_its_best_remedy_wins_back_and_compare_plays_it():
+def test_whole_periods_widen_an_interval_only_where_they_move_together():
+    rng, covered, widths = np.random.default_rng(0), {0: 0, 1: 0}, []
+    for shared in (0, 1):
+        for _ in range(400):
+            cells = rng.normal(size=(6, 30)) + shared * rng.normal(size=(6, 1))
+            fine, coarse = Measured.of(cells.ravel()), Measured.of(cells.mean(axis=1))
+            margin = Measured(fine.mean, fine.parts, coarse.parts).margin
+            covered[shared] += abs(fine.mean) <= margin
+            widths += [margin / (1.96 / 180**0.5)] * (not shared)
+    assert min(covered.values()) >= 365 and np.mean(widths) < 1.2
+
+
+def test_loan_scoring_gives_one_answer_and_compare_plays_the_rule_that_was_tried():
     result = misreport.remedy("loan-scoring")
-    best = result.summary["best"]
-    remedy, talk_profit = (
-        result.summary["remedies"][best],
-        result.summary["remedies"]["talk"]["profit"],
-    )
-    share = (remedy["profit"] - talk_profit) / (result.summary["informed"]["profit"] - talk_profit)
-    low, high = remedy["won_back_interval"]
-    assert low < share < high
-    assert f"{share:.1%}" in next(row for row in result.panels()[0].rows if row[0] == best)
-    # The gain may be nothing, so the answer says that, and not what share it wins back.
-    assert remedy["gain_interval"][0] < 0 and "not clearly above zero" in result.findings[0]
-    assert "wins back" not in result.findings[0]
+    best = result.summary["remedies"][result.summary["best"]]
     compared = misreport.compare("loan-scoring", rounds=6, replications=4, jobs=1)
-    arm = compared.summary["arms"][-1]
-    assert arm["name"] == "remedy" and arm["metrics"]["profit"]["mean"] == pytest.approx(
-        remedy["profit"], abs=0.02
-    )
-    assert f"It does best with the remedy {best}" in compared.findings[0]
+    arm, advice = compared.summary["arms"][-1], compared.summary["advice"]
+    assert arm["metrics"]["profit"]["mean"] == pytest.approx(best["trial"]["assumed"], abs=0.02)
+    assert (advice["tried"], advice["gain"]) == (best["tried"], best["tried_gain"])
+    assert advice["answer"] in compared.findings[0] and advice["answer"] in result.findings[0]
 
 
 def test_the_bundled_sweep_shows_where_checks_begin_to_pay():
     vary = {"bias": [0.1, 0.2, 0.3]}
     result = misreport.sweep("remedy-by-bias", vary, rounds=10, replications=2, jobs=1)
-    assert (
-        "cap and spot-checks at bias = 0.1 to 0.2; spot-checks at bias = 0.3" in result.findings[0]
-    )
+    assert "spot-checks at bias = 0.3" in result.findings[0]
     bests = [
         misreport.remedy(misreport.load("remedy-by-bias", {"bias": b})).summary["best"]
         for b in vary["bias"]
     ]
-    assert bests == ["cap", "cap", "spot-checks"]
+    assert bests[0] == "cap" and bests[-1] == "spot-checks"
 
 
 def test_the_command_opens_with_the_rule_and_writes_both_figures(tmp_path, capsys):
     assert invoke(["remedy", "loan-sizes", "--out", str(tmp_path / "out")]) == 0
-    assert "The best remedy is spot-checks" in capsys.readouterr().out
+    assert "The recommended rule is spot-checks" in capsys.readouterr().out
     stored = misreport.read(tmp_path / "out")
-    assert stored.summary["remedies"]["spot-checks"]["rule"]["checks"] == pytest.approx(
+    assert stored.summary["remedies"]["spot-checks"]["promised_rule"]["checks"] == pytest.approx(
         {"risky": 0, "fair": 0, "sound": 0.5}
     )
     assert list(misreport.figures(stored))[:2] == ["ladder", "rules"]

@@ -102,7 +102,7 @@ def test_openspiel_confirms_every_equilibrium(name):
 
 def test_the_usual_arms_come_to_their_expectations():
     arms = misreport.compare("loan-sizes", rounds=40, jobs=1).summary["arms"]
-    wanted = {"naive": 1.3, "exploited": -1.3, "strategic": 0.7, "babbling": 0.1, "remedy": 0.8}
+    wanted = {"naive": 1.3, "exploited": -1.3, "strategic": 0.7, "babbling": 0.1, "remedy": 0.7}
     assert {a["name"]: a["metrics"]["learner_utility"]["mean"] for a in arms} == pytest.approx(
         wanted, abs=0.03
     )
@@ -133,7 +133,11 @@ def test_an_audit_names_the_lie_and_the_learners_temptation():
     ("name", "gain"), [("mediator", 0), ("commitment", 0.5), ("spot-checks", 0.15 * 0.05)]
 )
 def test_an_audit_says_what_each_remedy_asks_the_learner_to_forgo(name, gain):
-    changes = {"users.policy": "best-response", "learners.policy": name}
+    changes = {
+        "users.policy": "best-response",
+        "learners.policy": name,
+        "learners.options.slack": 0,
+    }
     audited = misreport.audit(misreport.load("loan-sizes", changes, rounds=1))
     assert audited.summary["learner"]["gain"] == pytest.approx(gain)
 
@@ -144,7 +148,7 @@ def test_messages_outlast_a_change_in_the_form_of_the_payoffs():
 
 
 def test_types_are_kept_without_redraw_through_events_and_turnover():
-    events = [{"round": 3, "group": "learners", "policy": "commitment"}]
+    events = [{"round": 3, "group": "learners", "policy": "commitment", "options": {"slack": 0}}]
     scenario = signaling(
         LOAN | {"messages": 2}, "q-learning", "adaptive", 20, redraw=False, events=events
     )

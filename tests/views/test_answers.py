@@ -60,11 +60,11 @@ def checked():
     return misreport.compare(misreport.load("crawford-sobel", changes | QUICK), jobs=1)
 
 
-def test_cheap_talk_without_stakes_says_how_best_to_meet_lying(checked):
+def test_cheap_talk_without_stakes_gives_no_untried_advice(checked):
     assert checked.findings[0].startswith(
         "With honest shops, in rounds 1 to 2 the learner recovers 100.0%"
     )
-    assert "It does best by believing them" in checked.findings[0]
+    assert checked.findings[0].endswith("`misreport remedy` looks for a rule that helps.")
 
 
 def test_a_column_for_what_never_happened_is_left_out(checked):
@@ -81,8 +81,8 @@ def test_the_answers_terms_are_defined_beside_it_and_an_arm_is_no_policy(checked
 def test_signaling_opens_with_the_best_remedy_and_what_it_asks():
     answer, *rest = misreport.compare("loan-sizes", **QUICK, jobs=1).findings
     assert answer.startswith("With honest borrowers, in rounds 1 to 2 the bank gets")
-    assert "It does best with the remedy mediator" in answer
-    assert any(finding.startswith("Under mediator, a go-between commits") for finding in rest)
+    assert "The recommended rule is spot-checks: the bank commits" in answer
+    assert "The remedy arm plays talk, the best that needs no checks." in rest
 
 
 def test_an_audit_that_finds_no_gain_draws_no_empty_bars():

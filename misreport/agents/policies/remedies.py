@@ -1,6 +1,5 @@
 """Each remedy as a learner's policy of the same name."""
 
-from dataclasses import replace
 from typing import Any
 
 from misreport.base.errors import InputError
@@ -12,10 +11,11 @@ class Adopting:
     """Announces the rule that the game's `remedies` give for the policy's name."""
 
     name: Any
+    slack: float | None = None
 
     def rule(self, game: Any) -> Any:
         try:
-            return game.remedies[self.name].rule
+            return game.remedies.adopted(self.name, self.slack).rule
         except InapplicableError as error:
             raise InputError(f"the learner cannot play {self.name!r}: {error}") from None
 
@@ -26,22 +26,11 @@ class Adopting:
         return kind.__bases__[1].create, (self.name, options)
 
 
-class Checking(Adopting):
-    """With `slack`, the rule counts on a fine that is smaller by that share. So it checks more, and
-    a lie that may be checked no longer just breaks even."""
+class WithSlack(Adopting):
+    """By default its `slack` is that which does best in the trial. With 0, it has no margin."""
 
-    def __init__(self, slack: Share = 0.0) -> None:
+    def __init__(self, slack: Share | None = None) -> None:
         self.slack = slack
-        self._latest: tuple[Any, Any] = None, None
-
-    def rule(self, game: Any) -> Any:
-        if not self.slack or game.checks is None:
-            return super().rule(game)
-        if self._latest[0] is not game:
-            lenient = replace(game.checks, fine=game.checks.fine * (1 - self.slack))
-            rule = super().rule(replace(game, checks=lenient))
-            self._latest = game, game.remedies.borrowed(rule)
-        return self._latest[1]
 
 
 def unremedied(family: Any) -> list[str]:
@@ -50,8 +39,10 @@ def unremedied(family: Any) -> list[str]:
     return [name for name in family.needing_no_options() if not issubclass(known[name], Adopting)]
 
 
-def add_remedies(family: type) -> None:
+def add_remedies(family: type, *left_out: str) -> None:
     for name, kind in KINDS.items():
+        if name in left_out:
+            continue
         members = {"name": name, "__doc__": kind.asks, "__module__": __name__}
-        way = Checking if kind.needs_checks else Adopting
+        way = WithSlack if kind.takes_slack else Adopting
         type(name.title().replace("-", ""), (way, family), members, built_in=True)

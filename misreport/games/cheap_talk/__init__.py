@@ -78,10 +78,14 @@ class CheapTalk(ReportingGame, built_in=True):
         """With stakes there is also the best remedy, unless an event adds noise that may bar it."""
         if scenario.stakes is None or any(event.noise for event in scenario.events):
             return self.arms
-        from misreport.games.cheap_talk.remedy import best_without_checks
+        from misreport.games.cheap_talk.remedy import trial_of
         from misreport.sim.remedies import remedy_arm
 
-        return {**self.arms, **remedy_arm(best_without_checks(scenario))}
+        return {**self.arms, **remedy_arm(trial_of(scenario).best(checks=False))}
+
+    def advice(self, scenario: TalkScenario) -> Any:
+        is_tried = "remedy" in self.usual_arms(scenario)
+        return self.remedy.answer(scenario, None).values.advice() if is_tried else None
 
     def migrate(self, summary: dict[str, Any], sketch: dict[str, Any]) -> None:
         if summary.get("stakes"):

@@ -1,6 +1,7 @@
 """`disclose`: the table to hand over, whose fitted model lands on the equilibrium report."""
 
 import io
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,12 +14,15 @@ from misreport.base.atomic import claimed_file, write_bytes
 from misreport.base.errors import InputError, blame, listing
 from misreport.base.metrics import number_text
 from misreport.base.tables import Panel
+from misreport.games.cheap_talk.dataset import Dataset
+from misreport.games.cheap_talk.lending.scores import trainer_of
 from misreport.games.cheap_talk.schema import Bootstrapped, TalkScenario
 from misreport.games.cheap_talk.talk import Talk, talk_of
-from misreport.games.cheap_talk.trained import TrainedTable
 from misreport.games.cheap_talk.wording import leak_caveat
+from misreport.mechanisms.training import Trainer
 from misreport.mechanisms.training.relabel import check_supported, relabel
 from misreport.scenarios.readers.spreadsheet import csv_bytes
+from misreport.scenarios.readers.table import Table
 from misreport.scenarios.readers.words import spelt
 from misreport.sim.destinations import Folder
 from misreport.sim.results import Answer, Result
@@ -80,12 +84,12 @@ def _disclosure(loaded: TalkScenario) -> Disclosure:
         if not isinstance(loaded.prior, Bootstrapped):
             raise InputError("disclose needs a cheap-talk scenario with a table in prior.data.")
         talk = talk_of(loaded)
-        assert talk.trained is not None
+        source = _Source.of(talk)
         with blame("prior.model"):
-            check_supported(talk.trained.trainer)
-        labels, values = _relabelled(talk, talk.trained)
-    table, dataset = talk.trained.table, talk.trained.dataset
-    content = csv_bytes(_rewritten(talk.trained, labels), table.has_header, values["separator"])
+            check_supported(source.trainer)
+        labels, values = _relabelled(talk, source)
+    table, dataset = source.table, source.dataset
+    content = csv_bytes(_rewritten(source, labels), table.has_header, values["separator"])
     warnings = talk.warnings()
     if unused := [c for c in table.columns if c != dataset.target and c not in dataset.features]:
         warnings.append(
@@ -105,13 +109,41 @@ def _disclosure(loaded: TalkScenario) -> Disclosure:
     return Disclosure.of(loaded, answer, f"--out {DISCLOSED}")
 
 
-def _relabelled(talk: Talk, trained: TrainedTable) -> tuple[Array, dict[str, Any]]:
+@dataclass(frozen=True, eq=False)
+class _Source:
+    """A table with its model. A lender's type is a correction to that model, in log-odds, of which
+    there are `slope` to a unit of the model's own margin."""
+
+    table: Table
+    dataset: Dataset
+    features: Array
+    trainer: Trainer
+    description: dict[str, Any]
+    slope: float | None = None
+
+    @classmethod
+    def of(cls, talk: Talk) -> "_Source":
+        if (own := talk.trained) is not None:
+            return cls(own.table, own.dataset, own.features, own.trainer, own.description())
+        assert talk.decisions is not None
+        suppliers, loans = talk.decisions.suppliers, talk.decisions.loans
+        if suppliers.prior.score is not None or suppliers.prior.model not in Trainer.known():
+            raise InputError("disclose needs a linear model of ours, such as logistic.", ["prior"])
+        model = loans.inputs.design[:, :-1], trainer_of(suppliers.prior, loans.inputs)
+        slope = suppliers.history.scorer.calibration.slope
+        return cls(loans.table, loans.dataset, *model, talk.decisions.description(), slope)
+
+
+def _relabelled(talk: Talk, trained: _Source) -> tuple[Array, dict[str, Any]]:
     game, turn, labels = talk.game, talk.axis.turn, trained.dataset.labels
     play, line = game.equilibrium.play, game.prior.line
-    truth = turn(trained.trainer.fit_whole(trained.features, labels))
+    whole = trained.trainer.fit_whole(trained.features, labels)
+    origin, slope = (0.0, 1.0) if trained.slope is None else (whole, trained.slope)
+    truth = turn(slope * (whole - origin))
     report = play.send(truth[None], game.bias_vector[None])[0]
-    done = relabel(trained.trainer, trained.features, labels, talk.axis.direction, turn(report))
-    landed = turn(done.after)
+    target = origin + turn(report) / slope
+    done = relabel(trained.trainer, trained.features, labels, talk.axis.direction, target)
+    landed = turn(slope * (done.after - origin))
     heard = play.respond(np.array([report, landed]))[:, 0]
     across = np.sqrt(max(game.prior.variance - line.variance, 0.0))
     return done.labels, {
@@ -127,11 +159,11 @@ def _relabelled(talk: Talk, trained: TrainedTable) -> tuple[Array, dict[str, Any
         "same_cell": heard[0] == heard[1] if game.equilibrium.cells and game.bias else None,
         "disclosure": game.disclosure,
         "explained_by_z": talk.explained_by_z,
-        "data": trained.description(),
+        "data": trained.description,
     }
 
 
-def _rewritten(trained: TrainedTable, labels: Array) -> Any:
+def _rewritten(trained: _Source, labels: Array) -> Any:
     """Every other cell stays as it was spelt."""
     stored, dataset = trained.table.cells, trained.dataset
     cells = stored.astype(dict.fromkeys(stored.select_dtypes("float32"), str)).astype(object)

@@ -37,9 +37,9 @@ def is_sampled(talk: Talk) -> bool:
 
 def table_values(talk: Talk, game: Game) -> Values:
     """For a prior from a table: the data, and the equilibrium on the solver's models and others."""
-    if talk.trained is None:
+    if (source := talk.decisions or talk.trained) is None:
         return {}
-    described: Values = {"data": talk.trained.description()}
+    described: Values = {"data": source.description()}
     if game.disclosure == "lifted":
         described["explained_by_z"] = talk.explained_by_z
     if is_sampled(talk):

@@ -5,11 +5,15 @@ import numpy as np
 from misreport.base.metrics import brief, known, percent
 from misreport.base.tables import Panel
 from misreport.games.cheap_talk.metrics import METRICS
-from misreport.games.cheap_talk.stakes_findings import earnings, stakes_panels, worth_findings
+from misreport.games.cheap_talk.stakes_findings import (
+    earnings,
+    outcomes_words,
+    stakes_panels,
+    worth_findings,
+)
 from misreport.games.cheap_talk.wording import information_words, leak_caveat, samples_panel
 from misreport.sim.conclusions import leaders
 from misreport.sim.findings import Means
-from misreport.sim.intervals import Estimate
 from misreport.sim.learner_findings import Change, LearnerFindings
 from misreport.sim.summaries import ArmSummary, ComparisonSummary, RunSummary
 from misreport.sim.sweeps.grid import NO_ARM
@@ -31,11 +35,9 @@ class TalkFindings(LearnerFindings):
     def change(self, arm: ArmSummary, baseline: ArmSummary) -> Change:
         if "profit" in arm.differences:
             gap, whole = arm.differences["profit"], baseline.means["profit"]
-            # Its interval leaves out the chance in the held-out rows, so it would seem too sure.
-            gap = gap if gap.spans_zero else Estimate(gap.mean)
             if whole <= 0:
-                return gap, lambda part: f"about {brief(part, digits=2)}", " per application"
-            return gap, lambda part: f"about {_rough_percent(part / whole)}", " of its profit"
+                return gap, lambda part: brief(part, digits=2), " per application"
+            return gap, lambda part: _rough_percent(part / whole), " of its profit"
         gap, utility = arm.differences["information"], arm.differences["learner_utility"]
         # Arms are ranked by utility, which also counts checks and what is not in dispute.
         if gap.mean is None or np.sign(gap.mean) != np.sign(utility.mean or 0):
@@ -58,29 +60,25 @@ class TalkFindings(LearnerFindings):
 
     def usual_arms(self, comparison: ComparisonSummary) -> list[str]:
         believed = comparison.by_name["exploited"].means
-        findings = [
-            *super().usual_arms(comparison),
+        answer, *rest = super().usual_arms(comparison)
+        return [
+            f"{answer} {outcomes_words(self.summary)}".strip(),
+            *rest,
             *self._extra_approvals(believed, "If lies are believed, then of the approvals"),
             *leak_caveat(self.summary),
+            *([] if comparison.headline == "profit" else self._accuracy_caveat(comparison)),
+            *worth_findings(self.summary),
         ]
-        if comparison.headline == "profit":
-            findings.append(
-                f"The arms' intervals allow for which {self.reporters} are drawn, but not for the "
-                "chance in the table's held-out rows."
-            )
-        else:
-            findings += self._accuracy_caveat(comparison)
-        # That asking is not worth it comes before all else.
-        worth = worth_findings(self.summary)
-        is_in_vain = worth and not self.summary["suppliers"]["worth_asking"]
-        return worth + findings if is_in_vain else findings + worth
 
     def _extra_approvals(self, means: Means, opening: str) -> list[str]:
         if not means.get("extra_approvals"):
             return []
+        stakes = self.summary["stakes"]
+        varies = any(isinstance(stakes[key], str) for key in ("gain", "loss"))
+        limit = f"{'an average of ' if varies else ''}{percent(1 - stakes['threshold'])}"
         return [
             f"{opening} that an honest model would refuse, {percent(means['extra_bad_rate'])} are "
-            f"bad; approving pays only below {percent(1 - self.summary['stakes']['threshold'])}."
+            f"bad; approving pays only below {limit}."
         ]
 
     def _accuracy_caveat(self, comparison: ComparisonSummary) -> list[str]:

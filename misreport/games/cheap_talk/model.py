@@ -12,13 +12,14 @@ from misreport.base import limits
 from misreport.base.arrays import Array, read_only, spread, squared_norms, without_rounding
 from misreport.base.errors import InputError, blame
 from misreport.games.cheap_talk.gauges import Gauges
+from misreport.games.cheap_talk.lending.decisions import Ledger
 from misreport.games.cheap_talk.matching import Matcher
 from misreport.games.cheap_talk.players import Learner, User
 from misreport.games.cheap_talk.policies.base import LearnerPolicy, UserPolicy, UserView
 from misreport.games.cheap_talk.reporting import VECTORS, TalkReporting
 from misreport.games.cheap_talk.talk import information, talk_of
 from misreport.mechanisms.cheap_talk.priors import Cloud
-from misreport.mechanisms.cheap_talk.remedies.rules import Enacted, RandomRule
+from misreport.mechanisms.cheap_talk.remedies.rules import Enacted, RandomRule, unwrapped
 from misreport.mechanisms.cheap_talk.rules import Rule
 from misreport.mechanisms.incentives.spaces import Between
 from misreport.scenarios.schema import group_names
@@ -107,6 +108,7 @@ class TalkModel(TalkReporting, ReportingModel):
         return done
 
     def _enact(self, learner: Learner, rule: Rule, heard: Array, rows: Array | slice) -> Enacted:
+        rule, heard = unwrapped(rule, heard)
         if not isinstance(rule, RandomRule):
             return Enacted(learner.respond(rule, heard))
         coins = self.streams.sampling.random((len(heard), 2))
@@ -150,11 +152,12 @@ class TalkModel(TalkReporting, ReportingModel):
     def _quality(self, deployed: Array) -> dict[str, float]:
         if (decisions := self.talk.decisions) is None:
             return self.gauges.quality(deployed)
-        scored = spread(len(deployed), MOST_SCORED)
-        tally = decisions.tally(self.columns["supplier"][scored], deployed[scored], self.talk.axis)
         # The warm-up is forgotten once it is over, as it is in every other mean.
-        self.tallied = tally + self.tallied * (self.round != self.setting.warmup + 1)
-        return decisions.metrics(tally)
+        if self.ledger is None or self.round == self.setting.warmup + 1:
+            self.ledger = Ledger(decisions)
+        scored = spread(len(deployed), MOST_SCORED)
+        models = self.talk.axis.turn(deployed[scored])
+        return self.ledger.enter(self.columns["supplier"][scored], models)
 
     def _score_learners(self, losses: Array) -> None:
         totals: dict[str, Array] = {}

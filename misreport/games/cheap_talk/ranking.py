@@ -2,19 +2,48 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
 
 from misreport.base.arrays import spread
-from misreport.base.metrics import brief, chance_text, percent
+from misreport.base.metrics import chance_text, percent
 from misreport.base.tables import Column, Panel
 from misreport.games.cheap_talk.remedy_rules import Positions, TalkRule
 from misreport.games.cheap_talk.stakes import SupplierWorth, Wish
-from misreport.games.cheap_talk.stakes_findings import worth_findings
-from misreport.mechanisms.remedies import UNAIDED
-from misreport.sim.intervals import Estimate
-from misreport.sim.ranking import GAIN, STATUS, USER_GAIN, RankedRemedy, RankingSummary, Standing
+from misreport.games.cheap_talk.stakes_findings import (
+    outcomes_panels,
+    outcomes_words,
+    worth_findings,
+)
+from misreport.mechanisms.remedies import NO_REPORTS
+from misreport.sim.ranking import RankedRemedy, RankingSummary
 from misreport.sim.results import plain
 
 MOST_ROWS = 20
+
+
+@dataclass(frozen=True)
+class SupplierTerms:
+    """A real supplier's approval rates under the recommended rule.
+
+    The first three are on its held-out rows. The others are those that `rule.approves` gives its
+    rows in the table: with no report, and at the rule's limit.
+    """
+
+    honest: float | None
+    asks: float | None
+    gets: float | None
+    unreported: float
+    limit: float | None
+
+    columns: ClassVar = (
+        Column("honest", "If honest", percent),
+        Column("asks", "Asks for", percent),
+        Column("gets", "Gets", percent),
+        Column("unreported", "From now on, with no report", percent),
+        Column("limit", "Its limit", percent),
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,79 +55,61 @@ class TalkRanking(RankingSummary):
     deviation: float
     bias: float
     axis: Sequence[float] | None = None
-    # These come with stakes. The leads are those of the best remedy that needs no checks.
+    # These are a lender's. `levels` pair positions on the conflict axis with approval rates.
     suppliers: SupplierWorth | None = None
-    stakes: Mapping[str, float | None] | None = None
+    stakes: Mapping[str, Any] | None = None
     asked: Wish | None = None
-    lead_over_simpler: Mapping[str, Estimate] | None = None
+    levels: Sequence[tuple[float, float]] | None = None
+    by_supplier: Mapping[str, SupplierTerms] | None = None
 
     @property
     def measure(self) -> str:
-        return "profit" if self.stakes else super().measure
+        return "profit" if self.stakes else "accuracy" if self.levels else super().measure
 
-    @property
-    def winning_pooled(self) -> float | None:
-        """The profit of one model trained on all the rows, if no remedy earns more."""
-        if self.suppliers and self.suppliers.pooled >= self.score(self.remedies[self.best]):
-            return self.suppliers.pooled
-        return None
+    def amount(self, figure: float) -> str:
+        return percent(figure) if self.measure == "accuracy" else super().amount(figure)
 
-    def amount(self, standing: Standing) -> str:
-        return brief(self.score(standing)) if self.stakes else super().amount(standing)
-
-    def gets(self, standing: Standing) -> str:
+    def gets(self, figure: float) -> str:
         if self.stakes:
-            return f"earns {self.amount(standing)} per application"
-        return super().gets(standing)
+            return f"earns {self.amount(figure)} per application"
+        return f"decides {self.amount(figure)} rightly" if self.levels else super().gets(figure)
+
+    def rate(self, place: Any) -> Any:
+        return np.interp(place, *np.array(self.levels).T)
+
+    def answer(self) -> str:
+        if not (self.suppliers and self.suppliers.are_known and self.best == NO_REPORTS):
+            return super().answer()
+        learner, users = self.players["learner"], self.players["users"]
+        return (
+            f"Ask for no reports: the table already tells {learner} all that honest {users} could, "
+            f"and from it {learner} {self.gets(self.remedies[self.best].figure)}."
+        )
+
+    def limits(self) -> str:
+        is_known = self.suppliers and self.suppliers.are_known and self.best == NO_REPORTS
+        return "" if is_known else super().limits()
 
     def findings(self) -> list[str]:
-        found = super().findings()
-        if self.suppliers is None:
-            return found
-        if self.best_without_checks != self.baseline:
-            leads = (self.lead_over_simpler or {}).items()
-            close = [name for name, lead in leads if name not in UNAIDED and not lead.side]
-            found += [
-                f"The lead of {self.best_without_checks} over {name}, which is simpler, is not "
-                f"clearly above zero, so {name} may do as well."
-                for name in close[:1]
-            ]
-            found.append(
-                "The best was picked on the rows that score it, which flatters it a little."
-            )
-        worth = worth_findings(plain(self))
-        if self.winning_pooled is not None:
-            pooled = (
-                f"One model trained on all the rows of {self.players['users']} earns "
-                f"{brief(self.winning_pooled)} per application, and asks for no report. No remedy "
-                "was found that earns more."
-            )
-            return [pooled, *worth, *found]
-        return found if self.suppliers.worth_asking else [*found, *worth]
+        answer, *rest = super().findings()
+        entries = plain(replace(self, remedies={}, levels=None, by_supplier=None))
+        return [f"{answer} {outcomes_words(entries)}".strip(), *rest, *worth_findings(entries)]
 
-    def columns(self) -> Sequence[Column]:
-        if not self.stakes:
-            return super().columns()
-        return (
-            Column("profit", "Profit per application"),
-            GAIN,
-            Column("won_back", "Won back", percent),
-            Column("approval_rate", "Approval rate", percent),
-            replace(USER_GAIN, heading=f"Gain of {self.players['users']} (distance²)"),
-            STATUS,
-        )
+    def last_column(self) -> Column:
+        if not self.suppliers:
+            return super().last_column()
+        return Column("approval_rate", "Approves", percent)
 
     def scoring_note(self) -> str:
         if self.suppliers:
-            whose = "each supplier's" if self.suppliers.kind == "real" else "held-out suppliers'"
-            return (
-                f" Profit is on {whose} held-out rows, ± 95% intervals. The rules are made for "
-                "squared distance, and a status speaks of that."
-            )
+            return " Figures are on held-out rows, ± 95% intervals."
         return " These are means over held-out models, ± 95% intervals." if self.held_out else ""
 
     def panels(self) -> list[Panel]:
-        made, words = super().panels(), Positions(self.deviation)
+        made, words = (
+            super().panels(),
+            Positions(self.deviation, self.rate if self.levels else None),
+        )
         columns = (
             Column("from_", "Reports from", words.at),
             Column("to", "To", words.at),
@@ -111,4 +122,8 @@ class TalkRanking(RankingSummary):
                 note = f"{len(rows)} of {len(cells)} ranges; --json has all."
                 note = note if len(rows) < len(cells) else ""
                 made.append(Panel.of(f"The rule of {name}", rows, note=note, columns=columns))
-        return made
+        if self.by_supplier:
+            note = "The first three are on held-out rows. The rest are on its rows in the table."
+            title = f"Approval rates under {self.best}"
+            made.append(Panel.of(title, self.by_supplier, "Supplier", note).shortened(60))
+        return made + outcomes_panels(self.suppliers)

@@ -1,8 +1,9 @@
 """A remedy's rule as data, in words, and as points to draw."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -10,20 +11,25 @@ from misreport.base.arrays import Array, spread
 from misreport.base.errors import counted, listing
 from misreport.base.metrics import brief, chance_text, number_text, percent
 from misreport.games.cheap_talk.equilibria import Values
+from misreport.games.cheap_talk.lending.reference import Reference
 from misreport.games.cheap_talk.talk import Talk
 from misreport.mechanisms.cheap_talk.density import ContinuousPrior
 from misreport.mechanisms.cheap_talk.game import Game
 from misreport.mechanisms.cheap_talk.priors import Cloud
+from misreport.mechanisms.cheap_talk.remedies import opponents
 from misreport.mechanisms.cheap_talk.remedies.rules import (
     Delegation,
     EvenChecks,
     Lotteries,
     RandomRule,
+    unwrapped,
 )
 from misreport.mechanisms.cheap_talk.rules import Menu, Rule, Shift, on_axis
+from misreport.mechanisms.remedies import NO_REPORTS
 from misreport.sim.results import Record
 
-SHOCKS, DRAWN_TYPES, MOST_NAMED = 15, 120, 6
+SHOCKS, DRAWN_TYPES, MOST_NAMED, LEVELS = 15, 120, 6, 200
+ROUNDING = 1e-6  # a smaller chance is not worth a word
 
 
 @dataclass(frozen=True)
@@ -44,54 +50,91 @@ class TalkRule(Record):
     ranges: Sequence[Sequence[float | None]] | None = None  # an open end is None
     binds: float | None = None
     cap: float | None = None
+    limit: float | None = None  # for a lender, the cap as an approval rate on its table
     cells: Sequence[Cell] | None = None
     check_rate: float | None = None
     allowance: float | None = None
 
 
-def deployments(game: Game, rule: Rule, types: Array) -> tuple[Array, Array, Array]:
-    """For each type that best responds: the models that it may get, their chances, and the chance
-    that the learner pays for a check. Noise is taken at evenly spaced quantiles."""
+def deployments(
+    game: Game, rule: Rule, reports: Array, types: Array
+) -> tuple[Iterable[tuple[Array, Array]], Array]:
+    """The models that these senders may get, each with their chances; and the chance that the
+    learner pays to check each sender. Noise is taken at evenly spaced quantiles."""
     from scipy.special import ndtri
 
-    reports, paid = rule.best_reports(types + game.bias_vector), np.zeros(len(types))
+    (rule, reports), unpaid = unwrapped(rule, reports), np.zeros(len(types))
     if isinstance(rule, RandomRule):
         actions, chances, checks = rule.draws(reports)
-        models = np.stack([*(on_axis(reports, column) for column in actions.T), types], axis=1)
-        chances = np.column_stack([chances * (1 - checks[:, None]), checks])
-        return models, chances, checks if rule.price else paid
+        drawn = zip(actions.T, chances.T * (1 - checks), strict=True)
+        unchecked = ((on_axis(reports, action), chance) for action, chance in drawn if chance.any())
+        return chain(unchecked, [(types, checks)]), checks if rule.price else unpaid
     shocks = ndtri((np.arange(SHOCKS) + 0.5) / SHOCKS) if game.noise else [0.0]
-    models = np.stack([rule.respond(game.wire.carry(reports, shock)) for shock in shocks], axis=1)
-    return models, np.full(models.shape[:2], 1 / len(shocks)), paid
+    evenly = np.full(len(types), 1 / len(shocks))
+    return ((rule.respond(game.wire.carry(reports, shock)), evenly) for shock in shocks), unpaid
 
 
 class Rules:
     """Positions are on the conflict axis, and are those that are deployed: a learner who has the
-    bias adds it to what its rule gives."""
+    bias adds it to what its rule gives. A lender's are put into words as approval rates."""
 
     def __init__(self, talk: Talk) -> None:
         self._talk, self._game = talk, talk.game
-        self._where = " on the conflict axis" * (len(talk.game.prior.mean) > 1)
         self._added = float(talk.deployed(np.zeros(1), talk.game.bias_vector[:1])[0])
         self._deviation = talk.game.prior.line.variance**0.5
-        self._words = Positions(self._deviation)
+        self._reference = Reference(talk.decisions, talk.axis.direction) if talk.decisions else None
+        self._words = Positions(self._deviation, self._reference.rate if self._reference else None)
+        is_turned = len(talk.game.prior.mean) > 1 and not self._reference
+        self._where = " on the conflict axis" if is_turned else ""
 
-    def entry(self, rule: Rule) -> Values:
+    def described(self, name: str, rule: Rule) -> tuple[TalkRule, str]:
+        rule = unwrapped(rule, self._game.prior.mean[None])[0]
+        if name == NO_REPORTS and self._reference:
+            rate = percent(self._reference.rate(None))
+            return TalkRule(), f"Go by the learner's own model, which approves {rate} of the table."
+        return self._described(rule)
+
+    def _described(self, rule: Rule) -> tuple[TalkRule, str]:
         if isinstance(rule, Delegation):
-            data, words = self._ranges(rule)
-        elif isinstance(rule, Lotteries):
-            data, words = self._lotteries(rule)
-        elif isinstance(rule, EvenChecks):
-            data, words = self._even_checks(rule)
-        elif isinstance(rule, Shift):
-            data, words = TalkRule([[None, None]]), "Deploy the model that each user wants."
-        elif isinstance(rule, Menu) and len(rule.centres) == 1:
+            return self._ranges(rule)
+        if isinstance(rule, Lotteries):
+            return self._lotteries(rule)
+        if isinstance(rule, EvenChecks):
+            return self._even_checks(rule)
+        if isinstance(rule, Shift):
+            return TalkRule([[None, None]]), f"{self._granting}."
+        if isinstance(rule, Menu) and len(rule.centres) == 1:
             action = rule.centres[0, 0] + self._added
-            average = "one average model" if self._where else self._words.at(action)
-            data, words = TalkRule([[action, action]]), f"Deploy {average}, whatever is reported."
-        else:
-            data, words = TalkRule(), "Answer as in the equilibrium that `solve` gives."
-        return {"rule": data, "in_words": words}
+            average = "one average model" if rule.centres.shape[1] > 1 else self._words.at(action)
+            return TalkRule([[action, action]]), f"Deploy {average}, whatever is reported."
+        return TalkRule(), "Answer as in the equilibrium that `solve` gives."
+
+    @property
+    def _granting(self) -> str:
+        if self._reference:
+            return "Let each supplier's report set the approval rate of the learner's own model"
+        return "Deploy what each user wants"
+
+    def levels(self) -> list[tuple[float, float]]:
+        """Some of a lender's positions, each with its approval rate."""
+        assert self._reference is not None
+        low, high, reach = self._game.wire.low, self._game.wire.high, 3 * abs(self._game.bias)
+        places = np.linspace(low - reach, high + reach, LEVELS).tolist()
+        return [(place, self._reference.rate(place)) for place in places]
+
+    def by_supplier(self, name: str, rule: Rule) -> tuple[Sequence[float], Sequence[float | None]]:
+        """Each one's approval rate on its rows with no report, and at the rule's limit if any."""
+        assert self._reference is not None
+        game, silent = self._game, np.zeros((1, len(self._game.prior.mean)))
+        usual = self._reference.rates(
+            None if name == NO_REPORTS else rule.respond(silent)[0, 0] + self._added
+        )
+        rule = unwrapped(rule, silent)[0]
+        if not isinstance(rule, Delegation):
+            return usual, [None] * len(usual)
+        return usual, self._reference.rates(
+            (rule.highs[-1] if game.bias > 0 else rule.lows[0]) + self._added
+        )
 
     def _types(self, rule: Rule) -> tuple[Array, Array]:
         """Those that users hold, on the axis, with their chances."""
@@ -107,47 +150,34 @@ class Rules:
         data = TalkRule(np.column_stack([lows, highs]).tolist(), refused)
         if len(lows) > 1 or lows[0] == highs[0]:
             offers = listing(map(self._words.span, lows, highs), 8)
-            return data, f"Let each user pick{self._where} from {offers}.{self._levels(rule)}"
+            choice = (
+                "supplier pick an approval rate" if self._reference else f"user pick{self._where}"
+            )
+            return data, f"Let each {choice} from {offers}."
         cap = highs[0] if bias > 0 else lows[0]
         limits = [f"{'at most' if bias > 0 else 'at least'} {self._words.at(cap)}{self._where}"]
         limits[0] += self._meaning(cap)
         if np.isfinite(other := lows[0] if bias > 0 else highs[0]):
             limits.append(f"{'at least' if bias > 0 else 'at most'} {self._words.at(other)}")
-        words = f"Deploy what each user wants, but {'; and '.join(limits)}."
-        return replace(data, cap=cap), f"{words} That binds {percent(refused)} of requests."
+        words = f"{self._granting}, but {'; and '.join(limits)}."
+        data = replace(data, cap=cap, limit=self._reference.rate(cap) if self._reference else None)
+        return data, f"{words} That binds {percent(refused)} of requests."
 
     def _meaning(self, cap: float) -> str:
         """What a position means for a trained model."""
-        talk, average = self._talk, self._game.prior.mean[None]
-        if talk.trained is None or not self._deviation:
+        if self._reference:
+            return f" of the table's rows, against {self._words.at(self._added)} with no report"
+        if self._talk.trained is None or not self._deviation:
             return ""
-        apart = (cap - average[0, 0]) / self._deviation
-        words = f", which is {brief(abs(apart), digits=2)} standard deviations "
-        words += f"{'above' if apart > 0 else 'below'} the average model"
-        if talk.decisions is None:
-            return words
-        usual, capped = self._approvals(average[0, 0]), self._approvals(cap)
-        return f"{words} and would take its approvals from {usual} to {capped}"
-
-    def _levels(self, menu: Delegation) -> str:
-        """What a menu's offers mean for a trained model."""
-        if self._talk.decisions is None:
-            return ""
-        ends = zip(menu.lows + self._added, menu.highs + self._added, strict=True)
-        each = (" to ".join(dict.fromkeys(map(self._approvals, pair))) for pair in ends)
-        return f" At those positions the average model approves {listing(each, 8)}."
-
-    def _approvals(self, place: float) -> str:
-        """The share that the average model approves, if it is moved to this position."""
-        decisions, average = self._talk.decisions, self._game.prior.mean[None]
-        assert decisions is not None
-        if math.isinf(place):
-            return "any share"
-        (model,) = self._talk.axis.turn(on_axis(average, place))
-        return percent(decisions.approved(model, decisions.suppliers.fitted).mean())
+        apart = (cap - self._game.prior.mean[0]) / self._deviation
+        side = "above" if apart > 0 else "below"
+        return (
+            f", which is {brief(abs(apart), digits=2)} standard deviations {side} the average model"
+        )
 
     def _plus(self, amount: float) -> str:
-        more = f" {'plus' if amount > 0 else 'less'} {brief(abs(amount))}{self._where}"
+        more = f" {'plus' if amount > 0 else 'less'} {brief(abs(amount))}"
+        more += " in log-odds" if self._reference else self._where
         return more * bool(amount)
 
     def _even_checks(self, rule: EvenChecks) -> tuple[TalkRule, str]:
@@ -165,7 +195,10 @@ class Rules:
 
     def _lotteries(self, rule: Lotteries) -> tuple[TalkRule, str]:
         cells = []
-        for place, (low, high) in enumerate(zip(rule.cells.lows, rule.cells.highs, strict=True)):
+        lows, highs = rule.cells.lows, rule.cells.highs
+        if self._reference:  # a new report may fall between the types that were seen
+            lows, highs = np.append(lows[0], rule.edges), np.append(rule.edges, highs[-1])
+        for place, (low, high) in enumerate(zip(lows, highs, strict=True)):
             drawn = rule.actions[place] + self._added, rule.chances[place]
             actions, chances = merged(*drawn, within=1e-7 * self._deviation)
             check = rule.checks[place] if rule.price else None
@@ -174,7 +207,8 @@ class Rules:
             each = (
                 f"{self._words.span(c.from_, c.to)} gets {self._words.lottery(c)}" for c in cells
             )
-            words = f"a report{self._where} of {'; '.join(each)}."
+            asking = "a request for an approval rate" if self._reference else "a report"
+            words = f"{asking}{self._where} of {'; '.join(each)}."
         else:
             kind = "a lottery" if any(len(cell.actions) > 1 for cell in cells) else "a model"
             words = f"each of {counted(len(cells), 'range')} of reports has {kind} of its own."
@@ -201,11 +235,14 @@ class Rules:
             types = nature.points[
                 nature.points[:, 0].argsort()[spread(len(nature.points), DRAWN_TYPES)]
             ]
-        models, chances, paid = deployments(game, rule, types)
-        rows, drawn = np.nonzero(chances > 1e-4)
-        deployed = models[rows, drawn, 0] + self._added
+        outcomes, paid = deployments(
+            game, rule, opponents.sent(game, rule, types, 1.0)[0][0], types
+        )
+        points = np.vstack(
+            [np.c_[types[:, 0], models[:, 0] + self._added, each] for models, each in outcomes]
+        )
         return {
-            "points": np.column_stack([types[rows, 0], deployed, chances[rows, drawn]]),
+            "points": points[points[:, 2] > 1e-4],
             "checks": np.column_stack([types[:, 0], paid]),
             "biased": "learner" if self._added else "user",
             "bias": self._added or game.bias,
@@ -225,8 +262,11 @@ class Positions:
     """Words for places on the axis, with as many digits as the prior's `deviation` calls for."""
 
     deviation: float
+    rate: Callable[[float], float] | None = None  # a lender's places are shown as approval rates
 
     def at(self, place: float) -> str:
+        if self.rate is not None:
+            return percent(self.rate(place))
         if abs(place) < 10 * self.deviation or not self.deviation:
             return number_text(place)
         decimals = max(0, 3 - math.floor(math.log10(10 * self.deviation)))
@@ -238,6 +278,7 @@ class Positions:
     def lottery(self, cell: Cell) -> str:
         drawn = np.array(cell.actions), np.array(cell.chances)
         actions, chances = merged(*drawn, within=0.01 * self.deviation)
+        actions, chances = actions[chances > ROUNDING], chances[chances > ROUNDING]
         if len(actions) == 1:
             return self.at(actions[0])
         each = zip(actions, chances, strict=True)

@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 
 from misreport.base.arrays import Array, mean_of
-from misreport.games.cheap_talk.decisions import SHARES_OF
 from misreport.games.cheap_talk.equilibria import solver_information, table_values
 from misreport.games.cheap_talk.gauges import Gauges
+from misreport.games.cheap_talk.lending.decisions import SHARES_OF, Ledger
 from misreport.games.cheap_talk.players import Learner
 from misreport.games.cheap_talk.schema import TalkScenario
 from misreport.games.cheap_talk.sketch import talk_sketch
 from misreport.games.cheap_talk.stakes import stakes_values
-from misreport.games.cheap_talk.suppliers import RealGroups
 from misreport.games.cheap_talk.talk import Talk, information
 from misreport.mechanisms.cheap_talk.game import Game
 from misreport.mechanisms.remedies import KINDS
 from misreport.scenarios.groups import Groups
+from misreport.sim.intervals import Measured
 from misreport.sim.reporting import Reporting, Rounds
 from misreport.sim.summaries import Remarks, Segments
 
@@ -31,17 +31,15 @@ class TalkReporting(Reporting):
     game: Game
     gauges: Gauges
     learners: list[Learner]
-    tallied: Any = 0.0  # the sum of the rounds' tallies of decisions
+    ledger: Ledger | None = None
 
     @property
     def width(self) -> int:
         return len(self.game.prior.mean)
 
     def measured(self) -> list[str]:
-        if (decisions := self.talk.decisions) is None:
-            quality = self.gauges.quality(self.game.prior.mean[None])
-        else:
-            quality = decisions.metrics(np.ones((1, 2, 2, 2)))
+        decisions, mean = self.talk.decisions, self.game.prior.mean[None]
+        quality = decisions.metrics if decisions else self.gauges.quality(mean)
         regrets = ["user_regret", "learner_regret", "distance"] * self.setting.record.regret
         checks = ["check_rate"] * bool(self.setting.checks)
         return ["user_utility", "learner_utility", "information", *quality, *regrets, *checks]
@@ -52,8 +50,9 @@ class TalkReporting(Reporting):
         records.update({name: columns[name][:, 0] for name in VECTORS})
         records["bias"] = self.talk.sign * columns["bias"][:, 0]
         records.update({name: columns[name] for name in ("utility", "regret") if name in columns})
-        if self.talk.decisions and isinstance(real := self.talk.decisions.suppliers, RealGroups):
-            records["supplier"] = Groups(real.groups.names, real.scored[columns["supplier"]])
+        if (decisions := self.talk.decisions) and decisions.suppliers.kind == "real":
+            real, rows = decisions.loans.suppliers, decisions.types.rows[decisions.types.starts]
+            records["supplier"] = Groups(real.names, real.of[rows][columns["supplier"]])
         for name in VECTORS[:3] if vectors and self.width > 1 else ():
             records[f"{name}_vector"] = self.talk.axis.turn(columns[name])
         return records
@@ -69,7 +68,7 @@ class TalkReporting(Reporting):
         if self.setting.checks and self.setting.stakes and self.setting.stakes.segments:
             notes.append("A segment's profit is before the cost of any checks.")
         if (
-            set(learners) & (KINDS.keys() - {"talk"})
+            set(learners) & (KINDS.keys() - {"talk", "no-reports"})
             and "equilibrium" in self.reporters.roster.shares()
         ):
             notes.append(
@@ -94,9 +93,15 @@ class TalkReporting(Reporting):
                 )
         return overall
 
+    def sampled(self) -> dict[str, Measured]:
+        if self.talk.decisions is None or self.ledger is None:
+            return {}
+        return self.talk.decisions.figures(self.ledger.tally())
+
     def segments(self) -> Segments:
-        decisions = self.talk.decisions
-        return decisions.segments(self.tallied) if decisions else {}
+        if self.talk.decisions is None or self.ledger is None:
+            return {}
+        return self.talk.decisions.by_segment(self.ledger.tally())
 
     def details(self) -> dict[str, Any]:
         return {"learners": {learner.group: str(learner.policy) for learner in self.learners}}

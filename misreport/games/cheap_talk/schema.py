@@ -2,13 +2,14 @@
 
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from misreport.base import limits
 from misreport.base.errors import InputError, blame
 from misreport.base.ranges import Count, Few, NonNegative, Number, Positive, Share, Whole
 from misreport.games.cheap_talk.policies.base import LearnerPolicy, UserPolicy
 from misreport.mechanisms.training import Trainer
+from misreport.mechanisms.training.classifiers import Classifier
 from misreport.scenarios.readers.layout import Layout
 from misreport.scenarios.schema import (
     ChecksSection,
@@ -96,29 +97,53 @@ class Data(Layout):
         return self
 
 
+# From Python, a scikit-learn classifier may stand for a name.
+ModelKey = Annotated[
+    str,
+    BeforeValidator(lambda given: Classifier.wrapping(given) if hasattr(given, "fit") else given),
+]
+
+
 class Bootstrapped(Section):
     data: Data
-    model: str = "logistic"
+    model: ModelKey = "logistic"
     draws: Annotated[int, Field(strict=True, ge=2, le=limits.SUPPORT.most)] = 200
     rows: Count | None = None
-    holdout: Annotated[float, Field(strict=True, ge=0, le=0.9)] = 0.3
+    holdout: Annotated[float, Field(strict=True, ge=0, le=0.9)] | None = None
     class_weight: Literal["balanced"] | None = None
     device: str = "cpu"
     seed: Whole = 0
     by: ColumnKey | None = None
     spread: Annotated[NonNegative, Field(le=5)] | None = None
+    time: ColumnKey | None = None
+    verified: ColumnKey | None = None
+    score: ColumnKey | None = None
 
     @property
-    def is_local(self) -> bool:
-        """Whether suppliers' populations really differ."""
-        return self.by is not None or self.spread is not None
+    def is_lending(self) -> bool:
+        """Whether it has a key that only lending knows."""
+        given = (key is not None for key in (self.by, self.spread, self.score))
+        return any(given) or self.model in Classifier.known()
+
+    @property
+    def folds(self) -> int:
+        """In lending, each is held out in turn."""
+        return min(max(round(1 / (self.holdout or 0.2)), 3), 10)
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
         if self.by is not None and self.spread is not None:
             raise InputError("give `by` for real groups or `spread` for generated ones, not both.")
+        for key in ("time", "verified"):
+            if getattr(self, key) is not None and self.by is None:
+                raise InputError("this needs real suppliers. Name their column in `by`.", [key])
+        if self.score is not None and self.model != "logistic":
+            raise InputError("give `score` for a score that you have, or `model`, not both.")
+        if self.model in Classifier.known() and self.class_weight:
+            raise InputError("set this on your classifier itself.", ["class_weight"])
         with blame("model"):
-            Trainer.find(self.model)
+            if self.model not in Classifier.known():
+                Trainer.find(self.model)
         return self
 
 
@@ -160,17 +185,21 @@ class Directed(Size):
         return self
 
 
+Amount = Annotated[
+    float | str,
+    one_of(lambda given: "column" if isinstance(given, str) else "one", column=str, one=Positive),
+]
+
+
 class Stakes(Section):
-    """What approving a row gains if it is of the positive class, and loses if it is not."""
+    """What approving a row gains if it is of the positive class, and loses if it is not.
 
-    gain: Positive
-    loss: Positive
+    Each is a number, or the name of a column.
+    """
+
+    gain: Amount
+    loss: Amount
     segments: list[ColumnKey] = []
-
-    @property
-    def break_even(self) -> float:
-        """The chance of the positive class above which approving pays."""
-        return self.loss / (self.gain + self.loss)
 
 
 def _group_bias(given: Any) -> str:
@@ -254,7 +283,7 @@ class TalkScenario(Scenario):
             key = "stakes" if self.stakes else "bias.approvals" if self.asks else "prior"
             if not isinstance(self.prior, Bootstrapped):
                 raise InputError("this needs rows to approve. Give a table in prior.data.", [key])
-            if not self.prior.holdout:
+            if self.prior.holdout == 0:
                 raise InputError(
                     "decisions are scored on held-out rows. Raise it.", ["prior.holdout"]
                 )
@@ -268,7 +297,7 @@ class TalkScenario(Scenario):
     @property
     def decides(self) -> bool:
         """Whether models approve or refuse rows, each for its own supplier."""
-        return self.stakes is not None or self.asks or getattr(self.prior, "is_local", False)
+        return self.stakes is not None or self.asks or getattr(self.prior, "is_lending", False)
 
     def shortcuts(self) -> dict[str, Any]:
         few_models = {"prior.draws": 2, "prior.seed": 0}

@@ -8,7 +8,7 @@ from misreport.base.errors import counted, listing
 from misreport.base.metrics import brief, number_text, percent
 from misreport.base.tables import Column, Panel
 from misreport.games.cheap_talk.stakes import SupplierWorth, Wish
-from misreport.games.cheap_talk.stakes_findings import stakes_panels, worth_findings
+from misreport.games.cheap_talk.stakes_findings import outcomes_words, stakes_panels, worth_findings
 from misreport.games.cheap_talk.wording import (
     NOT_PROFIT,
     information_words,
@@ -16,6 +16,7 @@ from misreport.games.cheap_talk.wording import (
     samples_panel,
 )
 from misreport.sim.experiments.one_shot import SolutionSummary
+from misreport.sim.intervals import Estimate
 from misreport.sim.results import Record, plain
 from misreport.sim.summaries import Segments
 
@@ -111,9 +112,10 @@ class TalkSolution(Losses, SolutionSummary):
     suppliers: SupplierWorth | None = None
     asked: Wish | None = None
     # With stakes. `ways` are by usual arm.
-    stakes: Means | None = None
+    stakes: Mapping[str, Any] | None = None
     segments: Segments | None = None
     ways: Mapping[str, Means] | None = None
+    intervals: Mapping[str, Mapping[str, Estimate]] | None = None
 
     def to_json(self) -> dict[str, Any]:
         """The metrics of the equilibrium also stand at the top."""
@@ -132,7 +134,8 @@ class TalkSolution(Losses, SolutionSummary):
             ]
         entries = plain(self)
         leak = leak_caveat(entries)
-        found = [self._answer(), *worth_findings(entries), self._certificate(bool(leak)), *leak]
+        answer = f"{self._answer()} {outcomes_words(entries)}".strip()
+        found = [answer, *worth_findings(entries), self._certificate(bool(leak)), *leak]
         if paper := self.paper_partition:
             ours, theirs = ((each.held_out or each).learner_loss for each in (self, paper))
             found.append(
@@ -174,7 +177,7 @@ class TalkSolution(Losses, SolutionSummary):
             return f"In equilibrium {users} reveal everything, and {learner} loses nothing."
         if self.cells == 1:
             return f"In equilibrium {users} reveal only the undisputed part of their model."
-        is_lifted = self.dimensions > 1 and self.disclosure == "lifted"
+        is_lifted = self.prior_variance > self.axis_variance and self.disclosure == "lifted"
         besides = "the undisputed part of their model and" if is_lifted else "only"
         cell = f"which of {self.cells} cells, or ranges, they are in"
         return f"In equilibrium {users} reveal {besides} {cell}."

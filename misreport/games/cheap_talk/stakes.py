@@ -9,21 +9,30 @@ import numpy as np
 
 from misreport.base.metrics import MISSING, brief, percent
 from misreport.base.tables import Column
-from misreport.games.cheap_talk.approvals import Conversion
 from misreport.games.cheap_talk.equilibria import Values
+from misreport.games.cheap_talk.lending.approvals import Conversion
+from misreport.games.cheap_talk.lending.decisions import Decisions
+from misreport.games.cheap_talk.lending.standouts import Outcomes, outcomes_by_supplier
 from misreport.games.cheap_talk.schema import TalkScenario
 from misreport.games.cheap_talk.talk import Talk
 from misreport.mechanisms.cheap_talk.priors import Cloud
-from misreport.sim.intervals import Estimate
+from misreport.mechanisms.training.newton import sigmoid
+from misreport.sim.intervals import Estimate, means_of
+from misreport.sim.results import Record
 
 NOISY_DRAWS = 4000
+MATERIAL = 0.01  # of what the learner gets with no reports
 MOST_SD = 100  # past which suppliers hardly differ, and the unit says nothing
 MOST_NAMED = 6  # parameters of a direction
 
 
 @dataclass(frozen=True)
-class SupplierWorth:
-    """What the suppliers' own models add, in the `measure`, to what the `pooled` model gets."""
+class SupplierWorth(Record):
+    """`worth` is what honest reports add, in the `measure`, to what the learner gets with
+    `no_reports`. `shading` is what it costs to believe exaggerated ones in their place.
+
+    Suppliers `are_known` if the table holds all that they know. Format 1 lacks the last four.
+    """
 
     kind: str
     noisy: bool
@@ -31,6 +40,10 @@ class SupplierWorth:
     worth: Estimate
     pooled: float
     worth_asking: bool
+    no_reports: float | None = None
+    shading: Estimate | None = None
+    are_known: bool | None = None
+    outcomes: Mapping[str, Outcomes] | None = None
 
 
 @dataclass(frozen=True)
@@ -54,21 +67,12 @@ class Wish(Conversion):
 def stakes_values(scenario: TalkScenario, talk: Talk) -> Values:
     if (decisions := talk.decisions) is None:
         return {}
-    values: Values = {
-        "suppliers": SupplierWorth(
-            kind=decisions.suppliers.kind,
-            noisy=bool(talk.game.noise),
-            measure="profit" if decisions.stakes else "accuracy",
-            worth=decisions.worth.gain,
-            pooled=decisions.worth.pooled,
-            worth_asking=decisions.worth.is_material,
-        )
-    }
+    values: Values = {"suppliers": _worth(talk, decisions)}
     if stakes := decisions.stakes:
         values["stakes"] = {
             "gain": stakes.gain,
             "loss": stakes.loss,
-            "threshold": stakes.break_even,
+            "threshold": float(sigmoid(decisions.cuts).mean()),
             "exchange_rate": decisions.exchange_rate(talk.game.bias * talk.axis.direction),
         }
     if conversion := talk.conversion:
@@ -85,12 +89,37 @@ def stakes_values(scenario: TalkScenario, talk: Talk) -> Values:
     return values
 
 
+def _worth(talk: Talk, decisions: Decisions) -> SupplierWorth:
+    measure, suppliers = "profit" if decisions.stakes else "accuracy", decisions.suppliers
+    margins, moves = decisions.honest_margins, decisions.moves(talk.axis.direction)
+    tallies = (
+        decisions.approving(margins),
+        decisions.approving(margins + talk.sign * talk.game.bias * moves),
+        decisions.without_reports,
+        decisions.pooled,
+    )
+    honest, shaded, unaided, pooled = (decisions.figures(t, measure)[measure] for t in tallies)
+    worth = (honest - unaided).estimate()
+    return SupplierWorth(
+        kind=suppliers.kind,
+        noisy=bool(talk.game.noise),
+        measure=measure,
+        worth=worth,
+        pooled=pooled.mean,
+        # With enough rows any difference is clear, so it must also be large enough to matter.
+        worth_asking=(worth.low or 0.0) > MATERIAL * abs(unaided.mean),
+        no_reports=unaided.mean,
+        shading=(honest - shaded).estimate(),
+        are_known=suppliers.are_known,
+        outcomes=outcomes_by_supplier(suppliers) if suppliers.kind == "real" else None,
+    )
+
+
 def _largest_parts(talk: Talk) -> dict[str, float]:
     """What the bias adds to the parameters that it moves most, by name."""
-    assert talk.trained is not None and talk.conversion is not None
-    bias, names = talk.conversion.size * talk.axis.direction, [*talk.trained.names, "intercept"]
-    if len(names) != len(bias):
-        names = [*(f"parameter {place}" for place in range(len(bias) - 1)), "intercept"]
+    assert talk.decisions is not None and talk.conversion is not None
+    bias = talk.conversion.size * talk.axis.direction
+    names = [*talk.decisions.loans.encoding.encoder.names, "intercept"]
     largest = np.argsort(-np.abs(bias), kind="stable")[:MOST_NAMED]
     return {names[i]: bias[i] for i in largest if abs(bias[i]) > 1e-6 * abs(bias[largest[0]])}
 
@@ -112,10 +141,14 @@ def solved_stakes(talk: Talk) -> Values:
         "strategic": play.respond(game.wire.carry(play.send(types, biases), shocks)),
         "babbling": np.broadcast_to(game.prior.mean, types.shape),
     }
-    chances = nature.probs[suppliers]
-    tallies = {
-        way: decisions.tally(suppliers, talk.deployed(each, biases), talk.axis, chances)
-        for way, each in estimates.items()
+    figures = {}
+    for way, each in estimates.items():
+        models, tally = talk.axis.turn(talk.deployed(each, biases)), decisions.empty()
+        decisions.add(tally, suppliers, models, nature.probs[suppliers])
+        figures[way] = decisions.figures(tally)
+        if way == "strategic":
+            segments = means_of(decisions.by_segment(tally))
+    intervals = {
+        way: {name: one.estimate() for name, one in each.items()} for way, each in figures.items()
     }
-    ways = {way: decisions.metrics(tally) for way, tally in tallies.items()}
-    return {"segments": decisions.segments(tallies["strategic"]), "ways": ways}
+    return {"segments": segments, "ways": means_of(figures), "intervals": intervals}

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from misreport.base.errors import listing
-from misreport.base.metrics import brief, percent
+from misreport.base.metrics import Metric, brief, percent
 from misreport.base.tables import Panel
-from misreport.games.cheap_talk.decisions import MATERIAL
+from misreport.games.cheap_talk.lending.standouts import FALSE_ALARMS, Outcomes
 from misreport.games.cheap_talk.metrics import METRICS
-from misreport.games.cheap_talk.stakes import SupplierWorth, Wish
+from misreport.games.cheap_talk.stakes import MATERIAL, SupplierWorth, Wish
 from misreport.sim.findings import Summary
+from misreport.sim.intervals import Estimate
 from misreport.sim.summaries import from_json
 
 SHOWN = ("profit", "approval_rate", "bad_rate", "extra_approvals")
@@ -31,33 +32,70 @@ def earnings(means: Summary) -> str:
 
 
 def worth_findings(summary: Summary) -> list[str]:
-    """Whether the suppliers know anything that the pooled model does not."""
+    """Whether the suppliers know anything that the learner's own history does not tell."""
     if "suppliers" not in summary:
         return []
-    about = from_json(SupplierWorth, summary["suppliers"])
-    worth, in_profit = about.worth, about.measure == "profit"
-    mean, low, high = (
-        brief((end or 0) * (1 if in_profit else 100)) for end in (worth.mean, worth.low, worth.high)
-    )
+    about, (users, learner) = from_json(SupplierWorth, summary["suppliers"]), players(summary)
+    show, unit = (brief, " per application") if about.measure == "profit" else (percent, "")
+    unaided, worth = about.no_reports or 0.0, about.worth
+    if about.are_known:
+        return [
+            f"One model of all {users} gets {show(about.pooled)}{unit}, and allowing for whose row "
+            f"it is gets {show(unaided)}. Reports could add only what has changed since; to "
+            "measure that, name a column of periods in prior.time."
+        ]
     if about.worth_asking:
         verdict = "worth"
-    elif (worth.high or 0) > MATERIAL * abs(about.pooled):
+    elif (worth.high or 0) > MATERIAL * abs(unaided):
         verdict = "not shown to be worth"
     else:
         verdict = "not worth"
+    mean, low, high = (show(end or 0) for end in (worth.mean, worth.low, worth.high))
     finding = (
-        f"{'On these generated conditions, the' if about.kind == 'generated' else 'The'} reports "
-        f"of {players(summary)[0]} are {verdict} asking for: "
-        f"{'without noise, ' if about.noisy else ''}their own models add {mean} "
-        f"{'per application' if in_profit else 'points of accuracy'} "
-        f"(95% interval {low} to {high}) to the "
-        f"{(brief if in_profit else percent)(about.pooled)} of one model trained on all their rows."
+        f"{'On these generated conditions, honest' if about.kind == 'generated' else 'Honest'} "
+        f"reports from {users} are {verdict} asking for: {'without noise, ' if about.noisy else ''}"
+        f"they add {mean}{unit or ' of accuracy'} (95% interval {low} to {high}) to the "
+        f"{show(unaided)} that {learner} gets from its own history."
     )
     if not about.worth_asking and worth.side > 0:
         finding += f" That may be a gain of under {MATERIAL:.0%}."
     if not about.worth_asking and about.kind == "samples":
         finding += " They are samples of one table; set prior.by to the column that names them."
     return [finding]
+
+
+def outcomes_words(summary: Summary) -> str:
+    """Whether the table's own outcomes can be believed, to end the answer."""
+    if not (outcomes := summary.get("suppliers", {}).get("outcomes")):
+        return ""
+    each = {name: from_json(Outcomes, entry) for name, entry in outcomes.items()}
+    if next(iter(each.values())).verified is None:
+        named = [f"“{name}”" for name in each if each[name].stands_out]
+        if not named:
+            return (
+                "No supplier stands out, though without verified outcomes fraud and a good market "
+                "look alike."
+            )
+        return (
+            f"There are more good rows than expected at {listing(named, 5)}; without verified "
+            "outcomes (prior.verified), fraud and a good market look alike."
+        )
+    wrong = {name: (one.overstated or 0) + (one.understated or 0) for name, one in each.items()}
+    worst = sorted(filter(wrong.get, wrong), key=lambda name: -(each[name].overstated or 0))
+    if not worst:
+        return "Every verified outcome agrees with the one reported."
+    counts = (f"“{name}” ({wrong[name]:,} of {each[name].verified:,})" for name in worst)
+    return f"Reported outcomes differ from the verified ones at {listing(counts, 5)}."
+
+
+def outcomes_panels(about: SupplierWorth | None) -> list[Panel]:
+    if about is None or not about.outcomes:
+        return []
+    note = (
+        "Expected by the model of all suppliers. Where none differs, anyone stands out in at most "
+        f"{FALSE_ALARMS:.0%} of tables."
+    )
+    return [Panel.of("Good rows by supplier", about.outcomes, "Supplier", note).shortened(10)]
 
 
 def _wish_panel(wish: Wish) -> Panel:
@@ -79,19 +117,24 @@ def stakes_panels(summary: Summary) -> list[Panel]:
     headings = [METRICS[name].heading for name in SHOWN]
 
     def rows(parts: Mapping[str, Summary]) -> list[Any]:
-        return [(key, *(METRICS[n].show(part[n]) for n in SHOWN)) for key, part in parts.items()]
+        return [(key, *(_cell(part[n], METRICS[n]) for n in SHOWN)) for key, part in parts.items()]
 
     panels = []
     if "ways" in summary:
-        ways = {WAYS[way]: means for way, means in summary["ways"].items()}
-        note = "On each supplier's own held-out rows: "
-        note += (
-            "averaged over sampled noise." if summary["noise"] else "exact means over suppliers."
+        ways = {WAYS[way]: each for way, each in summary.get("intervals", summary["ways"]).items()}
+        note = "On each supplier's own held-out rows" + (
+            ", ± 95% intervals" if "intervals" in summary else ""
         )
+        note += ", averaged over sampled noise." if summary["noise"] else "."
         panels.append(Panel("Profit and approvals", ("Reports", *headings), rows(ways), note))
     when = " in equilibrium" if "ways" in summary else ""
     for column, parts in summary.get("segments", {}).items():
         panels.append(Panel(f"By {column}{when}", (column, *headings), rows(parts)))
     if "asked" in summary:
         panels.append(_wish_panel(from_json(Wish, summary["asked"])))
-    return panels
+    about = summary.get("suppliers")
+    return panels + outcomes_panels(about and from_json(SupplierWorth, about))
+
+
+def _cell(value: Any, metric: Metric) -> str:
+    return Estimate(**value).show(metric) if isinstance(value, Mapping) else metric.show(value)

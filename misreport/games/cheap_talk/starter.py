@@ -11,9 +11,9 @@ from pydantic import ValidationError
 from misreport.base.errors import InputError, complaint, listing
 from misreport.base.limits import SUPPLIERS
 from misreport.base.version import SCENARIO_FORMAT
+from misreport.games.cheap_talk.lending.columns import groups_of
 from misreport.games.cheap_talk.outcomes import says_it_is_good
 from misreport.games.cheap_talk.schema import Bootstrapped, Data
-from misreport.games.cheap_talk.suppliers import groups_of
 from misreport.games.cheap_talk.suspects import suspicion
 from misreport.games.cheap_talk.trained import read_rows
 from misreport.scenarios.changes import parsed_changes
@@ -29,12 +29,15 @@ rounds = 50
 # segment, add where = {{ COLUMN = VALUE }}.
 bias = {{ approvals = 0.10 }}
 
-# CHANGE THESE to what approving a good row gains and a bad one loses, in any unit. To see the
-# results for each value of some columns, add segments = ["COLUMN"].
+# CHANGE THESE to what approving a good row gains and a bad one loses: numbers in any unit, or names
+# of columns. To see the results for each value of some columns, add segments = ["COLUMN"].
 stakes = {{ gain = 1, loss = {loss} }}
 
 [prior]
 {by}  # who supplied each row
+# Reports can add only what has changed since your history. If a column gives each row's period,
+# such as its year, add time = "COLUMN". If one holds outcomes that you have verified for some rows,
+# add verified = "COLUMN". Neither is then used as a feature.
 
 [prior.data]
 {path}{layout}

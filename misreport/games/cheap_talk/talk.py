@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from misreport.base.arrays import TIE, Array, read_only
+from misreport.base.arrays import TIE, Array, read_only, without_rounding
 from misreport.base.errors import InputError, blame, listing, unknown
 from misreport.games.cheap_talk import schema
-from misreport.games.cheap_talk.approvals import Conversion, converted, raising, segment_of
-from misreport.games.cheap_talk.decisions import Decisions
+from misreport.games.cheap_talk.dataset import Dataset
+from misreport.games.cheap_talk.lending.approvals import Conversion, converted, raising, segment_of
+from misreport.games.cheap_talk.lending.decisions import Decisions
+from misreport.games.cheap_talk.lending.suppliers import suppliers_of
 from misreport.games.cheap_talk.trained import TrainedTable, train
 from misreport.mechanisms.cheap_talk.axis import Axis
 from misreport.mechanisms.cheap_talk.density import ContinuousPrior
@@ -24,6 +26,7 @@ from misreport.scenarios.memory import fingerprint, remembered
 GAME_KEYS = (
     "prior", "bias", "bias_side", "noise", "disclosure", "cells", "tolerance", "stakes", "checks",
 )  # fmt: skip
+Source = Decisions | TrainedTable | None  # of a prior that comes from a table
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,16 +102,23 @@ class Talk:
         """In expectation over nature's types."""
         return information(axis_loss, self.blind_loss)
 
+    @property
+    def dataset(self) -> Dataset | None:
+        source = self.decisions.loans if self.decisions else self.trained
+        return source.dataset if source else None
+
     def notes(self) -> list[str]:
         """What was read, and what was assumed in making the prior."""
-        notes = list(self.trained.dataset.notes) if self.trained else []
-        notes += self.decisions.suppliers.notes() if self.decisions else []
+        notes = list(self.dataset.notes) if self.dataset else []
+        notes += self.decisions.suppliers.notes if self.decisions else []
+        if self.decisions:
+            notes.append("Rows are scored while held out, and intervals allow for their chance.")
         line = self.game.prior.line
         if isinstance(line, ContinuousPrior) and self.truncated:
             notes.append(f"The prior is truncated to {line.ends[0]:.6g} to {line.ends[1]:.6g}.")
         if isinstance(line, ContinuousPrior) and self.game.noise:
             notes.append(f"Under noise the solver discretises the prior to {DISCRETISED} types.")
-        if len(self.game.prior.mean) > 1 and self.game.disclosure == "lifted":
+        if self.game.prior.across and self.game.disclosure == "lifted":
             notes.append(
                 "The equilibrium assumes that the undisputed part of a model says nothing of the "
                 "disputed part."
@@ -119,7 +129,7 @@ class Talk:
         return notes
 
     def warnings(self) -> list[str]:
-        return list(self.trained.dataset.warnings) if self.trained else []
+        return list(self.dataset.warnings) if self.dataset else []
 
 
 def information(axis_loss: float, blind_loss: float) -> float:
@@ -133,27 +143,31 @@ def talk_of(scenario: schema.TalkScenario) -> Talk:
 
 
 def _build(scenario: schema.TalkScenario) -> Talk:
-    section, bias, trained = scenario.prior, scenario.bias, None
-    if isinstance(section, schema.Bootstrapped):
-        training = partial(train, section, scenario.files, scenario.decides)
-        trained = remembered(f"{fingerprint(scenario, 'prior')} {scenario.decides}", training)
-    decisions = Decisions(trained, scenario.stakes) if trained and scenario.decides else None
-    conversion = None
+    section, bias = scenario.prior, scenario.bias
+    trained = decisions = conversion = None
+    if isinstance(section, schema.Bootstrapped) and scenario.decides:
+        fitting = partial(suppliers_of, section, scenario.files)
+        suppliers = remembered(f"suppliers {fingerprint(scenario, 'prior')}", fitting)
+        decisions = Decisions(suppliers, scenario.stakes)
+    elif isinstance(section, schema.Bootstrapped):
+        training = partial(train, section, scenario.files)
+        trained = remembered(f"models {fingerprint(scenario, 'prior')}", training)
     if decisions and scenario.asks and isinstance(bias, schema.Directed):
         direction, conversion = _in_approvals(bias, decisions)
         bias = conversion.size
     else:
         with blame("bias"):
-            direction = _direction(bias, _dimensions(section, trained), trained)
+            direction = _direction(bias, section, decisions or trained)
     axis = Axis(direction)
     with blame("prior"):
-        prior = _prior(scenario, axis, trained)
-    nature = _models(axis, trained, trained.further) if trained else prior
+        prior, nature = _priors(scenario, axis, decisions or trained)
     size = float(np.linalg.norm(bias)) if isinstance(bias, list) else _size(bias, prior)
     heading = -1.0 if len(direction) == 1 and direction[0] < 0 else 1.0
     sign = 1.0 if scenario.bias_side == "user" else -1.0
     options = scenario.noise, scenario.disclosure, scenario.cells, scenario.tolerance
     game = Game(prior, sign * heading * size + 0.0, *options)
+    if decisions:
+        game = replace(game, history="types" if decisions.suppliers.are_known else "score")
     if scenario.checks is not None:
         # With stakes a check costs profit, and the solvers count in squared distance.
         rate = (decisions and decisions.exchange_rate(axis.direction * size)) or 1.0
@@ -166,15 +180,14 @@ def _build(scenario: schema.TalkScenario) -> Talk:
 
 
 def _in_approvals(bias: schema.Directed, decisions: Decisions) -> tuple[Array, Conversion]:
-    trained = decisions.trained
     with blame("bias.where"):
-        members = segment_of(trained, bias.where)
+        members = segment_of(decisions.loans, bias.where)
     if bias.direction is None:
         with blame("bias.where"):
             direction = raising(decisions, members)
     else:
         with blame("bias"):
-            direction = _direction(bias, trained.trainer.size, trained)
+            direction = _direction(bias, None, decisions)
     with blame("bias.approvals"):
         return direction, converted(decisions, Axis(direction).direction, members, bias)
 
@@ -190,23 +203,32 @@ def support_of(section: schema.Support) -> Array:
     return np.array([np.atleast_1d(point) for point in section.support], dtype=float)
 
 
-def _dimensions(section: Any, trained: TrainedTable | None) -> int:
+def _dimensions(section: Any, source: Source) -> int:
     if isinstance(section, schema.Support):
         return support_of(section).shape[1]
     if isinstance(section, schema.Spherical):
         return len(section.mean)
-    return trained.trainer.size if trained else 1
+    if isinstance(source, Decisions):
+        return source.types.models.shape[1]
+    return source.trainer.size if source else 1
 
 
-def _models(axis: Axis, trained: TrainedTable, models: Array) -> Cloud:
-    chances = trained.suppliers.chances if trained.suppliers else None
-    return Cloud(axis.turn(models), chances, sampled=chances is None)
+def _priors(scenario: schema.TalkScenario, axis: Axis, source: Source) -> tuple[Prior, Prior]:
+    """The learner's, and nature's."""
+    if isinstance(source, Decisions):
+        (known, chances), types = source.suppliers.known, source.types
+        are_drawn = source.suppliers.kind != "real"
+        # Corrections that lie along the axis must leave nothing across it, not even rounding.
+        known, held = (without_rounding(axis.turn(m), abs(m).max()) for m in (known, types.models))
+        return Cloud(known, chances, sampled=True), Cloud(held, types.chances, sampled=are_drawn)
+    if source:
+        seen, held = (Cloud(axis.turn(m), sampled=True) for m in (source.known, source.further))
+        return seen, held
+    return (prior := _stated_prior(scenario, axis)), prior
 
 
-def _prior(scenario: schema.TalkScenario, axis: Axis, trained: TrainedTable | None) -> Prior:
+def _stated_prior(scenario: schema.TalkScenario, axis: Axis) -> Prior:
     section: Any = scenario.prior
-    if trained:
-        return _models(axis, trained, trained.known)
     if isinstance(section, schema.Support):
         probs = np.array(section.probs or [1.0] * len(section.support))
         return Cloud(axis.turn(support_of(section))[probs > 0], probs[probs > 0])
@@ -222,8 +244,9 @@ def _prior(scenario: schema.TalkScenario, axis: Axis, trained: TrainedTable | No
     return remembered(fingerprint(scenario, "prior"), density)
 
 
-def _direction(bias: Any, size: int, trained: TrainedTable | None) -> Array:
+def _direction(bias: Any, section: Any, source: Source) -> Array:
     """Where the bias points. A bare size points the lenient way, or along the only axis."""
+    size = _dimensions(section, source)
     direction = bias if isinstance(bias, list) else getattr(bias, "direction", None)
     if isinstance(direction, list):
         if direction is not bias and not any(direction):
@@ -231,9 +254,11 @@ def _direction(bias: Any, size: int, trained: TrainedTable | None) -> Array:
         return _vector(direction, size)
     if direction == "random":
         return np.random.default_rng(bias.seed).standard_normal(size)
-    if trained:
-        lenient = trained.trainer.lenient(trained.known.mean(axis=0), trained.features)
-        return _attainable(lenient, trained.known)
+    if isinstance(source, Decisions):
+        return np.eye(1, size, size - 1)[0]  # the features are centred, so this is the intercept
+    if source:
+        lenient = source.trainer.lenient(source.known.mean(axis=0), source.features)
+        return _attainable(lenient, source.known)
     if direction == "lenient" and size > 1:
         raise InputError("'lenient' needs a prior with `data`. Give the direction as a vector.")
     if size > 1 and bias != 0:

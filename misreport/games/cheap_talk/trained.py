@@ -1,46 +1,34 @@
-"""A prior made of models that are trained on a table: on samples of it, or supplier by supplier."""
+"""A prior made of models that are trained on a table, each on a sample of its rows."""
 
 import hashlib
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from dataclasses import dataclass, replace
+from functools import cached_property
 from importlib.resources import files as package_files
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import platformdirs
-from threadpoolctl import threadpool_limits
 
-from misreport.base import limits
 from misreport.base.arrays import Array, chunks, spread
 from misreport.base.atomic import write_atomically
 from misreport.base.errors import InputError, blame, unknown
 from misreport.base.version import __version__
 from misreport.games.cheap_talk.dataset import Dataset, read_dataset
-from misreport.games.cheap_talk.outcomes import two_classes
 from misreport.games.cheap_talk.schema import Bootstrapped, Data
-from misreport.games.cheap_talk.suppliers import (
-    LocalConditions,
-    RealGroups,
-    Suppliers,
-    check_several,
-    groups_of,
-    local_samples,
-)
 from misreport.mechanisms.training import Task, Trainer
 from misreport.mechanisms.training.bootstrap import split, stratified_draws
-from misreport.mechanisms.training.calibration import FOLDS, Calibration, calibrated, unseen_margins
 from misreport.mechanisms.training.encoding import Encoder
-from misreport.mechanisms.training.local import local_models
 from misreport.scenarios.files import Files, shown
 from misreport.scenarios.frames import parquet_bytes
 from misreport.scenarios.readers.outline import Expected
 from misreport.scenarios.readers.table import Table, read_table
 
+HOLDOUT = 0.3
 SCORING_BUDGET = 20_000_000  # multiplications a round
 
 
@@ -58,13 +46,6 @@ class TrainedTable:
     known: Array
     further: Array
     seconds: float = 0.0
-    names: Sequence[str] = ()  # of the encoded features
-    # Where models approve or refuse rows: whose those are, and the model that is trained on all.
-    suppliers: Suppliers | None = None
-    pooled: Array | None = None
-    # Of the suppliers' models, and of the pooled one, which may have seen many more rows.
-    calibration: Calibration = field(default_factory=Calibration)
-    pooled_calibration: Calibration = field(default_factory=Calibration)
 
     def description(self) -> dict[str, Any]:
         labels = self.dataset.labels[self.test]
@@ -110,94 +91,41 @@ class TrainedTable:
         return {"approval_rate": first, "accuracy": second}
 
 
-def train(prior: Bootstrapped, files: Files, decides: bool = False) -> TrainedTable:
-    """With `decides`, there are two classes, and each model has a supplier to be scored on."""
+def train(prior: Bootstrapped, files: Files) -> TrainedTable:
     table, dataset = read_rows(prior, files)
-    dataset = two_classes(dataset, prior.data.positive) if decides else dataset
-    labels, rng, groups = dataset.labels, np.random.default_rng(prior.seed), None
+    labels, rng = dataset.labels, np.random.default_rng(prior.seed)
     strata = labels if dataset.classes else np.zeros(len(labels), dtype=int)
-    if prior.by is not None:
-        with blame("prior.by"):
-            groups = groups_of(table, prior.by, dataset.kept, limits.SUPPLIERS)
     with blame("prior"):
-        fitted, test = split(2 * groups.of + strata if groups else strata, prior.holdout, rng)
-        encoder = Encoder(dataset.features, fitted)
-        features = encoder(dataset.features)
+        fitted, test = split(strata, HOLDOUT if prior.holdout is None else prior.holdout, rng)
+        features = Encoder(dataset.features, fitted)(dataset.features)
         # From here on only the columns' names are needed, and a large table is dear to keep twice.
         dataset = replace(dataset, features=dataset.features[:0].copy())
         task = Task(features.shape[1], len(dataset.classes), prior.class_weight, prior.device)
         trainer, rows = Trainer.find(prior.model)(task), prior.rows or len(fitted)
-        fit = partial(_cached_fit, trainer, features, labels, seed=prior.seed)
-        made = partial(TrainedTable, table, dataset, features, trainer, test, names=encoder.names)
-        if not prior.is_local:
-            samples: Any = fitted[stratified_draws(strata[fitted], 2 * prior.draws, rows, rng)]
-            vectors, seconds = fit(samples)
-        if not decides:
-            return made(vectors[: prior.draws], vectors[prior.draws :], seconds)
-        suppliers = Suppliers(labels, fitted, test)
-        if groups is not None and prior.by is not None:
-            suppliers = RealGroups(labels, fitted, test, table.column(prior.by), groups)
-            with blame("by"):
-                check_several(suppliers)
-            own = (suppliers.population(s, held_out=False)[0] for s in range(len(suppliers.scored)))
-            samples = [rng.permutation(each)[:rows] for each in own]
-        elif prior.spread is not None:
-            rates, samples = local_samples(labels, fitted, prior.spread, 2 * prior.draws, rows, rng)
-            suppliers = LocalConditions(labels, fitted, test, rates[prior.draws :])
-        if len(np.unique(labels[test])) < 2:
-            raise InputError("the held-out rows lack one class. Raise `holdout`, or add rows.")
-        (pooled,), seconds = fit(fitted[None])
-
-        def calibrate(models: Array, sample: Callable[[Array], Array]) -> tuple[Calibration, Array]:
-            """For models like these, each of which is fitted to a `sample` of the training rows."""
-
-            def margins(model: Array) -> Array:
-                return trainer.margins(model, features)[fitted]
-
-            def refitted(among: Array) -> Array:
-                return margins(fit(sample(fitted[among])[None])[0][0])
-
-            unseen, own = np.full(len(labels), np.nan), np.array(list(map(margins, models)))
-            unseen[fitted] = unseen_margins(own, labels[fitted], refitted, rng)
-            return calibrated(unseen[fitted], labels[fitted]), unseen
-
-        pooled_calibration, unseen = calibrate(pooled[None], lambda some: some)
-        if prior.is_local:
-            limits.PARAMETERS.check(len(samples) * trainer.size, "Use fewer `draws`, or columns.")
-            calibration = pooled_calibration
-            with threadpool_limits(1, "blas"):
-                vectors = local_models(
-                    trainer, pooled, calibration, unseen, features, labels, samples
-                )
-        else:
-            calibration, _ = calibrate(
-                vectors[:FOLDS], lambda some: some[stratified_draws(labels[some], 1, rows, rng)[0]]
-            )
-    # Real suppliers are all there are, so the solver sees the very models that users hold.
-    known, further = (vectors, vectors) if groups else np.split(vectors, 2)
-    return made(
-        known,
-        further,
-        seconds,
-        suppliers=suppliers,
-        pooled=pooled,
-        calibration=calibration,
-        pooled_calibration=pooled_calibration,
-    )
+        samples = fitted[stratified_draws(strata[fitted], 2 * prior.draws, rows, rng)]
+        vectors, seconds = cached_fit(trainer, features, labels, samples, prior.seed)
+    known, further = np.split(vectors, 2)
+    return TrainedTable(table, dataset, features, trainer, test, known, further, seconds)
 
 
 def read_rows(prior: Bootstrapped, files: Files) -> tuple[Table, Dataset]:
-    """The column that names the supplier is never learned from."""
-    data, by = prior.data, [] if prior.by is None else [prior.by]
+    """The columns of suppliers, periods and verified outcomes are never learned from."""
+    data, score = prior.data, [] if prior.score is None else [prior.score]
+    roles = {key: getattr(prior, key) for key in ("by", "time", "verified", "score")}
+    roles = {key: column for key, column in roles.items() if column is not None}
     with blame("prior.data"):
-        table = _table(data, files, by)
+        table = _table(data, files, [*roles.values()])
         target = table.column(len(table.columns) - 1 if data.target is None else data.target)
-    with blame("prior.by"):
-        if target in map(table.column, by):
-            raise InputError(f"{target!r} is the target. Name the column of the suppliers.")
+    taken = {target: "the target"}
+    for key, column in roles.items():
+        with blame(f"prior.{key}"):
+            if (title := table.column(column)) in taken:
+                raise InputError(f"{title!r} is {taken[title]}. Name another column.")
+        taken[title] = f"the column in `{key}`"
     with blame("prior.data"):
-        left_out = [*data.drop, *by]
-        given = data.target, data.features, left_out, data.positive, data.continuous
+        left_out = [*data.drop, *(roles[key] for key in roles if key != "score")]
+        features = data.features if data.features is None else [*data.features, *score]
+        given = data.target, features, left_out, data.positive, data.continuous
         return table, read_dataset(table, *given)
 
 
@@ -217,7 +145,7 @@ def _table(data: Data, files: Files, more: Sequence[Any]) -> Table:
     return read_table(str(data.dataset), content, data, Expected())
 
 
-def _cached_fit(
+def cached_fit(
     trainer: Trainer, features: Array, labels: Array, samples: Array, seed: int
 ) -> tuple[Array, float]:
     """Fit, or read back the same fit. The cache is only ever a saving: it may be deleted."""

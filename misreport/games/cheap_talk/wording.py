@@ -45,15 +45,10 @@ def leak_caveat(summary: Mapping[str, Any]) -> list[str]:
     if leak < 0.01 or summary.get("disclosure", "lifted") != "lifted":
         return []
     saving = summary.get("held_out", {}).get("learner_regret")
-    gain = f"save an estimated {number_text(saving)} of squared distance" if saving else ""
-    if "stakes" in summary:
-        gain = in_profit(saving or 0.0, summary)
+    outcome = "learn more; add an arm with that policy to see how much"
+    if saving and "stakes" not in summary:
+        outcome = f"save an estimated {number_text(saving)} of squared distance on held-out models"
     return [
         f"The undisputed part of a model gives away {percent(leak)} of the disputed part, which "
-        "this equilibrium ignores. A learner that used it (policy regressor) would "
-        + (
-            f"{gain} on held-out models."
-            if gain
-            else "learn more; add an arm with that policy to see how much."
-        )
+        f"this equilibrium ignores. A learner that used it (policy regressor) would {outcome}."
     ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from typing import Any
 
 from misreport.agents.policies.remedies import unremedied
 from misreport.base.game import Changes, Focus, Pairings, ReportingGame, Role, deferred
@@ -62,14 +63,15 @@ class Signaling(ReportingGame, built_in=True):
     def usual_arms(self, scenario: SignalingScenario) -> Mapping[str, Changes]:
         """Where there is no pure equilibrium, the strategic players learn."""
         from misreport.games.signaling.payoffs import game_of
-        from misreport.games.signaling.remedy import ladder_of
+        from misreport.games.signaling.remedy import trial_of
         from misreport.sim.remedies import remedy_arm
 
-        with scenario.blamed():
-            game = game_of(scenario)
-        best = ladder_of(game, game.remedies.all()[0]).best(checks=False)
-        learning = {"strategic": LEARNING} if game.equilibria.best[0] is None else {}
-        return {**self.arms, **learning, **remedy_arm(best)}
+        arm = remedy_arm(trial_of(scenario).best(checks=False))
+        is_solved = game_of(scenario).equilibria.best[0] is not None
+        return {**self.arms, **({} if is_solved else {"strategic": LEARNING}), **arm}
+
+    def advice(self, scenario: SignalingScenario) -> Any:
+        return self.remedy.answer(scenario, None).values.advice()
 
     def covering_arm(self, scenario: SignalingScenario) -> str | None:
         """That learning arm stands in for an equilibrium that the scenario asks for in vain."""

@@ -5,7 +5,7 @@ from misreport.games.signaling.generators import PayoffGenerator
 from misreport.games.signaling.model import SignalingModel
 from misreport.games.signaling.policies import SignalingLearnerPolicy
 from misreport.games.signaling.schema import Generated
-from misreport.mechanisms.remedies import KINDS
+from misreport.mechanisms.remedies import KINDS, NO_REPORTS
 from misreport.views.dashboard.controls import Control, Controls, round_stops, setter
 
 SLIDING = ("bias", "slope")
@@ -20,7 +20,11 @@ class SignalingControls(Controls):
                 stops = round_stops(start := options[key], max(0.5, 2 * abs(start)), 25)
                 controls[key] = Control(key.capitalize(), stops, start, setter(f"payoffs.{key}"))
         start = setting.learners[0].policy
-        able = (name for name, kind in KINDS.items() if setting.checks or not kind.needs_checks)
+        able = (
+            name
+            for name, kind in KINDS.items()
+            if name != NO_REPORTS and (setting.checks or not kind.needs_checks)
+        )
         policies = tuple(dict.fromkeys([start, *unremedied(SignalingLearnerPolicy), *able]))
         choice = Control("Learner's policy", policies, start, setter("learners.policy"), str)
         return controls | {"learner": choice}

@@ -11,7 +11,9 @@ from misreport.agents.policies.remedies import add_remedies
 from misreport.base.arrays import Array, drawn_from
 from misreport.base.errors import InputError, counted
 from misreport.base.ranges import Count, NonNegative, Share
+from misreport.mechanisms.remedies import NO_REPORTS
 from misreport.mechanisms.signaling.game import SignalingGame
+from misreport.mechanisms.signaling.opponents import HEDGING, largest_stake
 from misreport.mechanisms.signaling.rules import DirectRule, SignalingRule
 
 
@@ -134,7 +136,9 @@ class Hedge(SignalingUserPolicy, built_in=True):
 
     name = "hedge"
 
-    def __init__(self, discount: Share = 0.9, eagerness: NonNegative = 20.0) -> None:
+    def __init__(
+        self, discount: Share = HEDGING.discount, eagerness: NonNegative = HEDGING.eagerness
+    ) -> None:
         self.discount, self.eagerness = discount, eagerness
 
     def reset(self, count: int, rng: np.random.Generator) -> None:
@@ -151,7 +155,7 @@ class Hedge(SignalingUserPolicy, built_in=True):
 
     def learn(self, view: SignalingView, reports: Array, utilities: Array) -> None:
         if self.losses.shape == view.rule.payoffs.shape:
-            stakes = np.ptp(view.game.user, axis=1).max() or 1.0
+            stakes = largest_stake(view.game.user)
             self.losses = self.discount * self.losses + view.rule.regrets / stakes
 
 
@@ -295,4 +299,4 @@ class LearnersQLearning(SignalingLearnerPolicy, built_in=True):
         return self.values
 
 
-add_remedies(SignalingLearnerPolicy)
+add_remedies(SignalingLearnerPolicy, NO_REPORTS)

@@ -1,4 +1,4 @@
-"""What signaling adds to a ranking of remedies: each rule, as what it gives each type."""
+"""What signaling adds to a ranking of remedies: what each rule gives each message and type."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,12 +10,17 @@ from misreport.games.signaling.wording import by_value
 from misreport.sim.ranking import RankedRemedy, RankingSummary
 from misreport.sim.results import Record
 
+ROUNDING = 1e-6  # a smaller chance is not worth a word
+
 
 @dataclass(frozen=True)
 class RuleByType(Record):
-    """`lotteries` are by the type that a user names or, in the game's own messages, holds."""
+    """`answers` are what each message gets unless it is `checked`. `lotteries` and `checks` are the
+    same for each type, which has `sent` its best message."""
 
     lotteries: Mapping[str, Mapping[str, float]]
+    answers: Mapping[str, Mapping[str, float]] | None = None
+    checked: Mapping[str, float] | None = None
     binds_user: bool | None = None
     checks: Mapping[str, float] | None = None
     check_rate: float | None = None
@@ -25,9 +30,13 @@ class RuleByType(Record):
 
     @property
     def unchecked(self) -> dict[str, str]:
-        """In words, what each type gets if there is no check. Some are always checked."""
-        checks = self.checks or {}
-        return {own: _lottery(c) for own, c in self.lotteries.items() if checks.get(own, 0) < 1}
+        """In words, what each message gets if there is no check. Some are always checked."""
+        checks, answers = self.checked or self.checks or {}, self.answers or self.lotteries
+        return {own: _lottery(each) for own, each in answers.items() if checks.get(own, 0) < 1}
+
+    @property
+    def noun(self) -> str:
+        return "message" if self.answers else "type"
 
     @property
     def in_words(self) -> str:
@@ -35,24 +44,31 @@ class RuleByType(Record):
             return f"Grant any request from “{self.cap[0]}” to “{self.cap[1]}”."
         if self.menu:
             return f"Offer only {listing((f'“{action}”' for action in self.menu), 8)}."
-        outcome = by_value(self.unchecked, "gets {}".format, 4)
-        if not (self.checks and self.check_rate):
+        outcome = by_value(self.unchecked, "gets {}".format, 4, self.noun)
+        outcome = (
+            outcome if outcome.startswith("every") or not outcome else f"the {self.noun} {outcome}"
+        )
+        if not (self.checked and self.check_rate):
             return f"Under it, {outcome}."
-        most = max(self.checks, key=self.checks.__getitem__)
+        most = max(self.checked, key=self.checked.__getitem__)
         words = (
             f"Check {chance_text(self.check_rate)} of reports, and most often "
-            f"({chance_text(self.checks[most])}) those that claim “{most}”."
+            f"({chance_text(self.checked[most])}) those that claim “{most}”."
         )
         return f"{words} If there is no check, {outcome}." if outcome else words
 
     def panel(self, title: str) -> Panel:
-        checks, unchecked = self.checks or {}, self.unchecked
+        checks, unchecked = self.checked or self.checks or {}, self.unchecked
+        senders: dict[str, list[str]] = {}
+        for own, message in self.sent.items() if self.sent and self.answers else ():
+            senders.setdefault(message, []).append(own)
         columns = (
-            Column(str, "Type", str),
+            Column(str, self.noun.capitalize(), str),
             Column(checks.get, "Checked", chance_text),
             Column(lambda own: unchecked.get(own, ""), "Otherwise gets" if checks else "Gets", str),
+            Column(lambda own: listing(senders.get(own, ()), 3) or None, "Sent by", str),
         )
-        return Panel.of(title, list(self.lotteries), columns=columns).shortened()
+        return Panel.of(title, list(self.answers or self.lotteries), columns=columns).shortened()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +81,7 @@ class SignalingRanking(RankingSummary):
 
 
 def _lottery(chances: Mapping[str, float]) -> str:
-    if len(chances) == 1:
-        return f"“{next(iter(chances))}”"
-    return " or ".join(f"“{action}” ({chance_text(chance)})" for action, chance in chances.items())
+    likely = {action: chance for action, chance in chances.items() if chance > ROUNDING}
+    if len(likely) == 1:
+        return f"“{next(iter(likely))}”"
+    return " or ".join(f"“{action}” ({chance_text(chance)})" for action, chance in likely.items())

@@ -6,14 +6,16 @@ from itertools import groupby
 from misreport.base.errors import counted
 
 
-def by_value(values: Mapping[str, str], deed: Callable[[str], str], most: int) -> str:
+def by_value(
+    values: Mapping[str, str], deed: Callable[[str], str], most: int, noun: str = "type"
+) -> str:
     """Such as "“low” or “middle” gets “no”; “high” gets “yes”", from each type's value."""
     places = {name: place for place, name in enumerate(values)}
     pools: dict[str, list[str]] = {}
     for name, value in values.items():
         pools.setdefault(value, []).append(name)
     if len(pools) == 1:
-        return f"every type {deed(next(iter(pools)))}"
+        return f"every {noun} {deed(next(iter(pools)))}"
     parts = [f"{_pool(names, places)} {deed(value)}" for value, names in pools.items()]
     if len(parts) > most:
         parts[most - 1 :] = [f"and so on for {counted(len(parts) - most + 1, 'more group')}"]

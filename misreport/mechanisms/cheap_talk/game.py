@@ -19,7 +19,7 @@ from misreport.mechanisms.cheap_talk.search import best_cells
 from misreport.mechanisms.remedies import Checks
 
 if TYPE_CHECKING:
-    from misreport.mechanisms.cheap_talk.remedies import TalkRemedies
+    from misreport.mechanisms.cheap_talk.remedies.solving import TalkRemedies
 
 Disclosure = Literal["lifted", "cells", "search", "split"]
 DISCRETISED = 100  # types that stand for a continuous prior under noise
@@ -62,6 +62,9 @@ class Game:
     cells: int = 4
     tolerance: float = 0.0
     checks: Checks | None = None
+    # A lender's types are corrections to a score of its own. Its history then tells it that score
+    # alone, or each user's very type.
+    history: Literal["score", "types"] | None = None
 
     def __post_init__(self) -> None:
         if self.noise and self.disclosure != "lifted":
@@ -96,7 +99,7 @@ class Game:
     @cached_property
     def remedies(self) -> "TalkRemedies":
         """By name, each solved on first use."""
-        from misreport.mechanisms.cheap_talk.remedies import TalkRemedies
+        from misreport.mechanisms.cheap_talk.remedies.solving import TalkRemedies
 
         return TalkRemedies(self)
 

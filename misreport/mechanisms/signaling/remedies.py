@@ -9,10 +9,12 @@ from misreport.mechanisms.remedies import (
     BEST_FOUND,
     EXACT,
     NO_CHECKS,
+    NO_HISTORY,
     Found,
     InapplicableError,
     Remedies,
 )
+from misreport.mechanisms.signaling import opponents
 from misreport.mechanisms.signaling.equilibria import Equilibria
 from misreport.mechanisms.signaling.menus import Menus
 from misreport.mechanisms.signaling.programs import Program, Solved
@@ -26,6 +28,8 @@ NO_EQUILIBRIUM = {
 
 
 class SignalingRemedies(Remedies):
+    slacks = (0.03, 0.1, 0.25, 0.6)
+
     def __init__(self, game: GameTables, equilibria: Equilibria) -> None:
         self._equilibria = equilibria
         tolerance = game.probs @ (1e-9 * np.ptp(game.learner, axis=1) + game.learner_tolerance)
@@ -35,10 +39,25 @@ class SignalingRemedies(Remedies):
     def utilities(self, rule: SignalingRule) -> tuple[float, float]:
         return rule.utilities()
 
-    def borrowed(self, rule: SignalingRule) -> SignalingRule:
-        if isinstance(rule, CheckingRule):
+    def strained(self, slack: float) -> "SignalingRemedies":
+        game = self.game
+        scale = opponents.largest_stake(game.user) / opponents.largest_stake(game.learner)
+        checks = game.checks and replace(game.checks, fine=(1 - slack) * game.checks.fine)
+        strained = replace(game, user=game.user - slack * scale * game.learner, checks=checks)
+        return SignalingRemedies(strained, Equilibria(strained))
+
+    def in_force(self, name: str, rule: SignalingRule) -> SignalingRule:
+        if isinstance(rule, CheckingRule) and rule.price:
             rule = replace(rule, price=self.game.checks)
-        return replace(rule, game=self.game)
+        return rule if rule.game is self.game else replace(rule, game=self.game)
+
+    def against(self, rule: SignalingRule, times: float | None) -> float:
+        if times is None:
+            return opponents.against_learners(rule)
+        return opponents.against_best_replies(rule, times)
+
+    def keeps_honest(self, rule: SignalingRule) -> bool:
+        return rule.expected is None or bool((rule.best_messages == rule.expected).all())
 
     def find(self, name: str) -> Found:
         found: Found = getattr(self, f"_{name.replace('-', '_')}")()
@@ -47,11 +66,16 @@ class SignalingRemedies(Remedies):
         method = f"{found.method} A rule that also asks for a costly message was not sought."
         return replace(found, status=BEST_FOUND, method=method, bound=None)
 
-    def _granting(self, actions: Array) -> DirectRule:
-        return DirectRule.certain(self.game, actions, np.arange(len(actions)))
+    def _granting(self, actions: Array, offered: Array | None = None) -> DirectRule:
+        """Each type's message gets its action, and any other that is `offered` has a message."""
+        others = np.setdiff1d(actions if offered is None else np.flatnonzero(offered), actions)
+        return DirectRule.certain(self.game, np.append(actions, others), np.arange(len(actions)))
 
     def _direct(self, solved: Solved | None) -> DirectRule | None:
         return None if solved is None else DirectRule(self.game, solved.chances, solved.rows)
+
+    def _no_reports(self) -> Found:
+        raise InapplicableError(NO_HISTORY)
 
     def _babbling(self) -> Found:
         answers = np.full(len(self.game.messages), self.game.blind_action)
@@ -66,8 +90,8 @@ class SignalingRemedies(Remedies):
         return Found(best.rule, BEST_FOUND, "The search of pure equilibria was cut short.")
 
     def _trust(self) -> Found:
-        picks = self.menus.picks(np.ones(len(self.game.actions), bool))
-        return Found(self._granting(picks), EXACT, "Each type's favourite action.")
+        picks = self.menus.picks(offered := np.ones(len(self.game.actions), bool))
+        return Found(self._granting(picks, offered), EXACT, "Each type's favourite action.")
 
     def _cap(self) -> Found:
         places = np.arange(len(self.game.actions))
@@ -76,8 +100,8 @@ class SignalingRemedies(Remedies):
                 "it needs three or more actions, listed so that each type's payoff rises and then "
                 "falls along them, with no tie between neighbours below its peak."
             )
-        picks = self.menus.picks((ends[0] <= places) & (places <= ends[1]))
-        return Found(self._granting(picks), EXACT, "Every range of actions was tried.")
+        picks = self.menus.picks(offered := (ends[0] <= places) & (places <= ends[1]))
+        return Found(self._granting(picks, offered), EXACT, "Every range of actions was tried.")
 
     def _menu(self) -> Found:
         picks, method, is_sure = self.menus.best()
@@ -91,7 +115,7 @@ class SignalingRemedies(Remedies):
         solved = Program(self.game, honest=True, obedient=True).solved()
         rule = self._direct(solved)
         # Advice is worth obeying only if the reports behind it are honest.
-        is_kept = solved and rule and solved.settled and (rule.best_messages == solved.rows).all()
+        is_kept = solved and rule and solved.settled and self.keeps_honest(rule)
         return self._of(solved, rule if is_kept else None)
 
     def _spot_checks(self) -> Found:

@@ -145,14 +145,15 @@ class PairedRule(SignalingRule):
 class DirectRule(SignalingRule):
     """Users name their type, at no cost, in place of the game's messages.
 
-    `expected` is each type's own row of `chances`; neighbours share one in a large game.
+    `expected` is each type's own row of `chances`; neighbours share one in a large game. Any
+    further row asks for an action that is on offer, though no type is expected to want it.
     """
 
     expected: Array
 
     @property
     def costs(self) -> Array:
-        return np.broadcast_to(0.0, (len(self.expected), self.expected.max() + 1))
+        return np.broadcast_to(0.0, (len(self.expected), len(self.chances)))
 
     @property
     def honest(self) -> Array:
@@ -161,8 +162,10 @@ class DirectRule(SignalingRule):
     @property
     def messages(self) -> list[str]:
         names = np.array(self.game.types)
-        sharing = (names[self.expected == row] for row in range(len(self.chances)))
-        return [f"{n[0]} and {len(n) - 1} more" if len(n) > 1 else str(n[0]) for n in sharing]
+        sharing = [names[self.expected == row] for row in range(self.expected.max() + 1)]
+        own = [f"{n[0]} and {len(n) - 1} more" if len(n) > 1 else str(n[0]) for n in sharing]
+        asked = self.chances[len(own) :].argmax(axis=1)
+        return [*own, *(f"asks for {self.game.actions[action]}" for action in asked)]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,6 +1,5 @@
 """A model's margins as chances: Platt's scaling, on rows that the model did not train on."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +8,6 @@ from misreport.base.arrays import Array
 from misreport.base.errors import InputError
 from misreport.mechanisms.training.newton import logistic_fits, sigmoid
 
-FOLDS = 5
 SLOPE_PENALTY = 1e-3  # keeps the slope finite where the margins separate the classes
 
 
@@ -22,31 +20,6 @@ class Calibration:
 
     def log_odds(self, margins: Array) -> Array:
         return self.slope * margins + self.intercept
-
-    def margin_at(self, chance: float) -> float:
-        return float(np.log(chance / (1 - chance)) - self.intercept) / self.slope
-
-
-def unseen_margins(
-    own: Array, labels: Array, refitted: Callable[[Array], Array], rng: np.random.Generator
-) -> Array:
-    """Cross-validation: each training row's margin under a model that was fitted without it.
-
-    `own` are the margins under the model or models to be calibrated. `refitted` takes a mask of the
-    rows, and gives every row's margin under such a model of those alone.
-    """
-    if np.bincount(labels, minlength=2).min() < 2:
-        raise InputError("one class has under two training rows. Lower `holdout`, or add rows.")
-    # Dealt out class by class, so that every model sees both.
-    folds = np.lexsort([rng.random(len(labels)), labels]).argsort() % FOLDS
-    unseen = np.empty(len(labels))
-    for fold in np.unique(folds):
-        held = folds == fold
-        margins = refitted(~held)
-        # Fewer rows are easier to separate, which stretches margins, so match the scale of `own`.
-        stretch = own.std() / (margins.std() or 1.0)
-        unseen[held] = own.mean() + stretch * (margins[held] - margins.mean())
-    return unseen
 
 
 def calibrated(margins: Array, labels: Array) -> Calibration:

@@ -62,9 +62,6 @@ class Linear(Trainer):
         """The penalty's second derivative in each parameter of one score."""
         return np.append(np.ones(self.task.features), self.intercept_penalty)
 
-    def adjustable(self, features: Array) -> Array:
-        return with_intercept(features)
-
     def _scores(self, vectors: Array, features: Array) -> Array:
         coefficients = vectors[:, : -self.outputs].reshape(-1, self.task.features)
         scores = (coefficients @ features.T).reshape(len(vectors), self.outputs, -1)

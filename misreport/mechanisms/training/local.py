@@ -1,4 +1,4 @@
-"""Local models: the pooled one, corrected by a supplier's own rows as far as they deserve.
+"""Local corrections to a pooled model, as far as each supplier's own rows deserve.
 
 A correction is added to the pooled model's calibrated log-odds, and has a normal prior, with one
 standard deviation for the intercept and one for all slopes. Those two are estimated from suppliers'
@@ -6,48 +6,54 @@ rows (empirical Bayes), so suppliers who differ only by chance stay at the poole
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from misreport.base.arrays import Array, spread
-from misreport.base.progress import TRAINING, counting
-from misreport.mechanisms.training.calibration import Calibration, logistic_fit
+from misreport.mechanisms.training.calibration import logistic_fit
 from misreport.mechanisms.training.linear import NEWTON_FEATURES
 from misreport.mechanisms.training.newton import sigmoid
-from misreport.mechanisms.training.trainer import Trainer
 
 DEVIATIONS = np.geomspace(1e-3, 3, 40)  # that are tried, in log-odds
 MOST_CONSULTED = 200  # suppliers, in choosing among them
+Samples = Sequence[Array] | Array
 
 
-def local_models(
-    trainer: Trainer,
-    pooled: Array,
-    calibration: Calibration,
-    unseen: Array,
-    features: Array,
-    labels: Array,
-    samples: Sequence[Array],
-) -> Array:
-    """One model for each sample of rows. A sample may be tiny, or hold only one class.
+@dataclass(frozen=True, eq=False)
+class Correcting:
+    """`penalty` is the prior's precision for the design's last columns. The others stay at 0."""
 
-    `unseen` are the rows' margins from models that did not train on them. The pooled model's own
-    would flatter it, and the correction would bring back the confidence that calibration took away.
+    penalty: Array
+
+    @classmethod
+    def chosen(cls, design: Array, labels: Array, offsets: Array, samples: Samples) -> "Correcting":
+        """The design's last column is the intercept, which alone is corrected in a wide one."""
+        free = design.shape[1] if design.shape[1] <= NEWTON_FEATURES else 1
+        filled = [rows for rows in samples if len(rows)] or [samples[0]]
+        consulted = (filled[place] for place in spread(len(filled), MOST_CONSULTED))
+        each = [_curvature(design[rows, -free:], labels[rows], offsets[rows]) for rows in consulted]
+        return cls(_best_penalty(each))
+
+    def __call__(self, design: Array, labels: Array, offsets: Array) -> Array:
+        """One supplier's correction. Its rows may be none, or all of one class."""
+        correction, free = np.zeros(design.shape[1]), len(self.penalty)
+        if len(labels):
+            correction[-free:] = logistic_fit(design[:, -free:], labels, self.penalty, offsets)
+        return correction
+
+
+def corrections(
+    design: Array, labels: Array, offsets: Array, samples: Samples
+) -> tuple[Array, Correcting]:
+    """One for each sample of rows.
+
+    `offsets` must come from models that did not train on those rows. The pooled model's own would
+    flatter it, and the correction would bring back the confidence that calibration took away.
     """
-    free = trainer.adjustable(features[:1]).shape[1]
-    free = free if free <= NEWTON_FEATURES else 1
-
-    def problem(rows: Array) -> tuple[Array, Array, Array]:
-        design = trainer.adjustable(features[rows])[:, -free:]
-        return design, labels[rows], calibration.log_odds(unseen[rows])
-
-    consulted = spread(len(samples), MOST_CONSULTED)
-    penalty = _best_penalty([_curvature(*problem(samples[place])) for place in consulted])
-    models = np.tile(pooled, (len(samples), 1))
-    for model, rows in zip(models, counting(TRAINING, samples), strict=True):
-        design, own, offsets = problem(rows)
-        model[-free:] += logistic_fit(design, own, penalty, offsets) / calibration.slope
-    return models
+    correcting = Correcting.chosen(design, labels, offsets, samples)
+    fits = [correcting(design[rows], labels[rows], offsets[rows]) for rows in samples]
+    return np.array(fits), correcting
 
 
 def _curvature(design: Array, labels: Array, offsets: Array) -> tuple[Array, Array]:

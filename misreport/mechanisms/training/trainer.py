@@ -79,11 +79,6 @@ class Trainer(Named, ABC):
         scores = self._scores(vector[None], features)[0]
         return scores[-1] - scores[0] if len(scores) > 1 else scores[0] - self.threshold
 
-    def adjustable(self, features: Array) -> Array:
-        """With two classes, what each of a vector's last parameters adds to each row's margin,
-        for those that act linearly. The very last adds 1 to every row."""
-        return np.ones((len(features), 1))
-
     def lenient(self, vector: Array, features: Array) -> Array:
         """The unit direction at `vector` that most raises the last class's mean score.
 

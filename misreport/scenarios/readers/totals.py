@@ -81,9 +81,11 @@ def _add_up(table: "Table", names: pd.Series) -> pd.Series:
     sums = whole, runs[:-1], runs[1:], numbers.sum() - own
     is_sum = np.any([np.isclose(own, each, _ROUNDING, 0) for each in sums], axis=0)
     # One sum is enough, but not if it is a usual value of its column.
-    has_one = (is_sum & ~own.isin(data.to_dict("list"))).any(axis=1)
+    is_new_sum = is_sum & ~own.isin(data.to_dict("list"))
     has_all = (is_sum == own.notna()).all(axis=1) & (is_sum.sum(axis=1) > 1) & (len(data) > 1)
     # A total that is out of date still dwarfs the rest.
     is_huge = ((own > data.sum(min_count=3) / 2) & (own > _DWARFS * data.abs().max())).any(axis=1)
     is_called = names != ""
-    return has_all | (has_one & (is_called | (len(data) >= _MANY_ROWS))) | (is_huge & is_called)
+    # Numbers of both signs sum to something small, which one of many columns may hit by chance.
+    is_plain = (is_new_sum & (data.min() >= 0).to_numpy()).any(axis=1) & (len(data) >= _MANY_ROWS)
+    return has_all | is_plain | ((is_new_sum.any(axis=1) | is_huge) & is_called)

@@ -18,7 +18,7 @@ from misreport.sim.building import opened
 from misreport.sim.conclusions import spans_of
 from misreport.sim.destinations import Folder, claimed
 from misreport.sim.experiments.compare_panels import compare_panels
-from misreport.sim.intervals import interval, paired
+from misreport.sim.intervals import Figure, interval, paired
 from misreport.sim.recorder import ROUND_BYTES, AgentLog, RoundLog
 from misreport.sim.replications import replicate
 from misreport.sim.results import Answer, Declared, Result, input_hashes
@@ -146,6 +146,8 @@ def _comparison(
         headline=headline,
         arms=[_arm(game, name, summaries, headline) for name in arms],
         changes={} if loaded.arms else game.usual_arms(loaded),
+        advice=None if loaded.arms else game.advice(loaded),
+        sampled=any(run.summary.sampled for run in firsts),
     )
     answer = Answer(
         {**vars(compared), **firsts[0].background},
@@ -174,13 +176,14 @@ def _arm(
 ) -> ArmSummary:
     runs, baseline = summaries[name], next(iter(summaries.values()))
 
-    def each(these: list[RunSummary], metric: str) -> list[float]:
-        return [summary.metrics[metric] for summary in these]
+    def each(these: list[RunSummary], metric: str) -> list[Figure]:
+        return [summary.figure(metric) for summary in these]
 
-    def overall(metric: str) -> list[float]:
+    def overall(metric: str) -> list[Figure]:
         """A worst case is the worst of all the replications, as it is of a run's rounds."""
-        values = each(runs, metric)
-        return [np.max(values)] * len(runs) if game.metrics[metric].worst_case else values
+        if game.metrics[metric].worst_case:
+            return [np.max([summary.metrics[metric] for summary in runs])] * len(runs)
+        return each(runs, metric)
 
     def change(group: str) -> GroupChange:
         own, base = ([s.groups.get(group, np.nan) for s in these] for these in (runs, baseline))

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from misreport.base.errors import counted
 from misreport.base.game import ReportingGame
 from misreport.base.metrics import MISSING, brief
 from misreport.base.tables import Panel
@@ -26,7 +25,7 @@ def compare_panels(
         return MISSING if given is None else given.show(metrics[name], signed=True)
 
     note = f"Means over {rounds}, ± 95% intervals over "
-    note += f"{counted(compared.replications, 'replication')}."
+    note += f"{compared.intervals_cover}."
     for metric in (metric for metric in metrics.values() if metric.applies):
         note += f" The {metric.label.lower()} is shown only where it applies."
     if compared.as_written:

@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+from misreport.base.errors import InputError
 from misreport.base.tables import Panel
 from misreport.scenarios.loading import Source, load
+from misreport.scenarios.origins import SCENARIO
 from misreport.sim.destinations import Folder, claimed
 from misreport.sim.results import Declared, Record, Result, Typed
 from misreport.sim.simulation import Progress
@@ -30,6 +33,26 @@ class Solution(Declared[Typed]):
 
 class Ranking(Declared[Typed]):
     command = "remedy"
+
+    @property
+    def rule(self) -> Any:
+        """The recommended rule, as an object that can be applied and pickled."""
+        return self.rules[self.summary["best"]]
+
+    @cached_property
+    def rules(self) -> Mapping[str, Any]:
+        """By name. A folder holds no objects, so those of a stored result are made again."""
+        if self.objects or self.folder is None:
+            return self.objects
+        again = remedy(self.folder / SCENARIO)
+        if (
+            again.summary["best"] != self.summary["best"]
+            or again.summary["inputs"] != self.summary["inputs"]
+        ):
+            raise InputError(
+                f"{self.folder}: its scenario now gives another rule. Run `remedy` on it again."
+            )
+        return again.objects
 
 
 def solve(
@@ -69,7 +92,7 @@ def remedy(
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> Ranking[Any]:
-    """Rank the rules that a learner could adopt against lying, by what it gains.
+    """Try the rules that a learner could adopt against lying, and recommend one.
 
     Args:
         scenario: A bundled name, a path, a mapping or a loaded `Scenario`.
@@ -79,7 +102,8 @@ def remedy(
         progress: Is called with the number of steps done, and the number in all.
 
     Returns:
-        A `Result`, whose `summary["remedies"]` gives each rule with its utilities and status.
+        A `Result`. `summary["remedies"]` gives what each rule promises, its figure when `tried`,
+        and its `floor`. `summary["best"]` names the one recommended, and `rule` is that rule.
 
     Example:
         >>> remedies = misreport.remedy("prosecutor").summary["remedies"]

@@ -17,7 +17,7 @@ from misreport.sim.arms import played_as
 from misreport.sim.building import opened
 from misreport.sim.conclusions import score, spans_of
 from misreport.sim.destinations import Folder, claimed
-from misreport.sim.intervals import interval, paired
+from misreport.sim.intervals import Figure, interval, paired
 from misreport.sim.replications import replicate
 from misreport.sim.results import Answer, Result
 from misreport.sim.simulation import Progress, simulate
@@ -192,8 +192,8 @@ def _play(game: Scenario, replication: int) -> RunSummary:
 def _cell(
     pair: Pair, runs: dict[Pair, list[RunSummary]], aims: list[tuple[str, Metric]]
 ) -> Pairing:
-    def each(pair: Pair, name: str) -> list[float]:
-        return [summary.metrics[name] for summary in runs[pair]]
+    def each(pair: Pair, name: str) -> list[Figure]:
+        return [summary.figure(name) for summary in runs[pair]]
 
     def unbeaten(side: int) -> bool:
         name, metric = aims[side]
@@ -205,7 +205,7 @@ def _cell(
     return Pairing(*pair, metrics, best, all(best))
 
 
-def _beats(these: list[float], those: list[float], payoff: Metric) -> bool:
+def _beats(these: list[Figure], those: list[Figure], payoff: Metric) -> bool:
     """Clearly, where there is an interval to tell by; otherwise on the plain totals."""
     if payoff.is_regret and any(those) and not any(these):
         return True  # a regret is a gain that was found, and no matter of chance

@@ -13,6 +13,7 @@ from misreport.sim.simulation import play, summarise
 from misreport.sim.streams import replicated
 from misreport.sim.summaries import Remarks
 from misreport.sim.sweeps.grid import Grid, Point
+from misreport.sim.sweeps.table import MARGIN
 
 # The folders of a file in a traceback, of an absolute path in quotes, and of a bare one.
 FOLDERS = re.compile(
@@ -38,7 +39,9 @@ def play_trial(grid: Grid, point: Point, arm: str, replication: int) -> TrialOut
     try:
         with opened(replicated(grid.arms_at(point)[arm], replication)) as model:
             play(model, rounds := RoundLog())
-            row = summarise(model, rounds.columns()).row() | model.references()
+            summary = summarise(model, rounds.columns())
+            margins = {f"{name}:{MARGIN}": each.margin for name, each in summary.sampled.items()}
+            row = summary.row() | margins | model.references()
             said, names = Remarks() if replication else model.remarks(), grid.file_names
             notes, warnings = (without_paths(texts, names) for texts in (said.notes, said.warnings))
             return TrialOutcome(row, Remarks(notes, warnings))

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from itertools import groupby
+from statistics import fmean
 from typing import Any
 
 from misreport.base.errors import counted, listing
@@ -14,6 +15,8 @@ from misreport.sim.intervals import Estimate, interval, paired
 from misreport.sim.sweeps.grid import NO_ARM, place_text
 from misreport.sim.sweeps.summary import SweepSummary
 from misreport.sim.sweeps.values import Cells, cell_text
+
+MARGIN = "margin"  # a column METRIC:margin holds the 95% margin from data that all runs share
 
 
 def samples(runs: Any, by: Sequence[str], metric: str) -> dict[Cells, dict[int, float]]:
@@ -29,7 +32,15 @@ def samples(runs: Any, by: Sequence[str], metric: str) -> dict[Cells, dict[int, 
 
 
 def estimates(runs: Any, by: Sequence[str], metric: str) -> dict[Cells, Estimate]:
-    return {cells: interval([*each.values()]) for cells, each in samples(runs, by, metric).items()}
+    margins = samples(runs, by, f"{metric}:{MARGIN}")
+    return {
+        cells: interval([*each.values()]).widened(_margin(margins, cells))
+        for cells, each in samples(runs, by, metric).items()
+    }
+
+
+def _margin(margins: Mapping[Cells, Mapping[int, float]], cells: Cells) -> float:
+    return fmean(margins[cells].values()) if cells in margins else 0.0
 
 
 class SweepTable:
@@ -54,9 +65,12 @@ class SweepTable:
         """1 where the arm is clearly better than the baseline, and −1 where it is clearly worse.
         Points with too few replications to tell are left out."""
         sides, theirs = {}, self.samples(metric, baseline)
+        margins = [self.samples(f"{metric}:{MARGIN}", each) for each in (arm, baseline)]
         for cells, own in self.samples(metric, arm).items():
             if len(both := sorted(own.keys() & theirs.get(cells, {}).keys())) > 1:
                 difference = paired([own[k] for k in both], [theirs[cells][k] for k in both])
+                for each in margins:  # the table cannot pair them, so this errs on the safe side
+                    difference = difference.widened(_margin(each, cells))
                 sides[cells] = self._metrics[metric].better * difference.side
         return sides
 

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from misreport.base.arrays import Array
-from misreport.base.errors import counted, listing
+from misreport.base.errors import listing
 from misreport.base.metrics import MISSING, Metric, brief
 from misreport.sim.conclusions import leaders
 from misreport.sim.experiments.compare import Comparison
@@ -75,7 +75,7 @@ def _intervals(result: Comparison) -> str:
     count, means = result.typed.replications, f"Means over {result.rounds_covered}."
     if count == 1:
         return f"{means} One replication gives no intervals."
-    return f"{means} Black lines: 95% intervals over {counted(count, 'replication')}."
+    return f"{means} Black lines: 95% intervals over {result.typed.intervals_cover}."
 
 
 def side_by_side(result: Comparison, finding: str = "") -> Figure | None:

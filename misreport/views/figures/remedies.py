@@ -1,80 +1,89 @@
-"""The ladder of remedies, from ignoring the reports to knowing the truth."""
+"""The ladder of remedies: what each promises, what it gets when tried, and its floor."""
 
+from math import inf
 from typing import Any
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from misreport.base.metrics import brief, number_text
-from misreport.mechanisms.remedies import KINDS, UNAIDED
+from misreport.mechanisms.remedies import KINDS
 from misreport.sim.experiments.one_shot import Ranking
 from misreport.sim.ranking import RankingSummary
 from misreport.views import style
 from misreport.views.figures import parts
 
-TRUTH = "the truth"
 SHADES = {
-    "no commitment": style.GREY,
-    "needs commitment": style.SKY,
-    "best remedy": style.GREEN,
+    "recommended": style.GREEN,
+    "other rules": style.SKY,
     "not the learner's to choose": style.PALE,
 }
 
 
-def ladder(result: Ranking[Any], rival: tuple[str, float] | None = None) -> Figure:
-    """`rival` names something other than a remedy that does as well as any, with what it gets."""
+def ladder(result: Ranking[Any]) -> Figure:
     ranked: RankingSummary = result.typed
-    best, baseline = ranked.best, ranked.baseline
-    metric = result.definition.metrics[ranked.measure]
-    rungs = {TRUTH: ranked.informed, **ranked.remedies}
-    scores = {name: ranked.score(rung) for name, rung in rungs.items()}
-    floor = scores[UNAIDED[-1]]
-    chart, (panel,) = style.new_figure(height=parts.rows_height(len(rungs)))
-    kinds = {name: _kind(name, {*ranked.recommended} - {baseline}) for name in rungs}
-    for row, (name, rung) in enumerate(rungs.items()):
-        value, end = scores[name], max(floor, scores[name], rival[1] if rival else floor)
-        panel.barh(row, value - floor, 0.62, floor, color=SHADES[kinds[name]])
-        if rung.gain_interval:
-            low, high = (scores[baseline] + (gain or 0.0) for gain in rung.gain_interval)
-            panel.hlines(row, low, high, color=style.INK, linewidth=1.2)
-            end = max(end, high)
-        beside: dict[str, Any] = {"xytext": (4, 0), "textcoords": "offset points", "va": "center"}
-        panel.annotate(number_text(value), (end, row), size=style.SMALL, **beside)
-    panel.axvline(floor, color=style.GREY, linewidth=1)
+    remedies, metric = ranked.remedies, result.definition.metrics[ranked.measure]
+    start, truth = remedies[ranked.baseline].figure, ranked.informed.promised
+    chart, (panel,) = style.new_figure(height=parts.rows_height(len(remedies)))
+    kinds = {name: _kind(name, ranked) for name in remedies}
+    for row, (name, remedy) in enumerate(remedies.items()):
+        panel.barh(row, remedy.figure - start, 0.62, start, color=SHADES[kinds[name]])
+        least, most = (start + (end or 0.0) for end in (remedy.lead.low, remedy.lead.high))
+        panel.hlines(row, least, most, color=style.INK, linewidth=1.2)
+        panel.plot(remedy.promised, row, "o", color=style.INK, mfc="white", ms=5)
+    panel.axvline(start, color=style.GREY, linewidth=1)
+    panel.axvline(truth, color=style.INK, linewidth=1, linestyle="--")
     panel.use_sticky_edges = False
-    panel.margins(x=0.14)
+    panel.margins(x=0.1)
+    is_tried = remedies[ranked.best].trial is not None
+    floors = [-inf if each.floor is None else each.floor for each in remedies.values()]
+    is_cut = is_tried and _floors(panel, floors)
     panel.ticklabel_format(axis="x", useOffset=False)
-    parts.name_rows(panel, list(rungs))
+    parts.name_rows(panel, list(remedies))
     style.label(panel, f"{metric.label} ({parts.with_unit(metric)})")
-    learner, before = ranked.players["learner"], brief(scores[baseline])
-    finding = (
-        f"With {best}, {learner} gets {brief(scores[best])} in place of {before}"
-        if best != baseline
-        else f"No remedy here gives {learner} more than the {before} of {baseline}"
-    )
-    finding += f"; the truth would give {brief(scores[TRUTH])}"
-    note = "Bars start from what ignoring the reports gives."
-    if rungs[baseline].gain_interval:
-        note += f" Black lines: 95% intervals for the difference from {baseline}."
+    if metric.is_share:
+        style.percent_ticks(panel.xaxis)
+    learner, best = ranked.players["learner"], ranked.best
+    after, before = ranked.amount(remedies[best].figure), ranked.amount(start)
+    finding = f"With {best}, {learner} gets {after} in place of {before}"
+    if best == ranked.baseline:
+        finding = f"No rule is shown to give {learner} more than the {before} of {best}"
+    end = "least figure when tried" if is_tried else "promise"
+    note = f"Bars run from {ranked.baseline} to each rule's {end}."
+    if is_cut:
+        note += " A hollow floor is off the scale."
+    if remedies[best].gain_interval:
+        note += " Black lines: 95% intervals for that difference."
     legend = {kind: style.key(shade) for kind, shade in SHADES.items() if kind in kinds.values()}
-    if rival:
-        panel.axvline(rival[1], color=style.INK, linewidth=1, linestyle="--")
-        legend[rival[0]] = style.key(style.INK, "", "--")
-        finding = f"No remedy beats the {brief(rival[1])} of {rival[0]}. {finding}"
-    return style.finish(chart, finding, note, legend)
+    legend["promise"] = style.key(style.INK, "o", hollow=True)
+    if is_tried:
+        legend["floor"] = style.key(style.LIE, "<")
+    legend["the truth"] = style.key(style.INK, "", "--")
+    return style.finish(
+        chart, f"{finding}; the truth would give {ranked.amount(truth)}", note, legend
+    )
 
 
-def _kind(name: str, recommended: set[str]) -> str:
-    if name in recommended:
-        return "best remedy"
-    if name == TRUTH or not KINDS[name].is_learners:
-        return "not the learner's to choose"
-    return "no commitment" if name in UNAIDED else "needs commitment"
+def _floors(panel: Axes, floors: list[float]) -> bool:
+    """Whether any is so far below the rest that it is drawn at the edge, and left hollow."""
+    low, high = panel.get_xlim()
+    edge = min([low, *(floor - (high - low) / 20 for floor in floors if floor > 2 * low - high)])
+    for row, floor in enumerate(floors):
+        face = style.LIE if floor >= edge else "white"
+        panel.plot(max(floor, edge), row, "<", color=style.LIE, mfc=face, ms=6, clip_on=False)
+    panel.set_xlim(edge - (high - edge) / 50, high)
+    return min(floors) < edge
+
+
+def _kind(name: str, ranked: RankingSummary) -> str:
+    if name == ranked.best:
+        return "recommended"
+    return "other rules" if KINDS[name].is_learners else "not the learner's to choose"
 
 
 def distinct_rules(ranked: RankingSummary) -> list[str]:
     """The remedies whose rules are worth drawing: the recommended first, and no rule twice."""
     names = dict.fromkeys([*ranked.recommended, *ranked.remedies])
-    dull = [name for name in UNAIDED[1:] if name != ranked.best]
+    dull = [] if ranked.best == "babbling" else ["babbling"]
     return [name for name in names if not ranked.remedies[name].same_as and name not in dull]
 
 

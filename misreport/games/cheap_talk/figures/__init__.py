@@ -6,6 +6,7 @@ from typing import Any
 from misreport.games.cheap_talk.figures import equilibrium, play, remedies, stakes
 from misreport.views.display import REGRET, Display, Drawing
 from misreport.views.figures import audits
+from misreport.views.figures.remedies import ladder
 from misreport.views.replay import Scene, against_truth
 
 OWN: dict[str, Drawing] = {
@@ -18,7 +19,7 @@ OWN: dict[str, Drawing] = {
     "learner-shares": play.learner_shares,
     "gains": audits.deviations,
     "profits": stakes.profits,
-    "ladder": remedies.ladder_with_pooled,
+    "ladder": ladder,
     "rules": remedies.rules,
 }
 SOLVED = "cells response-curve plane"

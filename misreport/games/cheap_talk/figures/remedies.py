@@ -7,32 +7,34 @@ from misreport.games.cheap_talk.ranking import TalkRanking
 from misreport.sim.experiments.one_shot import Ranking
 from misreport.views import style
 from misreport.views.figures.parts import diagonal
-from misreport.views.figures.remedies import best_rule_words, distinct_rules, ladder
-
-
-def ladder_with_pooled(result: Ranking[TalkRanking]) -> Figure:
-    pooled = result.typed.winning_pooled
-    return ladder(result, None if pooled is None else ("one pooled model", pooled))
+from misreport.views.figures.remedies import best_rule_words, distinct_rules
 
 
 def rules(result: Ranking[TalkRanking]) -> Figure:
     ranked, sketches = result.typed, result.sketch["rules"]
-    names = [name for name in distinct_rules(ranked) if name != "persuasion"]
+    names = [name for name in distinct_rules(ranked) if name not in ("persuasion", "no-reports")]
+    shown = ranked.rate if ranked.levels else np.asarray
     checked = [name for name in names if np.array(sketches[name]["checks"])[:, 1].any()]
     chart, panels = style.new_figure(len(names) + len(checked), height=2.6 if names[1:] else 3.4)
     for panel, name in zip(panels, names, strict=False):
         types, models, chances = np.array(sketches[name]["points"]).T
-        ends = np.array([types.min(), types.max()])
-        diagonal(panel, *ends)
-        panel.plot(ends, ends + sketches[name]["bias"], color=style.LIE, linewidth=1, linestyle=":")
+        wanted = shown(np.sort(types) + sketches[name]["bias"])
+        types, models = shown(types), shown(models)
+        diagonal(panel, types.min(), types.max())
+        panel.plot(np.sort(types), wanted, color=style.LIE, linewidth=1, linestyle=":")
         is_best = name in ranked.recommended
         size = 12 if len(np.unique(types)) > 30 else 45
         shade = style.CHOICE if is_best else style.BLUE
         panel.scatter(types, models, size * (0.06 + chances), shade, linewidths=0, zorder=3)
         panel.ticklabel_format(useOffset=False)
-        style.label(panel, "True type", "Deployed", name)
+        for axis in (panel.xaxis, panel.yaxis) if ranked.levels else ():
+            style.percent_ticks(axis)
+        style.label(
+            panel, *(("Honest", "Granted") if ranked.levels else ("True type", "Deployed")), name
+        )
     for panel, name in zip(panels[len(names) :], checked, strict=True):
         types, chances = np.array(sketches[name]["checks"]).T
+        types = shown(types)
         panel.plot(
             types, chances, ".-" if len(types) > 30 else "o", color=style.INK, linewidth=1, ms=3
         )
@@ -46,6 +48,8 @@ def rules(result: Ranking[TalkRanking]) -> Figure:
         **({"other rules": style.key(style.BLUE, "o")} if names[1:] else {}),
     }
     note = "Users make the best of each rule. A larger dot is a likelier model."
-    if ranked.axis:
+    if ranked.levels:
+        note += " Positions are approval rates on the rows of the table."
+    elif ranked.axis:
         note += " Positions are on the conflict axis."
     return style.finish(chart, best_rule_words(ranked), note, legend)

@@ -6,6 +6,12 @@ from misreport.agents.policies.choice import exponential_weights, mostly_greedy,
 from misreport.base.arrays import Array, cell_index
 from misreport.base.ranges import Few, NonNegative, Share
 from misreport.games.cheap_talk.policies.base import UserPolicy, UserView
+from misreport.mechanisms.cheap_talk.remedies.opponents import (
+    HEDGING,
+    MESSAGES,
+    losses_at_ends,
+    message_losses,
+)
 from misreport.mechanisms.cheap_talk.rules import on_axis
 
 
@@ -15,29 +21,23 @@ class Hedge(UserPolicy, built_in=True):
     name = "hedge"
 
     def __init__(
-        self, messages: Few = 8, discount: Share = 0.8, eagerness: NonNegative = 500.0
+        self,
+        messages: Few = MESSAGES,
+        discount: Share = HEDGING.discount,
+        eagerness: NonNegative = HEDGING.eagerness,
     ) -> None:
         self.messages, self.discount, self.eagerness = messages, discount, eagerness
 
     def reset(self, count: int, rng: np.random.Generator) -> None:
-        # Differences between messages' losses are linear in the model wanted, so those for the
-        # prior's two ends give them for every type.
         self.at_ends = table_of(count, 2, self.messages)
 
     def report(self, view: UserView) -> Array:
-        channel, wanted = view.game.wire, view.wanted
-        span = (channel.high - channel.low) or 1.0
-        low, high = self.at_ends[view.agents].transpose(1, 0, 2)
-        losses = (low + (wanted[:, :1] - channel.low) / span * (high - low)) / span**2
+        losses = message_losses(view.game, self.at_ends[view.agents], view.wanted)
         chosen = exponential_weights(losses, self.eagerness, view.rng)
-        return on_axis(wanted, channel.bins(self.messages)[1][chosen])
+        return on_axis(view.wanted, view.game.wire.bins(self.messages)[1][chosen])
 
     def learn(self, view: UserView, reports: Array, utilities: Array) -> None:
-        channel, typical = view.game.wire, np.tile(view.game.prior.mean, (self.messages, 1))
-        sent = on_axis(typical, channel.bins(self.messages)[1])
-        losses = [
-            view.rule.losses(sent, on_axis(typical, end)) for end in (channel.low, channel.high)
-        ]
+        losses = losses_at_ends(view.game, view.rule, self.messages)
         self.at_ends[view.agents] = self.discount * self.at_ends[view.agents] + losses
 
 

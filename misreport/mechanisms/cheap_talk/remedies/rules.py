@@ -1,4 +1,4 @@
-"""The rules to which a learner can commit. Each acts on the conflict axis, and believes z."""
+"""The rules to which a learner can commit. Each acts on the conflict axis."""
 
 import copy
 from abc import abstractmethod
@@ -89,11 +89,6 @@ class RandomRule(Rule):
         faced._biases = biases
         return faced
 
-    def fining(self, price: Checks) -> "RandomRule":
-        fining = copy.copy(self)
-        fining.price = price
-        return fining
-
     def respond(self, heard: Array) -> Array:
         """The mean model, if there is no check."""
         return on_axis(heard, _mean(*self.draws(heard)[:2]))
@@ -183,6 +178,38 @@ class EvenChecks(RandomRule, built_in=True):
 
     def best_reports(self, wanted: Array) -> Array:
         return self._unless_lying_pays(wanted, wanted[:, 0] - self.allowance)
+
+
+class LevelOnly(Rule):
+    """Takes from a report only its place on the conflict axis, and answers that by another rule.
+
+    The rest of the model stays the learner's own, so no other parameter gets around a limit.
+    """
+
+    def __init__(self, answer: Rule) -> None:
+        super().__init__(answer.wire)
+        self.answer, self.exact = answer, answer.exact
+
+    def facing(self, biases: Array) -> "LevelOnly":
+        return LevelOnly(self.answer.facing(biases))
+
+    def respond(self, heard: Array) -> Array:
+        return self.answer.respond(_level_of(heard))
+
+    def losses(self, reports: Array, wanted: Array) -> Array:
+        return self.answer.losses(_level_of(reports), wanted)
+
+    def best_reports(self, wanted: Array) -> Array:
+        return self.answer.best_reports(_level_of(wanted))
+
+
+def unwrapped(rule: Rule, reports: Array) -> tuple[Rule, Array]:
+    """The rule that gives the answer, and what it reads of these reports."""
+    return (rule.answer, _level_of(reports)) if isinstance(rule, LevelOnly) else (rule, reports)
+
+
+def _level_of(reports: Array) -> Array:
+    return on_axis(np.zeros(reports.shape), reports[:, 0])
 
 
 def _mean(actions: Array, chances: Array) -> Array:

@@ -6,17 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from misreport.base.arrays import Array, spread
+from misreport.base.arrays import Array
 from misreport.base.errors import InputError, blame
 from misreport.base.metrics import percent
-from misreport.games.cheap_talk.decisions import Decisions
+from misreport.games.cheap_talk.lending.columns import values_of
+from misreport.games.cheap_talk.lending.decisions import Decisions
+from misreport.games.cheap_talk.lending.loans import Loans
 from misreport.games.cheap_talk.schema import Directed
-from misreport.games.cheap_talk.suppliers import values_of
-from misreport.games.cheap_talk.trained import TrainedTable
 from misreport.scenarios.readers.labels import places_of
 
 SEPARABLE = 0.95  # the least share of a segment's variance that the features must explain
-MOST_SUPPLIERS = 100  # of those that are drawn, in finding the size
 HALVINGS = 24
 
 
@@ -31,34 +30,26 @@ class Conversion:
     outside: float | None
 
 
-def segment_of(trained: TrainedTable, where: Mapping[str, Any]) -> Array:
+def segment_of(loans: Loans, where: Mapping[str, Any]) -> Array:
     """Which rows have all these values. A list allows any of its values."""
-    members = np.ones(len(trained.dataset.kept), dtype=bool)
+    members = np.ones(len(loans.labels), dtype=bool)
     for column, wanted in where.items():
-        values = values_of(trained.table, column)
+        values = values_of(loans.table, column)
         labels = wanted if isinstance(wanted, list) else [wanted]
         with blame(column):
             chosen = [place for label in labels for place in places_of(label, values.names)]
-        members &= np.isin(values.of[trained.dataset.kept], chosen)
+        members &= np.isin(values.of[loans.dataset.kept], chosen)
     return members
 
 
 def raising(decisions: Decisions, members: Array) -> Array:
     """The shortest direction that raises these rows' margins alike, and leaves the others'."""
-    trained, fitted = decisions.trained, decisions.suppliers.fitted
-    direction, inside = np.zeros(trained.trainer.size), members[fitted]
-    if not inside.any() or not members[decisions.suppliers.test].any():
+    design = decisions.loans.inputs.design
+    if not members[decisions.row_of].any():
         raise InputError("too few rows have all these values. Widen the segment.")
-    if inside.all():
-        direction[-1] = 1.0
-        return direction
-    slopes = trained.trainer.adjustable(trained.features[fitted])[:, :-1]
-    if not slopes.size:
-        raise InputError(
-            f"the {trained.trainer} model cannot favour one segment. Use a linear one."
-        )
-    centre, wanted = slopes.mean(axis=0), inside - inside.mean()
-    slopes -= centre
+    if members.all():
+        return np.eye(design.shape[1])[-1]
+    slopes, wanted = design[:, :-1], members - members.mean()
     weights = np.linalg.lstsq(slopes.T @ slopes, wanted @ slopes, rcond=1e-10)[0]
     if (explained := np.var(slopes @ weights) / np.var(wanted)) < SEPARABLE:
         raise InputError(
@@ -66,18 +57,20 @@ def raising(decisions: Decisions, members: Array) -> Array:
             f"{percent(explained)} of who they are. Make the segment a category of a feature. "
             "The column in prior.by is never one."
         )
-    direction[-len(weights) - 1 :] = np.append(weights, inside.mean() - centre @ weights)
+    direction = np.append(weights, members.mean())
     return direction / np.linalg.norm(direction)
 
 
 def converted(
     decisions: Decisions, direction: Array, members: Array, asked: Directed
 ) -> Conversion:
-    """The size that moves the segment's approvals by so much on the training rows."""
-    approvals = asked.approvals or 0.0
+    """The size that moves the segment's approvals by so much. No outcome is used to find it."""
+    approvals, inside = asked.approvals or 0.0, members[decisions.row_of]
+    margins, moves = decisions.honest_margins, decisions.moves(direction)
 
-    def rate(size: float, among: Array = members, held_out: bool = False) -> float:
-        return _approval_rate(decisions, size * direction, among, held_out)
+    def rate(size: float, among: Array = inside) -> float:
+        weights = decisions.case_weights * among
+        return float(weights @ (margins + size * moves > 0) / weights.sum())
 
     start, sign = rate(0.0), np.sign(approvals)
     wanted = start + approvals
@@ -95,18 +88,7 @@ def converted(
         near, far = (near, middle) if sign * (rate(middle) - wanted) >= 0 else (middle, far)
 
     def moved(among: Array) -> float:
-        return rate(far, among, held_out=True) - rate(0.0, among, held_out=True)
+        return rate(far, among) - rate(0.0, among)
 
-    others = moved(~members) if not members[decisions.suppliers.test].all() else None
-    return Conversion(approvals, asked.where, float(far), moved(members), others)
-
-
-def _approval_rate(decisions: Decisions, bias: Array, among: Array, held_out: bool) -> float:
-    models, every = decisions.trained.further, held_out or decisions.suppliers.chances is not None
-    approved = total = 0.0
-    for supplier in spread(len(models), len(models) if every else MOST_SUPPLIERS).tolist():
-        rows, weights = decisions.suppliers.population(supplier, held_out)
-        weights = decisions.chances[supplier] * weights * among[rows]
-        approved += weights @ decisions.approved(models[supplier] + bias, rows)
-        total += weights.sum()
-    return approved / total
+    others = None if inside.all() else moved(~inside)
+    return Conversion(approvals, asked.where, float(far), moved(inside), others)

@@ -1,0 +1,1 @@
+"""A lender's table: what its history and its suppliers know, and what their models would earn."""
