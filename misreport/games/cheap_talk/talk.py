@@ -222,8 +222,8 @@ def _priors(scenario: schema.TalkScenario, axis: Axis, source: Source) -> tuple[
         known, held = (without_rounding(axis.turn(m), abs(m).max()) for m in (known, types.models))
         return Cloud(known, chances, sampled=True), Cloud(held, types.chances, sampled=are_drawn)
     if source:
-        seen, held = (Cloud(axis.turn(m), sampled=True) for m in (source.known, source.further))
-        return seen, held
+        seen, other = (Cloud(axis.turn(m), sampled=True) for m in (source.known, source.further))
+        return seen, other
     return (prior := _stated_prior(scenario, axis)), prior
 
 
