@@ -38,7 +38,11 @@ def run(answers: pd.DataFrame, truth: pd.DataFrame) -> tuple[float, float]:
     """The seconds and the accuracy. Reading both tables, and scoring, are included."""
     began = time.perf_counter()
     result = misreport.run(
-        {"game": "crowd", "profile": {"path": answers, "truth": {"path": truth}}}
+        {
+            "game": "crowd",
+            "mechanism": "dawid-skene",
+            "profile": {"path": answers, "truth": {"path": truth}},
+        }
     )
     return time.perf_counter() - began, result.summary["accuracy"]
 

@@ -152,6 +152,10 @@ def test_a_later_scenario_file_still_gives_its_result(kept):
         dropped = {"lead_over_simpler", "cutpoints", "responses", "blocks"}
         assert {place[0] for place in stored} - dropped <= {place[0] for place in found}
         return
+    if scenario == "crowd":
+        # In release 1.1 known items could hurt, and confidence and suspicion were overstated.
+        mended = {"anchored", "gold-weighted", "by_confidence", "most_suspect", "suspects_labels"}
+        stored = {place: value for place, value in stored.items() if not mended & set(place)}
     if command == "remedy":
         # A rule now has its slack, and release 1.1 gave the one that was promised.
         for remedy in again.summary["remedies"].values():

@@ -95,7 +95,7 @@ def test_an_audit_of_a_tiny_crowd_agrees_with_brute_force():
         table = frame(rows)
         profile = {"path": table, "classes": ["a", "b"]}
         found = misreport.audit(
-            crowd(profile, stress={"mechanisms": ["majority", "one-coin"]})
+            crowd(profile, mechanism="dawid-skene", stress={"mechanisms": ["majority", "one-coin"]})
         ).summary
         for name, audited in found["mechanisms"].items():
             gains = [

@@ -52,7 +52,7 @@ def test_a_stress_tests_verdicts_are_read_off_runs_that_a_plain_run_repeats():
         broken = worst.index[worst < own.query("share == 0")["accuracy"].mean() - 0.05]
         assert found[name]["attacks"]["flip"]["worst_breaks_at"] == next(iter(broken), None)
     known = result.summary["known_items"]
-    assert result.findings[0].startswith("Use anchored (")
+    assert result.findings[0].startswith("Use auto (")
     assert f"buy the answers to {known['buy']['items']} items" in result.findings[0]
     assert [each["items"] for each in known["tried"]] == [2, 10, 40]
     assert f"then averages {known['buy']['under_attack']:.1%}" in result.findings[0]

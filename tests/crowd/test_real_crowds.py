@@ -26,7 +26,7 @@ def test_known_accuracies_hold(name, data):
     found = misreport.solve(real(data, name)).summary["mechanisms"]
     assert found["majority"]["accuracy"] == pytest.approx(KNOWN[name][0], abs=5e-5)
     assert found["dawid-skene"]["accuracy"] == pytest.approx(KNOWN[name][1], abs=5e-4)
-    assert misreport.run(real(data, name)).summary["accuracy"] == found["dawid-skene"]["accuracy"]
+    assert misreport.run(real(data, name)).summary["accuracy"] == found["auto"]["accuracy"]
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -34,7 +34,9 @@ def test_known_accuracies_hold(name, data):
 def test_dawid_skene_agrees_with_crowd_kit_which_also_plugs_in(name, data):
     theirs = pytest.importorskip("crowdkit.aggregation.classification.dawid_skene").DawidSkene()
     wanted = theirs.fit_predict(real_frame(data, name)).astype(str).rename(str)
-    ours = written(misreport.solve(real(data, name)), "labels.csv")["label"]
+    ours = written(misreport.solve(real(data, name, mechanism="dawid-skene")), "labels.csv")[
+        "label"
+    ]
     assert (ours == wanted[ours.index]).mean() >= 0.99
     plugged = misreport.solve(real(data, name, mechanism=type(theirs)()))
     assert (written(plugged, "labels.csv")["label"] == wanted[ours.index]).mean() > 0.999
@@ -44,16 +46,19 @@ def test_dawid_skene_agrees_with_crowd_kit_which_also_plugs_in(name, data):
 def test_anchored_survives_flipping_where_dawid_skene_inverts_and_sleepers_beat_it(name, data):
     mechanisms = ["majority", "dawid-skene", "anchored"]
     stress = {"attacks": ["flip", "sleeper"], "shares": [0.4], "gold": [], "mechanisms": mechanisms}
-    result = misreport.compare(real(data, name, gold=0.05, stress=stress), replications=30, jobs=1)
+    result = misreport.compare(
+        real(data, name, gold=0.05, mechanism="anchored", stress=stress), replications=30, jobs=1
+    )
     flipped, found = result.runs.query("attack == 'flip'"), result.summary["mechanisms"]
     for mechanism, mean in zip(mechanisms, ATTACKED[name], strict=True):
         own = flipped["accuracy"][flipped["mechanism"] == mechanism]
         # The known means are of 20 draws.
         assert abs(own.mean() - mean) < 3 * own.std() * (1 / 20 + 1 / 30) ** 0.5 + 0.002
-    assert found["anchored"]["attacks"]["flip"]["worst_breaks_at"] is None
+    assert found["anchored"]["attacks"]["flip"]["worst"][0] > found["anchored"]["honest"] - 0.07
     assert found["dawid-skene"]["attacks"]["flip"]["worst"][0] < found["anchored"]["honest"] - 0.15
-    assert found["anchored"]["attacks"]["sleeper"]["worst"][0] < 0.5
-    assert any("can hide a collapse" in finding for finding in result.findings)
+    assert found["anchored"]["attacks"]["sleeper"]["worst"][0] < 0.7
+    if name != "dog":  # whose four classes leave the liars no majority
+        assert any("can hide a collapse" in finding for finding in result.findings)
 
 
 @pytest.mark.parametrize("planted", ["random", "commonest", "rarest"])
@@ -107,7 +112,7 @@ def test_the_two_busiest_real_labelers_whose_labels_tell_nothing_are_suspects(da
 
 
 def test_an_audit_of_bluebirds_finds_a_lie_that_replays_and_none_under_majority(data):
-    scenario = real(data, "bluebirds", stress={"mechanisms": ["majority"]})
+    scenario = real(data, "bluebirds", mechanism="dawid-skene", stress={"mechanisms": ["majority"]})
     found = misreport.audit(scenario).summary["mechanisms"]
     assert (found["majority"]["verdict"], found["majority"]["tried"]) == ("strategyproof", 39)
     assert found["dawid-skene"]["gaining"] == 39
@@ -116,6 +121,8 @@ def test_an_audit_of_bluebirds_finds_a_lie_that_replays_and_none_under_majority(
     lying = table.copy()
     lying.loc[own.index, "label"] = own["task"].map(lie["reports"]).fillna(own["label"])
     for reports, adopted in ((table, lie["adopted_before"]), (lying, lie["adopted_after"])):
-        final = written(misreport.solve(crowd({"path": reports})), "labels.csv")["label"]
+        final = written(
+            misreport.solve(crowd({"path": reports}, mechanism="dawid-skene")), "labels.csv"
+        )["label"]
         assert (final[own["task"]].to_numpy() == own["label"]).sum() == adopted
     assert lie["adopted_after"] > lie["adopted_before"]

@@ -123,7 +123,7 @@ class CrowdScenario(Scenario):
 
     rounds: Count = 1
     profile: Annotated[LabelFile | Generated, by_key(path=LabelFile, generator=Generated)]
-    mechanism: MechanismKey = "dawid-skene"
+    mechanism: MechanismKey = "auto"
     mechanism_options: OpenTable = {}
     gold: Share = 0.0
     payment: Payment | None = None

@@ -1,13 +1,23 @@
 """The built-in crowd mechanisms."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
 import numpy as np
 
 from misreport.base.arrays import Array, chunks
 from misreport.base.ranges import Few, Positive
 from misreport.mechanisms.crowds.aggregator import Aggregator, normalised, pinned
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
+from misreport.mechanisms.crowds.rings import blocs, with_one_voice
 
 SETTLED = 1e-6  # a gain in log-likelihood per label, below which the iteration stops
+FOLDS = 3
+ENOUGH_KNOWN = 20  # with fewer known items, a start from them has to prove itself
+ALIKE = 0.02  # of the items; fits that differ on fewer leave nothing to choose
+# Labels' worth of prior evidence: that a labeler is as accurate as the crowd, and for each cell of
+# its confusion matrix, that its errors fall evenly.
+LIKE_THE_CROWD, EVENLY = 10.0, 5.0
 
 
 class Majority(Aggregator, built_in=True):
@@ -40,16 +50,17 @@ class DawidSkene(Aggregator, built_in=True):
         self.iterations, self.smoothing = iterations, smoothing
 
     def beliefs(self, labels: CrowdLabels) -> Array:
-        beliefs, before = self.start(labels), -np.inf
+        return self.fitted(labels.hiding_known(), normalised(labels.votes()))
+
+    def fitted(self, labels: CrowdLabels, beliefs: Array) -> Array:
+        """Iterates from these beliefs, and holds the answers to any known items fixed."""
+        before = -np.inf
         for _ in range(self.iterations):
-            beliefs, fit = self.step(labels, beliefs)
+            beliefs, fit = self.step(labels, pinned(beliefs, labels.known))
             if abs(fit - before) <= SETTLED * len(labels.labels):
                 break
             before = fit
         return beliefs
-
-    def start(self, labels: CrowdLabels) -> Array:
-        return normalised(labels.votes())
 
     def step(self, labels: CrowdLabels, beliefs: Array) -> tuple[Array, float]:
         """New beliefs, and the log-likelihood. Each half is one sparse product."""
@@ -82,9 +93,13 @@ class OneCoin(DawidSkene, built_in=True):
     def confusions(self, counts: Array) -> Array:
         classes = counts.shape[1]
         right = np.trace(counts, axis1=1, axis2=2) + self.smoothing
-        accuracies = (right / (counts.sum(axis=(1, 2)) + classes * self.smoothing))[:, None, None]
-        errors = (1 - accuracies) / max(1, classes - 1)
-        return np.where(np.eye(classes, dtype=bool), accuracies, errors)
+        return _even_errors(right / (counts.sum(axis=(1, 2)) + classes * self.smoothing), classes)
+
+
+def _even_errors(accuracies: Array, classes: int) -> Array:
+    """For each accuracy, the confusion matrix whose errors fall evenly."""
+    hits = accuracies[:, None, None]
+    return np.where(np.eye(classes, dtype=bool), hits, (1 - hits) / max(1, classes - 1))
 
 
 class GoldWeighted(Aggregator, built_in=True):
@@ -105,24 +120,113 @@ class GoldWeighted(Aggregator, built_in=True):
             for w in (labels.labels == answers, answers != UNKNOWN)
         )
         usual = (right.sum() + 1) / (seen.sum() + 2)
-        accuracies = (right + 2 * usual) / (seen + 2)
+        caution = _caution(right, seen, usual)
+        accuracies = (right + caution * usual) / (seen + caution)
         odds = accuracies / (1 - accuracies) * max(1, classes - 1)
         return labels.votes(np.log(odds).clip(min=1e-6))
 
 
+def _caution(right: Array, seen: Array, usual: float) -> float:
+    """How many labels the crowd's accuracy counts for, in the estimate of a labeler's own.
+
+    It is the beta prior under which the results are likeliest, so labelers count alike unless
+    their results differ by more than luck would make them.
+    """
+    from scipy.special import betaln
+
+    sizes = np.geomspace(2, 200, 12)[:, None]
+    hits, misses = sizes * usual, sizes * (1 - usual)
+    fits = (betaln(right + hits, seen - right + misses) - betaln(hits, misses)).sum(axis=1)
+    return float(sizes[np.flatnonzero(fits >= fits.max() - 1)[-1], 0])
+
+
 class Anchored(DawidSkene, built_in=True):
-    """Dawid–Skene, but started from the known items alone, whose answers it holds fixed."""
+    """Dawid–Skene that holds the known items fixed, and starts from them if that does better."""
 
     name, plain_name = "anchored", "a vote that learns from known items"
     uses_known = needs_known = True
 
-    def start(self, labels: CrowdLabels) -> Array:
-        if (labels.known == UNKNOWN).all():
-            return super().start(labels)
-        known = pinned(np.zeros(labels.shape[::2]), labels.known)
-        # Few labels are of known items, so this first estimate needs more than the usual caution.
-        return pinned(DawidSkene(smoothing=1.0).step(labels, known)[0], labels.known)
+    def beliefs(self, labels: CrowdLabels) -> Array:
+        return self._chosen(labels)[0]
 
-    def step(self, labels: CrowdLabels, beliefs: Array) -> tuple[Array, float]:
-        beliefs, fit = super().step(labels, beliefs)
-        return pinned(beliefs, labels.known), fit
+    def _chosen(self, labels: CrowdLabels) -> tuple[Array, Array]:
+        """The beliefs, and for the known items those of fits that were not told their answers."""
+        blind = super().beliefs(labels)
+        if (labels.known == UNKNOWN).all():
+            return blind, blind
+        anchored = self._from_known(labels)
+        if np.mean(anchored.argmax(axis=1) != blind.argmax(axis=1)) <= ALIKE:
+            return anchored, blind
+        tested = held_out(self._from_known, labels, blind)
+        is_trusted = np.count_nonzero(labels.known != UNKNOWN) >= ENOUGH_KNOWN
+        if _does_better(tested, blind, labels.known, errors=1) or (
+            is_trusted and not _does_better(blind, tested, labels.known, errors=0)
+        ):
+            return anchored, tested
+        return self.fitted(labels, blind.copy()), blind
+
+    def _from_known(self, labels: CrowdLabels) -> Array:
+        # A labeler has met few known items, so this first estimate leans on the crowd's.
+        known = pinned(np.zeros(labels.shape[::2]), labels.known)
+        return self.fitted(labels, Auto().step(labels, known)[0])
+
+
+class Auto(Anchored, built_in=True):
+    """Learns as much about each labeler as its labels can bear, and counts a ring as one voice.
+
+    A labeler with few labels counts as the crowd does, which makes a majority vote. With more it
+    gets an accuracy of its own, and with many a confusion matrix. Known items choose, by
+    cross-validation, among its two starts and a plain majority.
+    """
+
+    name, plain_name = "auto", "a vote that learns only what the labels can show"
+    needs_known = False
+
+    def __init__(self, iterations: Few = 40, smoothing: Positive = 1.0) -> None:
+        super().__init__(iterations, smoothing)
+
+    def beliefs(self, labels: CrowdLabels) -> Array:
+        labels = with_one_voice(labels, blocs(labels))
+        (beliefs, tested), votes = self._chosen(labels), normalised(labels.votes())
+        if _has_something_to_learn(labels):
+            return votes if _does_better(votes, tested, labels.known, errors=2) else beliefs
+        return beliefs if _does_better(tested, votes, labels.known, errors=1) else votes
+
+    def confusions(self, counts: Array) -> Array:
+        classes = counts.shape[1]
+        right, seen = np.trace(counts, axis1=1, axis2=2), counts.sum(axis=(1, 2))
+        usual = (right.sum() + 0.09) / (seen.sum() + 0.1)
+        accuracies = (right + LIKE_THE_CROWD * usual) / (seen + LIKE_THE_CROWD)
+        counts = counts + EVENLY * classes * _even_errors(accuracies, classes)
+        return counts / counts.sum(axis=1, keepdims=True)
+
+
+def _has_something_to_learn(labels: CrowdLabels) -> bool:
+    """Whether some class is far commoner than another, or labelers agree with their peers more
+    unevenly than luck would make them. Otherwise weights would only be noise."""
+    votes, shares = labels.votes(), labels.class_shares[labels.usual_classes]
+    peers = votes.sum(axis=1)[labels.items] - 1
+    if not (met := peers > 0).any():
+        return False
+    agreed = (votes[labels.items, labels.labels] - 1)[met] / peers[met]
+    gaps, counts = (np.bincount(labels.labelers[met], w) for w in (agreed - agreed.mean(), None))
+    scatter, freedom = (gaps**2 / counts.clip(min=1)).sum(), np.count_nonzero(counts)
+    is_uneven = scatter > agreed.var() * (freedom + 2 * np.sqrt(2 * freedom))
+    return bool(is_uneven or shares.max() > 2 * shares.min())
+
+
+def held_out(fit: Callable[[CrowdLabels], Array], labels: CrowdLabels, beliefs: Array) -> Array:
+    """A copy of the beliefs, with each known item's from a fit that was not told its answer."""
+    known, beliefs = np.flatnonzero(labels.known != UNKNOWN), beliefs.copy()
+    for fold in (known[first::FOLDS] for first in range(min(FOLDS, len(known)))):
+        told = labels.known.copy()
+        told[fold] = UNKNOWN
+        beliefs[fold] = fit(replace(labels, known=told))[fold]
+    return beliefs
+
+
+def _does_better(beliefs: Array, others: Array, known: Array, errors: float) -> bool:
+    """Whether it gets over two more known items right, and by this many standard errors."""
+    items = np.flatnonzero(known != UNKNOWN)
+    ours, theirs = (1 * (each[items].argmax(axis=1) == known[items]) for each in (beliefs, others))
+    return bool((ours - theirs).sum() > max(2, errors * np.count_nonzero(ours - theirs) ** 0.5))

@@ -48,6 +48,8 @@ class CrowdLabels(Guarded):
         return replace(self, labels=changed)
 
     def hiding_known(self) -> Self:
+        if (self.known == UNKNOWN).all():
+            return self
         return replace(self, known=np.full(len(self.known), UNKNOWN))
 
     def among(self, kept: Array) -> Self:
@@ -57,16 +59,31 @@ class CrowdLabels(Guarded):
         own = self.items[rows], places[self.labelers[rows]], self.labels[rows]
         return type(self)(replace(self.names, labelers=staying), *own, self.known)
 
+    def only(self, rows: Array) -> Self:
+        """With only these labels. Every item and labeler keeps its place."""
+        own = self.items[rows], self.labelers[rows], self.labels[rows]
+        return type(self)(self.names, *own, self.known)
+
     def votes(self, weights: Array | None = None) -> Array:
         """By item and class, the number of labels, or the sum of their labelers' weights."""
+        return self.weighted_votes(None if weights is None else weights[self.labelers])
+
+    def weighted_votes(self, weights: Array | None) -> Array:
+        """The same, with a weight for each label."""
         items, _, classes = self.shape
-        each = None if weights is None else weights[self.labelers]
-        votes = np.bincount(self.items * classes + self.labels, each, items * classes)
+        votes = np.bincount(self.items * classes + self.labels, weights, items * classes)
         return votes.reshape(items, classes).astype(float)
 
     @cached_property
     def workloads(self) -> Array:
         return np.bincount(self.labelers, minlength=self.shape[1])
+
+    @cached_property
+    def habits(self) -> Array:
+        """By labeler and class, the number of labels."""
+        _, labelers, classes = self.shape
+        counts = np.bincount(self.labelers * classes + self.labels, minlength=labelers * classes)
+        return counts.reshape(labelers, classes).astype(float)
 
     @cached_property
     def class_shares(self) -> Array:

@@ -1,0 +1,288 @@
+"""Groups of labelers who agree with one another far more than their accuracy explains.
+
+If labelers err independently, two of them agree only through the truth. With κ for agreement
+beyond chance, a group's κ within is then its κ with outsiders, squared, over the outsiders' own.
+Good labelers keep to that, however well they agree. Those who share an answer sheet exceed it.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from misreport.base.arrays import TIE, Array
+from misreport.mechanisms.crowds.aggregator import normalised
+from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
+
+BUSIEST = 1000  # labelers, among whom a search starts
+MISSES, ROUNDS = 4, 8  # starts that may lead nowhere, and rounds in which a group takes shape
+UNUSUAL, CERTAIN = 2.5, 4.0  # standard errors, for a pair to start from and a group to be named
+FIDELITY = 0.9  # the chance that a member gives its group's answer
+CARE = (0, 0.5, 0.95)  # the shares of its items that an outsider may really look at
+JOINS = 1.0  # the log-odds that a labeler's labels must give, for it to be a member
+COHESIVE, EXCESS = 0.5, 0.35  # a group's least κ within, and the least that is unexplained
+LARGEST = 0.42  # of the labels; only known items can tell a larger group from the crowd itself
+VERBATIM = 0.9  # a κ within that marks copying, even of a sheet that has some worth
+USELESS = 0.2  # of the outsiders' κ; a sheet that agrees less with them tells next to nothing
+
+
+@dataclass(frozen=True, eq=False)
+class Bloc:
+    """`members` marks labelers. If it is no ring, it is a camp with a view of its own.
+
+    `within` and `outside` are how often a member agrees with another, and with anyone else.
+    """
+
+    members: Array
+    is_ring: bool
+    within: float
+    outside: float
+
+
+def blocs(labels: CrowdLabels) -> list[Bloc]:
+    """Each grows from labelers who agree unusually often.
+
+    One is taken at a time and left out, since a ring makes poor company to judge the rest by.
+    """
+    found: list[Bloc] = []
+    while candidates := list(filter(None, _tried(labels))):
+        found.append(_least_supported(labels, candidates))
+        labels = labels.only(~found[-1].members[labels.labelers])
+    return found
+
+
+def _least_supported(labels: CrowdLabels, candidates: list[Bloc]) -> Bloc:
+    """Beside a large ring the good labelers look like one too, but bystanders side with them."""
+    rivals = [bloc for bloc in candidates if bloc.is_ring] or candidates
+    bystanders = labels.votes(~np.any([bloc.members for bloc in rivals], axis=0))
+    support = [_Pairs(labels.votes(b.members), bystanders, 0 * bystanders).kappa for b in rivals]
+    return rivals[np.argmin(support)]
+
+
+def with_one_voice(labels: CrowdLabels, found: list[Bloc]) -> CrowdLabels:
+    """Each ring's first member gives the ring's commonest label, and the others give none."""
+    for ring in (bloc for bloc in found if bloc.is_ring):
+        is_member = ring.members[labels.labelers]
+        sheet = labels.only(is_member).votes().argmax(axis=1)
+        kept, rows = ~is_member, np.flatnonzero(is_member)
+        kept[rows[np.unique(labels.items[rows], return_index=True)[1]]] = True
+        labelers = np.where(is_member, ring.members.argmax(), labels.labelers)
+        given = np.where(is_member, sheet[labels.items], labels.labels)
+        labels = replace(labels, labelers=labelers, labels=given).only(kept)
+    return labels
+
+
+def _tried(labels: CrowdLabels) -> Iterator[Bloc | None]:
+    if labels.shape[2] < 2 or np.count_nonzero(labels.workloads) < 4:
+        return
+    busiest, scores, surplus = _unusual_pairs(labels)
+
+    def tried(places: Array) -> tuple[Bloc | None, Array]:
+        start = np.isin(np.arange(labels.shape[1]), busiest[places])
+        members, counted = _grown(labels, start)
+        bloc = _judged(labels, members, counted) if members.sum() > 1 else None
+        return bloc, (start | members)[busiest]
+
+    for _ in range(MISSES):
+        if scores.max() < UNUSUAL:
+            break
+        bloc, spent = tried(np.array(np.unravel_index(scores.argmax(), scores.shape)))
+        yield bloc
+        scores[spent], scores[:, spent] = 0, 0
+    yield tried(_smaller_side(surplus, labels.workloads[busiest]))[0]
+
+
+def _smaller_side(surplus: Array, workloads: Array) -> Array:
+    """Splits the labelers by the leading eigenvector of their surplus of agreement.
+
+    That finds a group in which no one pair has shared enough items to stand out.
+    """
+    scales = 1 / np.sqrt(workloads + workloads.mean())
+    matrix = scales[:, None] * surplus * scales
+    shift = np.linalg.norm(matrix, axis=1).max()  # so that no negative eigenvalue leads
+    vector = np.sqrt((matrix**2).sum(axis=1))
+    for _ in range(30):
+        vector = matrix @ vector + shift * vector
+        vector /= np.linalg.norm(vector) or 1.0
+    return np.flatnonzero(vector * np.sign(workloads @ -np.sign(vector)) > 0.3 * vector.std())
+
+
+def _unusual_pairs(labels: CrowdLabels) -> tuple[Array, Array, Array]:
+    """The busiest labelers, and by pair the agreements beyond what each one's agreement with
+    everybody suggests: in standard errors, and as a count."""
+    from scipy import sparse
+
+    (items, labelers, classes), work = labels.shape, labels.workloads
+    busiest = np.argsort(-work, kind="stable")[:BUSIEST]
+
+    def shared(columns: Array, count: int) -> Array:
+        cells = np.ones(len(columns)), (labels.labelers, columns)
+        rows = sparse.csr_array(cells, (labelers, count))[busiest]
+        return (rows @ rows.T).toarray() * (1 - np.eye(len(busiest)))
+
+    met = shared(labels.items, items)
+    agreed = shared(labels.items * classes + labels.labels, items * classes)
+    habits = normalised(labels.habits[busiest])
+    chance = habits @ habits.T
+    beyond, room = agreed - met * chance, met * (1 - chance)
+    each = (beyond.sum(axis=1) / (room.sum(axis=1) + 1)).clip(min=0)
+    usual = max(beyond.sum() / (room.sum() + 1), 0.05)
+    expected = chance + (1 - chance) * (np.outer(each, each) / usual).clip(max=1)
+    surplus = agreed - met * expected
+    scores = surplus / np.sqrt(met * expected * (1 - expected) + 0.25)
+    return busiest, np.where(beyond > COHESIVE * room, scores, 0), surplus
+
+
+def _grown(labels: CrowdLabels, members: Array) -> tuple[Array, Array]:
+    """Those whose labels are told better by the group's than by the outsiders', or by habit.
+
+    It also marks each label whose labeler would be a member without it. Only those can test the
+    group, as any group that is picked for agreeing does agree.
+    """
+    labelers, who, given = labels.shape[1], labels.labelers, labels.labels
+    habit = (labels.habits[who, given] - 1 + 2 * labels.class_shares[given]) / (
+        labels.workloads[who] + 1
+    )
+    for _ in range(ROUNDS):
+        sheet, truth = (_foretold(labels, side) for side in (members, ~members))
+        copied = FIDELITY * sheet + (1 - FIDELITY) * habit
+        each = [np.log(copied / (care * truth + (1 - care) * habit)) for care in CARE]
+        totals = [np.bincount(who, logs, labelers) for logs in each]
+        odds = np.min(totals, axis=0)
+        before, members = members, odds > JOINS
+        if members.sum() < 2 or (members == before).all():
+            break
+    # Among many labelers, some match a small group by luck.
+    least = JOINS + np.log(max(1, labelers / (members.sum() + 1) - 1))
+    without = (np.array(totals)[:, who] - each).min(axis=0)
+    return odds > least, without > least
+
+
+def _foretold(labels: CrowdLabels, side: Array) -> Array:
+    """For each label, its chance by the other votes that this side cast on the item."""
+    classes, is_own = labels.shape[2], side[labels.labelers]
+    votes = labels.votes(side)
+    kappa = np.clip(_Pairs(votes, votes, votes).kappa, 0.05, 0.9)
+    odds = 1 + classes * kappa**0.5 / (1 - kappa**0.5)  # by which a vote favours its class
+    shares = normalised(votes.sum(axis=0) + 1)
+    weights = shares * np.exp(np.log(odds) * (votes - votes.max(axis=1, keepdims=True)))
+    with_own = weights[labels.items, labels.labels]
+    without = with_own / np.where(is_own, odds, 1)
+    return without / ((weights @ np.ones(classes))[labels.items] - with_own + without)
+
+
+@dataclass(frozen=True, eq=False)
+class _Pairs:
+    """The pairs of two labels on one item, from two sets of votes by item and class.
+
+    `selves` holds what pairs a label with itself, where both sets are the same.
+    """
+
+    votes: Array
+    others: Array
+    selves: Array
+
+    @cached_property
+    def table(self) -> Array:
+        return self.votes.T @ self.others - np.diag(self.selves.sum(axis=0))
+
+    @cached_property
+    def joint(self) -> Array:
+        return self.table / max(self.table.sum(), TIE)
+
+    @cached_property
+    def by_chance(self) -> Array:
+        return np.outer(self.joint.sum(axis=1), self.joint.sum(axis=0))
+
+    @cached_property
+    def room(self) -> float:
+        return max(1 - self.by_chance.trace(), 1e-6)
+
+    @cached_property
+    def kappa(self) -> float:
+        return (self.joint - self.by_chance).trace() / self.room
+
+    @cached_property
+    def error(self) -> float:
+        """The standard error of κ over items, with one more item that goes against the rest."""
+        joint, kappa = self.joint, self.kappa
+        margins = joint.sum(axis=0)[:, None] + joint.sum(axis=1)
+        effects = np.eye(len(joint)) - kappa - (1 - kappa) * (margins - self.by_chance.trace())
+        moves = ((self.votes @ effects) * self.others).sum(
+            axis=1
+        ) - self.selves @ effects.diagonal()
+        sizes = self.votes.sum(axis=1) * self.others.sum(axis=1) - self.selves.sum(axis=1)
+        if sizes.sum() < 1e-6:
+            return np.inf
+        return np.sqrt(moves @ moves + sizes @ sizes / np.count_nonzero(sizes > TIE)) / (
+            sizes.sum() * self.room
+        )
+
+
+def _judged(labels: CrowdLabels, members: Array, counted: Array) -> Bloc | None:
+    inside = labels.weighted_votes(counted)
+    within = _Pairs(inside, inside, inside)
+    if within.kappa < max(COHESIVE, CERTAIN * within.error):
+        return None
+    lead = _lead_on_known(labels, members)
+    if lead > 0 or (labels.workloads @ members > LARGEST * len(labels.labels) and lead > -UNUSUAL):
+        return None  # they are right, or nothing says that they are not the crowd itself
+    is_outside = ~counted & ~members[labels.labelers]
+    # The same witnesses, on the group's own items, are set against the group and the outsiders.
+    witnesses = labels.weighted_votes(
+        _credit(labels, is_outside) * inside.any(axis=1)[labels.items]
+    )
+    outside = labels.weighted_votes(is_outside)
+    across, others = _Pairs(inside, witnesses, 0 * inside), _Pairs(outside, witnesses, witnesses)
+    explained = (abs(across.kappa) + across.error) ** 2 / max(others.kappa, 0.05)
+    excess = within.kappa - explained
+    if excess < max(EXCESS, CERTAIN * within.error):
+        return None
+    # The good among guessers also stand out, but the guessers agree no better with one another.
+    gap = (others.kappa - across.kappa) / np.hypot(others.error, across.error)
+    is_verbatim = within.kappa - within.error > VERBATIM and others.kappa > EXCESS
+    if gap < UNUSUAL and lead > -UNUSUAL and not is_verbatim:
+        return None
+    plain = _Pairs(inside, outside, 0 * inside)
+    is_copied = is_verbatim or all(
+        abs(pairs.kappa) < max(USELESS * others.kappa, UNUSUAL * pairs.error)
+        for pairs in (across, plain)
+    )
+    is_ring = (
+        is_copied and within.kappa - _explained_by_class(across, others) / within.room > EXCESS
+    )
+    if not is_ring and gap < CERTAIN:
+        return None
+    return Bloc(members, bool(is_ring), within.joint.trace(), plain.joint.trace())
+
+
+def _credit(labels: CrowdLabels, rows: Array) -> Array:
+    """For each of these labels, how far beyond chance its labeler agrees with the rest of them on
+    other items. Guessers then count for little as witnesses."""
+    votes, who = labels.weighted_votes(rows), labels.labelers
+    peers = votes.sum(axis=1)[labels.items] - 1
+    shares = normalised(votes.sum(axis=0))[labels.labels]
+    beyond = rows * (votes[labels.items, labels.labels] - 1 - peers * shares) / peers.clip(min=1)
+    met = rows & (peers > 0)
+    sums, counts = (np.bincount(who, each)[who] - each for each in (beyond, met))
+    usual = max(beyond.sum() / max(met.sum(), 1), 0.02)
+    return rows * ((sums + 10 * usual) / (counts + 10)).clip(min=usual / 10)
+
+
+def _explained_by_class(across: _Pairs, others: _Pairs) -> float:
+    """The agreement beyond chance of a group that only reads the classes in a way of its own."""
+    between, among = (pairs.joint - pairs.by_chance for pairs in (across, others))
+    # Directions in which the outsiders hardly agree hold only noise.
+    return float(np.trace(between @ np.linalg.pinv(among, 0.2) @ between.T))
+
+
+def _lead_on_known(labels: CrowdLabels, members: Array) -> float:
+    """By how many standard errors the group is more often right than the others, or 0."""
+    known = np.flatnonzero(labels.known != UNKNOWN)
+    sides = [labels.votes(side)[known] for side in (members, ~members)]
+    both = (sides[0].sum(axis=1) > 0) & (sides[1].sum(axis=1) > 0)
+    ours, theirs = (normalised(v)[np.arange(len(known)), labels.known[known]][both] for v in sides)
+    gaps = ours - theirs
+    lead = gaps.sum() / np.sqrt(gaps @ gaps + 1e-9)
+    return float(lead) if abs(lead) > 1.5 else 0.0
