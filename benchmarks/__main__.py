@@ -17,6 +17,7 @@ SUITES = (
     "pairs",
     "concepts",
     "training",
+    "refits",
     "crowds",
     "lending",
     "sweeps",

@@ -51,7 +51,7 @@ def test_json_is_one_object_and_equals_the_python_result(cli, command, name, key
 
 def test_run_writes_a_whole_folder_and_never_over_an_old_one(cli):
     printed = " ".join(cli("run", "ta-strike", *SMALL).out.split())
-    assert "Ratio" in printed and "× optimum" in printed and "the least possible is" in printed
+    assert "Ratio" in printed and "× best" in printed and "the least possible is" in printed
     wanted = {"scenario.toml", "summary.json", "rounds.parquet", "agents.parquet", "report.html"}
     assert wanted <= {path.name for path in Path("runs/ta-strike-run").iterdir()}
     assert "ta-strike-run-2" in cli("run", "ta-strike", *SMALL).err

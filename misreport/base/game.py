@@ -110,7 +110,7 @@ class ReportingGame(Named):
     Example:
         >>> vote = misreport.ReportingGame.named("vote")
         >>> vote.roles[0].noun, vote.metrics["ratio"].unit
-        ('representative', '× optimum')
+        ('representative', '× best')
     """
 
     noun = "game"

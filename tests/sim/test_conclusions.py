@@ -181,7 +181,7 @@ def test_a_mechanism_that_does_better_despite_its_liars_is_not_passed_over():
 
 def test_a_bound_is_shown_only_where_its_theorem_applies():
     compared = misreport.compare(vote(), replications=2)
-    bounds = {n: row["Proven bound (× optimum)"] for n, row in table(compared, "Arms").items()}
+    bounds = {n: row["Proven bound (× best)"] for n, row in table(compared, "Arms").items()}
     assert [bounds[n] for n in ("erm truthful", "erm exaggerate", "srd")] == ["1", "–", "2"]
     assert "exceeded" not in titles(compared)["ratios"]
     assert table(misreport.run(vote("exaggerate")), "Means")["Proven bound"]["Value"] == "–"

@@ -60,9 +60,12 @@ COMMANDS = {
 }
 
 
+@pytest.mark.parametrize("kind", ["first-item", "trained"])
 @pytest.mark.parametrize("command", COMMANDS)
-def test_no_command_claims_a_guarantee(command, rough):
-    result = COMMANDS[command](scenario(mechanism="wrd"))
+def test_no_command_claims_a_guarantee(command, kind, rough):
+    keys = scenario(mechanism="wrd", concepts={"kind": kind})
+    keys["profile"]["features"] = {"x": [0, 1, 2, 3, 4]}
+    result = COMMANDS[command](keys)
     assert [text for text in shown(result) if CLAIMS.search(text)] == []
 
 
@@ -88,7 +91,8 @@ def test_the_declaration_brings_the_guarantees_and_is_checked(rough):
 
 
 def test_built_in_classes_are_exact_until_their_minimising_is_changed():
-    assert all(member.exact for member in misreport.ConceptClass.known().values())
+    known = misreport.ConceptClass.known()
+    assert [name for name in known if not known[name].exact] == ["trained"]
 
     class Hasty(misreport.ConceptClass.find("explicit")):
         def minimise(self, slopes):

@@ -2,14 +2,14 @@
 
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from misreport.base import limits
 from misreport.base.errors import InputError, blame
 from misreport.base.ranges import Count, Few, NonNegative, Number, Positive, Share, Whole
 from misreport.games.cheap_talk.policies.base import LearnerPolicy, UserPolicy
 from misreport.mechanisms.training import Trainer
-from misreport.mechanisms.training.classifiers import Classifier
+from misreport.mechanisms.training.classifiers import Classifier, ModelKey
 from misreport.scenarios.readers.layout import Layout
 from misreport.scenarios.schema import (
     ChecksSection,
@@ -95,13 +95,6 @@ class Data(Layout):
         if (self.path is None) == (self.dataset is None):
             raise InputError("give either `path` or `dataset`.")
         return self
-
-
-# From Python, a scikit-learn classifier may stand for a name.
-ModelKey = Annotated[
-    str,
-    BeforeValidator(lambda given: Classifier.wrapping(given) if hasattr(given, "fit") else given),
-]
 
 
 class Bootstrapped(Section):

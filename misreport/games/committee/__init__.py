@@ -14,9 +14,17 @@ from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.sim.arms import played_as, plays_alike
 
 WITHOUT_OPTIMUM = Focus(
-    arms=("accuracy", "risk", "liars", "outcome_changed"),
-    rounds=("accuracy", "risk", "liars", "regret"),
-    sweep=("accuracy", "risk", "liars"),
+    arms=(
+        "held_out_accuracy",
+        "accuracy",
+        "risk",
+        "held_out_risk",
+        "ratio",
+        "liars",
+        "outcome_changed",
+    ),
+    rounds=("held_out_accuracy", "accuracy", "risk", "liars", "regret"),
+    sweep=("held_out_accuracy", "accuracy", "held_out_risk", "risk", "liars"),
     replay=("liars", "risk"),
     convergence=("risk", "liars"),
 )
@@ -24,7 +32,7 @@ WITHOUT_OPTIMUM = Focus(
 
 class CommitteeGame(ReportingGame):
     metrics = METRICS
-    headlines = ("accuracy", "ratio")
+    headlines = ("held_out_accuracy", "accuracy", "held_out_risk", "ratio")
     focus = Focus(
         arms=("accuracy", "risk", "ratio", "bound", "liars", "outcome_changed"),
         rounds=("accuracy", "ratio", "liars", "risk", "regret"),

@@ -14,7 +14,7 @@ from misreport.games.committee.metrics import METRICS
 from misreport.games.committee.model import CommitteeModel
 from misreport.games.committee.schema import CommitteeScenario
 from misreport.games.committee.sketch import committee_sketch
-from misreport.games.committee.wording import FITTED, LOSSES
+from misreport.games.committee.wording import LOSSES
 from misreport.mechanisms.classification.audit import PollStage
 from misreport.mechanisms.classification.concepts.base import differs
 from misreport.mechanisms.classification.poll import Poll
@@ -60,7 +60,7 @@ class Price:
 
 @dataclass(frozen=True, kw_only=True)
 class CommitteeAudit(RulesAudit):
-    """`fitted_risk` stands in for the optimum, where the concept class cannot find that."""
+    """There is a `fitted_risk` only where the concept class cannot find the optimum."""
 
     mechanisms: Mapping[str, RatedJudgement]
     loss_unit: str
@@ -169,7 +169,7 @@ class CommitteeAudit(RulesAudit):
 
     @property
     def yardstick(self) -> str:
-        return "the optimum" if self.fitted_risk is None else f"that of {FITTED}"
+        return "the optimum" if self.fitted_risk is None else "that of the best classifier found"
 
     def _times(self, ratio: float | None) -> str:
         if ratio is None:
@@ -180,7 +180,8 @@ class CommitteeAudit(RulesAudit):
         rules, made = self.mechanisms.items(), super().panels()
         if rows := [(n, *map(percent, m.accuracies.values())) for n, m in rules if m.accuracies]:
             title = "Accuracy under each kind of play"
-            made.insert(0, Panel(title, ("Mechanism", *PLAYS), rows, "Against the truth file."))
+            note = "Against the truth file, on the held-out items if there are any."
+            made.insert(0, Panel(title, ("Mechanism", *PLAYS), rows, note))
         columns = ["Mechanism", *PLAYS]
         rows = [(name, *map(number_text, [*m.ratios.values(), m.bound])) for name, m in rules]
         if self.fitted_risk is None:
@@ -191,7 +192,8 @@ class CommitteeAudit(RulesAudit):
 
 
 def _rated(judgement: Judgement, runs: Mapping[str, Mapping[str, Any]]) -> RatedJudgement:
-    accuracies = {play: run["accuracy"] for play, run in runs.items() if "accuracy" in run}
+    name = "held_out_accuracy" if "held_out_accuracy" in runs["truthful"] else "accuracy"
+    accuracies = {play: run[name] for play, run in runs.items() if name in run}
     return RatedJudgement(
         **vars(judgement),
         bound=runs["truthful"]["bound"],

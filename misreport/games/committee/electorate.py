@@ -57,7 +57,10 @@ class Electorate:
         if self._latest is None or self._latest[0] is not profile.items:
             with blame("concepts"):
                 self._latest = profile.items, self._concepts(self._section, profile.items)
-        return Poll(self._latest[1], labels, weights)
+        concepts = self._latest[1]
+        if concepts.held_out is not None:
+            labels = np.where(concepts.held_out, np.nan, labels)
+        return Poll(concepts, labels, weights)
 
     def shared_draw(self, seed: int, round_: int, rng: np.random.Generator) -> tuple[Profile, Poll]:
         """A round's draw and its poll. The arms of a comparison make the same draws, so the first

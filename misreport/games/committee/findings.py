@@ -21,13 +21,17 @@ class CommitteeFindings(Findings):
         return LOSSES[self.summary.get("loss_unit", "loss")]  # a sweep's runs may differ in it
 
     def measure(self, means: Means) -> tuple[str, Metric]:
-        if "accuracy" in means:
+        if "accuracy" in means or "held_out_accuracy" in means:
             return super().measure(means)
-        return "risk", self.loss.metric
+        return "held_out_risk" if "held_out_risk" in means else "risk", self.loss.metric
 
     def state(self, means: Means) -> str:
+        if (accuracy := means.get("held_out_accuracy")) is not None:
+            return f"the choice is {percent(accuracy)} accurate on held-out items"
         if means.get("accuracy") is not None:
             return f"the choice is {percent(means['accuracy'])} accurate"
+        if (risk := means.get("held_out_risk")) is not None:
+            return f"the choice {self.loss.suffered(risk)} on held-out items"
         words = f"the choice {self.loss.suffered(means['risk'])}"
         if not knows_optimum(means):
             return f"{words}, against {self.loss.amount(means['fitted_risk'])} for {FITTED}"
@@ -72,7 +76,7 @@ class CommitteeFindings(Findings):
         else:
             answer.append("No lie changes the outcome.")
         findings = [" ".join([*answer, advice.verdict()]), *advice.cautions()]
-        if comparison.headline == "accuracy":
+        if comparison.headline.endswith("accuracy"):
             findings.insert(comparison.as_written != "erm truthful", self.best_arm(comparison))
         if name == AS_WRITTEN:
             findings.append(

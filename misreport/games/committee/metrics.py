@@ -38,16 +38,15 @@ METRICS = {
     ),
     "ratio": Metric(
         "Ratio",
-        "× optimum",
-        "Mean risk over mean optimal risk; 1 is the best.",
+        "× best",
+        "Mean risk over that of the best classifier that was found; 1 is the best.",
         -1,
         subject="Risk over the optimum",
         origin=1.0,
-        applies=knows_optimum,
     ),
     "bound": Metric(
         "Proven bound",
-        "× optimum",
+        "× best",
         "The worst ratio possible if all are truthful.",
         worst_case=True,
         applies=bound_applies,
@@ -59,6 +58,12 @@ METRICS = {
         -1,
     ),
     "accuracy": Metric("Accuracy", "% right", "Against true labels that no player used.", 1),
+    "held_out_accuracy": Metric(
+        "Held-out accuracy", "% right", "The same, on items that no model was trained on.", 1
+    ),
+    "held_out_risk": Metric(
+        "Held-out risk", "mean loss", "The risk on items that no model was trained on.", -1
+    ),
     "liars": Metric(
         "Liars",
         "% of agents",

@@ -148,6 +148,7 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
             if len(cohorts) == 1:
                 # Asking a few more costs little, and the next pass finds their answers ready.
                 few = len(movers) <= FEW_MOVERS and self._is_built_in(cohorts[0].policy)
+                few &= not poll.concepts.lies_tried
                 view = self._view(movers if few else waiting, poll)
                 return self._labels_of(cohorts[0], view)[-len(waiting) :]
             proposals = poll.reports[waiting]
@@ -169,6 +170,7 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
         self.columns.update(report=self.reported.reports, utility=outcome.utilities)
         self.columns.update(lied=outcome.lied, pivotal=outcome.pivotal)
         self.metrics.update(mechanism=str(outcome.mechanism), **outcome.metrics)
+        self.metrics.update(self.held_out_metrics(outcome.lottery.mean))
         self.metrics.update(drawn_risk=self.truth.risk(concept), cycled=float(self.turns.cycled))
         if self.setting.record.regret:
             self.columns["regret"], exact = outcome.regrets()

@@ -17,7 +17,7 @@ from misreport.games.committee.sketch import committee_sketch
 from misreport.mechanisms.classification.concepts import ConceptClass, Decision
 from misreport.mechanisms.classification.concepts.facility import Facility
 from misreport.mechanisms.classification.concepts.rankings import Rankings
-from misreport.mechanisms.classification.dynamics import Turns
+from misreport.mechanisms.classification.dynamics import TRAINED_PASSES, Turns
 from misreport.mechanisms.classification.poll import Lottery, Poll, approximation_ratio
 from misreport.scenarios.groups import Groups
 from misreport.sim.reporting import Reporting, Rounds
@@ -49,13 +49,28 @@ class CommitteeReporting(Reporting):
         return len(self.profile.items)
 
     def measured(self) -> list[str]:
+        held_out = self.held_out_metrics(np.zeros(self.width))
         has = {
             "accuracy": self.electorate.population.gold is not None,
+            **{name: name in held_out for name in ("held_out_accuracy", "held_out_risk")},
             "fitted_risk": not self.truth.concepts.exact,
             "reference_risk": self.setting.sampling is not None,
             "regret": self.setting.record.regret,
         }
         return [name for name in super().measured() if has.get(name, True)]
+
+    def held_out_metrics(self, concept: Array) -> dict[str, float]:
+        """How a concept, or a lottery's mean one, does on the items that nobody was asked about."""
+        concepts, gold = self.truth.concepts, self.electorate.population.gold
+        if (held := concepts.held_out) is None:
+            return {}
+        labels = np.where(held, self.profile.labels, np.nan)
+        weights = self.truth.weights * ~np.isnan(labels).all(axis=1)
+        risk = weights @ concepts.costs(labels).of(concept) / (weights.sum() or np.nan)
+        if gold is None or np.isnan(gold[held]).all():
+            return {"held_out_risk": float(risk)}
+        accuracy = 1 - np.nanmean(np.abs(concept - gold)[held])
+        return {"held_out_accuracy": float(accuracy), "held_out_risk": float(risk)}
 
     def records(self, vectors: bool) -> dict[str, Array | Groups]:
         names, columns = self.profile.names, self.columns
@@ -71,7 +86,7 @@ class CommitteeReporting(Reporting):
         if self.reported.is_full and self.truth.is_full:
             total, labelled, known = np.sum, self.width, self.width
         else:
-            total, known = np.nansum, (~np.isnan(columns["truth"])).sum(axis=1)
+            total, known = np.nansum, (~np.isnan(columns["truth"])).sum(axis=1).clip(min=1)
             labelled = (~np.isnan(reports)).sum(axis=1).clip(min=1)
         records["truth"] = total(columns["truth"], axis=1) / known
         records["report"] = total(reports, axis=1) / labelled
@@ -93,10 +108,21 @@ class CommitteeReporting(Reporting):
     def _remarks(self, lotteries: Mapping[str, Lottery]) -> Remarks:
         warnings = [*self.electorate.warnings, *unlabelled_warnings(self.truth, lotteries)]
         notes = list(self.electorate.notes)
-        if not self.truth.concepts.exact:
+        if not (concepts := self.truth.concepts).exact:
+            why = "trains a model" if concepts.built_in else "does not set `exact = True`"
             notes.append(
-                f"The concept class '{self.truth.concepts}' does not set `exact = True`, so no "
-                "guarantee is claimed, and some concept may do better than the one that it fits."
+                f"The concept class '{concepts}' {why}, so no guarantee is claimed. The ratio is "
+                "to the best classifier that was found, and there may be a better one."
+            )
+        if concepts.held_out is not None:
+            notes.append(
+                f"Of the {self.width:,} items, {concepts.held_out.sum():,} are held out: nobody "
+                "reports on them, and no model is trained on them."
+            )
+        if concepts.lies_tried:
+            notes.append(
+                f"In its turn a labeler tries {concepts.lies_tried} lies, and the model is "
+                f"refitted to each. A draw gets at most {TRAINED_PASSES} passes of turns."
             )
         return Remarks(notes, warnings) + super().remarks()
 
@@ -185,4 +211,6 @@ def _labeling(model: CommitteeReporting, chosen: Choice) -> bytes:
     }
     if population.gold is not None:
         columns["truth"] = [spelt.get(label) for label in population.gold.tolist()]
+    if model.truth.concepts.held_out is not None:
+        columns["held_out"] = model.truth.concepts.held_out
     return csv_bytes(pd.DataFrame(columns))

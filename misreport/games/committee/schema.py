@@ -10,6 +10,7 @@ from misreport.games.committee.generators import Generator
 from misreport.games.committee.policies.base import LabelerPolicy
 from misreport.mechanisms.classification.concepts import ConceptClass
 from misreport.mechanisms.classification.mechanism import Mechanism
+from misreport.mechanisms.training.classifiers import Classifier
 from misreport.scenarios.picking import Picked
 from misreport.scenarios.schema import (
     ColumnKey,
@@ -146,6 +147,14 @@ class Concepts(LabelColumns):
     path: str | None = None
     positive: Label | None = None
     train: Corpus | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _classifier_by_name(cls, given: Any) -> Any:
+        if isinstance(given, dict) and hasattr(given.get("model"), "fit"):
+            with blame("model"):
+                return given | {"model": Classifier.wrapping(given["model"])}
+        return given
 
     @model_validator(mode="after")
     def _options_fit(self) -> Self:

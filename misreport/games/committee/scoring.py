@@ -62,6 +62,8 @@ class RoundOutcome:
             pivots = int(np.count_nonzero(self.pivotal))
             changed = bool(_unlike(lottery_of(mechanism, honest).mean, mean))
         risk, optimum = float(truth.weights.dot(losses)), truth.least_risk
+        if not truth.concepts.exact:  # lies may find a better concept than the search did
+            optimum = min(optimum, *map(truth.risk, self.lottery.concepts))
         guaranteed = honest is truth and truth.is_bounded  # on a sample, only up to an ε
         self.metrics = {
             "risk": risk,
@@ -74,7 +76,7 @@ class RoundOutcome:
             "outcome_changed": float(changed),
         }
         if not truth.concepts.exact:
-            self.metrics["fitted_risk"] = optimum
+            self.metrics["fitted_risk"] = truth.risk(truth.best)
         if gold is not None:
             self.metrics["accuracy"] = 1 - float(np.nanmean(np.abs(mean - gold)))
         self._regrets: tuple[Array, bool] | None = None
@@ -109,7 +111,7 @@ class RoundOutcome:
 
 def unlabelled_warnings(truth: Poll, lotteries: Mapping[str, Lottery]) -> list[str]:
     """With sparse labels, how many items each mechanism settles with no label to go by."""
-    if truth.shared:
+    if truth.shared or truth.concepts.lies_tried:  # a trained model is meant to fill the gaps
         return []
     missing, counts = np.isnan(truth.reports), {}
     for name, lottery in lotteries.items():

@@ -32,7 +32,8 @@ def committee_sketch(
     if len(liars):
         rows[np.abs(rows - liars[0]).argmin()] = liars[0]  # a lone liar must not be sampled away
     columns = spread(len(items), GRAPH)
-    if drawing["shape"] not in ("graph", "plane") and len(items) > ITEMS:
+    leaves_some_out = len(items) > ITEMS or concepts.held_out is not None
+    if drawing["shape"] not in ("graph", "plane") and leaves_some_out:
         labelled = np.flatnonzero(~np.isnan(reported.reports).all(axis=0))
         columns = labelled[spread(len(labelled), ITEMS)]
     sketch = {

@@ -29,6 +29,8 @@ class TruthfulOutcome(Record):
     bound: float | None
     excess_risk: float
     accuracy: float | None = None
+    held_out_accuracy: float | None = None
+    held_out_risk: float | None = None
     realizable_bound: float | None
     theorem: str | None
     lottery: Sequence[LikelyChoice]
@@ -73,18 +75,30 @@ class CommitteeSolution(SolutionSummary):
     def has_truth(self) -> bool:
         return self.mechanisms["erm"].accuracy is not None
 
+    @property
+    def measure(self) -> str:
+        """What the mechanisms are ranked by."""
+        erm, ranking = (
+            self.mechanisms["erm"],
+            ("held_out_accuracy", "accuracy", "held_out_risk", "risk"),
+        )
+        return next(name for name in ranking if getattr(erm, name) is not None)
+
     def best(self, proved: bool) -> list[str]:
         """The mechanisms that do best, of all or of those that are proved strategyproof."""
         rules = {name: rule for name, rule in self.mechanisms.items() if rule.theorem or not proved}
-        key = "accuracy" if self.has_truth else "risk"
+        key = self.measure
         return leaders(METRICS[key], {name: getattr(rule, key) for name, rule in rules.items()})
 
     def best_words(self, proved: bool) -> str:
         name, *tied = self.best(proved)
         level = f", level with {listing(tied)}" if tied else ""
-        quality = LOSSES[self.loss_unit].suffered(self.mechanisms[name].risk)
+        figure = getattr(self.mechanisms[name], self.measure)
+        quality = LOSSES[self.loss_unit].suffered(figure)
         if self.has_truth:
-            quality = f"is {percent(self.mechanisms[name].accuracy)} accurate"
+            quality = f"is {percent(figure)} accurate"
+        if self.measure.startswith("held_out"):
+            quality += " on held-out items"
         among = "Of the mechanisms under which no lie pays" if proved else "If everyone is truthful"
         return f"{among}, {introduced(name)} does best{level}: the choice {quality}"
 
@@ -115,9 +129,10 @@ class CommitteeSolution(SolutionSummary):
         return found
 
     def panels(self) -> list[Panel]:
-        metrics, note = ["accuracy", "risk"], "Exact expectations over each lottery."
+        metrics = ["held_out_accuracy", "accuracy", "risk", "held_out_risk", "ratio"]
+        note = "Exact expectations over each lottery."
         if self.knows_optimum:
-            metrics += ["ratio", "bound"]
+            metrics.append("bound")
             note += " The bound is the worst ratio for these weights."
         columns = (
             *(Column(name, METRICS[name].heading, METRICS[name].show) for name in metrics),

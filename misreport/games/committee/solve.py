@@ -48,19 +48,20 @@ def _solution(model: CommitteeModel) -> CommitteeSolution:
         optimal_risk=truth.risk(truth.best),
         optimal_concept=truth.concepts.describe(truth.best),
         mechanisms={
-            name: _mechanism(RoundOutcome(truth, truth, truth, rule, gold=gold))
+            name: _mechanism(model, RoundOutcome(truth, truth, truth, rule, gold=gold))
             for name, rule in rules.items()
         },
         sampling=_sample_sizes(model) if model.setting.sampling and truth.concepts.exact else None,
     )
 
 
-def _mechanism(outcome: RoundOutcome) -> TruthfulOutcome:
+def _mechanism(model: CommitteeModel, outcome: RoundOutcome) -> TruthfulOutcome:
     truth, rule, lottery = outcome.truth, outcome.mechanism, outcome.lottery.merged()
     kept = ("risk", "fitted_risk", "ratio", "bound", "excess_risk", "accuracy")
     listed = zip(lottery.concepts[:LISTED_CONCEPTS], lottery.chances, strict=False)
     return TruthfulOutcome(
         **{name: outcome.metrics[name] for name in kept if name in outcome.metrics},
+        **model.held_out_metrics(outcome.lottery.mean),
         realizable_bound=rule.realizable_bound(truth) if truth.is_bounded else np.nan,
         theorem=rule.theorem if truth.concepts.exact else None,
         lottery=[LikelyChoice(truth.concepts.describe(c), p) for c, p in listed],

@@ -6,9 +6,9 @@ from itertools import islice, product
 
 import numpy as np
 
-from misreport.base.arrays import Array
+from misreport.base.arrays import Array, spread
 from misreport.mechanisms.classification.concepts.base import among, as_report
-from misreport.mechanisms.classification.mechanism import Mechanism, promising_concepts
+from misreport.mechanisms.classification.mechanism import Mechanism, promising_reports
 from misreport.mechanisms.classification.poll import Poll
 from misreport.mechanisms.classification.rules import Dictatorship, Erm
 from misreport.mechanisms.incentives.spaces import Between
@@ -45,14 +45,17 @@ class PollStage(Stage):
         """A mechanism finds the best responses of all lone labelers at once."""
         if size > 1:
             return super().attempts(size, budget)
-        everyone = np.arange(len(self.before))
-        best = self.mechanism.best_responses(self.honest, everyone, self.truth.costs)
-        pays = -best.losses > self.before + GAIN
+        # Where each report tried is a model trained, the budget may not reach every labeler.
+        lies, count = self.honest.concepts.lies_tried, len(self.before)
+        asked = spread(count, budget // lies if lies else count)
+        best = self.mechanism.best_responses(self.honest, asked, self.truth.costs[asked])
+        pays = -best.losses > self.before[asked] + GAIN
         # A dictator's exact response rests on the theorem's own argument, so it is no second proof.
         is_dictated = type(self.mechanism).best_responses is Dictatorship.best_responses
         complete = best.exact and not (is_dictated and self.theorem(1))
-        each = zip(everyone[:, None], best.reports[:, None], pays, strict=True)
-        return (Attempt(one, sent if paid else None, complete) for one, sent, paid in each), True
+        each = zip(asked[:, None], best.reports[:, None], pays, strict=True)
+        attempts = (Attempt(one, sent if paid else None, complete) for one, sent, paid in each)
+        return attempts, len(asked) == count
 
     def attempt(self, agents: Array, most: int, sampled: int, rng: np.random.Generator) -> Attempt:
         """The first joint report that pays each of them."""
@@ -92,5 +95,7 @@ class PollStage(Stage):
         if len(listed) == len(members) and math.prod(map(len, listed)) <= most:
             covered = rule is Dictatorship.decide or all(map(among, like, listed))
             return (as_report(np.array(joint), like) for joint in product(*listed)), covered
-        promising = promising_concepts(honest, self.truth.costs[members], most)[:most]
+        promising = promising_reports(self.mechanism, honest, self.truth.costs[members], most)[
+            :most
+        ]
         return (as_report(concept, like) for concept in promising), False

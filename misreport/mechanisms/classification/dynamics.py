@@ -11,6 +11,7 @@ from misreport.mechanisms.classification.poll import Poll
 # What each of these labelers would report if it were its turn now.
 Proposer = Callable[[Poll, Array], Array]
 MOST_PASSES = 100
+TRAINED_PASSES = 4  # where each report tried is a model trained
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,27 +27,28 @@ class Turns:
 def one_pass(poll: Poll, labelers: Array, propose: Proposer) -> Turns:
     """Give each labeler one turn.
 
-    Most stay put, so all who are waiting are asked at once, and asked again after each move.
+    Most stay put, so all who are waiting are asked at once, and asked again after each move. But
+    where each report tried is a model trained, they are asked one by one.
     """
     movers = []
     while len(labelers):
-        proposals = propose(poll, labelers)
-        moving: Any = differs(proposals, poll.reports[labelers]).any(axis=1)
-        if not moving[first := moving.argmax()]:
-            break
-        poll = poll.replacing(labelers[first], proposals[first])
-        movers.append(int(labelers[first]))
-        labelers = labelers[first + 1 :]
+        asked = labelers[:1] if poll.concepts.lies_tried else labelers
+        proposals = propose(poll, asked)
+        moving: Any = differs(proposals, poll.reports[asked]).any(axis=1)
+        if moving[first := moving.argmax()]:
+            poll = poll.replacing(asked[first], proposals[first])
+            movers.append(int(asked[first]))
+        labelers = labelers[first + 1 if moving[first] else len(asked) :]
     return Turns(poll, movers, settled=not movers)
 
 
 def until_settled(poll: Poll, labelers: Array, propose: Proposer) -> Turns:
-    """Pass after pass, until nobody moves or the poll repeats."""
+    """Pass after pass, until nobody moves, the poll repeats or the passes run out."""
     opening, movers = poll.reports, list[int]()
     # A poll is told apart by the rows that are not as they began, which are few.
     changed: dict[int, bytes] = {}
     seen = {frozenset(changed.items())}
-    for _ in range(MOST_PASSES):
+    for _ in range(TRAINED_PASSES if poll.concepts.lies_tried else MOST_PASSES):
         turns = one_pass(poll, labelers, propose)
         if turns.settled:
             return Turns(poll, movers, settled=True)

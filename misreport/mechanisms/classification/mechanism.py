@@ -68,7 +68,7 @@ class Mechanism(Named, ABC):
     def best_responses(self, poll: Poll, labelers: Array, wishes: Costs) -> Responses:
         """Each labeler's best report against the rest, given its true costs `wishes`.
 
-        Tries every report where they are few; otherwise concepts, and the result is not exact.
+        Tries every report where they are few; otherwise a few, and the result is not exact.
         """
         reports, losses = poll.reports[labelers], wishes.of(lottery_of(self, poll).mean)
         exact = True
@@ -76,13 +76,19 @@ class Mechanism(Named, ABC):
             mine = wishes[row : row + 1]
             tried = poll.concepts.all_reports(labeler, reports[row], MOST_REPORTS_TRIED)
             if tried is None:
-                tried, exact = as_report(promising_concepts(poll, mine), reports[row]), False
+                # The fit to the standing report is known, so a trained class starts from it.
+                tried = np.vstack([reports[row], promising_reports(self, poll, mine)])
+                tried, exact = as_report(tried, reports[row]), False
             # A fractional label shows that the whole ones are not all there is to report.
             exact = exact and among(reports[row], tried)
             achieved = mine.of(self.outcomes(poll, np.full(len(tried), labeler), tried))
             if achieved.min() < losses[row] - TIE:
                 reports[row], losses[row] = tried[achieved.argmin()], achieved.min()
         return Responses(reports, losses, exact)
+
+    def swayed(self, poll: Poll, slope: Array) -> Array:
+        """The outcome that labelers whose loss has this slope would lie to change."""
+        return lottery_of(self, poll).mean
 
 
 def is_repeatable(mechanism: Mechanism) -> bool:
@@ -105,12 +111,14 @@ def responses_to(mechanism: Mechanism, poll: Poll, labelers: Array, wishes: Cost
     return poll.once("responses", given, mechanism.best_responses, poll, labelers, wishes)
 
 
-def promising_concepts(poll: Poll, wishes: Costs, most: int = 32) -> Array:
-    """Concepts worth reporting for labelers with these wishes, when not all can be tried."""
+def promising_reports(mechanism: Mechanism, poll: Poll, wishes: Costs, most: int = 32) -> Array:
+    """Reports worth trying for labelers with these wishes, when not all can be tried."""
     everything = poll.concepts.all_concepts(most)
     if everything is not None:
         return everything
     joint = wishes.slope.mean(axis=0)
+    if poll.concepts.lies_tried:
+        return poll.concepts.lies(joint, mechanism.swayed(poll, joint))
     blends = [(joint * lean + poll.slope) / (1 + lean) for lean in (0.125, 0.25, 0.5, 1, 2, 4)]
     # Overshooting, away from the rest, pays under rules that average.
     slopes = np.array([joint, *wishes.slope, *blends, joint - poll.slope / 2, joint - poll.slope])

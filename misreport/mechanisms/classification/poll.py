@@ -13,6 +13,8 @@ from misreport.mechanisms.classification.concepts import ConceptClass, Costs
 
 T = TypeVar("T")
 SURELY = guarded([1.0])
+# A search for a better fit takes this many steps, and in each tries these factors on the weights.
+SEARCH_STEPS, REWEIGHTINGS = 8, np.array([[2], [2], [2], [3], [3], [0.3]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +59,23 @@ class Poll(Guarded):
 
     @cached_property
     def least_risk(self) -> float:
-        return self.risk(self.best)
+        """Where the class is not exact, the least that a search finds.
+
+        It tries `best` and each favourite. Then, step by step, it reweights a random half of the
+        items that the last fit got wrong, and goes on from the best of the new fits.
+        """
+        if self.concepts.exact:
+            return self.risk(self.best)
+        slope, found, rng = self.slope, [*self.favourites, self.best], np.random.default_rng(0)
+        for _ in range(SEARCH_STEPS):
+            picked = ((slope < 0) != found[-1]) & (
+                rng.random((len(REWEIGHTINGS), len(slope))) < 0.5
+            )
+            slopes = np.where(picked, REWEIGHTINGS * slope, slope)
+            fits = self.concepts.minimise(slopes)
+            slope = slopes[best := fits.dot(self.slope).argmin()]
+            found.append(fits[best])
+        return min(map(self.risk, found))
 
     @cached_property
     def favourites(self) -> Array:

@@ -150,6 +150,10 @@ class Dictatorship(Mechanism):
         reports[gains > TIE] = best.reports[gains > TIE]
         return Responses(reports, wishes.of(lottery.mean) - gains, best.exact)
 
+    def swayed(self, poll: Poll, slope: Array) -> Array:
+        """A report counts only where its labeler dictates."""
+        return poll.concepts.minimise(slope[None])[0]
+
 
 def _as_dictators(poll: Poll, labelers: Array, wishes: Costs) -> tuple[Array, Responses]:
     """What each would lose as dictator, and how it would report. All dictatorships share this."""

@@ -20,8 +20,9 @@ def sample_poll(truth: Poll, size: int, rng: np.random.Generator) -> Poll:
         decision = copy.copy(truth.concepts)
         decision.sizes = read_only(np.full(len(truth.weights), size))
         return Poll(decision, rng.binomial(size, truth.reports) / size, truth.weights)
-    width = truth.reports.shape[1]
-    counts = rng.multinomial(size, np.full(width, 1 / width))
+    held = truth.concepts.held_out
+    offered = np.ones(truth.reports.shape[1], bool) if held is None else ~held
+    counts = rng.multinomial(size, offered / offered.sum())
     reports = np.where(counts > 0, truth.reports, np.nan)
     return Poll(truth.concepts.on_sample(counts), reports, truth.weights)
 

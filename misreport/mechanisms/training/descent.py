@@ -70,12 +70,12 @@ class Adam:
         self.vectors, self._steps = vectors, 0
         self._mean, self._square = torch.zeros_like(vectors), torch.zeros_like(vectors)
 
-    def step(self, gradients: Tensor) -> None:
+    def step(self, gradients: Tensor, rate: float = LEARNING_RATE) -> None:
         self._steps += 1
         self._mean.lerp_(gradients, 1 - MEAN_DECAY)
         self._square.lerp_(gradients.square(), 1 - SQUARE_DECAY)
         correction = (1 - SQUARE_DECAY**self._steps) ** 0.5
-        rate = LEARNING_RATE * correction / (1 - MEAN_DECAY**self._steps)
+        rate *= correction / (1 - MEAN_DECAY**self._steps)
         self.vectors.addcdiv_(
             self._mean, self._square.sqrt().add_(EPSILON * correction), value=-rate
         )

@@ -97,7 +97,7 @@ class MarginClassifier(Linear):
                 try:
                     model.fit(features[rows], labels[rows])
                 except ConvergenceWarning:
-                    raise self._not_converged() from None
+                    raise self.not_converged() from None
                 vector[:] = np.append(model.coef_, model.intercept_)
         return vectors
 
@@ -106,7 +106,7 @@ class MarginClassifier(Linear):
             if not (labels == label)[samples].any(axis=1).all():
                 raise InputError(f"a sample has no row of class {label}; every class needs one.")
 
-    def _not_converged(self) -> InputError:
+    def not_converged(self) -> InputError:
         return InputError(
             f"the {self.name} model did not converge. "
             "Look for extreme values in the features, or choose another `model`."
@@ -138,7 +138,7 @@ class Logistic(MarginClassifier, built_in=True):
             )
             # Each starts from earlier samples' fits. The optimum is unique, so only time is saved.
             if (fits := logistic_fits(*given, start=typical[columns])) is None:
-                raise self._not_converged()
+                raise self.not_converged()
             np.put_along_axis(vectors[part], columns, fits, axis=1)
             typical = vectors[: min(part.stop, FITS_CONSULTED)].mean(axis=0)
             advance(TRAINING, min(part.stop, len(samples)), len(samples))
@@ -184,7 +184,7 @@ class LinearSvm(MarginClassifier, built_in=True):
                 weights = copies * np.where(members | (self.outputs == 1), balance, 1.0)
                 fit = squared_hinge_fit(design, 2.0 * members - 1, weights, score)
                 if fit is None:
-                    raise self._not_converged()
+                    raise self.not_converged()
                 score[:] = fit
             vector[:] = np.append(scores[:, :-1], scores[:, -1])
         return vectors

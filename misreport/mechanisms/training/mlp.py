@@ -48,7 +48,7 @@ class Mlp(Trainer, built_in=True):
         return initial, shuffled[:, held:], shuffled[:, :held]
 
     def _fit(self, features: Array, labels: Array, samples: Array, seed: int) -> Array:
-        device = _device(self.task.device)
+        device = torch_device(self.task.device)
         from misreport.mechanisms.training.descent import Objective, descend
 
         rng = np.random.default_rng(seed)
@@ -105,7 +105,7 @@ class Mlp(Trainer, built_in=True):
         return np.append(total / len(features), contrast)
 
 
-def _device(name: str) -> Any:
+def torch_device(name: str) -> Any:
     try:
         import torch
     except ImportError:

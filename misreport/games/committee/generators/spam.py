@@ -1,8 +1,10 @@
 """Managers who label the same emails, and disagree about one topic a department."""
 
 from collections.abc import Sequence
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
 from misreport.base.arrays import Array
 from misreport.base.errors import InputError
@@ -19,6 +21,19 @@ OWNED = {
 }
 AGREED = {"phishing": 0.98, "lotteries": 0.98, "colleagues": 0.02, "invoices": 0.02}
 OWNERS_RATE = 0.05
+# What generated emails are written with: some words for each topic, and some that all share.
+WORDS = (
+    "booth expo exhibitor badge keynote venue",
+    "release upgrade webinar licence platform roadmap",
+    "compliance counsel statute seminar ruling credits",
+    "candidate vacancy talent hiring resume salary",
+    "password verify suspended login bank urgent",
+    "winner jackpot prize claim lucky million",
+    "lunch meeting draft agenda slides tomorrow",
+    "invoice payment receipt order balance due",
+)
+SHARED_WORDS = "free offer today please team register account new click week reply thanks"
+ON_TOPIC, OFF_TOPIC = 0.35, 0.25  # the shares of an email's words; the rest are shared ones
 
 
 class Spam(Generator, built_in=True):
@@ -26,12 +41,18 @@ class Spam(Generator, built_in=True):
 
     Each manager's rates get N(0, 0.05) added. An email is spam to a manager whose rate exceeds the
     email's one uniform draw, and a share `flip` of labels are slips. Weights are lognormal.
+    With `words`, each email has a generated text of that length, which hints at its topic.
     """
 
     name = "spam"
 
     def __init__(
-        self, managers: Count = 12, emails: Count = 1000, q: Share = 0.6, flip: Share = 0.03
+        self,
+        managers: Count = 12,
+        emails: Count = 1000,
+        q: Share = 0.6,
+        flip: Share = 0.03,
+        words: Annotated[int, Field(strict=True, ge=0, le=100)] = 0,
     ) -> None:
         check_size(managers, emails)
         self.concepts = {"kind": "topics"}
@@ -46,7 +67,8 @@ class Spam(Generator, built_in=True):
         topics = [*OWNED.values(), *AGREED]
         self._topic, self._flip = np.arange(emails) * len(topics) // emails, flip
         named = [topics[index] for index in self._topic]
-        self._items = Items(numbered("email", emails), topics=named, positive="spam")
+        text = _texts(self._topic, words) if words else None
+        self._items = Items(numbered("email", emails), text=text, topics=named, positive="spam")
 
     def use_corpus(self, texts: Sequence[str], labels: Array) -> None:
         """Real messages. Each department wants the spam that has one of spam's commonest words."""
@@ -78,3 +100,13 @@ class Spam(Generator, built_in=True):
         labels = spam ^ (rng.random(spam.shape) < self._flip)
         weights = rng.lognormal(0, 0.5, len(labels))
         return Profile(self._items, labels.astype(float), weights, self._names, self._departments)
+
+
+def _texts(topics: Array, length: int) -> list[str]:
+    """The same in every draw, as the topics are."""
+    rng, shape = np.random.default_rng(0), (len(topics), length)
+    own, kind = np.array([words.split() for words in WORDS]), rng.random(shape)
+    about = np.where(kind < ON_TOPIC, topics[:, None], rng.integers(len(own), size=shape))
+    topical = own[about, rng.integers(own.shape[1], size=shape)]
+    words = np.where(kind < ON_TOPIC + OFF_TOPIC, topical, rng.choice(SHARED_WORDS.split(), shape))
+    return [" ".join(email) for email in words]

@@ -13,11 +13,14 @@ from misreport.mechanisms.classification.concepts.base import as_report, differs
 def repertoire(view: LabelerView, lies: int) -> list[Array]:
     """The honest reports, then each labeler's best concept, its second best, and so on.
 
-    In a class too large to list, the favourite is the only lie.
+    In a class too large to list, the lies are its favourite and any that the class proposes.
     """
     catalogue = view.concepts.catalogue
     if catalogue is None:
         concepts = [view.concepts.minimise(view.wishes.slope)]
+        if view.concepts.lies_tried:
+            each = list(map(view.concepts.lies, view.wishes.slope, concepts[0]))
+            concepts = list(np.swapaxes(each, 0, 1)[:lies])
     else:
         ranked = np.argsort(catalogue.scores(view.wishes.slope), axis=1, kind="stable")
         concepts = [catalogue.rows(indices) for indices in ranked.T[:lies]]

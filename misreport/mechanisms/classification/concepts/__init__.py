@@ -1,4 +1,4 @@
-"""Exact concept classes. Importing this package registers the built-in ones."""
+"""Concept classes. Importing this package registers the built-in ones."""
 
 from misreport.mechanisms.classification.concepts import (  # noqa: F401
     classifiers,
@@ -10,6 +10,7 @@ from misreport.mechanisms.classification.concepts import (  # noqa: F401
     pool,
     rankings,
     schedule,
+    trained,
 )
 from misreport.mechanisms.classification.concepts.base import ConceptClass, Costs
 from misreport.mechanisms.classification.concepts.items import Items

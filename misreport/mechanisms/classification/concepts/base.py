@@ -76,6 +76,10 @@ class ConceptClass(Named, ABC):
     reports_are_concepts: ClassVar[bool] = False
     # How often each item was drawn, when the mechanism sees a sample.
     sample: Array | None = None
+    # Which items nobody is asked to label, so that a concept can be scored on them.
+    held_out: Array | None = None
+    # How many `lies` it proposes, if to minimise is to train a model and so few can be tried.
+    lies_tried: ClassVar[int] = 0
 
     def __init_subclass__(cls, built_in: bool = False) -> None:
         super().__init_subclass__(built_in)
@@ -91,6 +95,11 @@ class ConceptClass(Named, ABC):
     @abstractmethod
     def describe(self, concept: Array) -> str:
         """The concept in words."""
+
+    def lies(self, slope: Array, outcome: Array) -> Array:
+        """Reports worth trying for a labeler whose true loss has this slope, and who would
+        otherwise get `outcome`. There are `lies_tried` of them."""
+        return np.empty((0, len(slope)))
 
     @property
     def vc_dimension(self) -> int:

@@ -1,0 +1,90 @@
+"""A round of best responses against a trained spam filter, and its networks on a GPU."""
+
+import time
+from typing import Any
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import LinearSVC
+from threadpoolctl import threadpool_limits
+
+import misreport
+from benchmarks.harness import Figure, data_file, duration, seconds
+from misreport.base.arrays import Array
+from misreport.mechanisms.classification.concepts.trained import Trained
+from misreport.mechanisms.classification.dynamics import one_pass
+from misreport.mechanisms.classification.poll import Poll
+from misreport.mechanisms.classification.rules import Erm
+
+
+def _truth() -> Poll:
+    corpus = {"path": data_file("SMSSpamCollection"), "label": 0, "text": 1}
+    scenario = misreport.load("trained-filter", {"profile.corpus": corpus, "profile.managers": 12})
+    return misreport.build_model(scenario).truth
+
+
+def _round(truth: Poll, concepts: Trained) -> None:
+    """Every manager takes one turn."""
+
+    def propose(poll: Poll, labelers: Array) -> Array:
+        return Erm().best_responses(poll, labelers, truth.costs[labelers]).reports
+
+    one_pass(Poll(concepts, truth.reports, truth.weights), np.arange(len(truth.weights)), propose)
+
+
+def _against_a_loop(truth: Poll, model: str, plain: Any, at_least: float | None) -> Figure:
+    items, asked = truth.concepts.items, {}
+
+    class Recording(Trained):
+        def minimise(self, slopes: Array) -> Array:
+            for slope, found in zip(slopes, fits := super().minimise(slopes), strict=True):
+                asked[(slope.round(13) + 0.0).tobytes()] = slope, found
+            return fits
+
+    _round(truth, Recording(items, model))
+    fresh = [Trained(items, model) for _ in range(3)]  # which know no fit yet
+    ours = seconds(lambda: _round(truth, fresh.pop()), clock=time.process_time)
+    seen, agreeing = ~truth.concepts.held_out, []
+    features = TfidfVectorizer().fit(np.array(items.text)[seen]).transform(items.text)
+    training = features[seen]
+
+    def loop() -> None:
+        for slope, found in asked.values():
+            weights = np.abs(slope[seen])
+            plain.fit(training, slope[seen] < 0, weights / weights[weights > 1e-13].mean())
+            agreeing.append(np.mean(plain.predict(features) == found))
+
+    theirs = seconds(loop, clock=time.process_time)
+    what = (
+        f"{model}: 12 managers' turns, {len(asked)} fits, {np.mean(agreeing):.2%} of labels alike"
+    )
+    baseline = f"{duration(theirs)}, a loop of `{plain}`"
+    return Figure(what, duration(ours), baseline, theirs / ours, at_least=at_least)
+
+
+def _on_a_gpu(truth: Poll) -> list[Figure]:
+    import torch
+
+    if not torch.cuda.is_available():
+        return []
+    times, fits = {}, {}
+    for device in ("cuda", "cpu"):
+        concepts = Trained(truth.concepts.items, "mlp", device=device)
+        concepts.minimise(truth.slope[None])  # starts the device
+        start = time.perf_counter()
+        fits[device] = concepts.minimise(truth.costs.slope)
+        times[device] = time.perf_counter() - start
+    what = f"mlp: 12 fits on a GPU, {np.mean(fits['cuda'] == fits['cpu']):.2%} of labels alike"
+    baseline = f"{duration(times['cpu'])}, one core"
+    return [Figure(what, duration(times["cuda"]), baseline, times["cpu"] / times["cuda"])]
+
+
+def measure() -> list[Figure]:
+    truth = _truth()
+    with threadpool_limits(1):
+        return [
+            _against_a_loop(truth, "logistic", LogisticRegression(), at_least=5),
+            _against_a_loop(truth, "linear-svm", LinearSVC(), at_least=None),
+            *_on_a_gpu(truth),
+        ]

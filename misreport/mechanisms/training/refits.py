@@ -1,0 +1,169 @@
+"""One model of some items, fitted again and again to other labels."""
+
+from abc import ABC, abstractmethod
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from misreport.base.arrays import Array, chunks
+from misreport.base.errors import InputError, unknown
+from misreport.mechanisms.training.classifiers import Classifier
+from misreport.mechanisms.training.conjugate import ConjugateFits
+from misreport.mechanisms.training.encoding import Encoder
+from misreport.mechanisms.training.linear import LinearSvm, Logistic
+from misreport.mechanisms.training.mlp import torch_device
+from misreport.mechanisms.training.trainer import Task
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+LINEAR = {model.name: model for model in (Logistic, LinearSvm)}
+BATCH_CELLS = 60_000  # of the fits that are made together, which then stay in the processor's cache
+KEPT_BYTES, KEPT_STARTS = 30_000_000, 32
+ON_THE_BOUNDARY = 1e-6  # a score this small is a tie, and goes to the negative class
+
+
+def check_model(name: str) -> str:
+    if name not in (ours := [*LINEAR, "mlp"]) and name not in Classifier.known():
+        raise unknown("model", name, ours, "From Python, a scikit-learn classifier will do too.")
+    return name
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """What a model sees of the items. Only those in `training` are ever learned from."""
+
+    columns: "DataFrame"
+    text: Sequence[str] | None
+    training: Array
+
+    def encoded(self) -> Any:
+        """The columns as `Encoder` gives them, and then the TF-IDF of the training items' words."""
+        from scipy import sparse
+        from sklearn.feature_extraction.text import TfidfVectorizer
+
+        parts = [Encoder(self.columns, self.training)(self.columns)] if self.columns.size else []
+        if self.text is None:
+            return parts[0]
+        try:
+            reader = TfidfVectorizer().fit([self.text[item] for item in self.training])
+        except ValueError:
+            raise InputError("the items' texts hold no words. Check `text`.") from None
+        return sparse.hstack([*map(sparse.csr_array, parts), reader.transform(self.text)], "csr")
+
+
+class Refits(ABC):
+    """Gives every item's label under the model that some weighted labels train."""
+
+    def __init__(self, examples: Examples) -> None:
+        self.training, self.features = examples.training, examples.encoded()
+        self._known: OrderedDict[bytes, Array] = OrderedDict()
+
+    def __call__(self, leanings: Array) -> Array:
+        """Each row has a number for each item. Its sign is the item's label, and its size the
+        item's weight in the fit. The weights are scaled to average 1, leaving out any zeros."""
+        own = leanings[:, self.training]
+        own /= np.abs(own).max(axis=1, keepdims=True).clip(min=np.finfo(float).tiny)
+        # Rounded, so that the same reports make the same fit in whatever order they were added.
+        own = np.rint(own * 2.0**30).astype(np.int32)
+        keys, width = [sha256(row.tobytes()).digest() for row in own], leanings.shape[1]
+        has_positive, has_negative = own.max(axis=1) > 0, own.min(axis=1) < 0
+        two_sided = np.flatnonzero(has_positive & has_negative).tolist()
+        if new := {keys[row]: row for row in two_sided if keys[row] not in self._known}:
+            labels, sizes = own[[*new.values()]] > 0, np.abs(own[[*new.values()]], dtype=float)
+            weights = sizes * (np.count_nonzero(sizes, axis=1) / sizes.sum(axis=1))[:, None]
+            fitted = self._predictions(labels, weights, [*new], keys)
+            self._known.update(zip(new, np.packbits(fitted, axis=1), strict=True))
+        # Labels of one class train the model that always gives that class.
+        found = np.repeat(1.0 * has_positive[:, None], width, axis=1)
+        for row in two_sided:
+            self._known.move_to_end(keys[row])
+            found[row] = np.unpackbits(self._known[keys[row]], count=width)
+        while len(self._known) * (width // 8 + 300) > KEPT_BYTES:
+            self._known.popitem(last=False)
+        return found
+
+    @abstractmethod
+    def _predictions(
+        self, labels: Array, weights: Array, keys: list[bytes], asked: list[bytes]
+    ) -> Array:
+        """For each fit, whether it calls each item positive. `keys` name these fits, and `asked`
+        all that were asked for with them."""
+
+
+class LinearRefits(Refits):
+    """Fits that are asked for together are alike, so they start from one that is known."""
+
+    def __init__(self, examples: Examples, model: str, penalty: float) -> None:
+        super().__init__(examples)
+        trainer = LINEAR[model](Task(self.features.shape[1], 2))
+        self._fits = ConjugateFits(trainer, self.features[self.training], penalty)
+        self._starts: dict[bytes, Array] = {}
+
+    def _predictions(
+        self, labels: Array, weights: Array, keys: list[bytes], asked: list[bytes]
+    ) -> Array:
+        start = next((self._starts[key] for key in asked if key in self._starts), None)
+        found = np.empty((len(labels), self.features.shape[0]), bool)
+        for part in chunks(len(labels), max(self.features.shape), BATCH_CELLS):
+            vectors = self._fits(2.0 * labels[part] - 1, weights[part], start)
+            found[part] = (self.features @ vectors[:, :-1].T).T + vectors[:, -1:] > ON_THE_BOUNDARY
+            self._starts.update(zip(keys[part], vectors, strict=True))
+        self._starts = dict([*self._starts.items()][-KEPT_STARTS:])
+        return found
+
+
+class NetworkRefits(Refits):
+    def __init__(self, examples: Examples, penalty: float, device: str, seed: int) -> None:
+        super().__init__(examples)
+        self._options = penalty, torch_device(device), seed
+
+    def _predictions(
+        self, labels: Array, weights: Array, keys: list[bytes], asked: list[bytes]
+    ) -> Array:
+        from misreport.mechanisms.training.networks import network_scores
+
+        return network_scores(self.features, self.training, labels, weights, *self._options) > 0
+
+
+class ClassifierRefits(Refits):
+    """A user's classifier gets the encoded features, unless it encodes text or columns itself."""
+
+    def __init__(self, examples: Examples, model: str, seed: int) -> None:
+        super().__init__(examples)
+        self._classifier, self._seed = Classifier.create(model), seed
+        self._seen, text = self.features, examples.text
+        if self._classifier.takes_columns():
+            self._seen = examples.columns if text is None else examples.columns.assign(text=text)
+        elif self._classifier.takes_text():
+            if text is None:
+                raise InputError("your pipeline reads text, but the items have none. Set `text`.")
+            self._seen = np.array(text, object)
+
+    def _predictions(
+        self, labels: Array, weights: Array, keys: list[bytes], asked: list[bytes]
+    ) -> Array:
+        rows_of, found = getattr(self._seen, "iloc", self._seen), []
+        for own, weight in zip(labels.astype(int), weights, strict=True):
+            used = np.flatnonzero(weight)
+            given = rows_of[self.training[used]], own[used], self._seed, weight[used]
+            found.append(Classifier.predictions(self._classifier.fit(*given), self._seen))
+        return np.array(found, bool)
+
+
+def refits_of(
+    examples: Examples, model: str, penalty: float = 1.0, device: str = "cpu", seed: int = 0
+) -> Refits:
+    if device != "cpu" and model != "mlp":
+        raise InputError('device: only the mlp model runs on one. Remove it, or set model = "mlp".')
+    if model in LINEAR:
+        return LinearRefits(examples, model, penalty)
+    if model == "mlp":
+        return NetworkRefits(examples, penalty, device, seed)
+    if penalty != 1:
+        raise InputError("penalty: set this on your classifier itself.")
+    return ClassifierRefits(examples, model, seed)
