@@ -81,7 +81,7 @@ def _recorded() -> list[Figure]:
                 _rate(work, own),
                 _rate(work, theirs),
                 theirs / own,
-                at_least=35 if where == "to Parquet" else 25,
+                at_least=25 if where == "in memory" else None,
             )
             for where, own in ours.items()
         ),

@@ -73,9 +73,14 @@ def measure() -> list[Figure]:
     )
     rows = [
         (f"The same {len(values)} programs", same, sum(map(times.get, values)), "dense"),
-        ("All nine remedies, signaling", _timed(tables), sum(times.values()), f"all four{failed}"),
         (
-            "All nine remedies, cheap talk",
+            "All the remedies, tried, signaling",
+            _timed(tables),
+            sum(times.values()),
+            f"all four{failed}",
+        ),
+        (
+            "All the remedies, tried, cheap talk",
             _timed(_on_a_line(TYPES)),
             sum(times.values()),
             "the same",
