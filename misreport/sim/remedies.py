@@ -27,10 +27,13 @@ Values = dict[str, Any]
 class RemedyTrial(ABC):
     """A game says what a rule gives its learner against various users, and how the rule reads."""
 
+    preferred: tuple[str, ...] = ()  # as simpler than all others, in this order
+
     def __init__(self, remedies: Remedies, progress: Progress | None = None) -> None:
         self.remedies = remedies
         self.solved, self.left_out = remedies.all(progress)
-        self.rules = {name: remedies.adopted(name).rule for name in self.solved}
+        order = dict.fromkeys([*self.preferred, *self.solved])
+        self.rules = {name: remedies.adopted(name).rule for name in order}
 
     @abstractmethod
     def against(self, rule: Any, times: float | None) -> Measured:

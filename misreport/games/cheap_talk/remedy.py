@@ -128,6 +128,10 @@ class TalkTrial(RemedyTrial):
 class LendingTrial(TalkTrial):
     """In profit on held-out rows, or with no stakes in accuracy."""
 
+    # To a lender, talk is a menu of several rates, and a cap is one. Trust is a cap left out, which
+    # saves nothing and lets the greediest have every row approved.
+    preferred = (NO_REPORTS, "babbling", "cap")
+
     def __init__(self, talk: Talk, check_cost: float, progress: Progress | None) -> None:
         super().__init__(talk, check_cost, progress)
         assert talk.decisions is not None
