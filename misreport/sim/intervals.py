@@ -10,6 +10,8 @@ import numpy as np
 from misreport.base.arrays import TIE, Array, without_rounding
 from misreport.base.metrics import Metric
 
+FEWEST_UNITS = 3
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -35,6 +37,8 @@ class Estimate:
         """By the margin from another, independent source of chance."""
         if not margin or self.mean is None or self.high is None:
             return self
+        if math.isinf(margin):
+            return Estimate(self.mean)
         half = math.hypot(self.high - self.mean, margin)
         return Estimate(self.mean, self.mean - half, self.mean + half)
 
@@ -57,13 +61,13 @@ class Measured:
     """A figure that depends on a sample of data, such as the rows of a table.
 
     `parts` say how far each independent part of the sample moves it, so their squares sum to its
-    variance, and a difference of two figures is paired. `coarser` is the same for larger parts,
-    such as whole periods, which count if they vary clearly more than the smaller ones explain.
+    variance, and a difference of two figures is paired. If it rests on a few large `units`, such as
+    periods, they set how well that variance is known. Fewer than three give no interval.
     """
 
     mean: float
     parts: Array = field(default_factory=lambda: np.zeros(1))
-    coarser: Array = field(default_factory=lambda: np.zeros(1))
+    units: int = 0
 
     @classmethod
     def ratio(cls, above: Array, below: Array) -> "Measured":
@@ -80,7 +84,7 @@ class Measured:
     def __sub__(self, other: "Measured") -> "Measured":
         mean = float(without_rounding(self.mean - other.mean, other.mean))
         parts = without_rounding(self.parts - other.parts, np.abs(other.parts).max())
-        return Measured(mean, parts, (self.coarser - other.coarser) * parts.any())
+        return Measured(mean, parts, max(self.units, other.units))
 
     @property
     def is_sampled(self) -> bool:
@@ -89,22 +93,18 @@ class Measured:
     @property
     def margin(self) -> float:
         """Half the width of its 95% interval."""
-        from scipy.special import chdtri
-
-        parts, freedom = self.parts, len(self.coarser) - 1
-        if freedom and freedom * (self.coarser @ self.coarser) > chdtri(freedom, 0.1) * (
-            parts @ parts
-        ):
-            parts = self.coarser
-        return _quantile(len(parts)) * float(np.linalg.norm(parts)) if len(parts) > 1 else 0.0
+        if not self.parts.any():
+            return 0.0
+        if 0 < self.units < FEWEST_UNITS:
+            return math.inf
+        return _quantile(self.units or len(self.parts)) * float(np.linalg.norm(self.parts))
 
     def estimate(self) -> Estimate:
-        margin = self.margin
-        return Estimate(self.mean, self.mean - margin, self.mean + margin)
+        return Estimate(self.mean, self.mean, self.mean).widened(self.margin)
 
     def share_of(self, whole: "Measured") -> Estimate:
         """With Fieller's interval, which has no ends unless the whole is clearly above zero."""
-        if whole.mean <= 0:
+        if whole.mean <= 0 or math.isinf(whole.margin):
             return Estimate()
         scale = whole.margin**2 / (whole.parts @ whole.parts or 1.0)
         square, cross, rest = (
@@ -131,9 +131,9 @@ def interval(values: Sequence[Figure]) -> Estimate:
         return Estimate(mean)
     half = 0.0 if constant else _quantile(len(sample)) * sample.std(ddof=1) / np.sqrt(len(sample))
     estimate = Estimate(mean, mean - float(half), mean + float(half))
-    if measured := [(one.parts, one.coarser) for one in values if isinstance(one, Measured)]:
-        shared = (np.mean(each, axis=0) for each in zip(*measured, strict=True))
-        return estimate.widened(Measured(mean, *shared).margin)
+    if measured := [one for one in values if isinstance(one, Measured)]:
+        parts = np.mean([one.parts for one in measured], axis=0)
+        return estimate.widened(Measured(mean, parts, measured[0].units).margin)
     return estimate
 
 
@@ -160,9 +160,11 @@ def _less(one: Figure, other: Figure) -> Figure:
         gap = float(without_rounding(means[0] - means[1], means[1]))
         if not (isinstance(one, Measured) and isinstance(other, Measured)):
             return gap
-        if (one.parts.shape, one.coarser.shape) == (other.parts.shape, other.coarser.shape):
+        if one.parts.shape == other.parts.shape:
             return one - other
-        return Measured(gap, np.append(one.parts, other.parts))  # their samples are unlike
+        return Measured(
+            gap, np.append(one.parts, other.parts), max(one.units, other.units)
+        )  # their samples are unlike
 
 
 def _quantile(count: int) -> float:

@@ -16,6 +16,7 @@ from misreport.sim.trial import Advice
 
 Rule = TypeVar("Rule")
 CONFLICTS = (1, 1.5, 2, 2.5, 3, 4, 6, 8, 12, 16)  # the multiples of the assumed one that are tried
+NARROW = 0.15  # an interval's end is near zero if it is within this share of its width
 WITHOUT = {
     "no-reports": "from its own history",
     "babbling": "by ignoring the reports",
@@ -110,6 +111,11 @@ class RankingSummary(Record):
         return list(dict.fromkeys([self.best, self.best_without_checks]))
 
     @property
+    def shown(self) -> dict[str, RankedRemedy[Any]]:
+        """Those that the learner cannot choose come last."""
+        return dict(sorted(self.remedies.items(), key=lambda each: not KINDS[each[0]].is_learners))
+
+    @property
     def measure(self) -> str:
         """The game's metric by which the remedies are ranked."""
         return "learner_utility"
@@ -163,17 +169,32 @@ class RankingSummary(Record):
     def _in_words(self, name: str) -> str:
         return self.remedies[name].in_words.replace("the learner", self.players["learner"])
 
+    def meaning(self, name: str) -> str:
+        """What a remedy asks for, to end a sentence."""
+        asks = KINDS[name].asks
+        return (asks[0].lower() + asks[1:]).replace("the learner", self.players["learner"])
+
+    @property
+    def rivals(self) -> list[str]:
+        """The baseline's, best first."""
+        return [name for name in self.remedies if KINDS[name].is_learners and name not in UNAIDED]
+
+    @property
+    def _has_no_need(self) -> bool:
+        """Whether it is sure that the truth would add nothing."""
+        _, most = self.informed.gain_interval or (None, self.informed.gain)
+        return most is not None and most <= 0
+
     def answer(self) -> str:
         learner, best = self.players["learner"], self.remedies[self.best]
         unaided, without = self.remedies[self.baseline].figure, WITHOUT[self.baseline]
         if self.best == self.baseline:
-            opening = "No rule is shown to help" if self.informed.gain > 0 else "No rule is needed"
-            return (
-                f"{opening}: {learner} {self.gets(unaided)} {without}, in the worst of its trials."
-            )
+            opening = "No rule is needed" if self._has_no_need else "No rule is shown to help"
+            worst = ", in the worst of its trials" if self.baseline == "talk" else ""
+            return f"{opening}: {learner} {self.gets(unaided)} {without}{worst}."
         doubt = self._interval(best, " (95% interval for the gain: {})")
         return (
-            f"The recommended rule is {self.best}: {commitment_words(self.best, learner)} In the "
+            f"The recommended rule is {self.best}: {self.meaning(self.best)} In the "
             f"worst of its trials {learner} {self.gets(best.figure)}, against "
             f"{self.amount(unaided)} {without}{doubt}."
         )
@@ -182,20 +203,31 @@ class RankingSummary(Record):
         """How wrong the assumption may be; or else, how near any rule came."""
         best, users = self.remedies[self.best], self.players["users"]
         if self.best == self.baseline:
-            rivals = (n for n in self.remedies if KINDS[n].is_learners and n not in UNAIDED)
-            nearest = self.remedies[name := next(rivals)]
-            if self.informed.gain <= 0:
+            if self._has_no_need:
                 return f"Honest {users} would give it no more."
-            if (nearest.lead.mean or 0.0) <= 0 or not nearest.lead.spans_zero:
+            if self.informed.gain_interval and (self.informed.gain_interval[0] or 0.0) <= 0:
+                return (
+                    f"There is too little data to tell whether honest {users} would give it more."
+                )
+            nearest = self.remedies[name := self.rivals[0]]
+            if (nearest.lead.mean or 0.0) <= 0 or nearest.lead.low == nearest.lead.high:
                 return f"Honest {users} would give it {self.amount(self.informed.promised)}."
-            return f"The nearest, {name}, {self._gain(nearest)}."
+            return f"The nearest, {name}, {self._gain(nearest)}.{self._narrowness(nearest)}"
         reach = "even at" if self.holds_to == CONFLICTS[-1] else "up to about"
         holds = f"It stays ahead {reach} {self.holds_to or 1:g} times the assumed conflict"
         if not best.is_bounded:
             return f"{holds}, but sets no limit to what the greediest {users} could take."
         if (floor := self.amount(best.floor or 0.0)) == self.amount(best.figure):
-            return f"{holds}, and the greediest {users} could take no more."
-        return f"{holds}; the greediest {users} could take it down to {floor}."
+            return f"{holds}, and did no worse against the greediest {users}."
+        return (
+            f"{holds}; the greediest {users} could take it down to {floor}.{self._narrowness(best)}"
+        )
+
+    @staticmethod
+    def _narrowness(remedy: RankedRemedy[Any]) -> str:
+        low, high = remedy.lead.low or 0.0, remedy.lead.high or 0.0
+        is_narrow = abs(low) < NARROW * (high - low)
+        return " This verdict is narrow, and another seed may reverse it." if is_narrow else ""
 
     def _gain(self, remedy: RankedRemedy[Any]) -> str:
         doubt = self._interval(remedy, " (95% interval {})")
@@ -229,6 +261,7 @@ class RankingSummary(Record):
         )
         note = f"With the truth, {learner} {self.gets(self.informed.promised)}."
         if is_tried := self.remedies[self.best].trial is not None:
+            note += " A promise is that of the rule with no slack."
             note += " Tried is the least of the trials below, and the floor is what the greediest "
             note += f"{users} leave."
         if barred := [name for name in self.remedies if not KINDS[name].is_learners]:
@@ -246,7 +279,7 @@ class RankingSummary(Record):
             for why in dict.fromkeys(self.left_out.values())
         )
         title = f"Remedies, best for {learner} first"
-        made = [Panel.of(title, self.remedies, "Remedy", note + self.scoring_note(), columns)]
+        made = [Panel.of(title, self.shown, "Remedy", note + self.scoring_note(), columns)]
         if is_tried:
             made.append(
                 Panel.of(
@@ -254,9 +287,3 @@ class RankingSummary(Record):
                 )
             )
         return [*made, Panel.of("What each asks", self.remedies, "Remedy", left_out)]
-
-
-def commitment_words(remedy: str, learner: str) -> str:
-    """What a remedy asks for, to end a sentence, with the scenario's own name for the learner."""
-    asks = KINDS[remedy].asks
-    return (asks[0].lower() + asks[1:]).replace("the learner", learner)

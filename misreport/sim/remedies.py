@@ -66,9 +66,12 @@ class RemedyTrial(ABC):
         unaided = [NO_REPORTS] if NO_REPORTS in figures else UNAIDED
         return Trial(figures, unaided, NEGLIGIBLE * abs(at_stake) + self.remedies.tolerance)
 
+    def adoptable(self) -> list[str]:
+        """The remedies that may be recommended."""
+        return [name for name in self.rules if KINDS[name].is_learners]
+
     def best(self, checks: bool) -> str:
-        able = [n for n, kind in KINDS.items() if kind.is_learners and checks >= kind.needs_checks]
-        return self.trial.best(able)
+        return self.trial.best([n for n in self.adoptable() if checks >= KINDS[n].needs_checks])
 
     def ranking(self, kind: type[RankingSummary], **others: Any) -> Any:
         """`others` are the remaining fields of `kind`."""

@@ -49,6 +49,36 @@ def test_reports_are_worth_asking_for_only_where_markets_change(advised):
     assert not still["suppliers"]["worth_asking"] and still["best"] == "no-reports"
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_one_move_of_the_whole_economy_is_one_observation_and_supports_no_rule(seed):
+    table = changing(change=0, seed=seed, rows=8000).query("year < 2022")
+    worse = (table.year == 2021) & (np.random.default_rng(seed).random(len(table)) < 0.3)
+    scenario = lending(table.assign(repaid=table.repaid.mask(worse, "no")), **BY_YEAR)
+    result = misreport.remedy(scenario)
+    worth = result.summary["suppliers"]["worth"]
+    assert worth["mean"] > 0.05 and worth["low"] is None and result.summary["best"] == "no-reports"
+    assert "too little data to tell" in result.findings[0] and misreport.figures(result)
+    compared = misreport.compare(scenario, replications=2, jobs=1)
+    assert compared.summary["arms"][0]["metrics"]["profit"]["low"] is None
+    assert misreport.figures(compared) and compared.panels()
+
+
+def test_a_supplier_who_was_caught_is_not_heard_and_a_check_is_believed():
+    true = changing(rows=8000)
+    table = shaded(true, "branch", ["b2"], "repaid", "yes")
+    table["audit"] = true.repaid.where(true.index % 2 == 0)
+    keys = {"prior.verified": "audit", "checks": {"cost": 0.02, "fine": 1}}
+    rules = misreport.remedy(lending(table, **BY_YEAR, **keys)).rules
+    caught, other = (true[true.branch == name] for name in ("b2", "b3"))
+    assert "Reports of b2 are not read" in rules["cap"].in_words
+    for own, is_heard in ((caught, False), (other, True)):
+        boast = rules["cap"].approves(own, own.assign(repaid="yes"))
+        assert (boast.sum() > rules["cap"].approves(own).sum()) == is_heard
+    boast = other.assign(repaid="yes")
+    assert rules["spot-checks"].check_chance(boast) > 0 == rules["cap"].check_chance(boast)
+    assert rules["cap"].approves(other, boast, verified=True).mean() > 0.99
+
+
 def test_the_learners_score_of_a_period_knows_nothing_of_it_or_of_later_ones():
     table = changing(rows=4000)
     late = table.year == 2024
@@ -136,6 +166,8 @@ def test_a_rule_agrees_with_plain_scikit_learn_on_new_rows(tmp_path):
         rule.approves(fresh.drop(columns="branch"))
     with pytest.raises(InputError, match="applications: unknown column 'debt'"):
         rule.approves(fresh.drop(columns="debt"))
+    with pytest.raises(InputError, match="row 1, column 'debt': this needs a value"):
+        rule.approves(fresh.assign(debt=np.nan))
     with pytest.warns(UserWarning, match="no history of new"):
         rule.approves(fresh.assign(branch="new"))
 

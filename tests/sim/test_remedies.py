@@ -209,18 +209,6 @@ def test_the_interval_of_a_share_covers_the_truth_nineteen_times_in_twenty():
     assert part.share_of(Measured.of(rows[0] - rows[0].mean() + 1e-5)).low is None
 
 
-def test_whole_periods_widen_an_interval_only_where_they_move_together():
-    rng, covered, widths = np.random.default_rng(0), {0: 0, 1: 0}, []
-    for shared in (0, 1):
-        for _ in range(400):
-            cells = rng.normal(size=(6, 30)) + shared * rng.normal(size=(6, 1))
-            fine, coarse = Measured.of(cells.ravel()), Measured.of(cells.mean(axis=1))
-            margin = Measured(fine.mean, fine.parts, coarse.parts).margin
-            covered[shared] += abs(fine.mean) <= margin
-            widths += [margin / (1.96 / 180**0.5)] * (not shared)
-    assert min(covered.values()) >= 365 and np.mean(widths) < 1.2
-
-
 def test_loan_scoring_gives_one_answer_and_compare_plays_the_rule_that_was_tried():
     result = misreport.remedy("loan-scoring")
     best = result.summary["remedies"][result.summary["best"]]

@@ -21,6 +21,14 @@ from misreport.sim.ranking import RankedRemedy, RankingSummary
 from misreport.sim.results import plain
 
 MOST_ROWS = 20
+# The rules that a lender may be told to adopt. Trust sets no limit, and no branch can follow a
+# lottery over approval rates.
+FOR_LENDERS = {
+    "cap": "each supplier's report sets how lenient the model is, up to a limit.",
+    "talk": "each supplier picks one of a few approval rates.",
+    "menu": "each supplier picks from a list of approval rates.",
+    "spot-checks": "some reports are checked, and liars are fined.",
+}
 
 
 @dataclass(frozen=True)
@@ -77,6 +85,18 @@ class TalkRanking(RankingSummary):
     def rate(self, place: Any) -> Any:
         return np.interp(place, *np.array(self.levels).T)
 
+    def meaning(self, name: str) -> str:
+        return FOR_LENDERS[name] if self.levels else super().meaning(name)
+
+    @property
+    def rivals(self) -> list[str]:
+        return [name for name in super().rivals if name in FOR_LENDERS or not self.levels]
+
+    @property
+    def inexact(self) -> list[str]:
+        """A lender's rules are not made for the measure that tries them, so none is the best."""
+        return [] if self.levels else super().inexact
+
     def answer(self) -> str:
         if not (self.suppliers and self.suppliers.are_known and self.best == NO_REPORTS):
             return super().answer()
@@ -102,7 +122,10 @@ class TalkRanking(RankingSummary):
 
     def scoring_note(self) -> str:
         if self.suppliers:
-            return " Figures are on held-out rows, ± 95% intervals."
+            return (
+                " Figures are on past rows that were held out, ± 95% intervals. Trust and "
+                "lotteries are never recommended."
+            )
         return " These are means over held-out models, ± 95% intervals." if self.held_out else ""
 
     def panels(self) -> list[Panel]:

@@ -9,10 +9,10 @@ from misreport.base.game import Command
 from misreport.games.cheap_talk.equilibria import is_sampled
 from misreport.games.cheap_talk.lending.decisions import Tally
 from misreport.games.cheap_talk.lending.rule import LendingRule
-from misreport.games.cheap_talk.ranking import SupplierTerms, TalkRanking
+from misreport.games.cheap_talk.ranking import FOR_LENDERS, SupplierTerms, TalkRanking
 from misreport.games.cheap_talk.remedy_rules import Rules, deployments
 from misreport.games.cheap_talk.schema import TalkScenario
-from misreport.games.cheap_talk.stakes import stakes_values
+from misreport.games.cheap_talk.stakes import is_material, stakes_values
 from misreport.games.cheap_talk.talk import GAME_KEYS, Talk, talk_of
 from misreport.mechanisms.cheap_talk.priors import Cloud, Sphere
 from misreport.mechanisms.cheap_talk.remedies import opponents
@@ -128,8 +128,7 @@ class TalkTrial(RemedyTrial):
 class LendingTrial(TalkTrial):
     """In profit on held-out rows, or with no stakes in accuracy."""
 
-    # To a lender, talk is a menu of several rates, and a cap is one. Trust is a cap left out, which
-    # saves nothing and lets the greediest have every row approved.
+    # To a lender, talk is a menu of several rates, and a cap is one.
     preferred = (NO_REPORTS, "babbling", "cap")
 
     def __init__(self, talk: Talk, check_cost: float, progress: Progress | None) -> None:
@@ -184,6 +183,11 @@ class LendingTrial(TalkTrial):
             deployed = talk.axis.turn(talk.deployed(models[likely], talk.game.bias_vector))
             self._decisions.add(tally, likely, deployed, weights[likely])
         return tally
+
+    def adoptable(self) -> list[str]:
+        """Only where honest reports would be worth having."""
+        is_worth = is_material(self.promises[None][0], self.promises[NO_REPORTS][0])
+        return [name for name in FOR_LENDERS if name in self.rules] if is_worth else []
 
     def further_values(self) -> Values:
         return {"levels": self.words.levels(), "by_supplier": self._by_supplier()}

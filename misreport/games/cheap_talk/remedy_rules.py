@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, compress
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from misreport.base.arrays import Array, spread
 from misreport.base.errors import counted, listing
 from misreport.base.metrics import brief, chance_text, number_text, percent
 from misreport.games.cheap_talk.equilibria import Values
+from misreport.games.cheap_talk.lending.approvals import segment_of, segment_words
 from misreport.games.cheap_talk.lending.reference import Reference
 from misreport.games.cheap_talk.talk import Talk
 from misreport.mechanisms.cheap_talk.density import ContinuousPrior
@@ -82,7 +83,12 @@ class Rules:
         self._talk, self._game = talk, talk.game
         self._added = float(talk.deployed(np.zeros(1), talk.game.bias_vector[:1])[0])
         self._deviation = talk.game.prior.line.variance**0.5
-        self._reference = Reference(talk.decisions, talk.axis.direction) if talk.decisions else None
+        self._reference, self._sample = None, "the table's rows"
+        if (decisions := talk.decisions) is not None:
+            where = talk.conversion.where if talk.conversion else {}
+            members = segment_of(decisions.loans, where)
+            self._reference = Reference(decisions, talk.axis.direction, members)
+            self._sample += f" where {segment_words(where)}" if where else ""
         self._words = Positions(self._deviation, self._reference.rate if self._reference else None)
         is_turned = len(talk.game.prior.mean) > 1 and not self._reference
         self._where = " on the conflict axis" if is_turned else ""
@@ -91,8 +97,33 @@ class Rules:
         rule = unwrapped(rule, self._game.prior.mean[None])[0]
         if name == NO_REPORTS and self._reference:
             rate = percent(self._reference.rate(None))
-            return TalkRule(), f"Go by the learner's own model, which approves {rate} of the table."
-        return self._described(rule)
+            return (
+                TalkRule(),
+                f"Go by the learner's own model, which approves {rate} of {self._sample}.",
+            )
+        data, words = self._described(rule)
+        if self._reference and name not in ("babbling", "persuasion"):
+            words += self._for_each_supplier(name, rule)
+        return data, words
+
+    def _for_each_supplier(self, name: str, rule: Rule) -> str:
+        """How a lender's rates, which are for all suppliers together, apply to each."""
+        assert self._talk.decisions is not None
+        suppliers, loans = self._talk.decisions.suppliers, self._talk.decisions.loans
+        words = "" if name == "cap" else f" Rates are shares of {self._sample}."
+        if suppliers.has_periods:
+            words += " That is over all suppliers: each starts from its own history"
+            limits = [limit for limit in self.by_supplier(name, rule)[1] if limit is not None]
+            ends = (
+                limits
+                and f", so their limits run from {percent(min(limits))} to {percent(max(limits))}"
+            )
+            words += f"{ends or ''}."
+        if caught := sorted(compress(loans.suppliers.names, loans.overstating())):
+            words += (
+                f" Reports of {listing(caught, 5)} are not read, as they overstate their outcomes."
+            )
+        return words
 
     def _described(self, rule: Rule) -> tuple[TalkRule, str]:
         if isinstance(rule, Delegation):
@@ -166,7 +197,7 @@ class Rules:
     def _meaning(self, cap: float) -> str:
         """What a position means for a trained model."""
         if self._reference:
-            return f" of the table's rows, against {self._words.at(self._added)} with no report"
+            return f" of {self._sample}, against {self._words.at(self._added)} with no report"
         if self._talk.trained is None or not self._deviation:
             return ""
         apart = (cap - self._game.prior.mean[0]) / self._deviation
@@ -177,7 +208,10 @@ class Rules:
 
     def _plus(self, amount: float) -> str:
         more = f" {'plus' if amount > 0 else 'less'} {brief(abs(amount))}"
-        more += " in log-odds" if self._reference else self._where
+        more += self._where
+        if self._reference:
+            before, after = self._words.at(0.0), self._words.at(amount)
+            more = f", shifted by as much as takes an approval rate of {before} to {after}"
         return more * bool(amount)
 
     def _even_checks(self, rule: EvenChecks) -> tuple[TalkRule, str]:
@@ -273,7 +307,7 @@ class Positions:
         return f"{place:,.{decimals}f}".replace("-", "−")
 
     def span(self, low: float, high: float) -> str:
-        return self.at(low) if low == high else f"{self.at(low)} to {self.at(high)}"
+        return " to ".join(dict.fromkeys(map(self.at, (low, high))))
 
     def lottery(self, cell: Cell) -> str:
         drawn = np.array(cell.actions), np.array(cell.chances)

@@ -17,7 +17,7 @@ from misreport.games.cheap_talk.schema import TalkScenario
 from misreport.games.cheap_talk.talk import Talk
 from misreport.mechanisms.cheap_talk.priors import Cloud
 from misreport.mechanisms.training.newton import sigmoid
-from misreport.sim.intervals import Estimate, means_of
+from misreport.sim.intervals import Estimate, Measured, means_of
 from misreport.sim.results import Record
 
 NOISY_DRAWS = 4000
@@ -106,13 +106,17 @@ def _worth(talk: Talk, decisions: Decisions) -> SupplierWorth:
         measure=measure,
         worth=worth,
         pooled=pooled.mean,
-        # With enough rows any difference is clear, so it must also be large enough to matter.
-        worth_asking=(worth.low or 0.0) > MATERIAL * abs(unaided.mean),
+        worth_asking=is_material(honest, unaided),
         no_reports=unaided.mean,
         shading=(honest - shaded).estimate(),
         are_known=suppliers.are_known,
         outcomes=outcomes_by_supplier(suppliers) if suppliers.kind == "real" else None,
     )
+
+
+def is_material(honest: Measured, unaided: Measured) -> bool:
+    """With enough rows any difference is clear, so it must also be large enough to matter."""
+    return ((honest - unaided).estimate().low or 0.0) > MATERIAL * abs(unaided.mean)
 
 
 def _largest_parts(talk: Talk) -> dict[str, float]:

@@ -6,6 +6,7 @@ from typing import Any
 from misreport.base.errors import listing
 from misreport.base.metrics import Metric, brief, percent
 from misreport.base.tables import Panel
+from misreport.games.cheap_talk.lending.approvals import segment_words
 from misreport.games.cheap_talk.lending.standouts import FALSE_ALARMS, Outcomes
 from misreport.games.cheap_talk.metrics import METRICS
 from misreport.games.cheap_talk.stakes import MATERIAL, SupplierWorth, Wish
@@ -46,15 +47,18 @@ def worth_findings(summary: Summary) -> list[str]:
         ]
     if about.worth_asking:
         verdict = "worth"
-    elif (worth.high or 0) > MATERIAL * abs(unaided):
+    elif worth.high is None or worth.high > MATERIAL * abs(unaided):
         verdict = "not shown to be worth"
     else:
         verdict = "not worth"
     mean, low, high = (show(end or 0) for end in (worth.mean, worth.low, worth.high))
+    doubt = (
+        "too few periods for an interval" if worth.low is None else f"95% interval {low} to {high}"
+    )
     finding = (
         f"{'On these generated conditions, honest' if about.kind == 'generated' else 'Honest'} "
         f"reports from {users} are {verdict} asking for: {'without noise, ' if about.noisy else ''}"
-        f"they add {mean}{unit or ' of accuracy'} (95% interval {low} to {high}) to the "
+        f"they add {mean}{unit or ' of accuracy'} ({doubt}) to the "
         f"{show(unaided)} that {learner} gets from its own history."
     )
     if not about.worth_asking and worth.side > 0:
@@ -99,10 +103,7 @@ def outcomes_panels(about: SupplierWorth | None) -> list[Panel]:
 
 
 def _wish_panel(wish: Wish) -> Panel:
-    where = " and ".join(
-        f"{column} is {' or '.join(map(str, value)) if isinstance(value, list) else value}"
-        for column, value in wish.where.items()
-    )
+    where = segment_words(wish.where)
     whose = "The learner's" if wish.side == "learner" else "The"
     title = f"{whose} wish for approvals" + (where and f" where {where}")
     parts = (f"{brief(size, signed=True)} on {name}" for name, size in wish.mainly.items())

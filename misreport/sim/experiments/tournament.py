@@ -24,6 +24,7 @@ from misreport.sim.simulation import Progress, simulate
 from misreport.sim.streams import replicated
 from misreport.sim.summaries import Pairing, RunSummary, TournamentSummary, from_json
 
+SEARCH_ERROR = 1e-5  # of a payoff: best responses are found no more finely
 ENOUGH_REPLICATIONS = 5
 Pair = tuple[str, str]
 
@@ -210,6 +211,8 @@ def _beats(these: list[Figure], those: list[Figure], payoff: Metric) -> bool:
     if payoff.is_regret and any(those) and not any(these):
         return True  # a regret is a gain that was found, and no matter of chance
     difference = paired(these, those)
+    if abs(difference.mean or 0.0) < SEARCH_ERROR * abs(interval(those).mean or 0.0):
+        return False
     if difference.low is not None:
         return difference.side == payoff.better
     return payoff.better * (difference.mean or 0.0) > 0

@@ -21,7 +21,7 @@ SHADES = {
 
 def ladder(result: Ranking[Any]) -> Figure:
     ranked: RankingSummary = result.typed
-    remedies, metric = ranked.remedies, result.definition.metrics[ranked.measure]
+    remedies, metric = ranked.shown, result.definition.metrics[ranked.measure]
     start, truth = remedies[ranked.baseline].figure, ranked.informed.promised
     chart, (panel,) = style.new_figure(height=parts.rows_height(len(remedies)))
     kinds = {name: _kind(name, ranked) for name in remedies}
@@ -51,7 +51,7 @@ def ladder(result: Ranking[Any]) -> Figure:
     note = f"Bars run from {ranked.baseline} to each rule's {end}."
     if is_cut:
         note += " A hollow floor is off the scale."
-    if remedies[best].gain_interval:
+    if any(each.lead.low != each.lead.high for each in remedies.values()):
         note += " Black lines: 95% intervals for that difference."
     legend = {kind: style.key(shade) for kind, shade in SHADES.items() if kind in kinds.values()}
     legend["promise"] = style.key(style.INK, "o", hollow=True)

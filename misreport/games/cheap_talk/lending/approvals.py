@@ -42,6 +42,13 @@ def segment_of(loans: Loans, where: Mapping[str, Any]) -> Array:
     return members
 
 
+def segment_words(where: Mapping[str, Any]) -> str:
+    return " and ".join(
+        f"{column} is {' or '.join(map(str, value)) if isinstance(value, list) else value}"
+        for column, value in where.items()
+    )
+
+
 def raising(decisions: Decisions, members: Array) -> Array:
     """The shortest direction that raises these rows' margins alike, and leaves the others'."""
     design = decisions.loans.inputs.design

@@ -48,7 +48,7 @@ def periods_of(table: Table, key: Key, kept: Array) -> Groups:
     """From the earliest on."""
     column, periods = table[key], groups_of(table, key, kept, limits.PERIODS)
     given = [not column.not_available(value) for value in range(len(column.values))]
-    _refuse(table, key, kept, ~column.per_cell(given, False, bool)[kept], "a period")
+    refuse(table, key, kept, ~column.per_cell(given, False, bool)[kept], "a period")
     is_sorted = all(map(YEAR_FIRST.fullmatch, periods.names))
     if column.strays and not column.order and not is_sorted:
         raise InputError(
@@ -70,7 +70,7 @@ def outcomes_of(table: Table, key: Key, classes: Sequence[str]) -> Array:
 
 def numbers_of(table: Table, key: Key, kept: Array) -> Array:
     numbers = table.numbers(key)[kept]
-    _refuse(table, key, kept, np.isnan(numbers), "a number")
+    refuse(table, key, kept, np.isnan(numbers), "a number")
     return numbers
 
 
@@ -81,7 +81,7 @@ def stakes_of(table: Table, stakes: Stakes, kept: Array) -> tuple[Array, Array]:
         if not isinstance(given, str):
             return np.full(len(kept), given)
         numbers = numbers_of(table, given, kept)
-        _refuse(table, given, kept, numbers < 0, "an amount of 0 or more")
+        refuse(table, given, kept, numbers < 0, "an amount of 0 or more")
         return numbers
 
     with blame("stakes"):
@@ -94,7 +94,7 @@ def break_even(gains: Array, losses: Array) -> Array:
         return np.where(gains > 0, np.log(losses / gains), np.inf)
 
 
-def _refuse(table: Table, key: Key, kept: Array, lacking: Array, wanted: str) -> None:
+def refuse(table: Table, key: Key, kept: Array, lacking: Array, wanted: str) -> None:
     for row in kept[lacking][:1]:
         place = f"{table.where(row)}, column {table.column(key)!r}"
         raise InputError(f"{place}: this needs {wanted}. Give one, or leave the row out.")

@@ -175,9 +175,8 @@ class Decisions:
 
         def measured(group: int, above: str, below: str) -> Measured:
             each = [Measured.ratio(one[above][group], one[below][group]) for one in gathered]
-            if self.suppliers.has_periods:
-                return Measured(each[0].mean, each[0].parts, coarser=each[1].parts)
-            return Measured(each[0].mean, np.concatenate([one.parts for one in each]))
+            parts = np.concatenate([one.parts for one in each])
+            return Measured(each[0].mean, parts, self.suppliers.shared_periods)
 
         return {
             name: {metric: measured(group, *RATIOS[metric]) for metric in metrics}
@@ -186,13 +185,14 @@ class Decisions:
 
     @cached_property
     def _clusterings(self) -> list[tuple[Array, int]]:
-        """What would be drawn afresh in another table: rows; generated suppliers as well; or each
-        supplier's period, and perhaps whole periods."""
+        """What would be drawn afresh in another table: each supplier's period; or else the rows,
+        with whole periods or generated suppliers."""
         periods, suppliers = self.loans.periods.of, self.loans.suppliers.of
         ways = [self._place]
-        if self.suppliers.has_periods:
-            cells = periods * len(self.loans.suppliers.names) + suppliers
-            ways = [cells[self.row_of], periods[self.row_of]]
+        if self.suppliers.shared_periods:
+            ways.append(periods[self.row_of])
+        elif self.suppliers.has_periods:
+            ways = [(periods * len(self.loans.suppliers.names) + suppliers)[self.row_of]]
         elif self.suppliers.kind != "real":
             ways.append(self.type_of)
         clusters = [np.unique(way, return_inverse=True)[1] % BLOCKS for way in ways]

@@ -83,14 +83,17 @@ class Loans:
             of[gaps < 0], minlength=count
         )
 
-    def trusted(self) -> Array:
-        """The rows to learn from: not the unverified ones of a supplier who clearly overstates."""
+    def overstating(self) -> Array:
+        """Whether each supplier has clearly called more bad rows good than the reverse."""
         from scipy.special import bdtr
 
-        if self.verified is None:
-            return np.ones(len(self.labels), bool)
         over, under = self.mismatches
-        return self.verified | (bdtr(under, over + under, 0.5) > OVERSTATING)[self.suppliers.of]
+        return bdtr(under, over + under, 0.5) <= OVERSTATING
+
+    def trusted(self) -> Array:
+        """The rows to learn from: all but the unverified ones of a supplier who overstates."""
+        unverified = True if self.verified is None else ~self.verified
+        return ~(unverified & self.overstating()[self.suppliers.of])
 
 
 def read_loans(prior: Bootstrapped, files: Files) -> Loans:

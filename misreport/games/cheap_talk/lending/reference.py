@@ -9,7 +9,9 @@ from misreport.games.cheap_talk.lending.decisions import Decisions
 class Reference:
     """By the models that serve new applications. A level is a place on the conflict axis."""
 
-    def __init__(self, decisions: Decisions, direction: Array) -> None:
+    def __init__(self, decisions: Decisions, direction: Array, members: Array) -> None:
+        """`members` marks the rows that the suppliers push for."""
+        self._members = members
         suppliers, loans = decisions.suppliers, decisions.loans
         design, self._suppliers = loans.inputs.design, loans.suppliers
         pooled = suppliers.history.scorer.log_odds(loans.inputs) - decisions.cuts
@@ -24,8 +26,8 @@ class Reference:
         return self._margins + np.clip(level, -1e12, 1e12) * self._moves > 0
 
     def rate(self, level: float | None) -> float:
-        """For None, that of the learner's own history."""
-        return float(self._approved(level).mean())
+        """Among the members. For None, that of the learner's own history."""
+        return float(self._approved(level)[self._members].mean())
 
     def rates(self, level: float | None) -> list[float]:
         """On each supplier's own rows."""

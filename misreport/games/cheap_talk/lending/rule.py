@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,8 @@ from misreport.base.arrays import Array
 from misreport.base.errors import InputError, listing
 from misreport.games.cheap_talk.lending.columns import (
     break_even,
-    numbers_of,
     outcomes_of,
+    refuse,
     stakes_of,
     values_of,
 )
@@ -42,7 +43,6 @@ class Columns:
     target: str
     outcomes: Sequence[str]
     by: str | None
-    score: str | None
 
     def table(self, name: str, frame: pd.DataFrame) -> Table:
         if not isinstance(frame, pd.DataFrame):
@@ -54,8 +54,17 @@ class Columns:
         return self.encoding(pd.DataFrame(features))
 
     def _feature(self, table: Table, title: str) -> Array | pd.Categorical:
-        if title == self.score:
-            return numbers_of(table, title, np.arange(len(table)))
+        if f"{title}=(blank)" not in self.encoding.encoder.names:
+            is_blank = (
+                table[title].codes < 0 if self.categories[title] else np.isnan(table.numbers(title))
+            )
+            refuse(
+                table,
+                title,
+                np.arange(len(table)),
+                is_blank,
+                "a value, as the model has seen no blank there",
+            )
         if (known := self.categories[title]) is None:
             return table.numbers(title)
         places = _places(table[title].spellings, known)
@@ -84,6 +93,7 @@ class LendingRule:
     stakes: Stakes
     scorer: Scorer
     history: Mapping[str, Array]  # each supplier's correction, if the rule starts from it
+    unheard: frozenset[str]  # the suppliers who were caught overstating
     correcting: Correcting
     axis: Axis
     answer: Rule | None  # to a supplier's own correction; None if reports are not read
@@ -104,30 +114,17 @@ class LendingRule:
             title: None if kind == np.float64 else kind.categories.tolist()
             for title, kind in loans.dataset.features.dtypes.items()
         }
-        by, score = (
-            None if key is None else loans.table.column(key) for key in (prior.by, prior.score)
-        )
+        by = None if prior.by is None else loans.table.column(prior.by)
         layout = Layout(missing=prior.data.missing, decimal=prior.data.decimal, drop_rows=[])
         columns = Columns(
-            layout, categories, loans.encoding, loans.dataset.target, loans.outcomes, by, score
+            layout, categories, loans.encoding, loans.dataset.target, loans.outcomes, by
         )
-        own = zip(
-            map(words.fold, loans.suppliers.names), suppliers.history.corrections, strict=True
-        )
-        history = dict(own) if suppliers.has_periods or (by and answer is None) else {}
-        scorer, correcting = suppliers.history.scorer, suppliers.correcting
-        return cls(
-            name,
-            in_words,
-            columns,
-            decisions.terms,
-            scorer,
-            history,
-            correcting,
-            axis,
-            answer,
-            added,
-        )
+        names = [words.fold(name) for name in loans.suppliers.names]
+        own = dict(zip(names, suppliers.history.corrections, strict=True))
+        history = own if suppliers.has_periods or (by and answer is None) else {}
+        unheard = frozenset(compress(names, loans.overstating()))
+        models = suppliers.history.scorer, history, unheard, suppliers.correcting
+        return cls(name, in_words, columns, decisions.terms, *models, axis, answer, added)
 
     def __repr__(self) -> str:
         return f"<LendingRule {self.name}: {self.in_words}>"
@@ -137,11 +134,13 @@ class LendingRule:
         applications: pd.DataFrame,
         reported_rows: pd.DataFrame | None = None,
         seed: int | None = None,
+        verified: bool = False,
     ) -> Array:
         """Whether each application is approved, if its supplier reports these rows with outcomes.
 
         If both tables have the column of suppliers, each supplier's rows speak for its own
-        applications. A lottery is drawn with the `seed`, and a report is taken to be unchecked.
+        applications. A lottery is drawn with the `seed`. Rows that you have `verified` are believed
+        in full, as those of a report that a spot check has seen.
         """
         if isinstance(applications, pd.DataFrame) and applications.empty:
             return np.zeros(len(applications), bool)
@@ -154,9 +153,26 @@ class LendingRule:
         inputs, rng = self.columns.inputs(table), np.random.default_rng(seed)
         log_odds, asked = self._usual(inputs, whose), self._asked(reported, reporting)
         for supplier in np.unique(whose):
-            own = whose == supplier
-            log_odds[own] += inputs.design[own] @ self._granted(asked.get(supplier), rng)
+            own, request = whose == supplier, asked.get(supplier, np.zeros(len(self.added)))
+            if verified:
+                granted = request + self.axis.turn(self.added)
+            else:
+                granted = self._granted(request * (supplier not in self.unheard), rng)
+            log_odds[own] += inputs.design[own] @ granted
         return log_odds > break_even(*stakes_of(table, self.stakes, np.arange(len(table))))
+
+    def check_chance(self, reported_rows: pd.DataFrame) -> float:
+        """With which one supplier's report is to be checked. It is 0 but under spot checks."""
+        reported = self.columns.table("reported_rows", reported_rows)
+        whose = self._suppliers(reported, None)[0]
+        if len(set(whose)) > 1:
+            raise InputError("reported_rows: give one supplier's rows at a time.")
+        for request in self._asked(reported, whose).values():
+            assert self.answer is not None
+            answer, heard = unwrapped(self.answer, self.axis.turn(request)[None])
+            if isinstance(answer, RandomRule):
+                return float(answer.draws(heard)[2][0])
+        return 0.0
 
     def _suppliers(self, table: Table, reported: Table | None) -> tuple[Array, Array]:
         """Those of the applications and of the reported rows. One table may name them for both."""
@@ -196,8 +212,8 @@ class LendingRule:
             asked[supplier] = self.correcting(inputs.design[own], labels[own], offsets[own])
         return asked
 
-    def _granted(self, asked: Array | None, rng: np.random.Generator) -> Array:
-        heard = self.axis.turn(np.zeros(len(self.added)) if asked is None else asked)[None]
+    def _granted(self, asked: Array, rng: np.random.Generator) -> Array:
+        heard = self.axis.turn(asked)[None]
         if self.answer is None:
             return self.axis.turn(self.added)
         answer, heard = unwrapped(self.answer, heard)

@@ -22,6 +22,7 @@ from misreport.mechanisms.training.newton import sigmoid
 from misreport.scenarios.files import Files
 
 FEW_ROWS = 30
+TOGETHER = 0.05  # the level of the test for a change that suppliers share
 MOST_SCORED = 2000  # rows for one generated supplier
 PERSISTENCE = (0.5, 0.0, 1.0)  # the shares of the last period's change that may be taken to last
 
@@ -69,6 +70,7 @@ class Suppliers:
     correcting: Correcting
     unseen: Array
     notes: list[str]
+    shared_periods: int = 0  # the number scored, if the suppliers' markets move together in them
 
     @property
     def has_periods(self) -> bool:
@@ -150,6 +152,7 @@ class _Fitting:
         samples = self._samples(~np.isnan(predicted), cells, cells.max() + 1)
         correcting = Correcting.chosen(loans.inputs.design, loans.labels, predicted, samples)
         types = self._real_types(parts)
+        together = _move_together(loans, predicted, self.trusted)
         # Which way things will change is just what the learner cannot know beforehand.
         known = np.vstack([types.models, -types.models]), np.tile(types.chances, 2) / 2
         notes = [
@@ -157,9 +160,12 @@ class _Fitting:
             f"The periods that are scored are {listing(scored, 8)}. In each, the learner's history "
             "ends with the period before, and a supplier also knows its other rows of that period.",
         ]
-        return Suppliers(
-            "real", self.prior, loans, types, known, history, correcting, unseen, notes
-        )
+        if together:
+            notes.append(
+                "The suppliers' markets move together, so a period counts as one observation."
+            )
+        made = self.prior, loans, types, known, history, correcting, unseen, notes
+        return Suppliers("real", *made, shared_periods=len(scored) if together else 0)
 
     def _before(self, period: int) -> tuple[Scorer, Array, Array, Array]:
         """The pooled model of the earlier periods with its log-odds, and each supplier's
@@ -293,3 +299,24 @@ class _Fitting:
                 "to be a random sample."
             )
         return notes
+
+
+def _move_together(loans: Loans, predicted: Array, trusted: Array) -> bool:
+    """An F test of whether each period's surprises, supplier by supplier, have a mean of zero."""
+    from scipy.special import fdtrc
+
+    rows, count = trusted & ~np.isnan(predicted), len(loans.suppliers.names)
+    cells, of = np.unique(
+        (loans.periods.of * count + loans.suppliers.of)[rows], return_inverse=True
+    )
+    chances = sigmoid(predicted[rows])
+    # In log-odds. The 1 keeps a few rows from making a large surprise.
+    surprises = np.bincount(of, loans.labels[rows] - chances) / (
+        1 + np.bincount(of, chances * (1 - chances))
+    )
+    _, periods, sizes = np.unique(cells // count, return_inverse=True, return_counts=True)
+    means, freedom = np.bincount(periods, surprises) / sizes, len(cells) - len(sizes)
+    if not (within := np.square(surprises - means[periods]).sum()):
+        return True
+    ratio = (sizes @ means**2 / len(sizes)) / (within / freedom)
+    return bool(fdtrc(len(sizes), freedom, ratio) < TOGETHER)
