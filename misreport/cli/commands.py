@@ -185,7 +185,7 @@ def disclose(
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
-    """The table that a user in equilibrium would hand over."""
+    """The table that serves its owner best against the scenario's learner."""
     with working("Relabeling"):
         loaded = scenario_from(scenario, changes, plugins, seed=seed, rounds=rounds)
         result = misreport.disclose(loaded, out=out, overwrite=overwrite)

@@ -83,10 +83,14 @@ def loans(tmp_path):
         tmp_path / "loans.csv", index=False
     )
     data = {"path": tmp_path / "loans.csv", "target": "approved", "drop": ["note"]}
-    return talk(prior={"data": data, "draws": 60, "rows": 80}, bias={"sd": 0.3})
+    return talk(
+        prior={"data": data, "draws": 60, "rows": 80},
+        bias={"sd": 0.3},
+        learners=[{"policy": "credulous"}],
+    )
 
 
-def test_the_disclosed_table_refits_to_the_equilibrium_report(loans, tmp_path):
+def test_the_disclosed_table_refits_to_the_best_report(loans, tmp_path):
     summary = misreport.disclose(loans, out=tmp_path / "out.csv").summary
     before, after = (pd.read_csv(tmp_path / name) for name in ("loans.csv", "out.csv"))
     assert (before["approved"] != after["approved"]).sum() == summary["labels_changed"] > 0
@@ -95,14 +99,15 @@ def test_the_disclosed_table_refits_to_the_equilibrium_report(loans, tmp_path):
     refit = LogisticRegression(tol=1e-10).fit(game.trained.features, after["approved"] == "Yes")
     landed = np.append(refit.coef_, refit.intercept_) @ game.axis.direction
     assert landed == pytest.approx(summary["landed"], abs=1e-3)
-    assert summary["miss"] < 0.1 and summary["same_cell"]
-    assert summary["target"] in misreport.solve(loans).summary["responses"]
+    assert summary["miss"] < 0.1
+    assert summary["target"] == pytest.approx(summary["truth"] + game.game.bias)
 
 
 @pytest.mark.parametrize(("model", "miss"), [("ridge", 1e-6), ("linear-svm", 0.15)])
 def test_the_other_linear_models_land_too(loans, model, miss):
     result = misreport.disclose(misreport.load(loans, {"prior.model": model}))
     assert result.summary["miss"] < miss and len(result.table) == 400
+    assert result.summary["protects"]
 
 
 def test_disclose_refuses_what_it_cannot_do_and_keeps_the_input(loans, tmp_path):

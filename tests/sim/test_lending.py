@@ -278,7 +278,8 @@ def test_loan_scoring_says_what_believed_lies_cost_with_the_chance_in_its_rows()
 def test_changes_that_worked_on_loan_scoring_still_do(changes):
     scenario = misreport.load("loan-scoring", {"prior.draws": 40, **changes})
     assert 0.3 < misreport.run(scenario, rounds=2).summary["profit"] < 0.55
-    assert misreport.disclose(scenario).summary["miss"] < 0.1
+    told = misreport.disclose(misreport.load(scenario, {"learners.policy": "credulous"})).summary
+    assert told["protects"] and told["miss"] < 0.1
 
 
 def test_a_neural_networks_score_is_corrected_like_any_other():

@@ -1,6 +1,7 @@
-"""`disclose`: the table to hand over, whose fitted model lands on the equilibrium report."""
+"""`disclose`: the table that serves its owner best against the scenario's learner."""
 
 import io
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,23 +13,31 @@ from pandas.api.types import is_string_dtype
 from misreport.base.arrays import Array
 from misreport.base.atomic import claimed_file, write_bytes
 from misreport.base.errors import InputError, blame, listing
-from misreport.base.metrics import number_text
 from misreport.base.tables import Panel
 from misreport.games.cheap_talk.dataset import Dataset
+from misreport.games.cheap_talk.lending.approvals import segment_of
+from misreport.games.cheap_talk.lending.decisions import Decisions
 from misreport.games.cheap_talk.lending.scores import trainer_of
+from misreport.games.cheap_talk.protection import Outcomes, Protection
 from misreport.games.cheap_talk.schema import Bootstrapped, TalkScenario
 from misreport.games.cheap_talk.talk import Talk, talk_of
-from misreport.games.cheap_talk.wording import leak_caveat
+from misreport.mechanisms.cheap_talk.game import Game
+from misreport.mechanisms.cheap_talk.remedies.rules import RandomRule, unwrapped
+from misreport.mechanisms.cheap_talk.rules import Rule
 from misreport.mechanisms.training import Trainer
-from misreport.mechanisms.training.relabel import check_supported, relabel
+from misreport.mechanisms.training.calibration import Calibration
+from misreport.mechanisms.training.relabel import Relabeling, check_supported, relabelings
 from misreport.scenarios.readers.spreadsheet import csv_bytes
 from misreport.scenarios.readers.table import Table
 from misreport.scenarios.readers.words import spelt
+from misreport.sim.building import opened
 from misreport.sim.destinations import Folder
 from misreport.sim.results import Answer, Result
-from misreport.sim.summaries import Remarks
+from misreport.sim.summaries import Remarks, from_json
 
 DISCLOSED = "disclosed.csv"
+ALL = "all rows"
+NEGLIGIBLE = 1e-3  # a share of the honest loss, for which no label is worth changing
 NOT_CSV = (".xlsx", ".xls", ".parquet", ".gz", ".zip", ".tsv")
 
 
@@ -44,29 +53,15 @@ class Disclosure(Result):
         content = io.BytesIO(self.files[DISCLOSED])
         return pd.read_csv(content, header=header, sep=separator, dtype=self.sketch["types"])
 
+    @cached_property
+    def typed(self) -> Protection:
+        return from_json(Protection, self.summary)
+
     def _findings(self) -> list[str]:
-        summary = self.summary
-        found = [
-            f"Changing {summary['labels_changed']:,} of {summary['rows']:,} labels moves the "
-            f"table's model from {number_text(summary['truth'])} "
-            f"to {number_text(summary['landed'])} on the conflict axis, "
-            f"where the equilibrium report is {number_text(summary['target'])}.",
-            f"Refitted, it lands {number_text(summary['miss'])} prior standard deviations from the "
-            f"report on that axis, and {number_text(summary['miss_elsewhere'])} across it.",
-        ]
-        if summary["same_cell"] is not None:
-            verb = "reads it as" if summary["same_cell"] else "does NOT read it as"
-            found.append(f"An equilibrium learner {verb} the intended report.")
-        return [*found, *leak_caveat(summary)]
+        return [self.typed.answer()]
 
     def panels(self) -> list[Panel]:
-        labels = {
-            "truth": "Honest table",
-            "target": "Equilibrium report",
-            "landed": "Table written",
-        }
-        rows = [(label, number_text(self.summary[key])) for key, label in labels.items()]
-        return [Panel("On the conflict axis", ("Model", "Position"), rows)]
+        return self.typed.panels()
 
 
 def disclose(loaded: TalkScenario, out: Folder | None, overwrite: bool) -> Disclosure:
@@ -87,16 +82,18 @@ def _disclosure(loaded: TalkScenario) -> Disclosure:
         source = _Source.of(talk)
         with blame("prior.model"):
             check_supported(source.trainer)
-        labels, values = _relabelled(talk, source)
+        learner, game, rule = _opponent(loaded)
+        labels, found = _answered(talk, source, learner, game, rule)
     table, dataset = source.table, source.dataset
-    content = csv_bytes(_rewritten(source, labels), table.has_header, values["separator"])
+    content = csv_bytes(_rewritten(source, labels), table.has_header, found.separator)
     warnings = talk.warnings()
-    if unused := [c for c in table.columns if c != dataset.target and c not in dataset.features]:
+    unused = [c for c in table.columns if c != dataset.target and c not in dataset.features]
+    if unused and found.protects:
         warnings.append(
             "Columns that the model does not use are copied unchanged, and may give the new "
             f"labels away: {listing(unused, 8)}."
         )
-    if not np.isin(labels, range(len(dataset.classes))).all():
+    if found.protects and not np.isin(labels, range(len(dataset.classes))).all():
         warnings.append(
             "Ridge labels are shifted by fractions, which a reader can tell were edited."
         )
@@ -104,63 +101,143 @@ def _disclosure(loaded: TalkScenario) -> Disclosure:
     # A text file would lose these types.
     types = {title: "str" for title in others if is_string_dtype(table.cells[title].dropna())}
     types |= {title: "category" for title in others if table.cells[title].dtype == "category"}
-    remarks = Remarks(talk.notes(), warnings)
-    answer = Answer(values, remarks, {"types": types}, files={DISCLOSED: content})
+    if len(loaded.learners) > 1:
+        warnings.append("The scenario has several groups of learners. This answers the first.")
+    notes = list(dataset.notes)
+    if game.noise or isinstance(unwrapped(rule, np.zeros((1, 1)))[0], RandomRule):
+        notes.append("Losses are expected ones. Approvals leave out any noise, lottery or check.")
+    answer = Answer(
+        vars(found), Remarks(notes, warnings), {"types": types}, files={DISCLOSED: content}
+    )
     return Disclosure.of(loaded, answer, f"--out {DISCLOSED}")
 
 
 @dataclass(frozen=True, eq=False)
 class _Source:
-    """A table with its model. A lender's type is a correction to that model, in log-odds, of which
-    there are `slope` to a unit of the model's own margin."""
+    """A table with its model. A lender's type is a correction to that model's calibrated log-odds,
+    and it approves a row where they are above the row's break-even in `cuts`."""
 
     table: Table
     dataset: Dataset
     features: Array
     trainer: Trainer
     description: dict[str, Any]
-    slope: float | None = None
+    segments: dict[str, Array]
+    calibration: Calibration | None = None
+    cuts: Array | float = 0.0
 
     @classmethod
     def of(cls, talk: Talk) -> "_Source":
         if (own := talk.trained) is not None:
-            return cls(own.table, own.dataset, own.features, own.trainer, own.description())
-        assert talk.decisions is not None
-        suppliers, loans = talk.decisions.suppliers, talk.decisions.loans
-        if suppliers.prior.score is not None or suppliers.prior.model not in Trainer.known():
+            everyone = {ALL: np.ones(len(own.features), bool)} if own.dataset.classes else {}
+            return cls(
+                own.table, own.dataset, own.features, own.trainer, own.description(), everyone
+            )
+        decisions = talk.decisions
+        assert decisions is not None
+        prior, loans = decisions.suppliers.prior, decisions.loans
+        if prior.score is not None or prior.model not in Trainer.known():
             raise InputError("disclose needs a linear model of ours, such as logistic.", ["prior"])
-        model = loans.inputs.design[:, :-1], trainer_of(suppliers.prior, loans.inputs)
-        slope = suppliers.history.scorer.calibration.slope
-        return cls(loans.table, loans.dataset, *model, talk.decisions.description(), slope)
+        model = loans.inputs.design[:, :-1], trainer_of(prior, loans.inputs)
+        terms = decisions.suppliers.history.scorer.calibration, decisions.cuts
+        segments = _segments(decisions, talk.conversion.where if talk.conversion else {})
+        return cls(loans.table, loans.dataset, *model, decisions.description(), segments, *terms)
+
+    def approvals(self, *models: Array) -> dict[str, Outcomes]:
+        """By segment, under the model that is wanted and the two that would be deployed."""
+        if not self.segments:
+            return {}
+        margins = np.array([self.trainer.margins(model, self.features) for model in models])
+        approved = (self.calibration or Calibration()).log_odds(margins) > self.cuts
+        segments = self.segments.items()
+        return {name: Outcomes(*approved[:, rows].mean(axis=1)) for name, rows in segments}
 
 
-def _relabelled(talk: Talk, trained: _Source) -> tuple[Array, dict[str, Any]]:
-    game, turn, labels = talk.game, talk.axis.turn, trained.dataset.labels
-    play, line = game.equilibrium.play, game.prior.line
-    whole = trained.trainer.fit_whole(trained.features, labels)
-    origin, slope = (0.0, 1.0) if trained.slope is None else (whole, trained.slope)
-    truth = turn(slope * (whole - origin))
-    report = play.send(truth[None], game.bias_vector[None])[0]
-    target = origin + turn(report) / slope
-    done = relabel(trained.trainer, trained.features, labels, talk.axis.direction, target)
-    landed = turn(slope * (done.after - origin))
-    heard = play.respond(np.array([report, landed]))[:, 0]
+def _segments(decisions: Decisions, where: Mapping[str, Any]) -> dict[str, Array]:
+    """The rows that the bias is about come first."""
+    members, segments = segment_of(decisions.loans, where), {}
+    if not members.all():
+        tests = (
+            f"{decisions.loans.table.column(key)} = {' or '.join(map(str, np.atleast_1d(values)))}"
+            for key, values in where.items()
+        )
+        segments = {f"rows with {listing(tests)}": members, "the other rows": ~members}
+    segments[ALL] = np.ones(len(members), bool)
+    for column, groups in decisions.segments.items():
+        for place in np.unique(groups.of).tolist():
+            segments[f"rows with {column} = {groups.names[place]}"] = groups.of == place
+    return segments
+
+
+def _opponent(scenario: TalkScenario) -> tuple[str, Game, Rule]:
+    """The first learner's policy, the game, and its rule after any learning."""
+    with opened(scenario) as model:
+        learner = model.learners[0]
+        while learner.policy.learns and model.round < scenario.rounds:
+            model.step()
+        rule = learner.announce(model.game).facing(model.game.bias_vector[None])
+        return str(learner.policy), model.game, rule
+
+
+def _answered(
+    talk: Talk, source: _Source, learner: str, game: Game, rule: Rule
+) -> tuple[Array, Protection]:
+    """Of the labels tried that lower the loss, those that score the rows most nearly as wanted."""
+    turn, labels, line = talk.axis.turn, source.dataset.labels, game.prior.line
+    whole = source.trainer.fit_whole(source.features, labels)
+    origin, slope = (whole, source.calibration.slope) if source.calibration else (0.0, 1.0)
+
+    def report_of(model: Array) -> Array:
+        return turn(slope * (model - origin))
+
+    def model_of(report: Array) -> Array:
+        return origin + turn(report) / slope
+
+    def loss(report: Array) -> float:
+        return float(rule.losses(report[None], wanted)[0])
+
+    def deployed(report: Array) -> Array:
+        estimate = rule.respond(game.wire.carry(report[None]))[0]
+        return model_of(talk.deployed(estimate, game.bias_vector))
+
+    def misscoring(done: Relabeling) -> float:
+        models = deployed(report_of(done.after)), ideal
+        got, meant = (source.trainer.margins(model, source.features) for model in models)
+        return float(np.square(got - meant).mean())
+
+    truth = report_of(whole)
+    wanted = (truth + game.bias_vector)[None]
+    ideal = model_of(talk.deployed(wanted[0], game.bias_vector))
+    best, to_beat = rule.best_deviations(wanted)[0], loss(truth) * (1 - NEGLIGIBLE)
+    could_help, tried = loss(best) < to_beat, []
+    if could_help:
+        given = source.features, labels, talk.axis.direction, model_of(best)
+        tried = relabelings(source.trainer, *given)
+    helpful = [each for each in tried if loss(report_of(each.after)) < to_beat]
+    honest = Relabeling(labels, 0, whole, whole)
+    done = min(helpful, key=misscoring, default=honest)
+    target, landed = best if could_help else truth, report_of(done.after)
+    heard = rule.respond(np.array([landed, target]))[:, 0]
+    has_cells = learner == "equilibrium" and game.equilibrium.cells and game.bias
     across = np.sqrt(max(game.prior.variance - line.variance, 0.0))
-    return done.labels, {
-        "rows": len(labels),
-        "header": trained.table.has_header,
-        "separator": ";" if trained.table.separator == ";" else ",",
-        "labels_changed": done.changed,
-        "truth": truth[0],
-        "target": report[0],
-        "landed": landed[0],
-        "miss": round(abs(landed[0] - report[0]) / (np.sqrt(line.variance) or 1.0), 10),
-        "miss_elsewhere": np.linalg.norm(landed[1:] - report[1:]) / (across or 1.0),
-        "same_cell": heard[0] == heard[1] if game.equilibrium.cells and game.bias else None,
-        "disclosure": game.disclosure,
-        "explained_by_z": talk.explained_by_z,
-        "data": trained.description,
-    }
+    return done.labels, Protection(
+        protects=bool(helpful),
+        could_help=could_help,
+        learner=learner,
+        loss=Outcomes(0.0, loss(truth), loss(landed)),
+        approvals=source.approvals(ideal, deployed(truth), deployed(landed)),
+        rows=len(labels),
+        labels_changed=done.changed,
+        truth=truth[0],
+        target=target[0],
+        landed=landed[0],
+        miss=round(abs(landed[0] - target[0]) / (np.sqrt(line.variance) or 1.0), 10),
+        miss_elsewhere=float(np.linalg.norm(landed[1:] - target[1:]) / (across or 1.0)),
+        same_cell=heard[0] == heard[1] if has_cells else None,
+        header=source.table.has_header,
+        separator=";" if source.table.separator == ";" else ",",
+        data=source.description,
+    )
 
 
 def _rewritten(trained: _Source, labels: Array) -> Any:
@@ -174,6 +251,6 @@ def _rewritten(trained: _Source, labels: Array) -> Any:
         cells.iloc[dataset.kept[flipped], column] = [
             dataset.classes[int(k)] for k in labels[flipped]
         ]
-    else:
+    elif (labels != dataset.labels).any():
         cells.iloc[dataset.kept, column] = [repr(label) for label in labels.tolist()]
     return cells

@@ -4,6 +4,7 @@ import numpy as np
 
 from misreport.base.arrays import TIE, Array, squared_norms
 from misreport.mechanisms.training.linear import MarginClassifier, with_intercept
+from misreport.mechanisms.training.newton import sigmoid
 
 # The share of the first gap that may be left: closing it would cost flips for nothing.
 CLOSE_ENOUGH = 0.02
@@ -11,6 +12,10 @@ CLOSE_ENOUGH = 0.02
 LARGEST_BATCH = 0.02
 MOST_REFITS = 300
 MOST_FAILURES_RUNNING = 10
+# In matching a whole model: the share of the gap that may be left, the share of its square that a
+# flip must close, and the weights of the parts of a miss, beside 1 for the scores.
+MATCHED, LEAST_PROGRESS = 0.005, 1e-6
+DRIFT_WEIGHT, PARAMETER_WEIGHT = 10, 0.1
 
 
 def flipped_labels(
@@ -45,6 +50,62 @@ def flipped_labels(
         else:
             failed += rows
     return labels
+
+
+def matched_labels(
+    trainer: MarginClassifier, features: Array, labels: Array, before: Array, target: Array
+) -> Array:
+    """Greedy flips towards the whole of `target`, kept only where a real refit is nearer."""
+    design, vector, labels = with_intercept(features), before, labels.copy()
+    gap = target - before
+    if np.abs(design @ gap).max() <= TIE:
+        return labels
+    scale = _scale(design, before, gap)
+    batch, wanted = 1 + int(LARGEST_BATCH * len(labels)), gap @ scale
+    for _ in range(MOST_REFITS):
+        moves = _influences(trainer, design, labels, vector) @ scale
+        if not (rows := _pursued(moves, labels, wanted, batch)):
+            break
+        trial = labels.copy()
+        trial[rows] = labels[rows] == 0
+        refitted = trainer.fit_whole(features, trial)
+        if (left := (target - refitted) @ scale) @ left < wanted @ wanted:
+            labels, vector, wanted = trial, refitted, left
+        else:
+            batch = len(rows) // 2
+    return labels
+
+
+def _scale(design: Array, before: Array, gap: Array) -> Array:
+    """The matrix that turns a miss into a vector whose length is its size. That of `gap` is 1.
+
+    A miss is mainly measured in the scores of the rows that are in doubt, since those decide
+    outcomes. Its parts that move them all alike, or fall short of `gap`, count most: other errors
+    cancel over a segment.
+    """
+    chances = sigmoid(design @ before)
+    shares = (doubt := chances * (1 - chances) + TIE) / doubt.sum()
+    gram = (design.T * shares) @ design
+    size = gap @ gram @ gap
+    drifts = np.array([gram @ gap / size, shares @ design / np.sqrt(size)])
+    metric = gram / size + DRIFT_WEIGHT * drifts.T @ drifts
+    metric += PARAMETER_WEIGHT * np.eye(len(gap)) / (gap @ gap)
+    return np.linalg.cholesky(metric / (gap @ metric @ gap))
+
+
+def _pursued(moves: Array, labels: Array, wanted: Array, most: int) -> list[int]:
+    """Up to `most` rows, each the one whose move leaves the least of `wanted`."""
+    sizes, classes, rows = squared_norms(moves), labels.astype(int), list[int]()
+    spare = np.bincount(classes) - 1
+    while len(rows) < most and wanted @ wanted > MATCHED**2:
+        progress = np.where(spare[classes] > 0, 2 * (moves @ wanted) - sizes, 0.0)
+        progress[rows] = 0.0
+        if progress[row := int(progress.argmax())] <= LEAST_PROGRESS:
+            break
+        rows.append(row)
+        spare[classes[row]] -= 1
+        wanted = wanted - moves[row]
+    return rows
 
 
 def _influences(trainer: MarginClassifier, design: Array, labels: Array, vector: Array) -> Array:

@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from misreport.base.arrays import Array
 from misreport.base.errors import InputError
-from misreport.mechanisms.training.flips import flipped_labels
+from misreport.mechanisms.training.flips import flipped_labels, matched_labels
 from misreport.mechanisms.training.linear import MarginClassifier, Ridge
 from misreport.mechanisms.training.shifts import shifted_labels
 from misreport.mechanisms.training.trainer import Trainer
@@ -57,3 +57,17 @@ def relabel(
         rewritten = method(trainer, features, labels, axis, before, target)
     changed = int(np.count_nonzero(rewritten != labels))
     return Relabeling(rewritten, changed, before, trainer.fit_whole(features, rewritten))
+
+
+def relabelings(
+    trainer: Trainer, features: Array, labels: Array, axis: Array, target: Array
+) -> list[Relabeling]:
+    """That of `relabel`, and where labels are flipped, one that aims at the whole of `target`."""
+    found = [relabel(trainer, features, labels, axis, target)]
+    if isinstance(trainer, MarginClassifier):
+        before = found[0].before
+        with threadpool_limits(1, "blas"):
+            matched = matched_labels(trainer, features, labels, before, target)
+        changed = int(np.count_nonzero(matched != labels))
+        found.append(Relabeling(matched, changed, before, trainer.fit_whole(features, matched)))
+    return found

@@ -122,7 +122,7 @@ def remedy(
 def disclose(
     scenario: Source, *, seed: int | None = None, out: Folder | None = None, overwrite: bool = False
 ) -> Result:
-    """Rewrite the labels of the scenario's table, so that they train the model that a user wants.
+    """Rewrite the labels of the scenario's table, so that its learner deploys what a user wants.
 
     Args:
         scenario: A bundled name, a path, a mapping or a loaded `Scenario`.
@@ -131,7 +131,8 @@ def disclose(
         overwrite: Whether to replace what an earlier command wrote there.
 
     Returns:
-        A `Result` whose `table` is a DataFrame with the new labels.
+        A `Result` whose `table` is a DataFrame with the new labels, and whose summary says
+        whether it `protects`. Where no table helps, it is the honest one.
 
     Example:
         >>> small = misreport.load("loan-bootstrap", {"prior.draws": 40})
