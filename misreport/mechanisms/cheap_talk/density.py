@@ -99,13 +99,15 @@ class ContinuousPrior:
         width = 0.9 * min(sd, np.ptp(quartiles) / 1.34 or sd) * count**-0.2
         centres = sample.mean + (sample.points - sample.mean) * (1 - (width / sd) ** 2) ** 0.5
 
-        def mean_of(kernel: Curve) -> Curve:
-            return lambda x: kernel((x[..., None] - centres) / width) @ sample.probs
-
         even = np.linspace(centres[0] - 4 * width, centres[-1] + 4 * width, 400)
         knots = np.union1d(even, centres[spread(count, 200)])
-        pdf = mean_of(lambda z: np.exp(-(z**2) / 2) / (width * np.sqrt(2 * np.pi)))
-        return cls(knots, mean_of(ndtr), mean_of(lambda z: ndtr(-z)), pdf)
+        mean_of = partial(_kernel_mean, centres, sample.probs)
+
+        def pdf(x: Array) -> Array:
+            return mean_of(lambda z: np.exp(-(z**2) / 2) / (width * np.sqrt(2 * np.pi)), width, x)
+
+        # The first two curves are kept, so they must pickle.
+        return cls(knots, partial(mean_of, ndtr, width), partial(mean_of, ndtr, -width), pdf)
 
     def measured_from(self, origin: float, sign: float) -> "ContinuousPrior":
         """The spline alone of ±(w − origin), for a solver that wants no offset and no sign."""
@@ -211,3 +213,7 @@ def _overlap(truncate: Sequence[float], least: float, most: float) -> tuple[floa
             f"{least:g} to {most:g}. Give a range that overlaps it."
         )
     return max(low, least), min(high, most)
+
+
+def _kernel_mean(centres: Array, probs: Array, kernel: Curve, width: float, x: Array) -> Array:
+    return kernel((x[..., None] - centres) / width) @ probs
