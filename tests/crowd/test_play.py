@@ -1,5 +1,7 @@
 """A crowd on Mesa, its stress test, and their figures."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -38,43 +40,6 @@ def test_learning_labelers_work_only_where_the_payment_makes_it_pay():
     efforts = {arm["name"]: arm["metrics"]["effort"]["mean"] for arm in arms}
     assert max(efforts["flat"], efforts["output agreement"]) < 0.05
     assert min(efforts["known items"], efforts["the same at rate 3"]) > 0.7
-
-
-def test_a_stress_tests_verdicts_are_read_off_runs_that_a_plain_run_repeats():
-    stress = SMALL | {"attacks": ["flip"]}
-    result = misreport.compare(crowd(gold=0.05, stress=stress), replications=4, jobs=1)
-    runs, found = result.runs.query("not sizing"), result.summary["mechanisms"]
-    for row in runs.query("attack == 'flip'").iloc[::7].itertuples():
-        scenario = crowd(gold=0.05, mechanism=row.mechanism, labelers=attacked("flip", row.share))
-        assert misreport.run(scenario, seed=row.seed).summary["accuracy"] == row.accuracy
-    for name, own in runs.groupby("mechanism"):
-        worst = own.query("attack == 'flip'").groupby("share")["accuracy"].min()
-        broken = worst.index[worst < own.query("share == 0")["accuracy"].mean() - 0.05]
-        assert found[name]["attacks"]["flip"]["worst_breaks_at"] == next(iter(broken), None)
-    known = result.summary["known_items"]
-    assert result.findings[0].startswith("Use auto (")
-    assert f"buy the answers to {known['buy']['items']} items" in result.findings[0]
-    assert [each["items"] for each in known["tried"]] == [2, 10, 40]
-    assert f"then averages {known['buy']['under_attack']:.1%}" in result.findings[0]
-    assert any("With only 4 draws" in warning for warning in result.summary["warnings"])
-
-
-def test_with_no_truth_a_stress_test_measures_agreement_with_the_honest_consensus(tmp_path):
-    table = frame(
-        [f"q{n} w{w} {'ab'[(n + (w == n % 7)) % 2]}" for n in range(40) for w in range(5)]
-    )
-    result = misreport.compare(
-        crowd({"path": table}, stress=SMALL), replications=2, jobs=1, out=tmp_path / "out"
-    )
-    assert result.summary["measure"] == "agreement"
-    assert result.summary["mechanisms"]["dawid-skene"]["honest"] == 1
-    assert misreport.read(tmp_path / "out").panels() == result.panels()
-
-
-def test_a_share_that_comes_to_nobody_is_not_said_to_be_withstood():
-    stress = {"attacks": ["flip"], "shares": [0.01, 0.5], "mechanisms": ["majority"]}
-    summary = misreport.compare(crowd(stress=stress), replications=1).summary
-    assert len(summary["shares"]) == 1 and "not one of the 20 labelers" in summary["warnings"][0]
 
 
 def test_a_labeler_can_leave_and_the_mechanism_can_change_but_nobody_can_join():
@@ -119,6 +84,26 @@ def test_only_a_policy_that_spots_known_items_is_shown_them():
             return np.zeros(len(view.labels))
 
     assert misreport.run(crowd(gold=0.5, labelers=attacked("nosy", 0.5))).summary["changed"] > 0
+
+
+def test_a_labelers_regret_is_searched_for_only_when_it_is_read():
+    class Counting(misreport.Aggregator.find("dawid-skene")):
+        name, calls = "counting", 0
+
+        def beliefs(self, labels):
+            Counting.calls += 1
+            return super().beliefs(labels)
+
+    scenario = crowd({"generator": "skills", "items": 60, "labelers": 8}, mechanism="counting")
+    env = misreport.parallel_env(scenario)
+    infos = env.step(env.reset(seed=0)[0])[4]
+    assert Counting.calls == 1
+    env.step({name: env.action_space(name).sample() for name in env.agents})
+    lies = misreport.audit(scenario | {"stress": {"mechanisms": ["counting"]}}).summary
+    lie = lies["mechanisms"]["counting"]["witness"]
+    info = infos[f"labeler_{lie['agents'][0]}"]
+    assert dict(info)["regret"] == pytest.approx(lie["gains"][0])
+    assert pickle.loads(pickle.dumps(infos)) == infos and "function" not in repr(infos)
 
 
 @pytest.mark.parametrize("command", ["run", "compare", "solve", "audit"])

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from misreport.base.errors import counted
+from misreport.base.errors import counted, listing
 from misreport.base.metrics import percent
 from misreport.games.crowd.metrics import METRICS
 from misreport.games.crowd.solution import NO_INTENT, SUSPECT, CrowdSolution
@@ -41,6 +41,9 @@ def _attacked(result: Result, draws: str) -> Figure:
             look: dict[str, Any] = {"lw": 3.2, "zorder": 1} if name == best else {"lw": 1.1}
             look.update(marker=parts.MARKERS[number % len(parts.MARKERS)], ms=4, mfc="none")
             [legend[name]] = panel.plot(shares, scores, color=shades[name], **look)
+        if test.trial:
+            limit = test.trial.baseline - test.tolerance
+            legend["breaks below"] = panel.axhline(limit, color=style.CHOICE, ls=":", lw=1)
         style.percent_ticks(panel.xaxis, panel.yaxis)
         style.label(panel, "Attackers among labelers", test.measure_words.capitalize(), attack)
     ends = {a: getattr(own, draws)[-1] for a, own in test.mechanisms[best].attacks.items()}
@@ -60,7 +63,7 @@ def known_items(result: Result) -> Figure | None:
         return None
     chart, (panel,) = style.new_figure(height=2.8)
     places, legend = range(len(known.tried)), {}
-    for draws, name, shade in (("mean", "mean", style.BLUE), ("worst", "worst draws", style.RED)):
+    for draws, name, shade in (("mean", "mean", style.BLUE), ("worst", "worst draw", style.RED)):
         [legend[name]] = panel.plot(
             places, [getattr(each, draws) for each in known.tried], "o-", color=shade
         )
@@ -68,10 +71,10 @@ def known_items(result: Result) -> Figure | None:
     style.name_ticks(panel.xaxis, [f"{each.items:,}" for each in known.tried])
     style.percent_ticks(panel.yaxis)
     style.label(panel, "Known items", test.measure_words.capitalize())
-    buy, best = known.buy, test.recommended
+    buy, best = known.buy, known.mechanism or test.recommended
     finding = f"With {counted(buy.items, 'known item')}, {best} averages {percent(buy.mean)} "
-    finding += f"under attack, and {percent(buy.worst)} in its worst draws"
-    return style.finish(chart, finding, "Averages over all the attacks and shares.", legend)
+    finding += f"under attack, and {percent(buy.worst)} in its worst draw"
+    return style.finish(chart, finding, f"Over all shares of {listing(buy.attacks)}.", legend)
 
 
 def mechanisms(result: Solution[CrowdSolution]) -> Figure | None:
@@ -160,9 +163,10 @@ class CrowdDisplay(Display):
         "known item": "An item whose right answer the mechanism is given. It is never scored.",
         "strategyproof": "A labeler who wants its own labels adopted never gains by lying. That is "
         "no protection against one who wants to do harm.",
-        "confidence": "The mechanism's own belief in a final label. It can be too sure.",
-        "suspicion": "The estimated chance that a labeler keeps to one class, guesses, or tells "
-        f"little, allowing for how few labels it gave. {NO_INTENT}",
+        "confidence": "The estimated chance that a final label is right.",
+        "ring": "Labelers who agree with one another far more than their accuracy explains.",
+        "suspicion": "How sure it is that a labeler is in a ring, keeps to one class, "
+        f"guesses or is often wrong, allowing for how few labels it gave. {NO_INTENT}",
     }
     own, orders = OWN, ORDERS
     history = LabelerHistory()

@@ -102,9 +102,9 @@ class CrowdModel(ReportingModel):
             self._honest = self.real, mechanism, mechanism.aggregate(self.real)
         return self._honest[2]
 
-    def give_away(self, share: float, answers: Array | None = None) -> None:
-        """Draw the items whose answers the mechanism is given; by default, from the truth."""
-        self.real = self.profile.with_known(share, self.streams.nature, answers)
+    def give_away(self, share: float) -> None:
+        """Draw the items whose answers the mechanism is given."""
+        self.real = self.profile.with_known(share, self.streams.nature)
 
     def _entries(self, cohort: Cohort[Any]) -> Array | slice:
         if len(cohort.agents) == len(self.groups.of):

@@ -182,7 +182,7 @@ class BestResponse(CrowdPolicy, built_in=True):
             return view.labels
         limits.BEST_RESPONSES.check(len(view.agents) * len(table.labels), "Make the group smaller.")
         real, standing = table.labels, mechanism.aggregate(table)
-        for labeler in view.rng.permutation(view.agents).tolist():
+        for labeler in view.rng.permutation(view.agents[table.workloads[view.agents] > 0]).tolist():
             if (lie := best_lie(table, real, labeler, mechanism, standing)).gain:
                 standing = mechanism.aggregate(table := table.relabelled(lie.report, lie.rows))
         return table.labels[np.isin(table.labelers, view.agents)]

@@ -27,14 +27,12 @@ class Profile:
     truth: Array
     remarks: Remarks
 
-    def with_known(
-        self, share: float, rng: np.random.Generator, answers: Array | None = None
-    ) -> CrowdLabels:
+    def with_known(self, share: float, rng: np.random.Generator) -> CrowdLabels:
         """The labels, with the answers to this share of the items, or to all that have one.
 
         For one seed, a larger share has all the items of a smaller one.
         """
-        answers = self.truth if answers is None else answers
+        answers = self.truth
         if not share:
             return self.labels
         given = rng.permutation(np.flatnonzero(answers != UNKNOWN))[
@@ -46,6 +44,14 @@ class Profile:
 
     def among(self, kept: Array) -> "Profile":
         return replace(self, labels=self.labels.among(kept))
+
+    def of_items(self, kept: Array) -> "Profile":
+        """With only the items that `kept` marks. Every labeler keeps its place."""
+        labels = self.labels.only(kept[self.labels.items])
+        names = replace(labels.names, items=np.array(labels.names.items, object)[kept].tolist())
+        items = (kept.cumsum() - 1)[labels.items]
+        labels = replace(labels, names=names, items=items, known=labels.known[kept])
+        return replace(self, labels=labels, truth=self.truth[kept])
 
 
 def scored(answers: Array, labels: CrowdLabels) -> Array:

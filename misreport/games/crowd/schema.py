@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from misreport.base import limits
 from misreport.base.errors import InputError, blame
-from misreport.base.ranges import Count, Few, NonNegative, Share, Whole
+from misreport.base.ranges import Count, Few, NonNegative, Positive, Share, Whole
 from misreport.games.crowd.policies import CrowdPolicy
 from misreport.mechanisms.crowds.aggregator import Aggregator
 from misreport.scenarios.picking import Picked
@@ -94,11 +94,19 @@ class Payment(Section):
     stake: NonNegative = 0.0
 
 
+class Prices(Section):
+    """Of one more label from the crowd, and of an item's verified answer."""
+
+    label: Positive
+    answer: Positive
+
+
 class Stress(Section):
     attacks: Attacks = ["flip", "push", "random", "copy", "sleeper"]
     shares: AttackerShares = [0.1, 0.2, 0.3, 0.4, 0.5]
     gold: KnownShares = [0.01, 0.02, 0.05, 0.1, 0.2]
     tolerance: Annotated[Share, Field(gt=0)] = 0.05
+    labels: Count = 25_000
     mechanisms: Annotated[list[MechanismKey], Field(min_length=1)] | None = None
 
     @model_validator(mode="after")
@@ -127,6 +135,7 @@ class CrowdScenario(Scenario):
     mechanism_options: OpenTable = {}
     gold: Share = 0.0
     payment: Payment | None = None
+    prices: Prices | None = None
     stress: Stress = Stress()
     labelers: Annotated[list[Labelers], Field(min_length=1)] = [Labelers()]
     events: list[CrowdEvent] = []  # type: ignore[assignment]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from misreport.base.errors import counted, listing
 from misreport.base.metrics import percent
@@ -54,23 +54,70 @@ class ConfidenceBand(Record):
 
 
 @dataclass(frozen=True)
-class Suspect:
+class Suspect(Record):
     labeler: str
     labels: int
     suspicion: float | None
     agreement: float | None
+    reason: str | None = None
 
     columns: ClassVar = (
         Column("labeler", "Labeler", str),
         Column("labels", "Labels", "{:,}".format),
         Column("suspicion", "Suspicion", percent),
         Column("agreement", "Agreement", percent),
+        Column("reason", "Reason", str),
     )
+
+
+@dataclass(frozen=True)
+class Group:
+    """A ring or a camp, busiest member first, and its share of all labels."""
+
+    members: Sequence[str]
+    labels: float
+
+    columns: ClassVar = (
+        Column(lambda group: listing(group.members, 6), "Members", str),
+        Column("labels", "Share of labels", percent),
+    )
+
+
+@dataclass(frozen=True)
+class Purchase:
+    """The errors that the first `items` are expected to lose, if each is sent out for
+    `labels_each` more labels, or verified. An answer is worth `labels_an_answer`."""
+
+    items: int
+    labels_each: int
+    mended_by_labels: float
+    mended_by_answers: float
+    labels_an_answer: float | None
+    buy: Literal["labels", "answers"] | None
+
+    @property
+    def advice(self) -> str:
+        gains = (
+            f"On the {counted(self.items, 'item')} most in doubt, "
+            f"{counted(self.labels_each, 'more label')} each should mend about "
+            f"{self.mended_by_labels:,.1f} errors, and verified answers about "
+            f"{self.mended_by_answers:,.1f}."
+        )
+        if self.buy:
+            better = "verified answers" if self.buy == "answers" else "more labels"
+            return f"At your prices, {better} are the better buy. {gains}"
+        if self.labels_an_answer is None:
+            return gains
+        price = f"{self.labels_an_answer:,.1f}"
+        return f"{gains} An answer is the better buy if it costs less than {price} labels."
 
 
 @dataclass(frozen=True, kw_only=True)
 class CrowdSolution(SolutionSummary):
-    """`mechanism` is the scenario's own. `suspects_labels` is the suspects' share of the labels."""
+    """`mechanism` is the scenario's own. `suspects_labels` is the suspects' share of the labels.
+
+    The fields with a default are missing from the results of release 1.1.
+    """
 
     mechanism: str
     mechanisms: Mapping[str, Aggregation]
@@ -80,6 +127,11 @@ class CrowdSolution(SolutionSummary):
     suspects: int
     suspects_labels: float
     most_suspect: Sequence[Suspect]
+    unjudged: int | None = None
+    rings: Sequence[Group] | None = None
+    camps: Sequence[Group] | None = None
+    calibrated_on: int | None = None
+    next: Purchase | None = None
 
     @property
     def accuracies(self) -> dict[str, float]:
@@ -94,9 +146,9 @@ class CrowdSolution(SolutionSummary):
 
     def findings(self) -> list[str]:
         answer = (
-            f"{self._accuracy()} The scenario's mechanism, {self.mechanism}, is at least "
-            f"{UNSURE:.0%} sure of {self.crowd.items - self.unsure_items:,} of the "
-            f"{counted(self.crowd.items, 'item')}."
+            f"{self._accuracy()} Under the scenario's mechanism, {self.mechanism}, "
+            f"{self.crowd.items - self.unsure_items:,} of the {counted(self.crowd.items, 'item')} "
+            f"have a confidence of {UNSURE:.0%} or more."
         )
         labelers = counted(self.crowd.labelers, "labeler")
         suspects = f"Of the {labelers}, none has a suspicion of {SUSPECT:.0%} or more."
@@ -105,10 +157,32 @@ class CrowdSolution(SolutionSummary):
                 f"Suspicion is {SUSPECT:.0%} or more for {self.suspects:,} of the {labelers}, who "
                 f"gave {percent(self.suspects_labels)} of the labels."
             )
-        found = [answer, f"{suspects} {NO_INTENT}"]
+        if self.unjudged:
+            suspects += f" Too few labels, or poor company, leave {self.unjudged:,} unjudged."
+        found = [answer, *self._groups(), f"{suspects} {NO_INTENT}"]
+        if self.next:
+            found.append(self.next.advice)
         if lacking := [name for name, each in self.mechanisms.items() if each.lacks_known_items]:
             found.append(
                 f"With `gold` at 0, there are no known items for {listing(lacking)} to use."
+            )
+        return found
+
+    def _groups(self) -> list[str]:
+        found = []
+        if self.rings:
+            members = [name for ring in self.rings for name in ring.members]
+            share = percent(sum(ring.labels for ring in self.rings))
+            voice = "counts" if self.mechanism == "auto" else "would count"
+            found.append(
+                f"{counted(len(members), 'labeler')} in {counted(len(self.rings), 'ring')} "
+                f"({listing(members, 6)}) gave {share} of the labels, and agree far more than "
+                f"their accuracy explains. The mechanism auto {voice} a ring as one voice."
+            )
+        if self.camps:
+            found.append(
+                f"A consistent view of their own sets apart {counted(len(self.camps), 'camp')}. "
+                "Check whether your instructions allow it."
             )
         return found
 
@@ -131,8 +205,20 @@ class CrowdSolution(SolutionSummary):
             Column("strategyproof", "Strategyproof", yes_or_no),
         )
         tie, has_all = "A tie counts as a fair draw.", "With --out, {}.csv has them all.".format
-        return [
+        calibration = {
+            None: "",
+            0: "With no truth to calibrate it, it is an estimate from agreement alone. ",
+        }.get(self.calibrated_on, "It is calibrated on the truth, but never on the item's own. ")
+        groups = {
+            f"{kind} {number}": group
+            for kind, found in (("ring", self.rings), ("camp", self.camps))
+            for number, group in enumerate(found or (), start=1)
+        }
+        sure = calibration + has_all("labels")
+        made = [
             Panel.of("Mechanisms", self.mechanisms, "Mechanism", tie, columns),
-            Panel.of(f"The confidence of {own}", self.by_confidence, note=has_all("labels")),
+            Panel.of(f"The confidence of {own}", self.by_confidence, note=sure),
+            Panel.of("Rings and camps", groups, "Group").shortened(),
             Panel.of("The most suspect labelers", self.most_suspect, note=has_all("labelers")),
         ]
+        return [panel for panel in made if panel.rows]

@@ -1,5 +1,7 @@
 """`solve` for a crowd: what each mechanism makes of the real labels, and who looks suspect."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -7,25 +9,29 @@ from misreport.base.arrays import Array, drawn_from, spread
 from misreport.base.game import Command
 from misreport.base.own_code import located
 from misreport.games.crowd.profiles import profile_of, scored, scoring_remarks, size_of
-from misreport.games.crowd.schema import CrowdScenario
+from misreport.games.crowd.schema import CrowdScenario, Prices
 from misreport.games.crowd.solution import (
     SUSPECT,
     UNSURE,
     Aggregation,
     ConfidenceBand,
     CrowdSolution,
+    Group,
+    Purchase,
     Suspect,
 )
-from misreport.mechanisms.crowds.aggregator import Aggregator, Consensus
+from misreport.mechanisms.crowds.aggregator import Consensus
+from misreport.mechanisms.crowds.confidence import Evidence, confidence, gains_of_another_round
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
-from misreport.mechanisms.crowds.suspicion import suspicion
+from misreport.mechanisms.crowds.suspicion import assessed
 from misreport.scenarios.readers.spreadsheet import csv_bytes
 from misreport.sim.conclusions import players_of
 from misreport.sim.results import Answer
 from misreport.sim.streams import Streams
 from misreport.sim.summaries import Remarks
 
-LABELS, LABELERS = "labels.csv", "labelers.csv"
+LABELS, LABELERS, NEXT = "labels.csv", "labelers.csv", "next.csv"
+FIRST = 0.1  # of the open items; what is bought next is valued on this many
 MOST_LISTED, MOST_DRAWN = 10, 2000
 CONFIDENCES = (0.0, 0.5, 0.7, UNSURE, 0.99)
 
@@ -40,10 +46,12 @@ def solve(scenario: CrowdScenario) -> Answer:
     truth, is_open = scored(profile.truth, labels), labels.known == UNKNOWN
     own = outcomes[scenario.mechanism]
     chosen = drawn_from(own.chances, streams.sampling.random(len(truth)))
-    confidence = own.beliefs[np.arange(len(chosen)), chosen]
-    # With no known items this is Dawid–Skene. With them, liars cannot pass for the consensus.
-    judge = outcomes.get("anchored") or Aggregator.create("anchored").aggregate(labels)
-    people = _labelers(labels, judge, own)
+    evidence = Evidence.of(labels)
+    sure = confidence(evidence, chosen, profile.truth, labels.known)
+    items = _items(labels, chosen, sure)
+    gains = gains_of_another_round(evidence, chosen, sure)
+    ordered, purchase = _next(items.assign(has_truth=truth != UNKNOWN), gains, scenario.prices)
+    people, is_judged = _labelers(replace(labels, known=profile.truth), own)
     suspects = people[people["suspicion"] >= SUSPECT]
     solution = CrowdSolution(
         players=players_of(scenario),
@@ -62,15 +70,23 @@ def solve(scenario: CrowdScenario) -> Answer:
             for name, outcome in outcomes.items()
         },
         crowd=size_of(profile, labels),
-        unsure_items=int(np.count_nonzero(confidence < UNSURE)),
-        by_confidence=_by_confidence(confidence[is_open], chosen[is_open], truth[is_open]),
+        unsure_items=int(np.count_nonzero(sure < UNSURE)),
+        by_confidence=_by_confidence(sure[is_open], chosen[is_open], truth[is_open]),
         suspects=len(suspects),
         suspects_labels=suspects["labels"].sum() / len(labels.labels),
-        most_suspect=[Suspect(*row) for row in people.head(MOST_LISTED).itertuples(index=False)],
+        most_suspect=[
+            Suspect(row.labeler, row.labels, row.suspicion, row.agreement, row.reason)
+            for row in people[is_judged].head(MOST_LISTED).itertuples()
+        ],
+        unjudged=int(np.count_nonzero(~is_judged)),
+        rings=_groups(people, "ring"),
+        camps=_groups(people, "camp"),
+        calibrated_on=int(np.count_nonzero(profile.truth != UNKNOWN)),
+        next=purchase,
     )
     drawn = people.iloc[spread(len(people), MOST_DRAWN)]
     sketch = {name: drawn[name].to_numpy() for name in ("labels", "suspicion", "agreement")}
-    files = {LABELS: csv_bytes(_items(labels, chosen, confidence)), LABELERS: csv_bytes(people)}
+    files = {LABELS: csv_bytes(items), LABELERS: csv_bytes(people), NEXT: csv_bytes(ordered)}
     remarks = profile.remarks
     if any(group.policy != "truthful" for group in scenario.labelers):
         remarks += Remarks(["No label is changed here. Only `run` plays the scenario's groups."])
@@ -78,35 +94,75 @@ def solve(scenario: CrowdScenario) -> Answer:
     return Answer(solution, remarks, {"labelers": sketch}, files=files)
 
 
-SOLVE = Command(solve, CrowdSolution, (LABELS, LABELERS))
+SOLVE = Command(solve, CrowdSolution, (LABELS, LABELERS, NEXT))
 
 
-def _items(labels: CrowdLabels, chosen: Array, confidence: Array) -> pd.DataFrame:
+def _items(labels: CrowdLabels, chosen: Array, sure: Array) -> pd.DataFrame:
+    votes = labels.votes()
     return pd.DataFrame(
         {
             "item": labels.names.items,
             "label": np.array(labels.names.classes, object)[chosen],
-            "confidence": confidence.round(6),
-            "labels": np.bincount(labels.items, minlength=len(chosen)),
+            "confidence": sure.round(6),
+            "share": (votes[np.arange(len(chosen)), chosen] / votes.sum(axis=1)).round(6),
+            "labels": votes.sum(axis=1).astype(int),
             "known": labels.known != UNKNOWN,
         }
     )
 
 
-def _labelers(labels: CrowdLabels, judge: Consensus, own: Consensus) -> pd.DataFrame:
-    """The most suspect first. Scores keep their digits, since the extremes differ only in those."""
-    people = {
-        "labeler": labels.names.labelers,
-        "labels": labels.workloads,
-        "suspicion": suspicion(labels, judge.beliefs),
-        "agreement": own.adopted(labels).round(6),
-    }
-    return pd.DataFrame(people).sort_values(["suspicion", "labels"], ascending=False, kind="stable")
+def _next(
+    items: pd.DataFrame, gains: Array, prices: Prices | None
+) -> tuple[pd.DataFrame, Purchase | None]:
+    """The open items, by what sending each out again gains; or verifying, if that is the buy."""
+    table = items.assign(gain=gains.round(6), gain_if_verified=(1 - items["confidence"]).round(6))
+    table = table[~table.pop("known")]
+    if table.empty:
+        return table, None
+    count, each = max(1, round(FIRST * len(table))), int(items["labels"].median())
+    again, verified = (table[c].nlargest(count).sum() for c in ("gain", "gain_if_verified"))
+    worth = each * verified / again if again else None
+    purchase = Purchase(count, each, again, verified, worth, None)
+    if prices is not None:
+        is_cheaper = worth is None or prices.answer < worth * prices.label
+        purchase = replace(purchase, buy="answers" if is_cheaper else "labels")
+    order = "gain_if_verified" if purchase.buy == "answers" else ["gain", "gain_if_verified"]
+    return table.sort_values(order, ascending=False, kind="stable"), purchase
 
 
-def _by_confidence(confidence: Array, chosen: Array, truth: Array) -> list[ConfidenceBand]:
+def _labelers(labels: CrowdLabels, own: Consensus) -> tuple[pd.DataFrame, pd.Series]:
+    """The most suspect first, and who could be judged. Here the whole truth is known.
+
+    Scores keep their digits, since the extremes differ only in those.
+    """
+    found, answers = assessed(labels), labels.known[labels.items]
+    right = np.where(answers == UNKNOWN, np.nan, labels.labels == answers)
+    people = pd.DataFrame(
+        {
+            "labeler": labels.names.labelers,
+            "labels": labels.workloads,
+            "suspicion": found.suspicion,
+            "agreement": own.adopted(labels).round(6),
+            "accuracy": labels.by_labeler(right).round(6),
+            "ring": pd.Series(found.rings, dtype=object).where(found.rings > 0, ""),
+            "camp": pd.Series(found.camps, dtype=object).where(found.camps > 0, ""),
+            "reason": found.reasons,
+        }
+    ).sort_values(["suspicion", "labels"], ascending=False, kind="stable")
+    return people, pd.Series(found.is_judged)[people.index]
+
+
+def _groups(people: pd.DataFrame, column: str) -> list[Group]:
+    members = people[people[column] != ""].sort_values("labels", ascending=False, kind="stable")
+    return [
+        Group(own["labeler"].tolist(), own["labels"].sum() / people["labels"].sum())
+        for _, own in members.groupby(column)
+    ]
+
+
+def _by_confidence(sure: Array, chosen: Array, truth: Array) -> list[ConfidenceBand]:
     """How far a stated confidence can be believed, where there is a truth to tell by."""
-    bands, rows = np.searchsorted(CONFIDENCES, confidence, "right") - 1, []
+    bands, rows = np.searchsorted(CONFIDENCES, sure, "right") - 1, []
     for band in np.unique(bands).tolist():
         right = (chosen == truth)[(bands == band) & (truth != UNKNOWN)]
         rows.append(
@@ -114,7 +170,7 @@ def _by_confidence(confidence: Array, chosen: Array, truth: Array) -> list[Confi
                 from_=CONFIDENCES[band],
                 to=(*CONFIDENCES, 1.0)[band + 1],
                 items=int(np.count_nonzero(bands == band)),
-                confidence=confidence[bands == band].mean(),
+                confidence=sure[bands == band].mean(),
                 accuracy=right.mean() if len(right) else None,
             )
         )

@@ -1,6 +1,6 @@
 """A crowd for reinforcement learning."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -37,13 +37,12 @@ class LabelerSpaces(ReporterSpaces):
     def owners(self, view: CrowdView) -> Array:
         return view.owners
 
-    def regret(self, model: CrowdModel, agent: int) -> float | None:
+    def regret(self, model: CrowdModel, agent: int) -> Callable[[], float] | None:
         """What the audit's search would gain. It knows nothing of payments."""
         if model.setting.payment or not model.setting.record.regret:
             return None
-        return best_lie(
-            model.reported, model.real.labels, agent, model.buyer.mechanism, model.outcome
-        ).gain
+        played = model.reported, model.real.labels, agent, model.buyer.mechanism, model.outcome
+        return lambda: best_lie(*played).gain
 
 
 SPACES = (LabelerSpaces,)

@@ -1,122 +1,258 @@
-"""`compare` for a crowd: every mechanism under every attack, as the attackers' share grows."""
+"""`compare` for a crowd: the shared trial of every mechanism, against a growing share of attackers.
 
-from dataclasses import dataclass
+It first finds how many known items are worth buying, and then tries all mechanisms with that many,
+so that the tables are the evidence for the advice.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from misreport.base.arrays import Array
+from misreport.base.arrays import TIE
 from misreport.base.errors import InputError, counted
 from misreport.base.game import Command
-from misreport.games.crowd.profiles import Profile, profile_of, scored, size_of
+from misreport.games.crowd.attacks import Attack, attacked, play, tested_profile
+from misreport.games.crowd.policies import CrowdPolicy
+from misreport.games.crowd.profiles import Profile, profile_of, size_of
 from misreport.games.crowd.schema import CrowdScenario
 from misreport.games.crowd.stress_summary import (
+    GoldLevel,
+    KnownItems,
+    Robustness,
     StressSummary,
+    Verdict,
     attacker_shares,
-    known_items,
-    recommended,
     robustness,
 )
 from misreport.mechanisms.crowds.aggregator import Aggregator
-from misreport.mechanisms.crowds.aggregators import DawidSkene
+from misreport.mechanisms.crowds.confidence import usual_accuracy
 from misreport.mechanisms.crowds.labels import UNKNOWN
-from misreport.scenarios.loading import vary
-from misreport.scenarios.memory import fingerprint, remembered
-from misreport.sim.building import opened
+from misreport.sim.intervals import Measured
 from misreport.sim.replications import replicate
 from misreport.sim.results import Answer
 from misreport.sim.simulation import Progress
-from misreport.sim.streams import Streams, replicated
 from misreport.sim.summaries import Remarks
+from misreport.sim.trial import Trial
 
 USUAL_GOLD = 0.05  # where the scenario has none
 FEW_ITEMS, ENOUGH_DRAWS = 50, 10
 MOST_GIVEN = 0.5  # of the truth, so that some is left to score
+NEGLIGIBLE = 0.2  # of the tolerance; a smaller lead does not count
+HALVINGS, PRECISION = 3, 0.03  # of the search for the share of attackers that is survived
+BASELINE, HONEST = "majority", ("truthful", 0.0)
+
+Cell = tuple[str, float]  # an attack and its share of the labelers
 
 
-@dataclass(frozen=True)
-class AttackTrial:
-    """One attack at one share, with this share of known items, and the mechanisms that meet it.
-
-    The items of the share `unscored` are not scored, so that levels of gold can be compared.
-    """
+@dataclass(frozen=True, eq=False)
+class _Stress:
+    """A stress test's settings, and its stages. `profile` is the part of the table in play."""
 
     scenario: CrowdScenario
-    attack: str
-    share: float
-    gold: float
-    mechanisms: tuple[str, ...]
-    unscored: float
+    profile: Profile
+    shares: Sequence[float]
+    jobs: int | None
+    progress: Progress | None
+
+    @cached_property
+    def answers(self) -> int:
+        return int(np.count_nonzero(self.profile.truth != UNKNOWN))
+
+    @cached_property
+    def attacks(self) -> list[str]:
+        return list(dict.fromkeys(self.scenario.stress.attacks))
+
+    @cached_property
+    def spotters(self) -> list[str]:
+        """No known item can stop them, so they set the floor and do not choose the mechanism."""
+        kinds = {attack: CrowdPolicy.find(attack) for attack in self.attacks}
+        return [a for a, kind in kinds.items() if getattr(kind, "agent_class", kind).spots_known]
+
+    @cached_property
+    def opponents(self) -> list[str]:
+        return [attack for attack in self.attacks if attack not in self.spotters] or self.attacks
+
+    @cached_property
+    def mechanisms(self) -> dict[str, type[Aggregator]]:
+        scenario, names = self.scenario, [BASELINE, *self.scenario.mechanisms()]
+        return {
+            name: kind
+            for name, kind in zip(names, map(Aggregator.find, names), strict=True)
+            if scenario.has_truth or not kind.needs_known or name == scenario.mechanism
+        }
+
+    @cached_property
+    def tolerance(self) -> float:
+        """Held-out labels are often wrong, so agreement with them moves less than accuracy."""
+        if self.scenario.has_truth:
+            return self.scenario.stress.tolerance
+        labels = self.profile.labels
+        chance = 1 / max(2, len(labels.usual_classes))
+        return self.scenario.stress.tolerance * (usual_accuracy(labels) - chance) / (1 - chance)
+
+    @property
+    def most_gold(self) -> float:
+        return MOST_GIVEN * self.answers / len(self.profile.truth)
+
+    @property
+    def own_gold(self) -> float:
+        return min(self.scenario.gold or USUAL_GOLD, self.most_gold)
+
+    def cells(self, attacks: Sequence[str]) -> list[Cell]:
+        return [HONEST, *((attack, share) for attack in attacks for share in self.shares)]
+
+    def played(
+        self, cells: Sequence[Cell], names: Sequence[str], golds: Sequence[float], unscored: float
+    ) -> pd.DataFrame:
+        scenarios = {cell: attacked(self.scenario, *cell) for cell in cells}
+        attacks = [
+            Attack(scenarios[cell], self.scenario.seed, *cell, gold, tuple(names), unscored)
+            for gold in golds
+            for cell in cells
+        ]
+        count = self.scenario.replications
+        draws = replicate(play, dict(enumerate(attacks)), count, self.jobs, self.progress)
+        return pd.DataFrame([row for each in draws.values() for rows in each for row in rows])
+
+    def trial(self, runs: Mapping[str, pd.DataFrame]) -> Trial:
+        """Of rules from the simplest on, by their runs. An opponent is an attack at all shares."""
+        opponents = (HONEST[0], *self.opponents)
+        figures = {
+            rule: {a: _measured(rows) for a, rows in own.groupby("attack") if a in opponents}
+            for rule, own in runs.items()
+        }
+        return Trial(figures, [next(iter(runs))], NEGLIGIBLE * self.tolerance)
+
+    def sizing(self, name: str) -> tuple[float, pd.DataFrame]:
+        """The least share of known items that is not clearly behind the best, and the runs.
+
+        They are tried against the attack that does the most harm with the fewest.
+        """
+        wanted = [gold for gold in self.scenario.stress.gold if gold <= self.most_gold]
+        by_count = {self.count(gold): gold for gold in (*wanted, self.own_gold)}
+        kinds, own = self.mechanisms.values(), self.mechanisms[name]
+        if wanted and not any(k.needs_known and (k is own or not k.built_in) for k in kinds):
+            by_count[0] = 0.0
+        golds = sorted(by_count.values())
+        runs = self.played(self.cells(self.opponents), [name], golds[:1], golds[-1])
+        hardest = runs[runs["share"] > 0].groupby("attack")["score"].mean().idxmin()
+        runs = runs[runs["attack"].isin([HONEST[0], hardest])]
+        if golds[1:]:
+            runs = pd.concat(
+                [runs, self.played(self.cells([hardest]), [name], golds[1:], golds[-1])]
+            )
+        trial = self.trial({str(gold): runs[runs["gold"] == gold] for gold in golds})
+        return float(trial.best(trial.figures)), runs
+
+    def count(self, gold: float) -> int:
+        return max(1, round(gold * len(self.profile.truth))) if gold else 0
+
+    def survived(
+        self, name: str, gold: float, judged: Robustness, limit: float
+    ) -> tuple[dict[str, float], list[pd.DataFrame]]:
+        """By attack, the largest share at which no draw breaks, by bisection; and the runs."""
+        spans, runs = {}, []
+        for attack, scores in judged.attacks.items():
+            high = 1.0 if scores.worst_breaks_at is None else scores.worst_breaks_at
+            held = [s for s in self.shares if s < high or scores.worst_breaks_at is None]
+            spans[attack] = [max(held, default=0.0), high]
+        least = max(PRECISION, 1 / self.profile.labels.shape[1]) + TIE
+        for _ in range(HALVINGS):
+            cells = [
+                (a, round((lo + hi) / 2, 6)) for a, (lo, hi) in spans.items() if hi - lo > least
+            ]
+            if not cells:
+                break
+            runs.append(self.played(cells, [name], [gold], gold))
+            worst = runs[-1].groupby("attack")["score"].min()
+            for attack, share in cells:
+                spans[attack][int(worst[attack] < limit)] = share
+        return {attack: low for attack, (low, _) in spans.items()}, runs
 
 
 def stress_test(scenario: CrowdScenario, jobs: int | None, progress: Progress | None) -> Answer:
     with scenario.blamed():
-        profile = profile_of(scenario)
-        if (answers := np.count_nonzero(_answers(scenario) != UNKNOWN)) < 2:
-            more = "answers in the truth" if scenario.has_truth else "items"
-            raise InputError(
-                f"a stress test needs one item to give away and one to score. Add {more}."
-            )
-    keys, truth, names = scenario.stress, profile.truth, tuple(scenario.mechanisms())
-    most = MOST_GIVEN * int(answers) / len(truth)
-    gold, (shares, warnings) = min(scenario.gold or USUAL_GOLD, most), _shares(scenario, profile)
-    cells = [("truthful", 0.0)] + [(a, s) for a in dict.fromkeys(keys.attacks) for s in shares]
+        whole, profile = profile_of(scenario), tested_profile(scenario, scenario.seed)
+        shares, warnings = _shares(scenario, profile)
+    stress = _Stress(scenario, profile, shares, jobs, progress)
+    kinds, gold, sizing = stress.mechanisms, stress.own_gold, None
+    learners = [
+        n for n in (scenario.mechanism, "auto", *kinds) if n in kinds and kinds[n].uses_known
+    ]
+    if scenario.has_truth and learners:
+        gold, sizing = stress.sizing(learners[0])
+    runs = stress.played(stress.cells(stress.attacks), list(kinds), [gold], gold)
+    by_name = {name: runs[runs["mechanism"] == name] for name in kinds}
+    baseline = by_name[BASELINE].query("share == 0")["score"].mean()
+    limit = baseline - stress.tolerance - TIE
+    judged = {name: robustness(own, limit) for name, own in by_name.items()}
 
-    def played(levels: list[float], mechanisms: tuple[str, ...]) -> pd.DataFrame:
-        attacked = {cell: _attacked(scenario, *cell) for cell in cells}
-        trials = [
-            AttackTrial(attacked[cell], *cell, level, mechanisms, max(levels))
-            for level in levels
-            for cell in cells
-        ]
-        draws = replicate(_play, dict(enumerate(trials)), scenario.replications, jobs, progress)
-        return pd.DataFrame([row for each in draws.values() for rows in each for row in rows])
+    def complexity(name: str) -> tuple[bool, ...]:
+        """What is bought costs more, and of the rest the default needs no change."""
+        return not kinds[name].strategyproof, kinds[name].uses_known and gold > 0, name != "auto"
 
-    runs = played([gold], names).assign(sizing=False)
-    mechanisms = {
-        name: robustness(own, keys.tolerance) for name, own in runs.groupby("mechanism", sort=False)
-    }
-    best, attackers, known = recommended(mechanisms), attacker_shares(runs), None
-    if Aggregator.find(best).uses_known:
-        wanted = [*(level for level in keys.gold if level <= most), gold]
-        levels = sorted({round(level * len(truth)): level for level in wanted}.values())
-        sizing = played(levels, (best,)).assign(sizing=True)
-        known = known_items(sizing, keys.tolerance, len(truth))
-        runs = pd.concat([runs, sizing])
-    given = profile.with_known(gold, np.random.default_rng(0), _answers(scenario))
+    trial = stress.trial({name: by_name[name] for name in sorted(kinds, key=complexity)})
+    best = trial.best(kinds)
+    survives, searches = stress.survived(best, gold, judged[best], limit)
+    known, items = None, len(whole.truth)
+    if sizing is not None and kinds[best].uses_known:
+        levels = {
+            level: _level(own, limit, stress.count(level), items)
+            for level, own in sizing.groupby("gold")
+        }
+        known = KnownItems(list(levels.values()), levels[gold], learners[0])
+    figures = trial.figures[best]
     test = StressSummary(
         replications=scenario.replications,
         measure="accuracy" if scenario.has_truth else "agreement",
         mechanism=scenario.mechanism,
-        gold=gold,
-        tolerance=keys.tolerance,
-        crowd=size_of(profile, given),
-        attacks=list(dict.fromkeys(keys.attacks)),
-        shares=attackers,
-        mechanisms=mechanisms,
+        gold=gold if profile is whole else stress.count(gold) / items,
+        tolerance=stress.tolerance,
+        crowd=size_of(profile, profile.with_known(gold, np.random.default_rng(0))),
+        attacks=stress.attacks,
+        shares=attacker_shares(runs),
+        mechanisms=judged,
         recommended=best,
         known_items=known,
+        trial=Verdict(
+            baseline=baseline,
+            hardest=min(figures, key=lambda attack: figures[attack].mean),
+            tried=trial.tried(best).mean,
+            gain=trial.lead(best, BASELINE),
+            floor=by_name[best]["score"].min(),
+            survives=survives,
+            spotters=stress.spotters if gold else [],
+        ),
     )
-    if (left := int(answers) - test.crowd.known_items) < FEW_ITEMS:
-        warnings.append(f"With only {counted(left, 'item')} to score, the figures are rough.")
-    if scenario.replications < ENOUGH_DRAWS:
-        warnings.append(
-            f"With only {counted(scenario.replications, 'draw')}, the worst cases and the number "
-            f"of known items may be far off. Use {ENOUGH_DRAWS} replications or more to decide."
-        )
-    if known and any(level > most for level in keys.gold):
-        warnings.append(
-            f"At most half of the {answers:,} answers can be given away, or too few would be left "
-            "to score. More known items were not tried, so keep any others that you have."
-        )
-    table = pa.Table.from_pandas(runs.rename(columns={"score": test.measure}), preserve_index=False)
-    remarks = profile.remarks + Remarks(_assumptions(scenario), warnings)
-    return Answer(vars(test), remarks, tables={"runs": table})
+    remarks = whole.remarks + Remarks(warnings=warnings) + _remarks(stress, whole, runs)
+    stages = {"table": [runs], "known items": [sizing], "search": searches}
+    frames = [f.assign(stage=stage) for stage, own in stages.items() for f in own if f is not None]
+    table = pd.concat(frames).drop(columns=["right", "scored"])
+    table = table.assign(sizing=table["stage"] != "table").rename(columns={"score": test.measure})
+    return Answer(
+        vars(test), remarks, tables={"runs": pa.Table.from_pandas(table, preserve_index=False)}
+    )
 
 
 STRESS_TEST = Command(stress_test, StressSummary)
+
+
+def _measured(runs: Any) -> Measured:
+    """The mean score, which both the items and the draws of attackers could have made different."""
+    by_items = Measured.ratio(*(np.sum([*runs[c]], axis=0) for c in ("right", "scored")))
+    by_draws = Measured.of(runs.groupby("replication")["score"].mean().to_numpy())
+    return replace(by_draws, parts=np.append(by_items.parts, by_draws.parts))
+
+
+def _level(runs: Any, limit: float, count: int, items: int) -> GoldLevel:
+    judged = robustness(runs, limit)
+    mean, worst = judged.under_attack, runs["score"].min()
+    return GoldLevel(**vars(judged), gold=count / items, items=count, mean=mean, worst=worst)
 
 
 def _shares(scenario: CrowdScenario, profile: Profile) -> tuple[list[float], list[str]]:
@@ -125,61 +261,37 @@ def _shares(scenario: CrowdScenario, profile: Profile) -> tuple[list[float], lis
     kept = [share for share in shares if share * labelers >= 0.5]
     none = f"A share of {shares[0]:g} is not one of the {counted(labelers, 'labeler')}"
     if not kept:
-        with scenario.blamed():
-            raise InputError(f"{none}. Raise it.", ["stress.shares"])
+        raise InputError(f"{none}. Raise it.", ["stress.shares"])
     return kept, [] if kept == shares else [f"{none}, so it is left out."]
 
 
-def _attacked(scenario: CrowdScenario, attack: str, share: float) -> CrowdScenario:
-    """An attack has the options that the scenario's own group with that policy has, if any does."""
-    options = next((group.options for group in scenario.labelers if group.policy == attack), {})
-    attackers = {"name": "attackers", "policy": attack, "share": share, "options": options}
-    plain = {"events": None, "imitation": None, "network": None, "redraw": None, "payment": None}
-    changes = {"labelers": [attackers, {"name": "others"}], "gold": 0.0, **plain}
-    return vary(scenario, changes)
-
-
-def _answers(scenario: CrowdScenario) -> Array:
-    """With no truth, the consensus of the real labels stands in for it."""
-    profile = profile_of(scenario)
-    if scenario.has_truth:
-        return profile.truth
-
-    def consensus() -> Array:
-        return DawidSkene().aggregate(profile.labels).chances.argmax(axis=1)
-
-    return remembered(f"consensus {fingerprint(scenario, 'profile')}", consensus)
-
-
-def _play(trial: AttackTrial, replication: int) -> list[dict[str, Any]]:
-    """The labelers report once for all mechanisms, unless they watch which one they face."""
-    scenario, rows = replicated(trial.scenario, replication), []
-    with opened(scenario) as model:
-        model.give_away(trial.gold, answers := _answers(trial.scenario))
-        widest = model.profile.with_known(trial.unscored, Streams(scenario.seed).nature, answers)
-        counting = scored(answers, widest)
-        real, reported = model.real, None
-        for name in trial.mechanisms:
-            model.buyer.mechanism = name
-            if reported is None or any(policy.watches for policy in model.roster.policies):
-                reported = real.relabelled(model.decide_round(model.observe_round()))
-            outcome = model.buyer.mechanism.aggregate(reported)
-            score = outcome.agreement(counting)
-            cell = {"attack": trial.attack, "share": trial.share, "gold": trial.gold}
-            labels = model.details()["shares"]["attackers"]["labels"]
-            drawn = {"replication": replication, "seed": scenario.seed, "share_of_labels": labels}
-            rows.append({"mechanism": name, **cell, **drawn, "score": score})
-    return rows
-
-
-def _assumptions(scenario: CrowdScenario) -> list[str]:
+def _remarks(stress: _Stress, whole: Profile, runs: Any) -> Remarks:
+    scenario, warnings = stress.scenario, []
     notes = [
         "Attackers are a share of the real labelers, drawn afresh each time. All others give "
         "their real labels."
     ]
     if not scenario.has_truth:
         notes.append(
-            "There is no truth, so Dawid–Skene's consensus of the real labels stands in for it. "
-            "That flatters the mechanisms that are like it, and says nothing of accuracy."
+            "In each draw, one real label of half the items is held out to score on. That cannot "
+            "reward a mechanism for correcting an error which most labelers share."
         )
-    return notes
+    if stress.profile is not whole:
+        notes.append(
+            f"It plays a sample of {len(stress.profile.truth):,} of the {len(whole.truth):,} "
+            "items, so mechanisms learn from fewer labels than you have. "
+            "Raise stress.labels for more."
+        )
+    if (left := int(runs["scored"].iloc[0].sum())) < FEW_ITEMS:
+        warnings.append(f"With only {counted(left, 'item')} to score, the figures are rough.")
+    if scenario.replications < ENOUGH_DRAWS:
+        warnings.append(
+            f"With only {counted(scenario.replications, 'draw')}, the worst cases and the number "
+            f"of known items may be far off. Use {ENOUGH_DRAWS} replications or more to decide."
+        )
+    if scenario.has_truth and any(gold > stress.most_gold for gold in scenario.stress.gold):
+        warnings.append(
+            f"At most half of the {stress.answers:,} answers can be given away, or too few would "
+            "be left to score. More known items were not tried, so keep any others that you have."
+        )
+    return Remarks(notes, warnings)

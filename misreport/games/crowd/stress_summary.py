@@ -7,14 +7,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
-from misreport.base.errors import counted
+from misreport.base.errors import counted, listing
 from misreport.base.metrics import percent
 from misreport.base.tables import Column, Panel
+from misreport.games.crowd.metrics import METRICS
 from misreport.games.crowd.profiles import CrowdSize
 from misreport.games.crowd.solution import introduced
-from misreport.mechanisms.crowds.aggregator import Aggregator
-
-CLOSE = 0.01  # of two choices that score this near, the one with fewer known items is taken
+from misreport.sim.intervals import Estimate
 
 
 def share_text(share: float | None) -> str:
@@ -51,7 +50,7 @@ class Robustness:
 
 @dataclass(frozen=True)
 class GoldLevel(Robustness):
-    """The same with `items` known items, the share `gold` of all. `worst` averages worst draws."""
+    """The same with `items` known items, the share `gold` of all. `worst` is the worst draw."""
 
     gold: float
     items: int
@@ -62,7 +61,7 @@ class GoldLevel(Robustness):
         Column("items", "Known items", "{:,}".format),
         Column("gold", "Of all items", share_text),
         Column("mean", "Mean", percent),
-        Column("worst", "Worst draws", percent),
+        Column("worst", "Worst draw", percent),
     )
 
 
@@ -70,6 +69,25 @@ class GoldLevel(Robustness):
 class KnownItems:
     tried: Sequence[GoldLevel]
     buy: GoldLevel
+    mechanism: str | None = None  # that they were tried with; release 1.1 took the recommended
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The recommended mechanism in the trial, and the honest majority's score, the `baseline`.
+
+    `tried` is its mean under the `hardest` attack, and `gain` its lead over the majority at that
+    one's least. `floor` is its worst draw of all. `survives` holds, by attack, the largest share of
+    attackers at which no draw broke. The `spotters` are the attacks that can tell known items.
+    """
+
+    baseline: float
+    hardest: str
+    tried: float
+    gain: Estimate
+    floor: float
+    survives: Mapping[str, float]
+    spotters: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -99,38 +117,67 @@ class StressSummary:
     mechanisms: Mapping[str, Robustness]
     recommended: str
     known_items: KnownItems | None
+    trial: Verdict | None = None  # release 1.1 had none
 
     @property
     def measure_words(self) -> str:
-        return "accuracy" if self.measure == "accuracy" else "agreement with the honest consensus"
+        if self.measure == "accuracy":
+            return "accuracy"
+        return f"agreement with {'held-out labels' if self.trial else 'the honest consensus'}"
 
     def findings(self) -> list[str]:
         best, known = self.recommended, self.known_items
-        own, needs = self.mechanisms[best], "which needs no known items"
-        if known:
-            own, needs = known.buy, f"and buy the answers to {counted(known.buy.items, 'item')}"
+        own, needs = self.mechanisms[best], "with no known items"
+        if known and known.buy.items:
+            needs = f"and buy the answers to {counted(known.buy.items, 'item')}"
         found = [
-            f"Use {introduced(best)}, {needs}. Its {self.measure_words} then averages "
-            f"{percent(own.under_attack)} under attack, against {percent(own.honest)} with none. "
-            + self._first_break(own),
-            *self._collapse(),
+            f"Use {introduced(best)}, {needs}. Its {self.measure_words} is then "
+            f"{percent(own.honest)} with no attack, and averages {percent(own.under_attack)} under "
+            "attack."
         ]
-        if known and known.buy == known.tried[0]:
+        if self.trial:
+            found = [*self._without_truth(), *self._tried(found[0], self.trial)]
+        found += self._collapse()
+        if known and known.buy.items and known.buy == known.tried[0]:
             found.append("Fewer known items were not tried, and may be enough.")
         if known and known.buy == known.tried[-1]:
             found.append("More known items were not tried, and may help.")
         return [*found, "Attacks that were not tried may do worse."]
 
-    def _first_break(self, judged: Robustness) -> str:
-        shares = {attack: scores.worst_breaks_at for attack, scores in judged.attacks.items()}
-        if (least := min(filter(None, shares.values()), default=None)) is None:
-            most = share_text(self.shares[-1].labelers)
-            return f"Even in its worst draws, it holds when up to {most} of the labelers attack."
-        attacks = " or ".join(attack for attack in shares if shares[attack] == least)
-        return (
-            f"In its worst draws, it first breaks when {share_text(least)} of the labelers play "
-            f"{attacks}."
-        )
+    def _without_truth(self) -> list[str]:
+        if self.measure == "accuracy":
+            return []
+        return [
+            "With no truth, accuracy and the worth of known items cannot be known; only how well "
+            "each mechanism foretells real labels that it was not shown."
+        ]
+
+    def _tried(self, advice: str, trial: Verdict) -> list[str]:
+        lead = "No mechanism that was tried clearly beats a majority vote."
+        if self.recommended != "majority":
+            gain = trial.gain.show(METRICS["accuracy"], signed=True)
+            lead = f"With each under its hardest attack, its lead over a majority vote is {gain}."
+        plain = {a: share for a, share in trial.survives.items() if a not in trial.spotters}
+        found = [f"{advice} {lead}"]
+        if plain:
+            found.append(f"{self._survival(plain)} {self._breaking()}")
+        if spotters := {attack: trial.survives[attack] for attack in trial.spotters}:
+            found.append(f"Attackers may learn to spot known items. {self._survival(spotters)}")
+        found[-1] += f" Its worst draw of all is {percent(trial.floor)}."
+        return found
+
+    def _survival(self, shares: Mapping[str, float]) -> str:
+        least = min(shares.values())
+        attacks = listing([attack for attack in shares if shares[attack] == least])
+        if not least:
+            return f"Under {attacks}, it broke in some draw at every share that was tried."
+        return f"In every draw, it survives {attacks} by up to {share_text(least)} of the labelers."
+
+    def _breaking(self) -> str:
+        below = "its own honest figure"
+        if self.trial:
+            below = f"the honest majority's {percent(self.trial.baseline)}"
+        return f"To break is to fall over {100 * self.tolerance:.2g} points below {below}."
 
     def _collapse(self) -> list[str]:
         """The largest gap between a mean and its worst draw, if that is large."""
@@ -155,59 +202,45 @@ class StressSummary:
         ]
         note = (
             f"{measure} with no attack, and over all attacks and shares. Then the share of "
-            f"labelers at which the mean breaks, or falls over {100 * self.tolerance:g} points "
-            f"below honest, and in brackets the worst of {counted(self.replications, 'draw')}; "
-            f"“never” covers the shares tried. {counted(self.crowd.known_items, 'known item')} "
-            "are given, and never scored."
+            "labelers at which the mean breaks, and in brackets the worst of "
+            f"{counted(self.replications, 'draw')}; “never” covers the shares tried. "
+            f"{self._breaking()} Known items given, and never scored: {self.crowd.known_items:,}."
         )
         columns = ("Mechanism", "Honest", "Attacked", *self.attacks)
         made = [Panel("Where each mechanism breaks", columns, rows, note)]
+        if self.trial:
+            survived = [
+                (attack, share_text(share)) for attack, share in self.trial.survives.items()
+            ]
+            note = "The largest share found at which no draw broke."
+            title = f"The attackers that {self.recommended} survives"
+            made.append(Panel(title, ("Attack", "Share of labelers"), survived, note))
         columns = ("Mechanism", *(share.heading for share in self.shares))
         for attack in self.attacks:
             cells = [(name, *own.attacks[attack].cells) for name, own in self.mechanisms.items()]
             made.append(Panel(f"{measure} under {attack}: mean (worst draw)", columns, cells))
         if known := self.known_items:
-            note = "Averages over all the attacks and shares, on the items that no row gives away."
-            made.append(Panel.of(f"{self.recommended}, by known items", known.tried, note=note))
+            note = (
+                f"Over all shares of {listing(known.buy.attacks)}, on items that no row is given."
+            )
+            title = f"{known.mechanism or self.recommended}, by known items"
+            made.append(Panel.of(title, known.tried, note=note))
         return made
 
 
-def robustness(runs: Any, tolerance: float) -> Robustness:
-    """Of the one mechanism that these runs are of."""
-    honest, attacked = runs[runs["share"] == 0]["score"].mean(), runs[runs["share"] > 0]
+def robustness(runs: Any, limit: float) -> Robustness:
+    """Of the one mechanism that these runs are of. It breaks where it falls below the `limit`."""
+    honest, attacked = runs[runs["share"] == 0], runs[runs["share"] > 0]
     attacks = {}
-    for attack, own in attacked.groupby("attack", sort=False):
+    for attack in attacked["attack"].unique():
+        own = runs[(runs["attack"] == attack) | (runs["share"] == 0)]
         scores = own.groupby("share")["score"].agg(["mean", "min"])
-        broken = scores < honest - tolerance - 1e-12
-        firsts = (next(iter(scores.index[broken[draws]]), None) for draws in ("mean", "min"))
-        attacks[attack] = AttackScores(scores["mean"].tolist(), scores["min"].tolist(), *firsts)
-    return Robustness(honest, attacked["score"].mean(), attacks)
-
-
-def recommended(mechanisms: Mapping[str, Robustness]) -> str:
-    scores = {name: each.under_attack for name, each in mechanisms.items()}
-    near = [name for name in scores if scores[name] >= max(scores.values()) - CLOSE]
-    return min(near, key=lambda name: (Aggregator.find(name).uses_known, -scores[name]))
+        firsts = (next(iter(scores.index[scores[draws] < limit]), None) for draws in scores)
+        means, worst = (scores[draws].iloc[1:].tolist() for draws in scores)
+        attacks[attack] = AttackScores(means, worst, *firsts)
+    return Robustness(honest["score"].mean(), attacked["score"].mean(), attacks)
 
 
 def attacker_shares(runs: Any) -> list[AttackerShare]:
     labels = runs[runs["share"] > 0].groupby("share")["share_of_labels"].agg(["mean", "min", "max"])
     return [AttackerShare(share, dict(row)) for share, row in labels.iterrows()]
-
-
-def known_items(runs: Any, tolerance: float, items: int) -> KnownItems:
-    """For one mechanism's runs at several levels of gold, how each did and which to buy.
-
-    That is the least that does nearly as well as any, on average and in its worst draws, under
-    every attack taken together.
-    """
-    tried = []
-    for gold, own in runs.groupby("gold"):
-        judged, count = robustness(own, tolerance), max(1, round(gold * items))
-        worst = [score for scores in judged.attacks.values() for score in scores.worst]
-        mean, least = judged.under_attack, sum(worst) / len(worst)
-        tried.append(GoldLevel(**vars(judged), gold=gold, items=count, mean=mean, worst=least))
-    top_mean, top_worst = max(each.mean for each in tried), max(each.worst for each in tried)
-    short = [max(top_mean - each.mean, top_worst - each.worst) for each in tried]
-    enough = next(place for place, gap in enumerate(short) if gap <= min(short) + CLOSE)
-    return KnownItems(tried, tried[enough])

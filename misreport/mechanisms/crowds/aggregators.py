@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from misreport.base.arrays import Array, chunks
+from misreport.base.arrays import TIE, Array, chunks
 from misreport.base.ranges import Few, Positive
 from misreport.mechanisms.crowds.aggregator import Aggregator, normalised, pinned
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
@@ -13,6 +13,7 @@ from misreport.mechanisms.crowds.rings import blocs, with_one_voice
 
 SETTLED = 1e-6  # a gain in log-likelihood per label, below which the iteration stops
 FOLDS = 3
+UNLIKELY = 0.01  # the chance of a run of one class, below which it is taken for a habit
 ENOUGH_KNOWN = 20  # with fewer known items, a start from them has to prove itself
 ALIKE = 0.02  # of the items; fits that differ on fewer leave nothing to choose
 # Labels' worth of prior evidence: that a labeler is as accurate as the crowd, and for each cell of
@@ -176,7 +177,7 @@ class Auto(Anchored, built_in=True):
 
     A labeler with few labels counts as the crowd does, which makes a majority vote. With more it
     gets an accuracy of its own, and with many a confusion matrix. Known items choose, by
-    cross-validation, among its two starts and a plain majority.
+    cross-validation, among its two starts, a plain majority and a vote that they weight.
     """
 
     name, plain_name = "auto", "a vote that learns only what the labels can show"
@@ -186,19 +187,48 @@ class Auto(Anchored, built_in=True):
         super().__init__(iterations, smoothing)
 
     def beliefs(self, labels: CrowdLabels) -> Array:
-        labels = with_one_voice(labels, blocs(labels))
-        (beliefs, tested), votes = self._chosen(labels), normalised(labels.votes())
-        if _has_something_to_learn(labels):
-            return votes if _does_better(votes, tested, labels.known, errors=2) else beliefs
-        return beliefs if _does_better(tested, votes, labels.known, errors=1) else votes
+        labels = _without_constants(with_one_voice(labels, blocs(labels)))
+        learned, votes = self._chosen(labels), labels.votes()
+        weighted = GoldWeighted().beliefs
+        (beliefs, tested), rivals = learned, [(votes, votes)]
+        if not _has_something_to_learn(labels):
+            (beliefs, tested), rivals = rivals[0], [learned]
+        if (labels.known != UNKNOWN).any():
+            rivals.append((weighted(labels), held_out(weighted, labels, votes)))
+        for rival, its_test in rivals:
+            if _does_better(its_test, tested, labels.known, errors=2):
+                beliefs, tested = rival, its_test
+        return beliefs
 
     def confusions(self, counts: Array) -> Array:
         classes = counts.shape[1]
         right, seen = np.trace(counts, axis1=1, axis2=2), counts.sum(axis=(1, 2))
         usual = (right.sum() + 0.09) / (seen.sum() + 0.1)
         accuracies = (right + LIKE_THE_CROWD * usual) / (seen + LIKE_THE_CROWD)
-        counts = counts + EVENLY * classes * _even_errors(accuracies, classes)
+        # One who leans to a class is taken to give it blindly, which earns no credit.
+        shares = normalised(counts.sum(axis=(0, 1)) + 1)
+        leanings = normalised((counts.sum(axis=2) + 2) / (seen[:, None] * shares + 2))
+        by_luck = leanings @ shares
+        looks = ((accuracies - by_luck) / (1 - by_luck + TIE))[:, None, None]
+        expected = looks * np.eye(classes) + (1 - looks) * leanings[:, :, None]
+        is_contrary = looks.ravel() < 0
+        expected[is_contrary] = _even_errors(accuracies[is_contrary], classes)
+        counts = counts + EVENLY * classes * expected
         return counts / counts.sum(axis=1, keepdims=True)
+
+
+def _without_constants(labels: CrowdLabels) -> CrowdLabels:
+    """Those who give one class to everything agree with one another, and would pass for experts.
+
+    Their labels stay where an item has no others.
+    """
+    habits = labels.habits
+    luck = labels.class_shares[habits.argmax(axis=1)] ** labels.workloads
+    is_constant = (habits.max(axis=1) == labels.workloads) & (luck < UNLIKELY)
+    if not is_constant.any():
+        return labels
+    has_others = labels.votes(~is_constant).sum(axis=1) > 0
+    return labels.only(~(is_constant[labels.labelers] & has_others[labels.items]))
 
 
 def _has_something_to_learn(labels: CrowdLabels) -> bool:

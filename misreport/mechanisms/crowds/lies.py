@@ -63,7 +63,7 @@ class CrowdStage(Stage):
         """Alone, the busiest labelers are tried first, while the work allows."""
         real, work, found = self.real, budget * LABELS_AN_OUTCOME, []
         if size > 1:
-            return super().attempts(size, work // (len(real.labels) + OVERHEAD))
+            return super().attempts(size, work // _work(real))
         standing = self.mechanism.aggregate(real)
         for agent in np.argsort(-real.workloads, kind="stable")[:, None]:
             best = best_lie(real, real.labels, agent[0], self.mechanism, standing)
@@ -97,8 +97,14 @@ def best_lie(
         )
         if adopted > after + 1e-9 or is_smaller:
             best, after = report, adopted
-    work = tried * (len(table.labels) + OVERHEAD)
+    work = tried * _work(table)
     return Reply(rows, best, before, after, bool(complete or before == 1), work)
+
+
+def _work(labels: CrowdLabels) -> int:
+    """What one aggregation costs, in labels. Many classes make confusion matrices costly."""
+    items, labelers, classes = labels.shape
+    return len(labels.labels) + OVERHEAD + 4 * max(0, classes - 2) * (items + labelers * classes)
 
 
 def _concessions(items: Array, wanted: Array, standing: Consensus) -> Iterator[Array]:

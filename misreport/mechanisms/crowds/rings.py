@@ -16,7 +16,7 @@ from misreport.mechanisms.crowds.aggregator import normalised
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
 
 BUSIEST = 1000  # labelers, among whom a search starts
-MISSES, ROUNDS = 4, 8  # starts that may lead nowhere, and rounds in which a group takes shape
+STARTS, ROUNDS = 3, 8  # pairs of each kind to start from, and rounds in which a group takes shape
 UNUSUAL, CERTAIN = 2.5, 4.0  # standard errors, for a pair to start from and a group to be named
 FIDELITY = 0.9  # the chance that a member gives its group's answer
 CARE = (0, 0.5, 0.95)  # the shares of its items that an outsider may really look at
@@ -24,7 +24,7 @@ JOINS = 1.0  # the log-odds that a labeler's labels must give, for it to be a me
 COHESIVE, EXCESS = 0.5, 0.35  # a group's least κ within, and the least that is unexplained
 LARGEST = 0.42  # of the labels; only known items can tell a larger group from the crowd itself
 VERBATIM = 0.9  # a κ within that marks copying, even of a sheet that has some worth
-USELESS = 0.2  # of the outsiders' κ; a sheet that agrees less with them tells next to nothing
+USELESS = 0.1  # of the outsiders' κ; a sheet that agrees less with them tells next to nothing
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +76,7 @@ def with_one_voice(labels: CrowdLabels, found: list[Bloc]) -> CrowdLabels:
 def _tried(labels: CrowdLabels) -> Iterator[Bloc | None]:
     if labels.shape[2] < 2 or np.count_nonzero(labels.workloads) < 4:
         return
-    busiest, scores, surplus = _unusual_pairs(labels)
+    busiest, scores, surplus, is_odd = _unusual_pairs(labels)
 
     def tried(places: Array) -> tuple[Bloc | None, Array]:
         start = np.isin(np.arange(labels.shape[1]), busiest[places])
@@ -84,10 +84,11 @@ def _tried(labels: CrowdLabels) -> Iterator[Bloc | None]:
         bloc = _judged(labels, members, counted) if members.sum() > 1 else None
         return bloc, (start | members)[busiest]
 
-    for _ in range(MISSES):
-        if scores.max() < UNUSUAL:
-            break
-        bloc, spent = tried(np.array(np.unravel_index(scores.argmax(), scores.shape)))
+    # Good labelers in poor company also stand out, so some starts are kept for the odd ones.
+    for eligible in [np.outer(is_odd, is_odd), 1] * STARTS:
+        if (open_scores := scores * eligible).max() < UNUSUAL:
+            continue
+        bloc, spent = tried(np.array(np.unravel_index(open_scores.argmax(), scores.shape)))
         yield bloc
         scores[spent], scores[:, spent] = 0, 0
     yield tried(_smaller_side(surplus, labels.workloads[busiest]))[0]
@@ -108,9 +109,9 @@ def _smaller_side(surplus: Array, workloads: Array) -> Array:
     return np.flatnonzero(vector * np.sign(workloads @ -np.sign(vector)) > 0.3 * vector.std())
 
 
-def _unusual_pairs(labels: CrowdLabels) -> tuple[Array, Array, Array]:
+def _unusual_pairs(labels: CrowdLabels) -> tuple[Array, Array, Array, Array]:
     """The busiest labelers, and by pair the agreements beyond what each one's agreement with
-    everybody suggests: in standard errors, and as a count."""
+    everybody suggests: in standard errors, and as a count. Last, who is odd, or agrees little."""
     from scipy import sparse
 
     (items, labelers, classes), work = labels.shape, labels.workloads
@@ -131,7 +132,7 @@ def _unusual_pairs(labels: CrowdLabels) -> tuple[Array, Array, Array]:
     expected = chance + (1 - chance) * (np.outer(each, each) / usual).clip(max=1)
     surplus = agreed - met * expected
     scores = surplus / np.sqrt(met * expected * (1 - expected) + 0.25)
-    return busiest, np.where(beyond > COHESIVE * room, scores, 0), surplus
+    return busiest, np.where(beyond > COHESIVE * room, scores, 0), surplus, each < 0.6 * usual
 
 
 def _grown(labels: CrowdLabels, members: Array) -> tuple[Array, Array]:
@@ -230,9 +231,8 @@ def _judged(labels: CrowdLabels, members: Array, counted: Array) -> Bloc | None:
         return None  # they are right, or nothing says that they are not the crowd itself
     is_outside = ~counted & ~members[labels.labelers]
     # The same witnesses, on the group's own items, are set against the group and the outsiders.
-    witnesses = labels.weighted_votes(
-        _credit(labels, is_outside) * inside.any(axis=1)[labels.items]
-    )
+    is_shared = inside.sum(axis=1)[labels.items] > 0
+    witnesses = labels.weighted_votes(_credit(labels, is_outside) * is_shared)
     outside = labels.weighted_votes(is_outside)
     across, others = _Pairs(inside, witnesses, 0 * inside), _Pairs(outside, witnesses, witnesses)
     explained = (abs(across.kappa) + across.error) ** 2 / max(others.kappa, 0.05)
@@ -262,8 +262,13 @@ def _credit(labels: CrowdLabels, rows: Array) -> Array:
     other items. Guessers then count for little as witnesses."""
     votes, who = labels.weighted_votes(rows), labels.labelers
     peers = votes.sum(axis=1)[labels.items] - 1
-    shares = normalised(votes.sum(axis=0))[labels.labels]
-    beyond = rows * (votes[labels.items, labels.labels] - 1 - peers * shares) / peers.clip(min=1)
+    # Chance is what the labeler's peers give anyway, or a shared habit would earn credit.
+    shares = votes[labels.items] - np.eye(labels.shape[2])[labels.labels]
+    shares *= (rows / peers.clip(min=1))[:, None]
+    anyway = np.column_stack([np.bincount(who, each, labels.shape[1]) for each in shares.T])
+    anyway = normalised(anyway + normalised(votes.sum(axis=0)))
+    same = shares[np.arange(len(who)), labels.labels]
+    beyond = (same - anyway[who, labels.labels]) * (rows & (peers > 0))
     met = rows & (peers > 0)
     sums, counts = (np.bincount(who, each)[who] - each for each in (beyond, met))
     usual = max(beyond.sum() / max(met.sum(), 1), 0.02)

@@ -1,7 +1,7 @@
 """A model whose round waits, between observing and deciding, for the actions of some players."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from numbers import Real
@@ -16,6 +16,7 @@ from misreport.base.own_code import located
 from misreport.scenarios.schema import Scenario
 from misreport.sim.building import model_of
 from misreport.sim.environments import policies as outside
+from misreport.sim.environments.info import LazyInfo
 from misreport.sim.environments.spaces import PolicyChoice, ReporterSpaces
 from misreport.sim.model import ReportingModel
 
@@ -176,6 +177,7 @@ class Session:
         """A learner with no users in the round gets 0. Figures that are undefined are left out."""
         model, player = self.model, self.players[name]
         assert model is not None
+        regret: float | Callable[[], float] | None
         if player.is_learner and self.learners:
             utility, regret = self._ruling[name].utility, self.learners.regret(model)
         else:
@@ -185,6 +187,8 @@ class Session:
         defined = {
             key: v for key, v in metrics.items() if isinstance(v, Real) and not math.isnan(v)
         }
+        if callable(regret):
+            return float(utility or 0.0), LazyInfo({"metrics": defined}, regret)
         measured = {} if regret is None else {"regret": regret}
         return float(utility or 0.0), {"metrics": defined, **measured}
 

@@ -45,7 +45,7 @@ class SingleGame(gymnasium.Env):
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         seen, rewards, infos = self._session.step({(agent := self.agent): action})
-        return seen[agent], rewards[agent], False, self._session.is_over, infos[agent]
+        return seen[agent], rewards[agent], False, self._session.is_over, infos[agent].copy()
 
     def close(self) -> None:
         self._session.close()

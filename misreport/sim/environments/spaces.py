@@ -5,7 +5,7 @@ another player. The same code serves an environment and a trained policy.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -60,8 +60,8 @@ class ReporterSpaces(ABC):
         """For each row of the reports, its agent's place in the view."""
         return np.arange(len(view.agents))
 
-    def regret(self, model: Any, agent: int) -> float | None:
-        """In the round just played."""
+    def regret(self, model: Any, agent: int) -> float | Callable[[], float] | None:
+        """In the round just played. A costly one is a function."""
         return model.read("regret", agent)
 
 
@@ -117,5 +117,5 @@ class PolicyChoice(ReporterSpaces):
         each = np.array([policy.report(view) for policy in self._policies], dtype=float)
         return each[np.array(actions, int)[self._spaces.owners(view)], np.arange(each.shape[1])]
 
-    def regret(self, model: Any, agent: int) -> float | None:
+    def regret(self, model: Any, agent: int) -> float | Callable[[], float] | None:
         return self._spaces.regret(model, agent)

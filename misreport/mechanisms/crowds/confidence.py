@@ -1,0 +1,120 @@
+"""The chance that a final label is right, and what looking at an item again would gain."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from misreport.base.arrays import Array
+from misreport.mechanisms.crowds.aggregator import normalised
+from misreport.mechanisms.crowds.aggregators import Auto, held_out
+from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
+from misreport.mechanisms.crowds.rings import blocs, with_one_voice
+
+CORRELATION = 0.1  # of two labelers' errors on one item, since a hard item is hard for all
+MISLEADING = 0.2  # items that mislead everybody, as a share of a labeler's rate of error
+UNTESTED, PAIRS = 0.8, 10  # a labeler's accuracy, until this many labels can be compared
+FOLDS = 10
+STIFFNESS = 2.0  # the precision of the prior that the confidence needs no correction
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """By item and class, its chance by the `model` of the labelers, and by the `votes` alone.
+
+    Neither has seen the item's answer. `floor` is the share of items on which both are useless.
+    """
+
+    model: Array
+    votes: Array
+    floor: float
+
+    @classmethod
+    def of(cls, labels: CrowdLabels) -> Self:
+        from scipy.special import softmax
+
+        auto, labels = Auto(), with_one_voice(labels, blocs(labels))
+
+        def unpinned(told: CrowdLabels) -> Array:
+            return auto.step(told, auto.aggregate(told).beliefs)[0]
+
+        logs = np.log(held_out(unpinned, labels, unpinned(labels)).clip(min=1e-300))
+        votes, accuracy = labels.votes(), usual_accuracy(labels)
+        worth = 1 / (1 + CORRELATION * (votes.sum(axis=1, keepdims=True) - 1).clip(min=0))
+        odds = accuracy / (1 - accuracy) * max(1, len(labels.usual_classes) - 1)
+        counted = np.log(odds) * worth * votes + np.log(labels.class_shares + 1e-4)
+        floor = MISLEADING * (1 - accuracy)
+        return cls(softmax(worth * logs, axis=1), softmax(counted, axis=1), floor)
+
+    @property
+    def chances(self) -> Array:
+        return (1 - self.floor) * (self.model + self.votes) / 2 + self.floor / self.model.shape[1]
+
+
+def usual_accuracy(labels: CrowdLabels) -> float:
+    """That at which labelers who err evenly would agree as often as these do."""
+    votes, classes = labels.votes(), max(2, len(labels.usual_classes))
+    peers = votes.sum(axis=1)[labels.items] - 1
+    agreed = (votes[labels.items, labels.labels] - 1)[peers > 0] / peers[peers > 0]
+    beyond = (agreed.sum() - len(agreed) / classes) / max(1, len(agreed)) / (1 - 1 / classes)
+    found = 1 / classes + (1 - 1 / classes) * np.sqrt(max(beyond, 0))
+    return float((len(agreed) * found + PAIRS * UNTESTED) / (len(agreed) + PAIRS))
+
+
+def confidence(evidence: Evidence, chosen: Array, truth: Array, known: Array) -> Array:
+    """The chance that each chosen label is right. A known item's is 1.
+
+    Where there is a truth, a logistic regression corrects it, and no item's own answer is in the
+    fit that corrects that item.
+    """
+    from scipy.special import expit, logit
+
+    # A known item teaches by the label that it would have got, had its answer not been given.
+    chosen = np.where(known == UNKNOWN, chosen, evidence.chances.argmax(axis=1))
+    plain, model, votes = (
+        logit(each[np.arange(len(chosen)), chosen].clip(1e-4, 1 - 1e-4))
+        for each in (evidence.chances, evidence.model, evidence.votes)
+    )
+    by_class = np.eye(evidence.model.shape[1])[chosen]
+    terms = np.column_stack([2 + 0 * plain, plain, plain.clip(min=1), model, votes, by_class])
+    logs, tested = plain.copy(), np.flatnonzero(truth != UNKNOWN)
+
+    def correction(rows: Array) -> Array:
+        return _logistic(terms[rows], plain[rows], chosen[rows] == truth[rows])
+
+    logs += terms @ correction(tested)
+    for fold in (tested[first::FOLDS] for first in range(FOLDS)):
+        logs[fold] = plain[fold] + terms[fold] @ correction(np.setdiff1d(tested, fold))
+    return np.where(known == UNKNOWN, expit(logs), 1.0)
+
+
+def _logistic(terms: Array, offsets: Array, outcomes: Array) -> Array:
+    """Ridge logistic regression, by Newton's method with short steps."""
+    from scipy.special import expit
+
+    weights = np.zeros(terms.shape[1])
+    for _ in range(50):
+        chances = expit(offsets + terms @ weights)
+        curvature = (terms.T * (chances * (1 - chances))) @ terms + STIFFNESS * np.eye(len(weights))
+        step = np.linalg.solve(curvature, terms.T @ (outcomes - chances) - STIFFNESS * weights)
+        move = np.abs(terms @ step).max(initial=0)
+        weights += step / max(1, move / 2)
+        if move < 1e-6:
+            break
+    return weights
+
+
+def gains_of_another_round(evidence: Evidence, chosen: Array, sure: Array) -> Array:
+    """By item, the errors that as many labels again as the usual item has are expected to mend.
+
+    They can only decide between the label and its best rival. Items in doubt are hard, so the
+    new round is taken to be as decisive as the first was on the doubtful ones.
+    """
+    from scipy.special import ndtr, ndtri
+
+    others = evidence.chances * (np.arange(evidence.chances.shape[1]) != chosen[:, None])
+    rival = ((1 - sure) * normalised(others).max(axis=1)).clip(min=1e-12)
+    decided = np.average(np.maximum(sure, rival) / (sure + rival), weights=rival)
+    gap = 2 * ndtri(np.clip(decided, 0.51, 0.999))
+    lead = np.log(sure.clip(min=1e-12) / rival) / gap
+    return (rival * ndtr(gap / 2 - lead) - sure * ndtr(-gap / 2 - lead)).clip(min=0)

@@ -1,0 +1,105 @@
+"""The stress test has one baseline, scores nothing against itself, and backs its own advice."""
+
+import pytest
+
+import misreport
+from misreport import InputError
+from tests.crowd.tables import attacked, crowd, real, with_gold, without_truth
+
+FLIP = {"attacks": ["flip"], "shares": [0.2, 0.6], "gold": [0.01, 0.1]}
+FEW = {"mechanisms": ["majority", "dawid-skene"]}
+
+
+@pytest.fixture(scope="module")
+def flipped():
+    return misreport.compare(crowd(stress=FLIP | FEW), replications=4, jobs=1)
+
+
+def test_a_plain_run_repeats_each_draw(flipped):
+    for row in flipped.runs.query("attack == 'flip' and stage != 'known items'")[::7].itertuples():
+        keys = {"gold": row.gold, "mechanism": row.mechanism}
+        scenario = crowd(labelers=attacked("flip", row.share), **keys)
+        assert misreport.run(scenario, seed=row.seed).summary["accuracy"] == row.accuracy
+
+
+def test_the_tables_are_for_the_very_number_of_known_items_that_is_advised(flipped):
+    summary, runs = flipped.summary, flipped.runs.query("not sizing")
+    buy = summary["known_items"]["buy"]
+    assert [each["items"] for each in summary["known_items"]["tried"]] == [0, 2, 10, 20]
+    assert 0 < buy["items"] == summary["crowd"]["known_items"] and set(runs["gold"]) == {
+        buy["gold"]
+    }
+    assert flipped.findings[0].startswith("Use auto (")
+    assert f"buy the answers to {buy['items']} items" in flipped.findings[0]
+    assert summary["trial"]["floor"] == runs.query("mechanism == 'auto'")["accuracy"].min()
+    sized = flipped.runs.query("stage == 'known items' and gold == 0")
+    assert summary["known_items"]["tried"][0]["worst"] == sized["accuracy"].min()
+    assert any("With only 4 draws" in warning for warning in summary["warnings"])
+
+
+def test_every_mechanism_breaks_from_the_honest_majority(flipped):
+    runs = flipped.runs.query("not sizing")
+    limit = runs.query("mechanism == 'majority' and share == 0")["accuracy"].mean() - 0.05
+    for name, own in runs.groupby("mechanism"):
+        worst = own.groupby("share")["accuracy"].min()
+        found = flipped.summary["mechanisms"][name]["attacks"]["flip"]["worst_breaks_at"]
+        assert found == next(iter(worst.index[worst < limit]), None)
+
+
+def test_the_share_that_is_survived_lies_beside_one_that_is_not():
+    stress = {"attacks": ["random"], "shares": [0.1, 0.9], "mechanisms": ["majority"]}
+    result = misreport.compare(crowd(mechanism="majority", stress=stress), replications=3, jobs=1)
+    trial, worst = result.summary["trial"], result.runs.groupby("share")["accuracy"].min()
+    holds, share = worst >= trial["baseline"] - 0.05, trial["survives"]["random"]
+    assert holds[share] and holds.index[~holds].min() == pytest.approx(share + 0.075, abs=0.026)
+    assert "No mechanism that was tried clearly beats" in result.findings[0]
+
+
+def test_a_mechanism_that_starts_far_below_the_baseline_is_broken_with_no_attack():
+    stress = FEW | {"attacks": ["random"], "shares": [0.05], "gold": []}
+    result = misreport.compare(
+        with_gold("sparse-honest.csv", stress=stress), replications=2, jobs=1
+    )
+    assert result.summary["mechanisms"]["dawid-skene"]["attacks"]["random"]["breaks_at"] == 0
+    assert result.summary["recommended"] == "majority"
+
+
+def test_with_no_truth_no_mechanism_is_scored_against_itself_or_rewarded_by_a_ring(tmp_path):
+    stress = {"attacks": ["random"], "shares": [0.1]}
+    scenario = without_truth(with_gold("ring.csv", stress=stress))
+    result = misreport.compare(scenario, replications=3, jobs=1, out=tmp_path / "out")
+    summary = result.summary
+    honest = {name: each["honest"] for name, each in summary["mechanisms"].items()}
+    assert summary["measure"] == "agreement" and summary["known_items"] is None
+    assert honest["dawid-skene"] < honest["majority"] < honest["auto"] < 0.9
+    assert result.findings[0].startswith("With no truth, accuracy")
+    assert misreport.read(tmp_path / "out").panels() == result.panels()
+
+
+def test_with_no_truth_and_no_overlap_it_says_that_nothing_can_be_scored():
+    with pytest.raises(InputError, match="no item has two labels"):
+        misreport.compare(without_truth(with_gold("no-overlap.csv")))
+
+
+def test_a_share_that_comes_to_nobody_is_not_said_to_be_withstood():
+    stress = {"attacks": ["flip"], "shares": [0.01, 0.5], "mechanisms": ["majority"]}
+    summary = misreport.compare(crowd(stress=stress), replications=1).summary
+    assert len(summary["shares"]) == 1 and "not one of the 20 labelers" in summary["warnings"][0]
+
+
+def test_a_large_table_is_sampled_and_its_advice_is_a_share_of_the_whole():
+    profile = {"generator": "skills", "items": 2000, "labelers": 20}
+    stress = FEW | {"attacks": ["flip"], "shares": [0.7], "gold": [], "labels": 2000}
+    summary = misreport.compare(crowd(profile, stress=stress), replications=3, jobs=1).summary
+    assert summary["crowd"]["labels"] == pytest.approx(2000, rel=0.05)
+    assert summary["gold"] == summary["crowd"]["known_items"] / 2000
+    assert any("It plays a sample" in note for note in summary["notes"])
+
+
+def test_on_weather_a_majority_is_not_given_up_for_a_mechanism_that_starts_lower(data):
+    stress = {"attacks": ["flip"], "shares": [0.1], "gold": []}
+    summary = misreport.compare(
+        real(data, "weather", stress=stress), replications=2, jobs=1
+    ).summary
+    assert summary["mechanisms"]["anchored"]["attacks"]["flip"]["breaks_at"] is not None
+    assert summary["recommended"] == "majority"
