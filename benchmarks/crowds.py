@@ -10,7 +10,7 @@ import pandas as pd
 
 import misreport
 from benchmarks.footprint import PEAK
-from benchmarks.harness import Figure, SkippedError, duration
+from benchmarks.harness import Figure, SkippedError, duration, seconds
 
 LABELS, CLASSES, PER_ITEM = 1_000_000, 5, 5
 
@@ -81,12 +81,39 @@ def _against_crowd_kit(as_text: bool) -> Figure:
     )
 
 
+def _audit_of_many_classes() -> Figure:
+    def audit(classes: int) -> float:
+        names = [f"class {number}" for number in range(classes)]
+        scenario = misreport.load("pet-photos", {"profile.classes": names})
+        return seconds(lambda: misreport.audit(scenario), 1, time.process_time)
+
+    few, many = audit(3), audit(50)
+    what = "`audit` of `pet-photos` with 50 classes, against 3"
+    return Figure(what, duration(many), duration(few), many / few, at_most=3)
+
+
+def _step_with_regret() -> Figure:
+    def step(regret: bool) -> float:
+        scenario = misreport.load("pet-photos", {"record.regret": regret, "rounds": 10})
+        env = misreport.parallel_env(scenario)
+        actions = {
+            name: (seen + (name < "labeler_2")) % 3 for name, seen in env.reset(0)[0].items()
+        }
+        return seconds(lambda: env.step(actions), 5, time.process_time)
+
+    without, unread = step(False), step(True)
+    what = "A step of `parallel_env` on `pet-photos` with regret unread, against none"
+    return Figure(what, duration(unread), duration(without), unread / without, at_most=5)
+
+
 def measure() -> list[Figure]:
     run(*crowd(5000))  # imports
     speeds = [_against_crowd_kit(as_text) for as_text in (False, True)]
     small, large = (min(_alone(size) for _ in range(3)) for size in (LABELS // 2, 5 * LABELS))
     return [
         *speeds,
+        _audit_of_many_classes(),
+        _step_with_regret(),
         Figure(
             "Its time for 5,000,000 labels, against 500,000",
             duration(large[0]),

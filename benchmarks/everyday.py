@@ -72,7 +72,9 @@ def _in_turns(cost: Callable[[Path], Any], old: Path, repeats: int) -> tuple[Any
 def _jobs() -> list[Job]:
     sms = {"profile.corpus": {"path": str(data_file("SMSSpamCollection")), "label": 0, "text": 1}}
     census = {"prior.data": {"path": str(data_file("adult.data.gz"))}}
+    crowd = {"profile.items": 50_000, "profile.labelers": 1000, "replications": 2}
     return [
+        Job("`compare` on a crowd of 250,000 labels", "pet-photos", crowd, "compare", 0.25, 1),
         Job("`compare` on `ta-strike`", "ta-strike", {}, "compare"),
         Job("`compare` on `spam-filter`", "spam-filter", {}, "compare"),
         Job("`compare` on the SMS corpus", "spam-filter", sms, "compare", repeats=1),

@@ -91,7 +91,7 @@ def test_the_smallest_crowds_give_their_one_right_answer(rows, command, tmp_path
     if command == "compare":
         with pytest.raises(InputError, match="one item to give away and one to score"):
             misreport.compare(scenario)
-        scenario["profile"] = {"path": frame([*rows, "q3 ann cat"])}
+        scenario["profile"] = {"path": frame([*rows, "q3 ann cat", "q3 di cat"])}
         scenario["stress"] = {"shares": [0.5], "gold": []}
     result = getattr(misreport, command)(scenario, out=tmp_path / "out")
     assert command != "run" or result.summary["accuracy"] == 1

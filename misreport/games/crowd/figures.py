@@ -73,8 +73,8 @@ def known_items(result: Result) -> Figure | None:
     style.label(panel, "Known items", test.measure_words.capitalize())
     buy, best = known.buy, known.mechanism or test.recommended
     finding = f"With {counted(buy.items, 'known item')}, {best} averages {percent(buy.mean)} "
-    finding += f"under attack, and {percent(buy.worst)} in its worst draw"
-    return style.finish(chart, finding, f"Over all shares of {listing(buy.attacks)}.", legend)
+    finding += f"under {listing(buy.attacks)}, and {percent(buy.worst)} in its worst draw"
+    return style.finish(chart, finding, "Over all the shares of attackers.", legend)
 
 
 def mechanisms(result: Solution[CrowdSolution]) -> Figure | None:

@@ -168,7 +168,7 @@ class StressSummary:
 
     def _survival(self, shares: Mapping[str, float]) -> str:
         least = min(shares.values())
-        attacks = listing([attack for attack in shares if shares[attack] == least])
+        attacks = " or ".join(attack for attack in shares if shares[attack] == least)
         if not least:
             return f"Under {attacks}, it broke in some draw at every share that was tried."
         return f"In every draw, it survives {attacks} by up to {share_text(least)} of the labelers."

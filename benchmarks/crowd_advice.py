@@ -1,0 +1,110 @@
+"""How good a crowd's advice is: python -m benchmarks.crowd_advice"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import roc_auc_score
+
+from benchmarks.harness import data_file
+from misreport import Aggregator
+from misreport.mechanisms.crowds.confidence import Evidence, confidence, gains_of_another_round
+from misreport.mechanisms.crowds.labels import CrowdLabels
+from misreport.mechanisms.crowds.suspicion import assessed
+from tests.crowd.planting import generated, with_ring
+from tests.crowd.tables import PUBLIC, arrays, real
+from tests.crowd.test_default import accuracy, ring_members, told
+
+DRAWS, FIRST_SEED = 10, 1000
+RIVALS = ("majority", "dawid-skene", "one-coin", "gold-weighted", "anchored")
+RINGS = [(share, slips) for share in (0.1, 0.2, 1 / 3) for slips in (0, 0.1)]
+Row = dict[str, str]
+
+
+def chosen_for(labels: CrowdLabels) -> np.ndarray:
+    return Aggregator.create("auto").aggregate(labels).chances.argmax(axis=1)
+
+
+def accuracies(labels: CrowdLabels, truth: np.ndarray, rng: np.random.Generator) -> Row:
+    row = {f"`{n}`": f"{accuracy(n, labels, truth):.3f}" for n in (*RIVALS[:2], "auto")}
+    draws = [told(labels, truth, 0.1, FIRST_SEED + draw) for draw in range(DRAWS)]
+    means = [np.mean([accuracy(n, each, truth) for each in draws]) for n in ("auto", *RIVALS)]
+    return row | {"With 10% known: `auto` (best other)": f"{means[0]:.3f} ({max(means[1:]):.3f})"}
+
+
+def confidences(labels: CrowdLabels, truth: np.ndarray, rng: np.random.Generator) -> Row:
+    chosen, evidence, votes = chosen_for(labels), Evidence.of(labels), labels.votes()
+    right, row = chosen == truth, {}
+    for name, answers in (("no truth", labels.known), ("a truth", truth)):
+        sure = confidence(evidence, chosen, answers, labels.known)
+        bands = np.searchsorted([0.5, 0.7, 0.9, 0.99], sure, "right")
+        gaps = [(sure - right)[bands == b].mean() for b in range(5) if (bands == b).sum() >= 50]
+        row[f"Confidence less accuracy in the worst band, {name}"] = f"{max(gaps, key=abs):+.2f}"
+    share = votes[np.arange(len(truth)), chosen] / votes.sum(axis=1)
+    sure = confidence(evidence, chosen, labels.known, labels.known)
+    areas = (f"{roc_auc_score(right, each):.2f}" for each in (sure, share))
+    return row | {"AUC for errors, no truth (`share`)": "{} ({})".format(*areas)}
+
+
+def rings(labels: CrowdLabels, truth: np.ndarray, rng: np.random.Generator) -> Row:
+    planted = [with_ring(labels, *ring, rng) for ring in RINGS]
+    named = sum(ring_members(joined)[members].mean() > 0.5 for joined, members in planted)
+    loss = accuracy("auto", labels, truth) - min(accuracy("auto", p, truth) for p, _ in planted)
+    return {f"Planted rings named, of {len(RINGS)}": str(named), "Their worst cost": f"{loss:.3f}"}
+
+
+def suspects(labels: CrowdLabels, truth: np.ndarray, rng: np.random.Generator) -> Row:
+    (_, labelers, classes), areas = labels.shape, []
+    for _ in range(DRAWS):
+        planted = rng.permutation(labelers) < labelers // 10
+        rows = planted[labels.labelers]
+        guessed = labels.relabelled(rng.integers(classes, size=rows.sum()), rows)
+        pushed = labels.relabelled(labels.class_shares.argmax(), rows)
+        tables = guessed, replace(guessed, known=truth), pushed
+        areas.append([roc_auc_score(planted, assessed(each).suspicion) for each in tables])
+    names = "guessers, no truth", "guessers, a truth", "those who give the commonest class"
+    return {f"AUC for {n}": f"{a:.2f}" for n, a in zip(names, np.mean(areas, axis=0), strict=True)}
+
+
+def mended(labels: CrowdLabels, truth: np.ndarray, rng: np.random.Generator) -> Row:
+    """Half of each item's labels are kept back, and handed out for the items sent again."""
+    counts, tenth = [], len(truth) // 10
+    for _ in range(DRAWS):
+        ranks = pd.Series(rng.random(len(labels.items))).groupby(labels.items).rank().to_numpy()
+        is_first = ranks <= np.ceil(np.bincount(labels.items)[labels.items] / 2)
+        half = labels.only(is_first)
+        chosen, evidence = chosen_for(half), Evidence.of(half)
+        sure = confidence(evidence, chosen, half.known, half.known)
+        gains = gains_of_another_round(evidence, chosen, sure)
+        lists = np.argsort(-gains)[:tenth], rng.permutation(len(truth))[:tenth]
+        again = (chosen_for(labels.only(is_first | np.isin(labels.items, s))) for s in lists)
+        fixed = [
+            ((a == truth) * 1 - (chosen == truth))[s].sum()
+            for a, s in zip(again, lists, strict=True)
+        ]
+        counts.append([*fixed, gains[lists[0]].sum()])
+    first, random, expected = np.mean(counts, axis=0)
+    return {
+        "Errors mended in the first tenth (expected)": f"{first:.1f} ({expected:.1f})",
+        "In a random tenth": f"{random:.1f}",
+    }
+
+
+def main() -> None:
+    tables = [arrays(real(data_file(""), name)) for name in PUBLIC]
+    print(f"| | {' | '.join(PUBLIC)} |\n|---|{'--:|' * len(PUBLIC)}")
+    for study in (accuracies, confidences, rings, suspects, mended):
+        columns = [study(*table, np.random.default_rng(FIRST_SEED)) for table in tables]
+        for name in columns[0]:
+            print(f"| {name} | {' | '.join(column[name] for column in columns)} |", flush=True)
+    crowds = [generated(FIRST_SEED + seed) for seed in range(100)]
+    gains = [accuracy("auto", *each) - accuracy("majority", *each) for each in crowds]
+    named = sum(ring_members(labels).any() for labels, _ in crowds)
+    print(
+        f"On 100 generated crowds, auto gains {np.mean(gains):.3f} on the majority on average and "
+        f"{min(gains):.3f} at worst, and names a ring in {named}."
+    )
+
+
+if __name__ == "__main__":
+    main()
