@@ -57,12 +57,14 @@ KINDS = {
 }
 # What a learner can do without committing to anything.
 NO_REPORTS, UNAIDED = "no-reports", ("no-reports", "babbling", "talk")
+WITHOUT = dict(
+    zip(UNAIDED, ("from its own history", "by ignoring the reports", "in equilibrium"), strict=True)
+)
 # Those whom each rule is tried against: users as they are assumed to be, users whose conflict is
 # twice as large, and users who learn by experience. The first two reply as well as they can.
 OPPONENTS = {"assumed": 1.0, "doubled": 2.0, "learning": None}
 NEGLIGIBLE = 0.01  # of the gap between knowing the truth and ignoring the reports
 EXACT, APPROXIMATE, BEST_FOUND = "exact", "approximate", "best found"
-NO_HISTORY = "it needs a lender's table, with `stakes`, `prior.by` or `prior.spread`."
 NO_CHECKS = "it needs the cost of a check and the fine. Add checks = { cost = 0.05, fine = 1 }."
 
 
@@ -118,6 +120,7 @@ class Remedies(ABC):
     fear a fine that is smaller by that share. Real users then strictly prefer not to harm it.
     """
 
+    has_history = False  # without one, no-reports is only babbling again
     slacks: tuple[float, ...]  # that are tried, in rising order
 
     def __init__(self, ceiling: float, tolerance: float) -> None:
@@ -204,15 +207,15 @@ class Remedies(ABC):
     ) -> tuple[dict[str, Remedy], dict[str, str]]:
         """Those that apply, and why each of the others does not."""
         solved, left_out = {}, {}
-        for done, name in enumerate(KINDS, start=1):
+        names = [name for name in KINDS if name != NO_REPORTS or self.has_history]
+        for done, name in enumerate(names, start=1):
             try:
                 solved[name] = self[name]
                 self.adopted(name)
             except InapplicableError as error:
-                if name != NO_REPORTS:  # most games have no history, which needs no remark
-                    left_out[name] = error.problem
+                left_out[name] = error.problem
             if progress is not None:
-                progress(done, len(KINDS))
+                progress(done, len(names))
         # A rule that matches the best of a wider kind is the best of its own.
         for wider in reversed(solved):
             for name in solved.keys() & KINDS[wider].contains:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 from misreport.base.errors import listing
 from misreport.base.metrics import Metric, brief, number_text, percent
 from misreport.base.tables import Column, Panel
-from misreport.mechanisms.remedies import EXACT, KINDS, UNAIDED
+from misreport.mechanisms.remedies import EXACT, KINDS, UNAIDED, WITHOUT
 from misreport.sim.intervals import Estimate
 from misreport.sim.results import Record
 from misreport.sim.trial import Advice
@@ -17,11 +17,6 @@ from misreport.sim.trial import Advice
 Rule = TypeVar("Rule")
 CONFLICTS = (1, 1.5, 2, 2.5, 3, 4, 6, 8, 12, 16)  # the multiples of the assumed one that are tried
 NARROW = 0.15  # an interval's end is near zero if it is within this share of its width
-WITHOUT = {
-    "no-reports": "from its own history",
-    "babbling": "by ignoring the reports",
-    "talk": "in equilibrium",
-}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -152,7 +147,7 @@ class RankingSummary(Record):
 
     def findings(self) -> list[str]:
         found = [f"{self.answer()} {self.limits()}".strip()]
-        if self.best != self.baseline or self.best == "talk":
+        if self._reads_reports(self.best):
             found.append(f"The rule of {self.best} is this. {self._in_words(self.best)}")
         if (other := self.best_without_checks) not in (self.best, self.baseline):
             remedy = self.remedies[other]
@@ -165,6 +160,10 @@ class RankingSummary(Record):
                 f"A better rule may exist: the search for {listing(self.inexact)} was not exact."
             )
         return found
+
+    @staticmethod
+    def _reads_reports(name: str) -> bool:
+        return name not in UNAIDED[:2]
 
     def _in_words(self, name: str) -> str:
         return self.remedies[name].in_words.replace("the learner", self.players["learner"])
@@ -190,7 +189,7 @@ class RankingSummary(Record):
         unaided, without = self.remedies[self.baseline].figure, WITHOUT[self.baseline]
         if self.best == self.baseline:
             opening = "No rule is needed" if self._has_no_need else "No rule is shown to help"
-            worst = ", in the worst of its trials" if self.baseline == "talk" else ""
+            worst = ", in the worst of its trials" if self._reads_reports(self.baseline) else ""
             return f"{opening}: {learner} {self.gets(unaided)} {without}{worst}."
         doubt = self._interval(best, " (95% interval for the gain: {})")
         return (
@@ -265,7 +264,7 @@ class RankingSummary(Record):
             note += " Tried is the least of the trials below, and the floor is what the greediest "
             note += f"{users} leave."
         if barred := [name for name in self.remedies if not KINDS[name].is_learners]:
-            note += f" {learner[0].upper()}{learner[1:]} cannot choose {listing(barred)}."
+            note += f" It is not for {learner} to choose {listing(barred)}."
         trials = [
             Column(lambda r, key=key: r.trial[key], heading, show)  # type: ignore[misc]
             for key, heading in (

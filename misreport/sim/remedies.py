@@ -62,7 +62,7 @@ class RemedyTrial(ABC):
             for name, rule in self.rules.items()
         }
         at_stake = self.promises[None][0].mean - self.promises["babbling"][0].mean
-        # A learner with a history of its own would neither ignore it nor rely on talk.
+        # A learner with a history of its own would neither ignore it nor rely on an equilibrium.
         unaided = [NO_REPORTS] if NO_REPORTS in figures else UNAIDED
         return Trial(figures, unaided, NEGLIGIBLE * abs(at_stake) + self.remedies.tolerance)
 

@@ -243,7 +243,7 @@ def test_a_result_too_large_for_the_disk_is_refused_with_its_size():
     assert not Path("out").exists()
 
 
-@pytest.mark.parametrize("scenario", [talk(count=500, rounds=200), "spam-filter", "loan-scoring"])
+@pytest.mark.parametrize("scenario", [talk(count=500, rounds=200), "spam-filter", "loan-bootstrap"])
 def test_the_likely_size_is_near_the_real_one(scenario, monkeypatch):
     real = sum(map(len, contents(misreport.run(scenario, out="out").folder).values()))
     usage = shutil.disk_usage(".")

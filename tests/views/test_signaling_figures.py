@@ -25,15 +25,16 @@ def test_no_figure_of_a_signaling_game_has_a_flaw(name, command):
     assert name != "awkward" or "$x_$" in texts(figures["payoffs"])
 
 
-def test_the_ladder_runs_from_ignoring_to_the_truth():
+def test_the_ladder_runs_from_the_baseline_to_each_tried_figure():
     result = misreport.remedy(talk(bias=0.2, checks=CHECKS))
     figures, found = misreport.figures(result), result.summary["remedies"]
     (panel,) = figures["ladder"].axes
-    assert row_names(panel) == ["the truth", *found]
+    names = row_names(panel)
+    assert names == [*(name for name in found if name != "persuasion"), "persuasion"]
     starts, widths = np.array([(bar.get_x(), bar.get_width()) for bar in panel.patches]).T
-    assert starts == pytest.approx(-1 / 12)
-    assert starts + widths == pytest.approx([0, *(r["learner_utility"] for r in found.values())])
+    assert starts == pytest.approx(found[result.summary["baseline"]]["tried"])
+    assert starts + widths == pytest.approx([found[name]["tried"] for name in names])
     cap = next(panel for panel in figures["rules"].axes if panel.get_title() == "cap")
     types, deployed = cap.collections[0].get_offsets().T
-    assert np.allclose(deployed, np.minimum(types + 0.2, 0.8))
+    assert np.allclose(deployed, np.minimum(types + 0.2, found["cap"]["rule"]["cap"]))
     assert not flaws(figures["ladder"]) and not flaws(figures["rules"])

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from misreport.base.arrays import Array
+from misreport.base.arrays import Array, expected
 from misreport.mechanisms.hedge import Hedging
 from misreport.mechanisms.signaling.rules import CheckingRule, SignalingRule
 from misreport.mechanisms.signaling.tables import GameTables
@@ -39,14 +39,14 @@ def against_best_replies(rule: SignalingRule, times: float) -> float:
 
 def against_learners(rule: SignalingRule) -> float:
     chances = HEDGING.settled(rule.regrets / largest_stake(rule.game.user))
-    return float(rule.game.probs @ (chances * _learners_payoffs(rule)).sum(axis=1))
+    return expected(rule.game.probs, (chances * _learners_payoffs(rule)).sum(axis=1))
 
 
 def against_the_greediest(rule: SignalingRule) -> float:
     """Beside their conflict, costs and fines count for nothing. Ties go against the learner."""
     regrets = replace(rule, game=with_conflict(rule.game, BOUNDLESS)).regrets
     least = np.where(regrets > 0, np.inf, _learners_payoffs(rule)).min(axis=1)
-    return float(rule.game.probs @ least)
+    return expected(rule.game.probs, least)
 
 
 def _learners_payoffs(rule: SignalingRule) -> Array:

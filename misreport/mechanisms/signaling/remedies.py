@@ -9,7 +9,6 @@ from misreport.mechanisms.remedies import (
     BEST_FOUND,
     EXACT,
     NO_CHECKS,
-    NO_HISTORY,
     Found,
     InapplicableError,
     Remedies,
@@ -73,9 +72,6 @@ class SignalingRemedies(Remedies):
 
     def _direct(self, solved: Solved | None) -> DirectRule | None:
         return None if solved is None else DirectRule(self.game, solved.chances, solved.rows)
-
-    def _no_reports(self) -> Found:
-        raise InapplicableError(NO_HISTORY)
 
     def _babbling(self) -> Found:
         answers = np.full(len(self.game.messages), self.game.blind_action)

@@ -32,7 +32,6 @@ from misreport.mechanisms.remedies import (
     BEST_FOUND,
     EXACT,
     NO_CHECKS,
-    NO_HISTORY,
     NO_REPORTS,
     Found,
     InapplicableError,
@@ -57,6 +56,7 @@ class TalkRemedies(Remedies):
     def __init__(self, game: "Game", strained_from: "TalkRemedies | None" = None) -> None:
         prior = game.prior
         self.game, self._is_strained = game, strained_from is not None
+        self.has_history = game.history is not None
         self.line: Line = strained_from.line if strained_from else prior.line
         self.is_smoothed = isinstance(prior, Cloud) and prior.sampled and prior.line.variance > 0
         if self.is_smoothed and isinstance(self.line, FinitePrior):
@@ -180,7 +180,7 @@ class TalkRemedies(Remedies):
     def _no_reports(self) -> Found:
         game = self.game
         if game.history is None:
-            raise InapplicableError(NO_HISTORY)
+            return self._babbling()
         if game.history == "score":
             return self._found(self._from_score, "The learner's own model.")
         known = EvenChecks(game.wire, game.bias_vector, 1.0, 0.0, None)
