@@ -49,7 +49,7 @@ if __name__ == "__main__":
         for p in files("misreport.scenarios.bundled").iterdir()
         if p.name.endswith(".toml")
     ):
-        if "remedy" in misreport.load(name).definition.commands():
+        if misreport.load(name).game in ("cheap-talk", "signaling"):
             best, tried, ignoring, mean, error = judged(name)
             print(
                 f"| {name} | {best} | {tried:.4g} | {mean:.4g} ± {2 * error:.1g} | {ignoring:.4g} |"

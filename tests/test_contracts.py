@@ -43,7 +43,8 @@ NEEDS = {
 
 @pytest.mark.parametrize(
     "member",
-    [member for family in FAMILIES for member in family.known().values()],
+    # Steering needs a table of items, so tests/crowd/test_learner.py has its contract.
+    [each for family in FAMILIES for each in family.known().values() if each.name != "steer"],
     ids=lambda member: f"{member.noun} {member.name}",
 )
 def test_policies_and_mechanisms_keep_the_contract(member):

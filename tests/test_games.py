@@ -17,7 +17,7 @@ from misreport.games import FOLDERS
 from misreport.testing import check
 from misreport.views.dashboard.controls import board_of
 from misreport.views.dashboard.side_by_side import SideBySide
-from tests.crowd.tables import crowd
+from tests.crowd.tables import crowd, posts
 from tests.games import labeling, signaling, talk, vote
 
 OWN_GAME = Path(__file__).parents[1] / "examples" / "own_game.py"
@@ -51,7 +51,8 @@ def scenarios(film, tmp_path):
 @pytest.mark.parametrize("command", ["run", "compare", "sweep", *OPTIONAL_COMMANDS])
 @pytest.mark.parametrize("name", [*FOLDERS, "rating"])
 def test_a_game_answers_each_command_that_it_declares(name, command, scenarios, tmp_path):
-    scenario = misreport.load(scenarios[name] | SMALL)
+    given = posts() if (name, command) == ("crowd", "remedy") else scenarios[name]
+    scenario = misreport.load(given | SMALL)
     call, out = getattr(misreport, command), tmp_path / "result"
     if command not in scenario.definition.commands():
         with pytest.raises(misreport.InputError, match=f"The {name} game has: run, ") as refusal:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import misreport
-from tests.crowd.tables import attacked, crowd
+from tests.crowd.tables import attacked, crowd, posts
 
 
 def played(policy, share=1.0, keys=None, **options):
@@ -38,6 +38,18 @@ class TestPush:
         assert model.metrics["effort"] == 0
         with pytest.raises(misreport.InputError, match="unknown class 'z'"):
             played("push", label="z")
+
+
+class TestSteer:
+    @pytest.mark.parametrize("label", [0, 1])
+    @pytest.mark.parametrize("segment", ["Mayor", "*ayo*", {"topic": "mayor"}])
+    def test_it_gives_the_label_in_its_segment_and_nowhere_else(self, segment, label):
+        scenario = posts(count=100, segments=["topic"])
+        scenario["labelers"][0]["options"] = {"segment": segment, "label": label}
+        (model := misreport.build_model(scenario)).step()
+        answers, topics = scenario["profile"]["path"], scenario["learner"]["path"]["topic"]
+        theirs = (answers["worker"] < 4) & (answers["item"].map(topics) == "mayor")
+        assert model.reported.labels.tolist() == answers["label"].mask(theirs, label).tolist()
 
 
 class TestRandom:

@@ -17,9 +17,9 @@ class Crowd(ReportingGame, built_in=True):
     metrics = METRICS
     headlines = ("accuracy", "unchanged")
     focus = Focus(
-        arms=("accuracy", "unchanged", "changed", "effort", "pay"),
+        arms=("accuracy", "model_accuracy", "unchanged", "changed", "effort", "pay"),
         rounds=("accuracy", "unchanged", "effort", "pay"),
-        sweep=("accuracy", "unchanged", "effort", "pay"),
+        sweep=("accuracy", "model_accuracy", "unchanged", "effort", "pay"),
         replay=("accuracy", "changed"),
         convergence=("unchanged", "effort"),
     )
@@ -37,6 +37,7 @@ class Crowd(ReportingGame, built_in=True):
     stress_test = deferred(f"{__name__}.stress:STRESS_TEST")
     spaces = deferred(f"{__name__}.spaces:SPACES")
     solve = deferred(f"{__name__}.solve:SOLVE")
+    remedy = deferred(f"{__name__}.remedy:REMEDY")
     audit = deferred(f"{__name__}.audit:CrowdAudit")
 
     def usual_arms(self, scenario: CrowdScenario) -> Mapping[str, Changes]:

@@ -13,7 +13,7 @@ from misreport.games.crowd.solution import NO_INTENT, SUSPECT, CrowdSolution
 from misreport.games.crowd.stress_summary import StressSummary, share_text
 from misreport.mechanisms.crowds.aggregator import Aggregator
 from misreport.sim.experiments.compare import STRESS_TEST
-from misreport.sim.experiments.one_shot import Solution
+from misreport.sim.experiments.one_shot import Ranking, Solution
 from misreport.sim.results import Result
 from misreport.sim.summaries import from_json
 from misreport.views import style
@@ -135,16 +135,42 @@ class LabelerHistory(ShareHistory):
     axis = "Share that is right"
 
 
+def shifts(result: Ranking[Any]) -> Figure:
+    """How far each way of training lets the steered segment's flag rate move."""
+    ranked = result.typed
+    ways, legend = ranked.remedies, {}
+    chart, (panel,) = style.new_figure(height=parts.rows_height(len(ways), 0.55))
+    for place, (name, shade) in enumerate(style.colours(ways[ranked.best].shifts).items()):
+        rows, own = (
+            np.arange(len(ways)) + 0.22 * (place - 1),
+            [w.shifts[name] for w in ways.values()],
+        )
+        panel.hlines(rows, [each.low for each in own], [each.high for each in own], color=shade)
+        [legend[name]] = panel.plot([e.mean for e in own], rows, parts.MARKERS[place], color=shade)
+    panel.axvline(0, color=style.GREY, linewidth=1)
+    parts.name_rows(panel, list(ways))
+    style.percent_ticks(panel.xaxis)
+    style.label(panel, "Shift in the share that is flagged, towards the steerers' label")
+    finding = f"Trained as {ranked.best}, the model's flags in “{ranked.segment}” shift by "
+    finding += f"{100 * -ways[ranked.best].tried:.0f} points against the hardest steerers"
+    return style.finish(chart, finding, "Lines are 95% intervals.", legend)
+
+
 OWN: dict[str, Drawing] = {
     "attacks": lambda result: _attacked(result, "mean"),
     "worst-draws": lambda result: _attacked(result, "worst"),
     "known-items": known_items,
     "mechanisms": mechanisms,
     "suspects": suspects,
+    "shifts": shifts,
     "reports": reports,
 }
 OVER_TIME = ("metrics-by-round", "policy-shares", HISTORY)
-ORDERS = {STRESS_TEST: "attacks worst-draws known-items", "solve": "mechanisms suspects"}
+ORDERS = {
+    STRESS_TEST: "attacks worst-draws known-items",
+    "solve": "mechanisms suspects",
+    "remedy": "shifts",
+}
 
 
 def _over_time(draw: Drawing) -> Drawing:

@@ -6,6 +6,7 @@ from typing import ClassVar
 from misreport.base.errors import counted
 from misreport.base.metrics import known, percent
 from misreport.base.tables import Column, Panel
+from misreport.games.crowd.harm import Harm
 from misreport.mechanisms.crowds.aggregator import Aggregator
 from misreport.sim.findings import Findings, Means, plain_name
 from misreport.sim.summaries import RunSummary, from_json
@@ -25,6 +26,10 @@ class GroupShare:
 
 
 class CrowdFindings(Findings):
+    @property
+    def harm(self) -> Harm | None:
+        return from_json(Harm, self.summary["learner"]) if "learner" in self.summary else None
+
     def state(self, means: Means) -> str:
         if known(means.get("accuracy")):
             return f"{percent(means['accuracy'])} of the final labels are right"
@@ -39,7 +44,7 @@ class CrowdFindings(Findings):
         return [f"Misreports change {percent(1 - run.metrics['unchanged'])} of the final labels."]
 
     def run(self, run: RunSummary) -> list[str]:
-        findings = super().run(run)
+        findings = [*(self.harm.findings() if self.harm else ()), *super().run(run)]
         if known(run.metrics.get("accuracy")):
             items = counted(run.details["crowd"]["scored_items"], "item")
             findings.append(f"Accuracy is scored on {items} that the mechanism was not given.")
@@ -47,4 +52,5 @@ class CrowdFindings(Findings):
 
     def panels(self) -> list[Panel]:
         shares = from_json(dict[str, GroupShare], self.summary.get("shares", {}))
-        return [Panel.of("Groups", shares, "Group")] if len(shares) > 1 else []
+        groups = [Panel.of("Groups", shares, "Group")] if len(shares) > 1 else []
+        return groups + (self.harm.panels() if self.harm else [])

@@ -6,6 +6,12 @@ METRICS = {
     "accuracy": Metric(
         "Accuracy", "% right", "On the items with a truth that the mechanism was not given.", 1
     ),
+    "model_accuracy": Metric(
+        "Model's accuracy",
+        "% right",
+        "The trained model's, on items that it was not trained on.",
+        1,
+    ),
     "unchanged": Metric(
         "Unchanged results",
         "% of items",

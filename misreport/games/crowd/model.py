@@ -10,8 +10,10 @@ from misreport.agents.roster import Cohort
 from misreport.agents.turnover import Turnover
 from misreport.base.arrays import Array
 from misreport.base.errors import InputError, unknown
+from misreport.games.crowd.harm import Harm
+from misreport.games.crowd.learner import learner_of
 from misreport.games.crowd.players import Buyer, CrowdLabeler
-from misreport.games.crowd.policies import CrowdView
+from misreport.games.crowd.policies import CrowdView, Steer
 from misreport.games.crowd.profiles import profile_of, scored, scoring_remarks, size_of
 from misreport.games.crowd.schema import CrowdScenario
 from misreport.mechanisms.crowds.aggregator import Aggregator, Consensus
@@ -74,6 +76,9 @@ class CrowdModel(ReportingModel):
             labeler_utility=float(self.columns["utility"].mean()),
             mechanism=str(self.buyer.mechanism),
         )
+        if self.learner is not None:
+            self.flags = self.learner.held_out_flags(self.reported, self.buyer.mechanism)
+            self.metrics["model_accuracy"] = self.learner.accuracy(self.flags)
         if self.setting.payment is not None:
             self.metrics["pay"] = float(np.average(self.columns["pay"], weights=real.workloads))
 
@@ -128,6 +133,7 @@ class CrowdModel(ReportingModel):
             mechanism=self.buyer.mechanism,
             table=table if spots or table is None else table.hiding_known(),
             rng=self.streams.policies,
+            item_table=self.learner.table if self.learner else None,
         )
 
     def _asked(self, cohort: Cohort[Any], view: CrowdView) -> Array:
@@ -170,6 +176,7 @@ class CrowdModel(ReportingModel):
     def populate(self) -> None:
         setting = self.setting
         self.profile = profile_of(setting)
+        self.learner = learner_of(setting)
         self.give_away(setting.gold)
         names = self.real.names.labelers
         self.enrol(picked_groups(setting.labelers, len(names), self._find, self.streams.setup))
@@ -198,6 +205,7 @@ class CrowdModel(ReportingModel):
 
     def measured(self) -> list[str]:
         optional = {"accuracy": self.setting.has_truth, "pay": self.setting.payment}
+        optional["model_accuracy"] = self.learner is not None
         return [name for name in self.setting.definition.metrics if optional.get(name, True)]
 
     def records(self, vectors: bool) -> dict[str, Array | Groups]:
@@ -214,6 +222,7 @@ class CrowdModel(ReportingModel):
                 "Some labelers learn, and a crowd plays just one round by default. Set `rounds`."
             )
         own = Remarks(warnings=warnings) + scoring_remarks(self.setting, self.profile, self.real)
+        own += self.learner.remarks if self.learner else Remarks()
         return self.profile.remarks + own + super().remarks()
 
     def details(self) -> dict[str, Any]:
@@ -223,7 +232,16 @@ class CrowdModel(ReportingModel):
             name: {"labelers": size / len(workloads), "labels": own}
             for name, size, own in zip(groups.names, groups.sizes, labels, strict=True)
         }
-        return {"mechanism": str(self.buyer.mechanism), "shares": shares}
+        return {"mechanism": str(self.buyer.mechanism), "shares": shares, **self._harm()}
+
+    def _harm(self) -> dict[str, Harm]:
+        """On the segments that any group steers, and those that look steered."""
+        if (learner := self.learner) is None or not self.round:
+            return {}
+        steered, found = learner.steered(self.reported)
+        aims = dict(p.aim(learner.table) for p in self.roster.policies if isinstance(p, Steer))
+        honest = learner.held_out_flags(self.real, self.buyer.mechanism)
+        return {"learner": Harm(learner.harm(honest, self.flags, aims | found), steered)}
 
     def background(self) -> dict[str, Any]:
         return {"crowd": size_of(self.profile, self.real)}

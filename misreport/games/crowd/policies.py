@@ -3,19 +3,25 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 import numpy as np
+from pydantic import Field
 
 from misreport.agents.policies.base import ReporterPolicy, View
 from misreport.agents.policies.choice import mostly_greedy, updated
 from misreport.base import limits
 from misreport.base.arrays import Array
-from misreport.base.errors import blame, unknown
+from misreport.base.errors import InputError, blame, unknown
 from misreport.base.ranges import Share
 from misreport.mechanisms.crowds.aggregator import Aggregator
 from misreport.mechanisms.crowds.labels import CrowdLabels
 from misreport.mechanisms.crowds.lies import best_lie
+
+if TYPE_CHECKING:
+    from misreport.games.crowd.item_table import ItemTable
+
+Segment = Annotated[str | dict[str, Any], Field(min_length=1)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +42,7 @@ class CrowdView(View):
     mechanism: Aggregator
     table: CrowdLabels | None
     rng: np.random.Generator
+    item_table: "ItemTable | None" = None  # if the scenario has a learner
 
     def part(self, rows: Array | slice) -> Self:
         kept = np.zeros(len(self.agents), bool)
@@ -167,6 +174,39 @@ class Sleeper(CrowdPolicy, built_in=True):
         assert view.is_known is not None
         spotted = view.is_known & (view.rng.random(len(view.labels)) < self.spots)
         return np.where(spotted, view.labels, _flipped(view))
+
+
+class Steer(CrowdPolicy, built_in=True):
+    """Gives `label` to the items of one `segment`, and its real labels to all others.
+
+    The segment is a keyword, or a table from one column to its value.
+    """
+
+    name = "steer"
+
+    def __init__(self, segment: Segment, label: str | int | float) -> None:
+        self.segment, self.label = segment, label
+
+    def aim(self, table: "ItemTable | None") -> tuple[str, Array]:
+        """The segment's name, and its items."""
+        with blame("the policy 'steer': segment"):
+            if table is None:
+                raise InputError("it needs a table of the items. Give one in `learner`.")
+            if not isinstance(self.segment, str) and len(self.segment) > 1:
+                raise InputError("it names several columns. Give one.")
+            return table.segment(self.segment)
+
+    def class_among(self, classes: Sequence[str]) -> int:
+        from misreport.scenarios.readers.labels import alike
+
+        if not (places := alike(self.label, classes)):
+            with blame("the policy 'steer': label"):
+                raise unknown("class", self.label, classes)
+        return places[0]
+
+    def report(self, view: CrowdView) -> Array:
+        inside = self.aim(view.item_table)[1][view.items]
+        return np.where(inside, self.class_among(view.classes), view.labels)
 
 
 class BestResponse(CrowdPolicy, built_in=True):

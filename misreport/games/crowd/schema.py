@@ -9,12 +9,14 @@ from misreport.base.errors import InputError, blame
 from misreport.base.ranges import Count, Few, NonNegative, Positive, Share, Whole
 from misreport.games.crowd.policies import CrowdPolicy
 from misreport.mechanisms.crowds.aggregator import Aggregator
+from misreport.mechanisms.training.refits import RefittedModel
 from misreport.scenarios.picking import Picked
 from misreport.scenarios.readers.layout import Layout
 from misreport.scenarios.schema import (
     ColumnKey,
     ColumnKeys,
     Event,
+    File,
     Label,
     LabelColumns,
     OpenTable,
@@ -101,6 +103,24 @@ class Prices(Section):
     answer: Positive
 
 
+Way = Literal["chosen", "shares", "capped", "without-suspects"]
+
+
+class Learner(File):
+    """A table of the items, and the classifier that is trained on their labels."""
+
+    item: ColumnKeys | None = None
+    text: ColumnKey | None = None
+    features: list[ColumnKey] = []
+    segments: list[ColumnKey] = []
+    positive: Label | None = None
+    training: Way = "chosen"
+    model: RefittedModel = "logistic"
+    penalty: Positive = 1.0
+    device: str = "cpu"
+    seed: Whole = 0
+
+
 class Stress(Section):
     attacks: Attacks = ["flip", "push", "random", "copy", "sleeper"]
     shares: AttackerShares = [0.1, 0.2, 0.3, 0.4, 0.5]
@@ -136,6 +156,7 @@ class CrowdScenario(Scenario):
     gold: Share = 0.0
     payment: Payment | None = None
     prices: Prices | None = None
+    learner: Learner | None = None
     stress: Stress = Stress()
     labelers: Annotated[list[Labelers], Field(min_length=1)] = [Labelers()]
     events: list[CrowdEvent] = []  # type: ignore[assignment]

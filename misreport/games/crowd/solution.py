@@ -7,6 +7,7 @@ from typing import ClassVar, Literal
 from misreport.base.errors import counted, listing
 from misreport.base.metrics import percent
 from misreport.base.tables import Column, Panel, yes_or_no
+from misreport.games.crowd.harm import SteeredSegment, steering_findings, steering_panels
 from misreport.games.crowd.metrics import METRICS
 from misreport.games.crowd.profiles import CrowdSize
 from misreport.mechanisms.crowds.aggregator import Aggregator
@@ -132,6 +133,7 @@ class CrowdSolution(SolutionSummary):
     camps: Sequence[Group] | None = None
     calibrated_on: int | None = None
     next: Purchase | None = None
+    steered: Sequence[SteeredSegment] | None = None  # if the scenario has a learner
 
     @property
     def accuracies(self) -> dict[str, float]:
@@ -169,7 +171,7 @@ class CrowdSolution(SolutionSummary):
         return found
 
     def _groups(self) -> list[str]:
-        found = []
+        found = [] if self.steered is None else steering_findings(self.steered)
         if self.rings:
             members = [name for ring in self.rings for name in ring.members]
             share = percent(sum(ring.labels for ring in self.rings))
@@ -219,6 +221,7 @@ class CrowdSolution(SolutionSummary):
             Panel.of("Mechanisms", self.mechanisms, "Mechanism", tie, columns),
             Panel.of(f"The confidence of {own}", self.by_confidence, note=sure),
             Panel.of("Rings and camps", groups, "Group").shortened(),
+            *steering_panels(self.steered or ()),
             Panel.of("The most suspect labelers", self.most_suspect, note=has_all("labelers")),
         ]
         return [panel for panel in made if panel.rows]

@@ -8,6 +8,7 @@ import pandas as pd
 from misreport.base.arrays import Array, drawn_from, spread
 from misreport.base.game import Command
 from misreport.base.own_code import located
+from misreport.games.crowd.learner import learner_of
 from misreport.games.crowd.profiles import profile_of, scored, scoring_remarks, size_of
 from misreport.games.crowd.schema import CrowdScenario, Prices
 from misreport.games.crowd.solution import (
@@ -41,6 +42,7 @@ def solve(scenario: CrowdScenario) -> Answer:
     with scenario.blamed(), located():
         profile = profile_of(scenario)
         labels = profile.with_known(scenario.gold, streams.nature)
+        learner = learner_of(scenario)
         mechanisms = {name: scenario.create_mechanism(name) for name in scenario.mechanisms()}
         outcomes = {name: mechanism.aggregate(labels) for name, mechanism in mechanisms.items()}
     truth, is_open = scored(profile.truth, labels), labels.known == UNKNOWN
@@ -52,6 +54,10 @@ def solve(scenario: CrowdScenario) -> Answer:
     gains = gains_of_another_round(evidence, chosen, sure)
     ordered, purchase = _next(items.assign(has_truth=truth != UNKNOWN), gains, scenario.prices)
     people, is_judged = _labelers(replace(labels, known=profile.truth), own)
+    steered = learner.steered(labels)[0] if learner else None
+    if steered is not None:
+        aims = {name: found.segment for found in steered[::-1] for name in found.labelers}
+        people["steers"] = [aims.get(name, "") for name in people["labeler"]]
     suspects = people[people["suspicion"] >= SUSPECT]
     solution = CrowdSolution(
         players=players_of(scenario),
@@ -83,11 +89,12 @@ def solve(scenario: CrowdScenario) -> Answer:
         camps=_groups(people, "camp"),
         calibrated_on=int(np.count_nonzero(profile.truth != UNKNOWN)),
         next=purchase,
+        steered=steered,
     )
     drawn = people.iloc[spread(len(people), MOST_DRAWN)]
     sketch = {name: drawn[name].to_numpy() for name in ("labels", "suspicion", "agreement")}
     files = {LABELS: csv_bytes(items), LABELERS: csv_bytes(people), NEXT: csv_bytes(ordered)}
-    remarks = profile.remarks
+    remarks = profile.remarks + (learner.remarks if learner else Remarks())
     if any(group.policy != "truthful" for group in scenario.labelers):
         remarks += Remarks(["No label is changed here. Only `run` plays the scenario's groups."])
     remarks += scoring_remarks(scenario, profile, labels)

@@ -5,13 +5,14 @@ from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
+from pydantic import AfterValidator
 
 from misreport.base.arrays import Array, chunks
 from misreport.base.errors import InputError, unknown
-from misreport.mechanisms.training.classifiers import Classifier
+from misreport.mechanisms.training.classifiers import Classifier, ModelKey
 from misreport.mechanisms.training.conjugate import ConjugateFits
 from misreport.mechanisms.training.encoding import Encoder
 from misreport.mechanisms.training.linear import LinearSvm, Logistic
@@ -27,15 +28,18 @@ KEPT_BYTES, KEPT_STARTS = 30_000_000, 32
 ON_THE_BOUNDARY = 1e-6  # a score this small is a tie, and goes to the negative class
 
 
-def check_model(name: str) -> str:
+def _checked(name: str) -> str:
     if name not in (ours := [*LINEAR, "mlp"]) and name not in Classifier.known():
         raise unknown("model", name, ours, "From Python, a scikit-learn classifier will do too.")
     return name
 
 
+RefittedModel = Annotated[ModelKey, AfterValidator(_checked)]
+
+
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """What a model sees of the items. Only those in `training` are ever learned from."""
+    """What a model sees of the items. Only those in `training` are learned from."""
 
     columns: "DataFrame"
     text: Sequence[str] | None
@@ -46,11 +50,12 @@ class Examples:
         from scipy import sparse
         from sklearn.feature_extraction.text import TfidfVectorizer
 
-        parts = [Encoder(self.columns, self.training)(self.columns)] if self.columns.size else []
+        seen = np.unique(self.training)
+        parts = [Encoder(self.columns, seen)(self.columns)] if self.columns.size else []
         if self.text is None:
             return parts[0]
         try:
-            reader = TfidfVectorizer().fit([self.text[item] for item in self.training])
+            reader = TfidfVectorizer().fit([self.text[item] for item in seen])
         except ValueError:
             raise InputError("the items' texts hold no words. Check `text`.") from None
         return sparse.hstack([*map(sparse.csr_array, parts), reader.transform(self.text)], "csr")
@@ -63,19 +68,20 @@ class Refits(ABC):
         self.training, self.features = examples.training, examples.encoded()
         self._known: OrderedDict[bytes, Array] = OrderedDict()
 
-    def __call__(self, leanings: Array) -> Array:
-        """Each row has a number for each item. Its sign is the item's label, and its size the
-        item's weight in the fit. The weights are scaled to average 1, leaving out any zeros."""
-        own = leanings[:, self.training]
-        own /= np.abs(own).max(axis=1, keepdims=True).clip(min=np.finfo(float).tiny)
+    def __call__(self, leanings: Array, totals: Array | None = None) -> Array:
+        """Each row has a number for each entry of `training`. Its sign is the label, and its size
+        the weight. A row's weights sum to its total, or else average 1 where they are not 0."""
+        own = leanings / np.abs(leanings).max(axis=1, keepdims=True).clip(min=np.finfo(float).tiny)
         # Rounded, so that the same reports make the same fit in whatever order they were added.
         own = np.rint(own * 2.0**30).astype(np.int32)
-        keys, width = [sha256(row.tobytes()).digest() for row in own], leanings.shape[1]
+        keys, width = [sha256(row.tobytes()).digest() for row in own], self.features.shape[0]
         has_positive, has_negative = own.max(axis=1) > 0, own.min(axis=1) < 0
         two_sided = np.flatnonzero(has_positive & has_negative).tolist()
         if new := {keys[row]: row for row in two_sided if keys[row] not in self._known}:
-            labels, sizes = own[[*new.values()]] > 0, np.abs(own[[*new.values()]], dtype=float)
-            weights = sizes * (np.count_nonzero(sizes, axis=1) / sizes.sum(axis=1))[:, None]
+            rows = [*new.values()]
+            labels, sizes = own[rows] > 0, np.abs(own[rows], dtype=float)
+            sums = np.count_nonzero(sizes, axis=1) if totals is None else totals[rows]
+            weights = sizes * (sums / sizes.sum(axis=1))[:, None]
             fitted = self._predictions(labels, weights, [*new], keys)
             self._known.update(zip(new, np.packbits(fitted, axis=1), strict=True))
         # Labels of one class train the model that always gives that class.

@@ -113,7 +113,7 @@ def remedy(
     loaded = load(scenario, seed=seed)
     with loaded.blamed():
         command = loaded.definition.command("remedy")
-    with claimed(out, overwrite, loaded.paths()) as folder:
+    with claimed(out, overwrite, loaded.paths(), command.files) as folder:
         with loaded.blamed():
             answer = command.answer(loaded, progress)
         return Ranking.of(loaded, answer).saved(folder)

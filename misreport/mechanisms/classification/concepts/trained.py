@@ -3,7 +3,7 @@
 from typing import Annotated
 
 import numpy as np
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from misreport.base.arrays import Array
 from misreport.base.errors import InputError
@@ -11,8 +11,7 @@ from misreport.base.guards import guarded
 from misreport.base.ranges import Positive, Whole
 from misreport.mechanisms.classification.concepts.base import ConceptClass
 from misreport.mechanisms.classification.concepts.items import Items
-from misreport.mechanisms.training.classifiers import ModelKey
-from misreport.mechanisms.training.refits import Examples, check_model, refits_of
+from misreport.mechanisms.training.refits import Examples, RefittedModel, refits_of
 
 # The shares of its labels that a labeler tries turning. A dictator needs few, and one of many more.
 TURNED = (1 / 256, 1 / 64, 1 / 16, 1 / 4, 1)
@@ -31,7 +30,7 @@ class Trained(ConceptClass, built_in=True):
     def __init__(
         self,
         items: Items,
-        model: Annotated[ModelKey, AfterValidator(check_model)] = "logistic",
+        model: RefittedModel = "logistic",
         penalty: Positive = 1.0,
         holdout: Annotated[float, Field(strict=True, ge=0, le=0.9)] = 0.3,
         seed: Whole = 0,
@@ -56,7 +55,7 @@ class Trained(ConceptClass, built_in=True):
         self._refits = refits_of(examples, model, penalty, device, seed)
 
     def minimise(self, slopes: Array) -> Array:
-        return self._refits(-slopes)
+        return self._refits(-slopes[:, self._refits.training])
 
     def describe(self, concept: Array) -> str:
         marked = f"{int(concept.sum()):,} of {len(concept):,} items"

@@ -1,0 +1,95 @@
+"""What steering does to a trained model, and where it shows in the labels."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from misreport.base.errors import counted, listing
+from misreport.base.metrics import percent
+from misreport.base.tables import Column, Panel
+
+
+@dataclass(frozen=True)
+class SteeredSegment:
+    """`theirs` and `others` are the shares of labels there that are `label`."""
+
+    segment: str
+    items: int
+    label: str
+    labelers: Sequence[str]
+    theirs: float
+    others: float | None
+
+    columns: ClassVar = (
+        Column("segment", "Segment", str),
+        Column("items", "Items", "{:,}".format),
+        Column("label", "Towards", str),
+        Column("theirs", "Suspects give it", percent),
+        Column("others", "Others give it", percent),
+        Column(lambda found: listing(found.labelers, 6), "Suspects", str),
+    )
+
+
+def steering_findings(steered: Sequence[SteeredSegment]) -> list[str]:
+    if not steered:
+        return ["No segment of the items looks steered."]
+    first = steered[0]
+    more = f" So do {counted(len(steered) - 1, 'other segment')}." if steered[2:] else ""
+    more = more or (f" So does “{steered[1].segment}”." if steered[1:] else "")
+    return [
+        f"The segment “{first.segment}” looks steered: there, "
+        f"{counted(len(first.labelers), 'labeler')} ({listing(first.labelers, 3)}) gave the label "
+        f"{first.label} {percent(first.theirs)} of the time, and the others "
+        f"{percent(first.others)}.{more} An honest view of their own would look the same."
+    ]
+
+
+def steering_panels(steered: Sequence[SteeredSegment]) -> list[Panel]:
+    return [Panel.of("Segments that look steered", steered)] if steered else []
+
+
+@dataclass(frozen=True)
+class SegmentHarm:
+    """A model of the real labels, beside one of the reported labels."""
+
+    items: int
+    honest_flagged: float
+    flagged: float
+    honest_accuracy: float | None
+    accuracy: float | None
+
+    columns: ClassVar = (
+        Column("items", "Items", "{:,}".format),
+        Column("honest_flagged", "Flagged if honest", percent),
+        Column("flagged", "Flagged", percent),
+        Column("honest_accuracy", "Accuracy if honest", percent),
+        Column("accuracy", "Accuracy", percent),
+    )
+
+
+@dataclass(frozen=True)
+class Harm:
+    """Of a run's last round. The first of the `segments` is all the items."""
+
+    segments: Mapping[str, SegmentHarm]
+    steered: Sequence[SteeredSegment]
+
+    def findings(self) -> list[str]:
+        whole, told = next(iter(self.segments.values())), steering_findings(self.steered)
+        name, worst = max(
+            self.segments.items(), key=lambda s: abs(s[1].flagged - s[1].honest_flagged)
+        )
+        if worst.flagged == worst.honest_flagged:
+            return [f"The trained model is {percent(whole.accuracy)} accurate.", *told]
+        where = name if worst is whole else f"the segment “{name}”"
+        return [
+            f"Misreports move the share of {where} that the trained model flags from "
+            f"{percent(worst.honest_flagged)} to {percent(worst.flagged)}. Its overall accuracy "
+            f"goes from {percent(whole.honest_accuracy)} to {percent(whole.accuracy)}.",
+            *told,
+        ]
+
+    def panels(self) -> list[Panel]:
+        note = "In the last round. Each item is judged by a model that was not trained on it."
+        harm = Panel.of("The trained model", self.segments, "Segment", note)
+        return [harm.shortened(), *steering_panels(self.steered)]

@@ -1,0 +1,154 @@
+"""A classifier that is trained on a crowd's labels to flag one class, and the ways to train it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError, blame, unknown
+from misreport.games.crowd.harm import SegmentHarm, SteeredSegment
+from misreport.games.crowd.item_table import ItemTable, read_items
+from misreport.games.crowd.profiles import profile_of
+from misreport.games.crowd.schema import CrowdScenario, Learner, Way
+from misreport.mechanisms.crowds.aggregator import Aggregator, normalised, pinned
+from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
+from misreport.mechanisms.crowds.steering import steered
+from misreport.mechanisms.training.refits import Examples, Refits, refits_of
+from misreport.scenarios.memory import fingerprint, remembered
+from misreport.scenarios.readers import words
+from misreport.scenarios.readers.labels import alike
+from misreport.scenarios.sources import Sources
+from misreport.sim.summaries import Remarks
+
+FOLDS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class CrowdLearner:
+    """`answers` say whether each item is of the `positive` class, or are NaN. They come from the
+    truth if there is one, and else from the majority of the real labels."""
+
+    section: Learner
+    table: ItemTable
+    positive: int
+    answers: Array
+    remarks: Remarks
+
+    @cached_property
+    def _refits(self) -> Refits:
+        """Each item is two rows, one for each label, so that it may have a share of both."""
+        own, rows = self.section, np.tile(np.arange(len(self.answers)), 2)
+        with blame("learner"):
+            examples = Examples(self.table.features, self.table.text, rows)
+            return refits_of(examples, own.model, own.penalty, own.device, own.seed)
+
+    def masses(self, labels: CrowdLabels, mechanism: Aggregator, way: Way) -> Array:
+        """The weight with which each item is trained on as positive, and as negative."""
+        if way == "without-suspects":
+            rows = [found.rows for found in steered(labels, self.table.searched[1])]
+            labels = labels.only(~np.any([np.zeros(len(labels.labels), bool), *rows], axis=0))
+        workloads = labels.workloads.clip(min=1)
+        votes = labels.votes(
+            (workloads.mean() / workloads).clip(max=1) if way == "capped" else None
+        )
+        weights = votes.sum(axis=1) if way == "capped" else 1.0 * votes.any(axis=1)
+        weights = np.where(labels.known == UNKNOWN, weights, weights.max())
+        if way in ("shares", "capped"):
+            chances = normalised(pinned(votes, labels.known))
+        else:
+            chances = mechanism.aggregate(labels).chances
+        positive = chances[:, self.positive]
+        return np.array([positive, 1 - positive]) * weights / weights[weights > 0].mean()
+
+    def flags(self, masses: Array, counts: Array) -> Array:
+        """For each row of `counts`, what is flagged by a model that has each item that often."""
+        weights = np.hstack([counts * masses[0], -counts * masses[1]])
+        with blame("learner"):
+            return self._refits(weights, np.abs(weights).sum(axis=1))
+
+    def held_out_flags(self, labels: CrowdLabels, mechanism: Aggregator) -> Array:
+        """Each item is judged by a model that was trained on the other folds."""
+        count = len(self.answers)
+        folds = np.random.default_rng(self.section.seed).permutation(count) % FOLDS
+        masses = self.masses(labels, mechanism, self.section.training)
+        return self.flags(masses, 1.0 * (folds != np.arange(FOLDS)[:, None]))[
+            folds, np.arange(count)
+        ]
+
+    def accuracy(self, flags: Array, members: Array | bool = True) -> float:
+        scored = ~np.isnan(self.answers) & members
+        return float(np.mean(flags[scored] == self.answers[scored])) if scored.any() else np.nan
+
+    def harm(
+        self, honest: Array, flags: Array, segments: Mapping[str, Array]
+    ) -> dict[str, SegmentHarm]:
+        """For all items, these segments, and the values of the scenario's columns."""
+        every = {"all items": np.ones(len(flags), bool), **segments, **self.table.by_value}
+        return {
+            name: SegmentHarm(
+                int(own.sum()),
+                *(each[own].mean() for each in (honest, flags)),
+                *(self.accuracy(each, own) for each in (honest, flags)),
+            )
+            for name, own in every.items()
+        }
+
+    def steered(self, labels: CrowdLabels) -> tuple[list[SteeredSegment], dict[str, Array]]:
+        """The segments that look steered, and the items of each."""
+        (names, marks), named, members = self.table.searched, [], {}
+        for found in steered(labels, marks):
+            inside = members[names[found.segment]] = marks[:, [found.segment]].toarray()[:, 0] > 0
+            gives, others = labels.labels == found.label, inside[labels.items] & ~found.rows
+            busiest = found.labelers[np.argsort(-labels.workloads[found.labelers], kind="stable")]
+            named.append(
+                SteeredSegment(
+                    segment=names[found.segment],
+                    items=int(inside.sum()),
+                    label=labels.names.classes[found.label],
+                    labelers=[labels.names.labelers[labeler] for labeler in busiest.tolist()],
+                    theirs=gives[found.rows].mean(),
+                    others=gives[others].mean() if others.any() else None,
+                )
+            )
+        return named, members
+
+
+def learner_of(scenario: CrowdScenario) -> CrowdLearner | None:
+    if (section := scenario.learner) is None:
+        return None
+    key = f"learner {fingerprint(scenario, 'profile', 'learner')}"
+    return remembered(key, lambda: _built(scenario, section))
+
+
+def _built(scenario: CrowdScenario, section: Learner) -> CrowdLearner:
+    profile, sources = profile_of(scenario), Sources(scenario.files)
+    labels = profile.labels
+    with blame("learner"):
+        table = read_items(section, labels.names.items, sources)
+        positive = _positive(section, labels)
+    if scenario.has_truth:
+        answers = np.where(profile.truth == UNKNOWN, np.nan, profile.truth == positive)
+    else:
+        shares = normalised(labels.votes())[:, positive]
+        answers = np.where(shares == 0.5, np.nan, shares > 0.5)
+    against = "the truth" if scenario.has_truth else "the majority of the real labels"
+    note = (
+        f"The model flags the class {labels.names.classes[positive]!r}. It is scored against "
+        f"{against}, on items that it was not trained on."
+    )
+    remarks = Remarks([*sources.notes, note], sources.warnings)
+    return CrowdLearner(section, table, positive, answers, remarks)
+
+
+def _positive(section: Learner, labels: CrowdLabels) -> int:
+    classes = labels.names.classes
+    if section.positive is not None:
+        if not (places := alike(section.positive, classes)):
+            raise unknown("positive class", section.positive, classes)
+        return places[0]
+    places = [place for place, name in enumerate(classes) if words.fold(name) in words.POSITIVE]
+    if len(classes) != 2 or len(places) != 1:
+        raise InputError("cannot tell which class the model should flag. Set `positive`.")
+    return places[0]
