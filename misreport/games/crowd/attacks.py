@@ -17,7 +17,8 @@ from misreport.sim.building import opened
 from misreport.sim.streams import Streams, replicated
 
 BLOCKS = 50  # of items, whose scores show how far another table would differ
-WORKLOAD = 25  # a sample leaves this many labels to the labeler behind the typical label
+WORTH_SAMPLING = 1 / 3  # a larger sample saves too little to give up the whole table for
+WORKLOAD = 15  # a sample leaves this many labels to the labeler behind the typical label
 
 
 @dataclass(frozen=True)
@@ -62,9 +63,9 @@ def tested_profile(scenario: CrowdScenario, seed: int) -> Profile:
         share = max(scenario.stress.labels / len(labels.labels), WORKLOAD / typical)
         order = np.argsort(Streams(seed).sampling.random(len(truth)) + (truth == UNKNOWN))
         kept = np.isin(np.arange(len(truth)), order[: max(2, int(share * len(truth)))])
-        return profile if kept.all() else profile.of_items(kept)
+        return profile.of_items(kept) if share < WORTH_SAMPLING else profile
 
-    if len(labels.labels) <= scenario.stress.labels:
+    if WORTH_SAMPLING * len(labels.labels) <= scenario.stress.labels:
         return profile
     return remembered(f"sample {seed} {fingerprint(scenario, 'profile', 'stress')}", sample)
 

@@ -74,7 +74,9 @@ def known_items(result: Result) -> Figure | None:
     buy, best = known.buy, known.mechanism or test.recommended
     finding = f"With {counted(buy.items, 'known item')}, {best} averages {percent(buy.mean)} "
     finding += f"under {listing(buy.attacks)}, and {percent(buy.worst)} in its worst draw"
-    return style.finish(chart, finding, "Over all the shares of attackers.", legend)
+    return style.finish(
+        chart, finding, "Over some shares of attackers, among them the largest.", legend
+    )
 
 
 def mechanisms(result: Solution[CrowdSolution]) -> Figure | None:

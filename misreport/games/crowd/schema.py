@@ -126,7 +126,7 @@ class Stress(Section):
     shares: AttackerShares = [0.1, 0.2, 0.3, 0.4, 0.5]
     gold: KnownShares = [0.01, 0.02, 0.05, 0.1, 0.2]
     tolerance: Annotated[Share, Field(gt=0)] = 0.05
-    labels: Count = 25_000
+    labels: Count = 10_000
     mechanisms: Annotated[list[MechanismKey], Field(min_length=1)] | None = None
 
     @model_validator(mode="after")

@@ -103,8 +103,9 @@ class _Stress:
     def own_gold(self) -> float:
         return min(self.scenario.gold or USUAL_GOLD, self.most_gold)
 
-    def cells(self, attacks: Sequence[str]) -> list[Cell]:
-        return [HONEST, *((attack, share) for attack in attacks for share in self.shares)]
+    def cells(self, attacks: Sequence[str], every: int = 1) -> list[Cell]:
+        shares = self.shares[::-every][::-1]
+        return [HONEST, *((attack, share) for attack in attacks for share in shares)]
 
     def played(
         self, cells: Sequence[Cell], names: Sequence[str], golds: Sequence[float], unscored: float
@@ -131,7 +132,8 @@ class _Stress:
     def sizing(self, name: str) -> tuple[float, pd.DataFrame]:
         """The least share of known items that is not clearly behind the best, and the runs.
 
-        They are tried against the attack that does the most harm with the fewest.
+        They are tried against the attack that does the most harm with the fewest, at every third
+        share from the largest down.
         """
         wanted = [gold for gold in self.scenario.stress.gold if gold <= self.most_gold]
         by_count = {self.count(gold): gold for gold in (*wanted, self.own_gold)}
@@ -139,12 +141,12 @@ class _Stress:
         if wanted and not any(k.needs_known and (k is own or not k.built_in) for k in kinds):
             by_count[0] = 0.0
         golds = sorted(by_count.values())
-        runs = self.played(self.cells(self.opponents), [name], golds[:1], golds[-1])
+        runs = self.played(self.cells(self.opponents, 3), [name], golds[:1], golds[-1])
         hardest = runs[runs["share"] > 0].groupby("attack")["score"].mean().idxmin()
         runs = runs[runs["attack"].isin([HONEST[0], hardest])]
         if golds[1:]:
             runs = pd.concat(
-                [runs, self.played(self.cells([hardest]), [name], golds[1:], golds[-1])]
+                [runs, self.played(self.cells([hardest], 3), [name], golds[1:], golds[-1])]
             )
         trial = self.trial({str(gold): runs[runs["gold"] == gold] for gold in golds})
         return float(trial.best(trial.figures)), runs

@@ -221,7 +221,7 @@ class StressSummary:
             made.append(Panel(f"{measure} under {attack}: mean (worst draw)", columns, cells))
         if known := self.known_items:
             note = (
-                f"Over all shares of {listing(known.buy.attacks)}, on items that no row is given."
+                f"Under {listing(known.buy.attacks)} at some shares, on items that no row is given."
             )
             title = f"{known.mechanism or self.recommended}, by known items"
             made.append(Panel.of(title, known.tried, note=note))

@@ -11,7 +11,6 @@ from misreport.mechanisms.crowds.aggregator import Aggregator, normalised, pinne
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
 from misreport.mechanisms.crowds.rings import blocs, with_one_voice
 
-SETTLED = 1e-6  # a gain in log-likelihood per label, below which the iteration stops
 FOLDS = 3
 UNLIKELY = 0.01  # the chance of a run of one class, below which it is taken for a habit
 ENOUGH_KNOWN = 20  # with fewer known items, a start from them has to prove itself
@@ -46,6 +45,7 @@ class DawidSkene(Aggregator, built_in=True):
     """
 
     name, plain_name = "dawid-skene", "a vote that learns whom to believe"
+    settled = 1e-6  # a gain in log-likelihood per label, below which the iteration stops
 
     def __init__(self, iterations: Few = 100, smoothing: Positive = 0.01) -> None:
         self.iterations, self.smoothing = iterations, smoothing
@@ -58,7 +58,7 @@ class DawidSkene(Aggregator, built_in=True):
         before = -np.inf
         for _ in range(self.iterations):
             beliefs, fit = self.step(labels, pinned(beliefs, labels.known))
-            if abs(fit - before) <= SETTLED * len(labels.labels):
+            if abs(fit - before) <= self.settled * len(labels.labels):
                 break
             before = fit
         return beliefs
@@ -146,6 +146,7 @@ class Anchored(DawidSkene, built_in=True):
 
     name, plain_name = "anchored", "a vote that learns from known items"
     uses_known = needs_known = True
+    settled = 1e-4  # it makes several fits, and their last steps change next to no label
 
     def beliefs(self, labels: CrowdLabels) -> Array:
         return self._chosen(labels)[0]

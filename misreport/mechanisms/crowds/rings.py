@@ -15,7 +15,7 @@ from misreport.base.arrays import TIE, Array
 from misreport.mechanisms.crowds.aggregator import normalised
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
 
-BUSIEST = 1000  # labelers, among whom a search starts
+BUSIEST = 500  # labelers, among whom a search starts
 STARTS, ROUNDS = 3, 8  # pairs of each kind to start from, and rounds in which a group takes shape
 UNUSUAL, CERTAIN = 2.5, 4.0  # standard errors, for a pair to start from and a group to be named
 FIDELITY = 0.9  # the chance that a member gives its group's answer
