@@ -44,12 +44,14 @@ def assessed(labels: CrowdLabels) -> Assessment:
     first = _levels(labels, reference, _typical(counts, np.ones(labelers)))
     typical = _typical(counts, (LEVELS >= 1) @ first)
     levels = _levels(labels, reference, typical)
-    useless, poor = (SEVERITY[part] @ levels[part] for part in (LEVELS < 0.2, LEVELS > 0.2))
-    # Anyone with few labels may be a little poor, so that counts only as far as it is likely.
-    suspicion = useless + poor * (1 - levels[SEVERITY == 0].sum(axis=0)) * np.where(
-        by_truth, 1, DISSENT
+    # Anyone with few labels may seem useless or poor, so those count only as far as is likely.
+    useless, poor = (
+        SEVERITY[part] @ levels[part] * levels[part | (LEVELS == 0)].sum(axis=0)
+        for part in ((LEVELS < 0.2) & (LEVELS != 0), (LEVELS > 0.2) & (SEVERITY > 0))
     )
-    suspicion = suspicion.clip(0, 1)
+    suspicion = (levels[LEVELS == 0][0] + useless + poor * np.where(by_truth, 1, DISSENT)).clip(
+        0, 1
+    )
     reasons = np.full(labelers, "nothing unusual", object)
     for labeler in np.flatnonzero(suspicion >= NOTABLE).tolist():
         reasons[labeler] = _reason(labels, labeler, LEVELS @ levels[:, labeler], by_truth[labeler])
@@ -134,7 +136,7 @@ def _levels(labels: CrowdLabels, reference: Array, typical: Array) -> Array:
     favourites = (normalised(labels.habits) - labels.class_shares).argmax(axis=1)
     favoured = 0.98 * (given == favourites[who]) + 0.02 / classes
     # A favourite is picked from the labels themselves, so it shares its chance with the rest.
-    otherwise = (1 / classes, 0.85), (habit, 0.05), (favoured, 0.1 / classes)
+    otherwise = (1 / classes, 0.5), (habit, 0.25), (favoured, 0.25 / classes)
 
     def total(chances: Array | float) -> Array:
         return np.bincount(who, np.broadcast_to(np.log(chances), who.shape), labels.shape[1])
