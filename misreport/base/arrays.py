@@ -1,5 +1,6 @@
 """The array type used throughout, and the one rule for ties."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,17 @@ def freeze(holder: object) -> None:
     for value in vars(holder).values():
         if isinstance(value, np.ndarray):
             read_only(value)
+
+
+@lru_cache(maxsize=8)
+def _in_order(count: int) -> bytes:
+    return np.arange(count).tobytes()
+
+
+def rows_of(values: Array, rows: Array) -> Array:
+    """`values[rows]`, without a copy where those are all the rows."""
+    everyone = len(rows) == len(values) and np.asarray(rows).tobytes() == _in_order(len(rows))
+    return values if everyone else values[rows]
 
 
 def without_rounding(values: Any, size: Any) -> Array:

@@ -57,11 +57,11 @@ class RoundLog:
         self.count = 0
 
     def add(self, metrics: dict[str, Any]) -> None:
-        for name, value in metrics.items():
-            if name not in self._columns:
+        if not metrics.keys() <= self._columns.keys():
+            for name in (name for name in metrics if name not in self._columns):
                 gap = 0.0 if name.startswith("share:") else np.nan
-                gaps = [gap] * self.count
-                self._columns[name] = gaps if isinstance(value, str) else array("d", gaps), gap
+                gaps, is_text = [gap] * self.count, isinstance(metrics[name], str)
+                self._columns[name] = gaps if is_text else array("d", gaps), gap
         for name, (column, gap) in self._columns.items():
             column.append(metrics.get(name, gap))
         self.count += 1

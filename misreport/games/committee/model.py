@@ -157,8 +157,12 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
                     proposals[mine] = self._labels_of(cohort, self._view(waiting[mine], poll))
             return proposals
 
-        movers = np.sort(np.concatenate([cohort.agents for cohort in cohorts]))
-        return (one_pass if self.fixed else until_settled)(opening, movers, propose)
+        movers = cohorts[0].agents
+        if len(cohorts) > 1:
+            movers = np.sort(np.concatenate([cohort.agents for cohort in cohorts]))
+        if not self.fixed:
+            return until_settled(opening, movers, propose)
+        return one_pass(opening, movers, propose)
 
     def _outcome(self) -> RoundOutcome:
         given = self.truth, self.honest, self.reported, self.committee.mechanism, self.lying_cost
@@ -171,7 +175,9 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
         self.columns.update(lied=outcome.lied, pivotal=outcome.pivotal)
         self.metrics.update(mechanism=str(outcome.mechanism), **outcome.metrics)
         self.metrics.update(self.held_out_metrics(outcome.lottery.mean))
-        self.metrics.update(drawn_risk=self.truth.risk(concept), cycled=float(self.turns.cycled))
+        certain = len(outcome.lottery.chances) == 1
+        drawn_risk = outcome.metrics["risk"] if certain else self.truth.risk(concept)
+        self.metrics.update(drawn_risk=drawn_risk, cycled=float(self.turns.cycled))
         if self.setting.record.regret:
             self.columns["regret"], exact = outcome.regrets()
             self.metrics["regret"] = float(self.columns["regret"].mean())

@@ -33,12 +33,14 @@ def one_pass(poll: Poll, labelers: Array, propose: Proposer) -> Turns:
     movers = []
     while len(labelers):
         asked = labelers[:1] if poll.concepts.lies_tried else labelers
-        proposals = propose(poll, asked)
-        moving: Any = differs(proposals, poll.reports[asked]).any(axis=1)
-        if moving[first := moving.argmax()]:
-            poll = poll.replacing(asked[first], proposals[first])
-            movers.append(int(asked[first]))
-        labelers = labelers[first + 1 if moving[first] else len(asked) :]
+        proposals, present, done = propose(poll, asked), poll.reports_of(asked), len(asked)
+        # Comparing bytes is quicker, and mostly nobody moves.
+        if proposals.tobytes() != present.tobytes():
+            moving: Any = differs(proposals, present).any(axis=1)
+            if moving[first := moving.argmax()]:
+                poll, done = poll.replacing(asked[first], proposals[first]), first + 1
+                movers.append(int(asked[first]))
+        labelers = labelers[done:]
     return Turns(poll, movers, settled=not movers)
 
 

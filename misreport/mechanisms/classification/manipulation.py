@@ -53,8 +53,9 @@ class Contest:
         if (catalogue := self.concepts.catalogue) is None:
             return self._search(losses)
         reports, losses = self.reports.copy(), losses.copy()
-        for part in chunks(len(losses), len(catalogue), cells=5_000_000):
-            self[part]._eliminate(reports[part], losses[part])
+        parts = chunks(len(losses), len(catalogue), cells=5_000_000)
+        for part in parts:
+            (self[part] if len(parts) > 1 else self)._eliminate(reports[part], losses[part])
         return Responses(reports, losses, exact=True)
 
     def _eliminate(self, reports: Array, losses: Array) -> None:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from misreport.base.arrays import TIE, Array
+from misreport.base.arrays import TIE, Array, rows_of
 from misreport.base.guards import Guarded, guarded
 from misreport.mechanisms.classification.concepts import ConceptClass, Costs
 
@@ -101,9 +101,14 @@ class Poll(Guarded):
         """The weighted mean loss from a concept, or from a lottery's mean concept."""
         return float(self.weights.dot(self.costs.of(concept)))
 
+    def reports_of(self, labelers: Array) -> Array:
+        """These labelers' reports, not to be written to."""
+        return rows_of(self.reports, labelers)
+
     def slopes_without(self, labelers: Array) -> Array:
         """For each of these labelers, the slope of everyone else's weighted risk."""
-        return self.slope - self.costs.slope[labelers] * self.weights[labelers, None]
+        slopes = rows_of(self.costs.slope, labelers) * rows_of(self.weights, labelers)[:, None]
+        return np.subtract(self.slope, slopes, out=slopes)
 
     def among(self, kept: Array) -> "Poll":
         """The poll of just the labelers that `kept` marks."""

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from misreport.base.arrays import TIE, Array
+from misreport.base.arrays import TIE, Array, rows_of
 from misreport.base.guards import guarded
 from misreport.mechanisms.classification.concepts import Costs
 from misreport.mechanisms.classification.manipulation import (
@@ -41,7 +41,7 @@ class Erm(Mechanism, built_in=True):
         if not poll.concepts.exact:
             return super().best_responses(poll, labelers, wishes)
         others, weights = poll.slopes_without(labelers), poll.weights[labelers]
-        contest = Contest(poll.concepts, others, weights, wishes, poll.reports[labelers])
+        contest = Contest(poll.concepts, others, weights, wishes, poll.reports_of(labelers))
         return contest.best_responses(wishes.of(poll.best))
 
 
@@ -59,23 +59,29 @@ class Camps(Mechanism):
 
     def outcomes(self, poll: Poll, labelers: Array, reports: Array) -> Array:
         sides = poll.concepts.minimise(poll.concepts.costs(reports).slope)
-        return self._if_siding(poll, labelers, sides)
+        return self.chance_of_yes(_yes_camps(poll, labelers, sides))
 
     def best_responses(self, poll: Poll, labelers: Array, wishes: Costs) -> Responses:
         """Only the camp counts, so the one report worth trying is all for the other side."""
         losses = wishes.of(lottery_of(self, poll).mean)
-        sides = 1 - poll.favourites[labelers]
-        achieved = wishes.of(self._if_siding(poll, labelers, sides))
-        return better_of(poll.reports[labelers], losses, sides, achieved)
-
-    def _if_siding(self, poll: Poll, labelers: Array, sides: Array) -> Array:
-        """Row k: the chance of yes if labelers[k] alone took sides[k]."""
-        moved = poll.weights[labelers, None] * (sides - poll.favourites[labelers])
-        return self.chance_of_yes((_yes_camp(poll) + moved).clip(0, 1))
+        sides, camps = poll.once("deserters", labelers.tobytes(), _deserters, poll, labelers)
+        achieved = wishes.of(self.chance_of_yes(camps))
+        return better_of(poll.reports_of(labelers), losses, sides, achieved)
 
 
 def _yes_camp(poll: Poll) -> Any:
     return min(poll.weights.dot(poll.favourites)[0], np.float64(1))
+
+
+def _yes_camps(poll: Poll, labelers: Array, sides: Array) -> Array:
+    """Row k: the weight of the yes camp if labelers[k] alone took sides[k]."""
+    moved = poll.weights[labelers, None] * (sides - poll.favourites[labelers])
+    return guarded((_yes_camp(poll) + moved).clip(0, 1))
+
+
+def _deserters(poll: Poll, labelers: Array) -> tuple[Array, Array]:
+    sides = 1 - poll.favourites[labelers]
+    return sides, _yes_camps(poll, labelers, sides)
 
 
 class ProjectedMajority(Camps, built_in=True):
@@ -143,11 +149,13 @@ class Dictatorship(Mechanism):
     def best_responses(self, poll: Poll, labelers: Array, wishes: Costs) -> Responses:
         if not poll.concepts.exact:
             return super().best_responses(poll, labelers, wishes)
-        lottery, reports = lottery_of(self, poll), poll.reports[labelers]
+        lottery, reports = lottery_of(self, poll), poll.reports_of(labelers)
         given = labelers.tobytes(), wishes
         if_dictating, best = poll.once("dictators", given, _as_dictators, poll, labelers, wishes)
         gains = lottery.chances[labelers] * (if_dictating - best.losses)
-        reports[gains > TIE] = best.reports[gains > TIE]
+        if len(gaining := (gains > TIE).nonzero()[0]):
+            reports = reports.copy()
+            reports[gaining] = best.reports[gaining]
         return Responses(reports, wishes.of(lottery.mean) - gains, best.exact)
 
     def swayed(self, poll: Poll, slope: Array) -> Array:
@@ -157,8 +165,8 @@ class Dictatorship(Mechanism):
 
 def _as_dictators(poll: Poll, labelers: Array, wishes: Costs) -> tuple[Array, Responses]:
     """What each would lose as dictator, and how it would report. All dictatorships share this."""
-    losses = wishes.of(poll.favourites[labelers])
-    return losses, dictator_responses(poll.concepts, wishes, poll.reports[labelers], losses)
+    losses = wishes.of(rows_of(poll.favourites, labelers))
+    return losses, dictator_responses(poll.concepts, wishes, poll.reports_of(labelers), losses)
 
 
 def _heaviest(weights: Array) -> Array:

@@ -9,6 +9,7 @@ from itertools import dropwhile, islice, zip_longest
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from misreport.base import limits
 from misreport.base.errors import InputError
@@ -124,8 +125,9 @@ def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _column(cells: tuple[str, ...]) -> pd.api.extensions.ExtensionArray:
-    texts = map(unguarded, cells) if "'" in "".join(cells) else cells
-    return pd.array([text.strip() or None for text in texts], pd.ArrowDtype(pa.string()))
+    texts = list(map(unguarded, cells)) if "'" in "".join(cells) else cells
+    trimmed = pc.utf8_trim_whitespace(pa.array(texts, pa.string()))
+    return pd.arrays.ArrowExtensionArray(pc.if_else(pc.equal(trimmed, ""), None, trimmed))
 
 
 def _has_bare_quotes(text: str) -> bool:

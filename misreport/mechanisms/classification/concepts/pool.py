@@ -57,6 +57,8 @@ class Pool(ConceptClass):
 
     def locate(self, slopes: Array) -> Array:
         parts = chunks(len(slopes), len(self.catalogue), cells=10_000_000)
+        if len(parts) == 1:
+            return self.catalogue.least(slopes)
         return np.concatenate([self.catalogue.least(slopes[part]) for part in parts])
 
     def minimise(self, slopes: Array) -> Array:
