@@ -104,11 +104,58 @@ def test_the_trial_ranks_the_ways_and_gives_rows_to_train_on(tmp_path):
     assert rows["weight"].sum() == pytest.approx(1500) and len(result.rule) == len(rows)
 
 
+def really_steered(steerers, seed=0):
+    """A scenario whose table has the steering in it."""
+    scenario = posts(seed, count=1500, steerers=0)
+    answers, topics = scenario["profile"]["path"], scenario["learner"]["path"]["topic"]
+    theirs = (answers["worker"] < steerers) & (answers["item"].map(topics) == "mayor")
+    answers.loc[theirs, "label"] = 1
+    return scenario
+
+
+def flagged_after(scenario, rows):
+    """The share of the steered segment that scikit-learn flags, once trained on these rows."""
+    items = scenario["learner"]["path"].sort_index()
+    words = TfidfVectorizer().fit_transform(items["text"])
+    fit = LogisticRegression().fit(words[rows["item"].astype(int)], rows["flag"], rows["weight"])
+    return fit.predict(words)[items["topic"] == "mayor"].mean()
+
+
+@pytest.mark.parametrize(("steerers", "is_named"), [(8, False), (8, True), (25, False)])
+def test_steering_that_is_already_in_the_table_is_undone(steerers, is_named):
+    scenario = really_steered(steerers)
+    if is_named:
+        scenario["labelers"] = posts(steerers=steerers)["labelers"]
+    result = misreport.remedy(scenario)
+    assert result.summary["best"] == "without-suspects" and "–" not in result.findings[0]
+    assert result.findings[0].startswith("Your table already looks steered")
+    assert flagged_after(scenario, result.rule) < 0.45 and " gave " in result.findings[1]
+    assert result.summary["remedies"]["chosen"]["flagged"] > 0.6
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_honest_minority_is_not_accused(seed):
+    result = misreport.solve(really_steered(25, seed))
+    found = result.summary["steered"][0]
+    assert (found["segment"], found["labelers"]) == ("mayor", [])
+    assert "cannot tell which side steers" in " ".join(result.findings)
+
+
+def test_the_trial_shows_the_steerers_that_no_way_stops():
+    result = misreport.remedy(posts(count=1500))
+    ways = result.summary["remedies"]
+    assert ways["without-suspects"]["open_to"] == ["spread thin", "new accounts"]
+    assert ways["without-suspects"]["floor"]["mean"] < 0.2 and "spread thin" in result.findings[0]
+    assert ways["capped"]["floor"]["high"] < 0 and result.summary["best"] != "capped"
+    assert "simulated reports" in result.findings[1] and " gave " not in result.findings[1]
+
+
 def test_where_steering_moves_nothing_no_change_is_advised():
     scenario = posts(steerers=1, segment="idiot")
     scenario["labelers"][0]["members"] = ["29"]
     result = misreport.remedy(scenario)
-    assert result.summary["best"] == "chosen" and result.findings[0].startswith("No way")
+    assert result.summary["best"] == "chosen" and "No way of training" in result.findings[0]
+    assert all(way["prevented"]["mean"] is None for way in result.summary["remedies"].values())
 
 
 def test_the_real_steering_is_shown_and_named(data):
@@ -153,5 +200,5 @@ def test_what_cannot_be_done_gets_one_line(changes, complaint):
 def test_steering_and_its_trial_say_what_they_need():
     with pytest.raises(InputError, match="Give one in `learner`"):
         misreport.run({key: value for key, value in posts().items() if key != "learner"})
-    with pytest.raises(InputError, match="whose policy is steer"):
+    with pytest.raises(InputError, match=r"nothing to undo.*whose policy is steer"):
         misreport.remedy(posts(steerers=0))

@@ -195,6 +195,11 @@ class CrowdDisplay(Display):
         "ring": "Labelers who agree with one another far more than their accuracy explains.",
         "suspicion": "How sure it is that a labeler is in a ring, keeps to one class, "
         f"guesses or is often wrong, allowing for how few labels it gave. {NO_INTENT}",
+        "chosen (way of training)": "On the one label that the mechanism gives each item.",
+        "shares (way of training)": "On every label, weighted by its share of the item's votes.",
+        "capped (way of training)": "On every vote, weighted so that no labeler counts for more "
+        "labels than the mean labeler gave.",
+        "without-suspects (way of training)": "As chosen, without the labels that look steered.",
     }
     own, orders = OWN, ORDERS
     history = LabelerHistory()

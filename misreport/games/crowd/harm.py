@@ -11,7 +11,10 @@ from misreport.base.tables import Column, Panel
 
 @dataclass(frozen=True)
 class SteeredSegment:
-    """`theirs` and `others` are the shares of labels there that are `label`."""
+    """`theirs` and `others` are the shares of labels there that are `label`.
+
+    It has no `labelers` if either side may steer, and is `simulated` if a policy changed labels.
+    """
 
     segment: str
     items: int
@@ -19,6 +22,7 @@ class SteeredSegment:
     labelers: Sequence[str]
     theirs: float
     others: float | None
+    simulated: bool
 
     columns: ClassVar = (
         Column("segment", "Segment", str),
@@ -26,7 +30,7 @@ class SteeredSegment:
         Column("label", "Towards", str),
         Column("theirs", "Suspects give it", percent),
         Column("others", "Others give it", percent),
-        Column(lambda found: listing(found.labelers, 6), "Suspects", str),
+        Column(lambda found: listing(found.labelers, 6) or "either side", "Suspects", str),
     )
 
 
@@ -36,16 +40,23 @@ def steering_findings(steered: Sequence[SteeredSegment]) -> list[str]:
     first = steered[0]
     more = f" So do {counted(len(steered) - 1, 'other segment')}." if steered[2:] else ""
     more = more or (f" So does “{steered[1].segment}”." if steered[1:] else "")
+    who, gave = "some labelers", "would give" if first.simulated else "gave"
+    doubt = "The labels cannot tell which side steers, so nobody is named."
+    if first.labelers:
+        who = f"{counted(len(first.labelers), 'labeler')} ({listing(first.labelers, 3)})"
+        doubt = "An honest view of their own would look the same."
+    opening = "In the simulated reports, the" if first.simulated else "The"
     return [
-        f"The segment “{first.segment}” looks steered: there, "
-        f"{counted(len(first.labelers), 'labeler')} ({listing(first.labelers, 3)}) gave the label "
+        f"{opening} segment “{first.segment}” looks steered: there, {who} {gave} the label "
         f"{first.label} {percent(first.theirs)} of the time, and the others "
-        f"{percent(first.others)}.{more} An honest view of their own would look the same."
+        f"{percent(first.others)}.{more} {doubt}"
     ]
 
 
 def steering_panels(steered: Sequence[SteeredSegment]) -> list[Panel]:
-    return [Panel.of("Segments that look steered", steered)] if steered else []
+    title = "Segments that look steered"
+    title += " in the simulated reports" * any(found.simulated for found in steered)
+    return [Panel.of(title, steered)] if steered else []
 
 
 @dataclass(frozen=True)

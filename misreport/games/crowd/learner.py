@@ -95,12 +95,15 @@ class CrowdLearner:
             for name, own in every.items()
         }
 
-    def steered(self, labels: CrowdLabels) -> tuple[list[SteeredSegment], dict[str, Array]]:
-        """The segments that look steered, and the items of each."""
+    def steered(
+        self, labels: CrowdLabels, real: CrowdLabels | None = None
+    ) -> tuple[list[SteeredSegment], dict[str, Array]]:
+        """The segments that look steered, and the items of each. Simulated reports come with the
+        `real` labels."""
+        is_changed = labels.labels != (real or labels).labels
         (names, marks), named, members = self.table.searched, [], {}
         for found in steered(labels, marks):
             inside = members[names[found.segment]] = marks[:, [found.segment]].toarray()[:, 0] > 0
-            gives, others = labels.labels == found.label, inside[labels.items] & ~found.rows
             busiest = found.labelers[np.argsort(-labels.workloads[found.labelers], kind="stable")]
             named.append(
                 SteeredSegment(
@@ -108,8 +111,9 @@ class CrowdLearner:
                     items=int(inside.sum()),
                     label=labels.names.classes[found.label],
                     labelers=[labels.names.labelers[labeler] for labeler in busiest.tolist()],
-                    theirs=gives[found.rows].mean(),
-                    others=gives[others].mean() if others.any() else None,
+                    theirs=found.theirs,
+                    others=found.others,
+                    simulated=bool(is_changed[inside[labels.items]].any()),
                 )
             )
         return named, members

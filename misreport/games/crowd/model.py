@@ -238,7 +238,7 @@ class CrowdModel(ReportingModel):
         """On the segments that any group steers, and those that look steered."""
         if (learner := self.learner) is None or not self.round:
             return {}
-        steered, found = learner.steered(self.reported)
+        steered, found = learner.steered(self.reported, self.real)
         aims = dict(p.aim(learner.table) for p in self.roster.policies if isinstance(p, Steer))
         honest = learner.held_out_flags(self.real, self.buyer.mechanism)
         return {"learner": Harm(learner.harm(honest, self.flags, aims | found), steered)}

@@ -1,6 +1,6 @@
 """`remedy` for a crowd: the shared trial of the ways to train a model, against steerers."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, get_args
 
@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from misreport.base.arrays import Array
-from misreport.base.errors import InputError
+from misreport.base.errors import InputError, listing
 from misreport.base.game import Command
 from misreport.base.metrics import percent
 from misreport.base.tables import Column, Panel
 from misreport.games.crowd.harm import SteeredSegment, steering_findings, steering_panels
 from misreport.games.crowd.model import CrowdModel
-from misreport.games.crowd.policies import Steer
 from misreport.games.crowd.schema import CrowdScenario, Way
+from misreport.games.crowd.steerers import ASSUMED, HOW_THEY_STEER, steerers_of
 from misreport.mechanisms.crowds.labels import CrowdLabels
 from misreport.scenarios.readers.spreadsheet import csv_bytes
 from misreport.sim.building import opened
@@ -25,7 +25,7 @@ from misreport.sim.results import Answer, Record
 from misreport.sim.simulation import Progress
 from misreport.sim.trial import Trial
 
-TRAINING, BASELINE, ASSUMED = "training.csv", "chosen", "as written"
+TRAINING, BASELINE, HONEST = "training.csv", "chosen", "honest"
 IN_WORDS = {
     "chosen": "on the chosen labels",
     "shares": "on the shares of votes",
@@ -37,19 +37,23 @@ NEGLIGIBLE = 0.01  # of a flag rate, and of accuracy
 
 
 def _with_ends(estimate: Estimate) -> str:
-    ends = "" if estimate.low is None else f" ({percent(estimate.low)} to {percent(estimate.high)})"
-    return percent(estimate.mean) + ends
+    mean, low, high = map(percent, (estimate.mean, estimate.low, estimate.high))
+    return mean if low == high else f"{mean} ({low} to {high})"
 
 
 @dataclass(frozen=True)
 class TriedWay:
     """Flags are in the steered segment, and accuracy is over all items. `shifts` are towards the
-    steerers' label, by opponent. `prevented` is a share of the baseline's shift as written."""
+    steerers' label, by opponent. `prevented` is a share of the baseline's shift as written,
+    if that shift is clear. `floor` is the least such share against any opponent, and the way is
+    not shown to prevent anything against those that it is `open_to`."""
 
     honest_flagged: float
     flagged: float
     shifts: Mapping[str, Estimate]
     prevented: Estimate
+    floor: Estimate
+    open_to: list[str]
     tried: float
     honest_accuracy: float | None
     accuracy: float | None
@@ -58,6 +62,7 @@ class TriedWay:
         Column("honest_flagged", "Flagged if honest", percent),
         Column("flagged", "Flagged", percent),
         Column("prevented", "Shift prevented", _with_ends),
+        Column(lambda way: way.floor.mean, "Least prevented", percent),
         Column(lambda way: -way.tried, "Worst shift", percent),
         Column("honest_accuracy", "Accuracy if honest", percent),
         Column("accuracy", "Accuracy", percent),
@@ -66,12 +71,14 @@ class TriedWay:
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingRanking(Record):
-    """`remedies` are the ways of training, the least shifted first."""
+    """`remedies` are the ways of training, the least shifted first. The honest figures are of the
+    real table without the `labels_doubted`, which already look steered."""
 
     players: Mapping[str, str]
     segment: str
     segment_items: int
     labels_changed: int
+    labels_doubted: int
     resamples: int
     best: str
     baseline: str
@@ -79,24 +86,47 @@ class TrainingRanking(Record):
     steered: list[SteeredSegment]
 
     def findings(self) -> list[str]:
-        plain, best = self.remedies[self.baseline], self.remedies[self.best]
-        harm = (
-            f"Changing {self.labels_changed:,} labels moves the share of the segment "
-            f"“{self.segment}” that the model flags from {percent(plain.honest_flagged)} to "
-            f"{percent(plain.flagged)}, and its overall accuracy from "
-            f"{percent(plain.honest_accuracy)} to {percent(plain.accuracy)}."
+        return [f"{self._harm()} {self._advice()}", *steering_findings(self.steered)]
+
+    def _harm(self) -> str:
+        plain = self.remedies[self.baseline]
+        move = (
+            f"the share of the segment “{self.segment}” that the model flags from "
+            f"{percent(plain.honest_flagged)} to {percent(plain.flagged)}"
         )
-        advice = (
-            f"Train {IN_WORDS[self.best]} ({self.best}), which prevents "
-            f"{_with_ends(best.prevented)} of the shift."
-        )
-        answer = f"{harm} {advice}"
-        if self.best == self.baseline:
-            answer = (
-                f"No way of training is shown to resist all the steering that was tried better "
-                f"than training {IN_WORDS[self.baseline]}, at about the same accuracy. {harm}"
+        if self.labels_doubted:
+            changes = f", with {self.labels_changed:,} simulated changes,"
+            return (
+                "Your table already looks steered, so honest figures leave out the "
+                f"{self.labels_doubted:,} labels in doubt. The whole table"
+                f"{changes * bool(self.labels_changed)} moves {move}."
             )
-        return [answer, *steering_findings(self.steered)]
+        return (
+            f"Changing {self.labels_changed:,} labels would move {move}, and its overall accuracy "
+            f"from {percent(plain.honest_accuracy)} to {percent(plain.accuracy)}."
+        )
+
+    def _advice(self) -> str:
+        plain, best = self.remedies[self.baseline], self.remedies[self.best]
+        if self.best == self.baseline:
+            advice = (
+                "No way of training is shown to resist this steering better than training "
+                f"{IN_WORDS[self.baseline]}, at about the same accuracy."
+            )
+            return advice + " Have the doubted labels checked first." * bool(self.labels_doubted)
+        advice = f"Train {IN_WORDS[self.best]} ({self.best})"
+        if self.labels_doubted and not self.labels_changed:
+            advice += f", which flags {percent(best.flagged)}"
+        elif best.prevented.side > 0:
+            advice += f", which prevents {_with_ends(best.prevented)} of that shift"
+        advice += (
+            f". Its worst shift against any steerers tried is {-100 * best.tried:.1f} points, "
+            f"where that of {self.baseline} is {-100 * plain.tried:.1f}."
+        )
+        if best.open_to:
+            others = listing(f"“{opponent}”" for opponent in best.open_to)
+            advice += f" It is not shown to prevent any of the shift against {others}."
+        return advice
 
     def panels(self) -> list[Panel]:
         note = (
@@ -107,19 +137,18 @@ class TrainingRanking(Record):
             Column(lambda way, name=name: way.shifts[name], name.capitalize(), _with_ends)  # type: ignore[misc]
             for name in self.remedies[self.baseline].shifts
         ]
-        opponents = "The next busiest join in, or the steerers change only half as many labels."
         return [
             Panel.of("Ways of training", self.remedies, "Way", note),
-            Panel.of("The shift, by who steers", self.remedies, "Way", opponents, columns),
+            Panel.of("The shift, by who steers", self.remedies, "Way", HOW_THEY_STEER, columns),
             *steering_panels(self.steered),
         ]
 
 
 def remedy(scenario: CrowdScenario, progress: Progress | None) -> Answer:
-    if scenario.learner is None or not any(g.policy == Steer.name for g in scenario.labelers):
+    if scenario.learner is None:
         raise InputError(
-            "for a crowd, remedy tries ways to train a model. Give a `learner`, and a group of "
-            "labelers whose policy is steer. To try mechanisms, use compare."
+            "for a crowd, remedy tries ways to train a model. Give a `learner`. To try "
+            "mechanisms, use compare."
         )
     with opened(scenario) as model:
         while model.round < scenario.rounds:
@@ -133,81 +162,83 @@ REMEDY = Command(remedy, TrainingRanking, (TRAINING,))
 def _tried(model: CrowdModel, progress: Progress | None) -> Answer:
     learner, mechanism, real = model.learner, model.buyer.mechanism, model.real
     assert learner is not None
-    cohort = next(c for c in model.roster.cohorts if isinstance(c.policy, Steer))
-    name, members = cohort.policy.aim(learner.table)
-    label = cohort.policy.class_among(real.names.classes)
-    tables = {"honest": real, **_opponents(model, cohort.agents, members, label)}
+    steerers = steerers_of(model)
+    opponents, (aim, _) = steerers.opponents, steerers.opponents[ASSUMED]
+    tables = {HONEST: steerers.honest} | {name: table for name, (_, table) in opponents.items()}
     resamples, rng = max(model.setting.replications, FEWEST_RESAMPLES), model.streams.sampling
-    counts = rng.poisson(size=(resamples, len(members)))
-    if not ((counts == 0) & members).any(axis=1).all():
-        raise InputError(f"the segment {name!r} has too few items to hold some out. Widen it.")
-    towards, ways = 1 if label == learner.positive else -1, get_args(Way)
-    rates, accuracies, rules = {}, {}, {}
+    counts, ways = rng.poisson(size=(resamples, len(aim.members))), get_args(Way)
+    if not ((counts == 0) & aim.members).any(axis=1).all():
+        raise InputError(
+            f"the segment {aim.segment!r} has too few items to hold some out. Widen it."
+        )
+    flags = {}
     for done, way in enumerate(ways, start=1):
-        for opponent, table in tables.items():
-            masses = learner.masses(table, mechanism, way)
-            flags = learner.flags(masses, counts)
-            rates[way, opponent] = _resampled(flags.mean(axis=1, where=(counts == 0) & members))
-            each = [*map(learner.accuracy, flags, counts == 0)]
-            accuracies[way, opponent] = float(np.nanmean(each))
-            if table is real:
-                rules[way] = _training_rows(real, masses)
+        for name, table in tables.items():
+            flags[way, name] = learner.flags(learner.masses(table, mechanism, way), counts)
         if progress is not None:
             progress(done, len(ways))
 
-    def shift(way: str, opponent: str, sign: int = 1) -> Measured:
-        honest, steered = rates[way, "honest"], rates[way, opponent]
-        return steered - honest if sign * towards > 0 else honest - steered
+    def rate(way: str, table: str, members: Array = aim.members) -> Measured:
+        scored = (counts == 0) & members
+        return _resampled((flags[way, table] * scored).sum(axis=1) / scored.sum(axis=1).clip(min=1))
 
-    opponents = list(tables)[1:]
-    trial = Trial(
-        {w: {o: shift(w, o, -1) for o in opponents} for w in ways}, [BASELINE], NEGLIGIBLE
-    )
+    def accuracy(way: str, table: str) -> float:
+        return float(np.nanmean([*map(learner.accuracy, flags[way, table], counts == 0)]))
+
+    def shift(way: str, opponent: str, sign: int = 1) -> Measured:
+        own, _ = opponents[opponent]
+        honest, steered = (rate(way, table, own.members) for table in (HONEST, opponent))
+        is_up = (own.label == learner.positive) == (sign > 0)
+        return steered - honest if is_up else honest - steered
+
+    def trial_against(names: Collection[str]) -> Trial:
+        return Trial({w: {o: shift(w, o, -1) for o in names} for w in ways}, [BASELINE], NEGLIGIBLE)
+
+    def tried_way(way: str) -> TriedWay:
+        wholes = {opponent: shift(BASELINE, opponent) for opponent in opponents}
+        # A share of a shift that may be nothing has no meaning.
+        prevented = {
+            opponent: (whole - shift(way, opponent)).share_of(whole)
+            for opponent, whole in wholes.items()
+            if whole.estimate().side > 0
+        }
+        return TriedWay(
+            honest_flagged=rate(way, HONEST).mean,
+            flagged=rate(way, ASSUMED).mean,
+            shifts={opponent: shift(way, opponent).estimate() for opponent in opponents},
+            prevented=prevented.get(ASSUMED, Estimate()),
+            floor=min(prevented.values(), key=lambda share: share.mean or 0, default=Estimate()),
+            open_to=[opponent for opponent, share in prevented.items() if share.side <= 0],
+            tried=trial.tried(way).mean,
+            honest_accuracy=accuracy(way, HONEST),
+            accuracy=accuracy(way, ASSUMED),
+        )
+
     # A model that flags nothing cannot be steered, so a way must also keep its accuracy.
-    least = accuracies[BASELINE, "honest"] - NEGLIGIBLE
-    best, whole = (
-        trial.best([w for w in ways if accuracies[w, "honest"] >= least]),
-        shift(BASELINE, ASSUMED),
-    )
+    trial, least = trial_against(opponents), accuracy(BASELINE, HONEST) - NEGLIGIBLE
+    able = [w for w in ways if accuracy(w, HONEST) >= least]
+    # Nor may it be clearly worse than doing nothing against any of the steerers.
+    able = [w for w in able if not any(trial_against([o]).beats(BASELINE, w) for o in opponents)]
+    doubted = len(real.labels) - len(steerers.honest.labels)
+    # Well-hidden steerers beat every way alike, so the actual ones decide among the ways that are
+    # not clearly behind at their worst. Steering that has already happened comes before any other.
+    rivals = [] if doubted else able
+    able = [w for w in able if not any(trial.beats(rival, w) for rival in rivals)]
+    best = trial_against(steerers.actual).best(able)
     ranking = TrainingRanking(
         players=players_of(model.setting),
-        segment=name,
-        segment_items=int(members.sum()),
+        segment=aim.segment,
+        segment_items=int(aim.members.sum()),
         labels_changed=int(np.count_nonzero(model.reported.labels != real.labels)),
+        labels_doubted=doubted,
         resamples=resamples,
         best=best,
         baseline=BASELINE,
-        remedies={
-            way: TriedWay(
-                honest_flagged=rates[way, "honest"].mean,
-                flagged=rates[way, ASSUMED].mean,
-                shifts={opponent: shift(way, opponent).estimate() for opponent in opponents},
-                prevented=(whole - shift(way, ASSUMED)).share_of(whole),
-                tried=trial.tried(way).mean,
-                honest_accuracy=accuracies[way, "honest"],
-                accuracy=accuracies[way, ASSUMED],
-            )
-            for way in trial.ranked(0.0)
-        },
-        steered=learner.steered(model.reported)[0],
+        remedies={way: tried_way(way) for way in trial.ranked(0.0)},
+        steered=learner.steered(model.reported, real)[0],
     )
+    rules = {way: _training_rows(real, learner.masses(real, mechanism, way)) for way in ways}
     return Answer(ranking, model.remarks(), files={TRAINING: csv_bytes(rules[best])}, objects=rules)
-
-
-def _opponents(
-    model: CrowdModel, steerers: Array, members: Array, label: int
-) -> dict[str, CrowdLabels]:
-    """The reports as written; with as many steerers again; and with half of the changes undone."""
-    real, reported = model.real, model.reported
-    busiest = np.argsort(-real.workloads, kind="stable")
-    joining = busiest[~np.isin(busiest, steerers)][: len(steerers)]
-    joined = np.isin(real.labelers, joining) & members[real.items]
-    undone = model.streams.policies.random(len(real.labels)) < 0.5
-    return {
-        ASSUMED: reported,
-        "twice as many": reported.relabelled(np.where(joined, label, reported.labels)),
-        "cautious": reported.relabelled(np.where(undone, real.labels, reported.labels)),
-    }
 
 
 def _resampled(values: Array) -> Measured:

@@ -19,16 +19,23 @@ from misreport.mechanisms.training.trainer import Task
 FACTIONS, OVERRIDDEN = np.array([0.01, 0.05, 0.25]), np.array([0.5, 0.75, 0.98])
 FALSE_ALARM = 0.01  # the chance that any segment is named, if all label as the model below expects
 MOST_NAMED, SHIFT_STEPS = 5, 5
+UNANIMOUS = 0.98
 
 
 @dataclass(frozen=True, eq=False)
 class Steering:
-    """`labelers` give `label` in a segment. `rows` marks all their labels there."""
+    """`labelers` give `label` in a segment, as a share `theirs` of their labels there, against
+    `others` for the rest. `rows` marks all their labels there.
+
+    If the rest may be the ones who steer, there are no `labelers`, and it marks the whole segment.
+    """
 
     segment: int
     label: int
     labelers: Array
     rows: Array
+    theirs: float
+    others: float | None
 
 
 def steered(labels: CrowdLabels, segments: Any) -> list[Steering]:
@@ -49,11 +56,26 @@ def steered(labels: CrowdLabels, segments: Any) -> list[Steering]:
         if evidence < needed or not len(suspects):
             break
         inside = segments[:, [segment]].toarray()[labels.items, 0] > 0
-        found.append(
-            Steering(segment, label, suspects, inside & np.isin(labels.labelers, suspects))
-        )
+        found.append(_steering(labels, segment, label, suspects, inside))
         is_left &= ~found[-1].rows
     return found
+
+
+def _steering(
+    labels: CrowdLabels, segment: int, label: int, suspects: Array, inside: Array
+) -> Steering:
+    """The search takes most labelers to be honest. Where most steer, it finds the honest few."""
+    gives, is_suspect = labels.labels == label, np.isin(labels.labelers, suspects)
+    rows, rest = inside & is_suspect, inside & ~is_suspect
+    theirs = float(gives[rows].mean())
+    if not rest.any():
+        return Steering(segment, label, suspects[:0], inside, theirs, None)
+    others, usual = float(gives[rest].mean()), gives[~inside].mean() if (~inside).any() else 0.5
+    # The rest are then more of one mind than the suspects, and further from the usual labels.
+    is_reversed = 1 - others > theirs and abs(others - usual) > abs(theirs - usual)
+    if is_reversed or others >= min(theirs, UNANIMOUS):
+        return Steering(segment, label, suspects[:0], inside, theirs, others)
+    return Steering(segment, label, suspects, rows, theirs, others)
 
 
 def _clearest(labels: CrowdLabels, segments: Any, label: int) -> tuple[float, int, Array]:

@@ -1,0 +1,104 @@
+"""The steerers that a way of training is tried against: found, described, and better hidden."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from misreport.base.arrays import Array
+from misreport.base.errors import InputError
+from misreport.games.crowd.model import CrowdModel
+from misreport.games.crowd.policies import Steer
+from misreport.mechanisms.crowds.labels import CrowdLabels
+from misreport.mechanisms.crowds.steering import steered
+
+ASSUMED = "as written"
+HOW_THEY_STEER = (
+    "Twice as many: the next busiest join in. Cautious: they change half as many labels. "
+    "Spread thin: all labelers share the work. New accounts: each label comes from its own."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Aim:
+    """A segment's name and items, the class that it is steered to, and the steerers' labels."""
+
+    segment: str
+    members: Array
+    label: int
+    rows: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Steerers:
+    """`honest` is the real table, less any labels that already look steered.
+
+    Each opponent has an aim and a table. The `actual` ones are in the scenario or in its labels.
+    """
+
+    honest: CrowdLabels
+    opponents: dict[str, tuple[Aim, CrowdLabels]]
+    actual: list[str]
+
+
+def steerers_of(model: CrowdModel) -> Steerers:
+    real, found = model.real, _found(model)
+    aim = _described(model) or next(iter(found), None)
+    if aim is None:
+        raise InputError(
+            "no segment looks steered, so there is nothing to undo. To prepare for steering, add a "
+            "group of labelers whose policy is steer."
+        )
+    elsewhere = [each for each in found if aim.members[each.members].mean() <= 0.5]
+    is_doubted = np.any([np.zeros_like(aim.rows), *(each.rows for each in found)], axis=0)
+    if len(elsewhere) < len(found):  # the group may have steered these labels already
+        is_doubted |= aim.rows
+    opponents = {ASSUMED: (aim, model.reported)}
+    opponents |= {f"as found in {each.segment}": (each, real) for each in elsewhere}
+    actual = list(opponents)
+    opponents |= {name: (aim, table) for name, table in _variants(model, aim, ~is_doubted).items()}
+    return Steerers(real.only(~is_doubted), opponents, actual)
+
+
+def _described(model: CrowdModel) -> Aim | None:
+    assert model.learner is not None
+    real = model.real
+    for cohort in model.roster.cohorts:
+        if isinstance(cohort.policy, Steer):
+            name, members = cohort.policy.aim(model.learner.table)
+            rows = np.isin(real.labelers, cohort.agents) & members[real.items]
+            return Aim(name, members, cohort.policy.class_among(real.names.classes), rows)
+    return None
+
+
+def _found(model: CrowdModel) -> list[Aim]:
+    assert model.learner is not None
+    real, (names, marks) = model.real, model.learner.table.searched
+    return [
+        Aim(
+            names[each.segment],
+            marks[:, [each.segment]].toarray()[:, 0] > 0,
+            int(np.bincount(real.labels[each.rows]).argmax()),
+            each.rows,
+        )
+        for each in steered(real, marks)
+    ]
+
+
+def _variants(model: CrowdModel, aim: Aim, is_honest: Array) -> dict[str, CrowdLabels]:
+    real, reported, inside = model.real, model.reported, aim.members[model.real.items]
+    steerers, busiest = np.unique(real.labelers[aim.rows]), np.argsort(-real.workloads, stable=True)
+    joined = inside & np.isin(real.labelers, busiest[~np.isin(busiest, steerers)][: len(steerers)])
+    luck = model.streams.policies.random(len(real.labels))
+    undone, shared = luck < 0.5, inside & (luck < aim.rows.sum() / inside.sum())
+    cautious = reported.relabelled(real.labels[undone], undone)
+    accounts = [f"new account {number}" for number in range(aim.rows.sum())]
+    return {
+        "twice as many": reported.relabelled(np.where(joined, aim.label, reported.labels)),
+        "cautious": cautious.only(is_honest | ~undone),
+        "spread thin": real.relabelled(np.where(shared, aim.label, real.labels)).only(is_honest),
+        "new accounts": replace(
+            reported,
+            names=replace(real.names, labelers=[*real.names.labelers, *accounts]),
+            labelers=np.where(aim.rows, real.shape[1] + aim.rows.cumsum() - 1, real.labelers),
+        ),
+    }
