@@ -101,3 +101,24 @@ def test_any_learner_is_answered_and_never_at_a_loss(learner, keys):
     assert summary["learner"] == learner
     assert (summary["loss"]["disclosed"] < summary["loss"]["honest"]) == summary["protects"]
     assert summary["loss"]["disclosed"] <= summary["loss"]["honest"]
+
+
+def test_a_little_noise_leaves_the_protection():
+    frame = applications(0)
+    result = misreport.disclose(service(frame, "credulous", -0.15) | {"noise": 0.001})
+    wanted, honest, disclosed, _ = recomputed(frame, result.table, -0.15)
+    told = result.summary["approvals"]["rows with sex = F"]
+    assert list(told.values()) == pytest.approx([wanted, honest, disclosed], abs=0.01)
+    assert result.summary["protects"] and abs(disclosed - wanted) < 0.01
+
+
+def test_a_table_that_undoes_little_of_the_harm_does_not_protect():
+    result = misreport.disclose(service(applications(0), "adaptive", -0.15) | {"rounds": 20})
+    assert not result.summary["protects"] and not result.summary["labels_changed"]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_line_endings_are_kept(newline, tmp_path):
+    applications(0, 400).to_csv(path := tmp_path / "in.csv", index=False, lineterminator=newline)
+    misreport.disclose(service(str(path), "ignore", -0.06), out=tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_bytes() == path.read_bytes()

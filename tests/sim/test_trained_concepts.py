@@ -279,3 +279,48 @@ def test_what_cannot_be_trained_gets_one_line(features, concepts, complaint):
     with pytest.raises(InputError, match=complaint) as caught:
         misreport.run(inline([[0, 1, 0, 1]], features, **concepts))
     assert "\n" not in str(caught.value)
+
+
+def filed(**columns):
+    """Five labelers of 200 points, each with a line of its own, whose play does not settle."""
+    rng = np.random.default_rng(3)
+    points = pd.DataFrame({"a": rng.normal(size=200), "b": rng.normal(size=200)}).round(2)
+    lines = {"Ann": (1, 0.9), "Bo": (1, 0), "Cy": (1, -0.3), "Di": (1, -1.2), "Ed": (0.3, 1)}
+    rows = [
+        (item, name, int(said ^ (rng.random() < 0.08)))
+        for name, line in lines.items()
+        for item, said in enumerate(points.to_numpy() @ line > 0)
+    ]
+    profile = {
+        "path": pd.DataFrame(rows, columns=["item", "labeler", "label"]),
+        "features": {"path": points.assign(**columns).reset_index(names="item")},
+        "truth": {"path": pd.DataFrame({"item": range(200), "label": 1 * (points["a"] > 0)})},
+    }
+    return {"game": "labeling", "rounds": 2, "concepts": {"kind": "trained"}, "profile": profile}
+
+
+def test_intervals_allow_for_the_held_out_items_and_unsettled_play_is_told():
+    result = misreport.compare(filed(), replications=2, jobs=1)
+    honest, _, exaggerating, *_ = result.summary["arms"]
+    mean, _, high = honest["metrics"]["held_out_accuracy"].values()
+    assert high - mean == pytest.approx(2 * (mean * (1 - mean) / 59) ** 0.5, rel=0.01)
+    gap = exaggerating["differences"]["held_out_accuracy"]
+    assert gap["mean"] == pytest.approx(-1 / 60) and gap["low"] < 0 < gap["high"]
+    told = " ".join(result.findings)
+    assert "did not settle under erm best-response" in told and "does better than" not in told
+
+
+def test_an_audit_tells_of_unsettled_play_and_of_what_a_lie_changes():
+    result = misreport.audit(filed())
+    erm = result.summary["mechanisms"]["erm"]
+    assert not erm["settled"] and "did not settle under erm" in " ".join(result.findings)
+    assert erm["witness"]["after"].endswith("items decided otherwise")
+    costs = [each["witness"]["cost_to_others"] for each in result.summary["mechanisms"].values()]
+    assert not any(0 < abs(cost) < 1e-9 for cost in costs)
+
+
+def test_a_column_of_answers_is_not_learned_from():
+    answers = filed()["profile"]["truth"]["path"]["label"]
+    plain, leaking = (misreport.solve(s).summary for s in (filed(), filed(Label=answers)))
+    assert "left out 'Label'" in leaking["warnings"][0]
+    assert leaking["mechanisms"] == plain["mechanisms"]

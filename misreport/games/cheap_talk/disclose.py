@@ -1,8 +1,9 @@
 """`disclose`: the table that serves its owner best against the scenario's learner."""
 
+import copy
 import io
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ from misreport.games.cheap_talk.schema import Bootstrapped, TalkScenario
 from misreport.games.cheap_talk.talk import Talk, talk_of
 from misreport.mechanisms.cheap_talk.game import Game
 from misreport.mechanisms.cheap_talk.remedies.rules import RandomRule, unwrapped
-from misreport.mechanisms.cheap_talk.rules import Rule
+from misreport.mechanisms.cheap_talk.rules import Channel, Rule, on_axis
 from misreport.mechanisms.training import Trainer
 from misreport.mechanisms.training.calibration import Calibration
 from misreport.mechanisms.training.relabel import Relabeling, check_supported, relabelings
@@ -37,7 +38,8 @@ from misreport.sim.summaries import Remarks, from_json
 
 DISCLOSED = "disclosed.csv"
 ALL = "all rows"
-NEGLIGIBLE = 1e-3  # a share of the honest loss, for which no label is worth changing
+MATERIAL = 0.25  # the share of the harm that a table must undo, to be worth changing labels for
+NOTICEABLE = 0.01  # a gap in approvals
 NOT_CSV = (".xlsx", ".xls", ".parquet", ".gz", ".zip", ".tsv")
 
 
@@ -85,7 +87,9 @@ def _disclosure(loaded: TalkScenario) -> Disclosure:
         learner, game, rule = _opponent(loaded)
         labels, found = _answered(talk, source, learner, game, rule)
     table, dataset = source.table, source.dataset
-    content = csv_bytes(_rewritten(source, labels), table.has_header, found.separator)
+    content = csv_bytes(
+        _rewritten(source, labels), table.has_header, found.separator, table.newline
+    )
     warnings = talk.warnings()
     unused = [c for c in table.columns if c != dataset.target and c not in dataset.features]
     if unused and found.protects:
@@ -169,6 +173,13 @@ def _segments(decisions: Decisions, where: Mapping[str, Any]) -> dict[str, Array
     return segments
 
 
+class _OpenChannel(Channel):
+    """A table may carry any model, so its report is not clipped to the prior's ends."""
+
+    def carry(self, reports: Array, shocks: Array | float = 0.0) -> Array:
+        return on_axis(reports, reports[:, 0] + self.blur * shocks)
+
+
 def _opponent(scenario: TalkScenario) -> tuple[str, Game, Rule]:
     """The first learner's policy, the game, and its rule after any learning."""
     with opened(scenario) as model:
@@ -176,13 +187,15 @@ def _opponent(scenario: TalkScenario) -> tuple[str, Game, Rule]:
         while learner.policy.learns and model.round < scenario.rounds:
             model.step()
         rule = learner.announce(model.game).facing(model.game.bias_vector[None])
+        rule = copy.copy(rule)
+        rule.wire = _OpenChannel(*astuple(rule.wire))
         return str(learner.policy), model.game, rule
 
 
 def _answered(
     talk: Talk, source: _Source, learner: str, game: Game, rule: Rule
 ) -> tuple[Array, Protection]:
-    """Of the labels tried that lower the loss, those that score the rows most nearly as wanted."""
+    """Of the labels tried that help, those that score the rows most nearly as wanted."""
     turn, labels, line = talk.axis.turn, source.dataset.labels, game.prior.line
     whole = source.trainer.fit_whole(source.features, labels)
     origin, slope = (whole, source.calibration.slope) if source.calibration else (0.0, 1.0)
@@ -197,7 +210,7 @@ def _answered(
         return float(rule.losses(report[None], wanted)[0])
 
     def deployed(report: Array) -> Array:
-        estimate = rule.respond(game.wire.carry(report[None]))[0]
+        estimate = rule.respond(report[None])[0]
         return model_of(talk.deployed(estimate, game.bias_vector))
 
     def misscoring(done: Relabeling) -> float:
@@ -205,15 +218,24 @@ def _answered(
         got, meant = (source.trainer.margins(model, source.features) for model in models)
         return float(np.square(got - meant).mean())
 
+    def approvals(report: Array) -> dict[str, Outcomes]:
+        return source.approvals(ideal, deployed(truth), deployed(report))
+
+    def helps(report: Array) -> bool:
+        """It must undo enough of the loss, and of any gap in the first segment's approvals."""
+        shares = next(iter(approvals(report).values()), Outcomes(0, 0, 0))
+        gap, left = abs(shares.honest - shares.wanted), abs(shares.disclosed - shares.wanted)
+        return loss(report) < to_beat and (gap < NOTICEABLE or left < gap * (1 - MATERIAL))
+
     truth = report_of(whole)
     wanted = (truth + game.bias_vector)[None]
     ideal = model_of(talk.deployed(wanted[0], game.bias_vector))
-    best, to_beat = rule.best_deviations(wanted)[0], loss(truth) * (1 - NEGLIGIBLE)
+    best, to_beat = rule.best_deviations(wanted)[0], loss(truth) * (1 - MATERIAL)
     could_help, tried = loss(best) < to_beat, []
     if could_help:
         given = source.features, labels, talk.axis.direction, model_of(best)
         tried = relabelings(source.trainer, *given)
-    helpful = [each for each in tried if loss(report_of(each.after)) < to_beat]
+    helpful = [each for each in tried if helps(report_of(each.after))]
     honest = Relabeling(labels, 0, whole, whole)
     done = min(helpful, key=misscoring, default=honest)
     target, landed = best if could_help else truth, report_of(done.after)
@@ -225,7 +247,7 @@ def _answered(
         could_help=could_help,
         learner=learner,
         loss=Outcomes(0.0, loss(truth), loss(landed)),
-        approvals=source.approvals(ideal, deployed(truth), deployed(landed)),
+        approvals=approvals(landed),
         rows=len(labels),
         labels_changed=done.changed,
         truth=truth[0],

@@ -21,7 +21,7 @@ class Outcomes:
 @dataclass(frozen=True, kw_only=True)
 class Protection:
     """`truth`, `target` and `landed` are on the conflict axis. The first of `approvals` is the
-    segment that the bias is about. A table `could_help` if some report beats the honest one."""
+    segment that the bias is about. A table `could_help` if some report is much better."""
 
     protects: bool
     could_help: bool
@@ -50,7 +50,7 @@ class Protection:
             )
         else:
             opening = (
-                f"No table helps {against}, since no report does better than the honest one."
+                f"No table helps {against}, since no report cuts your loss by even a quarter."
                 if not self.could_help
                 else f"No table was found that helps {against}. A better report exists, but the "
                 "labels that were tried do not reach it."

@@ -29,6 +29,7 @@ from misreport.sim.conclusions import leaders
 from misreport.sim.findings import Findings
 from misreport.sim.results import Answer
 from misreport.sim.simulation import simulate
+from misreport.sim.summaries import RunSummary
 
 PLAYS = ("truthful", "best-response", "exaggerate")
 REDRAWN: Mapping[str, Any] = {"warmup": 0, "redraw": True, "events": [], "record.regret": False}
@@ -42,11 +43,14 @@ class VoteWitness(Witness):
 
 @dataclass(frozen=True, kw_only=True)
 class RatedJudgement(Judgement):
-    """With the mechanism's quality under each kind of play, over all the draws."""
+    """With the mechanism's quality under each kind of play, over all the draws.
+
+    Unless best responses `settled`, their figures are of where they stopped."""
 
     bound: float | None
     ratios: ByPlay
     accuracies: ByPlay | None
+    settled: bool = True
 
 
 @dataclass(frozen=True)
@@ -92,7 +96,7 @@ class CommitteeAudit(RulesAudit):
             remarks = model.remarks_facing(list(rules)) + search_remarks(scenario, scope, found)
         rated = {}
         for name, judgement in found.items():
-            runs = {play: simulate(playing(play, name)).metrics for play in PLAYS}
+            runs = {play: simulate(playing(play, name)) for play in PLAYS}
             rated[name] = _rated(judgement, runs)
             scope.advance(draws + len(rated), steps)
         audit = cls.of(
@@ -102,7 +106,7 @@ class CommitteeAudit(RulesAudit):
             agents=len(model.labelers),
             draws=draws,
             loss_unit=model.background()["loss_unit"],
-            fitted_risk=runs["truthful"].get("fitted_risk"),
+            fitted_risk=runs["truthful"].metrics.get("fitted_risk"),
             itemwise=model.truth.concepts.itemwise and scenario.game == "labeling",
         ).concluded()
         return Answer(vars(audit), remarks, audit.picture(playing("truthful", "erm"), rules))
@@ -145,6 +149,7 @@ class CommitteeAudit(RulesAudit):
 
     def findings(self, words: Findings) -> list[str]:
         found = super().findings(words)
+        found += self._unsettled()
         if self.itemwise and self.mechanisms["erm"].verdict == "strategyproof":
             found.append(
                 "These concepts decide each item on its own, so no lone lie pays even under erm. "
@@ -167,6 +172,15 @@ class CommitteeAudit(RulesAudit):
             )
         return [*found, cost]
 
+    def _unsettled(self) -> list[str]:
+        moving = [name for name, each in self.mechanisms.items() if not each.settled]
+        if not moving or self.fitted_risk is None:
+            return []
+        return [
+            f"Best responses did not settle under {listing(moving)}, so their figures show only "
+            "where play stopped. To average over more of it, use compare with more rounds."
+        ]
+
     @property
     def yardstick(self) -> str:
         return "the optimum" if self.fitted_risk is None else "that of the best classifier found"
@@ -181,7 +195,9 @@ class CommitteeAudit(RulesAudit):
         if rows := [(n, *map(percent, m.accuracies.values())) for n, m in rules if m.accuracies]:
             title = "Accuracy under each kind of play"
             note = "Against the truth file, on the held-out items if there are any."
-            made.insert(0, Panel(title, ("Mechanism", *PLAYS), rows, note))
+            made.insert(
+                0, Panel(title, ("Mechanism", *PLAYS), rows, " ".join([note, *self._unsettled()]))
+            )
         columns = ["Mechanism", *PLAYS]
         rows = [(name, *map(number_text, [*m.ratios.values(), m.bound])) for name, m in rules]
         if self.fitted_risk is None:
@@ -191,7 +207,8 @@ class CommitteeAudit(RulesAudit):
         return [*made, Panel("Ratio under each kind of play", columns, rows, note)]
 
 
-def _rated(judgement: Judgement, runs: Mapping[str, Mapping[str, Any]]) -> RatedJudgement:
+def _rated(judgement: Judgement, played: Mapping[str, RunSummary]) -> RatedJudgement:
+    runs = {play: run.metrics for play, run in played.items()}
     name = "held_out_accuracy" if "held_out_accuracy" in runs["truthful"] else "accuracy"
     accuracies = {play: run[name] for play, run in runs.items() if name in run}
     return RatedJudgement(
@@ -199,18 +216,19 @@ def _rated(judgement: Judgement, runs: Mapping[str, Mapping[str, Any]]) -> Rated
         bound=runs["truthful"]["bound"],
         ratios={play: run["ratio"] for play, run in runs.items()},
         accuracies=accuracies or None,
+        settled=played["best-response"].convergence.verdict == "settled",
     )
 
 
 def _witness(model: CommitteeModel, stage: PollStage, lie: Lie, draw: int) -> Witness:
     honest, told = stage.honest, list(zip(lie.agents, lie.reports, strict=True))
-    fields = {
-        "draw": draw,
-        "names": [model.profile.names[agent] for agent in lie.agents],
-        "before": _outcome(stage, honest),
-        "after": _outcome(stage, honest.replacing(lie.agents, lie.reports)),
-        **witnessed(lie),
-    }
+    polls = honest, honest.replacing(lie.agents, lie.reports)
+    before, after = (_outcome(stage, poll) for poll in polls)
+    if after == before:
+        changed = differs(*(stage.mechanism.decide(poll).mean for poll in polls)).sum()
+        after += f", with {counted(int(changed), 'item')} decided otherwise"
+    names = [model.profile.names[agent] for agent in lie.agents]
+    fields = {"draw": draw, "names": names, "before": before, "after": after, **witnessed(lie)}
     if model.setting.game != "vote":
         return Witness(lies=[_relabelled(honest, *each) for each in told], **fields)
     said = [_heads(honest, *each) for each in told]

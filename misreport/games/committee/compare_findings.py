@@ -1,11 +1,12 @@
 """Which mechanism to adopt, from the usual arms of a vote or a labeling."""
 
+from misreport.base.errors import listing
 from misreport.base.metrics import number_text, percent
 from misreport.games.committee import CommitteeGame
-from misreport.games.committee.metrics import METRICS, bound_applies
+from misreport.games.committee.metrics import METRICS, bound_applies, knows_optimum
 from misreport.games.committee.wording import HOW_THEY_LIE, LYING, introduced
 from misreport.sim.arms import AS_WRITTEN
-from misreport.sim.conclusions import leaders, score
+from misreport.sim.conclusions import leaders
 from misreport.sim.summaries import ComparisonSummary
 
 
@@ -45,7 +46,7 @@ class Advice:
         return f"For the best choice keep erm: it beats {name} even if they {losses}{doubt}."
 
     def cautions(self) -> list[str]:
-        """A rival that has a safer worst case, and any that does better in spite of its liars."""
+        """A rival that has a safer worst case, and any that clearly leads in spite of its liars."""
         cautions, bounds = [], self.bounds
         safest = min(bounds, key=bounds.__getitem__, default="")
         if self.best in bounds and bounds[self.best] > bounds[safest] + 1e-9:
@@ -53,12 +54,21 @@ class Advice:
                 f"The proven worst case of {self.best} is {number_text(bounds[self.best])} times "
                 f"the optimum, against {number_text(bounds[safest])} for {introduced(safest)}."
             )
-        lead = score(self.metric, self.means[self.best])
-        for name in self.rivals:
+        for name in (rival for rival in self.rivals if rival != self.best):
             liars = self.arms[name].means["liars"]
-            if liars and score(self.metric, self.means[name]) > lead:
+            if liars and self.metric.better * self.arms[name].versus[self.best].side > 0:
                 cautions.append(
                     f"{introduced(name)} does better than {self.best}, though {percent(liars)} lie "
                     "under it."
                 )
         return cautions
+
+    def unsettled(self) -> list[str]:
+        """Labelers who answer a trained model in turn often never come to rest."""
+        arms = [name for name, arm in self.arms.items() if set(arm.convergence) != {"settled"}]
+        if not arms or knows_optimum(self.arms[self.best].means):
+            return []
+        return [
+            f"Play did not settle under {listing(arms)}. Those figures depend on where it stopped, "
+            "so more rounds, or an audit, may give others."
+        ]

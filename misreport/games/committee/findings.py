@@ -75,7 +75,7 @@ class CommitteeFindings(Findings):
             answer += self.winners(arm, "Compared with honesty under erm, that")
         else:
             answer.append("No lie changes the outcome.")
-        findings = [" ".join([*answer, advice.verdict()]), *advice.cautions()]
+        findings = [" ".join([*answer, advice.verdict()]), *advice.unsettled(), *advice.cautions()]
         if comparison.headline.endswith("accuracy"):
             findings.insert(comparison.as_written != "erm truthful", self.best_arm(comparison))
         if name == AS_WRITTEN:

@@ -13,11 +13,14 @@ from misreport.games.committee import schema
 from misreport.games.committee.label_tables import LabelTable, read_labels, read_truth
 from misreport.games.committee.profile import numbered
 from misreport.mechanisms.classification.concepts import Items
-from misreport.scenarios.readers.answers import HEADINGS, ITEM
+from misreport.scenarios.readers.answers import HEADINGS, ITEM, VERDICT
 from misreport.scenarios.readers.labels import read_binary
 from misreport.scenarios.readers.names import as_in_labels, headed, titles_of, unique_names
 from misreport.scenarios.readers.table import Table
+from misreport.scenarios.readers.words import fold
 from misreport.scenarios.sources import Sources
+
+ANSWERS = VERDICT | {"label", "answer"}  # headings of columns that are no features
 
 
 def places_of(wanted: Sequence[str], found: Sequence[str], noun: str, source: str) -> Array:
@@ -60,8 +63,14 @@ def _filed_features(
     item = item or titles_of(table, headed(table, ITEM) or 0)
     rows = places_of(items.names, unique_names(table, item, "item", "item"), "item", table.name)
     text, topic = (_column(table, getattr(section, key), key) for key in ("text", "topic"))
-    features = _features(table, [*item, text, topic])
-    read = listing([t for t in table.columns if t not in item])
+    answers = [t for t in table.columns if fold(t) in ANSWERS and t not in (*item, text, topic)]
+    if answers:
+        table.warn(
+            f"left out {listing(map(repr, answers))}, which may hold the answers. To use a column "
+            "as a feature, rename it."
+        )
+    features = _features(table, [*item, text, topic, *answers])
+    read = listing([t for t in table.columns if t not in (*item, *answers)])
     table.summarise(f"{len(table):,} rows, with {read}.")
     sources.gather(table)
 

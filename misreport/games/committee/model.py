@@ -12,6 +12,7 @@ from misreport.agents.turnover import Turnover
 from misreport.base.arrays import Array
 from misreport.base.errors import InputError, blame
 from misreport.games.committee.electorate import electorate_of
+from misreport.games.committee.held_out import HeldOutLog
 from misreport.games.committee.players import Committee, Labeler
 from misreport.games.committee.policies.base import LabelerView
 from misreport.games.committee.reporting import CommitteeReporting
@@ -24,6 +25,7 @@ from misreport.mechanisms.classification.sampling import sample_poll, virtual_co
 from misreport.mechanisms.incentives.spaces import Between, OneOf, ReportSpace
 from misreport.scenarios.groups import Groups
 from misreport.scenarios.picking import picked_groups
+from misreport.sim.intervals import means_of
 from misreport.sim.lessons import Lesson
 from misreport.sim.model import MOST_GROUPS, Observation, ReportingModel
 
@@ -174,7 +176,10 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
         self.columns.update(report=self.reported.reports, utility=outcome.utilities)
         self.columns.update(lied=outcome.lied, pivotal=outcome.pivotal)
         self.metrics.update(mechanism=str(outcome.mechanism), **outcome.metrics)
-        self.metrics.update(self.held_out_metrics(outcome.lottery.mean))
+        if held_out := self.held_out(outcome.lottery.mean):
+            self.metrics.update(means_of(held_out))
+            if self.round > self.setting.warmup:
+                self.held_out_log.add(held_out)
         certain = len(outcome.lottery.chances) == 1
         drawn_risk = outcome.metrics["risk"] if certain else self.truth.risk(concept)
         self.metrics.update(drawn_risk=drawn_risk, cycled=float(self.turns.cycled))
@@ -223,6 +228,7 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
         self._draw_profile()
         self.honest = self.reported = self.truth
         self.turns, self.fingerprints = Turns(self.truth, [], settled=True), []
+        self.held_out_log = HeldOutLog()
         names, departments, rng = self.profile.names, self.profile.departments, self.streams.setup
         self.enrol(picked_groups(setting.labelers, len(names), self.profile.rows_named, rng))
         by_name = population.same_people and len(names) <= MOST_GROUPS

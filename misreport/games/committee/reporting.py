@@ -9,6 +9,7 @@ from misreport.base.arrays import Array
 from misreport.base.metrics import percent
 from misreport.games.committee.choice import Choice
 from misreport.games.committee.electorate import Electorate
+from misreport.games.committee.held_out import HeldOutLog, held_out_figures
 from misreport.games.committee.players import Committee
 from misreport.games.committee.profile import Profile
 from misreport.games.committee.schema import CommitteeScenario
@@ -20,6 +21,7 @@ from misreport.mechanisms.classification.concepts.rankings import Rankings
 from misreport.mechanisms.classification.dynamics import TRAINED_PASSES, Turns
 from misreport.mechanisms.classification.poll import Lottery, Poll, approximation_ratio
 from misreport.scenarios.groups import Groups
+from misreport.sim.intervals import Measured
 from misreport.sim.reporting import Reporting, Rounds
 from misreport.sim.summaries import Convergence, Remarks
 
@@ -37,6 +39,7 @@ class CommitteeReporting(Reporting):
     reported: Poll
     turns: Turns
     redraw: bool
+    held_out_log: HeldOutLog  # of the rounds after the warm-up
     fingerprints: list[bytes]  # of each round's reports, while the data is held fixed
 
     @property
@@ -49,7 +52,7 @@ class CommitteeReporting(Reporting):
         return len(self.profile.items)
 
     def measured(self) -> list[str]:
-        held_out = self.held_out_metrics(np.zeros(self.width))
+        held_out = self.held_out(np.zeros(self.width))
         has = {
             "accuracy": self.electorate.population.gold is not None,
             **{name: name in held_out for name in ("held_out_accuracy", "held_out_risk")},
@@ -59,18 +62,16 @@ class CommitteeReporting(Reporting):
         }
         return [name for name in super().measured() if has.get(name, True)]
 
-    def held_out_metrics(self, concept: Array) -> dict[str, float]:
+    def held_out(self, concept: Array) -> dict[str, Measured]:
         """How a concept, or a lottery's mean one, does on the items that nobody was asked about."""
-        concepts, gold = self.truth.concepts, self.electorate.population.gold
-        if (held := concepts.held_out) is None:
+        if (held := self.truth.concepts.held_out) is None:
             return {}
-        labels = np.where(held, self.profile.labels, np.nan)
-        weights = self.truth.weights * ~np.isnan(labels).all(axis=1)
-        risk = weights @ concepts.costs(labels).of(concept) / (weights.sum() or np.nan)
-        if gold is None or np.isnan(gold[held]).all():
-            return {"held_out_risk": float(risk)}
-        accuracy = 1 - np.nanmean(np.abs(concept - gold)[held])
-        return {"held_out_accuracy": float(accuracy), "held_out_risk": float(risk)}
+        gold, labels = self.electorate.population.gold, self.profile.labels[:, held]
+        answers = None if gold is None else gold[held]
+        return held_out_figures(concept[held], labels, self.truth.weights, answers)
+
+    def sampled(self) -> dict[str, Measured]:
+        return self.held_out_log.overall(by_round=self.fixed)
 
     def records(self, vectors: bool) -> dict[str, Array | Groups]:
         names, columns = self.profile.names, self.columns
@@ -136,6 +137,8 @@ class CommitteeReporting(Reporting):
             return Convergence(
                 "cycled", f"best responses went round in {percent(cycled)} of rounds"
             )
+        if not self.turns.settled:
+            return Convergence("neither", "the last round's best responses ran out of passes")
         return super().steadiness(rounds, start)
 
     def details(self) -> dict[str, Any]:

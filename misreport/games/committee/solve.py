@@ -18,6 +18,7 @@ from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.mechanisms.classification.poll import Poll
 from misreport.sim.building import opened
 from misreport.sim.conclusions import players_of
+from misreport.sim.intervals import means_of
 from misreport.sim.results import Answer
 
 LISTED_CONCEPTS = 5
@@ -61,7 +62,7 @@ def _mechanism(model: CommitteeModel, outcome: RoundOutcome) -> TruthfulOutcome:
     listed = zip(lottery.concepts[:LISTED_CONCEPTS], lottery.chances, strict=False)
     return TruthfulOutcome(
         **{name: outcome.metrics[name] for name in kept if name in outcome.metrics},
-        **model.held_out_metrics(outcome.lottery.mean),
+        **means_of(model.held_out(outcome.lottery.mean)),
         realizable_bound=rule.realizable_bound(truth) if truth.is_bounded else np.nan,
         theorem=rule.theorem if truth.concepts.exact else None,
         lottery=[LikelyChoice(truth.concepts.describe(c), p) for c, p in listed],

@@ -9,7 +9,7 @@ from itertools import chain, combinations, islice
 
 import numpy as np
 
-from misreport.base.arrays import Array
+from misreport.base.arrays import Array, without_rounding
 from misreport.mechanisms.incentives.spaces import ReportSpace
 
 GAIN = 1e-9  # a smaller gain may be a solver's rounding
@@ -90,7 +90,7 @@ class Stage:
         others = np.ones(len(gains)) if self.weights is None else self.weights.copy()
         others[agents] = 0
         cost = 0.0 - others @ gains / others.sum() if others.any() else 0.0
-        return Lie(agents, reports, gains[agents], float(cost))
+        return Lie(agents, reports, gains[agents], float(without_rounding(cost, gains.max())))
 
     def size_of(self, lie: Lie) -> float:
         """What lies are ranked by."""

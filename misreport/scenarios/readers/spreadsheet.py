@@ -10,10 +10,12 @@ from misreport.scenarios.readers.numerals import is_number
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 
 
-def csv_bytes(frame: pd.DataFrame, header: bool = True, separator: str = ",") -> bytes:
+def csv_bytes(
+    frame: pd.DataFrame, header: bool = True, separator: str = ",", newline: str = "\r\n"
+) -> bytes:
     safe = frame.astype(object).map(_guarded)
     safe.columns = [_guarded(name) for name in frame.columns]
-    text = safe.to_csv(index=False, header=header, sep=separator, lineterminator="\r\n")
+    text = safe.to_csv(index=False, header=header, sep=separator, lineterminator=newline)
     # Without a byte-order mark, Excel reads accents in the computer's own code page.
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 

@@ -24,7 +24,9 @@ Key = str | int
 def read_table(name: str, content: bytes, layout: Layout, expected: Expected) -> "Table":
     header_row: int | None
     with blame(name):
-        grid, is_typed, lengths, separator = _cells(formats.unpacked(content), layout, expected)
+        content = formats.unpacked(content)
+        grid, is_typed, lengths, separator = _cells(content, layout, expected)
+        newline = "\n" if separator and b"\r" not in content else "\r\n"
         if is_typed:
             cells, header_row, notes = grid.set_axis(range(1, len(grid) + 1)), 0, list[str]()
         else:
@@ -32,7 +34,7 @@ def read_table(name: str, content: bytes, layout: Layout, expected: Expected) ->
         if cells.empty:
             raise InputError("there are no rows.")
         cells.columns = _titles(cells.columns)
-        table = Table(name, cells, layout, is_typed, header_row is not None, separator)
+        table = Table(name, cells, layout, is_typed, header_row is not None, separator, newline)
         for note in notes:
             table.note(note)
         if layout.drop_rows:
@@ -91,6 +93,7 @@ class Table:
     is_typed: bool
     has_header: bool
     separator: str | None
+    newline: str
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     _read: dict[str, Column] = field(default_factory=dict)
