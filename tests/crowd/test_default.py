@@ -39,6 +39,11 @@ def test_on_generated_crowds_it_keeps_up_with_the_majority_and_names_no_ring():
     assert sum(ring_members(labels).any() for labels, _ in crowds) <= 2
 
 
+@pytest.mark.parametrize("seed", [148, 288, 1068, 2008])
+def test_occasional_labelers_who_happen_to_agree_are_no_ring(seed):
+    assert not blocs(generated(seed)[0])
+
+
 def test_on_public_tables_it_beats_the_majority_and_dawid_skene_and_names_no_ring(data):
     crowds = [arrays(real(data, name)) for name in PUBLIC]
     auto, majority, learned = (

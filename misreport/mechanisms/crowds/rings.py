@@ -237,11 +237,13 @@ def _judged(labels: CrowdLabels, members: Array, counted: Array) -> Bloc | None:
     across, others = _Pairs(inside, witnesses, 0 * inside), _Pairs(outside, witnesses, witnesses)
     explained = (abs(across.kappa) + across.error) ** 2 / max(others.kappa, 0.05)
     excess = within.kappa - explained
-    if excess < max(EXCESS, CERTAIN * within.error):
+    # Each member was picked to fit, which flatters a group of many who share few items.
+    flattery = 1 + members.sum() / np.count_nonzero(inside.sum(axis=1) > 1)
+    if excess < max(EXCESS, CERTAIN * flattery * within.error):
         return None
     # The good among guessers also stand out, but the guessers agree no better with one another.
     gap = (others.kappa - across.kappa) / np.hypot(others.error, across.error)
-    is_verbatim = within.kappa - within.error > VERBATIM and others.kappa > EXCESS
+    is_verbatim = within.kappa - UNUSUAL * within.error > VERBATIM and others.kappa > EXCESS
     if gap < UNUSUAL and lead > -UNUSUAL and not is_verbatim:
         return None
     plain = _Pairs(inside, outside, 0 * inside)
