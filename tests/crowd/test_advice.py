@@ -47,6 +47,35 @@ def test_an_items_own_answer_never_moves_its_confidence_but_the_others_do():
     assert confidence(evidence, chosen, (chosen + 1) % 3, labels.known).mean() < 0.1
 
 
+def with_hard_items(per_item, seed):
+    """On a fifth of 1,000 items, over half of the labelers see the same wrong class."""
+    rng, what = np.random.default_rng(seed), np.arange(1000).repeat(per_item)
+    who = rng.random((1000, 20)).argsort()[:, :per_item].ravel()
+    truth = rng.integers(3, size=1000)
+    seen = truth[what] + ((what < 200) & (rng.random(len(what)) < 0.55))
+    given = np.where(rng.random(len(what)) < 0.35, rng.integers(3, size=len(what)), seen % 3)
+    labels = labels_of(what, who, given, (1000, 20, 3))
+    return labels, truth, chosen_for(labels), Evidence.of(labels)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_truth_for_only_the_disputed_items_does_not_cast_doubt_on_the_rest(seed):
+    labels, truth, chosen, evidence = with_hard_items(15, seed)
+    is_told = labels.votes().max(axis=1).argsort().argsort() < 40
+    sure = confidence(evidence, chosen, np.where(is_told, truth, -1), labels.known)
+    assert sure.mean() == pytest.approx(np.mean(chosen == truth), abs=0.07)
+
+
+@pytest.mark.parametrize("per_item", [2, 5])
+def test_a_few_easy_answers_do_not_make_the_rest_sure(per_item):
+    labels, truth, chosen, evidence = with_hard_items(per_item, 0)
+    is_easy = (labels.votes().max(axis=1) == per_item) & (chosen == truth)
+    told = np.where(is_easy & (is_easy.cumsum() <= 30), truth, -1)
+    sure = confidence(evidence, chosen, told, labels.known)
+    assert (chosen == truth)[sure >= 0.99].sum() >= 0.95 * (sure >= 0.99).sum()
+    assert sure.mean() < np.mean(chosen == truth) + 0.08
+
+
 def test_a_lone_label_is_never_called_sure_without_a_truth():
     items = solved(without_truth(with_gold("no-overlap.csv")), "labels.csv")
     assert items["confidence"].astype(float).max() < 0.95 and set(items["share"]) == {"1.0"}

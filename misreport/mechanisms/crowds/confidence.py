@@ -79,29 +79,38 @@ def confidence(evidence: Evidence, chosen: Array, truth: Array, known: Array) ->
     terms = np.column_stack([2 + 0 * plain, plain, plain.clip(min=1), model, votes, by_class])
     logs, tested = plain.copy(), np.flatnonzero(truth != UNKNOWN)
 
-    def correction(rows: Array) -> Array:
-        return _logistic(terms[rows], plain[rows], chosen[rows] == truth[rows])
+    def correction(rows: Array, at: Array) -> Array:
+        return _correction(terms[rows], plain[rows], chosen[rows] == truth[rows], at)
 
-    logs += terms @ correction(tested)
+    logs += correction(tested, terms)
     for fold in (tested[first::FOLDS] for first in range(FOLDS)):
-        logs[fold] = plain[fold] + terms[fold] @ correction(np.setdiff1d(tested, fold))
+        logs[fold] = plain[fold] + correction(np.setdiff1d(tested, fold), terms[fold])
     return np.where(known == UNKNOWN, expit(logs), 1.0)
 
 
-def _logistic(terms: Array, offsets: Array, outcomes: Array) -> Array:
-    """Ridge logistic regression, by Newton's method with short steps."""
+def _correction(terms: Array, offsets: Array, outcomes: Array, at: Array) -> Array:
+    """What a ridge logistic regression adds to the log-odds of items with the terms `at`.
+
+    It fades where its variance nears 1, so a truth that is small, or that holds only easy or only
+    disputed items, says little about items unlike its own.
+    """
     from scipy.special import expit
 
-    weights = np.zeros(terms.shape[1])
-    for _ in range(50):
+    def curvature(weights: Array) -> Array:
         chances = expit(offsets + terms @ weights)
-        curvature = (terms.T * (chances * (1 - chances))) @ terms + STIFFNESS * np.eye(len(weights))
-        step = np.linalg.solve(curvature, terms.T @ (outcomes - chances) - STIFFNESS * weights)
+        return (terms.T * (chances * (1 - chances))) @ terms + STIFFNESS * np.eye(len(weights))
+
+    weights = np.zeros(terms.shape[1])
+    for _ in range(50):  # Newton's method, with short steps
+        slope = terms.T @ (outcomes - expit(offsets + terms @ weights)) - STIFFNESS * weights
+        step = np.linalg.solve(curvature(weights), slope)
         move = np.abs(terms @ step).max(initial=0)
         weights += step / max(1, move / 2)
         if move < 1e-6:
             break
-    return weights
+    # Taken halfway, since at the fit itself a truth that refutes every label would seem unsure.
+    variances = (at @ np.linalg.inv(curvature(weights / 2)) * at).sum(axis=1)
+    return at @ weights / (1 + variances**2)
 
 
 def gains_of_another_round(evidence: Evidence, chosen: Array, sure: Array) -> Array:
