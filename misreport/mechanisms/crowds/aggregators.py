@@ -66,7 +66,7 @@ class DawidSkene(Aggregator, built_in=True):
     def step(self, labels: CrowdLabels, beliefs: Array) -> tuple[Array, float]:
         """New beliefs, and the log-likelihood. Each half is one sparse product."""
         _, labelers, classes = labels.shape
-        counts = (labels.indicator.T @ beliefs).reshape(labelers, classes, classes)
+        counts = (labels.indicator_by_labeler @ beliefs).reshape(labelers, classes, classes)
         prior = normalised(np.ones(len(beliefs)) @ beliefs + self.smoothing)
         logs = labels.indicator @ np.log(self.confusions(counts)).reshape(-1, classes)
         # Left free, a rare class would grow into a home for every item that is disputed.
@@ -82,8 +82,7 @@ class DawidSkene(Aggregator, built_in=True):
 
     def confusions(self, counts: Array) -> Array:
         """By labeler, label and true class: the chance of that label, from its count."""
-        counts = counts + self.smoothing
-        return counts / counts.sum(axis=1, keepdims=True)
+        return _by_true_class(counts + self.smoothing)
 
 
 class OneCoin(DawidSkene, built_in=True):
@@ -93,8 +92,13 @@ class OneCoin(DawidSkene, built_in=True):
 
     def confusions(self, counts: Array) -> Array:
         classes = counts.shape[1]
-        right = np.trace(counts, axis1=1, axis2=2) + self.smoothing
-        return _even_errors(right / (counts.sum(axis=(1, 2)) + classes * self.smoothing), classes)
+        right, seen = np.einsum("wcc->w", counts), np.einsum("wlc->w", counts)
+        return _even_errors((right + self.smoothing) / (seen + classes * self.smoothing), classes)
+
+
+def _by_true_class(counts: Array) -> Array:
+    """Counts by labeler, label and true class, as chances. On short axes einsum outruns sum."""
+    return counts / np.einsum("wlc->wc", counts)[:, None]
 
 
 def _even_errors(accuracies: Array, classes: int) -> Array:
@@ -203,19 +207,18 @@ class Auto(Anchored, built_in=True):
 
     def confusions(self, counts: Array) -> Array:
         classes = counts.shape[1]
-        right, seen = np.trace(counts, axis1=1, axis2=2), counts.sum(axis=(1, 2))
+        right, seen = np.einsum("wcc->w", counts), np.einsum("wlc->w", counts)
         usual = (right.sum() + 0.09) / (seen.sum() + 0.1)
         accuracies = (right + LIKE_THE_CROWD * usual) / (seen + LIKE_THE_CROWD)
         # One who leans to a class is taken to give it blindly, which earns no credit.
-        shares = normalised(counts.sum(axis=(0, 1)) + 1)
-        leanings = normalised((counts.sum(axis=2) + 2) / (seen[:, None] * shares + 2))
+        shares = normalised(np.einsum("wlc->c", counts) + 1)
+        leanings = normalised((np.einsum("wlc->wl", counts) + 2) / (seen[:, None] * shares + 2))
         by_luck = leanings @ shares
         looks = ((accuracies - by_luck) / (1 - by_luck + TIE))[:, None, None]
         expected = looks * np.eye(classes) + (1 - looks) * leanings[:, :, None]
         is_contrary = looks.ravel() < 0
         expected[is_contrary] = _even_errors(accuracies[is_contrary], classes)
-        counts = counts + EVENLY * classes * expected
-        return counts / counts.sum(axis=1, keepdims=True)
+        return _by_true_class(counts + EVENLY * classes * expected)
 
 
 def _without_constants(labels: CrowdLabels) -> CrowdLabels:

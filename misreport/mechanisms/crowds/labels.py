@@ -117,3 +117,8 @@ class CrowdLabels(Guarded):
         items, labelers, classes = self.shape
         places = self.items, self.labelers * classes + self.labels
         return sparse.csr_array((np.ones(len(self.items)), places), (items, labelers * classes))
+
+    @cached_property
+    def indicator_by_labeler(self) -> Any:
+        """Its transpose, which every step of a fit needs."""
+        return self.indicator.T

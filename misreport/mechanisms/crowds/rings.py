@@ -76,7 +76,7 @@ def with_one_voice(labels: CrowdLabels, found: list[Bloc]) -> CrowdLabels:
 def _tried(labels: CrowdLabels) -> Iterator[Bloc | None]:
     if labels.shape[2] < 2 or np.count_nonzero(labels.workloads) < 4:
         return
-    busiest, scores, surplus, is_odd = _unusual_pairs(labels)
+    busiest, pairs, scores, surplus, is_odd = _unusual_pairs(labels)
 
     def tried(places: Array) -> tuple[Bloc | None, Array]:
         start = np.isin(np.arange(labels.shape[1]), busiest[places])
@@ -85,33 +85,38 @@ def _tried(labels: CrowdLabels) -> Iterator[Bloc | None]:
         return bloc, (start | members)[busiest]
 
     # Good labelers in poor company also stand out, so some starts are kept for the odd ones.
-    for eligible in [np.outer(is_odd, is_odd), 1] * STARTS:
-        if (open_scores := scores * eligible).max() < UNUSUAL:
+    for eligible in [is_odd[pairs].all(axis=0), 1] * STARTS:
+        if (open_scores := scores * eligible).max(initial=0) < UNUSUAL:
             continue
-        bloc, spent = tried(np.array(np.unravel_index(open_scores.argmax(), scores.shape)))
+        bloc, spent = tried(pairs[:, open_scores.argmax()])
         yield bloc
-        scores[spent], scores[:, spent] = 0, 0
-    yield tried(_smaller_side(surplus, labels.workloads[busiest]))[0]
+        scores[spent[pairs].any(axis=0)] = 0
+    yield tried(_smaller_side(pairs, surplus, labels.workloads[busiest]))[0]
 
 
-def _smaller_side(surplus: Array, workloads: Array) -> Array:
+def _smaller_side(pairs: Array, surplus: Array, workloads: Array) -> Array:
     """Splits the labelers by the leading eigenvector of their surplus of agreement.
 
     That finds a group in which no one pair has shared enough items to stand out.
     """
+    from scipy import sparse
+
     scales = 1 / np.sqrt(workloads + workloads.mean())
-    matrix = scales[:, None] * surplus * scales
-    shift = np.linalg.norm(matrix, axis=1).max()  # so that no negative eigenvalue leads
+    matrix = sparse.csr_array((surplus * scales[pairs].prod(axis=0), pairs), (len(scales),) * 2)
     vector = np.sqrt((matrix**2).sum(axis=1))
+    shift = vector.max()  # so that no negative eigenvalue leads
     for _ in range(30):
         vector = matrix @ vector + shift * vector
         vector /= np.linalg.norm(vector) or 1.0
     return np.flatnonzero(vector * np.sign(workloads @ -np.sign(vector)) > 0.3 * vector.std())
 
 
-def _unusual_pairs(labels: CrowdLabels) -> tuple[Array, Array, Array, Array]:
-    """The busiest labelers, and by pair the agreements beyond what each one's agreement with
-    everybody suggests: in standard errors, and as a count. Last, who is odd, or agrees little."""
+def _unusual_pairs(labels: CrowdLabels) -> tuple[Array, Array, Array, Array, Array]:
+    """The busiest labelers, and in two rows the pairs of them who share an item, both ways round.
+
+    Then by pair, the agreements beyond what each one's agreement with everybody suggests: in
+    standard errors, and as a count. Last, who is odd, or agrees little.
+    """
     from scipy import sparse
 
     (items, labelers, classes), work = labels.shape, labels.workloads
@@ -120,19 +125,23 @@ def _unusual_pairs(labels: CrowdLabels) -> tuple[Array, Array, Array, Array]:
     def shared(columns: Array, count: int) -> Array:
         cells = np.ones(len(columns)), (labels.labelers, columns)
         rows = sparse.csr_array(cells, (labelers, count))[busiest]
-        return (rows @ rows.T).toarray() * (1 - np.eye(len(busiest)))
+        return (rows @ rows.T).toarray()
 
     met = shared(labels.items, items)
-    agreed = shared(labels.items * classes + labels.labels, items * classes)
+    np.fill_diagonal(met, 0)
+    first, second = pairs = np.array(np.nonzero(met > 0))
+    met = met[first, second]
+    agreed = shared(labels.items * classes + labels.labels, items * classes)[first, second]
     habits = normalised(labels.habits[busiest])
-    chance = habits @ habits.T
+    chance = (habits @ habits.T)[first, second]
     beyond, room = agreed - met * chance, met * (1 - chance)
-    each = (beyond.sum(axis=1) / (room.sum(axis=1) + 1)).clip(min=0)
+    own_beyond, own_room = (np.bincount(first, part, len(busiest)) for part in (beyond, room))
+    each = (own_beyond / (own_room + 1)).clip(min=0)
     usual = max(beyond.sum() / (room.sum() + 1), 0.05)
-    expected = chance + (1 - chance) * (np.outer(each, each) / usual).clip(max=1)
+    expected = chance + (1 - chance) * (each[first] * each[second] / usual).clip(max=1)
     surplus = agreed - met * expected
     scores = surplus / np.sqrt(met * expected * (1 - expected) + 0.25)
-    return busiest, np.where(beyond > COHESIVE * room, scores, 0), surplus, each < 0.6 * usual
+    return busiest, pairs, scores * (beyond > COHESIVE * room), surplus, each < 0.6 * usual
 
 
 def _grown(labels: CrowdLabels, members: Array) -> tuple[Array, Array]:
