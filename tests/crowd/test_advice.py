@@ -76,6 +76,13 @@ def test_a_few_easy_answers_do_not_make_the_rest_sure(per_item):
     assert sure.mean() < np.mean(chosen == truth) + 0.08
 
 
+def test_the_best_mechanisms_lead_over_the_scenarios_own_is_given_in_items():
+    result = misreport.solve(with_gold("ring.csv", mechanism="majority"))
+    means = {name: each["accuracy"] for name, each in result.summary["mechanisms"].items()}
+    lead = (max(means.values()) - means["majority"]) * result.summary["crowd"]["scored_items"]
+    assert f"That is {round(lead, 1):g} more of them than majority gets" in result.findings[0]
+
+
 def test_a_lone_label_is_never_called_sure_without_a_truth():
     items = solved(without_truth(with_gold("no-overlap.csv")), "labels.csv")
     assert items["confidence"].astype(float).max() < 0.95 and set(items["share"]) == {"1.0"}

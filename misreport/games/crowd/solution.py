@@ -194,10 +194,14 @@ class CrowdSolution(SolutionSummary):
             return f"There is no truth{left} to score against, so no accuracy is known."
         best = leaders(METRICS["accuracy"], means)
         kept = " that was not given away" if self.crowd.known_items else ""
-        return (
+        found = (
             f"On {counted(self.crowd.scored_items, 'item')} with a truth{kept}, the best accuracy "
             f"is {percent(means[best[0]])}, under {listing(map(introduced, best), 4)}."
         )
+        if self.mechanism in best:
+            return found
+        lead = round((means[best[0]] - means[self.mechanism]) * self.crowd.scored_items, 1)
+        return f"{found} That is {lead:,g} more of them than {self.mechanism} gets right."
 
     def panels(self) -> list[Panel]:
         own = self.mechanism
