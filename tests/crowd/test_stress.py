@@ -1,9 +1,11 @@
 """The stress test has one baseline, scores nothing against itself, and backs its own advice."""
 
+import numpy as np
 import pytest
 
 import misreport
 from misreport import InputError
+from tests.crowd.planting import as_table, labels_of
 from tests.crowd.tables import attacked, crowd, real, with_gold, without_truth
 
 FLIP = {"attacks": ["flip"], "shares": [0.2, 0.6], "gold": [0.01, 0.1]}
@@ -31,10 +33,40 @@ def test_the_tables_are_for_the_very_number_of_known_items_that_is_advised(flipp
     }
     assert flipped.findings[0].startswith("Use auto (")
     assert f"buy the answers to {buy['items']} items" in flipped.findings[0]
+    assert any(line.endswith(f"set `gold` to {buy['gold']:g}.") for line in flipped.findings)
     assert summary["trial"]["floor"] == runs.query("mechanism == 'auto'")["accuracy"].min()
     sized = flipped.runs.query("stage == 'known items' and gold == 0")
     assert summary["known_items"]["tried"][0]["worst"] == sized["accuracy"].min()
     assert any("With only 4 draws" in warning for warning in summary["warnings"])
+
+
+def few_experts(seed):
+    """Four experts among 36 poor labelers, where `auto` is some ten points ahead of a majority."""
+    rng, what = np.random.default_rng(seed), np.arange(1000).repeat(5)
+    who, truth = rng.random((1000, 40)).argsort()[:, :5].ravel(), rng.integers(3, size=1000)
+    errs = rng.random(5000) > np.where(who < 4, 0.97, 0.45)
+    given = (truth[what] + errs * rng.integers(1, 3, 5000)) % 3
+    return as_table(labels_of(what, who, given, (1000, 40, 3)), truth)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_two_draws_do_not_advise_against_known_items_that_gain_more_than_the_tolerance(seed):
+    table = few_experts(seed)
+    truth = table.query("task < 200")[["task", "gold"]].drop_duplicates()
+    profile = {"path": table.drop(columns="gold"), "truth": {"path": truth}}
+    stress = {"attacks": ["copy"], "shares": [0.4], "gold": [0.1], "mechanisms": ["majority"]}
+    scenario = {"game": "crowd", "profile": profile, "stress": stress}
+    runs = misreport.compare(scenario, replications=2, jobs=1).runs
+    means = runs.query("stage == 'known items' and share > 0").groupby("gold")["accuracy"].mean()
+    assert means[runs.query("not sizing")["gold"].iloc[0]] >= means.max() - 0.05
+
+
+def test_with_no_truth_the_default_is_not_given_up_for_a_majority_on_no_evidence():
+    stress = {"attacks": ["copy"], "shares": [0.4], "mechanisms": ["majority"]}
+    profile = {"path": few_experts(0).drop(columns="gold")}
+    scenario = {"game": "crowd", "profile": profile, "stress": stress}
+    result = misreport.compare(scenario, replications=3, jobs=1)
+    assert result.summary["recommended"] == "auto" and "no clear lead" in result.findings[1]
 
 
 def test_every_mechanism_breaks_from_the_honest_majority(flipped):

@@ -50,6 +50,17 @@ Cell = tuple[str, float]  # an attack and its share of the labelers
 
 
 @dataclass(frozen=True, eq=False)
+class _CautiousTrial(Trial):
+    """Few draws make no lead clear, which is no reason to advise a rule that is far behind."""
+
+    tolerance: float
+
+    def beats(self, rule: str, other: str) -> bool:
+        lead = self.tried(rule).mean - self.tried(other).mean
+        return lead > self.tolerance or super().beats(rule, other)
+
+
+@dataclass(frozen=True, eq=False)
 class _Stress:
     """A stress test's settings, and its stages. `profile` is the part of the table in play."""
 
@@ -127,10 +138,27 @@ class _Stress:
             rule: {a: _measured(rows) for a, rows in own.groupby("attack") if a in opponents}
             for rule, own in runs.items()
         }
-        return Trial(figures, [next(iter(runs))], NEGLIGIBLE * self.tolerance)
+        simplest = [next(iter(runs))]
+        return _CautiousTrial(figures, simplest, NEGLIGIBLE * self.tolerance, self.tolerance)
+
+    def advised(self, trial: Trial) -> str:
+        """Where nothing beats the majority, a usual mechanism is kept if the majority is no safer.
+
+        It must lead on the real labels. Held-out labels hide most of a lead in accuracy, so with
+        no truth it need only not break on them.
+        """
+        if (best := trial.best(trial.figures)) != BASELINE:
+            return best
+        honest = {name: own[HONEST[0]].mean for name, own in trial.figures.items()}
+        least = trial.negligible if self.scenario.has_truth else -self.tolerance
+        for name in (self.scenario.mechanism, "auto"):
+            leads = name in honest and honest[name] - honest[BASELINE] > least
+            if leads and not trial.beats(BASELINE, name):
+                return name
+        return BASELINE
 
     def sizing(self, name: str) -> tuple[float, pd.DataFrame]:
-        """The least share of known items that is not clearly behind the best, and the runs.
+        """The least share of known items that the best does not beat, and the runs.
 
         They are tried against the attack that does the most harm with the fewest, at every third
         share from the largest down.
@@ -199,7 +227,7 @@ def stress_test(scenario: CrowdScenario, jobs: int | None, progress: Progress | 
         return not kinds[name].strategyproof, kinds[name].uses_known and gold > 0, name != "auto"
 
     trial = stress.trial({name: by_name[name] for name in sorted(kinds, key=complexity)})
-    best = trial.best(kinds)
+    best = stress.advised(trial)
     survives, searches = stress.survived(best, gold, judged[best], limit)
     known, items = None, len(whole.truth)
     if sizing is not None and kinds[best].uses_known:

@@ -137,6 +137,11 @@ class StressSummary:
         ]
         if self.trial:
             found = [*self._without_truth(), *self._tried(found[0], self.trial)]
+        if self.trial and known and known.buy.items:
+            found.append(
+                "The truth already holds that many answers, so for this table just set `gold` to "
+                f"{self.gold:.4g}."
+            )
         found += self._collapse()
         if known and known.buy.items and known.buy == known.tried[0]:
             found.append("Fewer known items were not tried, and may be enough.")
@@ -157,6 +162,9 @@ class StressSummary:
         if self.recommended != "majority":
             gain = trial.gain.show(METRICS["accuracy"], signed=True)
             lead = f"With each under its hardest attack, its lead over a majority vote is {gain}."
+            if trial.gain.side <= 0:
+                honest = percent(trial.baseline)
+                lead += f" That is no clear lead. With no attack, a majority gets {honest}."
         plain = {a: share for a, share in trial.survives.items() if a not in trial.spotters}
         found = [f"{advice} {lead}"]
         if plain:
