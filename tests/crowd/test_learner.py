@@ -144,10 +144,17 @@ def test_an_honest_minority_is_not_accused(seed):
 def test_the_trial_shows_the_steerers_that_no_way_stops():
     result = misreport.remedy(posts(count=1500))
     ways = result.summary["remedies"]
-    assert ways["without-suspects"]["open_to"] == ["spread thin", "new accounts"]
+    assert ways["without-suspects"]["open_to"] == ["cautious", "spread thin", "new accounts"]
     assert ways["without-suspects"]["floor"]["mean"] < 0.2 and "spread thin" in result.findings[0]
     assert ways["capped"]["floor"]["high"] < 0 and result.summary["best"] != "capped"
     assert "simulated reports" in result.findings[1] and " gave " not in result.findings[1]
+
+
+def test_an_opponent_whose_shift_is_unclear_still_counts_towards_the_floor():
+    ways = misreport.remedy(posts(count=300)).summary["remedies"]
+    shift, way = ways["chosen"]["shifts"]["spread thin"], ways["without-suspects"]
+    assert shift["low"] < 0 < shift["mean"]
+    assert "spread thin" in way["open_to"] and way["floor"]["mean"] < 0.2
 
 
 def test_where_steering_moves_nothing_no_change_is_advised():

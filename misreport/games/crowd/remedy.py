@@ -196,17 +196,18 @@ def _tried(model: CrowdModel, progress: Progress | None) -> Answer:
 
     def tried_way(way: str) -> TriedWay:
         wholes = {opponent: shift(BASELINE, opponent) for opponent in opponents}
-        # A share of a shift that may be nothing has no meaning.
+        # A share has no ends unless the shift is clear. It then still counts towards the floor.
         prevented = {
             opponent: (whole - shift(way, opponent)).share_of(whole)
             for opponent, whole in wholes.items()
-            if whole.estimate().side > 0
+            if whole.mean > NEGLIGIBLE
         }
+        assumed = prevented.get(ASSUMED, Estimate())
         return TriedWay(
             honest_flagged=rate(way, HONEST).mean,
             flagged=rate(way, ASSUMED).mean,
             shifts={opponent: shift(way, opponent).estimate() for opponent in opponents},
-            prevented=prevented.get(ASSUMED, Estimate()),
+            prevented=Estimate() if assumed.low is None else assumed,
             floor=min(prevented.values(), key=lambda share: share.mean or 0, default=Estimate()),
             open_to=[opponent for opponent, share in prevented.items() if share.side <= 0],
             tried=trial.tried(way).mean,
