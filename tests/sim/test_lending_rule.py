@@ -133,6 +133,17 @@ def test_greedy_suppliers_stay_above_the_floor_and_learners_get_their_figure(pol
     assert profit == pytest.approx(wanted.get(policy, remedy["trial"]["learning"]), abs=0.025)
 
 
+def test_no_coefficient_gets_around_a_limit():
+    runpy.run_path(str(Path(__file__).parents[1] / "files" / "greedy_suppliers.py"))
+
+    def profit(users, learner):
+        keys = {"users.policy": users, "learners.policy": learner, "record.regret": False}
+        return misreport.run(lending(loans(rows=2000), **keys)).summary["profit"]
+
+    assert profit("sideways", "cap") == profit("best-response", "cap")
+    assert profit("sideways", "credulous") < profit("best-response", "credulous") - 0.2
+
+
 def test_a_pickled_cap_holds_each_supplier_to_its_limit_whatever_it_reports(advised):
     table, rule = changing(), pickle.loads(pickle.dumps(advised.rules["cap"]))
     limit = advised.summary["remedies"]["cap"]["rule"]["limit"]
