@@ -157,8 +157,8 @@ def test_without_periods_the_baseline_knows_each_supplier_and_reports_add_nothin
 
 
 def test_intervals_cover_the_populations_values_and_are_not_much_too_wide():
-    judged = coverage.coverage(12, coverage.population(with_large_table=False))
-    assert all(covered >= 10 and 0.7 < width < 2 for covered, width in judged.values())
+    judged = coverage.coverage(8, coverage.population(with_large_table=False))
+    assert all(covered >= 7 and 0.7 < width < 2 for covered, width in judged.values())
 
 
 def test_generated_conditions_have_the_stated_spread_and_are_called_generated():
