@@ -80,6 +80,9 @@ def brief(value: float, signed: bool = False, digits: int = 3) -> str:
     return number_text(float(f"{value:.{digits}g}"), signed)
 
 
+LEAST_CHANCE = 1e-6  # a smaller one is a solver's rounding, and not worth a word
+
+
 def chance_text(chance: float) -> str:
     """A percentage that does not round a small chance away."""
     return percent(chance) if chance >= 0.01 or not chance else f"{brief(100 * chance, digits=2)}%"

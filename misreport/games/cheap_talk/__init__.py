@@ -84,8 +84,9 @@ class CheapTalk(ReportingGame, built_in=True):
         return {**self.arms, **remedy_arm(trial_of(scenario).best(checks=False))}
 
     def advice(self, scenario: TalkScenario) -> Any:
-        is_tried = "remedy" in self.usual_arms(scenario)
-        return self.remedy.answer(scenario, None).values.advice() if is_tried else None
+        from misreport.games.cheap_talk.remedy import ranking_of
+
+        return ranking_of(scenario).advice() if "remedy" in self.usual_arms(scenario) else None
 
     def migrate(self, summary: dict[str, Any], sketch: dict[str, Any]) -> None:
         if summary.get("stakes"):

@@ -34,8 +34,19 @@ UNLIKELY = 1e-6  # a smaller chance of a model is not worth scoring
 
 def remedy(scenario: TalkScenario, progress: Progress | None) -> Answer:
     tried = trial_of(scenario, progress)
+    ranked, talk = ranking_of(scenario), tried.talk
+    notes = [*talk.notes(), *_assumptions(scenario)]
+    sketch = {"rules": {name: tried.words.sketch(rule) for name, rule in tried.rules.items()}}
+    return Answer(ranked, Remarks(notes, talk.warnings()), sketch, objects=tried.for_use())
+
+
+REMEDY = Command(remedy, TalkRanking)
+
+
+def ranking_of(scenario: TalkScenario) -> TalkRanking:
+    tried = trial_of(scenario)
     talk = tried.talk
-    ranked = tried.ranking(
+    return tried.ranking(
         TalkRanking,
         players=players_of(scenario),
         held_out=is_sampled(talk),
@@ -45,12 +56,6 @@ def remedy(scenario: TalkScenario, progress: Progress | None) -> Answer:
         **stakes_values(scenario, talk),
         **tried.further_values(),
     )
-    notes = [*talk.notes(), *_assumptions(scenario)]
-    sketch = {"rules": {name: tried.words.sketch(rule) for name, rule in tried.rules.items()}}
-    return Answer(ranked, Remarks(notes, talk.warnings()), sketch, objects=tried.for_use())
-
-
-REMEDY = Command(remedy, TalkRanking)
 
 
 def trial_of(scenario: TalkScenario, progress: Progress | None = None) -> "TalkTrial":
@@ -135,11 +140,10 @@ class LendingTrial(TalkTrial):
         super().__init__(talk, check_cost, progress)
         assert talk.decisions is not None
         self._decisions = talk.decisions
-        self._measure = "profit" if talk.decisions.stakes else "accuracy"
         self._played: dict[tuple[Rule, float | None], dict[str, Measured]] = {}
 
     def against(self, rule: Rule, times: float | None) -> Measured:
-        return self._figures(rule, times)[self._measure]
+        return self._figures(rule, times)[self._decisions.measure]
 
     def floor(self, rule: Rule) -> float:
         return self.against(rule, np.inf).mean
@@ -150,7 +154,7 @@ class LendingTrial(TalkTrial):
             self._figures(rule, 1.0) if rule else self._scored(self._meeting(self._types), 0.0)
         )
         means = {metric: figure.mean for metric, figure in figures.items()}
-        return figures[self._measure], super().promise(name)[1] | means
+        return figures[self._decisions.measure], super().promise(name)[1] | means
 
     def _figures(self, rule: Rule, times: float | None) -> dict[str, Measured]:
         if (rule, times) not in self._played:
@@ -158,7 +162,7 @@ class LendingTrial(TalkTrial):
         return self._played[rule, times]
 
     def _scored(self, tally: Tally, check_rate: float) -> dict[str, Measured]:
-        figures = self._decisions.figures(tally, self._measure, "approval_rate")
+        figures = self._decisions.figures(tally, self._decisions.measure, "approval_rate")
         if "profit" in figures:
             figures["profit"] -= Measured(self._check_cost * check_rate)
         return figures

@@ -9,7 +9,7 @@ import numpy as np
 
 from misreport.base.arrays import Array, spread
 from misreport.base.errors import counted, listing
-from misreport.base.metrics import brief, chance_text, number_text, percent
+from misreport.base.metrics import LEAST_CHANCE, brief, chance_text, number_text, percent
 from misreport.games.cheap_talk.equilibria import Values
 from misreport.games.cheap_talk.lending.approvals import segment_of, segment_words
 from misreport.games.cheap_talk.lending.reference import Reference
@@ -30,7 +30,6 @@ from misreport.mechanisms.remedies import NO_REPORTS
 from misreport.sim.results import Record
 
 SHOCKS, DRAWN_TYPES, MOST_NAMED, LEVELS = 15, 120, 6, 200
-ROUNDING = 1e-6  # a smaller chance is not worth a word
 
 
 @dataclass(frozen=True)
@@ -312,7 +311,7 @@ class Positions:
     def lottery(self, cell: Cell) -> str:
         drawn = np.array(cell.actions), np.array(cell.chances)
         actions, chances = merged(*drawn, within=0.01 * self.deviation)
-        actions, chances = actions[chances > ROUNDING], chances[chances > ROUNDING]
+        actions, chances = actions[chances > LEAST_CHANCE], chances[chances > LEAST_CHANCE]
         if len(actions) == 1:
             return self.at(actions[0])
         each = zip(actions, chances, strict=True)

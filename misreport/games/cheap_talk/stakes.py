@@ -90,7 +90,7 @@ def stakes_values(scenario: TalkScenario, talk: Talk) -> Values:
 
 
 def _worth(talk: Talk, decisions: Decisions) -> SupplierWorth:
-    measure, suppliers = "profit" if decisions.stakes else "accuracy", decisions.suppliers
+    measure, suppliers = decisions.measure, decisions.suppliers
     margins, moves = decisions.honest_margins, decisions.moves(talk.axis.direction)
     tallies = (
         decisions.approving(margins),
@@ -145,13 +145,12 @@ def solved_stakes(talk: Talk) -> Values:
         "strategic": play.respond(game.wire.carry(play.send(types, biases), shocks)),
         "babbling": np.broadcast_to(game.prior.mean, types.shape),
     }
-    figures = {}
+    tallies = {way: decisions.empty() for way in estimates}
     for way, each in estimates.items():
-        models, tally = talk.axis.turn(talk.deployed(each, biases)), decisions.empty()
-        decisions.add(tally, suppliers, models, nature.probs[suppliers])
-        figures[way] = decisions.figures(tally)
-        if way == "strategic":
-            segments = means_of(decisions.by_segment(tally))
+        models = talk.axis.turn(talk.deployed(each, biases))
+        decisions.add(tallies[way], suppliers, models, nature.probs[suppliers])
+    figures = {way: decisions.figures(tally) for way, tally in tallies.items()}
+    segments = means_of(decisions.by_segment(tallies["strategic"]))
     intervals = {
         way: {name: one.estimate() for name, one in each.items()} for way, each in figures.items()
     }

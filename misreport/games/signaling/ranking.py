@@ -4,13 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from misreport.base.errors import listing
-from misreport.base.metrics import chance_text
+from misreport.base.metrics import LEAST_CHANCE, chance_text
 from misreport.base.tables import Column, Panel
 from misreport.games.signaling.wording import by_value
 from misreport.sim.ranking import RankedRemedy, RankingSummary
 from misreport.sim.results import Record
-
-ROUNDING = 1e-6  # a smaller chance is not worth a word
 
 
 @dataclass(frozen=True)
@@ -81,7 +79,7 @@ class SignalingRanking(RankingSummary):
 
 
 def _lottery(chances: Mapping[str, float]) -> str:
-    likely = {action: chance for action, chance in chances.items() if chance > ROUNDING}
+    likely = {action: chance for action, chance in chances.items() if chance > LEAST_CHANCE}
     if len(likely) == 1:
         return f"“{next(iter(likely))}”"
     return " or ".join(f"“{action}” ({chance_text(chance)})" for action, chance in likely.items())

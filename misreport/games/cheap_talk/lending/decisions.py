@@ -56,6 +56,7 @@ class Decisions:
         self._gains, self._losses = gains[types.rows], losses[types.rows]
         self._design = loans.inputs.design[types.rows]
         self._margins = types.offsets - self.cuts[types.rows]
+        self.measure = "profit" if stakes else "accuracy"  # by which decisions are judged
         self.metrics = list(RATIOS)[: None if stakes else 2]
         sizes = types.stops - types.starts
         self._firsts = np.append(0, sizes.cumsum())
