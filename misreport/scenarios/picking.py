@@ -14,7 +14,7 @@ from misreport.scenarios.schema import Name, Players, group_names
 
 
 class Picked(Players):
-    """Some of the profile's labelers: by name, the next so many, a random share, or the rest."""
+    """Some of the profile's people: by name, the next so many, a random share, or the rest."""
 
     policy: str = "truthful"
     count: Whole | None = None
@@ -33,15 +33,19 @@ class Picked(Players):
 
 
 def picked_groups(
-    groups: Sequence[Picked], count: int, find: Callable[[str], Array], rng: np.random.Generator
+    key: str,
+    groups: Sequence[Picked],
+    count: int,
+    find: Callable[[str], Array],
+    rng: np.random.Generator,
 ) -> Groups:
     """Named members first; then counts in order of listing, or shares picked at random.
 
-    `find` gives the places of those whom a name stands for.
+    `key` is the scenario's for the groups. `find` gives the places of those whom a name stands for.
     """
     of = np.full(count, -1)
     for place, group in enumerate(groups):
-        with blame(f"labelers.{place}.members"):
+        with blame(f"{key}.{place}.members"):
             for member in group.members or ():
                 named = find(member)
                 if ((of[named] >= 0) & (of[named] != place)).any():
@@ -57,14 +61,14 @@ def picked_groups(
         if size is not None:
             free = order[of[order] < 0]
             if size > len(free):
-                raise InputError(f"labelers: the groups need more than the profile's {count}.")
+                raise InputError(f"{key}: the groups need more than the profile's {count}.")
             of[free[:size]] = place
     for place, group in enumerate(groups):
         if group.takes_the_rest:
             of[of < 0] = place
     if left := int((of < 0).sum()):
         raise InputError(
-            f"labelers: {left} of the profile's {count} are in no group. "
+            f"{key}: {left} of the profile's {count} are in no group. "
             "Add a group with no `count`, to take the rest."
         )
-    return Groups(group_names("labelers", list(groups)), of)
+    return Groups(group_names(key, list(groups)), of)

@@ -81,6 +81,14 @@ class Measured:
     def of(cls, values: Array) -> "Measured":
         return cls.ratio(values, np.ones(len(values)))
 
+    @classmethod
+    def over_splits(cls, values: Array) -> "Measured":
+        """The mean over random halvings of one table. They share their data, so more of them do not
+        shrink its chance (Nadeau and Bengio, "Inference for the Generalization Error").
+        """
+        plain = cls.of(values)
+        return cls(plain.mean, plain.parts * math.sqrt(1 + len(values)), len(values))
+
     def __sub__(self, other: "Measured") -> "Measured":
         mean = float(without_rounding(self.mean - other.mean, other.mean))
         parts = without_rounding(self.parts - other.parts, np.abs(other.parts).max())

@@ -82,6 +82,24 @@ class View(Guarded):
         return replace(staying, agents=(kept.cumsum() - 1)[staying.agents])
 
 
+@dataclass(frozen=True, eq=False)
+class EntryView(View):
+    """For agents who each give several answers. Every array but `agents` has a row for each answer.
+
+    An answer's owner is a place in `agents`.
+    """
+
+    owners: Array
+
+    def part(self, rows: Array | slice) -> Self:
+        kept = np.zeros(len(self.agents), bool)
+        kept[rows] = True
+        own = kept[self.owners]
+        entries = {name: getattr(self, name)[own] for name in self._arrays() if name != "agents"}
+        entries["owners"] = (kept.cumsum() - 1)[entries["owners"]]
+        return replace(self, agents=self.agents[kept], **entries)
+
+
 class ReporterPolicy(Policy):
     """The base of a game's own policies. A subclass that sets `noun` starts their family.
 

@@ -230,7 +230,9 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
         self.turns, self.fingerprints = Turns(self.truth, [], settled=True), []
         self.held_out_log = HeldOutLog()
         names, departments, rng = self.profile.names, self.profile.departments, self.streams.setup
-        self.enrol(picked_groups(setting.labelers, len(names), self.profile.rows_named, rng))
+        self.enrol(
+            picked_groups("labelers", setting.labelers, len(names), self.profile.rows_named, rng)
+        )
         by_name = population.same_people and len(names) <= MOST_GROUPS
         self.blocs = Groups.by_name(departments or names) if departments or by_name else None
         blocks = self.blocs if self.blocs and departments else self.groups

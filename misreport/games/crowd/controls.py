@@ -1,13 +1,11 @@
 """The dashboard's controls for a crowd."""
 
 from dataclasses import replace
-from typing import Any
 
 from misreport.base.metrics import percent
 from misreport.games.crowd.model import CrowdModel
 from misreport.mechanisms.crowds.aggregator import Aggregator
 from misreport.mechanisms.crowds.payments import PAYMENTS
-from misreport.scenarios.schema import Scenario
 from misreport.views.dashboard.controls import Control, Controls, round_stops, setter
 
 MOST_GOLD = 0.3
@@ -26,6 +24,3 @@ class CrowdControls(Controls):
             payment = Control.of_key(setting, "payment.kind", list(PAYMENTS))
             controls["payment"] = replace(payment, label="Payment")
         return controls
-
-    def regrouped(self, scenario: Scenario, share: float, play: dict[str, Any]) -> list[Any]:
-        return [{"name": "strategic", "share": share, **play}, {"name": self.role.naive}]

@@ -9,7 +9,6 @@ from misreport.agents.own_step import OwnStep
 from misreport.agents.roster import Cohort
 from misreport.agents.turnover import Turnover
 from misreport.base.arrays import Array
-from misreport.base.errors import InputError, unknown
 from misreport.games.crowd.harm import Harm
 from misreport.games.crowd.learner import learner_of
 from misreport.games.crowd.players import Buyer, CrowdLabeler
@@ -20,14 +19,13 @@ from misreport.mechanisms.crowds.aggregator import Aggregator, Consensus
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
 from misreport.mechanisms.crowds.payments import PAYMENTS
 from misreport.mechanisms.incentives.spaces import OneOf
-from misreport.scenarios.groups import Groups
-from misreport.scenarios.picking import picked_groups
+from misreport.sim.entries import EntryModel
 from misreport.sim.lessons import Lesson
-from misreport.sim.model import Observation, ReportingModel
+from misreport.sim.model import Observation
 from misreport.sim.summaries import Remarks
 
 
-class CrowdModel(ReportingModel):
+class CrowdModel(EntryModel):
     """`real` and `reported` hold the labels, one entry each. The columns sum them up by labeler."""
 
     setting: CrowdScenario
@@ -44,10 +42,13 @@ class CrowdModel(ReportingModel):
     def decide_round(self, observations: list[Observation]) -> Array:
         reports, self._efforts = self.real.labels.copy(), np.ones(len(self.real.labels))
         for seen in sorted(observations, key=lambda seen: seen.cohort.policy.watches):
-            cohort, view, entries = seen.cohort, seen.view, self._entries(seen.cohort)
+            cohort, view = seen.cohort, seen.view
+            entries = self.entries_of(cohort, self.real.labelers)[0]
             if cohort.policy.watches:
                 view = self._view(cohort, self.real.relabelled(reports))
-            reports[entries] = self._asked(cohort, view)
+            count = len(view.classes)
+            wanted = f"a whole number from 0 to {count - 1} for each entry of view.labels"
+            reports[entries] = self.ask_entries(cohort, view, view.labels, range(count), wanted)
             if not isinstance(cohort.policy, OwnStep):
                 self._efforts[entries] = cohort.policy.effort(view)
         return reports
@@ -111,19 +112,14 @@ class CrowdModel(ReportingModel):
         """Draw the items whose answers the mechanism is given."""
         self.real = self.profile.with_known(share, self.streams.nature)
 
-    def _entries(self, cohort: Cohort[Any]) -> Array | slice:
-        if len(cohort.agents) == len(self.groups.of):
-            return slice(None)
-        return np.isin(np.arange(len(self.groups.of)), cohort.agents)[self.real.labelers]
-
     def _view(self, cohort: Cohort[Any], table: CrowdLabels | None) -> CrowdView:
-        real, entries, policy = self.real, self._entries(cohort), cohort.policy
-        places, items = np.zeros(len(self.groups.of), int), real.items[entries]
-        places[cohort.agents] = np.arange(len(cohort.agents))
+        real, policy = self.real, cohort.policy
+        entries, owners = self.entries_of(cohort, real.labelers)
+        items = real.items[entries]
         spots = getattr(getattr(policy, "agent_class", policy), "spots_known", False)
         return CrowdView(
             agents=cohort.agents,
-            owners=places[real.labelers[entries]],
+            owners=owners,
             items=items,
             labels=real.labels[entries],
             is_known=real.known[items] != UNKNOWN if spots else None,
@@ -135,29 +131,6 @@ class CrowdModel(ReportingModel):
             rng=self.streams.policies,
             item_table=self.learner.table if self.learner else None,
         )
-
-    def _asked(self, cohort: Cohort[Any], view: CrowdView) -> Array:
-        policy, count = cohort.policy, len(view.classes)
-        is_stepped = isinstance(policy, OwnStep)
-        given = self._stepped(view) if is_stepped else np.asarray(policy.report(view))
-        if given.shape != view.labels.shape or not np.isin(given, np.arange(count)).all():
-            raise InputError(
-                f"the policy '{policy}' must give a whole number from 0 to {count - 1} for each "
-                "entry of view.labels."
-            )
-        return given
-
-    def _stepped(self, view: CrowdView) -> Array:
-        """A report that is missing or of the wrong length is left for `_asked` to refuse."""
-        reports = np.full(len(view.labels), np.nan)
-        for place, index in enumerate(view.agents.tolist()):
-            agent, own = self.reporters[index], view.owners == place
-            report = agent.take_turn(view, place)
-            if report is None and self.reporters.is_leaving(agent):
-                report = view.labels[own]
-            if np.shape(report) == (own.sum(),):
-                reports[own] = report
-        return reports
 
     def lessons(self) -> Iterator[Lesson]:
         for seen in self.observations:
@@ -178,20 +151,9 @@ class CrowdModel(ReportingModel):
         self.profile = profile_of(setting)
         self.learner = learner_of(setting)
         self.give_away(setting.gold)
-        names = self.real.names.labelers
-        self.enrol(picked_groups(setting.labelers, len(names), self._find, self.streams.setup))
-        self.reporters.connect(self.groups.of, names, self.sources)
-        self.columns.update(name=np.array(names), labels=self.real.workloads)
-        self.make_agents()
+        self.enrol_named(self.real.names.labelers)
+        self.columns["labels"] = self.real.workloads
         self.buyer = Buyer(self, setting.create_mechanism(setting.mechanism))
-
-    def _find(self, name: str) -> Array:
-        if name not in (names := self.real.names.labelers):
-            raise unknown("labeler", name, names)
-        return np.array([names.index(name)])
-
-    def check_joining(self, kind: Any, count: int) -> None:
-        raise InputError("the table fixes who labelled what, so no labeler can be added.")
 
     def follow(self, turnover: Turnover) -> None:
         super().follow(turnover)
@@ -207,10 +169,6 @@ class CrowdModel(ReportingModel):
         optional = {"accuracy": self.setting.has_truth, "pay": self.setting.payment}
         optional["model_accuracy"] = self.learner is not None
         return [name for name in self.setting.definition.metrics if optional.get(name, True)]
-
-    def records(self, vectors: bool) -> dict[str, Array | Groups]:
-        names = self.real.names.labelers
-        return super().records(vectors) | {"name": Groups(names, np.arange(len(names)))}
 
     def remarks(self) -> Remarks:
         mechanism, warnings = self.buyer.mechanism, []

@@ -2,13 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
 
-from misreport.agents.policies.base import ReporterPolicy, View
+from misreport.agents.policies.base import EntryView, ReporterPolicy
 from misreport.agents.policies.choice import mostly_greedy, updated
 from misreport.base import limits
 from misreport.base.arrays import Array
@@ -25,14 +25,13 @@ Segment = Annotated[str | dict[str, Any], Field(min_length=1)]
 
 
 @dataclass(frozen=True, eq=False)
-class CrowdView(View):
+class CrowdView(EntryView):
     """What a cohort knows. `owners`, `items` and `labels` have an entry for each real label.
 
-    An owner is a place in `agents`. The crowd gives the `commonest` class most, and hardly any but
-    the `usual` ones. `is_known` and `table` are None unless the policy `spots_known` or `watches`.
+    The crowd gives the `commonest` class most, and hardly any but the `usual` ones.
+    `is_known` and `table` are None unless the policy `spots_known` or `watches`.
     """
 
-    owners: Array
     items: Array
     labels: Array
     is_known: Array | None
@@ -43,14 +42,6 @@ class CrowdView(View):
     table: CrowdLabels | None
     rng: np.random.Generator
     item_table: "ItemTable | None" = None  # if the scenario has a learner
-
-    def part(self, rows: Array | slice) -> Self:
-        kept = np.zeros(len(self.agents), bool)
-        kept[rows] = True
-        own = kept[self.owners]
-        entries = {name: getattr(self, name)[own] for name in self._arrays() if name != "agents"}
-        entries["owners"] = (kept.cumsum() - 1)[entries["owners"]]
-        return replace(self, agents=self.agents[kept], **entries)
 
 
 class CrowdPolicy(ReporterPolicy):

@@ -3,17 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 from gymnasium.spaces import MultiDiscrete
 
-from misreport.base.arrays import Array
 from misreport.games.crowd.model import CrowdModel
 from misreport.games.crowd.policies import CrowdView
 from misreport.mechanisms.crowds.lies import best_lie
-from misreport.sim.environments.spaces import ReporterSpaces, checked_size
+from misreport.sim.environments.spaces import EntrySpaces, checked_size
 
 
-class LabelerSpaces(ReporterSpaces):
+class LabelerSpaces(EntrySpaces):
     """A labeler sees its real labels, and reports a class for each. So each has its own spaces."""
 
     def __init__(self, model: CrowdModel) -> None:
@@ -26,16 +24,7 @@ class LabelerSpaces(ReporterSpaces):
         return MultiDiscrete([self._classes] * checked_size(self._workloads[agent]))
 
     def observe(self, view: CrowdView) -> Sequence[Any]:
-        by_owner = view.labels[view.owners.argsort(kind="stable")].astype(np.int64)
-        return np.split(by_owner, np.bincount(view.owners).cumsum()[:-1])
-
-    def reports(self, view: CrowdView, actions: Sequence[Any]) -> Array:
-        reports = np.empty(len(view.labels), int)
-        reports[view.owners.argsort(kind="stable")] = np.concatenate(actions)
-        return reports
-
-    def owners(self, view: CrowdView) -> Array:
-        return view.owners
+        return self.by_owner(view, view.labels)
 
     def regret(self, model: CrowdModel, agent: int) -> Callable[[], float] | None:
         """What the audit's search would gain. It knows nothing of payments."""

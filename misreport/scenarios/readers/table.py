@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from misreport.base.arrays import Array
@@ -41,7 +42,7 @@ def read_table(name: str, content: bytes, layout: Layout, expected: Expected) ->
             if len(dropped := table.matching(layout.drop_rows)) == len(table):
                 raise InputError("`drop_rows` leaves no rows.")
             table.note(f"left out {words.rows(dropped)}, by `drop_rows`.")
-            table = table.holding(cells.drop(dropped))
+            table = replace(table.holding(cells.drop(dropped)), dropped=dropped)
         if lengths is not None:
             check_lengths(table, grid, lengths, header_row, expected)
         if layout.drop_rows != []:
@@ -96,6 +97,7 @@ class Table:
     newline: str
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    dropped: Sequence[int] = ()  # the numbers of the rows in `drop_rows`
     _read: dict[str, Column] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -120,6 +122,10 @@ class Table:
 
     def where(self, index: int) -> str:
         return f"{self.name}, row {self.cells.index[index]}"
+
+    def positions(self) -> Array:
+        """Each row's place from 0 among the rows of data, those in `drop_rows` included."""
+        return np.arange(len(self)) + np.searchsorted(self.dropped, self.cells.index)
 
     def matching(self, rows: Sequence[str | int] | None) -> pd.Index:
         """The rows with these numbers, or with a cell of these texts, in which * is any text."""

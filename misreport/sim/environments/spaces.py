@@ -65,6 +65,23 @@ class ReporterSpaces(ABC):
         return model.read("regret", agent)
 
 
+class EntrySpaces(ReporterSpaces):
+    """For an `EntryView`: an action has a choice for each of the agent's own entries."""
+
+    def by_owner(self, view: Any, values: Array) -> list[Array]:
+        """The rows of each agent's entries."""
+        ordered = values[view.owners.argsort(kind="stable")].astype(np.int64)
+        return np.split(ordered, np.bincount(view.owners).cumsum()[:-1])
+
+    def reports(self, view: Any, actions: Sequence[Any]) -> Array:
+        reports = np.empty(len(view.owners), int)
+        reports[view.owners.argsort(kind="stable")] = np.concatenate(actions)
+        return reports
+
+    def owners(self, view: Any) -> Array:
+        return view.owners
+
+
 class LearnerSpaces(ABC):
     """A learner moves after the reports, so its action is a whole rule: an answer to each report.
 

@@ -9,6 +9,7 @@ from typing import Any
 from misreport.base.game import ReportingGame
 from misreport.base.metrics import number_text, percent
 from misreport.scenarios.loading import vary
+from misreport.scenarios.picking import Picked
 from misreport.scenarios.schema import Scenario, group_names
 from misreport.sim.building import opened
 from misreport.sim.findings import plain_name
@@ -98,6 +99,8 @@ class Controls:
     def regrouped(self, scenario: Scenario, share: float, play: dict[str, Any]) -> list[Any]:
         """Each group in two, so that every agent keeps its place and its group's other keys."""
         halves, seen, groups, naive = [], 0, scenario.reporters, self.role.naive
+        if isinstance(groups[0], Picked):  # a table says how many there are
+            return [{"name": "strategic", "share": share, **play}, {"name": naive}]
         for name, group in zip(group_names(self.role.key, groups), groups, strict=True):
             # Rounding the running total keeps the share right over many small groups.
             liars = round((seen + group.count) * share) - round(seen * share)
