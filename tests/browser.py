@@ -41,9 +41,21 @@ def _is_local(url):
     return parts.scheme in LOCAL_SCHEMES or parts.hostname in LOOPBACK
 
 
+def swipe_up(page, pixels=300):
+    """With a finger. A scripted click would scroll by itself, even where a visitor cannot."""
+    size = page.viewport_size
+    start = {"x": size["width"] // 2, "y": size["height"] - 60}
+    touch = page.context.new_cdp_session(page)
+    touch.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [start]})
+    for moved in range(20, pixels, 20):
+        points = [start | {"y": start["y"] - moved}]
+        touch.send("Input.dispatchTouchEvent", {"type": "touchMove", "touchPoints": points})
+    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+
 @contextmanager
 def visit(browser, url, width=1100, height=900):
-    page = browser.new_page(viewport={"width": width, "height": height})
+    page = browser.new_page(viewport={"width": width, "height": height}, has_touch=width < 500)
     seen = Visit(page)
 
     def block(route):

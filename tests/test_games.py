@@ -15,7 +15,7 @@ import misreport
 from misreport.base.game import OPTIONAL_COMMANDS
 from misreport.games import FOLDERS
 from misreport.testing import check
-from misreport.views.dashboard.controls import board_of
+from misreport.views.dashboard.choices import Choices
 from misreport.views.dashboard.side_by_side import SideBySide
 from tests.crowd.tables import crowd, posts
 from tests.games import labeling, signaling, talk, vote
@@ -74,11 +74,12 @@ def test_a_game_answers_each_command_that_it_declares(name, command, scenarios, 
 def test_a_game_keeps_the_contract_and_plays_at_every_end_of_its_controls(name, scenarios):
     scenario = misreport.load(scenarios[name] | SMALL)
     check(type(scenario.definition))
-    board = board_of(scenario)
-    for key, control in board.controls.items():
+    choices = Choices({name: scenario}, name).refreshed()
+    for key, control in choices.controls.items():
         for value in (control.stops[0], control.stops[-1]):
-            with closing(SideBySide(lambda: board.scenario_at({key: value}))) as pair:  # noqa: B023
-                assert pair.problem is None and list(pair.runs()) == ["naive", "strategic"]
+            tried = ["tried"] if control.usual not in (None, value) else []
+            with closing(SideBySide(choices.moving(key, value))) as pair:
+                assert pair.problem is None and list(pair.runs()) == ["naive", "strategic", *tried]
 
 
 def test_raters_take_the_mean_to_its_known_equilibrium_and_cannot_move_the_median(film):

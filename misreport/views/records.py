@@ -116,11 +116,6 @@ def bin_width(last: int) -> int:
     return -(-last // POINTS)
 
 
-def agent_name(result: Result, row: Any) -> str:
-    """From one of the agent's records. One with no name goes by its number."""
-    return str(row["name"]) if "name" in row else f"{reporter(result)} {row['agent']}"
-
-
 def reporter(result: Result) -> str:
     """What the result's game calls an agent who reports."""
     return result.definition.roles[0].noun

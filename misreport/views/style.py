@@ -1,13 +1,16 @@
 """How every figure looks: its colours, its frame, and text that is shown as it was typed.
 
 A figure starts with `new_figure`, takes names on an axis through `name_ticks`, and ends with
-`finish`. Nothing here touches pyplot, or leaves rcParams changed.
+`finish`. Within `narrow()` the same code draws it for a phone. Nothing here touches pyplot, or
+leaves rcParams changed.
 """
 
 import io
 import math
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cached_property
 from typing import Any
 
@@ -16,7 +19,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FixedLocator, MaxNLocator
 from rich.cells import cell_len
 
 from misreport.base.metrics import Metric
@@ -49,11 +52,32 @@ _NAMES_BY_COLOUR = {
 }
 _FIXED = {name: shade for shade, names in _NAMES_BY_COLOUR.items() for name in names}
 
-WIDTH, SMALL, NORMAL, LARGE = 8.0, 9, 10, 12.5  # inches, and then points
+WIDTH, NARROW = 8.0, 3.7  # inches
+SMALL, NORMAL, LARGE = 9, 10, 12.5  # points
+NARROW_NAMES = 14  # letters in a line of a row's name
 FEW_NAMES = 8  # so few that each may take two lines
 _MARGIN = 0.1
-_ROOM = WIDTH - 2 * _MARGIN
 _KEY = 0.475  # the inches that a legend's marker takes, with the gaps around it
+_width = ContextVar("width", default=WIDTH)
+
+
+@contextmanager
+def narrow() -> Iterator[None]:
+    """Figures made meanwhile have one column of panels, and leave their title to a caption."""
+    token = _width.set(NARROW)
+    try:
+        yield
+    finally:
+        _width.reset(token)
+
+
+def is_narrow() -> bool:
+    return _width.get() == NARROW
+
+
+def fitting(letters: int) -> int:
+    """How many letters fit across the figure, of so many that fit across a wide one."""
+    return int(letters * _width.get() / WIDTH)
 
 
 def colour(name: object) -> str:
@@ -117,9 +141,10 @@ def new_figure(
     panels: int = 1, columns: int | None = None, height: float = 3.0, **grid: Any
 ) -> tuple[Chart, list[Axes]]:
     """`height` is that of one row of panels, in inches. `grid` goes to `Figure.subplots`."""
-    columns = min(panels, columns or (2 if panels == 4 else 3))
+    columns = 1 if is_narrow() else min(panels, columns or (2 if panels == 4 else 3))
     rows = math.ceil(panels / columns)
-    figure = Chart(figsize=(WIDTH, rows * height), dpi=110, facecolor="white", layout="constrained")
+    size = _width.get(), rows * height
+    figure = Chart(figsize=size, dpi=110, facecolor="white", layout="constrained")
     axes = list(figure.subplots(rows, columns, squeeze=False, **grid).flat)
     for spare in axes[panels:]:
         spare.remove()
@@ -127,22 +152,24 @@ def new_figure(
         panel.spines[["top", "right"]].set_visible(False)
         panel.spines[["left", "bottom"]].set_color(GREY)
         panel.tick_params(labelsize=SMALL, color=GREY, length=3)
-        panel.locator_params(nbins=5 if columns < 3 else 4)
+        panel.locator_params(nbins=4 if columns > 2 or is_narrow() else 5)
     return figure, axes[:panels]
 
 
 def letters_across(panel: Any) -> int:
     """About how many letters fit across a panel."""
-    return 78 // panel.get_gridspec().ncols
+    return fitting(78) // panel.get_gridspec().ncols
 
 
 def label(panel: Axes, x: str = "", y: str = "", title: object = "") -> None:
     """Name the axes and the panel. A shared y-axis is named only in the first column."""
     place: Any = panel.get_subplotspec()
     room = letters_across(panel)
+    if is_narrow() and isinstance(panel.yaxis.get_major_locator(), FixedLocator):
+        room -= 8  # for the names of the rows
     if len(panel.get_shared_y_axes().get_siblings(panel)) > 1 and not place.is_first_col():
         y = ""
-    panel.set_xlabel(wrap(x, room), fontsize=NORMAL, color=INK)
+    panel.set_xlabel(wrap(x, room, 3), fontsize=NORMAL, color=INK)
     panel.set_ylabel(wrap(y, 30), fontsize=NORMAL, color=INK)
     # A fixed height spares matplotlib a slow search for one.
     panel.set_title(wrap(title, room - 1, 3), fontsize=NORMAL, color=INK, y=1.0)
@@ -152,6 +179,7 @@ def name_ticks(
     axis: Axis, names: Sequence[Any], at: Any = None, width: int = 24, lines: int | None = None
 ) -> None:
     """Names along an axis, at 0, 1, 2, … unless `at` says where."""
+    width = min(width, NARROW_NAMES) if is_narrow() else width
     texts = distinct(names, width, lines or (2 if len(names) <= FEW_NAMES else 1))
     axis.set_ticks(range(len(names)) if at is None else at, texts, parse_math=False)
     if isinstance(chart := axis.get_figure(root=True), Chart):
@@ -192,15 +220,15 @@ def key(shade: str, marker: str = "s", line: Any = "none", hollow: bool = False)
 def _fitted(text: str, letters: int, size: float, weight: str = "normal") -> str:
     """Lines of so many letters, or of fewer if they are wide ones, as capitals and boxes are."""
     wrapped = wrap(text, letters, 4)
-    filled = inches_wide(wrapped, size, weight) / _ROOM
+    filled = inches_wide(wrapped, size, weight) / (WIDTH - 2 * _MARGIN)
     return wrapped if filled <= 1 else _fitted(text, int(letters / filled), size, weight)
 
 
 def _legend_rows(names: Sequence[str]) -> int:
     widths = [inches_wide(name, SMALL) + _KEY for name in names]
-    if sum(widths) <= _ROOM:
+    if sum(widths) <= (room := _width.get() - 2 * _MARGIN):
         return min(1, len(names))
-    return math.ceil(len(names) / max(1, _ROOM // max(widths)))
+    return math.ceil(len(names) / max(1, room // max(widths)))
 
 
 def finish(
@@ -209,10 +237,12 @@ def finish(
     """Put the finding and a note above the panels, and the legend below them."""
     figure.finding, figure.note = finding, note
     title, small = _fitted(finding.removesuffix("."), 72, LARGE, "bold"), _fitted(note, 112, SMALL)
-    names = distinct(legend or (), 48, 1)
+    if is_narrow():
+        title = small = ""
+    names = distinct(legend or (), 42 if is_narrow() else 48, 1)
     figure.whole_names.update(shortened(legend or (), names))
     down = _legend_rows(names)
-    title_height = _MARGIN + 0.22 * len(title.splitlines())
+    title_height = _MARGIN * bool(title) + 0.22 * len(title.splitlines())
     head = title_height + 0.16 * len(small.splitlines()) + 0.08
     foot = 0.2 * down + _MARGIN * bool(down)
     height = figure.get_figheight() + head + foot

@@ -13,7 +13,7 @@ from types import SimpleNamespace
 import pytest
 
 import misreport
-from tests.browser import chromium, visit
+from tests.browser import chromium, swipe_up, visit
 
 pytestmark = pytest.mark.skipif(not find_spec("solara"), reason="needs the dashboard extra")
 
@@ -102,8 +102,8 @@ class Dashboard:
         self.reaches(2)
 
     def choose(self, label, option):
-        self.page.locator(".choice", has_text=label).click()
-        name = re.compile(f"^{option}:") if label == "Mechanism" else option
+        self.page.locator(".choice", has=self.page.locator("label", has_text=label)).click()
+        name = re.compile(f"^{option}:") if label in ("Mechanism", "Rule of") else option
         self.page.get_by_role("option", name=name, exact=True).click()
 
     def pick(self, title):
@@ -132,7 +132,7 @@ class Dashboard:
     def shows(self, side, run):
         """Waits for the side's column of the table to hold the run's numbers."""
         numbers = [row[1] for row in run.panels()[0].rows]
-        column = 2 if side == "naive" else 3
+        column = 2 + ["naive", "strategic", "tried"].index(side)
         expect(self.page.locator(f".numbers td:nth-child({column})")).to_have_text(numbers)
         expect(self.page.locator(f".side.{side}")).to_contain_text(run.findings[0])
 
@@ -210,7 +210,7 @@ def test_mechanisms_have_plain_names_and_only_those_that_can_run_are_offered(das
     page.keyboard.press("Escape")
     dashboard.choose("Mechanism", "wrd")
     expect(page.locator(".verdict")).to_contain_text("Lying has stopped paying")
-    expect(page.locator(".side.strategic .followed")).to_contain_text("lives at")
+    expect(page.locator(".side.tried .followed")).to_contain_text("lives at")
 
 
 def test_step_plays_one_round_and_a_reload_keeps_the_choices(dashboard):
@@ -231,21 +231,56 @@ def test_an_event_still_to_come_is_no_warning(dashboard):
     assert "after the last round" not in dashboard.page.inner_text("body")
 
 
-def test_on_a_phone_the_results_come_first(dashboard):
+def test_the_scenario_and_the_rule_can_be_changed_during_play(dashboard):
     page = dashboard.page
-    dashboard.pick("Spam filter")
-    page.set_viewport_size({"width": 390, "height": 800})
-    try:
-        page.wait_for_function(
-            """() => {
-                const box = (name) => document.querySelector(name).getBoundingClientRect();
-                const below = box('.v-navigation-drawer').top >= box('.numbers').bottom;
-                return below && box('.stage img').width > 340 && box('.stage').right <= 390;
-            }"""
-        )
-        expect(page.locator(".pictured h2:visible")).to_have_text(["Naive play", "Strategic play"])
-    finally:
-        page.set_viewport_size({"width": 1440, "height": 900})
+    dashboard.pick("Crawford and Sobel")
+    dashboard.press("▶")
+    for title in ("TA strike", "The prosecutor and the judge"):
+        expect(page.locator(".round")).not_to_contain_text("Round 1 of")
+        dashboard.pick(title)
+    dashboard.choose("Rule of", "credulous")
+    expect(page.locator(".side.tried")).to_contain_text(
+        "(all best-response), and the judge playing"
+    )
+    expect(page.locator(".pictured h2")).to_have_text(
+        ["Strategic, without credulous", "Strategic, with credulous"]
+    )
+    expect(page.locator(".round")).not_to_contain_text("Round 1 of")
+    dashboard.press("Reset")
+    dashboard.reaches(1)
+    believed = {"users.policy": "best-response", "learners.policy": "credulous"}
+    dashboard.shows("tried", misreport.run(misreport.load("prosecutor", believed), rounds=1))
+
+
+def test_a_scenario_of_one_round_has_its_notes_and_no_dead_button(dashboard):
+    dashboard.pick("Pet photos")
+    expect(dashboard.page.locator(".notes")).to_contain_text("The crowd is generated")
+    expect(dashboard.page.locator(".player :is(.step, .mesa button):visible")).to_have_text("Reset")
+
+
+def top_of(page, part):
+    return page.locator(part).first.bounding_box()["y"]
+
+
+def test_a_phone_scrolls_untapped_and_no_control_covers_the_results(browser, server):
+    with visit(browser, server.url, width=390, height=700) as seen:
+        page = seen.page
+        page.set_default_timeout(1000 * PATIENCE)
+        page.locator(".stage img").first.wait_for()
+        for scroll in (lambda: page.mouse.wheel(0, 200), lambda: swipe_up(page)):
+            before = top_of(page, ".stage")
+            page.mouse.move(195, 400)
+            scroll()
+            moved = f"document.querySelector('.stage').getBoundingClientRect().y < {before - 150}"
+            page.wait_for_function(moved)
+        assert top_of(page, ".player") == 0
+        for width in (390, 800):
+            page.set_viewport_size({"width": width, "height": 700})
+            controls, stage, image = (
+                page.locator(part).first.bounding_box() for part in (".controls", ".stage", "img")
+            )
+            assert controls["y"] + controls["height"] <= stage["y"] + 1
+            assert stage["x"] + stage["width"] <= width and image["width"] > 340
 
 
 def test_a_users_own_scenario_appears_as_typed_and_plays_to_its_end(dashboard):
@@ -258,14 +293,14 @@ def test_a_users_own_scenario_appears_as_typed_and_plays_to_its_end(dashboard):
     expect(page.locator(".side.strategic .followed")).to_contain_text(name)
     expect(page.locator(".stage img").last).to_have_attribute("alt", re.compile(re.escape(name)))
     dashboard.press("Liars")
-    page.get_by_role("heading", name="Strategic play only").wait_for()
+    expect(page.locator(".pictured h2")).to_have_text(["Strategic play"])
     dashboard.press("Head counts")
 
     dashboard.press("▶")
     dashboard.reaches(GIVEN["rounds"])
     dashboard.choose("Mechanism", "srd")
     dashboard.step()
-    expect(page.locator(".side.strategic")).to_contain_text("(all contrary) under srd (a lottery")
+    expect(page.locator(".side.tried")).to_contain_text("(all contrary) under srd (a lottery")
 
 
 def test_it_listens_on_loopback_only(server):

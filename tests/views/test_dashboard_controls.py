@@ -9,18 +9,23 @@ from contextlib import closing
 from importlib.metadata import PackageNotFoundError
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import misreport
 from misreport.base.errors import InputError
 from misreport.games.cheap_talk.policies.base import UserPolicy
 from misreport.sim.building import opened
-from misreport.views.dashboard import serve, server, side_by_side
+from misreport.views import style
+from misreport.views.dashboard import frames, serve, server, side_by_side
 from misreport.views.dashboard.choices import Choices, menu_of
 from misreport.views.dashboard.controls import board_of
-from misreport.views.dashboard.frames import share_axes
+from misreport.views.dashboard.frames import FrameMaker, share_axes
 from misreport.views.dashboard.side_by_side import SideBySide
 from misreport.views.dashboard.sides import naive
+from misreport.views.records import AGENTS
+from tests.games import signaling
+from tests.views.drawn import flaws, points, row_names
 
 LINE = {"game": "cheap-talk", "prior": {"support": [0.1, 0.4, 0.9]}, "bias": 0.0123}
 PLANE = {"game": "cheap-talk", "prior": {"support": [[0, 0], [1, 0], [0, 2], [3, 1]]}}
@@ -31,10 +36,16 @@ def moved(scenario, **values):
     return board_of(misreport.load(scenario)).scenario_at(values)
 
 
-def played(scenario, rounds):
-    with closing(SideBySide(lambda: scenario)) as pair:
-        for _ in range(rounds - 1):
-            pair.step()
+def playing(scenario, rounds=1, **values):
+    pair = SideBySide(Choices({"given": misreport.load(scenario)}, "given", values=values))
+    assert pair.problem is None
+    for _ in range(rounds - 1):
+        pair.step()
+    return closing(pair)
+
+
+def played(scenario, rounds, **values):
+    with playing(scenario, rounds, **values) as pair:
         return pair.runs()
 
 
@@ -71,9 +82,10 @@ def test_a_given_scenario_does_not_hide_a_bundled_one_with_its_title():
 def test_only_controls_that_apply_are_offered_and_untouched_they_change_nothing(scenario, starts):
     written = misreport.load(scenario)
     board = board_of(written)
-    assert {name: control.start for name, control in board.controls.items()} == starts
+    own = {name: control.start for name, control in board.controls.items()}
+    assert {name: own[name] for name in own.keys() - {"learner"}} == starts
     assert all(control.start in control.stops for control in board.controls.values())
-    assert board.scenario_at({}) == board.scenario_at(starts) == written
+    assert board.scenario_at({}) == board.scenario_at(own) == written
 
 
 def test_only_the_games_own_mechanisms_are_offered():
@@ -159,15 +171,15 @@ def test_play_ends_with_the_scenario():
 
 
 def test_only_some_agents_and_recent_rounds_are_kept(monkeypatch):
-    monkeypatch.setattr(side_by_side, "MOST_ROWS", 3 * side_by_side.MOST_AGENTS)
+    monkeypatch.setattr(side_by_side, "MOST_ROWS", 3 * AGENTS)
     large = {"users.count": 3000, "record.every": 4, "record.agents": False}
     for run in played(misreport.load(LINE, large, rounds=1_000_000), 7).values():
         kept = run.agents.groupby("round").size().to_dict()
-        assert kept == dict.fromkeys([5, 6, 7], side_by_side.MOST_AGENTS)
+        assert kept == dict.fromkeys([5, 6, 7], AGENTS)
 
 
 def test_a_closed_pair_frees_its_models():
-    pair = SideBySide(lambda: moved(VOTE))
+    pair = playing(VOTE).thing
     models = [weakref.ref(side.model) for side in pair.sides.values()]
     pair.close()
     gc.collect()
@@ -175,13 +187,11 @@ def test_a_closed_pair_frees_its_models():
 
 
 def test_a_refused_value_becomes_a_message_and_the_next_one_works():
-    choices = Choices(menu_of(misreport.load("crawford-sobel")))
-    choices.values["noise"] = 1e-9
-    refused = SideBySide(choices.scenario)
+    choices = Choices(menu_of(None), "Crawford and Sobel")
+    refused = SideBySide(choices.moving("noise", 1e-9))
     assert "noise: must be 0, or from" in refused.problem
     assert not refused.running and not refused.runs()
-    choices.values["noise"] = 0.0
-    with closing(SideBySide(choices.scenario)) as pair:
+    with closing(SideBySide(refused.choices.moving("noise", 0.0))) as pair:
         assert pair.problem is None and pair.running
 
 
@@ -194,7 +204,7 @@ class Tiring(UserPolicy):
 
 
 def test_wrong_input_in_a_later_round_becomes_a_message():
-    pair = SideBySide(lambda: moved(LINE))
+    pair = playing(LINE).thing
     pair.sides["strategic"].model.users[0].policy = Tiring()
     pair.step()
     pair.step()
@@ -238,36 +248,121 @@ class TestRefusals:
 
 def test_an_event_still_to_come_is_no_warning_and_a_control_follows_it():
     events = [{"round": 2, "mechanism": "pm"}, {"round": 9, "mechanism": "srd"}]
-    choices = Choices({"a": misreport.load(VOTE | {"rounds": 5, "events": events})})
-    with closing(SideBySide(choices.scenario)) as pair:
+    with playing(VOTE | {"rounds": 5, "events": events}) as pair:
         (warning,) = pair.runs()["strategic"].summary["warnings"]
         assert "round 9" in warning
         pair.step()
-        assert choices.controls["mechanism"].in_force(pair.strategic_model()) == "pm"
+        assert pair.choices.controls["mechanism"].in_force(pair.last_model()) == "pm"
 
 
-def test_a_reset_follows_edits_of_the_files(tmp_path):
+def test_a_reset_follows_edits_of_the_files_and_keeps_the_controls(tmp_path):
     table, path = tmp_path / "counts.csv", tmp_path / "vote.toml"
     table.write_text("name,for,against\na,3,1\nb,1,2\n")
     path.write_text('game = "vote"\nprofile = { path = "counts.csv" }\n')
-    choices = Choices(menu_of(misreport.load(path)), lambda: misreport.load(path))
+    choices = Choices({"a": misreport.load(path)}, "a", lambda: misreport.load(path))
+    choices = choices.moving("mechanism", "srd").moving("share", 0.5)
 
     def after_reset():
-        with closing(SideBySide(choices.scenario)) as pair:
-            return pair.problem or list(pair.followable().values())
+        nonlocal choices
+        with closing(SideBySide(choices)) as pair:
+            choices = pair.choices
+            return pair.problem or FrameMaker(pair).frame("", "").agents
 
     assert after_reset() == ["a", "b"]
     table.write_text("name,for,against\na,3,1\nb,1,2\nc,1,1\n")
     assert after_reset() == ["a", "b", "c"]
     path.write_text('game = "vot"')
     assert "vot" in after_reset()
+    assert choices.values == {"mechanism": "srd", "share": 0.5} and choices.controls
+    path.write_text('game = "labeling"\nprofile = { generator = "plane", points = 8 }\n')
+    after_reset()
+    assert (choices.values, choices.dropped) == ({"share": 0.5}, ("Mechanism",))
 
 
-def test_both_sides_are_drawn_to_one_scale():
-    with closing(SideBySide(lambda: misreport.load("crawford-sobel"))) as pair:
-        pair.step()
-        charts = [misreport.figures(run)["metrics-by-round"] for run in pair.runs().values()]
-    limits = [[panel.get_ylim() for panel in chart.axes] for chart in charts]
-    share_axes(charts)
-    for one, other, *own in zip(*(chart.axes for chart in charts), *limits, strict=True):
-        assert one.get_ylim() == other.get_ylim() == (np.min(own), np.max(own))
+def charts_of(pair, monkeypatch, figure, who=""):
+    """The frame, and the figures behind its pictures."""
+    charts = []
+    monkeypatch.setattr(
+        frames, "share_axes", lambda drawn: (charts.extend(drawn), share_axes(drawn))
+    )
+    return FrameMaker(pair).frame(figure, who), charts
+
+
+def test_a_flat_side_takes_the_scale_of_the_other(monkeypatch):
+    with playing("crawford-sobel", 5) as pair:
+        frame, (honest, lying) = charts_of(pair, monkeypatch, "metrics-by-round")
+    least = frame.runs["strategic"].rounds["learner_utility"].min()
+    assert not frame.runs["naive"].rounds["learner_utility"].any()
+    low, high = honest.axes[1].get_ylim()
+    assert (low, high) == lying.axes[1].get_ylim() and 1.2 * least < low < least < 0 < high < -least
+
+
+def test_the_learners_rules_are_in_words_and_each_can_run():
+    scenario = misreport.load("prosecutor")
+    control = board_of(scenario).controls["learner"]
+    assert control.label == "Rule of the judge"
+    assert control.show("credulous") == "credulous: believes the message"
+    assert {"menu", "persuasion"} <= set(control.stops) and "spot-checks" not in control.stops
+    for rule in control.stops:
+        assert played(scenario, 1, learner=rule)
+    noisy = board_of(misreport.load({**LINE, "noise": 0.1})).controls["learner"]
+    assert "adaptive" in noisy.stops and "menu" not in noisy.stops
+
+
+def test_prosecutors_answer_a_judge_who_believes_them():
+    runs = played("prosecutor", 3, learner="credulous")
+    assert runs["strategic"].summary == played("prosecutor", 3)["strategic"].summary
+    assert set(runs["tried"].agents["action"]) == {"convict"}
+    assert set(runs["strategic"].agents["action"]) == {"acquit"}
+
+
+def test_a_rule_that_the_scenario_names_is_answered_and_set_beside_the_equilibrium():
+    runs = played(misreport.load("crawford-sobel", {"learners.policy": "cap"}), 2)
+    assert runs["strategic"].rounds.equals(misreport.run("crawford-sobel", rounds=2).rounds)
+    capped = runs["tried"].agents
+    wanted = np.minimum(capped["truth"] + 0.05, 0.95)
+    assert capped["deployed"].tolist() == pytest.approx(wanted.tolist())
+
+
+def test_those_who_exaggerate_under_erm_stop_when_a_dictator_is_tried():
+    runs = played("ta-strike", 3, mechanism="wrd")
+    assert runs["strategic"].summary["liars"] > 0 == runs["tried"].summary["liars"]
+    assert [run.summary["mechanism"] for run in runs.values()] == ["erm", "erm", "wrd"]
+
+
+def test_attackers_keep_attacking_when_a_crowd_tries_a_mechanism():
+    runs = played("pet-photos", 1, mechanism="majority")
+    assert runs["tried"].summary["changed"] == runs["strategic"].summary["changed"] > 0
+    assert runs["tried"].summary["accuracy"] < runs["strategic"].summary["accuracy"]
+
+
+def lender():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"x": rng.normal(size=600), "branch": ["Abbey", "Docks", "Park"] * 200})
+    rows["good"] = (rng.normal(size=600) < 1 + rows["x"]).astype(int)
+    prior = {"data": {"path": rows, "target": "good", "positive": 1}, "by": "branch"}
+    stakes = {"gain": 1, "loss": 3}
+    return {"game": "cheap-talk", "prior": prior, "stakes": stakes, "bias": {"approvals": 0.05}}
+
+
+@pytest.mark.parametrize(
+    ("scenario", "who", "words"),
+    [
+        (lambda: "job-market", "no. 3 of the workers", "sends “"),
+        (lambda: signaling(), "user 3", "sends “"),
+        (lambda: "spam-filter", "Sales 2", "truly finds"),
+        (lambda: "facility-location", "resident 2", "lives at"),
+        (lambda: "pet-photos", "labeler 7", "really has"),
+        (lender, "Docks", "truly has"),
+    ],
+)
+def test_a_followed_agent_has_a_name_a_truth_and_a_report_on_shared_axes(
+    scenario, who, words, monkeypatch
+):
+    with playing(scenario(), 4) as pair:
+        frame, charts = charts_of(pair, monkeypatch, "agent-history", who)
+    assert all(f"{who} " in doing and words in doing for doing in frame.doings.values())
+    one, other = (chart.axes[0] for chart in charts)
+    assert one.get_ylim() == other.get_ylim() and row_names(one) == row_names(other)
+    assert len(points(one, style.INK)) and all(chart.finding.startswith(who) for chart in charts)
+    assert [flaws(chart) for chart in charts] == [[], []]

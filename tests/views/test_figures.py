@@ -1,5 +1,6 @@
 """Figures show the records' numbers, and cope with whatever a result lacks."""
 
+import re
 from functools import cache
 
 import numpy as np
@@ -48,8 +49,8 @@ def result(name):
     return RESULTS[name]()
 
 
-def drawn(result, figure, *given):
-    return display_of(result.definition).figures(result.command)[figure](result, *given)
+def drawn(result, figure):
+    return display_of(result.definition).figures(result.command)[figure](result)
 
 
 def draw(name, figure):
@@ -62,7 +63,7 @@ def draw(name, figure):
         ("talk", "reports metrics-by-round cells agent-history"),
         (
             "one round",
-            "label-grid concept reports liars groups metrics-by-round agent-history",
+            "label-grid concept reports liars groups metrics-by-round",
         ),
         (
             "strike arms",
@@ -174,14 +175,12 @@ def test_the_network_is_coloured_by_the_last_policies():
         assert len(points(figure.axes[0], style.colour(policy))) == (last["policy"] == policy).sum()
 
 
-def test_any_agents_history_can_be_drawn():
-    played = misreport.run({**TALK, "users": [{"count": 1000, "policy": "exaggerate"}]})
-    for agent in (0, 7):  # one in the sample that other figures share, and one outside it
-        own = played.frame("agents", agent=[agent])[["round", "report"]].to_numpy()
-        figure = drawn(played, "agent-history", agent)
-        assert points(figure.axes[0], style.colour("exaggerate")) == pytest.approx(own)
-        assert figure.finding.startswith(f"user {agent} ")
-    assert drawn(played, "agent-history", 1000) is None
+def test_an_agents_history_shows_its_records_under_the_name_of_its_group():
+    played = misreport.run({**TALK, "users": [{"name": "shops", "policy": "babble"}]})
+    figure = drawn(played, "agent-history")
+    agent = int(re.fullmatch(r"no\. (\d+) of the shops \(babble\) .*", figure.finding)[1])
+    own = played.frame("agents", agent=[agent])[["round", "report"]].to_numpy()
+    assert points(figure.axes[0], style.colour("babble")) == pytest.approx(own)
 
 
 @pytest.mark.parametrize(("figure", "part"), [("arms", "metrics"), ("differences", "differences")])

@@ -115,6 +115,8 @@ class ReporterPolicy(Policy):
 
     # If true, the family has the common policies too, wherever it has none of the same name.
     takes_common: ClassVar[bool] = True
+    # If true, its lies are made for one rule. Under another, the dashboard has it best respond.
+    suits_one_rule: ClassVar[bool] = False
     hooks: ClassVar = {"report": ("view",), "learn": ("view", "reports", "utilities")}
 
     @classmethod

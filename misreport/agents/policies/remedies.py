@@ -1,10 +1,11 @@
 """Each remedy as a learner's policy of the same name."""
 
+from contextlib import suppress
 from typing import Any
 
 from misreport.base.errors import InputError
 from misreport.base.ranges import Share
-from misreport.mechanisms.remedies import KINDS, InapplicableError
+from misreport.mechanisms.remedies import KINDS, NO_REPORTS, UNAIDED, InapplicableError
 
 
 class Adopting:
@@ -37,6 +38,17 @@ def unremedied(family: Any) -> list[str]:
     """The learners of a tournament. A remedy takes part only if it is named."""
     known = family.known()
     return [name for name in family.needing_no_options() if not issubclass(known[name], Adopting)]
+
+
+def playable(family: Any, game: Any) -> list[str]:
+    """Those learners, and then the remedies that apply to the game and are not like one of them."""
+    names = unremedied(family)
+    for name in KINDS:
+        if name not in UNAIDED or (name == NO_REPORTS and game.remedies.has_history):
+            with suppress(InapplicableError):
+                game.remedies[name]
+                names.append(name)
+    return names
 
 
 def add_remedies(family: type, *left_out: str) -> None:

@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from misreport.agents.policies.remedies import playable
 from misreport.base.metrics import percent
 from misreport.games.cheap_talk.model import TalkModel
+from misreport.games.cheap_talk.policies.base import LearnerPolicy
 from misreport.games.cheap_talk.schema import Size
 from misreport.scenarios.loading import vary
 from misreport.scenarios.schema import Scenario
@@ -16,7 +18,11 @@ class TalkControls(Controls):
     def own(self, model: TalkModel) -> dict[str, Control]:
         noise = model.setting.noise
         stops = round_stops(noise, max(MOST_NOISE, noise))
-        return {"bias": _bias(model), "noise": Control.of_key(model.setting, "noise", stops)}
+        return {
+            "bias": _bias(model),
+            "noise": Control.of_key(model.setting, "noise", stops),
+            "learner": Control.of_learner(model.setting, playable(LearnerPolicy, model.game)),
+        }
 
 
 def _bias(model: TalkModel) -> Control:

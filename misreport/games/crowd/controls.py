@@ -22,5 +22,5 @@ class CrowdControls(Controls):
             controls["gold"] = Control("Known items", stops, setting.gold, setter("gold"), percent)
         if setting.payment is not None:
             payment = Control.of_key(setting, "payment.kind", list(PAYMENTS))
-            controls["payment"] = replace(payment, label="Payment")
+            controls["payment"] = replace(payment, label="Payment", usual=payment.start)
         return controls

@@ -17,7 +17,7 @@ from misreport.sim.experiments.one_shot import Ranking, Solution
 from misreport.sim.results import Result
 from misreport.sim.summaries import from_json
 from misreport.views import style
-from misreport.views.display import HISTORY, Display, Drawing
+from misreport.views.display import Display, Drawing
 from misreport.views.figures import parts
 from misreport.views.figures.history import ShareHistory
 from misreport.views.figures.reports import scatter
@@ -135,6 +135,7 @@ def reports(result: Result) -> Figure | None:
 
 class LabelerHistory(ShareHistory):
     axis = "Share that is right"
+    wording = "really has {} right and reports {} right, changing {} of its labels"
 
 
 def shifts(result: Ranking[Any]) -> Figure:
@@ -167,7 +168,7 @@ OWN: dict[str, Drawing] = {
     "shifts": shifts,
     "reports": reports,
 }
-OVER_TIME = ("metrics-by-round", "policy-shares", HISTORY)
+OVER_TIME = ("metrics-by-round", "policy-shares")
 ORDERS = {
     STRESS_TEST: "attacks worst-draws known-items",
     "solve": "mechanisms suspects",

@@ -119,6 +119,7 @@ class UsersEquilibrium(SignalingUserPolicy, built_in=True):
     """Plays its part in the pure equilibrium that is best for the learner, or of this `rank`."""
 
     name = "equilibrium"
+    suits_one_rule = True
 
     def __init__(self, rank: Count = 1) -> None:
         self.rank = rank

@@ -1,7 +1,7 @@
 """The scenarios on offer, and what one visitor has chosen, which holds over a reset."""
 
-import copy
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -26,37 +26,44 @@ def menu_of(given: Scenario | None) -> dict[str, Scenario]:
     return menu
 
 
+@dataclass(frozen=True, eq=False)
 class Choices:
-    """`reread` gives the first scenario of the menu as its files now stand."""
+    """They never change in place, so a page cannot show one scenario's controls on another's play.
 
-    def __init__(
-        self, menu: Mapping[str, Scenario], reread: Callable[[], Scenario] | None = None
-    ) -> None:
-        self.menu, self._reread = menu, reread
-        self.pick(next(iter(menu)))
+    `reread` gives the first scenario of the menu as its files now stand.
+    """
 
-    def pick(self, title: str) -> None:
+    menu: Mapping[str, Scenario]
+    title: str
+    reread: Callable[[], Scenario] | None = None
+    values: Mapping[str, Any] = field(default_factory=dict)  # of the controls that were moved
+    board: Board | None = None
+    version: str = ""  # of the scenario that the board was made for
+    dropped: tuple[str, ...] = ()  # the labels of moved controls that an edit has ruled out
+
+    def picking(self, title: str) -> "Choices":
         """Another scenario, with its controls at its own values."""
-        self.title = title
-        self.values: dict[str, Any] = {}
-        self.version = ""  # of the scenario that the controls were made for
-        self._board: Board | None = None
+        return Choices(self.menu, title, self.reread)
 
-    def copy(self) -> "Choices":
-        twin = copy.copy(self)
-        twin.values = dict(self.values)
-        return twin
+    def moving(self, name: str, value: Any) -> "Choices":
+        return replace(self, values={**self.values, name: value}, dropped=())
 
     @property
     def controls(self) -> Mapping[str, Control]:
         """There are none until the scenario has been built."""
-        return {} if self._board is None else self._board.controls
+        return {} if self.board is None else self.board.controls
 
-    def scenario(self) -> Scenario:
-        """The strategic scenario under the present choices. An edit of its files clears them."""
-        given = self._reread is not None and self.title == next(iter(self.menu))
-        written = self._reread() if self._reread and given else self.menu[self.title]
-        if (version := fingerprint(written)) != self.version or self._board is None:
-            self.values = {} if self.version else self.values
-            self._board, self.version = board_of(written), version
-        return self._board.scenario_at(self.values)
+    def refreshed(self) -> "Choices":
+        """With a board for the scenario as it now stands, and the values that still apply."""
+        is_given = self.title == next(iter(self.menu))
+        written = self.reread() if self.reread and is_given else self.menu[self.title]
+        if (version := fingerprint(written)) == self.version:
+            return self
+        board = board_of(written)
+        kept = {
+            name: value
+            for name, value in self.values.items()
+            if (control := board.controls.get(name)) and (control.slides or value in control.stops)
+        }
+        dropped = tuple(c.label for n, c in self.controls.items() if n in self.values.keys() - kept)
+        return replace(self, values=kept, board=board, version=version, dropped=dropped)

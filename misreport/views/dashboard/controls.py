@@ -12,13 +12,17 @@ from misreport.scenarios.loading import vary
 from misreport.scenarios.picking import Picked
 from misreport.scenarios.schema import Scenario, group_names
 from misreport.sim.building import opened
+from misreport.sim.conclusions import players_of
 from misreport.sim.findings import plain_name
-from misreport.views.dashboard.sides import events_without, strategic
+from misreport.views.dashboard.sides import answering, events_without, naive, strategic
 
 
 @dataclass(frozen=True)
 class Control:
-    """A choice among `stops`, one of which is exactly the scenario's own value, `start`."""
+    """A choice among `stops`, one of which is exactly the scenario's own value, `start`.
+
+    A control that chooses a rule has a `usual` stop. Play under any other is shown beside that one.
+    """
 
     label: str
     stops: tuple[Any, ...]
@@ -26,6 +30,7 @@ class Control:
     apply: Callable[[Scenario, Any], Scenario]
     show: Callable[[Any], str] = number_text
     in_force: Callable[[Any], Any] | None = None  # its value in a model, if events can change that
+    usual: str | None = None
 
     @classmethod
     def of_key(cls, scenario: Scenario, key: str, stops: Sequence[Any]) -> "Control":
@@ -51,7 +56,30 @@ class Control:
 
         control = cls.of_key(scenario, "mechanism", list(able))
         rule_in = attrgetter(f"{holder}.mechanism")
-        return replace(control, show=in_words, in_force=lambda model: str(rule_in(model)))
+        return replace(
+            control, show=in_words, in_force=lambda model: str(rule_in(model)), usual=control.start
+        )
+
+    @classmethod
+    def of_learner(cls, scenario: Scenario, policies: Sequence[str]) -> "Control":
+        """Among these policies of the game's second role, for all of its groups."""
+        game = scenario.definition
+        (reporter, learner), family = game.roles, game.families()[1]
+        start = " and ".join(dict.fromkeys(g.policy for g in getattr(scenario, learner.key)))
+        # Those who play their part in an equilibrium expect the learner to play its own.
+        is_expected = any(group.policy == reporter.strategic for group in scenario.reporters)
+        usual = learner.strategic if is_expected and learner.strategic in policies else start
+
+        def in_words(name: str) -> str:
+            if name not in family.known():
+                return name
+            words = family.find(name).summary().partition(". ")[0].rstrip(".").replace("`", "")
+            words = (words[:1].lower() + words[1:]).removeprefix("the learner ")
+            return f"{name}: {words}" if words else name
+
+        label = f"Rule of {players_of(scenario)[learner.noun]}"
+        stops = tuple(dict.fromkeys([start, *policies]))
+        return cls(label, stops, start, setter(f"{learner.key}.policy"), in_words, usual=usual)
 
     @property
     def slides(self) -> bool:
@@ -73,6 +101,20 @@ class Board:
                 scenario = control.apply(scenario, value)
         return scenario
 
+    def tried_at(self, values: Mapping[str, Any]) -> list[str]:
+        """The rules that these values put in the place of the usual ones."""
+        rules = ((values.get(n, c.start), c.usual) for n, c in self.controls.items() if c.usual)
+        return [rule for rule, usual in rules if rule != usual]
+
+    def sides_at(self, values: Mapping[str, Any]) -> dict[str, Scenario]:
+        """Naive and strategic play under the usual rules, and then play under any that is tried."""
+        usual = {name: control.usual for name, control in self.controls.items() if control.usual}
+        without = self.scenario_at({**values, **usual})
+        sides = {"naive": naive(without), "strategic": without}
+        if self.tried_at(values):
+            sides["tried"] = answering(self.scenario_at(values))
+        return sides
+
 
 class Controls:
     """A game subclasses this if its controls depend on the scenario, or its groups lack counts."""
@@ -83,7 +125,10 @@ class Controls:
     def own(self, model: Any) -> dict[str, Control]:
         """By name, all but the share of strategic agents."""
         declared = self.game.controls.items()
-        return {key: Control.of_key(model.setting, key, stops) for key, stops in declared}
+        controls = {key: Control.of_key(model.setting, key, stops) for key, stops in declared}
+        if (key := self.game.mechanism_key) in controls:
+            controls[key] = replace(controls[key], usual=controls[key].start)
+        return controls
 
     def with_share(self, scenario: Scenario, share: float) -> Scenario:
         """Regroup the reporters so that this share starts out strategic and the rest truthful."""
@@ -98,18 +143,18 @@ class Controls:
 
     def regrouped(self, scenario: Scenario, share: float, play: dict[str, Any]) -> list[Any]:
         """Each group in two, so that every agent keeps its place and its group's other keys."""
-        halves, seen, groups, naive = [], 0, scenario.reporters, self.role.naive
+        halves, seen, groups, truthful = [], 0, scenario.reporters, self.role.naive
         if isinstance(groups[0], Picked):  # a table says how many there are
-            return [{"name": "strategic", "share": share, **play}, {"name": naive}]
+            return [{"name": "strategic", "share": share, **play}, {"name": truthful}]
         for name, group in zip(group_names(self.role.key, groups), groups, strict=True):
             # Rounding the running total keeps the share right over many small groups.
             liars = round((seen + group.count) * share) - round(seen * share)
             seen += group.count
             given = group.model_dump(mode="json", exclude_none=True)
-            lying = play if group.policy == naive else {}
-            honest = {"policy": naive, "options": {}, "count": group.count - liars}
+            lying = play if group.policy == truthful else {}
+            honest = {"policy": truthful, "options": {}, "count": group.count - liars}
             halves.append({**given, **lying, "name": f"{name} (strategic)", "count": liars})
-            halves.append({**given, **honest, "name": f"{name} ({naive})"})
+            halves.append({**given, **honest, "name": f"{name} ({truthful})"})
         return halves
 
 
@@ -120,8 +165,8 @@ def board_of(scenario: Scenario) -> Board:
         share = round(1 - model.roster.shares().get(game.roles[0].naive, 0.0), 9)
         controls = offer.own(model)
     mix = Control("Strategic agents", round_stops(share, 1, 20), share, offer.with_share, percent)
-    sliders = {name: control for name, control in controls.items() if control.slides}
-    return Board(scenario, sliders | {"share": mix} | controls)
+    ordered = sorted((controls | {"share": mix}).items(), key=lambda each: each[1].slides)
+    return Board(scenario, dict(ordered))
 
 
 def round_stops(start: float, reach: float, about: int = 40) -> tuple[float, ...]:

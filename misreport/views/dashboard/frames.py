@@ -4,7 +4,7 @@ import base64
 import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from typing import Any
 
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
@@ -12,71 +12,88 @@ from matplotlib.ticker import FixedLocator, MaxNLocator
 
 from misreport.base.metrics import number_text
 from misreport.sim.experiments.run import Run
-from misreport.views.dashboard.side_by_side import ONE_TAB_AT_A_TIME, SideBySide
-from misreport.views.display import HISTORY, display_of
-from misreport.views.figures.history import agent_history
-from misreport.views.records import agent_name
+from misreport.views import style
+from misreport.views.dashboard.side_by_side import ONE_AT_A_TIME, SideBySide
+from misreport.views.display import HISTORY, Display, display_of
+from misreport.views.figures.history import History, histories, named_rows
 
 
 @dataclass(frozen=True)
 class Picture:
     source: str
     finding: str
+    note: str
 
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """`runs`, `followed` and `pictures` are by side. Only the figure `shown` is drawn, since all
-    of `figures` would take seconds a round."""
+    """`runs`, `doings` and `pictures` are by side. Only the figure `shown` is drawn, and only for
+    the last two sides, since all of `figures` would take seconds a round."""
 
     pair: SideBySide
-    title: str
     runs: Mapping[str, Run]
-    followed: Mapping[str, str]
+    agents: list[str]
+    followed: str
+    doings: Mapping[str, str]  # of the agent that is followed
     figures: list[str]
     shown: str
     pictures: Mapping[str, Picture]
 
 
 class FrameMaker:
-    """Makes the frames of one pair of plays."""
+    """Makes the frames of one `SideBySide`."""
 
-    def __init__(self, pair: SideBySide, title: str) -> None:
-        self._pair, self._title = pair, title
+    def __init__(self, pair: SideBySide) -> None:
+        self._pair = pair
         self._figures: list[str] = []
+        self._agents: dict[str, None] = {}  # all who have been seen, in order
 
-    def frame(self, wanted: str, agent: int) -> Frame | None:
+    def frame(self, wanted: str, who: str) -> Frame | None:
         """None once the plays are closed. Play waits meanwhile, and so keeps pace with the page."""
-        with self._pair.lock, ONE_TAB_AT_A_TIME:
+        with ONE_AT_A_TIME, style.narrow():
             if not (runs := self._pair.runs()):
                 return None
+            last = [*runs.values()][-1]
+            display = display_of(last.definition)
+            rows = {side: named_rows(display.history, run) for side, run in runs.items()}
+            rows = {side: each for side, each in rows.items() if each is not None}
+            self._agents |= dict.fromkeys(name for each in rows.values() for name in each["who"])
+            who = who if who in self._agents else next(iter(self._agents), "")
+            own = {side: each[each["who"] == who] for side, each in rows.items()}
             # A figure that has had something to show is not built again to find that out.
             self._figures = [
                 name
-                for name, draw in display_of(runs["strategic"].definition).figures("run").items()
-                if name in self._figures or draw(runs["strategic"])
+                for name, draw in display.figures("run").items()
+                if name in self._figures or (own if name == HISTORY else draw(last))
             ]
-            shown = wanted if wanted in self._figures else self._figures[0]
-            followed = {side: _latest_round(run, agent) for side, run in runs.items()}
-            drawn = _pictures(shown, runs, agent)
-        return Frame(self._pair, self._title, runs, followed, self._figures, shown, drawn)
+            shown = wanted if wanted in self._figures else display.leading(last) or self._figures[0]
+            doings = {side: _doing(display.history, own[side], who, last) for side in own}
+            drawn = _pictures(_charts(display, shown, runs, own))
+        agents = list(self._agents)
+        return Frame(self._pair, runs, agents, who, doings, self._figures, shown, drawn)
 
 
-def _pictures(name: str, runs: Mapping[str, Run], agent: int) -> dict[str, Picture]:
-    """A side that has nothing to show is left out."""
-    display = display_of(runs["strategic"].definition)
-    draw = display.figures("run")[name]
-    if name in display.strategic_only:
-        runs = {"strategic": runs["strategic"]}
-    if name == HISTORY:
-        draw = partial(agent_history, display.history, agent=agent)
-    charts = {side: chart for side, run in runs.items() if (chart := draw(run)) is not None}
+def _charts(
+    display: Display, name: str, runs: Mapping[str, Run], own: Mapping[str, Any]
+) -> dict[str, Any]:
+    """A side that has nothing to show is left out. `own` has the followed agent's records."""
+    sides = ["strategic"] if name in display.strategic_only else [*runs][-2:]
+    if name != HISTORY:
+        draw = display.figures("run")[name]
+        return {side: chart for side in sides if (chart := draw(runs[side])) is not None}
+    if not all(len(own[side]) for side in sides):
+        return {}
+    charts = histories(display.history, runs["strategic"], [own[side] for side in sides])
+    return dict(zip(sides, charts, strict=True))
+
+
+def _pictures(charts: Mapping[str, Any]) -> dict[str, Picture]:
     share_axes(list(charts.values()))
     drawn = {}
     for side, chart in charts.items():
-        chart.savefig(png := io.BytesIO(), format="png")
+        chart.savefig(png := io.BytesIO(), format="png", dpi=160)
         source = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
-        drawn[side] = Picture(source, getattr(chart, "finding", name))
+        drawn[side] = Picture(source, getattr(chart, "finding", ""), getattr(chart, "note", ""))
     return drawn
 
 
@@ -86,27 +103,37 @@ def share_axes(charts: Sequence[Figure]) -> None:
         return
     for panels in zip(*(chart.axes for chart in charts), strict=True):
         for side in "xy":
-            one, other = axes = [getattr(panel, f"{side}axis") for panel in panels]
-            ends = sorted([*one.get_view_interval(), *other.get_view_interval()])
+            axes = [getattr(panel, f"{side}axis") for panel in panels]
             same = len({(axis.get_label_text(), axis.axes.get_title()) for axis in axes}) == 1
-            if not same or one.get_inverted() or _shows_names(one) or ends[::2] == ends[1::2]:
-                continue
-            for axis in axes:
-                axis.axes.set(**{f"{side}lim": (ends[0], ends[-1])})
-                if len(axis.get_majorticklocs()) == 1:  # a flat line's one tick
-                    axis.set_major_locator(MaxNLocator(5))
+            if same and not any(axis.get_inverted() or _fixed_ticks(axis) > 1 for axis in axes):
+                _share(axes, side)
 
 
-def _shows_names(axis: Axis) -> bool:
-    return isinstance(axis.get_major_locator(), FixedLocator) and len(axis.get_majorticklocs()) > 1
+def _share(axes: Sequence[Axis], side: str) -> None:
+    """A flat line has one tick, and its scale says nothing. So only its level counts."""
+    is_flat = [_fixed_ticks(axis) == 1 for axis in axes]
+    ends = [
+        end
+        for axis, flat in zip(axes, is_flat, strict=True)
+        for end in (axis.get_majorticklocs() if flat else axis.get_view_interval())
+    ]
+    if (low := min(ends)) < (high := max(ends)) and (any(is_flat) or ends[:2] != ends[2:]):
+        margin = 0.04 * (high - low)
+        for axis, flat in zip(axes, is_flat, strict=True):
+            axis.axes.set(**{f"{side}lim": (low - margin, high + margin)})
+            if flat:
+                axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))
 
 
-def _latest_round(run: Run, agent: int) -> str:
-    rows = run.frame("agents", agent=[agent], round=[run.summary["rounds"]])
+def _fixed_ticks(axis: Axis) -> int:
+    is_fixed = isinstance(axis.get_major_locator(), FixedLocator)
+    return len(axis.get_majorticklocs()) if is_fixed else 0
+
+
+def _doing(history: History, own: Any, who: str, run: Run) -> str:
+    rows = own[own["round"] == run.summary["rounds"]]
     if not len(rows):
-        return "The agent that you follow has left."
-    row, history = rows.iloc[0], display_of(run.definition).history
-    does = history.in_round(row) if {"truth", "report"} <= set(rows) else "reports"
-    return (
-        f"This round, {agent_name(run, row)} {does}. Its utility is {number_text(row['utility'])}."
-    )
+        return f"This round, {who} takes no part."
+    row = rows.iloc[0]
+    utility = f"Its utility is {number_text(row['utility'])}."
+    return f"This round, {who} {history.in_round(row)}. {utility}"

@@ -1,110 +1,121 @@
 """The page that solara serves: Mesa's SolaraViz runs the model, beside the scenario's controls."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import solara
 from mesa.visualization import SolaraViz
-from mesa.visualization.utils import update_counter
+from mesa.visualization.utils import force_update, update_counter
+from solara.components.applayout import appbar_portal, apptitle_portal, sidebar_portal
 
 from misreport.views.dashboard.choices import Choices
 from misreport.views.dashboard.inputs import Choice, Slider
 from misreport.views.dashboard.panels import Stage
 from misreport.views.dashboard.side_by_side import SideBySide
-from misreport.views.display import HISTORY
 
 # The latest choices in each browser, so that they outlast a reload. `serve` sets a newcomer's.
 CHOICES: dict[str, Choices] = {}
 NEWCOMER = ""
 STYLE = Path(__file__).with_name("page.css").read_text("utf-8")
+Change = Callable[[Choices], Choices]
 
 
-def _resumed() -> Choices:
-    browser = solara.get_session_id()
-    choices = CHOICES[browser] = CHOICES.get(browser, CHOICES[NEWCOMER]).copy()
-    return choices
-
-
-def _playing(choices: Choices) -> SideBySide:
+def _playing(choices: Choices, browser: str) -> SideBySide:
     """Mesa's Reset calls the model's class again, and can pass it only plain values."""
 
     class Chosen(SideBySide):
         def __init__(self) -> None:
-            super().__init__(choices.scenario)
+            nonlocal choices
+            super().__init__(choices)
+            choices = CHOICES[browser] = self.choices
 
     return Chosen()
 
 
 @solara.component
 def Page() -> None:
-    choices = solara.use_memo(_resumed, [])
-    model = solara.use_memo(lambda: solara.reactive(_playing(choices)), [])
+    browser = solara.get_session_id()
+    opening = CHOICES.get(browser, CHOICES[NEWCOMER])
+    model = solara.use_memo(lambda: solara.reactive(_playing(opening, browser)), [])
     pair = model.value
     solara.use_effect(lambda: pair.close, [pair])
     busy, set_busy = solara.use_state(False)
     revivals = solara.use_ref(0)
-    tab, set_tab = solara.use_state("")
-    wanted, set_wanted = solara.use_state(0)
-    agents = solara.use_memo(pair.followable, [pair])
-    followed = wanted if wanted in agents else 0
 
-    def follow(agent: int) -> None:
-        set_wanted(agent)
-        set_tab(HISTORY)
-
-    def restart(change: Callable[[], None]) -> None:
+    def restart(change: Change) -> None:
         set_busy(True)
         try:
-            change()
-            fresh = _playing(choices)
-            # Mesa keeps Step and Play disabled once a model has ended, unless they are made anew.
+            fresh = _playing(change(model.value.choices), browser)
+            # Mesa keeps Play disabled once a model has ended, unless the button is made anew.
             revivals.current += not model.value.running
             model.value = fresh
         finally:
             set_busy(False)
 
-    with solara.AppLayout().key(f"layout {revivals.current}"), solara.Div(classes=["stage"]):
-        solara.ProgressLinear(busy)
-        Stage(pair, choices.title, followed, tab, set_tab)
+    with solara.Div(classes=["dashboard"]):
         solara.Title("misreport")
         solara.Style(STYLE)
-        with solara.Sidebar(), solara.Card():
-            Controls(choices, pair, restart)
-            if agents:
-                Choice("Agent to follow", agents, followed, follow)
-        SolaraViz(model, name="misreport")
+        Player(model).key(f"player {revivals.current}")
+        solara.ProgressLinear(busy)
+        Controls(pair, restart)
+        Stage(pair)
 
 
 @solara.component
 def Layout(children: list[Any]) -> None:
-    """In place of solara's own, which would hold on to Mesa's buttons when `Page` renews them."""
+    """In place of solara's own, whose sidebar lies over a narrow page and stops it scrolling."""
     solara.Div(children=children)
 
 
 @solara.component
-def Controls(
-    choices: Choices, pair: SideBySide, restart: Callable[[Callable[[], None]], None]
-) -> None:
-    """`pair` is here to redraw them: choices change in place, and each change makes a new pair."""
+def Player(model: solara.Reactive[SideBySide]) -> None:
+    """Mesa's Reset and Play, which SolaraViz hands to a layout's sidebar."""
+    buttons, theme = sidebar_portal.use_portal(), appbar_portal.use_portal()
+    apptitle_portal.use_portal()
+    with solara.Div(classes=["player"]):
+        Step(model.value)
+        solara.Div(children=buttons, classes=["mesa"])
+        solara.Div(children=theme, classes=["theme"])
+        with solara.Div(classes=["unused"]):
+            SolaraViz(model, name="misreport")
 
+
+@solara.component
+def Step(pair: SideBySide) -> None:
+    """Mesa's own Step plays as many rounds as pass between pictures."""
+    update_counter.get()
+
+    def step() -> None:
+        pair.step()
+        force_update()
+
+    solara.Button("Step", step, color="primary", classes=["step", *["over"] * (not pair.running)])
+
+
+@solara.component
+def Controls(pair: SideBySide, restart: Callable[[Change], None]) -> None:
     update_counter.get()  # an event may have changed what a control shows
-    model = pair.strategic_model()
+    choices, model = pair.choices, pair.last_model()
 
     def pick(title: str) -> None:
-        restart(partial(choices.pick, title))
+        restart(lambda now: now.picking(title))
 
     def move(name: str, value: Any) -> None:
-        restart(partial(choices.values.update, {name: value}))
+        restart(lambda now: now.moving(name, value))
 
-    with solara.Column():
+    with solara.Div(classes=["controls"]):
         Choice("Scenario", {title: title for title in choices.menu}, choices.title, pick)
         for name, control in choices.controls.items():
             value, on_value = choices.values.get(name, control.start), partial(move, name)
             if control.slides:
-                Slider(control, value, on_value).key(f"{hash(choices.version)} {name}")
+                sliding = replace(control, stops=tuple(sorted({value, *control.stops})))
+                Slider(sliding, value, on_value).key(
+                    f"{name} {hash((choices.version, sliding.stops))}"
+                )
             else:
                 value = control.in_force(model) if control.in_force and model else value
                 options = {stop: control.show(stop) for stop in (*control.stops, value)}
-                Choice(control.label, options, value, on_value)
+                Choice(control.label, options, value, on_value).key(name)

@@ -10,11 +10,14 @@ import webbrowser
 from collections.abc import Callable
 from contextlib import closing, suppress
 from importlib.metadata import PackageNotFoundError, version
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from misreport.base.errors import InputError, missing_extra
 from misreport.scenarios.schema import Scenario
+
+if TYPE_CHECKING:
+    from misreport.views.dashboard.choices import Choices
 
 HOST = "127.0.0.1"
 LOCAL_NAMES = (HOST, "localhost")
@@ -35,8 +38,7 @@ def serve(
     """
     _check_extra()
     with suppress(KeyboardInterrupt), _listening(port) as listener:
-        menu = _playable_menu(scenario)
-        _run(_application(menu, reread), listener, open_browser)
+        _run(_application(_opening(scenario, reread)), listener, open_browser)
 
 
 def _check_extra() -> None:
@@ -59,19 +61,19 @@ def _listening(port: int) -> socket.socket:
         raise InputError(f"port {port} {why}. Choose another with --port.") from None
 
 
-def _playable_menu(given: Scenario | None) -> dict[str, Scenario]:
-    from misreport.views.dashboard.choices import menu_of
-    from misreport.views.dashboard.controls import board_of
+def _opening(given: Scenario | None, reread: Callable[[], Scenario] | None) -> "Choices":
+    """A newcomer's choices, once it is sure that they can be played."""
+    from misreport.views.dashboard.choices import Choices, menu_of
     from misreport.views.dashboard.side_by_side import SideBySide
 
-    if given is not None:
-        with closing(SideBySide(lambda: board_of(given).scenario)) as trial:
-            if trial.problem:
-                raise InputError(trial.problem)
-    return menu_of(given)
+    menu = menu_of(given)
+    with closing(SideBySide(Choices(menu, next(iter(menu)), reread))) as trial:
+        if trial.problem:
+            raise InputError(trial.problem)
+    return trial.choices
 
 
-def _application(menu: dict[str, Scenario], reread: Callable[[], Scenario] | None) -> Any:
+def _application(opening: "Choices") -> Any:
     # Solara's server reads some of these as it is imported, so the order matters.
     import solara.settings
     from solara.server import settings
@@ -89,10 +91,9 @@ def _application(menu: dict[str, Scenario], reread: Callable[[], Scenario] | Non
     from solara.server.starlette import app
 
     from misreport.views.dashboard import page
-    from misreport.views.dashboard.choices import Choices
 
     page.CHOICES.clear()
-    page.CHOICES[page.NEWCOMER] = Choices(menu, reread)
+    page.CHOICES[page.NEWCOMER] = opening
     return _for_local_pages(app)
 
 

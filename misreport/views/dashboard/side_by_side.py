@@ -1,8 +1,7 @@
-"""The Mesa model that the dashboard steps: naive and strategic play, in step, on one seed."""
+"""The Mesa model that the dashboard steps: several ways of playing, in step, on one seed."""
 
 import threading
 from collections import deque
-from collections.abc import Callable
 from typing import Any
 
 import mesa
@@ -15,14 +14,15 @@ from misreport.scenarios.schema import Scenario
 from misreport.sim.building import model_of
 from misreport.sim.experiments.run import Run, snapshot
 from misreport.sim.recorder import RoundLog, Selection
-from misreport.views.dashboard.sides import naive
+from misreport.views.dashboard.choices import Choices
+from misreport.views.records import AGENTS
 
-MOST_AGENTS = 400  # whose records are kept
-MOST_ROWS = 120_000  # of those records, on each side
+MOST_ROWS = 60_000  # of the agents' records, on each side
 MOST_ROUNDS = 1_000
 
-# Browser tabs share the cache of built games, and matplotlib. Neither is safe across threads.
-ONE_TAB_AT_A_TIME = threading.Lock()
+# Play and drawing have a thread each in every tab. They share the cache of built games, and
+# matplotlib, and neither is safe across threads.
+ONE_AT_A_TIME = threading.RLock()
 
 
 class Side:
@@ -30,7 +30,7 @@ class Side:
 
     def __init__(self, scenario: Scenario) -> None:
         self.model = model_of(scenario)
-        self.kept = spread(len(self.model.groups.of), MOST_AGENTS)
+        self.kept = spread(len(self.model.groups.of), AGENTS)
         self._rounds, self._selection = RoundLog(), Selection(self.kept)
         # Only the latest rounds' records stay, so that memory is flat however long the play.
         self._records: deque[pa.RecordBatch] = deque(
@@ -62,29 +62,30 @@ class Side:
 class SideBySide(mesa.Model):
     """It plays its first round at once, so that there is always something to draw.
 
-    `choose` gives the strategic scenario.
     Wrong input stops play and is kept as `problem`, since Mesa would show it as a traceback.
     """
 
-    def __init__(self, choose: Callable[[], Scenario]) -> None:
+    def __init__(self, choices: Choices) -> None:
         super().__init__()
+        self.choices = choices
         self.sides: dict[str, Side] = {}
+        self.tried: list[str] = []  # the rules of the third side
         self.problem: str | None = None
         self.running: bool = True
         self.round = self.rounds = 0
-        self.lock = threading.RLock()  # playing and drawing have a thread each
-        with ONE_TAB_AT_A_TIME:
+        with ONE_AT_A_TIME:
             try:
-                scenario = choose()
-                self.rounds = scenario.rounds
-                self.sides["naive"] = Side(naive(scenario))
-                self.sides["strategic"] = Side(scenario)
+                self.choices = choices = choices.refreshed()
+                assert choices.board is not None
+                self.tried = choices.board.tried_at(choices.values)
+                for name, scenario in choices.board.sides_at(choices.values).items():
+                    self.sides[name], self.rounds = Side(scenario), scenario.rounds
             except InputError as error:
                 self._give_up(error)
             self.step()
 
     def step(self) -> None:
-        with self.lock:
+        with ONE_AT_A_TIME:
             if not self.running:
                 return
             try:
@@ -97,25 +98,15 @@ class SideBySide(mesa.Model):
                 self.running = self.round < self.rounds
 
     def runs(self) -> dict[str, Run]:
-        with self.lock:
+        with ONE_AT_A_TIME:
             return {name: side.so_far() for name, side in self.sides.items()}
 
-    def strategic_model(self) -> Any:
-        """None if play could not start, or has been given up."""
-        side = self.sides.get("strategic")
-        return side and side.model
-
-    def followable(self) -> dict[int, str]:
-        """The names of the agents whose records are kept, by number."""
-        side = self.sides.get("strategic")
-        if side is None:
-            return {}
-        names = {agent: side.model.read("name", agent) for agent in side.kept.tolist()}
-        noun = side.model.setting.definition.roles[0].noun
-        return {agent: name or f"{noun} {agent}" for agent, name in names.items()}
+    def last_model(self) -> Any:
+        """That of the chosen rule. None if play could not start, or has been given up."""
+        return next((side.model for side in reversed(self.sides.values())), None)
 
     def close(self) -> None:
-        with self.lock:
+        with ONE_AT_A_TIME:
             for side in self.sides.values():
                 side.model.close()
             self.sides, self.running = {}, False

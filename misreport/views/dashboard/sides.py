@@ -1,4 +1,4 @@
-"""The two ways of playing a scenario that the dashboard sets side by side."""
+"""The ways of playing a scenario that the dashboard sets side by side."""
 
 from collections.abc import Callable
 from typing import Any
@@ -26,6 +26,17 @@ def strategic(scenario: Scenario) -> Scenario:
     if policies != {roles[0].naive}:
         return scenario
     return vary(scenario, {f"{role.key}.policy": role.strategic for role in roles})
+
+
+def answering(scenario: Scenario) -> Scenario:
+    """Those whose lies suit only one rule best respond instead, unless they may copy others."""
+    game = scenario.definition
+    changes = {
+        f"{game.roles[0].key}.{place}.policy": "best-response"
+        for place, group in enumerate(scenario.reporters)
+        if game.families()[0].find(group.policy).suits_one_rule
+    }
+    return scenario if scenario.imitation else vary(scenario, changes)
 
 
 def events_without(scenario: Scenario, stale: Callable[[dict[str, Any]], bool]) -> list[Any]:

@@ -25,7 +25,7 @@ def shading(*shades: str) -> Colormap:
 
 def rows_height(count: int, each: float = 0.3) -> float:
     """Inches for a panel of named rows, which sit closer together when they are many."""
-    each = max(each, 0.36) if count <= style.FEW_NAMES else each
+    each = max(each, 0.44 if style.is_narrow() else 0.36) if count <= style.FEW_NAMES else each
     return 0.9 + max(count, 2) * (each if count <= 16 else 0.19)
 
 
@@ -41,8 +41,9 @@ def name_explained_rows(panel: Axes, meanings: Mapping[str, str], width: int = 2
     name_rows(panel, list(meanings), width)
     if len(meanings) <= style.FEW_NAMES and any(meanings.values()):
         names = (tick.get_text() for tick in panel.get_yticklabels())
+        room = (22, 2) if style.is_narrow() else (42, 1)
         texts = [
-            f"{name}\n({style.wrap(meaning, 42, 1)})" if meaning else name
+            f"{' '.join(name.split())}\n({style.wrap(meaning, *room)})" if meaning else name
             for name, meaning in zip(names, meanings.values(), strict=True)
         ]
         panel.set_yticks(range(len(texts)), texts, parse_math=False)
@@ -61,6 +62,9 @@ def shaded_cells(
     panel.hlines(np.arange(rows - 1) + 0.5, -0.5, columns - 0.5, color="white")
     panel.vlines(np.arange(columns - 1) + 0.5, -0.5, rows - 0.5, color="white")
     size = min(style.SMALL, 80 / columns)
+    longest = max(len(text) for row in texts for text in row)
+    if style.is_narrow() and (longest + 1) * columns > 36:
+        return
     for row, column in np.ndindex(rows, columns):
         ink = "white" if colours[row, column, :3] @ (0.3, 0.59, 0.11) < 0.5 else style.INK
         centred: dict[str, Any] = {"ha": "center", "va": "center", "in_layout": False}
@@ -76,7 +80,7 @@ def name_cells(panel: Axes, rows: Sequence[Any], columns: Sequence[Any]) -> None
         for tick in panel.get_yticklabels()
         for line in [*tick.get_text().splitlines(), ""]
     )
-    room = (92 - beside) // len(columns) - 1
+    room = (style.fitting(92) - beside) // len(columns) - 1
     if room >= 7:
         style.column_ticks(panel.xaxis, [_heading(name, room) for name in columns], room, lines=3)
     else:

@@ -31,7 +31,8 @@ def metrics(result: Result) -> Figure | None:
     """The game's main metrics, with a line for each arm."""
     rounds = result.frame("rounds")
     known_names = result.definition.focused("rounds", rounds.columns)
-    names = [name for name in known_names if not np.isnan(numbers(rounds[name])).all()][:4]
+    names = [name for name in known_names if not np.isnan(numbers(rounds[name])).all()]
+    names = names[: 2 if style.is_narrow() else 4]
     if not names:
         return None
     arms, last = by_arm(rounds), int(rounds["round"].max())

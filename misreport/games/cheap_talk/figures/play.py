@@ -43,7 +43,12 @@ def learner_shares(result: Result) -> Figure | None:
 
 
 class UserHistory(History):
-    axis = CONFLICT_AXIS.capitalize()
+    def names(self, rows: Any, noun: str) -> Any:
+        """In a lender's table each user stands for a supplier, who is the one to follow."""
+        return rows["supplier"].astype(str) if "supplier" in rows else super().names(rows, noun)
+
+    def axis_of(self, result: Result) -> str:
+        return "Leniency (log-odds)" if "stakes" in result.summary else CONFLICT_AXIS.capitalize()
 
     def draw(self, panel: Axes, own: Any) -> dict[str, Artist]:
         legend = super().draw(panel, own)
@@ -55,4 +60,4 @@ class UserHistory(History):
 
     def in_round(self, row: Any) -> str:
         truth, report, deployed = (number_text(row[n]) for n in ("truth", "report", "deployed"))
-        return f"has {truth}, reports {report} and gets {deployed}"
+        return f"truly has {truth}, reports {report} and gets {deployed}"

@@ -20,6 +20,7 @@ class Exaggerate(UserPolicy, built_in=True):
     """Overstates its model by its bias, or by a multiple of that which `times` sets."""
 
     name = "exaggerate"
+    suits_one_rule = True
 
     def __init__(self, times: Number = 1.0) -> None:
         self.times = times
@@ -41,6 +42,7 @@ class Equilibrium(UserPolicy, built_in=True):
     """Plays its part in the best equilibrium found."""
 
     name = "equilibrium"
+    suits_one_rule = True
 
     def report(self, view: UserView) -> Array:
         return view.game.equilibrium.play.send(view.truth, view.bias)
@@ -62,6 +64,7 @@ class LevelK(UserPolicy, built_in=True):
     """
 
     name = "level-k"
+    suits_one_rule = True
 
     def __init__(self, level: Level = 2, varied: bool = False) -> None:
         self.level, self.varied = level, varied

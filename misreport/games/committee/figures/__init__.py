@@ -72,9 +72,7 @@ class CommitteeDisplay(Display):
             f"Lying has stopped paying: under {mechanism.name}, no lie helps the one who tells it."
         )
 
-    def _rows(
-        self, rows: Any, across: Range, true: Any, said: Any, x: Scale | None = None
-    ) -> Scene:
+    def _rows(self, rows: Any, across: Range, true: Any, said: Any, x: Scale) -> Scene:
         """A row for each labeler, with its truth joined to its report."""
         names = rows.groupby("agent")["name"].first()
         down = Range([-0.2, len(names) - 0.8])
@@ -86,7 +84,6 @@ class CommitteeDisplay(Display):
         dots, rings = (np.column_stack([across(values), heights]) for values in (said, true))
         kinds = rows["lied"].map({False: "honest", True: "lying"})
         shades = {"honest": style.TRUTH, "lying": style.LIE}
-        x = x or across.scale(self.history.axis, is_share=True)
         return Scene(kinds, dots, rings, shades=shades, x=x, y=y, ring="truth", joined=True)
 
 
@@ -98,7 +95,9 @@ class VoteDisplay(CommitteeDisplay):
     history = reports.VoterHistory()
 
     def scene(self, rows: Any) -> Scene:
-        return self._rows(rows, Range([0, 1]), rows["truth"], rows["report"])
+        across = Range([0, 1])
+        x = across.scale(self.history.axis, is_share=True)
+        return self._rows(rows, across, rows["truth"], rows["report"], x)
 
 
 class LabelingDisplay(CommitteeDisplay):
@@ -111,7 +110,9 @@ class LabelingDisplay(CommitteeDisplay):
     def scene(self, rows: Any) -> Scene:
         honest = np.zeros(len(rows))
         if "home" not in rows:
-            return self._rows(rows, Range([0], rows["changed"]), honest, rows["changed"])
+            across = Range([0], rows["changed"])
+            x = across.scale("Labels changed", is_share=True)
+            return self._rows(rows, across, honest, rows["changed"], x)
         across = Range([-0.3, 1.3])
         ticks = zip(across([0, 1]).round().astype(int).tolist(), ("home", "elsewhere"), strict=True)
         return self._rows(rows, across, honest, rows["lied"], Scale("The place claimed", [*ticks]))

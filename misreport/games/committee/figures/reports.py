@@ -2,9 +2,6 @@
 
 from typing import Any
 
-import pandas as pd
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from misreport.base.errors import counted, listing
@@ -73,31 +70,18 @@ def liars(result: Result) -> Figure | None:
 
 
 class VoterHistory(ShareHistory):
-    axis = "Share of voters for"
+    axis, wording = "Share of voters for", "has {} in favour and reports {}"
 
     def over_rounds(self, own: Any) -> str:
         return f"lies in {own['lied'].sum():,} of {counted(len(own), 'round')} shown"
 
-    def in_round(self, row: Any) -> str:
-        if not row["lied"]:
-            return "tells the truth"
-        return f"has {percent(row['truth'])} in favour and reports {percent(row['report'])}"
-
 
 class LabelerHistory(VoterHistory):
-    axis = "Labels changed"
-
-    def draw(self, panel: Axes, own: Any) -> dict[str, Artist]:
-        if "home" not in own:
-            return super().draw(panel, own.assign(truth=0.0, report=own["changed"]))
-        places, names = pd.factorize(own[["home", "claim"]].to_numpy(str).ravel())
-        legend = super().draw(panel, own.assign(truth=places[::2], report=places[1::2]))
-        parts.name_rows(panel, list(names))
-        style.label(panel, y="Place")
-        return legend
+    axis, named = "Share of positive labels", ("home", "claim")
+    wording = "truly finds {} of the items positive and reports {}, changing {} of its labels"
 
     def in_round(self, row: Any) -> str:
         if "home" not in row:
-            return ShareHistory.in_round(self, row)
+            return super().in_round(row)
         claim = f"claims {row['claim']}" if row["lied"] else "says so"
         return f"lives at {row['home']} and {claim}"

@@ -43,6 +43,7 @@ class Exaggerate(LabelerPolicy, built_in=True):
     """Always reports its favourite concept, as if it agreed with every label of it."""
 
     name = "exaggerate"
+    suits_one_rule = True
 
     def report(self, view: LabelerView) -> Array:
         return as_report(view.concepts.minimise(view.wishes.slope), view.honest)

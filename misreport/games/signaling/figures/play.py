@@ -3,8 +3,6 @@
 from typing import Any
 
 import numpy as np
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from misreport.base.arrays import Array, spread
@@ -74,24 +72,10 @@ def _named_places(rows: Any, place: str, name: str) -> tuple[Array, list[str]]:
 
 
 class UserHistory(History):
-    axis = "Message"
+    named = ("type", "message")
 
     def distances(self, rows: Any) -> Any:
         return 1.0 - rows["honest"]
-
-    def draw(self, panel: Axes, own: Any) -> dict[str, Artist]:
-        legend: dict[str, Artist] = {}
-        for name, shade, rows in (
-            ("honest", style.TRUTH, own["honest"]),
-            ("other", style.LIE, ~own["honest"]),
-        ):
-            panel.plot(own["round"][rows], own["report"][rows], "o", color=shade, ms=5)
-            legend[f"{name} message"] = style.key(shade, "o")
-        places, names = _named_places(own, "report", "message")
-        style.name_ticks(panel.yaxis, names, places, 16)
-        panel.set_ylim(own["report"].min() - 0.5, own["report"].max() + 0.5)
-        style.label(panel, y=self.axis)
-        return legend
 
     def over_rounds(self, own: Any) -> str:
         return f"sends its honest message in {percent(own['honest'].mean())} of these rounds"
