@@ -27,7 +27,7 @@ def test_the_table_undoes_a_credulous_services_bias(seed, approvals):
     wanted, honest, disclosed, others = recomputed(frame, result.table, approvals)
     assert abs(disclosed - wanted) < 0.01 and abs(others) < 0.01
     summary = result.summary
-    told = summary["approvals"]["rows with sex = F"]
+    told = summary["approvals"]["rows where sex is F"]
     assert list(told.values()) == pytest.approx([wanted, honest, disclosed], abs=0.01)
     assert summary["protects"] and summary["loss"]["disclosed"] < summary["loss"]["honest"] / 20
     assert summary["labels_changed"] == (result.table["good"] != frame["good"]).sum()
@@ -41,7 +41,7 @@ def test_where_no_table_helps_that_comes_first_and_no_label_changes(learner):
     assert not result.summary["protects"] and result.summary["labels_changed"] == 0
     assert result.table["good"].equals(frame["good"])
     assert result.findings[0].startswith("No table helps") and "Changing" not in result.findings[0]
-    told = result.summary["approvals"]["rows with sex = F"]
+    told = result.summary["approvals"]["rows where sex is F"]
     wanted, honest, *_ = recomputed(frame, result.table, -0.06)
     assert list(told.values()) == pytest.approx([wanted, honest, honest], abs=0.01)
 
@@ -107,9 +107,15 @@ def test_a_little_noise_leaves_the_protection():
     frame = applications(0)
     result = misreport.disclose(service(frame, "credulous", -0.15) | {"noise": 0.001})
     wanted, honest, disclosed, _ = recomputed(frame, result.table, -0.15)
-    told = result.summary["approvals"]["rows with sex = F"]
+    told = result.summary["approvals"]["rows where sex is F"]
     assert list(told.values()) == pytest.approx([wanted, honest, disclosed], abs=0.01)
     assert result.summary["protects"] and abs(disclosed - wanted) < 0.01
+
+
+def test_a_little_noise_leaves_it_against_a_remedy_too():
+    keys = ({"learners.policy": "trust", "noise": noise} for noise in (0, 0.001))
+    clear, noisy = (misreport.disclose(misreport.load("biased-service", each)) for each in keys)
+    assert noisy.summary["loss"] == pytest.approx(clear.summary["loss"], abs=1e-5)
 
 
 def test_a_table_that_undoes_little_of_the_harm_does_not_protect():

@@ -16,14 +16,14 @@ from misreport.base.atomic import claimed_file, write_bytes
 from misreport.base.errors import InputError, blame, listing
 from misreport.base.tables import Panel
 from misreport.games.cheap_talk.dataset import Dataset
-from misreport.games.cheap_talk.lending.approvals import segment_of
+from misreport.games.cheap_talk.lending.approvals import segment_of, segment_words
 from misreport.games.cheap_talk.lending.decisions import Decisions
 from misreport.games.cheap_talk.lending.scores import trainer_of
 from misreport.games.cheap_talk.protection import Outcomes, Protection
 from misreport.games.cheap_talk.schema import Bootstrapped, TalkScenario
 from misreport.games.cheap_talk.talk import Talk, talk_of
 from misreport.mechanisms.cheap_talk.game import Game
-from misreport.mechanisms.cheap_talk.remedies.rules import RandomRule, unwrapped
+from misreport.mechanisms.cheap_talk.remedies.rules import LevelOnly, RandomRule, unwrapped
 from misreport.mechanisms.cheap_talk.rules import Channel, Rule, on_axis
 from misreport.mechanisms.training import Trainer
 from misreport.mechanisms.training.calibration import Calibration
@@ -161,15 +161,13 @@ def _segments(decisions: Decisions, where: Mapping[str, Any]) -> dict[str, Array
     """The rows that the bias is about come first."""
     members, segments = segment_of(decisions.loans, where), {}
     if not members.all():
-        tests = (
-            f"{decisions.loans.table.column(key)} = {' or '.join(map(str, np.atleast_1d(values)))}"
-            for key, values in where.items()
-        )
-        segments = {f"rows with {listing(tests)}": members, "the other rows": ~members}
+        segments = {f"rows where {segment_words(where)}": members, "the other rows": ~members}
     segments[ALL] = np.ones(len(members), bool)
     for column, groups in decisions.segments.items():
         for place in np.unique(groups.of).tolist():
-            segments[f"rows with {column} = {groups.names[place]}"] = groups.of == place
+            segments[f"rows where {segment_words({column: groups.names[place]})}"] = (
+                groups.of == place
+            )
     return segments
 
 
@@ -180,6 +178,14 @@ class _OpenChannel(Channel):
         return on_axis(reports, reports[:, 0] + self.blur * shocks)
 
 
+def _unclipped(rule: Rule) -> Rule:
+    if isinstance(rule, LevelOnly):
+        return LevelOnly(_unclipped(rule.answer))
+    rule = copy.copy(rule)
+    rule.wire = _OpenChannel(*astuple(rule.wire))
+    return rule
+
+
 def _opponent(scenario: TalkScenario) -> tuple[str, Game, Rule]:
     """The first learner's policy, the game, and its rule after any learning."""
     with opened(scenario) as model:
@@ -187,9 +193,7 @@ def _opponent(scenario: TalkScenario) -> tuple[str, Game, Rule]:
         while learner.policy.learns and model.round < scenario.rounds:
             model.step()
         rule = learner.announce(model.game).facing(model.game.bias_vector[None])
-        rule = copy.copy(rule)
-        rule.wire = _OpenChannel(*astuple(rule.wire))
-        return str(learner.policy), model.game, rule
+        return str(learner.policy), model.game, _unclipped(rule)
 
 
 def _answered(
