@@ -155,7 +155,7 @@ def shifts(result: Ranking[Any]) -> Figure:
     style.percent_ticks(panel.xaxis)
     style.label(panel, "Shift in the share that is flagged, towards the steerers' label")
     finding = f"Trained as {ranked.best}, the model's flags in “{ranked.segment}” shift by "
-    finding += f"{100 * -ways[ranked.best].tried:.0f} points against the hardest steerers"
+    finding += f"{100 * ways[ranked.best].worst_shift:.0f} points against the hardest steerers"
     return style.finish(chart, finding, "Lines are 95% intervals.", legend)
 
 

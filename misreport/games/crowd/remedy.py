@@ -1,8 +1,8 @@
 """`remedy` for a crowd: the shared trial of the ways to train a model, against steerers."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, get_args
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -14,26 +14,24 @@ from misreport.base.metrics import percent
 from misreport.base.tables import Column, Panel
 from misreport.games.crowd.harm import SteeredSegment, steering_findings, steering_panels
 from misreport.games.crowd.model import CrowdModel
-from misreport.games.crowd.schema import CrowdScenario, Way
-from misreport.games.crowd.steerers import ASSUMED, HOW_THEY_STEER, steerers_of
+from misreport.games.crowd.schema import CrowdScenario
+from misreport.games.crowd.steerers import ASSUMED, HOW_THEY_STEER
+from misreport.games.crowd.training_trial import BASELINE, HONEST, WAYS, TrainingTrial
 from misreport.mechanisms.crowds.labels import CrowdLabels
 from misreport.scenarios.readers.spreadsheet import csv_bytes
 from misreport.sim.building import opened
 from misreport.sim.conclusions import players_of
-from misreport.sim.intervals import Estimate, Measured
+from misreport.sim.intervals import Estimate
 from misreport.sim.results import Answer, Record
 from misreport.sim.simulation import Progress
-from misreport.sim.trial import Trial
 
-TRAINING, BASELINE, HONEST = "training.csv", "chosen", "honest"
+TRAINING = "training.csv"
 IN_WORDS = {
     "chosen": "on the chosen labels",
     "shares": "on the shares of votes",
     "capped": "with each labeler's weight capped",
     "without-suspects": "with the suspects left out",
 }
-FEWEST_RESAMPLES = 5
-NEGLIGIBLE = 0.01  # of a flag rate, and of accuracy
 
 
 def _with_ends(estimate: Estimate) -> str:
@@ -63,10 +61,14 @@ class TriedWay:
         Column("flagged", "Flagged", percent),
         Column("prevented", "Shift prevented", _with_ends),
         Column(lambda way: way.floor.mean, "Least prevented", percent),
-        Column(lambda way: -way.tried, "Worst shift", percent),
+        Column("worst_shift", "Worst shift", percent),
         Column("honest_accuracy", "Accuracy if honest", percent),
         Column("accuracy", "Accuracy", percent),
     )
+
+    @property
+    def worst_shift(self) -> float:
+        return max(shift.mean or 0.0 for shift in self.shifts.values())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -120,8 +122,8 @@ class TrainingRanking(Record):
         elif best.prevented.side > 0:
             advice += f", which prevents {_with_ends(best.prevented)} of that shift"
         advice += (
-            f". Its worst shift against any steerers tried is {-100 * best.tried:.1f} points, "
-            f"where that of {self.baseline} is {-100 * plain.tried:.1f}."
+            f". Its worst shift against any steerers tried is {100 * best.worst_shift:.1f} points, "
+            f"where that of {self.baseline} is {100 * plain.worst_shift:.1f}."
         )
         if best.open_to:
             others = listing(f"“{opponent}”" for opponent in best.open_to)
@@ -160,91 +162,40 @@ REMEDY = Command(remedy, TrainingRanking, (TRAINING,))
 
 
 def _tried(model: CrowdModel, progress: Progress | None) -> Answer:
-    learner, mechanism, real = model.learner, model.buyer.mechanism, model.real
+    learner, real, trial = model.learner, model.real, TrainingTrial(model, progress)
     assert learner is not None
-    steerers = steerers_of(model)
-    opponents, (aim, _) = steerers.opponents, steerers.opponents[ASSUMED]
-    tables = {HONEST: steerers.honest} | {name: table for name, (_, table) in opponents.items()}
-    resamples, rng = max(model.setting.replications, FEWEST_RESAMPLES), model.streams.sampling
-    counts, ways = rng.poisson(size=(resamples, len(aim.members))), get_args(Way)
-    if not ((counts == 0) & aim.members).any(axis=1).all():
-        raise InputError(
-            f"the segment {aim.segment!r} has too few items to hold some out. Widen it."
-        )
-    flags = {}
-    for done, way in enumerate(ways, start=1):
-        for name, table in tables.items():
-            flags[way, name] = learner.flags(learner.masses(table, mechanism, way), counts)
-        if progress is not None:
-            progress(done, len(ways))
-
-    def rate(way: str, table: str, members: Array = aim.members) -> Measured:
-        scored = (counts == 0) & members
-        return _resampled((flags[way, table] * scored).sum(axis=1) / scored.sum(axis=1).clip(min=1))
-
-    def accuracy(way: str, table: str) -> float:
-        return float(np.nanmean([*map(learner.accuracy, flags[way, table], counts == 0)]))
-
-    def shift(way: str, opponent: str, sign: int = 1) -> Measured:
-        own, _ = opponents[opponent]
-        honest, steered = (rate(way, table, own.members) for table in (HONEST, opponent))
-        is_up = (own.label == learner.positive) == (sign > 0)
-        return steered - honest if is_up else honest - steered
-
-    def trial_against(names: Collection[str]) -> Trial:
-        return Trial({w: {o: shift(w, o, -1) for o in names} for w in ways}, [BASELINE], NEGLIGIBLE)
-
-    def tried_way(way: str) -> TriedWay:
-        wholes = {opponent: shift(BASELINE, opponent) for opponent in opponents}
-        # A share has no ends unless the shift is clear. It then still counts towards the floor.
-        prevented = {
-            opponent: (whole - shift(way, opponent)).share_of(whole)
-            for opponent, whole in wholes.items()
-            if whole.mean > NEGLIGIBLE
-        }
-        assumed = prevented.get(ASSUMED, Estimate())
-        return TriedWay(
-            honest_flagged=rate(way, HONEST).mean,
-            flagged=rate(way, ASSUMED).mean,
-            shifts={opponent: shift(way, opponent).estimate() for opponent in opponents},
-            prevented=Estimate() if assumed.low is None else assumed,
-            floor=min(prevented.values(), key=lambda share: share.mean or 0, default=Estimate()),
-            open_to=[opponent for opponent, share in prevented.items() if share.side <= 0],
-            tried=trial.tried(way).mean,
-            honest_accuracy=accuracy(way, HONEST),
-            accuracy=accuracy(way, ASSUMED),
-        )
-
-    # A model that flags nothing cannot be steered, so a way must also keep its accuracy.
-    trial, least = trial_against(opponents), accuracy(BASELINE, HONEST) - NEGLIGIBLE
-    able = [w for w in ways if accuracy(w, HONEST) >= least]
-    # Nor may it be clearly worse than doing nothing against any of the steerers.
-    able = [w for w in able if not any(trial_against([o]).beats(BASELINE, w) for o in opponents)]
-    doubted = len(real.labels) - len(steerers.honest.labels)
-    # Well-hidden steerers beat every way alike, so the actual ones decide among the ways that are
-    # not clearly behind at their worst. Steering that has already happened comes before any other.
-    rivals = [] if doubted else able
-    able = [w for w in able if not any(trial.beats(rival, w) for rival in rivals)]
-    best = trial_against(steerers.actual).best(able)
     ranking = TrainingRanking(
         players=players_of(model.setting),
-        segment=aim.segment,
-        segment_items=int(aim.members.sum()),
+        segment=trial.aim.segment,
+        segment_items=int(trial.aim.members.sum()),
         labels_changed=int(np.count_nonzero(model.reported.labels != real.labels)),
-        labels_doubted=doubted,
-        resamples=resamples,
-        best=best,
+        labels_doubted=len(real.labels) - len(trial.steerers.honest.labels),
+        resamples=trial.resamples,
+        best=trial.best(),
         baseline=BASELINE,
-        remedies={way: tried_way(way) for way in trial.ranked(0.0)},
+        remedies={way: _tried_way(trial, way) for way in trial.trial.ranked(0.0)},
         steered=learner.steered(model.reported, real)[0],
     )
-    rules = {way: _training_rows(real, learner.masses(real, mechanism, way)) for way in ways}
-    return Answer(ranking, model.remarks(), files={TRAINING: csv_bytes(rules[best])}, objects=rules)
+    mechanism = model.buyer.mechanism
+    rules = {way: _training_rows(real, learner.masses(real, mechanism, way)) for way in WAYS}
+    files = {TRAINING: csv_bytes(rules[ranking.best])}
+    return Answer(ranking, model.remarks(), files=files, objects=rules)
 
 
-def _resampled(values: Array) -> Measured:
-    """Each resample stands for a new table, so their spread is the figure's own error."""
-    return Measured(float(values.mean()), (values - values.mean()) / np.sqrt(len(values) - 1))
+def _tried_way(trial: TrainingTrial, way: str) -> TriedWay:
+    prevented = trial.prevented(way)
+    assumed = prevented.get(ASSUMED, Estimate())
+    return TriedWay(
+        honest_flagged=trial.flagged(way, HONEST, trial.aim.members).mean,
+        flagged=trial.flagged(way, ASSUMED, trial.aim.members).mean,
+        shifts={opponent: trial.shift(way, opponent).estimate() for opponent in trial.opponents},
+        prevented=Estimate() if assumed.low is None else assumed,
+        floor=min(prevented.values(), key=lambda share: share.mean or 0, default=Estimate()),
+        open_to=[opponent for opponent, share in prevented.items() if share.side <= 0],
+        tried=trial.trial.tried(way).mean,
+        honest_accuracy=trial.accuracy(way, HONEST),
+        accuracy=trial.accuracy(way, ASSUMED),
+    )
 
 
 def _training_rows(labels: CrowdLabels, masses: Array) -> Any:

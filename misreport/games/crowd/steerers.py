@@ -12,6 +12,7 @@ from misreport.mechanisms.crowds.labels import CrowdLabels
 from misreport.mechanisms.crowds.steering import steered
 
 ASSUMED = "as written"
+OTHER_ACCOUNTS = ("spread thin", "new accounts")  # which the steerers cannot manage with their own
 HOW_THEY_STEER = (
     "Twice as many: the next busiest join in. Cautious: they change half as many labels. "
     "Spread thin: all labelers share the work. New accounts: each label comes from its own."
@@ -32,12 +33,11 @@ class Aim:
 class Steerers:
     """`honest` is the real table, less any labels that already look steered.
 
-    Each opponent has an aim and a table. The `actual` ones are in the scenario or in its labels.
+    Each opponent has an aim and a table.
     """
 
     honest: CrowdLabels
     opponents: dict[str, tuple[Aim, CrowdLabels]]
-    actual: list[str]
 
 
 def steerers_of(model: CrowdModel) -> Steerers:
@@ -54,9 +54,8 @@ def steerers_of(model: CrowdModel) -> Steerers:
         is_doubted |= aim.rows
     opponents = {ASSUMED: (aim, model.reported)}
     opponents |= {f"as found in {each.segment}": (each, real) for each in elsewhere}
-    actual = list(opponents)
     opponents |= {name: (aim, table) for name, table in _variants(model, aim, ~is_doubted).items()}
-    return Steerers(real.only(~is_doubted), opponents, actual)
+    return Steerers(real.only(~is_doubted), opponents)
 
 
 def _described(model: CrowdModel) -> Aim | None:
