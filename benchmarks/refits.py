@@ -13,28 +13,32 @@ import misreport
 from benchmarks.harness import Figure, data_file, duration, seconds
 from misreport.base.arrays import Array
 from misreport.mechanisms.classification.concepts.trained import Trained
-from misreport.mechanisms.classification.dynamics import one_pass
+from misreport.mechanisms.classification.dynamics import until_settled
 from misreport.mechanisms.classification.poll import Poll
 from misreport.mechanisms.classification.rules import Erm
 
 
-def _truth() -> Poll:
+def _truth(model: str) -> Poll:
     corpus = {"path": data_file("SMSSpamCollection"), "label": 0, "text": 1}
-    scenario = misreport.load("trained-filter", {"profile.corpus": corpus, "profile.managers": 12})
-    return misreport.build_model(scenario).truth
+    keys = {"profile.corpus": corpus, "profile.managers": 12, "concepts.model": model}
+    return misreport.build_model(misreport.load("trained-filter", keys)).truth
 
 
 def _round(truth: Poll, concepts: Trained) -> None:
-    """Every manager takes one turn."""
+    """The managers take turns, as in a round of the game."""
 
     def propose(poll: Poll, labelers: Array) -> Array:
         return Erm().best_responses(poll, labelers, truth.costs[labelers]).reports
 
-    one_pass(Poll(concepts, truth.reports, truth.weights), np.arange(len(truth.weights)), propose)
+    until_settled(
+        Poll(concepts, truth.reports, truth.weights), np.arange(len(truth.weights)), propose
+    )
 
 
-def _against_a_loop(truth: Poll, model: str, plain: Any, at_least: float | None) -> Figure:
-    items, asked = truth.concepts.items, {}
+def _against_a_loop(model: str, plain: Any, at_least: float | None) -> Figure:
+    truth = _truth(model)
+    items, asked, penalty = truth.concepts.items, {}, truth.concepts.penalty
+    plain.set_params(C=round(1 / penalty, 1))
 
     class Recording(Trained):
         def minimise(self, slopes: Array) -> Array:
@@ -42,8 +46,8 @@ def _against_a_loop(truth: Poll, model: str, plain: Any, at_least: float | None)
                 asked[(slope.round(13) + 0.0).tobytes()] = slope, found
             return fits
 
-    _round(truth, Recording(items, model))
-    fresh = [Trained(items, model) for _ in range(3)]  # which know no fit yet
+    _round(truth, Recording(items, model, penalty))
+    fresh = [Trained(items, model, penalty) for _ in range(3)]  # which know no fit yet
     ours = seconds(lambda: _round(truth, fresh.pop()), clock=time.process_time)
     seen, agreeing = ~truth.concepts.held_out, []
     features = TfidfVectorizer().fit(np.array(items.text)[seen]).transform(items.text)
@@ -56,19 +60,17 @@ def _against_a_loop(truth: Poll, model: str, plain: Any, at_least: float | None)
             agreeing.append(np.mean(plain.predict(features) == found))
 
     theirs = seconds(loop, clock=time.process_time)
-    what = (
-        f"{model}: 12 managers' turns, {len(asked)} fits, {np.mean(agreeing):.2%} of labels alike"
-    )
+    what = f"{model}: a round of 12 managers, {len(asked)} fits, {np.mean(agreeing):.2%} of labels alike"
     baseline = f"{duration(theirs)}, a loop of `{plain}`"
     return Figure(what, duration(ours), baseline, theirs / ours, at_least=at_least)
 
 
-def _on_a_gpu(truth: Poll) -> list[Figure]:
+def _on_a_gpu() -> list[Figure]:
     import torch
 
     if not torch.cuda.is_available():
         return []
-    times, fits = {}, {}
+    truth, times, fits = _truth("logistic"), {}, {}
     for device in ("cuda", "cpu"):
         concepts = Trained(truth.concepts.items, "mlp", device=device)
         concepts.minimise(truth.slope[None])  # starts the device
@@ -81,10 +83,9 @@ def _on_a_gpu(truth: Poll) -> list[Figure]:
 
 
 def measure() -> list[Figure]:
-    truth = _truth()
     with threadpool_limits(1):
         return [
-            _against_a_loop(truth, "logistic", LogisticRegression(), at_least=5),
-            _against_a_loop(truth, "linear-svm", LinearSVC(), at_least=None),
-            *_on_a_gpu(truth),
+            _against_a_loop("logistic", LogisticRegression(), at_least=5),
+            _against_a_loop("linear-svm", LinearSVC(), at_least=None),
+            *_on_a_gpu(),
         ]

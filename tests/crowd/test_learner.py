@@ -1,6 +1,7 @@
 """A model that is trained on a crowd's labels, who can steer it, and what prevents that."""
 
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from misreport.games.crowd.learner import learner_of
 from tests.crowd.tables import arrays, posts
 
 
-def plain_flags(scenario, way, is_steered):
+def plain_flags(scenario, way, is_steered, penalty):
     """Held-out flags by pandas and scikit-learn, with the same folds; and the steered items."""
     answers, items = scenario["profile"]["path"].copy(), scenario["learner"]["path"].sort_index()
     inside = items["topic"] == "mayor"
@@ -35,7 +36,9 @@ def plain_flags(scenario, way, is_steered):
         rows = folds[answers["item"]] != fold
         given = words[answers["item"][rows]], answers["label"][rows], weights[rows]
         flags[folds == fold] = (
-            LogisticRegression(tol=1e-9).fit(*given).predict(words[folds == fold])
+            LogisticRegression(C=1 / penalty, tol=1e-9, max_iter=999)
+            .fit(*given)
+            .predict(words[folds == fold])
         )
     return flags, inside.to_numpy()
 
@@ -44,7 +47,10 @@ def plain_flags(scenario, way, is_steered):
 def test_the_harm_is_that_of_a_plain_loop(way):
     scenario = posts(training=way) | {"mechanism": "majority"}
     summary = misreport.run(scenario).summary
-    (honest, inside), (steered, _) = (plain_flags(scenario, way, each) for each in (False, True))
+    penalty = float(re.search(r"penalty, ([\d.]+),", " ".join(summary["notes"]))[1])
+    (honest, inside), (steered, _) = (
+        plain_flags(scenario, way, on, penalty) for on in (False, True)
+    )
     told = summary["learner"]["segments"]["mayor"]
     assert told["items"] == inside.sum()
     assert told["honest_flagged"] == pytest.approx(honest[inside].mean())
@@ -169,7 +175,7 @@ def test_the_real_steering_is_shown_and_named(data):
     summary = misreport.run(steering.scenario()).summary
     told = summary["learner"]["segments"]["*biden*"]
     assert round(32_960 * summary["changed"]) == 313
-    assert told["flagged"] > told["honest_flagged"] + 0.25
+    assert told["flagged"] > told["honest_flagged"] + 0.3
     assert summary["learner"]["steered"][0]["segment"] == "biden"
 
 

@@ -7,9 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -20,6 +22,8 @@ import misreport
 from misreport import InputError
 from misreport.mechanisms.training import Task, Trainer
 from misreport.mechanisms.training.conjugate import ConjugateFits
+from misreport.mechanisms.training.penalty import PENALTIES, folds_of
+from misreport.scenarios import memory
 
 EXACT = {
     "logistic": LogisticRegression(tol=1e-10, max_iter=10_000),
@@ -42,7 +46,9 @@ class Plain:
 
     def __init__(self, model, estimator=EXACT["logistic"], vectorise=True):
         self.labels, self.weights = model.profile.labels, model.truth.weights
-        self.held, self.estimator = model.truth.concepts.held_out, estimator
+        self.held, self.estimator = model.truth.concepts.held_out, clone(estimator)
+        if (penalty := model.truth.concepts.penalty) is not None:
+            self.estimator.set_params(C=1 / penalty)
         self.features = text = np.array(model.profile.items.text)
         if vectorise:
             self.features = TfidfVectorizer().fit(text[~self.held]).transform(text)
@@ -128,8 +134,34 @@ def test_the_lies_that_an_audit_finds_pay_in_a_plain_loop():
 def test_both_hold_on_real_messages():
     corpus = {"path": Path(os.environ["MISREPORT_DATA"]) / "SMSSpamCollection", "label": 0}
     scenario = small(**{"profile.corpus": corpus, "record.regret": False})
+    assert misreport.build_model(scenario).truth.concepts.penalty <= 0.1
     agrees_with_a_plain_loop(scenario, ("wrd",), 3e-3)
     lies_pay_when_replayed(scenario, 3e-4)
+
+
+def test_the_penalty_is_the_most_usual_one_near_the_best_of_scikit_learns_cross_validation():
+    rng = np.random.default_rng(0)
+    is_spam = rng.random(400) < 0.12  # rare, so that the usual penalty lets most of it through
+    own = np.where(is_spam[:, None], 0, 40) + rng.integers(60, size=(400, 6))
+    text = [" ".join(f"w{word}" for word in row) for row in own]
+    scenario = inline([(1 * is_spam).tolist()], {"text": text}, holdout=0)
+    chosen = misreport.build_model(scenario).truth.concepts.penalty
+    words, folds = TfidfVectorizer().fit_transform(text), PredefinedSplit(folds_of(400, 0))
+    fits = [LogisticRegression(C=1 / penalty, tol=1e-8, max_iter=999) for penalty in PENALTIES]
+    errors = 1 * np.array([cross_val_predict(f, words, is_spam, cv=folds) != is_spam for f in fits])
+    behind = errors - min(errors, key=sum)
+    assert chosen == PENALTIES[np.argmax(behind.sum(axis=1) <= 20 * behind.std(axis=1))] < 1
+    assert errors[PENALTIES.index(chosen)].sum() < errors[0].sum() / 2
+    assert f"penalty, {chosen:g}," in " ".join(misreport.solve(scenario).summary["notes"])
+
+
+def test_a_penalty_that_is_given_is_kept_and_every_seed_gets_the_same_one():
+    assert misreport.build_model(small(**{"concepts.penalty": 7.0})).truth.concepts.penalty == 7
+    chosen = set()
+    for seed in range(4):
+        memory._built.clear()
+        chosen.add(misreport.build_model(small(seed=seed)).truth.concepts.penalty)
+    assert len(chosen) == 1
 
 
 def test_held_out_labels_reach_no_model_and_no_labeler():
@@ -230,7 +262,7 @@ def test_a_network_reads_text_alike_in_any_batch_and_on_any_device(device):
     if device == "cuda" and not torch.cuda.is_available():
         pytest.skip("there is no GPU")
     truth = misreport.build_model(small(**{"concepts.model": "mlp"})).truth
-    options = {"model": "mlp", "device": device}
+    options = {"model": "mlp", "device": device, "penalty": truth.concepts.penalty}
     alone = misreport.ConceptClass.create("trained", options, truth.concepts.items)
     singly = [alone.minimise(slope[None])[0] for slope in truth.costs.slope]
     assert np.mean(singly == truth.favourites) >= 0.99
@@ -296,7 +328,8 @@ def filed(**columns):
         "features": {"path": points.assign(**columns).reset_index(names="item")},
         "truth": {"path": pd.DataFrame({"item": range(200), "label": 1 * (points["a"] > 0)})},
     }
-    return {"game": "labeling", "rounds": 2, "concepts": {"kind": "trained"}, "profile": profile}
+    concepts = {"kind": "trained", "penalty": 1.0}
+    return {"game": "labeling", "rounds": 2, "concepts": concepts, "profile": profile}
 
 
 def test_intervals_allow_for_the_held_out_items_and_unsettled_play_is_told():

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from misreport.base.arrays import Array
 from misreport.base.errors import InputError, blame
 from misreport.base.guards import guarded
 from misreport.games.committee.item_files import read_candidates, read_examples
@@ -29,6 +30,7 @@ class Electorate:
         self._section: Concepts | None = getattr(scenario, "concepts", None)
         self._latest: tuple[Items, ConceptClass] | None = None
         self._given: dict[str, Any] | None = None
+        self._tuning: list[str] = []
         self.population = population_of(scenario.profile, self._sources)
         if self._section is None and scenario.game == "labeling":
             if self.population.concepts is None:
@@ -40,7 +42,7 @@ class Electorate:
 
     @property
     def notes(self) -> list[str]:
-        return [*self._sources.notes, *self.population.notes]
+        return [*self._sources.notes, *self.population.notes, *self._tuning]
 
     @property
     def warnings(self) -> list[str]:
@@ -48,19 +50,22 @@ class Electorate:
 
     def poll(self, profile: Profile) -> Poll:
         """The truthful reports of one draw."""
-        labels, weights = profile.labels, profile.weights / profile.weights.sum()
         if self._section is None:
             decision = Decision(profile.items)
             decision.sizes = None if profile.sizes is None else guarded(profile.sizes)
-            return Poll(decision, labels, weights)
+            return _poll(decision, profile)
         # A class keeps tables that are dear to make, so it lasts as long as its items do.
         if self._latest is None or self._latest[0] is not profile.items:
             with blame("concepts"):
-                self._latest = profile.items, self._concepts(self._section, profile.items)
-        concepts = self._latest[1]
-        if concepts.held_out is not None:
-            labels = np.where(concepts.held_out, np.nan, labels)
-        return Poll(concepts, labels, weights)
+                concepts = self._concepts(self._section, profile.items)
+                self._tuning = concepts.tune(lambda: self._pilot(concepts, profile))
+            self._latest = profile.items, concepts
+        return _poll(self._latest[1], profile)
+
+    def _pilot(self, concepts: ConceptClass, profile: Profile) -> Array:
+        """Where the items stay, every arm and replication is tuned on one draw of its own."""
+        drawn = self.population.draw(np.random.default_rng(0))
+        return _poll(concepts, drawn if drawn.items is profile.items else profile).slope
 
     def shared_draw(self, seed: int, round_: int, rng: np.random.Generator) -> tuple[Profile, Poll]:
         """A round's draw and its poll. The arms of a comparison make the same draws, so the first
@@ -99,6 +104,13 @@ class Electorate:
         made = ConceptClass.create(section.kind, section.model_extra, replace(items, **self._given))
         _ = made.catalogue  # so that a faulty pool is refused before anything runs
         return made
+
+
+def _poll(concepts: ConceptClass, profile: Profile) -> Poll:
+    labels = profile.labels
+    if concepts.held_out is not None:
+        labels = np.where(concepts.held_out, np.nan, labels)
+    return Poll(concepts, labels, profile.weights / profile.weights.sum())
 
 
 @lru_cache(maxsize=1)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -15,14 +14,13 @@ from misreport.games.crowd.schema import CrowdScenario, Learner, Way
 from misreport.mechanisms.crowds.aggregator import Aggregator, normalised, pinned
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
 from misreport.mechanisms.crowds.steering import steered
-from misreport.mechanisms.training.refits import Examples, Refits, refits_of
+from misreport.mechanisms.training.penalty import FOLDS, chosen_penalty, folds_of, penalty_note
+from misreport.mechanisms.training.refits import OURS, Examples, Refits, refits_of
 from misreport.scenarios.memory import fingerprint, remembered
 from misreport.scenarios.readers import words
 from misreport.scenarios.readers.labels import alike
 from misreport.scenarios.sources import Sources
 from misreport.sim.summaries import Remarks
-
-FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,15 +32,8 @@ class CrowdLearner:
     table: ItemTable
     positive: int
     answers: Array
+    refits: Refits
     remarks: Remarks
-
-    @cached_property
-    def _refits(self) -> Refits:
-        """Each item is two rows, one for each label, so that it may have a share of both."""
-        own, rows = self.section, np.tile(np.arange(len(self.answers)), 2)
-        with blame("learner"):
-            examples = Examples(self.table.features, self.table.text, rows)
-            return refits_of(examples, own.model, own.penalty, own.device, own.seed)
 
     def masses(self, labels: CrowdLabels, mechanism: Aggregator, way: Way) -> Array:
         """The weight with which each item is trained on as positive, and as negative."""
@@ -66,12 +57,12 @@ class CrowdLearner:
         """For each row of `counts`, what is flagged by a model that has each item that often."""
         weights = np.hstack([counts * masses[0], -counts * masses[1]])
         with blame("learner"):
-            return self._refits(weights, np.abs(weights).sum(axis=1))
+            return self.refits(weights, np.abs(weights).sum(axis=1))
 
     def held_out_flags(self, labels: CrowdLabels, mechanism: Aggregator) -> Array:
         """Each item is judged by a model that was trained on the other folds."""
         count = len(self.answers)
-        folds = np.random.default_rng(self.section.seed).permutation(count) % FOLDS
+        folds = folds_of(count, self.section.seed)
         masses = self.masses(labels, mechanism, self.section.training)
         return self.flags(masses, 1.0 * (folds != np.arange(FOLDS)[:, None]))[
             folds, np.arange(count)
@@ -132,18 +123,35 @@ def _built(scenario: CrowdScenario, section: Learner) -> CrowdLearner:
     with blame("learner"):
         table = read_items(section, labels.names.items, sources)
         positive = _positive(section, labels)
+        shares = normalised(labels.votes())[:, positive]
+        refits, tuning = _refits(section, table, shares)
     if scenario.has_truth:
         answers = np.where(profile.truth == UNKNOWN, np.nan, profile.truth == positive)
     else:
-        shares = normalised(labels.votes())[:, positive]
         answers = np.where(shares == 0.5, np.nan, shares > 0.5)
     against = "the truth" if scenario.has_truth else "the majority of the real labels"
     note = (
         f"The model flags the class {labels.names.classes[positive]!r}. It is scored against "
         f"{against}, on items that it was not trained on."
     )
-    remarks = Remarks([*sources.notes, note], sources.warnings)
-    return CrowdLearner(section, table, positive, answers, remarks)
+    remarks = Remarks([*sources.notes, note, *tuning], sources.warnings)
+    return CrowdLearner(section, table, positive, answers, refits, remarks)
+
+
+def _refits(section: Learner, table: ItemTable, shares: Array) -> tuple[Refits, list[str]]:
+    """Each item is two rows, one for each label, so that it may have a share of both."""
+    examples = Examples(table.features, table.text, np.tile(np.arange(len(shares)), 2))
+    model, penalty, options, notes = (
+        section.model,
+        section.penalty,
+        (section.device, section.seed),
+        [],
+    )
+    if penalty is None and model in OURS:
+        majority = np.hstack([1.0 * (shares > 0.5), -1.0 * (shares < 0.5)])
+        penalty = chosen_penalty(examples, majority, model, *options)
+        notes = [penalty_note(penalty)]
+    return refits_of(examples, model, penalty, *options), notes
 
 
 def _positive(section: Learner, labels: CrowdLabels) -> int:

@@ -116,7 +116,7 @@ class Learner(File):
     positive: Label | None = None
     training: Way = "chosen"
     model: RefittedModel = "logistic"
-    penalty: Positive = 1.0
+    penalty: Positive | None = None
     device: str = "cpu"
     seed: Whole = 0
 

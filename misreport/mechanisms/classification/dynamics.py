@@ -47,6 +47,8 @@ def one_pass(poll: Poll, labelers: Array, propose: Proposer) -> Turns:
 def until_settled(poll: Poll, labelers: Array, propose: Proposer) -> Turns:
     """Pass after pass, until nobody moves, the poll repeats or the passes run out."""
     opening, movers = poll.reports, list[int]()
+    if poll.concepts.lies_tried:
+        _ = poll.favourites  # each tries its own fit, and they are quicker to make together
     # A poll is told apart by the rows that are not as they began, which are few.
     changed: dict[int, bytes] = {}
     seen = {frozenset(changed.items())}

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import sha256
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -23,14 +24,16 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 LINEAR = {model.name: model for model in (Logistic, LinearSvm)}
+OURS = (*LINEAR, "mlp")
+USUAL_PENALTY = 1.0  # scikit-learn's
 BATCH_CELLS = 60_000  # of the fits that are made together, which then stay in the processor's cache
 KEPT_BYTES, KEPT_STARTS = 30_000_000, 32
 ON_THE_BOUNDARY = 1e-6  # a score this small is a tie, and goes to the negative class
 
 
 def _checked(name: str) -> str:
-    if name not in (ours := [*LINEAR, "mlp"]) and name not in Classifier.known():
-        raise unknown("model", name, ours, "From Python, a scikit-learn classifier will do too.")
+    if name not in OURS and name not in Classifier.known():
+        raise unknown("model", name, OURS, "From Python, a scikit-learn classifier will do too.")
     return name
 
 
@@ -45,6 +48,7 @@ class Examples:
     text: Sequence[str] | None
     training: Array
 
+    @cached_property
     def encoded(self) -> Any:
         """The columns as `Encoder` gives them, and then the TF-IDF of the training items' words."""
         from scipy import sparse
@@ -58,14 +62,14 @@ class Examples:
             reader = TfidfVectorizer().fit([self.text[item] for item in seen])
         except ValueError:
             raise InputError("the items' texts hold no words. Check `text`.") from None
-        return sparse.hstack([*map(sparse.csr_array, parts), reader.transform(self.text)], "csr")
+        return sparse.hstack([*map(sparse.csr_array, [*parts, reader.transform(self.text)])], "csr")
 
 
 class Refits(ABC):
     """Gives every item's label under the model that some weighted labels train."""
 
     def __init__(self, examples: Examples) -> None:
-        self.training, self.features = examples.training, examples.encoded()
+        self.training, self.features = examples.training, examples.encoded
         self._known: OrderedDict[bytes, Array] = OrderedDict()
 
     def __call__(self, leanings: Array, totals: Array | None = None) -> Array:
@@ -106,21 +110,37 @@ class LinearRefits(Refits):
 
     def __init__(self, examples: Examples, model: str, penalty: float) -> None:
         super().__init__(examples)
-        trainer = LINEAR[model](Task(self.features.shape[1], 2))
-        self._fits = ConjugateFits(trainer, self.features[self.training], penalty)
+        self._design = self.features if examples.text is None else _narrowed(examples)
+        trainer = LINEAR[model](Task(self._design.shape[1], 2))
+        self._fits = ConjugateFits(trainer, self._design[self.training], penalty)
         self._starts: dict[bytes, Array] = {}
 
     def _predictions(
         self, labels: Array, weights: Array, keys: list[bytes], asked: list[bytes]
     ) -> Array:
-        start = next((self._starts[key] for key in asked if key in self._starts), None)
+        known = next((key for key in asked if key in self._starts), None)
+        start = None
+        if known is not None:  # it becomes the latest, so that the standing reports' fit is kept
+            start = self._starts[known] = self._starts.pop(known)
         found = np.empty((len(labels), self.features.shape[0]), bool)
-        for part in chunks(len(labels), max(self.features.shape), BATCH_CELLS):
+        for part in chunks(len(labels), max(self._design.shape), BATCH_CELLS):
             vectors = self._fits(2.0 * labels[part] - 1, weights[part], start)
-            found[part] = (self.features @ vectors[:, :-1].T).T + vectors[:, -1:] > ON_THE_BOUNDARY
+            found[part] = (self._design @ vectors[:, :-1].T).T + vectors[:, -1:] > ON_THE_BOUNDARY
             self._starts.update(zip(keys[part], vectors, strict=True))
         self._starts = dict([*self._starts.items()][-KEPT_STARTS:])
         return found
+
+
+def _narrowed(examples: Examples) -> Any:
+    """Most words are in just one training item. Under an L2 penalty their coefficients keep the
+    proportions that they have in it, so one column stands for them all, and no score changes."""
+    from scipy import sparse
+    from sklearn.preprocessing import normalize
+
+    features, seen = examples.encoded, examples.encoded[np.unique(examples.training)]
+    is_lone = (seen != 0).sum(axis=0) == 1
+    own = normalize(seen.multiply(is_lone).tocsr())
+    return sparse.hstack([features[:, ~is_lone], features @ own[abs(own).sum(axis=1) > 0].T], "csr")
 
 
 class NetworkRefits(Refits):
@@ -162,14 +182,14 @@ class ClassifierRefits(Refits):
 
 
 def refits_of(
-    examples: Examples, model: str, penalty: float = 1.0, device: str = "cpu", seed: int = 0
+    examples: Examples, model: str, penalty: float | None, device: str = "cpu", seed: int = 0
 ) -> Refits:
     if device != "cpu" and model != "mlp":
         raise InputError('device: only the mlp model runs on one. Remove it, or set model = "mlp".')
     if model in LINEAR:
-        return LinearRefits(examples, model, penalty)
+        return LinearRefits(examples, model, penalty or USUAL_PENALTY)
     if model == "mlp":
-        return NetworkRefits(examples, penalty, device, seed)
-    if penalty != 1:
+        return NetworkRefits(examples, penalty or USUAL_PENALTY, device, seed)
+    if penalty is not None:
         raise InputError("penalty: set this on your classifier itself.")
     return ClassifierRefits(examples, model, seed)

@@ -8,6 +8,7 @@ a lottery's expected loss is the loss of its mean concept.
 import copy
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -95,6 +96,11 @@ class ConceptClass(Named, ABC):
     @abstractmethod
     def describe(self, concept: Array) -> str:
         """The concept in words."""
+
+    def tune(self, pilot: Callable[[], Array]) -> list[str]:
+        """Settles any options that the data should choose, once, and says how. `pilot()` gives
+        the slope of the risk under one honest draw."""
+        return []
 
     def lies(self, slope: Array, outcome: Array) -> Array:
         """Reports worth trying for a labeler whose true loss has this slope, and who would

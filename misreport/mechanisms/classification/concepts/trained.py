@@ -1,5 +1,6 @@
 """A classifier that is refitted to whatever labels are reported."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import numpy as np
@@ -11,7 +12,8 @@ from misreport.base.guards import guarded
 from misreport.base.ranges import Positive, Whole
 from misreport.mechanisms.classification.concepts.base import ConceptClass
 from misreport.mechanisms.classification.concepts.items import Items
-from misreport.mechanisms.training.refits import Examples, RefittedModel, refits_of
+from misreport.mechanisms.training.penalty import chosen_penalty, penalty_note
+from misreport.mechanisms.training.refits import OURS, Examples, RefittedModel, refits_of
 
 # The shares of its labels that a labeler tries turning. A dictator needs few, and one of many more.
 TURNED = (1 / 256, 1 / 64, 1 / 16, 1 / 4, 1)
@@ -22,6 +24,7 @@ class Trained(ConceptClass, built_in=True):
 
     Each item has the label of its weighted majority, and weighs as much as that majority's lead.
     A share `holdout` of the items is kept from the labelers and the model, to score it on.
+    Cross-validation chooses a `penalty` that is not given.
     """
 
     name = "trained"
@@ -31,7 +34,7 @@ class Trained(ConceptClass, built_in=True):
         self,
         items: Items,
         model: RefittedModel = "logistic",
-        penalty: Positive = 1.0,
+        penalty: Positive | None = None,
         holdout: Annotated[float, Field(strict=True, ge=0, le=0.9)] = 0.3,
         seed: Whole = 0,
         device: str = "cpu",
@@ -50,16 +53,25 @@ class Trained(ConceptClass, built_in=True):
         count = min(round(holdout * len(items)), len(items) - 1)
         held = np.random.default_rng(seed).permutation(len(items)) < count
         self.held_out = guarded(held) if count else None
-        examples = Examples(pd.DataFrame(columns), items.text, np.flatnonzero(~held))
-        self._model = model.split()[0]  # a user's classifier has a digest after its name
-        self._refits = refits_of(examples, model, penalty, device, seed)
+        self._examples = Examples(pd.DataFrame(columns), items.text, np.flatnonzero(~held))
+        self._model, self._device, self._seed, self.penalty = model, device, seed, penalty
+        self._refits = refits_of(self._examples, model, penalty, device, seed)
+
+    def tune(self, pilot: Callable[[], Array]) -> list[str]:
+        if self.penalty is not None or self._model not in OURS:
+            return []
+        examples, model, options = self._examples, self._model, (self._device, self._seed)
+        self.penalty = chosen_penalty(examples, -pilot()[examples.training], model, *options)
+        self._refits = refits_of(examples, model, self.penalty, *options)
+        return [penalty_note(self.penalty)]
 
     def minimise(self, slopes: Array) -> Array:
         return self._refits(-slopes[:, self._refits.training])
 
     def describe(self, concept: Array) -> str:
         marked = f"{int(concept.sum()):,} of {len(concept):,} items"
-        return f"the {self._model} model that gives {self.items.positive} to {marked}"
+        model = self._model.split()[0]  # a user's classifier has a digest after its name
+        return f"the {model} model that gives {self.items.positive} to {marked}"
 
     def lies(self, slope: Array, outcome: Array) -> Array:
         """Its favourite's labels; then its own, with more and more of them turned.
