@@ -60,7 +60,8 @@ def _against_a_loop(model: str, plain: Any, at_least: float | None) -> Figure:
             agreeing.append(np.mean(plain.predict(features) == found))
 
     theirs = seconds(loop, clock=time.process_time)
-    what = f"{model}: a round of 12 managers, {len(asked)} fits, {np.mean(agreeing):.2%} of labels alike"
+    alike = f"{np.mean(agreeing):.2%} of labels alike"
+    what = f"{model}: a round of 12 managers, {len(asked)} fits, {alike}"
     baseline = f"{duration(theirs)}, a loop of `{plain}`"
     return Figure(what, duration(ours), baseline, theirs / ours, at_least=at_least)
 

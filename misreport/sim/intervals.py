@@ -89,6 +89,9 @@ class Measured:
         plain = cls.of(values)
         return cls(plain.mean, plain.parts * math.sqrt(1 + len(values)), len(values))
 
+    def __neg__(self) -> "Measured":
+        return Measured(-self.mean, -self.parts, self.units)
+
     def __sub__(self, other: "Measured") -> "Measured":
         mean = float(without_rounding(self.mean - other.mean, other.mean))
         parts = without_rounding(self.parts - other.parts, np.abs(other.parts).max())
