@@ -62,6 +62,20 @@ def test_run_writes_a_whole_folder_and_never_over_an_old_one(cli):
     assert Path("runs/ta-strike-run/report.html").exists()
 
 
+def test_the_answer_fits_one_screen_and_the_rest_is_for_those_who_ask(cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "100")
+    brief, whole = cli("remedy", "crawford-sobel"), cli("remedy", "crawford-sobel", "--details")
+    ranked, said = misreport.remedy("crawford-sobel"), " ".join(brief.out.split())
+    assert (
+        len(brief.out.splitlines()) <= 32
+        and "--details" in brief.err
+        and ranked.findings[0] in said
+    )
+    assert "floor: What a rule gives" in said and "mediator: A go-between" in said
+    first, *others = (panel.title for panel in ranked.panels())
+    assert first in brief.out and all(t in whole.out and t not in brief.out for t in others)
+
+
 def test_new_writes_a_commented_copy_that_runs(cli):
     cli("new", "crawford-sobel")
     assert "#" in Path("crawford-sobel.toml").read_text()
@@ -150,7 +164,7 @@ def test_every_public_name_exists():
 @pytest.mark.parametrize("width", [50, 80, 200])
 def test_no_number_is_broken_or_lost_on_a_narrow_terminal(cli, monkeypatch, width):
     monkeypatch.setenv("COLUMNS", str(width))
-    printed = cli("audit", "spam-filter", "--replications", 1).out
+    printed = cli("audit", "spam-filter", "--replications", 1, "--details").out
     assert max(map(len, printed.splitlines())) <= width
     ratios = misreport.audit("spam-filter", replications=1).panels()[-1]
     assert {cell for row in ratios.rows for cell in row} <= set(printed.split())

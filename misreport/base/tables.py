@@ -61,6 +61,11 @@ class Panel:
         body = list(zip(*(cells for _, _, cells in shown), strict=True))
         return cls(title, [heading for heading, _, _ in shown], body, note, words)
 
+    def texts(self) -> list[str]:
+        """All that it says in words."""
+        cells = (row[place] for row in self.rows for place in self.words)
+        return [self.title, *self.columns, *cells, self.note]
+
     def shortened(self, most: int = 20) -> Self:
         """With only its first rows, and a note that says so."""
         if len(self.rows) <= most:

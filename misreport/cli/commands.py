@@ -14,6 +14,7 @@ from misreport.cli.experiments import experiment
 from misreport.cli.options import (
     AsJson,
     Changes,
+    Details,
     Jobs,
     Overwrite,
     Plugins,
@@ -183,13 +184,14 @@ def disclose(
     changes: Changes = None,
     plugins: Plugins = None,
     overwrite: Overwrite = False,
+    details: Details = False,
     as_json: AsJson = False,
 ) -> None:
     """The table that serves its owner best against the scenario's learner."""
     with working("Relabeling"):
         loaded = scenario_from(scenario, changes, plugins, seed=seed, rounds=rounds)
         result = misreport.disclose(loaded, out=out, overwrite=overwrite)
-    print_result(result, as_json)
+    print_result(result, as_json, details)
     mention(f"Wrote {out}", "")
 
 

@@ -10,6 +10,7 @@ import typer
 from misreport.cli.options import (
     AsJson,
     Changes,
+    Details,
     Out,
     Overwrite,
     Plugins,
@@ -49,6 +50,7 @@ def experiment(doing: str, needs_out: bool = False, **keys: Any) -> Callable[...
             plugins: Plugins = None,
             out: Out = None,
             overwrite: Overwrite = False,
+            details: Details = False,
             as_json: AsJson = False,
             **own: Any,
         ) -> None:
@@ -63,7 +65,7 @@ def experiment(doing: str, needs_out: bool = False, **keys: Any) -> Callable[...
                         loaded = scenario_from(scenario, changes, plugins, seed=seed, **replaced)
                         own["out"] = None if needs_out and out is None else held
                         result = answer(loaded, overwrite=overwrite, progress=progress, **own)
-                    _finish(result, as_json, held.folder)
+                    _finish(result, as_json, details, held.folder)
             except KeyboardInterrupt:
                 raise InterruptedCommandError(_left_behind(held.folder, answer.__name__)) from None
             if result.command == "sweep" and result.summary["failed"]:
@@ -83,10 +85,10 @@ def experiment(doing: str, needs_out: bool = False, **keys: Any) -> Callable[...
     return decorate
 
 
-def _finish(result: "Result", as_json: bool, folder: "ResultFolder | None") -> None:
+def _finish(result: "Result", as_json: bool, details: bool, folder: "ResultFolder | None") -> None:
     """The folder is still locked, so its report is that of the result in it."""
     try:
-        print_result(result, as_json)
+        print_result(result, as_json, details)
     except (BrokenPipeError, SystemExit):  # rich exits if the reader has gone, as `head` does
         _add_report(result, folder)
         raise

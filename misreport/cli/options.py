@@ -28,6 +28,7 @@ Plugins = Annotated[
 Out = Annotated[Path | None, Option(metavar="FOLDER", help="Where to write the result and report.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace what is there.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
+Details = Annotated[bool, Option("--details", help="Print every table and finding.")]
 Jobs = Annotated[int | None, Option(help="Worker processes. By default, all cores for long work.")]
 
 

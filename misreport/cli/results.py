@@ -18,7 +18,10 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
 
 
-def print_result(result: "Result", as_json: bool) -> None:
+def print_result(result: "Result", as_json: bool, details: bool) -> None:
+    """The answer with one table and its words; or with `details`, every table and finding."""
+    from misreport.views.page.primer import in_brief, terms_in
+
     summary = result.summary
     for note in summary["notes"]:
         mention(note)
@@ -26,17 +29,23 @@ def print_result(result: "Result", as_json: bool) -> None:
         mention(f"Warning: {warning}", "yellow")
     if as_json:
         return print_json(summary)
-    console = open_console()
-    console.print("", plain_text(summary["title"], "bold underline"), "", sep="\n")
-    for answer in result.findings[:1]:
-        console.print(plain_text(answer, "bold"), "", sep="\n")
-    for panel in result.panels():
+    console, (answer, *rest), every = open_console(), result.findings, result.panels()
+    console.print("", plain_text(summary["title"], "bold underline"), sep="\n")
+    console.print(plain_text(answer, "bold"), "", sep="\n")
+    panels = every if details else list(filter(None, [result.first_panel()]))
+    for panel in panels:
         print_table(panel.title, panel.columns, panel.rows, panel.words, panel.note)
-    sentences = Table.grid(padding=(0, 1))
-    for finding in result.findings[1:]:
-        sentences.add_row("•", plain_text(finding))
-    if sentences.row_count:
+    if details and rest:
+        sentences = Table.grid(padding=(0, 1))
+        for finding in rest:
+            sentences.add_row("•", plain_text(finding))
         console.print(sentences, "", sep="\n")
+    said = [text for p in panels[:1] for text in (*p.columns, *(row[0] for row in p.rows))]
+    if terms := in_brief(terms_in(result, [answer, *said])):
+        meanings = (plain_text(f"{t}: ", "bold") + plain_text(m, "dim") for t, m in terms.items())
+        console.print(plain_text(" ").join(meanings), "", sep="\n")
+    if not details and (rest or panels != every):
+        mention("--details prints every table and finding.")
     return None
 
 

@@ -173,6 +173,7 @@ class Arm(Section):
 class SweepSection(Section):
     vary: OpenTable = {}
     compare: bool = False
+    names: dict[str, Name] = {}  # for varied keys, in sentences and figures
 
 
 class Scenario(Section):

@@ -4,7 +4,8 @@ Every game gets these from its metrics and roles. A subclass of `Findings` adds 
 game knows.
 """
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from misreport.base.errors import listing
@@ -13,7 +14,7 @@ from misreport.base.metrics import Metric, brief, percent
 from misreport.base.naming import Named
 from misreport.base.tables import Panel
 from misreport.sim.arms import AS_WRITTEN
-from misreport.sim.conclusions import leaders
+from misreport.sim.conclusions import leaders, usual_players
 from misreport.sim.intervals import Estimate
 from misreport.sim.summaries import ArmSummary, ComparisonSummary, RunSummary
 
@@ -33,6 +34,29 @@ class Findings:
         self.noun = role.noun
         self.players: Mapping[str, str] = summary["players"]
         self.reporters = self.players[role.key]
+
+    def in_own_words(self, text: str) -> str:
+        """With the scenario's names in the place of the game's words for its players."""
+        ours, named = usual_players(self.game), self.players
+        words = {word: named[key] for key, word in ours.items() if named.get(key, word) != word}
+        if self.reporters in words.values():
+            one = {"each": "each of the", "a": "one of the", "the": "each of the"}
+            words |= {f"{a} {self.noun}": f"{b} {self.reporters}" for a, b in one.items()}
+        for word, name in list(words.items()):
+            words[word.capitalize()] = name[0].upper() + name[1:]
+        # What is quoted was named by the user, and a dot or an underscore marks a key.
+        kept = rf"“.*?”|`.*?`|\w+ {re.escape(self.noun)}'s"
+        found = rf"{kept}|(?<![\w.-])(?:{'|'.join(map(re.escape, words))})(?![\w-]|\.\w)"
+        return re.sub(found, lambda match: words.get(match[0], match[0]), text) if words else text
+
+    def terms(self) -> dict[str, str]:
+        """Words whose meaning depends on the scenario."""
+        ours = zip(self.game.roles, usual_players(self.game).items(), strict=True)
+        return {
+            role.noun: f"Here, {'one of the ' * (key == role.key)}{self.players[key]}."
+            for role, (key, word) in ours
+            if self.players.get(key, word) != word
+        }
 
     def measure(self, means: Means) -> tuple[str, Metric]:
         """The metric that the answer is given in, and its name."""
@@ -139,7 +163,7 @@ class Findings:
             f"Playing {role.strategic} {self.effect(strategic, naive)}.",
             *self.winners(strategic),
         ]
-        return [*self.as_written(comparison), " ".join(answer)]
+        return [" ".join([*self.as_written(comparison), *answer])]
 
     def as_written(self, comparison: ComparisonSummary) -> list[str]:
         """Where the scenario's own play stands, if it is none of the usual arms."""
@@ -182,6 +206,11 @@ class Findings:
 
     def sweep_of_usual_arms(self, table: "SweepTable") -> list[str]:
         return table.leaders(table.arms, "Of the arms")
+
+
+def opening_with(sentences: Sequence[str], findings: Sequence[str]) -> list[str]:
+    """The first finding is the answer, and is often read alone. These sentences lead it."""
+    return [" ".join([*sentences, *findings[:1]]), *findings[1:]]
 
 
 def amount(gap: Estimate, show: Callable[[float], str], unit: str) -> str:

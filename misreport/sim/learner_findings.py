@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from misreport.base.metrics import brief
 from misreport.sim.arms import AS_WRITTEN
-from misreport.sim.findings import Findings, Means, amount
+from misreport.sim.findings import Findings, Means, amount, opening_with
 from misreport.sim.intervals import Estimate
 from misreport.sim.remedies import REMEDY_ARM, remedy_played
 from misreport.sim.summaries import ArmSummary, ComparisonSummary, RunSummary
@@ -65,7 +65,6 @@ class LearnerFindings(Findings):
         honest, played = arms["naive"], comparison.changes["strategic"]["users.policy"]
         wary = "in equilibrium" if played == "equilibrium" else "if both sides learn"
         findings = [
-            *self.as_written(comparison),
             f"With honest {self.reporters}, {self.standing(honest)}. Believing their lies "
             f"{self.effect(arms['exploited'], honest, 'it')}; {wary}, lying "
             f"{self.effect(arms['strategic'], honest, 'it')}. "
@@ -78,7 +77,7 @@ class LearnerFindings(Findings):
         findings += self.winners(arms["strategic"], "Compared with honesty, the strategic arm")
         if played != "equilibrium":
             findings.append("With no pure equilibrium to play, the strategic arm's players learn.")
-        return findings
+        return opening_with(self.as_written(comparison), findings)
 
     def sweep_of_usual_arms(self, table: "SweepTable") -> list[str]:
         """Honesty is not the learner's to choose, so it is no rival of the other arms."""

@@ -148,11 +148,11 @@ class RankingSummary(Record):
     def findings(self) -> list[str]:
         found = [f"{self.answer()} {self.limits()}".strip()]
         if self._reads_reports(self.best):
-            found.append(f"The rule of {self.best} is this. {self._in_words(self.best)}")
+            found[0] += f" The rule of {self.best} is this. {self.remedies[self.best].in_words}"
         if (other := self.best_without_checks) not in (self.best, self.baseline):
             remedy = self.remedies[other]
             without = f"Without checks, the best is {other}, which {self._gain(remedy)}."
-            found.append(f"{without} {self._in_words(other)}")
+            found.append(f"{without} {remedy.in_words}")
         elif other != self.best:
             found.append("Without checks, no rule is shown to help.")
         if self.inexact and self.informed.gain > 0:
@@ -164,9 +164,6 @@ class RankingSummary(Record):
     @staticmethod
     def _reads_reports(name: str) -> bool:
         return name not in UNAIDED[:2]
-
-    def _in_words(self, name: str) -> str:
-        return self.remedies[name].in_words.replace("the learner", self.players["learner"])
 
     def meaning(self, name: str) -> str:
         """What a remedy asks for, to end a sentence."""
@@ -195,7 +192,7 @@ class RankingSummary(Record):
         return (
             f"The recommended rule is {self.best}: {self.meaning(self.best)} In the "
             f"worst of its trials {learner} {self.gets(best.figure)}, against "
-            f"{self.amount(unaided)} {without}{doubt}."
+            f"{self.amount(unaided)} {without}{doubt}.{self._narrowness(best)}"
         )
 
     def limits(self) -> str:
@@ -218,9 +215,7 @@ class RankingSummary(Record):
             return f"{holds}, but sets no limit to what the greediest {users} could take."
         if (floor := self.amount(best.floor or 0.0)) == self.amount(best.figure):
             return f"{holds}, and did no worse against the greediest {users}."
-        return (
-            f"{holds}; the greediest {users} could take it down to {floor}.{self._narrowness(best)}"
-        )
+        return f"{holds}; the greediest {users} could take it down to {floor}."
 
     @staticmethod
     def _narrowness(remedy: RankedRemedy[Any]) -> str:
@@ -260,9 +255,7 @@ class RankingSummary(Record):
         )
         note = f"With the truth, {learner} {self.gets(self.informed.promised)}."
         if is_tried := self.remedies[self.best].trial is not None:
-            note += " A promise is that of the rule with no slack."
-            note += " Tried is the least of the trials below, and the floor is what the greediest "
-            note += f"{users} leave."
+            note += " Tried is the least that a rule gave in its trials."
         if barred := [name for name in self.remedies if not KINDS[name].is_learners]:
             note += f" It is not for {learner} to choose {listing(barred)}."
         trials = [

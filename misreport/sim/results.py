@@ -32,6 +32,8 @@ from misreport.sim.conclusions import players_of, rounds_words
 from misreport.sim.folders import TABLES, ResultFolder
 from misreport.sim.summaries import Remarks, from_json
 
+FEW_ROWS = 12
+
 
 class Worded(Protocol):
     def findings(self) -> list[str]: ...
@@ -147,7 +149,7 @@ class Result:
         sources = {name: path for path, name in names.items() if path not in scenario.files.frames}
         text, sketch = to_toml(scenario), plain(answer.sketch)
         made = cls(summary, text, sketch, answer.tables, files, None, sources, answer.objects)
-        summary["findings"] = made._findings()
+        summary["findings"] = [made.wording.in_own_words(each) for each in made._findings()]
         return made
 
     @property
@@ -175,6 +177,10 @@ class Result:
 
     def panels(self) -> list[Panel]:
         raise NotImplementedError
+
+    def first_panel(self) -> Panel | None:
+        """The table that goes with the answer, short enough to share a screen with it."""
+        return next((panel.shortened(FEW_ROWS) for panel in self.panels()), None)
 
     def to_dict(self) -> dict[str, Any]:
         return copy.deepcopy(self.summary)

@@ -69,5 +69,8 @@ def _draw_frame(
     rings.set_offsets(marks[:, 3:].reshape(-1, 2))
     if replay.joined:
         stems.set(segments=marks[:, [0, 1, 3, 4]].reshape(-1, 2, 2), color=shades)
-    heading = [style.wrap(stage.name, 26, 1), frame.caption if frame else "not recorded"]
+    caption = style.wrap(
+        frame.caption if frame else "not recorded", style.letters_across(panel) + 6
+    )
+    heading = [style.wrap(stage.name, 26, 1), caption]
     panel.set_title("\n".join(heading).strip(), size=style.SMALL, y=1.0, parse_math=False)

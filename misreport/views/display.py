@@ -81,7 +81,7 @@ class Display:
 
     def leading(self, result: Any) -> str:
         """The figure that shows this result's answer, if it is not the first in that order."""
-        return ""
+        return "policy-shares" if result.kind == "run" and result.typed.shares_changed else ""
 
     def verdict(self, run: Any) -> str:
         """A sentence for the dashboard, if the rule in force has taken away the reason to lie."""

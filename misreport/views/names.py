@@ -11,6 +11,15 @@ from rich.cells import cell_len
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 _FILLER = "\0"  # follows each character that is as wide as two
+_LETTER = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"  # of the scripts that run from right to left
+RIGHT_TO_LEFT = re.compile(
+    rf"[{_LETTER}](?:[{_LETTER} \d'-]*[{_LETTER}])?(?: \d+(?=[”,:]|\.?$|\. ))?"
+)
+
+
+def in_order(sentence: str) -> str:
+    """With a mark after each name that runs from right to left, or a list of them is scrambled."""
+    return RIGHT_TO_LEFT.sub("\\g<0>\N{LEFT-TO-RIGHT MARK}", sentence)
 
 
 def wrap(text: object, width: int = 24, lines: int = 2) -> str:

@@ -1,5 +1,6 @@
 """Reading as much of a result's records as a figure can show, and no more."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -8,7 +9,7 @@ import numpy as np
 import pyarrow.dataset as ds
 
 from misreport.base.arrays import Array, spread
-from misreport.base.errors import counted
+from misreport.base.errors import counted, listing
 from misreport.sim.results import Result
 
 AGENTS, ROWS, POINTS = 200, 40_000, 200
@@ -114,6 +115,17 @@ def by_round(rows: Any, column: str, last: int) -> tuple[Array, Array]:
 
 def bin_width(last: int) -> int:
     return -(-last // POINTS)
+
+
+def event_words(events: Sequence[dict[str, Any]], last: int) -> dict[int, str]:
+    """What changed in each round up to `last` that had an event."""
+    told: dict[int, dict[str, None]] = {}
+    for event in (event for event in events if event["round"] <= last):
+        whose = f" for {event['group']}" if event["group"] else ""
+        for key in (key for key in event if key not in ("round", "group")):
+            words = f"{key.replace('_', ' ')} → {event[key]}{whose}"
+            told.setdefault(event["round"], {})[words] = None
+    return {number: listing(told[number], 2) for number in sorted(told)}
 
 
 def reporter(result: Result) -> str:

@@ -12,7 +12,7 @@ from misreport.base.metrics import number_text, percent
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.layouts import graph_layout
-from misreport.views.records import by_arm, coverage, evenly, numbers, sample, sketches
+from misreport.views.records import by_arm, coverage, evenly, event_words, numbers, sample, sketches
 
 AGENTS, ROUNDS, MARKS = 150, 60, 40_000
 SIDE = 1000  # places are whole numbers up to this, from the bottom left, to keep the page small
@@ -96,7 +96,7 @@ def replay(result: Result, scene_of: Callable[[Any], Scene]) -> Replay | None:
     codes = kinds.map({name: place for place, name in enumerate(shades)}).to_numpy(float)
     marks = np.column_stack([scene.dots, codes, *([] if scene.rings is None else [scene.rings])])
     placed = rows[[c for c in ("arm", "round") if c in rows]].assign(row=range(len(rows)))
-    captions = _shares(rows) if networked else _captions(result, rounds.tolist())
+    captions = _captions(result, rounds.tolist(), _shares(rows) if networked else {})
     stages = []
     for name, own in by_arm(placed).items():
         played = {number: marks[part["row"]] for number, part in own.groupby("round")}
@@ -124,17 +124,24 @@ def _shares(rows: Any) -> dict[tuple[str, int], str]:
     return captions
 
 
-def _captions(result: Result, rounds: list[int]) -> dict[tuple[str, int], str]:
+def _captions(
+    result: Result, rounds: list[int], shares: Mapping[tuple[str, int], str]
+) -> dict[tuple[str, int], str]:
+    """The latest event, the columns of words, and any `shares` or else the leading metrics."""
     first = {"replication": [0]} if result.command == "compare" else {}
     played, game, captions = result.frame("rounds", round=rounds, **first), result.definition, {}
     metrics = {name: game.metrics[name] for name in game.focused("replay", played.columns)[:2]}
-    # A column of words, such as the rule in force, is told unless the arm's name has it already.
+    # A column of words, such as the rule in force, is told unless it has been said already.
     words = played.select_dtypes(exclude="number").columns.drop("arm", errors="ignore")
     for row in played.to_dict("records"):
         told = [f"{metric.label.lower()} {metric.show(row[n])}" for n, metric in metrics.items()]
-        arm = row.get("arm", "")
-        unsaid = [row[column] for column in words if row[column] not in arm.split()]
-        captions[arm, row["round"]] = " · ".join(unsaid + told)
+        arm, number = row.get("arm", ""), row["round"]
+        events = event_words(sketches(result)[arm]["events"], number)
+        latest = [f"since round {max(events):,}: {events[max(events)]}"] if events else []
+        said = " ".join([arm, *latest]).split()
+        unsaid = [f"{column} {row[column]}" for column in words if row[column] not in said]
+        figures = [shares[arm, number]] if (arm, number) in shares else told
+        captions[arm, number] = " · ".join(latest + unsaid + figures)
     return captions
 
 

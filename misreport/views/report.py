@@ -13,6 +13,7 @@ from misreport.sim.destinations import Folder
 from misreport.sim.folders import ANIMATION, REPORT, ResultFolder, locked_folder
 from misreport.sim.results import Result
 from misreport.sim.stored import blaming_damage, read, still_holds
+from misreport.views import style
 from misreport.views.animation import gif
 from misreport.views.display import display_of
 from misreport.views.page import page
@@ -103,7 +104,11 @@ def _drawn(result: Result, animate: bool) -> dict[str, bytes]:
                 "that finished with record.agents = true."
             )
         files[ANIMATION] = gif(rounds, result.summary["title"])
-    return {**files, REPORT: page(result, figures(result), rounds).encode()}
+    drawn, display, first = figures(result), display_of(result.definition), None
+    if drawn:
+        with style.narrow():
+            first = display.figures(result.kind)[next(iter(drawn))](result)
+    return {**files, REPORT: page(result, drawn, first, rounds).encode()}
 
 
 @contextmanager

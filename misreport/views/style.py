@@ -24,7 +24,7 @@ from rich.cells import cell_len
 
 from misreport.base.metrics import Metric
 from misreport.views.fonts import any_script, cover_every_script, inches_wide
-from misreport.views.names import distinct, shortened, wrap
+from misreport.views.names import distinct, in_order, shortened, wrap
 
 # Okabe and Ito's colours, and then some of Paul Tol's muted ones.
 BLUE, ORANGE, GREEN, RED, PINK, SKY = (
@@ -54,7 +54,7 @@ _FIXED = {name: shade for shade, names in _NAMES_BY_COLOUR.items() for name in n
 
 WIDTH, NARROW = 8.0, 3.7  # inches
 SMALL, NORMAL, LARGE = 9, 10, 12.5  # points
-NARROW_NAMES = 14  # letters in a line of a row's name
+NARROW_NAMES = 17  # letters in a line of a row's name
 FEW_NAMES = 8  # so few that each may take two lines
 _MARGIN = 0.1
 _KEY = 0.475  # the inches that a legend's marker takes, with the gaps around it
@@ -152,6 +152,7 @@ def new_figure(
         panel.spines[["top", "right"]].set_visible(False)
         panel.spines[["left", "bottom"]].set_color(GREY)
         panel.tick_params(labelsize=SMALL, color=GREY, length=3)
+        panel.ticklabel_format(useOffset=False)
         panel.locator_params(nbins=4 if columns > 2 or is_narrow() else 5)
     return figure, axes[:panels]
 
@@ -219,7 +220,7 @@ def key(shade: str, marker: str = "s", line: Any = "none", hollow: bool = False)
 
 def _fitted(text: str, letters: int, size: float, weight: str = "normal") -> str:
     """Lines of so many letters, or of fewer if they are wide ones, as capitals and boxes are."""
-    wrapped = wrap(text, letters, 4)
+    wrapped = wrap(in_order(text), letters, 4)
     filled = inches_wide(wrapped, size, weight) / (WIDTH - 2 * _MARGIN)
     return wrapped if filled <= 1 else _fitted(text, int(letters / filled), size, weight)
 

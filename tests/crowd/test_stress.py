@@ -33,7 +33,7 @@ def test_the_tables_are_for_the_very_number_of_known_items_that_is_advised(flipp
     }
     assert flipped.findings[0].startswith("Use auto (")
     assert f"buy the answers to {buy['items']} items" in flipped.findings[0]
-    assert any(line.endswith(f"set `gold` to {buy['gold']:g}.") for line in flipped.findings)
+    assert any(line.endswith(f"`gold`, to {buy['gold']:g}.") for line in flipped.findings)
     assert summary["trial"]["floor"] == runs.query("mechanism == 'auto'")["accuracy"].min()
     sized = flipped.runs.query("stage == 'known items' and gold == 0")
     assert summary["known_items"]["tried"][0]["worst"] == sized["accuracy"].min()
@@ -66,7 +66,7 @@ def test_with_no_truth_the_default_is_not_given_up_for_a_majority_on_no_evidence
     profile = {"path": few_experts(0).drop(columns="gold")}
     scenario = {"game": "crowd", "profile": profile, "stress": stress}
     result = misreport.compare(scenario, replications=3, jobs=1)
-    assert result.summary["recommended"] == "auto" and "no clear lead" in result.findings[1]
+    assert result.summary["recommended"] == "auto" and "no clear lead" in result.findings[0]
 
 
 def test_every_mechanism_breaks_from_the_honest_majority(flipped):

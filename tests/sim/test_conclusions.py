@@ -132,7 +132,7 @@ def test_where_a_truth_is_known_accuracy_leads(expert):
     # hd follows Ann, who gets 5 of 6; erm has the best ratio, but gets 4.
     compared = misreport.compare(expert)
     assert re.search(r"hd \(the heaviest dictator\) does best: .* is 83.3%", compared.findings[0])
-    assert "Adopt hd (the heaviest dictator): it beats erm" in compared.findings[1]
+    assert "Adopt hd (the heaviest dictator): it beats erm" in compared.findings[0]
     assert titles(compared)["arms"].startswith("Accuracy is best in hd (83.3%)")
     assert "66.7% accurate" in misreport.run(expert).findings[0]
     solved = misreport.solve(expert)
@@ -247,7 +247,7 @@ def test_a_sweep_speaks_of_the_scenario_as_written_at_every_point():
     swept = misreport.sweep(scenario, {"mechanism": ["erm", "wrd"]}, compare=True, jobs=1)
     # Both say yes, whose risk is 3/5 against 2/5; under wrd the first dictates 3 times in 5.
     assert swept.findings[0].startswith("As written, ")
-    assert swept.findings[0].endswith("from 1.3 (mechanism = wrd) to 1.5 (mechanism = erm).")
+    assert "from 1.3 (mechanism = wrd) to 1.5 (mechanism = erm). " in swept.findings[0]
 
 
 def test_a_solution_says_that_its_bounds_are_not_for_the_scenarios_samples():

@@ -220,7 +220,7 @@ def test_own_arms_are_ranked_at_each_point():
         {"name": "silence", "set": {"learners.policy": "ignore"}},
     ]
     result = sweep({**TALK, "arms": arms}, {"bias": [0.01, 0.1, 0.9]}, compare=True)
-    assert result.findings[0].endswith("from talk at bias = 0.01 to 0.1; silence at bias = 0.9.")
+    assert "from talk at bias = 0.01 to 0.1; silence at bias = 0.9. " in result.findings[0]
 
 
 def test_memory_is_flat_over_500_runs():

@@ -1,16 +1,19 @@
 """A result opens with its answer in the scenario's own words, and then a figure that shows it."""
 
+import re
+
+import numpy as np
 import pytest
 
 import misreport
-from misreport.base.metrics import number_text
+from misreport.base.metrics import number_text, percent
 from misreport.views import style
 from misreport.views.display import display_of
 from misreport.views.figures import parts
-from misreport.views.page.primer import role_names, split_terms
+from misreport.views.page.primer import terms_in
 from misreport.views.replay import replay
 from tests.games import talk, vote
-from tests.views.drawn import flaws, row_names
+from tests.views.drawn import flaws, row_names, texts
 
 QUICK = {"rounds": 2, "replications": 2}
 
@@ -72,10 +75,79 @@ def test_a_column_for_what_never_happened_is_left_out(checked):
     assert not any("Check rate" in name for panel in checked.panels() for name in panel.columns)
 
 
-def test_the_answers_terms_are_defined_beside_it_and_an_arm_is_no_policy(checked):
-    beside, below = split_terms(checked)
-    assert {"information", "equilibrium"} <= beside.keys() - below.keys()
-    assert not any(term.startswith("babbling") for term in below)
+def test_the_answers_terms_are_defined_and_no_others(checked):
+    terms = terms_in(checked, checked.findings[:1])
+    assert {"information", "equilibrium"} <= terms.keys() and "cell" not in terms
+    assert terms_in(checked, ["User utility"])["user"] == "Here, one of the shops."
+    assert terms_in(checked, ["babbling"]) == {"babbling (arm)": "Reports are ignored."}
+
+
+def test_sentences_and_titles_use_the_scenarios_names_for_its_players():
+    names = {"users.name": "shops", "learners.name": "the agency"}
+    ranked = misreport.remedy(misreport.load("crawford-sobel", names))
+    titles = [figure.finding for figure in misreport.figures(ranked).values()]
+    assert not re.search("user|learner", " ".join(ranked.findings + titles), re.IGNORECASE)
+    assert "Deploy what each of the shops wants" in ranked.findings[0]
+    kept = "“users” set users.policy and `users`; a user's type."
+    said = ranked.wording.in_own_words(f"The learner's rule suits a user. {kept}")
+    assert said == f"The agency's rule suits one of the shops. {kept}"
+
+
+def test_a_sweep_calls_its_key_as_the_scenario_does():
+    swept = misreport.sweep("ratio-by-mu", {"profile.mu": [0.2, 0.6]}, jobs=1, **QUICK)
+    figure = misreport.figures(swept)["curves"]
+    said = [*swept.findings, *swept.panels()[0].columns, *texts(figure)]
+    assert "profile.mu" not in " ".join(said) and figure.axes[0].get_xlabel() == "lukewarm support"
+
+
+def test_a_run_gives_the_payment_and_the_equilibriums_value():
+    paid = misreport.run("paying-for-labels", rounds=2).findings[0]
+    assert "paid up to 1 a label for agreeing with others beyond chance" in paid
+    # Crawford and Sobel's three cells leave a loss of 1/108 + 2b²·4/3, of a variance of 1/12.
+    through = percent(1 - 12 * (1 / 108 + 0.05**2 * 8 / 3))
+    assert (
+        f"equilibrium found lets {through}"
+        in misreport.run("learning-to-talk", rounds=2).findings[0]
+    )
+
+
+def test_no_arm_is_called_best_unless_its_lead_is_clear():
+    arms = [{"name": "one"}, {"name": "other", "set": {"users.count": 6}}]
+    compared = misreport.compare(talk(count=5, arms=arms, **QUICK), jobs=1)
+    assert compared.typed.arms[0].versus["other"].spans_zero
+    assert drawn(compared, "arms").finding.startswith("No arm is clearly best")
+
+
+def test_the_interval_of_a_share_stays_within_0_and_100_percent():
+    compared = misreport.compare("ta-strike", rounds=3, replications=2, seed=1, jobs=1)
+    assert min(arm.metrics["liars"].low for arm in compared.typed.arms) < 0
+    liars = next(panel for panel in drawn(compared, "arms").axes if panel.get_title() == "Liars")
+    ends = np.array(liars.collections[0].get_segments())[:, :, 0]
+    assert 0 == ends.min() < ends.max() <= 1
+
+
+def test_no_axis_has_an_offset():
+    chart, (panel,) = style.new_figure()
+    panel.plot([0.836201, 0.836209])
+    assert "0.836204" in texts(chart) and not panel.yaxis.get_offset_text().get_text()
+
+
+def test_a_replay_tells_the_change_of_rule_and_the_choice():
+    played = misreport.run(misreport.load("lying-spreads", {"events.0.round": 3}), rounds=4)
+    frames = replay(played, display_of(played.definition).scene).stages[0].frames
+    assert ["since round 3: mechanism → srd" in f.caption for f in frames] == [0, 0, 1, 1]
+    played = misreport.run("ta-strike", rounds=8)
+    frames = replay(played, display_of(played.definition).scene).stages[0].frames
+    votes = played.agents.assign(ayes=lambda rows: (rows["report"] - 0.5) * rows["voters"])
+    chosen = np.where(votes.groupby("round")["ayes"].sum() > 0, "yes", "no")
+    assert all(f"chosen {c} " in f.caption for c, f in zip(chosen, frames, strict=True))
+
+
+def test_a_coalition_keeps_its_names_and_its_mechanism():
+    audited = misreport.audit("ta-strike", coalition=2, replications=1)
+    figure = drawn(audited, "gains")
+    assert any(", " in name for name in row_names(figure.axes[0])) and "under erm" in figure.finding
+    assert "…" not in "".join(row_names(figure.axes[0]))
 
 
 def test_signaling_opens_with_the_best_remedy_and_what_it_asks():
@@ -97,7 +169,7 @@ def test_an_audit_of_mechanisms_says_that_it_does_not_judge_the_scenarios_policy
 
 
 def test_several_groups_are_not_taken_for_the_name_of_their_role():
-    assert role_names(misreport.solve("pet-photos")) == ""
+    assert misreport.solve("pet-photos").wording.terms() == {}
 
 
 def test_a_tournament_opens_with_the_best_pairing_that_would_last():
@@ -112,6 +184,8 @@ def test_with_stakes_the_first_figure_shows_profit():
     for result in (misreport.solve(small), misreport.run(small)):
         panel = next(iter(misreport.figures(result).values())).axes[0]
         assert (panel.get_title() or panel.get_xlabel()).startswith("Profit")
+        stakes = "Per application, where a good approval earns 1 and a bad one loses 5."
+        assert terms_in(result, texts(panel.figure))["profit"] == stakes
 
 
 def test_a_word_that_fits_its_column_is_not_broken():

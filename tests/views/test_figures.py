@@ -80,6 +80,8 @@ def test_a_result_gets_the_figures_that_apply_and_they_are_legible(name, expecte
     figures = misreport.figures(result(name))
     assert list(figures) == expected.split()
     assert {key: found for key, figure in figures.items() if (found := flaws(figure))} == {}
+    with style.narrow():
+        assert flaws(draw(name, next(iter(figures)))) == []
 
 
 @pytest.mark.parametrize(

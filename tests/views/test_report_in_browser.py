@@ -1,5 +1,6 @@
 """The report in a real Chromium."""
 
+import base64
 import io
 import shlex
 import shutil
@@ -12,6 +13,7 @@ from PIL import Image
 
 import misreport
 from misreport.cli import invoke
+from misreport.views import style
 from tests.browser import chromium, visit
 from tests.games import vote
 from tests.views.drawn import (
@@ -72,7 +74,7 @@ def test_names_appear_as_typed_and_the_page_fits_a_phone(browser, tmp_path):
     with visit(browser, path.as_uri(), width=360) as seen:
         page = seen.page
         assert page.title() == page.inner_text("h1") == TITLE
-        assert page.locator(".findings li").all_inner_texts() == compared.findings
+        assert page.locator(".answer, #findings li").all_inner_texts() == compared.findings
         assert page.locator("#stages h3").all_inner_texts() == ["</script>", "$x_$"]
         assert set(AWKWARD) <= set(page.locator("#stages text").all_text_contents())
         assert set(AWKWARD) <= set(page.locator("td").all_inner_texts())
@@ -93,12 +95,14 @@ def test_the_watch_on_a_page_notices_errors(browser, tmp_path):
 
 def test_the_report_opens_with_its_answer_and_then_a_figure(browser, tmp_path):
     compared = misreport.compare("ta-strike", rounds=3, replications=2, out=tmp_path)
-    with visit(browser, misreport.report(compared).as_uri()) as seen:
+    with visit(browser, misreport.report(compared).as_uri(), 1280, 800) as seen:
         page = seen.page
         assert page.inner_text(".answer") == compared.findings[0]
         assert page.locator(".answer + figure").get_attribute("id") == "figure-arms"
         assert "erm (the best fit to all reports)" in page.inner_text(".answer")
-        assert "wrd (mechanism)" in page.inner_text("#findings dl")
+        assert "replication" in page.locator("#answer dt").all_inner_texts()
+        answer = page.locator("#answer").bounding_box()
+        assert answer["y"] + answer["height"] <= 800
         primer = page.inner_text("#primer")
     assert "Meir, Procaccia and Rosenschein" in primer and "“representatives”" not in primer
 
@@ -110,7 +114,8 @@ def test_the_primer_uses_the_scenarios_own_words(browser, tmp_path):
     )
     with visit(browser, misreport.report(played).as_uri()) as seen:
         primer = seen.page.inner_text("main")
-    assert "the part of the user is played by “branches”" in primer and "“times”" in primer
+        assert "times" in seen.page.locator("dd code").all_inner_texts()
+    assert "Here, one of the branches." in primer and "`" not in primer
 
 
 @pytest.mark.parametrize("names", [LONG, JAPANESE, [f"Ward {k}" for k in range(30)]])
@@ -124,7 +129,7 @@ def test_names_are_whole_on_hover_and_unclipped_in_the_replay(browser, tmp_path,
         assert all(tick.bounding_box()["x"] >= stage["x"] for tick in ticks.all())
         spots = page.locator("#figure-head-counts .picture span")
         hovered = {spot.get_attribute("title") for spot in spots.all()}
-        drawn = set(svg_texts(embedded_svgs(path.read_text("utf-8"))[0]))
+        drawn = set(svg_texts(embedded_svgs(path.read_text("utf-8"))[1]))
         assert hovered == set(names) - drawn
 
 
@@ -132,21 +137,45 @@ def test_a_phone_gets_legible_figures_and_a_cue_and_a_desk_the_whole_table(brows
     played = misreport.tournament("crawford-sobel", rounds=2, replications=1, out=tmp_path)
     address = misreport.report(played).as_uri()
     with visit(browser, address, width=390) as seen:
-        assert seen.page.locator("figure img").first.bounding_box()["width"] >= 640
-        # The figure's own title would be cut off, so a caption stands in its place.
-        window, image = (seen.page.locator(s).first.bounding_box() for s in ("figure .wide", "img"))
-        assert image["y"] < window["y"] - 20 and seen.page.locator("figcaption").first.is_visible()
         assert seen.page.locator("#certificates .cue:visible").count() > 0
         assert seen.page.evaluate("document.documentElement.scrollWidth") <= 390
-        seen.page.get_by_label("Show it whole").first.check()
-        assert seen.page.locator("figure img").first.bounding_box()["width"] <= 390
     worded = misreport.report(misreport.run(vote(), out=tmp_path / "run"))
     with visit(browser, worded.as_uri(), width=390) as seen:
+        first, later = (seen.page.locator(s).first for s in ("#answer img", "#figures img"))
+        # The first figure is whole, and at 96 pixels to the inch its least text has 12.
+        assert 96 * style.NARROW <= first.bounding_box()["width"] <= 390 - 32
+        shown = base64.b64decode(first.evaluate("image => image.currentSrc").partition(",")[2])
+        assert f'width="{72 * style.NARROW:g}pt"'.encode() in shown
+        assert seen.page.locator("#answer figcaption").is_visible()
+        assert later.bounding_box()["width"] >= 640
+        seen.page.locator("#figures").get_by_label("Show it whole").first.check()
+        assert later.bounding_box()["width"] <= 390
         meaning = seen.page.get_by_role("cell", name="How much the choice goes against")
         assert meaning.bounding_box()["width"] > 200
     with visit(browser, address, width=1280) as seen:
         assert seen.page.locator(".cue:visible").count() == 0
         assert seen.page.evaluate("document.documentElement.scrollWidth") <= 1280
+
+
+def test_names_from_right_to_left_keep_their_order_in_a_list(browser, tmp_path):
+    names = ["מחלקה 1", "كلية الطب", "מחלקה 3"]
+    counts = {"counts": [[2, 1], [0, 2], [1, 2]], "names": names}
+    played = misreport.run(vote(profile=counts, description="Of “{}”, “{}” and {}.".format(*names)))
+    with visit(browser, misreport.report(played, tmp_path / "r.html").as_uri()) as seen:
+        isolated = seen.page.locator("header bdi")
+        assert isolated.all_inner_texts() == names
+        lefts = [each.bounding_box()["x"] for each in isolated.all()]
+    assert lefts == sorted(lefts)
+
+
+def test_on_paper_a_long_name_is_whole_and_leaves_room_for_the_rest(browser, tmp_path):
+    names = ["Donaudampfschifffahrtsgesellschaftskapitaensanwaerterverein", *LONG[:2]]
+    audited = misreport.audit(vote(profile={"counts": [[2, 1], [0, 2], [2, 1]], "names": names}))
+    with visit(browser, misreport.report(audited, tmp_path / "r.html").as_uri(), 700) as seen:
+        seen.page.emulate_media(media="print")
+        assert names[0] in seen.page.inner_text("#answer .names")
+        assert max(row.bounding_box()["height"] for row in seen.page.locator("tr").all()) < 130
+        assert seen.page.evaluate("document.documentElement.scrollWidth") <= 700
 
 
 def test_dark_mode_is_dark_on_screen_but_not_in_print(browser, talk_report):

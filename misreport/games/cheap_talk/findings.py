@@ -27,6 +27,16 @@ class TalkFindings(LearnerFindings):
 
     utility_unit = ", in squared distance"
 
+    def terms(self) -> dict[str, str]:
+        if not (stakes := self.summary.get("stakes")):
+            return super().terms()
+        gain, loss = (
+            f"its “{each}”" if isinstance(each, str) else brief(each)
+            for each in (stakes["gain"], stakes["loss"])
+        )
+        profit = f"Per application, where a good approval earns {gain} and a bad one loses {loss}."
+        return super().terms() | {"profit": profit}
+
     def outcome(self, means: Means) -> str:
         if known(means.get("profit")):
             return earnings(means)
@@ -53,6 +63,9 @@ class TalkFindings(LearnerFindings):
         return 0.0 if regret and regret <= 1e-9 * abs(means["user_utility"]) else regret
 
     def lies(self, run: RunSummary) -> list[str]:
+        solved = run.details.get("solver_information")
+        if "profit" not in run.metrics and known(solved):
+            return [f"The best equilibrium found lets {percent(solved)} through."]
         return self._extra_approvals(run.metrics, "Of the approvals")
 
     def run(self, run: RunSummary) -> list[str]:

@@ -21,18 +21,16 @@ METRICS = {
         references={"solver_information": "the solver's equilibrium"},
     ),
     "approval_rate": Metric(
-        "Approval rate", "% of rows", "Rows, unseen in training, that get the positive class."
+        "Approval rate", "% of rows", "Rows that are approved, of those unseen in training."
     ),
     "profit": Metric(
         "Profit", "per application", "The gains less the losses on approved rows, over all rows.", 1
     ),
-    "bad_rate": Metric("Bad rate", "% of approved", "Approved rows that are not positive."),
+    "bad_rate": Metric("Bad rate", "% of approved", "Approved rows that turn out bad."),
     "extra_approvals": Metric(
         "Extra approvals", "% of rows", "Approved, though the supplier's honest model refuses them."
     ),
-    "extra_bad_rate": Metric(
-        "Bad among extra", "% of extra", "Extra approvals that are not positive."
-    ),
+    "extra_bad_rate": Metric("Bad among extra", "% of extra", "Extra approvals that turn out bad."),
     "prediction": Metric("Mean prediction", "target", "On rows unseen in training."),
     "rmse": Metric("Prediction error", "target, RMS", "On rows unseen in training.", -1),
     "user_regret": Metric(

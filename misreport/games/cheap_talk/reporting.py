@@ -104,7 +104,8 @@ class TalkReporting(Reporting):
         return self.talk.decisions.by_segment(self.ledger.tally())
 
     def details(self) -> dict[str, Any]:
-        return {"learners": {learner.group: str(learner.policy) for learner in self.learners}}
+        learners = {learner.group: str(learner.policy) for learner in self.learners}
+        return {"learners": learners, **self.references()}
 
     def background(self) -> dict[str, Any]:
         return table_values(self.talk, self.game) | stakes_values(self.setting, self.talk)

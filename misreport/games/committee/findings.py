@@ -77,7 +77,8 @@ class CommitteeFindings(Findings):
             answer.append("No lie changes the outcome.")
         findings = [" ".join([*answer, advice.verdict()]), *advice.unsettled(), *advice.cautions()]
         if comparison.headline.endswith("accuracy"):
-            findings.insert(comparison.as_written != "erm truthful", self.best_arm(comparison))
+            both = [findings[0], self.best_arm(comparison)]
+            findings[0] = " ".join(both[::-1] if comparison.as_written == "erm truthful" else both)
         if name == AS_WRITTEN:
             findings.append(
                 f"That advice is for {self.reporters} who all lie in those ways. To try each "

@@ -176,6 +176,8 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
         self.columns.update(report=self.reported.reports, utility=outcome.utilities)
         self.columns.update(lied=outcome.lied, pivotal=outcome.pivotal)
         self.metrics.update(mechanism=str(outcome.mechanism), **outcome.metrics)
+        if len(concept) == 1:  # a vote's yes or no
+            self.metrics["chosen"] = self.truth.concepts.describe(concept)
         if held_out := self.held_out(outcome.lottery.mean):
             self.metrics.update(means_of(held_out))
             if self.round > self.setting.warmup:

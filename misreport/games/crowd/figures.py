@@ -21,17 +21,19 @@ from misreport.views.display import Display, Drawing
 from misreport.views.figures import parts
 from misreport.views.figures.history import ShareHistory
 from misreport.views.figures.reports import scatter
-from misreport.views.records import sampled
+from misreport.views.records import numbers, sampled
 from misreport.views.replay import Scene, against_truth
 
 REAL, REPORTED = "Real labels that are right", "Reported labels that are right"
 
 
 def _attacked(result: Result, draws: str) -> Figure:
-    """A panel for each attack, with the mean or the worst of the draws."""
+    """A panel for each attack, with the mean or the worst of the draws. A phone gets the worst."""
     test = from_json(StressSummary, result.summary)
     shares, best = [0.0, *(each.labelers for each in test.shares)], test.recommended
-    shades, attacks = style.colours(test.mechanisms), test.attacks
+    ends = {a: getattr(own, draws)[-1] for a, own in test.mechanisms[best].attacks.items()}
+    worst = min(ends, key=ends.__getitem__)
+    shades, attacks = style.colours(test.mechanisms), [worst] if style.is_narrow() else test.attacks
     chart, panels = style.new_figure(len(attacks), height=2.5 if attacks[1:] else 3.4, sharey=True)
     legend = {}
     for panel, attack in zip(panels, attacks, strict=True):
@@ -46,8 +48,6 @@ def _attacked(result: Result, draws: str) -> Figure:
             legend["breaks below"] = panel.axhline(limit, color=style.CHOICE, ls=":", lw=1)
         style.percent_ticks(panel.xaxis, panel.yaxis)
         style.label(panel, "Attackers among labelers", test.measure_words.capitalize(), attack)
-    ends = {a: getattr(own, draws)[-1] for a, own in test.mechanisms[best].attacks.items()}
-    worst = min(ends, key=ends.__getitem__)
     which = "On average" if draws == "mean" else "In its worst draw"
     finding = f"{which}, with {share_text(shares[-1])} of labelers attacking, {best} keeps "
     finding += f"{percent(max(ends.values()))} at best, and {percent(ends[worst])} under {worst}"
@@ -143,13 +143,17 @@ def shifts(result: Ranking[Any]) -> Figure:
     ranked = result.typed
     ways, legend = ranked.remedies, {}
     chart, (panel,) = style.new_figure(height=parts.rows_height(len(ways), 0.55))
-    for place, (name, shade) in enumerate(style.colours(ways[ranked.best].shifts).items()):
+    shades = style.colours(ways[ranked.best].shifts)
+    for place, (name, shade) in enumerate(shades.items()):
         rows, own = (
-            np.arange(len(ways)) + 0.22 * (place - 1),
+            np.arange(len(ways)) + 0.8 * ((place + 0.5) / len(shades) - 0.5),
             [w.shifts[name] for w in ways.values()],
         )
-        panel.hlines(rows, [each.low for each in own], [each.high for each in own], color=shade)
+        ends = numbers([(each.low, each.high) for each in own]).clip(-1, 1)
+        panel.hlines(rows, *ends.T, color=shade)
         [legend[name]] = panel.plot([e.mean for e in own], rows, parts.MARKERS[place], color=shade)
+    for row in range(0, len(ways), 2):
+        panel.axhspan(row - 0.5, row + 0.5, color="#EFEFEF", zorder=0)
     panel.axvline(0, color=style.GREY, linewidth=1)
     parts.name_rows(panel, list(ways))
     style.percent_ticks(panel.xaxis)

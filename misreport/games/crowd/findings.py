@@ -4,12 +4,19 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from misreport.base.errors import counted
-from misreport.base.metrics import known, percent
+from misreport.base.metrics import brief, known, percent
 from misreport.base.tables import Column, Panel
 from misreport.games.crowd.harm import Harm
 from misreport.mechanisms.crowds.aggregator import Aggregator
 from misreport.sim.findings import Findings, Means, plain_name
 from misreport.sim.summaries import RunSummary, from_json
+
+PAID = {
+    "flat": "whatever it is",
+    "output-agreement": "for agreeing with another labeler",
+    "known-items": "for being right on known items",
+    "correlated-agreement": "for agreeing with others beyond chance",
+}
 
 
 @dataclass(frozen=True)
@@ -39,9 +46,18 @@ class CrowdFindings(Findings):
         return plain_name(Aggregator, name)
 
     def lies(self, run: RunSummary) -> list[str]:
-        if not run.metrics["changed"]:
-            return []
-        return [f"Misreports change {percent(1 - run.metrics['unchanged'])} of the final labels."]
+        said = []
+        if terms := run.details.get("payment"):
+            said.append(
+                f"They are paid up to {brief(terms['rate'])} a label {PAID[terms['kind']]}, and "
+                f"looking at an item costs them {brief(terms['effort'])}. They earn "
+                f"{brief(run.metrics['pay'])} a label, and look at "
+                f"{percent(run.metrics['effort'])} of their items."
+            )
+        if run.metrics["changed"]:
+            changed = percent(1 - run.metrics["unchanged"])
+            said.append(f"Misreports change {changed} of the final labels.")
+        return said
 
     def run(self, run: RunSummary) -> list[str]:
         findings = [*(self.harm.findings() if self.harm else ()), *super().run(run)]

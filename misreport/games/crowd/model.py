@@ -190,7 +190,8 @@ class CrowdModel(EntryModel):
             name: {"labelers": size / len(workloads), "labels": own}
             for name, size, own in zip(groups.names, groups.sizes, labels, strict=True)
         }
-        return {"mechanism": str(self.buyer.mechanism), "shares": shares, **self._harm()}
+        paid = {"payment": terms.model_dump()} if (terms := self.setting.payment) else {}
+        return {"mechanism": str(self.buyer.mechanism), "shares": shares, **paid, **self._harm()}
 
     def _harm(self) -> dict[str, Harm]:
         """On the segments that any group steers, and those that look steered."""

@@ -13,6 +13,7 @@ from misreport.base.tables import Column, Panel
 from misreport.games.crowd.metrics import METRICS
 from misreport.games.crowd.profiles import CrowdSize
 from misreport.games.crowd.solution import introduced
+from misreport.sim.findings import opening_with
 from misreport.sim.intervals import Estimate
 
 
@@ -136,11 +137,11 @@ class StressSummary:
             "attack."
         ]
         if self.trial:
-            found = [*self._without_truth(), *self._tried(found[0], self.trial)]
+            found = opening_with(self._without_truth(), self._tried(found[0], self.trial))
         if self.trial and known and known.buy.items:
             found.append(
-                "The truth already holds that many answers, so for this table just set `gold` to "
-                f"{self.gold:.4g}."
+                "The truth already holds that many answers, so for this table just set the share "
+                f"of known items, `gold`, to {self.gold:.4g}."
             )
         found += self._collapse()
         if known and known.buy.items and known.buy == known.tried[0]:

@@ -51,7 +51,7 @@ class Comparison(Result):
         if mixed := [arm.name for arm in compared.arms if arm.events_in_means]:
             findings.append(f"The means of {listing(mixed, 4)} mix play before and after an event.")
         if compared.replications == 1:
-            findings.append("One replication gives no intervals, so no difference counts as clear.")
+            findings[0] += " One replication gives no intervals, so no difference counts as clear."
         return findings
 
     def panels(self) -> list[Panel]:

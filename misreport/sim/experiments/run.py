@@ -48,7 +48,9 @@ class Run(Result):
         if run.rounds > 1:
             findings.append(f"Play {VERDICTS[run.convergence.verdict]}: {run.convergence.how}.")
         if self.summary["partial"]:
-            findings.insert(0, f"This run is partial: it stopped after round {run.rounds:,}.")
+            findings[0] = (
+                f"This run is partial: it stopped after round {run.rounds:,}. {findings[0]}"
+            )
         return findings
 
     def panels(self) -> list[Panel]:

@@ -71,8 +71,8 @@ class Tournament(Result):
                 f"{named(top)} ({value}), but one side would switch from it.",
             )
         if self.typed.replications < ENOUGH_REPLICATIONS:
-            findings.append(
-                "With so few replications few switches are clearly better, so too many pairings "
+            findings[0] += (
+                " With so few replications few switches are clearly better, so too many pairings "
                 f"may count as mutual best responses. Use {ENOUGH_REPLICATIONS} or more."
             )
         return findings

@@ -49,7 +49,8 @@ def with_sweep(scenario: Scenario, vary: Any, compare: bool | None) -> Scenario:
                 if in_file and key.endswith(".path") and len(listed[key]) > 1:
                     raise InputError('give the paths as a list, such as ["a.csv", "b.csv"].')
     comparing = scenario.sweep.compare if compare is None else compare
-    return loading.vary(scenario, {"sweep": {"vary": listed, "compare": comparing}})
+    names = {"names": scenario.sweep.names} if scenario.sweep.names else {}
+    return loading.vary(scenario, {"sweep": {"vary": listed, "compare": comparing, **names}})
 
 
 def column_of(key: str) -> str:

@@ -14,9 +14,10 @@ from misreport.base.metrics import MISSING
 from misreport.base.tables import Panel
 from misreport.scenarios.readers.spreadsheet import csv_bytes
 from misreport.sim.arms import AS_WRITTEN
+from misreport.sim.findings import opening_with
 from misreport.sim.folders import RUNS
 from misreport.sim.intervals import Estimate
-from misreport.sim.results import Answer, Result
+from misreport.sim.results import FEW_ROWS, Answer, Result
 from misreport.sim.summaries import Remarks
 from misreport.sim.sweeps.outcomes import TrialOutcome
 from misreport.sim.sweeps.plan import Plan
@@ -36,10 +37,15 @@ class Sweep(Result):
         return SweepSummary.from_json(self.summary)
 
     def _findings(self) -> list[str]:
-        """Why any runs are missing, and then the main finding."""
+        swept = self.typed
+        findings = opening_with(swept.caveats, self.of_finished_runs() if swept.points else [])
+        if swept.points and swept.replications == 1:
+            findings[0] += " One replication gives no intervals, so differences may be chance."
+        return findings
+
+    def of_finished_runs(self) -> list[str]:
+        """The main finding comes first."""
         swept, words = self.typed, self.wording
-        if not swept.points:
-            return swept.caveats
         table = SweepTable(self.definition, swept, self.runs)
         if not swept.arms:
             findings = words.sweep(table)
@@ -51,18 +57,19 @@ class Sweep(Result):
             f"Means are over {self.rounds_covered}. "
             "Nothing is known between or beyond the points tried."
         )
-        if swept.replications == 1:
-            findings.append("One replication gives no intervals, so differences may be chance.")
-        return swept.caveats + findings
+        return findings
 
     def panels(self) -> list[Panel]:
         means, errors = [self._means()] if self.typed.points else [], self.typed.errors
         return means + ([Panel.of("Failed runs", errors)] if errors else [])
 
-    def _means(self) -> Panel:
+    def first_panel(self) -> Panel | None:
+        return self._means(FEW_ROWS) if self.typed.points else super().first_panel()
+
+    def _means(self, most: int = MOST_ROWS) -> Panel:
         """A row a point. A comparison has a column an arm; a plain sweep, a column a metric."""
         game, swept = self.definition, self.typed
-        keys, arms, points = list(swept.vary), swept.arms, swept.points
+        keys, arms, points = [*map(swept.named, swept.vary)], swept.arms, swept.points
         metrics = game.focused("sweep", [name for point in points for name in point.metrics])
         metrics[1:] = [
             name
@@ -81,9 +88,9 @@ class Sweep(Result):
         margins = f"± 95% intervals over {counted(swept.replications, 'replication')}"
         note = f"Means over {self.rounds_covered}, "
         note += f"{margins if swept.replications > 1 else 'with one replication at each point'}."
-        if len(rows) > MOST_ROWS:
-            note += f" These are {MOST_ROWS} of the {len(rows):,} points; runs.csv has every run."
-            rows = [rows[place] for place in spread(len(rows), MOST_ROWS)]
+        if len(rows) > most:
+            note += f" These are {most} of the {len(rows):,} points; runs.csv has every run."
+            rows = [rows[place] for place in spread(len(rows), most)]
         headings = [game.metrics[name].heading for name in metrics]
         title = f"{headings[0]}, by arm" if arms else "Points"
         return Panel(title, (*keys, *(arms or headings)), rows, note, words=range(len(keys)))
@@ -106,6 +113,7 @@ def sweep_of(plan: Plan, outcomes: Mapping[int, TrialOutcome]) -> Sweep:
         remedies=plan.remedies,
         points=_points(plan, runs),
         errors=_errors(plan, ordered),
+        names=scenario.sweep.names,
     )
     values = {
         **summary.to_json(),

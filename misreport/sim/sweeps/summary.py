@@ -1,7 +1,7 @@
 """What a sweep comes to: the means at each point, and the runs that are missing from them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 from misreport.base.errors import counted
@@ -50,6 +50,7 @@ class SweepSummary:
     remedies: Mapping[str, Sequence[Cells]]
     points: Sequence[PointMeans]
     errors: Sequence[Failure]
+    names: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
@@ -65,6 +66,10 @@ class SweepSummary:
             for point in self.points
         ]
         return vars(self) | {"points": points}
+
+    def named(self, key: str) -> str:
+        """What the scenario calls a varied key."""
+        return self.names.get(key, key)
 
     @property
     def caveats(self) -> list[str]:

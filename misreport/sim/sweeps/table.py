@@ -75,14 +75,16 @@ class SweepTable:
         return sides
 
     def place(self, cells: Cells) -> str:
-        return place_text(dict(zip(self.vary, cells, strict=True)))
+        return place_text(dict(zip(map(self.summary.named, self.vary), cells, strict=True)))
 
     def where(self, points: Collection[Cells]) -> str:
         if len(points) == self._points > 1:
             return "at every point tried"
         chosen = dict(zip(self.vary, map(set, zip(*points, strict=True)), strict=True))
         narrowed = [key for key in chosen if len(chosen[key]) < len(self.vary[key])]
-        spans = " and ".join(f"{key} = {_spans(self.vary[key], chosen[key])}" for key in narrowed)
+        spans = " and ".join(
+            f"{self.summary.named(key)} = {_spans(self.vary[key], chosen[key])}" for key in narrowed
+        )
         if sum(len(values) > 1 for values in self.vary.values()) == 1 and spans:
             return f"at {spans}"
         return f"at {len(points):,} of {counted(self._points, 'point')}" + (spans and f" ({spans})")
@@ -128,10 +130,8 @@ class SweepTable:
         if not led:
             return []
         leaders = "; ".join(f"{arm} {self.where(points)}" for arm, points in led.items())
-        findings = [f"{opening}, the best mean {metric.in_words.lower()} comes from {leaders}."]
-        if unclear:
-            findings.append(f"That lead is not clear {self.where(unclear)}.")
-        return findings
+        doubt = f" That lead is not clear {self.where(unclear)}." if unclear else ""
+        return [f"{opening}, the best mean {metric.in_words.lower()} comes from {leaders}.{doubt}"]
 
 
 def _spans(values: Sequence[Any], chosen: set[Any]) -> str:

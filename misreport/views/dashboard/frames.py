@@ -66,7 +66,7 @@ class FrameMaker:
                 for name, draw in display.figures("run").items()
                 if name in self._figures or (own if name == HISTORY else draw(last))
             ]
-            shown = wanted if wanted in self._figures else display.leading(last) or self._figures[0]
+            shown = wanted if wanted in self._figures else self._figures[0]
             doings = {side: _doing(display.history, own[side], who, last) for side in own}
             drawn = _pictures(_charts(display, shown, runs, own))
         agents = list(self._agents)

@@ -13,6 +13,7 @@ from misreport.views.dashboard.frames import Frame, FrameMaker
 from misreport.views.dashboard.inputs import Choice
 from misreport.views.dashboard.side_by_side import SideBySide
 from misreport.views.display import HISTORY, display_of
+from misreport.views.names import in_order
 from misreport.views.records import AGENTS
 from misreport.views.style import BLUE, GREEN, PINK
 
@@ -21,7 +22,8 @@ SHADES = {"naive": BLUE, "strategic": GREEN, "tried": PINK}
 
 def _element(tag: str, *children: Any, **options: Any) -> Any:
     """Children that are text stay text: nothing here is read as HTML, Markdown or a template."""
-    return v.Html(tag=tag, children=list(children), **options)
+    shown = [in_order(child) if isinstance(child, str) else child for child in children]
+    return v.Html(tag=tag, children=shown, **options)
 
 
 def _side_name(pair: SideBySide, side: str) -> str:
@@ -97,7 +99,7 @@ def Heading(frame: Frame) -> None:
         if verdict := display_of(last.definition).verdict(last):
             v.Alert(type="success", text=True, dense=True, children=[verdict], class_="verdict")
         for warning in (*dropped, *summary["warnings"]):
-            v.Alert(type="warning", text=True, dense=True, children=[warning])
+            v.Alert(type="warning", text=True, dense=True, children=[warning.replace("`", "")])
 
 
 @solara.component
@@ -158,4 +160,6 @@ def Numbers(frame: Frame) -> None:
         notes.append(f"Records are kept for {AGENTS} of {agents:,} agents. The table covers all.")
     with solara.Div():
         _element("table", *rows, class_="numbers")
-        _element("ul", *(_element("li", note) for note in notes), class_="aside notes")
+        _element(
+            "ul", *(_element("li", note.replace("`", "")) for note in notes), class_="aside notes"
+        )

@@ -46,12 +46,15 @@ def _estimates(result: Comparison, arms: Sequence[ArmSummary], part: str) -> sty
     names = [name for name in metrics if (np.abs(estimates(name, "mean") - origin(name)) > 0).any()]
     if not names:
         return None
+    # One row of panels leaves room for the answer above it. The tables have every metric.
+    names = names[: 1 if style.is_narrow() else 3] if part == "metrics" else names
     shades = style.colours(result.typed.by_name)
     height = parts.rows_height(len(arms)) + 0.2
     chart, panels = style.new_figure(len(names), height=height, sharey=True)
     for panel, name in zip(panels, names, strict=True):
         metric, rows = metrics[name], range(len(arms))
         mean, low, high = (estimates(name, end) for end in ("mean", "low", "high"))
+        low, high = parts.possible(metric, mean, low, high, 0.0 if part == "metrics" else -1.0)
         own = [shades[arm.name] for arm in arms]
         panel.barh(rows, mean - origin(name), 0.62, origin(name), color=own, alpha=0.3)
         panel.hlines(rows, low, high, color=style.INK, linewidth=1.5)
@@ -61,7 +64,7 @@ def _estimates(result: Comparison, arms: Sequence[ArmSummary], part: str) -> sty
         panel.use_sticky_edges = False
         panel.margins(x=0.08)
         panel.locator_params(axis="x", nbins=3)
-        panel.ticklabel_format(axis="x", useOffset=False, scilimits=(-4, 6))
+        panel.ticklabel_format(axis="x", scilimits=(-4, 6))
         style.metric_ticks(panel.xaxis, metric)
         style.label(panel, title=metric.label)
         panel.set_xlabel(parts.with_unit(metric, "\n"), fontsize=style.SMALL)
@@ -87,12 +90,16 @@ def side_by_side(result: Comparison, finding: str = "") -> Figure | None:
     key, metric = _measure(result)
     means = compared.means(key)
     shown = {name: metric.show(mean).replace(MISSING, "infinite") for name, mean in means.items()}
-    best, worst = (
-        f"{listing(names, 2)} ({shown[names[0]]})"
-        for names in (leaders(metric, means), leaders(metric, means, last=True))
-    )
-    if len(set(shown.values())) > 1:
+    first, last = leaders(metric, means), leaders(metric, means, last=True)
+    best, worst = (f"{listing(names, 2)} ({shown[names[0]]})" for names in (first, last))
+    leads = [
+        gap.side for name, gap in compared.by_name[first[0]].versus.items() if name not in first
+    ]
+    if len(set(shown.values())) > 1 and all(leads):
         usual = f"{metric.in_words} is best in {best} and worst in {worst}"
+    elif len(set(shown.values())) > 1:
+        usual = f"No arm is clearly best: {metric.in_words.lower()} runs from {shown[first[0]]} to "
+        usual += shown[last[0]]
     else:
         usual = f"{metric.in_words} is {shown[compared.baseline]} in every arm"
     return style.finish(chart, finding or usual, _intervals(result))

@@ -9,29 +9,32 @@ from misreport.views import style
 from misreport.views.figures.parts import bar_chart
 from misreport.views.records import numbers
 
-LIES = 10
+LIES = 8
 
 
 def lies(result: Audit) -> Figure | None:
     """The largest lies under the mechanisms. None if nobody gains."""
     audit = result.typed
     found = [
-        (lie.who if name == AS_WRITTEN else f"{lie.who}, under {name}", lie)
+        (lie, "" if name == AS_WRITTEN else f"under {name}")
         for name, judgement in audit.mechanisms.items()
         for of_one_size in judgement.lies_by_size
         for lie in of_one_size
     ]
     if not found:
         return None
-    names, shown = zip(*sorted(found, key=lambda pair: -pair[1].gain)[:LIES], strict=True)
+    shown, under = zip(*sorted(found, key=lambda pair: -pair[0].gain)[:LIES], strict=True)
+    names = [lie.who for lie in shown]
     scale = 100 if audit.in_points else 1
     gains, costs = scale * numbers([(lie.gain, lie.cost_to_others) for lie in shown]).T
     bars = {"the liar's gain": (gains, style.LIE), "the others' mean loss": (costs, style.SKY)}
-    finding = f"The best lie is by {names[0]}: it gains {audit.amount(shown[0].gain)}"
-    note = "Each lie is told while everyone else is honest."
+    finding = f"The best lie is by {f'{names[0]} {under[0]}'.strip()}: it gains "
+    finding += audit.amount(shown[0].gain)
+    note = f"Each lie is told {under[0] * (len(set(under)) == 1)} while everyone else is honest."
+    note = " ".join(note.split())
     note += f" The {LIES} largest are shown." * (len(found) > LIES)
     measure = f"Change in the {audit.measure[1]}" + " (points)" * audit.in_points
-    return bar_chart(names, bars, measure, finding, note)
+    return bar_chart(names, bars, measure, finding, note, under=under * (len(set(under)) > 1))
 
 
 def deviations(result: Audit) -> Figure | None:

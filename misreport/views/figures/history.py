@@ -132,7 +132,6 @@ def _figure(history: History, result: Result, own: Any, names: list[str], note: 
         parts.name_rows(above, names)
     style.label(above, y="" if names else history.axis_of(result))
     below.plot(own["round"], numbers(own["utility"]), ".-", color=style.GREY, linewidth=1)
-    below.ticklabel_format(axis="y", useOffset=False)
     style.label(below, "Round", "Utility")
     parts.round_axis(below, result.summary["rounds"])
     events = result.sketch["events"]

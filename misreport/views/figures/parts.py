@@ -14,7 +14,7 @@ from misreport.base.arrays import Array
 from misreport.base.errors import listing
 from misreport.base.metrics import Metric, brief, percent
 from misreport.views import style
-from misreport.views.records import numbers
+from misreport.views.records import event_words, numbers
 
 MARKERS = "osD^vP<>Xph*"
 
@@ -39,14 +39,22 @@ def name_rows(panel: Axes, names: Sequence[Any], width: int = 24) -> None:
 def name_explained_rows(panel: Axes, meanings: Mapping[str, str], width: int = 24) -> None:
     """The same, with a few plain words under each name that is a code, while there is room."""
     name_rows(panel, list(meanings), width)
-    if len(meanings) <= style.FEW_NAMES and any(meanings.values()):
-        names = (tick.get_text() for tick in panel.get_yticklabels())
-        room = (22, 2) if style.is_narrow() else (42, 1)
-        texts = [
-            f"{' '.join(name.split())}\n({style.wrap(meaning, *room)})" if meaning else name
-            for name, meaning in zip(names, meanings.values(), strict=True)
-        ]
-        panel.set_yticks(range(len(texts)), texts, parse_math=False)
+    if len(meanings) <= style.FEW_NAMES:
+        explain_rows(panel, list(meanings.values()))
+
+
+def explain_rows(panel: Axes, meanings: Sequence[str]) -> None:
+    if not any(meanings):
+        return
+    room = (25, 2) if style.is_narrow() else (42, 1)
+    names = [tick.get_text() for tick in panel.get_yticklabels()]
+    texts = [
+        f"{name}\n({style.wrap(meaning, *room)})" if meaning else name
+        for name, meaning in zip(names, meanings, strict=True)
+    ]
+    panel.set_yticks(range(len(texts)), texts, parse_math=False)
+    whole = panel.get_figure(root=True).whole_names  # type: ignore[union-attr]
+    whole |= {text: whole[name] for name, text in zip(names, texts, strict=True) if name in whole}
 
 
 def shaded_cells(
@@ -63,7 +71,7 @@ def shaded_cells(
     panel.vlines(np.arange(columns - 1) + 0.5, -0.5, rows - 0.5, color="white")
     size = min(style.SMALL, 80 / columns)
     longest = max(len(text) for row in texts for text in row)
-    if style.is_narrow() and (longest + 1) * columns > 36:
+    if style.is_narrow() and (longest + 1) * columns > 32:
         return
     for row, column in np.ndindex(rows, columns):
         ink = "white" if colours[row, column, :3] @ (0.3, 0.59, 0.11) < 0.5 else style.INK
@@ -81,7 +89,7 @@ def name_cells(panel: Axes, rows: Sequence[Any], columns: Sequence[Any]) -> None
         for line in [*tick.get_text().splitlines(), ""]
     )
     room = (style.fitting(92) - beside) // len(columns) - 1
-    if room >= 7:
+    if room >= min(7, max(cell_len(str(name)) for name in columns)):
         style.column_ticks(panel.xaxis, [_heading(name, room) for name in columns], room, lines=3)
     else:
         style.name_ticks(panel.xaxis, columns, lines=1)
@@ -100,20 +108,25 @@ def with_unit(metric: Metric, joint: str = "; ") -> str:
     return f"{metric.unit}{joint}{better} is better" if metric.better else metric.unit
 
 
+def possible(
+    metric: Metric, means: Array, lows: Array, highs: Array, least: float = 0.0
+) -> tuple[Array, Array]:
+    """A share's intervals, cut off at `least` and at 100% unless its mean lies beyond."""
+    if not metric.is_share:
+        return lows, highs
+    lows = np.where(means < least, lows, np.maximum(lows, least))
+    return lows, np.where(means > 1, highs, np.minimum(highs, 1.0))
+
+
 def mark_events(
     panels: Sequence[Axes], events: Sequence[dict[str, Any]], last: int
 ) -> dict[str, Artist]:
     """Dotted lines at the events that have happened, and the legend's entries for them."""
-    told: dict[int, dict[str, None]] = {}
-    for event in (event for event in events if event["round"] <= last):
-        whose = f" for {event['group']}" if event["group"] else ""
-        for key in (key for key in event if key not in ("round", "group")):
-            words = f"{key.replace('_', ' ')} → {event[key]}{whose}"
-            told.setdefault(event["round"], {})[words] = None
+    told = event_words(events, last)
     for panel in panels:
         for number in told:
             panel.axvline(number, color=style.INK, linestyle=":", linewidth=1.2)
-    names = [f"round {number:,}: {listing(told[number], 2)}" for number in sorted(told)]
+    names = [f"round {number:,}: {words}" for number, words in told.items()]
     dotted = style.key(style.INK, "", ":")
     return dict.fromkeys(names if len(names) <= 4 else [f"events in {len(names)} rounds"], dotted)
 
@@ -177,20 +190,27 @@ def bar_chart(
     finding: str,
     note: str,
     is_share: bool = False,
+    under: Sequence[str] = (),
 ) -> Figure:
-    """For each name, a labelled bar of each series. A series is its values and their colour."""
+    """For each name, a labelled bar of each series. A series is its values and their colour.
+
+    `under` has a few words to go under each name.
+    """
     count, show = len(series), percent if is_share else brief
-    chart, (panel,) = style.new_figure(height=rows_height(len(names), 0.14 * (count + 1)))
+    chart, (panel,) = style.new_figure(
+        height=rows_height(len(names), 0.14 * (count + 1) + 0.1 * any(under))
+    )
     legend = {}
     for place, (name, (values, shade)) in enumerate(series.items()):
         rows = np.arange(len(names)) + 0.76 * (place - (count - 1) / 2) / count
         legend[name] = panel.barh(rows, numbers(values), 0.72 / count, color=shade)
         panel.bar_label(legend[name], [*map(show, numbers(values))], padding=3, size=style.SMALL)
-    panel.margins(x=0.15)
+    panel.margins(x=0.45 if style.is_narrow() else 0.15)
     if is_share:
         style.percent_ticks(panel.xaxis)
     if not any(numbers(values).any() for values, _ in series.values()):
         panel.set_xlim(0, 1)
     name_rows(panel, names, width=32)
+    explain_rows(panel, under)
     style.label(panel, axis)
     return style.finish(chart, finding, note, legend if count > 1 else None)

@@ -15,7 +15,7 @@ from misreport.views.figures import parts
 SHADES = {
     "recommended": style.GREEN,
     "other rules": style.SKY,
-    "not the learner's to choose": style.PALE,
+    "not for the learner to choose": style.PALE,
 }
 
 
@@ -37,14 +37,13 @@ def ladder(result: Ranking[Any]) -> Figure:
     is_tried = remedies[ranked.best].trial is not None
     floors = [-inf if each.floor is None else each.floor for each in remedies.values()]
     is_cut = is_tried and _floors(panel, floors)
-    panel.ticklabel_format(axis="x", useOffset=False)
     parts.name_rows(panel, list(remedies))
     style.label(panel, f"{metric.label} ({parts.with_unit(metric)})")
     if metric.is_share:
         style.percent_ticks(panel.xaxis)
     learner, best = ranked.players["learner"], ranked.best
-    after, before = ranked.amount(remedies[best].figure), ranked.amount(start)
-    finding = f"With {best}, {learner} gets {after} in place of {before}"
+    after, before = ranked.gets(remedies[best].figure), ranked.amount(start)
+    finding = f"With {best}, {learner} {after} in place of {before}"
     if best == ranked.baseline:
         finding = f"No rule is shown to give {learner} more than the {before} of {best}"
     end = "least figure when tried" if is_tried else "promise"
@@ -53,7 +52,8 @@ def ladder(result: Ranking[Any]) -> Figure:
         note += " A hollow floor is off the scale."
     if any(each.lead.low != each.lead.high for each in remedies.values()):
         note += " Black lines: 95% intervals for that difference."
-    legend = {kind: style.key(shade) for kind, shade in SHADES.items() if kind in kinds.values()}
+    drawn = (kind for kind in SHADES if kind in kinds.values())
+    legend = {result.wording.in_own_words(kind): style.key(SHADES[kind]) for kind in drawn}
     legend["promise"] = style.key(style.INK, "o", hollow=True)
     if is_tried:
         legend["floor"] = style.key(style.LIE, "<")
@@ -77,7 +77,7 @@ def _floors(panel: Axes, floors: list[float]) -> bool:
 def _kind(name: str, ranked: RankingSummary) -> str:
     if name == ranked.best:
         return "recommended"
-    return "other rules" if KINDS[name].is_learners else "not the learner's to choose"
+    return "other rules" if KINDS[name].is_learners else "not for the learner to choose"
 
 
 def distinct_rules(ranked: RankingSummary) -> list[str]:
@@ -87,7 +87,8 @@ def distinct_rules(ranked: RankingSummary) -> list[str]:
     return [name for name in names if not ranked.remedies[name].same_as and name not in dull]
 
 
-def best_rule_words(ranked: RankingSummary) -> str:
+def best_rule_words(result: Ranking[Any]) -> str:
     """The title of a figure of rules."""
+    ranked = result.typed
     first_sentence = ranked.remedies[ranked.best].in_words.split(". ")[0].rstrip(".")
-    return f"The rule of {ranked.best}. {first_sentence}"
+    return result.wording.in_own_words(f"The rule of {ranked.best}. {first_sentence}")

@@ -66,7 +66,7 @@ def _steady(panel: Axes, is_share: bool) -> None:
     if high - low <= 1e-9 * max(abs(low), abs(high)):
         room = 0.05 if is_share else 0.1 * abs(low) or 1.0
         panel.set(ylim=(low - room, high + room), yticks=[float(f"{low:.4g}")])
-    panel.ticklabel_format(axis="y", useOffset=False, scilimits=(-5, 6))
+    panel.ticklabel_format(axis="y", scilimits=(-5, 6))
 
 
 def _drift(values: Array) -> tuple[float, float, float]:

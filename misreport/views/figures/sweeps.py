@@ -18,7 +18,7 @@ from misreport.sim.sweeps import Sweep
 from misreport.sim.sweeps.table import estimates
 from misreport.sim.sweeps.values import cell_text
 from misreport.views import style
-from misreport.views.figures.parts import MARKERS, hidden_lines
+from misreport.views.figures.parts import MARKERS, hidden_lines, possible
 
 MOST_LINES, MOST_PANELS, MOST_MARKERS = 12, 9, 40
 DASHES = "--", ":", "-."
@@ -39,7 +39,8 @@ class SweepData:
         self.described = result.definition.metrics
         self.metrics = result.definition.focused("sweep", runs.columns)
         self.arms = list(self.summary.arms)
-        self.finding = (result.findings[len(self.summary.caveats) :] or [""])[0]
+        self.finding = result.wording.in_own_words(result.of_finished_runs()[0])
+        self.named = self.summary.named
         self.line_key, self.line_names = self._line_column()
         self.along = [key for key in self.keys if key != self.line_key]
 
@@ -71,7 +72,7 @@ class SweepData:
         count = self.summary.replications
         note = f"Means over {self._rounds} and {counted(count, 'replication')}"
         note += ", with 95% intervals" if intervals and count > 1 else ""
-        note += f", averaged over {listing(averaged)}." if averaged else "."
+        note += f", averaged over {listing(map(self.named, averaged))}." if averaged else "."
         if len(self.line_names) > MOST_LINES:
             note += f" The first {MOST_LINES} arms are drawn."
         return note + (" Unfinished and failed runs are left out." * bool(self.summary.caveats))
@@ -115,6 +116,7 @@ def draw_lines(
         if only not in (None, name):
             continue
         places, means, lows, highs = _along(panel, data, runs, key, metric)
+        lows, highs = possible(data.described[metric], means, lows, highs)
         look: dict[str, Any] = {"color": shades[name], "marker": MARKERS[number], "mfc": "none"}
         if _numeric(data.vary[key]):
             panel.fill_between(places, lows, highs, color=shades[name], alpha=0.18, lw=0)
@@ -125,7 +127,7 @@ def draw_lines(
             look.update(ls="none", ms=6)
         [legend[name]] = panel.plot(places, means, label=name, **look)
     style.metric_ticks(panel.yaxis, data.described[metric])
-    style.label(panel, key, data.described[metric].heading)
+    style.label(panel, data.named(key), data.described[metric].heading)
     return dict(legend)
 
 
@@ -175,11 +177,12 @@ def _heat_maps(data: SweepData) -> Figure | None:
         _name_values(panel.xaxis, data.vary[x], 10 if len(grids) == 1 else 4, 10)
         _name_values(panel.yaxis, data.vary[y], 8, 16)
         panel.tick_params(labelbottom=True)
-        style.label(panel, x, y, name if len(grids) > 1 else "")
+        style.label(panel, data.named(x), data.named(y), name if len(grids) > 1 else "")
     bar = chart.colorbar(image, ax=panels, label=data.described[metric].heading, aspect=30)
     bar.ax.tick_params(labelsize=style.SMALL)
+    bar.ax.ticklabel_format(useOffset=False)
     style.metric_ticks(bar.ax.yaxis, shown)
-    finding = f"Over {x} and {y}, {data.described[metric].in_words.lower()} runs from "
+    finding = f"Over {data.named(x)} and {data.named(y)}, {shown.in_words.lower()} runs from "
     finding += f"{shown.show(low)} to {shown.show(high)}."
     blanks = " A blank cell has no finite mean." * bool(np.isnan(means).any())
     return style.finish(chart, finding, data.note(*rest, intervals=False) + blanks)
@@ -196,7 +199,7 @@ def _other_metrics(data: SweepData) -> Figure | None:
     *others, last = (data.described[metric].in_words.lower() for metric in metrics)
     names = f"{', '.join(others)} and {last}" if others else last
     note = data.note(*rest) + hidden_lines(panels, data.lines())
-    title = f"{names.capitalize()} against {key}"
+    title = f"{names.capitalize()} against {data.named(key)}"
     return style.finish(chart, title, note, legend if len(legend) > 1 else None)
 
 

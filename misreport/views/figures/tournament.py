@@ -17,13 +17,14 @@ def table(result: Tournament) -> Figure | None:
     held, game = result.typed, result.definition
     policies, rivals, cells = held.policies, held.against, held.by_pair
     stable = [pair for pair, cell in cells.items() if cell.mutual_best]
-    chart, panels = style.new_figure(2, 1, parts.rows_height(len(policies), 0.28) + 0.1)
+    # The findings speak of the second payoff, so its panel comes first.
+    payoffs = held.payoffs[::-1][: 1 if style.is_narrow() else 2]
+    chart, panels = style.new_figure(len(payoffs), 1, parts.rows_height(len(policies), 0.28) + 0.1)
     sides = (
         game.command("tournament").opponent_noun.capitalize(),
         f"How {result.wording.reporters} play",
     )
-    # The findings speak of the second payoff, so its panel comes first.
-    for panel, payoff in zip(panels, held.payoffs[::-1], strict=True):
+    for panel, payoff in zip(panels, payoffs, strict=True):
         metric = game.metrics[payoff]
         means = numbers([[cells[p, r].metrics[payoff].mean for r in rivals] for p in policies])
         # By rank, since one ruinous pairing would leave all the others the same shade.

@@ -2,39 +2,50 @@
 
 import base64
 import io
+import re
 from collections.abc import Mapping
 from functools import cache
+from html import escape as html_escape
 from typing import Any
 
 import jinja2
 import matplotlib
+from jinja2.filters import do_mark_safe
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from misreport.sim.results import Result
 from misreport.views.display import display_of
 from misreport.views.fonts import any_script
-from misreport.views.page.primer import role_names, split_terms
+from misreport.views.names import RIGHT_TO_LEFT
+from misreport.views.page.primer import in_brief, terms_in
 from misreport.views.page.recipe import recipe
 from misreport.views.replay import SIDE, Replay
 from misreport.views.style import Chart
 
 
-def page(result: Result, figures: Mapping[str, Figure], replay: Replay | None) -> str:
-    display = display_of(result.definition)
-    answer_terms, other_terms = split_terms(result)
+def page(
+    result: Result, figures: Mapping[str, Figure], narrow: Figure | None, replay: Replay | None
+) -> str:
+    """`narrow` is the first of the figures, as it is drawn for a phone."""
+    display, panels, summary = display_of(result.definition), result.panels(), result.summary
+    pictures = [(name, _picture(figure)) for name, figure in figures.items()]
+    written = [picture["words"] for _, picture in pictures]
+    answer_terms = in_brief(terms_in(result, [*result.findings[:1], *written[:1]]))
+    written += [text for panel in panels for text in panel.texts()]
+    terms = terms_in(result, [*result.findings, *summary["notes"], display.how_it_works, *written])
     return _template().render(
-        summary=result.summary,
+        summary=summary,
         findings=result.findings,
         answer_terms=answer_terms,
         how_it_works=display.how_it_works,
-        role_names=role_names(result),
-        terms=other_terms,
+        terms={term: text for term, text in terms.items() if text not in answer_terms.values()},
         source=display.source,
-        pictures=[(name, _picture(figure)) for name, figure in figures.items()],
+        pictures=pictures,
+        narrow=narrow and _picture(narrow),
         replay=replay,
         side=SIDE,
-        panels=result.panels(),
+        panels=panels,
         recipe=recipe(result),
     )
 
@@ -49,7 +60,14 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": vars}
+    environment.filters["prose"] = _prose
     return environment.get_template("report.html.jinja")
+
+
+def _prose(text: str) -> str:
+    """Escaped, with what is typed shown as code, and right-to-left names kept in their places."""
+    html = re.sub(r"`([^`]+)`", r"<code>\1</code>", html_escape(text))
+    return do_mark_safe(RIGHT_TO_LEFT.sub(r"<bdi>\g<0></bdi>", html))
 
 
 def _picture(figure: Figure) -> dict[str, Any]:
@@ -68,6 +86,7 @@ def _picture(figure: Figure) -> dict[str, Any]:
         "note": note,
         "head": head,
         "spots": _tooltips(figure),
+        "words": " ".join(text.get_text() for text in figure.findobj(Text)),
     }
     return {"data": data, "width": width, "height": height, **described}
 

@@ -2,36 +2,57 @@
 
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from misreport.sim.remedies import REMEDY_ARM
 from misreport.sim.results import Result
 from misreport.views.display import display_of
 
-ARM = "One way of playing the scenario. All arms face the same private data."
+SHARED = {
+    "arm": "One way of playing. All arms face the same private data.",
+    "replication": "A repeat of the whole play, on private data drawn afresh.",
+    "held-out": "Kept out of training, so that a score on it is fair.",
+    "trials": "Plays against those assumed, against a conflict twice as large, and against "
+    "those who learn.",
+    "promise": "What a rule with no safety margin gives if all play just as assumed.",
+    "floor": "What a rule gives against the greediest players.",
+    "slack": "A margin that a rule leaves, so that nobody is on the edge of abusing it.",
+}
 
 
-def split_terms(result: Result) -> tuple[dict[str, str], dict[str, str]]:
-    """The terms that the answer uses, which are defined beside it, and the others."""
-    answer, terms = " ".join(result.findings[:1]), _terms(result)
+def terms_in(result: Result, texts: Iterable[str]) -> dict[str, str]:
+    """The meanings of the terms that these texts use, and do not explain themselves."""
+    text = " ".join(" ".join(texts).split()).casefold()
 
-    def is_used(term: str) -> bool:
-        word = re.escape(term.partition(" (")[0])
-        return bool(re.search(rf"(?<![\w-]){word}s?(?![\w-])", answer, re.IGNORECASE))
+    def is_needed(term: str, meaning: str) -> bool:
+        name, is_class, _ = term.casefold().partition(" (")
+        is_used = re.search(
+            rf"(?<![\w-]){re.escape(name)}{'' if is_class else 's?'}(?![\w-])", text
+        )
+        return bool(is_used) and _first_sentence(meaning).casefold() not in text
 
-    used = {term: meaning for term, meaning in terms.items() if is_used(term)}
-    return used, {term: meaning for term, meaning in terms.items() if term not in used}
+    return {term: meaning for term, meaning in _terms(result).items() if is_needed(term, meaning)}
+
+
+def in_brief(terms: Mapping[str, str]) -> dict[str, str]:
+    """To stand beside the answer."""
+    return {term.partition(" (")[0]: f"{_first_sentence(text)}." for term, text in terms.items()}
+
+
+def _first_sentence(meaning: str) -> str:
+    return meaning.partition(". ")[0].removesuffix(".")
 
 
 def _terms(result: Result) -> dict[str, str]:
     """The game's words, and then the policies and other classes that took part in this result."""
     game, summary = result.definition, result.summary
     display = display_of(game)
-    meanings = dict(display.terms or {m.label.lower(): m.meaning for m in game.metrics.values()})
-    meanings |= {"arm": ARM} if summary.get("arms") else {}
-    if result.command == "sweep" and summary["usual_arms"]:  # a comparison explains them in place
-        glosses = {arm: result.wording.meaning(arm) for arm in game.arms}
-        meanings |= {f"{arm} (arm)": f"{g.capitalize()}." for arm, g in glosses.items() if g}
+    measures = {metric.label.lower(): metric.meaning for metric in game.metrics.values()}
+    meanings = {**measures, **SHARED, **display.terms, **result.wording.terms()}
+    if summary.get("usual_arms"):
+        glosses = {arm: result.wording.meaning(arm) for arm in (*game.arms, REMEDY_ARM)}
+        meanings |= {f"{arm} (arm)": f"{g[0].upper()}{g[1:]}." for arm, g in glosses.items() if g}
     played = [summary, game.arms if summary.get("usual_arms") else {}]
     # A scenario's own players take no part in a result that brings its own.
     if result.command in ("run", "compare", "sweep"):
@@ -44,24 +65,11 @@ def _terms(result: Result) -> dict[str, str]:
             if name in named and name not in meanings:
                 kind = family.noun.removeprefix(f"{game.name} ")
                 meanings[f"{name} ({kind})"] = _described(member)
-    return {term: meaning for term, meaning in meanings.items() if meaning}
-
-
-def role_names(result: Result) -> str:
-    """What this scenario calls the players of each role."""
-    named = zip(result.definition.roles, result.summary["players"].values(), strict=True)
-    parts = [
-        f"the part of the {role.noun} is played by “{name}”"
-        for role, name in named
-        if name not in (f"{role.noun}s", f"the {role.noun}")
-    ]
-    return f"Here {', and '.join(parts)}." if parts else ""
+    return {term: result.wording.in_own_words(text) for term, text in meanings.items() if text}
 
 
 def _described(member: Any) -> str:
-    """Its summary, with the names of options in quotes, or they would read as words."""
-    options = member.options()
-    words = re.sub(r"`(\w+)`", lambda m: f"“{m[1]}”" if m[1] in options else m[1], member.summary())
+    words = member.summary()
     return f"{member.plain_name.capitalize()}. {words}" if member.plain_name else words
 
 

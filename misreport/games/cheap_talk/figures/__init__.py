@@ -36,8 +36,9 @@ ORDERS = {
 class TalkDisplay(Display):
     how_it_works = (
         "Each user holds private data and reports on it to a learner, who then deploys a model for "
-        "that user. The two want slightly different models, and nobody can check a report. So "
-        "users are tempted to exaggerate, and a learner who expects this trusts them less. "
+        "that user. The two want slightly different models, and a report can be checked only at "
+        "a price, if at all. So users are tempted to exaggerate, and a learner who expects this "
+        "trusts them less. "
         "Results are always judged against the truth, never against the reports."
     )
     terms = {
@@ -58,7 +59,8 @@ class TalkDisplay(Display):
     strategic_only = tuple(SOLVED.split())
 
     def leading(self, result: Any) -> str:
-        return "metrics-by-round" if result.command == "run" and "stakes" in result.summary else ""
+        has_profit = result.command == "run" and "stakes" in result.summary
+        return "metrics-by-round" if has_profit else super().leading(result)
 
     def scene(self, rows: Any) -> Scene:
         scene = against_truth(rows, "True type", "Report or model", ring="deployed")

@@ -26,7 +26,6 @@ def rules(result: Ranking[TalkRanking]) -> Figure:
         size = 12 if len(np.unique(types)) > 30 else 45
         shade = style.CHOICE if is_best else style.BLUE
         panel.scatter(types, models, size * (0.06 + chances), shade, linewidths=0, zorder=3)
-        panel.ticklabel_format(useOffset=False)
         for axis in (panel.xaxis, panel.yaxis) if ranked.levels else ():
             style.percent_ticks(axis)
         style.label(
@@ -41,9 +40,10 @@ def rules(result: Ranking[TalkRanking]) -> Figure:
         panel.set_ylim(0, 1.15 * chances.max())
         style.percent_ticks(panel.yaxis)
         style.label(panel, "Reported type", "Checked", f"{name}: whom to check")
+    own_words = result.wording.in_own_words
     legend = {
         "the truth": style.key(style.GREY, "", "--"),
-        f"what the {sketches[names[0]]['biased']} wants": style.key(style.LIE, "", ":"),
+        own_words(f"what the {sketches[names[0]]['biased']} wants"): style.key(style.LIE, "", ":"),
         "best remedy": style.key(style.CHOICE, "o"),
         **({"other rules": style.key(style.BLUE, "o")} if names[1:] else {}),
     }
@@ -52,4 +52,4 @@ def rules(result: Ranking[TalkRanking]) -> Figure:
         note += " Positions are approval rates on the rows of the table."
     elif ranked.axis:
         note += " Positions are on the conflict axis."
-    return style.finish(chart, best_rule_words(ranked), note, legend)
+    return style.finish(chart, best_rule_words(result), own_words(note), legend)

@@ -45,7 +45,7 @@ class CommitteeDisplay(Display):
         "labels that it overrules, by weight, or for a location the mean distance.",
         "ratio": "The risk over the optimum, the least risk of any concept. 1 is perfect. It is "
         "shown where the concept class can find the optimum.",
-        "bound": "The worst ratio that a mechanism can have when all are truthful, by proof.",
+        "proven bound": "The worst ratio that a mechanism can have when all are truthful.",
         "strategyproof": "Said of a mechanism under which nobody gains by lying alone.",
         "regret": REGRET,
     }

@@ -35,7 +35,7 @@ def _round_ticks(axis: Any, top: float) -> None:
     """Make a logarithmic axis run from 1 to `top`, with ticks at round ratios."""
     ticks = [1.0]
     for tick in ROUND_RATIOS:
-        if ticks[-1] * top**0.07 < tick <= top**1.04:
+        if ticks[-1] * top ** (0.16 if style.is_narrow() else 0.07) < tick <= top**1.04:
             ticks.append(tick)
     axis.set_ticks(ticks, [f"{tick:g}" for tick in ticks])
     axis.set_minor_locator(NullLocator())
@@ -163,7 +163,7 @@ def bounds(data: SweepData) -> Figure | None:
     for panel, (name, runs) in zip(panels, lines.items(), strict=True):
         draw_lines(panel, data, key, "ratio", only=name)
         legend = {BOUND: draw_theory(panel, data, runs, key, "bound")}
-        style.label(panel, key, METRICS["ratio"].heading, name if data.line_key else "")
+        style.label(panel, data.named(key), METRICS["ratio"].heading, name if data.line_key else "")
     runs = pd.concat(lines.values())
     panels[0].set_yscale("log")
     _round_ticks(panels[0].yaxis, np.nanmax(numbers(runs[["ratio", "bound"]])))

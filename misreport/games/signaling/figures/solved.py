@@ -101,4 +101,4 @@ def rules(result: Ranking[SignalingRanking]) -> Figure:
         draw_table(panel, table, (game["types"], columns), shade=shade)
         style.label(panel, "Action", "Type", name)
     note = "The chance of each action for each type. Green marks what is recommended."
-    return style.finish(chart, best_rule_words(ranked), note)
+    return style.finish(chart, best_rule_words(result), note)
