@@ -28,7 +28,7 @@ class Column:
     def __init__(self, table: "Table", cells: pd.Series) -> None:
         self.table, self._cells = table, cells
         self.is_categorical = isinstance(cells.dtype, pd.CategoricalDtype)
-        self.codes, self.values = _factorized(cells)
+        self.codes, self.values = _factorized(cells, is_tidy=table.separator is not None)
         self.holds_numbers = self.values.dtype != object
         missing, absent = table.layout.missing_cells(), np.zeros(len(self.values), bool)
         if not self.holds_numbers:
@@ -180,15 +180,18 @@ class Column:
         return [str(self.refusal(self.strays[0], problem + "list it in `missing`."))]
 
 
-def _factorized(cells: pd.Series) -> tuple[Array, Array]:
-    """Each cell's place among the distinct values, and those: all numbers, or tidy objects."""
+def _factorized(cells: pd.Series, is_tidy: bool) -> tuple[Array, Array]:
+    """Each cell's place among the distinct values, and those: all numbers, or tidy objects.
+
+    The cells of a text file were tidied as it was read.
+    """
     if cells.dtype == object:  # True would equal 1, and a list has no hash
         cells = np.fromiter(map(_plain, cells.to_numpy(na_value=None)), object, len(cells))
     codes, distinct = pd.factorize(cells)
     values = np.asarray(distinct.total_seconds() if distinct.dtype.kind == "m" else distinct)
     if values.dtype.kind == "f" and values.itemsize < 8:
         return codes, values.astype(str).astype(float)  # so that 0.1 is not 0.10000000149
-    if values.dtype.kind in "iuf":
+    if values.dtype.kind in "iuf" or is_tidy:
         return codes, values
     stored = values.tolist() if values.dtype == object else distinct.tolist()
     if (tidy := list(map(_plain, stored))) == stored and values.dtype == object:
