@@ -47,10 +47,14 @@ def confidences(labels: CrowdLabels, truth: np.ndarray, rng: np.random.Generator
 
 
 def rings(labels: CrowdLabels, truth: np.ndarray, rng: np.random.Generator) -> Row:
-    planted = [with_ring(labels, *ring, rng) for ring in RINGS]
-    named = sum(ring_members(joined)[members].mean() > 0.5 for joined, members in planted)
-    loss = accuracy("auto", labels, truth) - min(accuracy("auto", p, truth) for p, _ in planted)
-    return {f"Planted rings named, of {len(RINGS)}": str(named), "Their worst cost": f"{loss:.3f}"}
+    named, least = 0, 1.0
+    for ring in RINGS * DRAWS:
+        joined, members = with_ring(labels, *ring, rng)
+        named += ring_members(joined)[members].mean() > 0.5
+        least = min(least, accuracy("auto", joined, truth))
+    loss = accuracy("auto", labels, truth) - least
+    title = f"Planted rings named, of {len(RINGS) * DRAWS}"
+    return {title: str(named), "Their worst cost": f"{loss:.3f}"}
 
 
 def suspects(labels: CrowdLabels, truth: np.ndarray, rng: np.random.Generator) -> Row:

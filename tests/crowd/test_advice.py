@@ -6,7 +6,12 @@ from sklearn.metrics import roc_auc_score
 
 import misreport
 from misreport import Aggregator
-from misreport.mechanisms.crowds.confidence import Evidence, confidence, gains_of_another_round
+from misreport.mechanisms.crowds.confidence import (
+    UNTESTED,
+    Evidence,
+    confidence,
+    gains_of_another_round,
+)
 from tests.crowd.planting import as_table, labels_of
 from tests.crowd.tables import PUBLIC, arrays, crowd, real, with_gold, without_truth, written
 
@@ -81,6 +86,22 @@ def test_the_best_mechanisms_lead_over_the_scenarios_own_is_given_in_items():
     means = {name: each["accuracy"] for name, each in result.summary["mechanisms"].items()}
     lead = (max(means.values()) - means["majority"]) * result.summary["crowd"]["scored_items"]
     assert f"That is {round(lead, 1):g} more of them than majority gets" in result.findings[0]
+
+
+def test_a_lone_label_does_not_vouch_for_itself():
+    rng, items = np.random.default_rng(0), np.arange(600)
+    labels = labels_of(items, items % 5, rng.integers(2, size=600), (600, 5, 2))
+    sure = confidence(Evidence.of(labels), labels.labels, labels.known, labels.known)
+    assert sure.mean() == pytest.approx(UNTESTED, abs=0.02)
+
+
+@pytest.mark.parametrize("name", ["rte", "polarity"])
+def test_a_label_that_rightly_overrules_the_votes_is_called_likelier_than_not(name, data):
+    labels, truth = arrays(real(data, name))
+    chosen, votes = chosen_for(labels), labels.votes()
+    overrules = votes[np.arange(len(chosen)), chosen] < votes.max(axis=1)
+    sure = confidence(Evidence.of(labels), chosen, labels.known, labels.known)
+    assert sure[overrules].mean() > 0.5 and (chosen == truth)[overrules].mean() > 0.5
 
 
 def test_a_lone_label_is_never_called_sure_without_a_truth():

@@ -88,6 +88,22 @@ def test_a_ring_planted_in_a_public_table_is_named(name, share, slips, data):
     assert accuracy("auto", joined, truth) > accuracy("auto", labels, truth) - 0.03
 
 
+@pytest.mark.parametrize(
+    ("name", "share", "slips", "seed"),
+    [
+        ("bluebirds", 1 / 3, 0.1, 106),  # the outsiders agree little among themselves
+        ("bluebirds", 0.1, 0.0, 0),
+        ("dog", 0.1, 0.1, 0),  # the sheet happens to go against the crowd
+        ("music", 1 / 3, 0.0, 106),  # two honest groups meet nobody but the ring
+    ],
+)
+def test_a_ring_is_named_in_awkward_company(name, share, slips, seed, data):
+    labels, _ = arrays(real(data, name))
+    joined, planted = with_ring(labels, share, slips, np.random.default_rng(seed))
+    named = ring_members(joined)
+    assert named[planted].all() and joined.workloads[named & ~planted].sum() < 100
+
+
 @pytest.mark.parametrize("others", [0.5, 0.6, 0.75])
 def test_good_labelers_who_agree_because_they_are_right_are_no_ring(others):
     rng, (who, what) = np.random.default_rng(0), np.indices((20, 500)).reshape(2, -1)

@@ -14,6 +14,7 @@ from misreport.mechanisms.crowds.rings import blocs, with_one_voice
 CORRELATION = 0.1  # of two labelers' errors on one item, since a hard item is hard for all
 MISLEADING = 0.2  # items that mislead everybody, as a share of a labeler's rate of error
 UNTESTED, PAIRS = 0.8, 10  # a labeler's accuracy, until this many labels can be compared
+OVERRULING = 0.75  # the model's weight, which keeps a label that it is sure of above one half
 FOLDS = 10
 STIFFNESS = 2.0  # the precision of the prior that the confidence needs no correction
 
@@ -44,11 +45,18 @@ class Evidence:
         odds = accuracy / (1 - accuracy) * max(1, len(labels.usual_classes) - 1)
         counted = np.log(odds) * worth * votes + np.log(labels.class_shares + 1e-4)
         floor = MISLEADING * (1 - accuracy)
-        return cls(softmax(worth * logs, axis=1), softmax(counted, axis=1), floor)
+        model, by_votes = softmax(worth * logs, axis=1), softmax(counted, axis=1)
+        # A lone label vouches for its own labeler, so the model may only lower its chance.
+        is_flattered = (votes.sum(axis=1) == 1) & (np.vecdot(model - by_votes, votes) > 0)
+        return cls(np.where(is_flattered[:, None], by_votes, model), by_votes, floor)
 
     @property
     def chances(self) -> Array:
-        return (1 - self.floor) * (self.model + self.votes) / 2 + self.floor / self.model.shape[1]
+        """Their mean. Where the model overrules the votes it has its reasons, and counts more."""
+        overrules = self.model.argmax(axis=1) != self.votes.argmax(axis=1)
+        weight = np.where(overrules, OVERRULING, 0.5)[:, None]
+        mean = weight * self.model + (1 - weight) * self.votes
+        return (1 - self.floor) * mean + self.floor / self.model.shape[1]
 
 
 def usual_accuracy(labels: CrowdLabels) -> float:
@@ -76,7 +84,9 @@ def confidence(evidence: Evidence, chosen: Array, truth: Array, known: Array) ->
         for each in (evidence.chances, evidence.model, evidence.votes)
     )
     by_class = np.eye(evidence.model.shape[1])[chosen]
-    terms = np.column_stack([2 + 0 * plain, plain, plain.clip(min=1), model, votes, by_class])
+    slopes = by_class * plain[:, None] / 3  # scaled down, so that classes differ less in slope
+    shared = [2 + 0 * plain, plain, plain.clip(min=1), model, votes]
+    terms = np.column_stack([*shared, by_class, slopes])
     logs, tested = plain.copy(), np.flatnonzero(truth != UNKNOWN)
 
     def correction(rows: Array, at: Array) -> Array:

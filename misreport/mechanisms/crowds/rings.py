@@ -53,11 +53,24 @@ def blocs(labels: CrowdLabels) -> list[Bloc]:
 
 
 def _least_supported(labels: CrowdLabels, candidates: list[Bloc]) -> Bloc:
-    """Beside a large ring the good labelers look like one too, but bystanders side with them."""
+    """Beside a large ring the good labelers look like one too, but bystanders side with them.
+
+    Where the bystanders cannot tell, the group is taken that leaves the fewest labels accused.
+    """
     rivals = [bloc for bloc in candidates if bloc.is_ring] or candidates
+    rivals = list({bloc.members.tobytes(): bloc for bloc in rivals}.values())
     bystanders = labels.votes(~np.any([bloc.members for bloc in rivals], axis=0))
-    support = [_Pairs(labels.votes(b.members), bystanders, 0 * bystanders).kappa for b in rivals]
-    return rivals[np.argmin(support)]
+    support = [_Pairs(labels.votes(b.members), bystanders, 0 * bystanders) for b in rivals]
+    least = min(each.kappa + each.error for each in support)
+    left = [bloc for bloc, s in zip(rivals, support, strict=True) if s.kappa - s.error <= least]
+
+    def accused(bloc: Bloc) -> int:
+        rest = labels.only(~bloc.members[labels.labelers])
+        others = [rival.members for rival in rivals if not (rival.members & bloc.members).any()]
+        standing = [members for members in others if _judged(rest, *_grown(rest, members))]
+        return labels.workloads @ np.any([bloc.members, *standing], axis=0)
+
+    return min(left, key=accused)
 
 
 def with_one_voice(labels: CrowdLabels, found: list[Bloc]) -> CrowdLabels:
@@ -252,14 +265,21 @@ def _judged(labels: CrowdLabels, members: Array, counted: Array) -> Bloc | None:
         return None
     # The good among guessers also stand out, but the guessers agree no better with one another.
     gap = (others.kappa - across.kappa) / np.hypot(others.error, across.error)
+    # Among poor outsiders that gap is small. Good labelers would agree far more with them.
+    if_good = np.sqrt(within.kappa * max(others.kappa, 0))
+    is_worse = gap > UNUSUAL or (
+        others.kappa > max(across.kappa, CERTAIN * others.error)
+        and if_good - across.kappa > CERTAIN * across.error
+    )
     is_verbatim = within.kappa - UNUSUAL * within.error > VERBATIM and others.kappa > EXCESS
-    if gap < UNUSUAL and lead > -UNUSUAL and not is_verbatim:
+    if not (is_worse or is_verbatim or lead < -UNUSUAL):
         return None
     plain = _Pairs(inside, outside, 0 * inside)
     is_copied = is_verbatim or all(
-        abs(pairs.kappa) < max(USELESS * others.kappa, UNUSUAL * pairs.error)
+        pairs.kappa < max(USELESS * others.kappa, UNUSUAL * pairs.error)
         for pairs in (across, plain)
     )
+    # Going against the outsiders makes a camp only if a view of the classes explains it.
     is_ring = (
         is_copied and within.kappa - _explained_by_class(across, others) / within.room > EXCESS
     )
