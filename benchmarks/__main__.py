@@ -19,6 +19,7 @@ SUITES = (
     "training",
     "refits",
     "crowds",
+    "leaderboards",
     "lending",
     "sweeps",
 )

@@ -45,6 +45,8 @@ def seconds(
 
 
 def duration(time_taken: float) -> str:
+    if time_taken >= 100:
+        return f"{time_taken:,.0f} s"
     return f"{time_taken:.3g} s" if time_taken >= 1 else f"{time_taken * 1e3:.3g} ms"
 
 

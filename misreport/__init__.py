@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from misreport.games.committee.policies.base import LabelerPolicy, LabelerView
     from misreport.games.crowd.players import CrowdLabeler
     from misreport.games.crowd.policies import CrowdPolicy
+    from misreport.games.leaderboard.model import Voter
+    from misreport.games.leaderboard.policies import VoterPolicy
     from misreport.games.signaling.players import SignalingUser
     from misreport.games.signaling.policies import SignalingLearnerPolicy, SignalingUserPolicy
     from misreport.mechanisms.cheap_talk.game import Game
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
     from misreport.mechanisms.classification.poll import Lottery, Poll
     from misreport.mechanisms.crowds.aggregator import Aggregator
     from misreport.mechanisms.incentives.spaces import Between, OneOf
+    from misreport.mechanisms.leaderboard.rankers import Ranker
     from misreport.mechanisms.signaling.rules import SignalingRule
     from misreport.scenarios.loading import load
     from misreport.scenarios.schema import Group, Scenario
@@ -59,6 +62,9 @@ _HOMES = {
     "games.crowd.players": ("CrowdLabeler",),
     "games.crowd.policies": ("CrowdPolicy",),
     "mechanisms.crowds.aggregator": ("Aggregator",),
+    "games.leaderboard.model": ("Voter",),
+    "games.leaderboard.policies": ("VoterPolicy",),
+    "mechanisms.leaderboard.rankers": ("Ranker",),
     "games.signaling.policies": ("SignalingLearnerPolicy", "SignalingUserPolicy"),
     "games.signaling.players": ("SignalingUser",),
     "mechanisms.incentives.spaces": ("Between", "OneOf"),
@@ -106,6 +112,7 @@ __all__ = [
     "OneOf",
     "Poll",
     "Pool",
+    "Ranker",
     "Reporter",
     "ReporterPolicy",
     "ReporterSpaces",
@@ -123,6 +130,8 @@ __all__ = [
     "UserPolicy",
     "UserView",
     "View",
+    "Voter",
+    "VoterPolicy",
     "__version__",
     "audit",
     "build_model",

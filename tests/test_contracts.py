@@ -21,7 +21,9 @@ FAMILIES = (
     misreport.CrowdPolicy,
     misreport.SignalingUserPolicy,
     misreport.SignalingLearnerPolicy,
+    misreport.VoterPolicy,
     misreport.Mechanism,
+    misreport.Ranker,
 )
 ITEMS = sample_items()
 ROWS = {"a": np.arange(8) % 2, "b": np.arange(8) // 4, "c": np.zeros(8)}
@@ -43,8 +45,8 @@ NEEDS = {
 
 @pytest.mark.parametrize(
     "member",
-    # Steering needs a table of items, so tests/crowd/test_learner.py has its contract.
-    [each for family in FAMILIES for each in family.known().values() if each.name != "steer"],
+    # A crowd's steering needs a table of items, so tests/crowd/test_learner.py has its contract.
+    [each for family in FAMILIES for each in family.known().values() if not each.needs_options()],
     ids=lambda member: f"{member.noun} {member.name}",
 )
 def test_policies_and_mechanisms_keep_the_contract(member):

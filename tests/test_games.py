@@ -44,6 +44,13 @@ def scenarios(film, tmp_path):
         "vote": vote("best-response", [[2, 1], [0, 3]]),
         "labeling": labeling([[1, 1, 0], [0, 0, 1]], [[1, 1, 1], [0, 0, 0]], "best-response"),
         "crowd": crowd(gold=0.1, stress={"attacks": ["flip"], "shares": [0.3], "gold": [0.2]}),
+        "leaderboard": {
+            "game": "leaderboard",
+            "profile": {"generator": "scores", "contestants": 4, "voters": 12, "votes": 200},
+            "voters": [{"policy": "steer", "share": 0.3}, {}],
+            "resamples": 100,
+            "stress": {"mechanisms": ["capped"]},
+        },
         "rating": film | {"warmup": 0},
     }
 

@@ -10,11 +10,13 @@ from misreport.games.cheap_talk.policies.base import LearnerPolicy, UserPolicy
 from misreport.games.committee.generators import Generator
 from misreport.games.committee.policies.base import LabelerPolicy
 from misreport.games.crowd.policies import CrowdPolicy
+from misreport.games.leaderboard.policies import VoterPolicy
 from misreport.games.signaling.generators import PayoffGenerator
 from misreport.games.signaling.policies import SignalingLearnerPolicy, SignalingUserPolicy
 from misreport.mechanisms.classification.concepts import ConceptClass
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.mechanisms.crowds.aggregator import Aggregator
+from misreport.mechanisms.leaderboard.rankers import Ranker
 from misreport.mechanisms.training import Trainer
 from misreport.scenarios.bundled import bundled
 
@@ -27,6 +29,8 @@ FAMILIES: dict[str, Any] = {
     "mechanisms": Mechanism,
     "crowd_policies": CrowdPolicy,
     "crowd_mechanisms": Aggregator,
+    "voter_policies": VoterPolicy,
+    "leaderboard_mechanisms": Ranker,
     "concept_classes": ConceptClass,
     "generators": Generator,
     "payoff_generators": PayoffGenerator,

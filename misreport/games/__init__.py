@@ -6,4 +6,5 @@ FOLDERS = {
     "vote": "misreport.games.committee",
     "labeling": "misreport.games.committee",
     "crowd": "misreport.games.crowd",
+    "leaderboard": "misreport.games.leaderboard",
 }

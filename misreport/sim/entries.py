@@ -1,6 +1,6 @@
 """The model of a game in which a table fixes what each agent answers, and how many answers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from misreport.base.arrays import Array
 from misreport.base.errors import InputError, unknown
 from misreport.scenarios.groups import Groups
 from misreport.scenarios.picking import picked_groups
+from misreport.sim.lessons import Lesson
 from misreport.sim.model import ReportingModel
 
 
@@ -63,6 +64,12 @@ class EntryModel(ReportingModel):
             if np.shape(report) == (own.sum(),):
                 reports[own] = report
         return reports
+
+    def lessons(self) -> Iterator[Lesson]:
+        for seen in self.observations:
+            if (policy := seen.cohort.policy).learns:
+                rows = policy.choices(seen.view), self.columns["utility"][seen.view.agents]
+                yield Lesson(policy.learn, seen.view, rows)
 
     def check_joining(self, kind: Any, count: int) -> None:
         noun = self.setting.definition.roles[0].noun

@@ -9,11 +9,13 @@ from misreport.base.game import ReportingGame
 from misreport.mechanisms.classification.concepts import ConceptClass, Items
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.mechanisms.crowds.aggregator import Aggregator
+from misreport.mechanisms.leaderboard.rankers import Ranker
 from misreport.testing.aggregators import check_aggregator
 from misreport.testing.concepts import check_concepts
 from misreport.testing.games import check_game, check_in_its_game
 from misreport.testing.mechanisms import check_mechanism
 from misreport.testing.policies import check_policy, has_views
+from misreport.testing.rankers import check_ranker
 
 __all__ = ["check"]
 
@@ -29,7 +31,7 @@ def check(
     if isinstance(member, type) and issubclass(member, ReportingGame):
         return check_game(member, options or {})
     if not isinstance(member, type) or not issubclass(
-        member, Policy | Mechanism | Aggregator | ConceptClass
+        member, Policy | Mechanism | Aggregator | Ranker | ConceptClass
     ):
         raise InputError(
             f"{member!r} is no game, policy, mechanism or concept class. Pass the class itself."
@@ -43,5 +45,7 @@ def check(
         check_mechanism(member(**checked))
     elif issubclass(member, Aggregator):
         check_aggregator(member(**checked))
+    elif issubclass(member, Ranker):
+        check_ranker(member(**checked))
     elif issubclass(member, ConceptClass):
         check_concepts(lambda given: member(given, **checked), items)

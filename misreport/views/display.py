@@ -18,7 +18,7 @@ from misreport.views.figures import (
     tournament,
 )
 from misreport.views.figures.history import History, agent_history
-from misreport.views.replay import Scene, against_truth
+from misreport.views.replay import Replay, Scene, against_truth, replay
 
 # It takes a result. None means that there is nothing to show.
 Drawing = Callable[[Any], Figure | None]
@@ -86,6 +86,10 @@ class Display:
     def verdict(self, run: Any) -> str:
         """A sentence for the dashboard, if the rule in force has taken away the reason to lie."""
         return ""
+
+    def replay(self, result: Any) -> Replay | None:
+        """The rounds for the report's slider. By default they show the agents, in `scene`."""
+        return replay(result, self.scene)
 
     def scene(self, rows: Any) -> Scene:
         """Where the replay draws these rows of the agents' records."""

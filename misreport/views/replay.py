@@ -12,7 +12,17 @@ from misreport.base.metrics import number_text, percent
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.layouts import graph_layout
-from misreport.views.records import by_arm, coverage, evenly, event_words, numbers, sample, sketches
+from misreport.views.names import distinct
+from misreport.views.records import (
+    by_arm,
+    coverage,
+    evenly,
+    event_words,
+    numbers,
+    part_of,
+    sample,
+    sketches,
+)
 
 AGENTS, ROUNDS, MARKS = 150, 60, 40_000
 SIDE = 1000  # places are whole numbers up to this, from the bottom left, to keep the page small
@@ -110,6 +120,45 @@ def replay(result: Result, scene_of: Callable[[Any], Scene]) -> Replay | None:
     return Replay(rounds.tolist(), stages, palette, note, *marking)
 
 
+def of_rows(
+    result: Result,
+    measure: str,
+    rows: Mapping[str, tuple[float, str]],
+    shades: Mapping[str, str],
+    ring: str,
+) -> Replay:
+    """A replay of named things, and not of agents: each has a row, a ring and a kind in `shades`.
+
+    Its dot follows the rounds' column "measure:name", which holds whole numbers.
+    """
+    played = result.frame("rounds")
+    played = played[played["replication"] == 0] if "replication" in played else played
+    rounds = evenly(played["round"].unique(), ROUNDS).tolist()
+    columns, (rings, kinds) = (
+        [f"{measure}:{name}" for name in rows],
+        zip(*rows.values(), strict=True),
+    )
+    across, up = Range(rings, played[columns]), Range([1 - len(rows), 0])(-np.arange(len(rows)))
+    still: list[Any] = [up, [list(shades).index(kind) for kind in kinds], across(rings), up]
+    captions, stages = _captions(result, rounds, {}), []
+    for arm, own in by_arm(played).items():
+        dots = own.set_index("round").reindex(rounds)[columns]
+        frames: list[Frame | None] = [
+            Frame(
+                captions.get((arm, n), ""), _whole(np.column_stack([across(dots.loc[n]), *still]))
+            )
+            for n in rounds
+        ]
+        stages.append(Stage(arm, [], frames))
+    heights = up.round().astype(int).tolist()
+    y = Scale(
+        "", [*zip(heights, distinct(rows, 20, 1), strict=True)], [*zip(heights, rows, strict=True)]
+    )
+    x = across.scale(measure.capitalize(), is_whole=True)
+    note = f"Showing {part_of(len(rounds), result.summary['rounds'], 'round')}."
+    return Replay(rounds, stages, list(shades.items()), note, x, y, measure, ring, True)
+
+
 def _whole(rows: Array) -> list[list[int]]:
     return rows[~np.isnan(rows).any(axis=1)].round().astype(int).tolist()
 
@@ -157,8 +206,9 @@ class Range:
     def __call__(self, values: Any) -> Array:
         return SIDE * (0.04 + 0.92 * (numbers(values) - self.low) / (self.high - self.low))
 
-    def scale(self, label: str, is_share: bool = False) -> Scale:
-        ticks = numbers(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]).tick_values(self.low, self.high))
+    def scale(self, label: str, is_share: bool = False, is_whole: bool = False) -> Scale:
+        locator = MaxNLocator(4, steps=[1, 2, 2.5, 5, 10], integer=is_whole)
+        ticks = numbers(locator.tick_values(self.low, self.high))
         ticks = without_rounding(ticks, self.high - self.low)
         texts = [f"{100 * tick:g}%" if is_share else number_text(tick) for tick in ticks]
         pairs = zip(self(ticks).round().astype(int).tolist(), texts, strict=True)

@@ -17,7 +17,6 @@ from misreport.views import style
 from misreport.views.animation import gif
 from misreport.views.display import display_of
 from misreport.views.page import page
-from misreport.views.replay import replay
 
 
 def figures(result: Result | Folder) -> dict[str, Figure]:
@@ -96,7 +95,7 @@ def report_into(folder: ResultFolder, result: Result, animate: bool = False) -> 
 
 
 def _drawn(result: Result, animate: bool) -> dict[str, bytes]:
-    rounds, files = replay(result, display_of(result.definition).scene), {}
+    rounds, files = display_of(result.definition).replay(result), {}
     if animate:
         if rounds is None:
             raise InputError(

@@ -134,6 +134,19 @@ class ReporterPolicy(Policy):
         """One report for each agent in the view."""
 
 
+class EntryPolicy(ReporterPolicy):
+    """For agents who each give several answers. `report` gives one for each entry of the view."""
+
+    takes_common = False
+    # If true, the policy sees the others' reports before it makes its own.
+    watches: ClassVar[bool] = False
+
+    def choices(self, view: Any) -> Array:
+        """A row for each agent on the report just made. `learn` gets it back in place of reports,
+        which may be some rounds later."""
+        return np.zeros(len(view.agents))
+
+
 @dataclass(frozen=True, eq=False)
 class CommonView(View):
     """What a common policy is shown. `honest` is the possible report nearest to the truth.

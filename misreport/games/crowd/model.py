@@ -1,6 +1,5 @@
 """Labelers report their labels, and a buyer's mechanism picks one for each item."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,6 @@ from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
 from misreport.mechanisms.crowds.payments import PAYMENTS
 from misreport.mechanisms.incentives.spaces import OneOf
 from misreport.sim.entries import EntryModel
-from misreport.sim.lessons import Lesson
 from misreport.sim.model import Observation
 from misreport.sim.summaries import Remarks
 
@@ -131,12 +129,6 @@ class CrowdModel(EntryModel):
             rng=self.streams.policies,
             item_table=self.learner.table if self.learner else None,
         )
-
-    def lessons(self) -> Iterator[Lesson]:
-        for seen in self.observations:
-            if (policy := seen.cohort.policy).learns:
-                rows = policy.choices(seen.view), self.columns["utility"][seen.view.agents]
-                yield Lesson(policy.learn, seen.view, rows)
 
     def apply(self, event: Any) -> None:
         super().apply(event)

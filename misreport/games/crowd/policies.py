@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 import numpy as np
 from pydantic import Field
 
-from misreport.agents.policies.base import EntryView, ReporterPolicy
+from misreport.agents.policies.base import EntryPolicy, EntryView
 from misreport.agents.policies.choice import mostly_greedy, updated
 from misreport.base import limits
 from misreport.base.arrays import Array
@@ -44,7 +44,7 @@ class CrowdView(EntryView):
     item_table: "ItemTable | None" = None  # if the scenario has a learner
 
 
-class CrowdPolicy(ReporterPolicy):
+class CrowdPolicy(EntryPolicy):
     """How a crowd's labelers report. A subclass writes `report`, and may write `effort`.
 
     Example:
@@ -56,11 +56,9 @@ class CrowdPolicy(ReporterPolicy):
         >>> misreport.testing.check(Lazy)
     """
 
-    noun, takes_common = "crowd policy", False
+    noun = "crowd policy"
     # If true, the policy sees which of its items the mechanism knows the answer to.
     spots_known: ClassVar[bool] = False
-    # If true, the policy sees the other labelers' reports before it makes its own.
-    watches: ClassVar[bool] = False
 
     @abstractmethod
     def report(self, view: CrowdView) -> Array:
@@ -69,11 +67,6 @@ class CrowdPolicy(ReporterPolicy):
     def effort(self, view: CrowdView) -> Array | float:
         """For the report just made: 1 for each label whose item had to be looked at, else 0."""
         return 1.0
-
-    def choices(self, view: CrowdView) -> Array:
-        """A row for each agent on the report just made. `learn` gets it back in place of reports,
-        which may be some rounds later."""
-        return np.zeros(len(view.agents))
 
 
 def _flipped(view: CrowdView) -> Array:

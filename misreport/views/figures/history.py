@@ -65,6 +65,7 @@ class ShareHistory(History):
     """For a report of many labels, recorded as shares, among them the share that was `changed`."""
 
     wording = "has {} and reports {}, changing {} of its labels"
+    answers = "labels"
 
     def distances(self, rows: Any) -> Any:
         return rows["changed"]
@@ -74,7 +75,7 @@ class ShareHistory(History):
         return super().draw(panel, own)
 
     def over_rounds(self, own: Any) -> str:
-        return f"changes {percent(own['changed'].mean())} of its labels on average"
+        return f"changes {percent(own['changed'].mean())} of its {self.answers} on average"
 
     def in_round(self, row: Any) -> str:
         shares = (percent(row[column]) for column in ("truth", "report", "changed"))

@@ -1,0 +1,1 @@
+"""Rankings from votes between pairs of contestants: their fit, their doubt, and their rigging."""

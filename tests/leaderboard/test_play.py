@@ -1,0 +1,187 @@
+"""What each voter does, what that gains, and which mechanism is advised."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import misreport
+from benchmarks.rigging import arena_gains, gains
+from misreport.games.leaderboard.profiles import profile_of
+from misreport.views.display import display_of
+from tests.leaderboard.tables import SMALL, board, likeliest
+
+E = {"favourite": "Model E"}
+
+
+def played(policy, options=E, rounds=1, share=0.25, **keys):
+    camp = {"name": "camp", "policy": policy, "share": share, "options": options}
+    model = misreport.build_model(board(voters=[camp, {}], **keys))
+    for _ in range(rounds):
+        model.step()
+    return model
+
+
+def votes_on(model, name):
+    """The camp's votes as cast, on pairs with and without this contestant."""
+    cast = model.cast.frame().assign(real=model.dealt.frame()["winner"])
+    assert (cast["winner"] == cast["real"])[model.groups.of[model.owners] == 1].all()
+    cast = cast[model.groups.of[model.owners] == 0]
+    cast["side"] = np.select([cast["left"] == name, cast["right"] == name], ["left", "right"], "")
+    return cast[cast["side"] != ""], cast[cast["side"] == ""]
+
+
+def test_promoters_and_buriers_change_only_the_votes_on_their_contestant():
+    on, others = votes_on(played("promote"), "Model E")
+    assert (on["winner"] == on["side"]).all() and (others["winner"] == others["real"]).all()
+    on, others = votes_on(played("bury", {"rival": "Model B"}), "Model B")
+    assert (on["winner"] != on["side"]).all() and (on["winner"] != "tie").all()
+    assert (others["winner"] == others["real"]).all()
+
+
+def test_the_published_ranking_is_the_fit_of_the_votes_cast():
+    model = played("steer", rounds=2)
+    real, cast = (likeliest(v.frame()).rank(ascending=False) for v in (model.real, model.cast))
+    assert model.metrics["gain"] == (real - cast)["Model E"] > 0
+    assert model.metrics["displacement"] == (real - cast).abs().mean()
+    assert model.metrics["rank:Model E"] == cast["Model E"]
+
+
+def test_a_contestant_is_recognised_with_the_given_chance():
+    on, _ = votes_on(played("promote", share=0.9, recognition=0.3), "Model E")
+    lost = on[on["real"] != on["side"]]
+    assert (lost["winner"] == lost["side"]).mean() == pytest.approx(0.3, abs=0.08)
+    assert played("steer", recognition=0.0).metrics["changed"] == 0
+
+
+def test_random_voters_follow_the_ranking_half_the_time():
+    model = played("random", {}, share=1.0)
+    assert np.average(model.columns["report"], weights=model.columns["votes"]) == pytest.approx(
+        0.5, abs=0.04
+    )
+
+
+def test_a_cap_stops_one_busy_voter_and_not_its_fresh_accounts():
+    busiest = f"voter {played('promote').columns['votes'].argmax() + 1}"
+
+    def lift(accounts, **keys):
+        camp = {"policy": "promote", "members": [busiest], "options": E | {"accounts": accounts}}
+        model = misreport.build_model(board(voters=[camp, {}], **keys))
+        model.step()
+        return (model.published.scores - model.honest)[4]
+
+    cap = {"mechanism": "capped", "mechanism_options": {"cap": 10}}
+    assert lift(0, **cap) < lift(0) / 2 and lift(300, **cap) > lift(300) > lift(0)
+
+
+def test_best_responders_and_learners_find_the_way_past_a_screen():
+    def utility(policy, rounds=1, **options):
+        profile = SMALL | {"votes": 4000}
+        model = played(policy, E | options, rounds, 0.15, mechanism="screened", profile=profile)
+        return model.metrics["utility:camp"]
+
+    fixed = [utility("steer"), utility("promote")]
+    assert utility("best-response") >= max(fixed) > min(fixed)
+    assert utility("q-learning", 5, exploration=0.0) > min(fixed)
+
+
+def test_votes_without_voters_are_dealt_among_agents():
+    votes = played("promote").real.frame().drop(columns="voter")
+    model = played("steer", profile=votes)
+    assert len(model.voters) == 100 and model.metrics["gain"] > 0 and model.cast.voters is None
+
+
+def test_a_voter_may_have_its_own_step_and_may_leave():
+    class Leftist(misreport.Voter):
+        policy_name = "leftist"
+
+        def step(self):
+            self.report = np.ones(len(self.view.answers))
+
+    model = played("leftist", {})
+    assert set(votes_on(model, "")[1]["winner"]) == {"left"}
+    leaving = model.voters[0].votes
+    model.voters[0].remove()
+    model.step()
+    assert len(model.cast) == 1200 - leaving and len(model.columns["utility"]) == 39
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"favourite": "Model Z"}, "favourite: unknown contestant"),
+        (E | {"rival": "Model E"}, "also"),
+    ],
+)
+def test_a_camp_with_no_clear_wish_gets_one_line(options, message):
+    with pytest.raises(misreport.InputError, match=message):
+        played("steer", options)
+
+
+def test_the_replay_shows_each_contestant_move_from_its_honest_rank():
+    result = misreport.run("model-arena", rounds=6)
+    replay = display_of(result.definition).replay(result)
+    assert [name for _, name in replay.y.rows] == list(result.summary["contestants"])
+    for frame, (_, ranks) in zip(replay.stages[0].frames, result.rounds.iterrows(), strict=True):
+        across = pd.Series([mark[0] for mark in frame.marks]).rank()
+        assert across.tolist() == ranks.filter(like="rank:").tolist()
+    assert len({str(frame.marks) for frame in replay.stages[0].frames}) > 1
+
+
+def test_in_an_environment_a_promoter_is_rewarded_for_promoting():
+    pytest.importorskip("gymnasium", reason="install the rl extra")
+    camp = {"name": "camp", "policy": "promote", "members": ["voter 1"], "options": E}
+    env, rewards = misreport.gym_env(board(voters=[camp, {}]), "camp"), []
+    for lying in (False, True):
+        left, right, real = env.reset(seed=0)[0].reshape(-1, 3).T
+        rewards.append(
+            env.step(np.select([lying & (left == 5), lying & (right == 5)], [2, 0], real))[1]
+        )
+    assert rewards[0] < rewards[1]
+
+
+def test_the_advice_is_tried_on_held_out_voters_and_shows_what_beats_it():
+    profile = SMALL | {"contestants": 10, "voters": 120, "votes": 5000}
+    stress = {"mechanisms": ["median"]}
+    result = misreport.compare(board(profile, stress=stress), replications=8, jobs=1)
+    advice, rules = result.summary["advice"], result.summary["mechanisms"]
+    assert advice["best"] == "median" and advice["gain"]["low"] > 0
+    halves = result.runs.query("table == 'half' and mechanism == 'median'")
+    off = halves.groupby("attack")["off"].mean()
+    assert advice["tried"] == pytest.approx(
+        off.drop(["fresh accounts", "three times as many"]).max()
+    )
+    assert advice["floor"] == pytest.approx(off.max()) and off["honest"] > 0
+    places = {n: each["places"]["mean"] for n, each in rules["median"]["attacks"].items()}
+    assert places["fresh accounts"] > rules["bradley-terry"]["attacks"]["steer"]["places"]["mean"]
+    assert places["steer"] < places["fresh accounts"] and "fresh accounts" in result.findings[0]
+
+
+def test_a_mechanism_that_ignores_the_votes_cannot_be_rigged_and_is_not_advised():
+    def backwards(votes):
+        return {f"Model {letter}": place for place, letter in enumerate("ABCDEF")}
+
+    result = misreport.compare(board(stress={"mechanisms": [backwards]}), replications=3, jobs=1)
+    own = result.summary["mechanisms"]["backwards"]
+    assert own["attacks"]["steer"]["votes_a_place"] is None and own["honest_cost"]["low"] > 0
+    assert result.findings[0].startswith("No mechanism clearly does better")
+
+
+def test_on_real_votes_a_cap_stops_the_busiest_and_not_many_small_voters(data):
+    plain = misreport.load(board({"path": data / "llmfao.csv"}))
+    capped = misreport.load(plain, {"mechanism": "capped", "mechanism_options.cap": 20})
+    profile = profile_of(plain)
+    busiest = {"members": [profile.voters[v] for v in np.argsort(-profile.votes.workloads)[:3]]}
+    for scenario, who, known in (
+        (plain, busiest, 9.4),
+        (capped, busiest, 2.8),
+        (plain, {"share": 12 / 124}, 9.2),
+        (capped, {"share": 12 / 124}, 7.0),
+    ):
+        gained = gains(scenario, "promote", who, 22)
+        # The known figures are means of 20 draws, too.
+        assert abs(np.mean(gained) - known) < 2.5 * np.std(gained) * (2 / 20) ** 0.5
+
+
+def test_on_arena_counts_steering_gains_more_than_promoting(data):
+    promoted, steered = arena_gains(8).mean(axis=0)
+    assert steered > 1.5 * promoted > 0
