@@ -66,8 +66,6 @@ def coverage() -> None:
 class NextAbove(Partisan):
     """Steers only against the contestant just above its favourite, as Min and others do."""
 
-    name = "next-above"
-
     def report(self, view: VoterView) -> np.ndarray:
         scores, own = view.published.scores, self.wishes(view.published).argmax()
         above = np.where(scores > scores[own], scores, np.inf).argmin()
@@ -92,6 +90,7 @@ def gains(scenario: misreport.Scenario, policy: str, who: dict, draws: int) -> l
 
 
 def defences() -> None:
+    type("Named", (NextAbove,), {"name": "next-above"})  # here, so that an import adds no policy
     plain = misreport.load({"game": "leaderboard", "profile": {"path": data_file("llmfao.csv")}})
     profile = profile_of(plain)
     busiest = [profile.voters[v] for v in np.argsort(-profile.votes.workloads, kind="stable")[:3]]
