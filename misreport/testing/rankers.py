@@ -22,7 +22,7 @@ def check_ranker(mechanism: Ranker) -> None:
         ends = votes.names[int(scores.argmax())], votes.names[int(scores.argmin())]
         expect(ends == ("best", "worst"), mechanism, "it must score a clear winner highest")
         # Resamples and searches merge like votes, whichever side each contestant was on.
-        merged = mechanism.rank(votes.merged(by_voter=True)[0])
+        merged = mechanism.rank(mechanism.merged(votes)[0])
         same = np.allclose(scores, merged, rtol=0, atol=1e-5)
         expect(same, mechanism, "a row must count `counts` times, in any order and on either side")
         if mechanism.anonymous:

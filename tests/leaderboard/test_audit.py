@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import misreport
-from tests.leaderboard.tables import OPPOSITE, SHARES, board, has_fit, likeliest, replayed
+from tests.leaderboard.tables import OPPOSITE, SHARES, SMALL, board, has_fit, likeliest, replayed
 
 NAMES = ["p", "q", "r"]
 
@@ -136,6 +136,23 @@ def test_a_named_contestant_is_moved_up_or_down(contestant, place):
         ranks = likeliest(replayed(votes, kind, witness)).rank(ascending=False)
         assert ranks[contestant] == witness["rank"]
         assert abs(witness["rank"] - audit.summary["rank"]) >= abs(place - audit.summary["rank"])
+
+
+def test_a_witness_replays_for_a_function_that_depends_on_the_order_of_the_votes():
+    def elo(votes):
+        ratings = dict.fromkeys([*votes["left"], *votes["right"]], 0.0)
+        for left, right, winner in votes[["left", "right", "winner"]].to_numpy():
+            surprise = SHARES[winner] - 1 / (1 + np.exp(ratings[right] - ratings[left]))
+            ratings[left] += 0.05 * surprise
+            ratings[right] -= 0.05 * surprise
+        return pd.Series(ratings)
+
+    scenario = board(SMALL | {"contestants": 3, "voters": 8, "votes": 90}, mechanism=elo)
+    votes = misreport.build_model(scenario).real.frame()
+    for kind, witness in misreport.audit(scenario, budget=100).summary["fewest"].items():
+        assert (
+            elo(replayed(votes, kind, witness)).idxmax() == witness["leader"] != elo(votes).idxmax()
+        )
 
 
 def test_a_witness_under_a_cap_changes_the_capped_leader():

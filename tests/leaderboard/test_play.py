@@ -156,6 +156,12 @@ def test_the_advice_is_tried_on_held_out_voters_and_shows_what_beats_it():
     assert places["steer"] < places["fresh accounts"] and "fresh accounts" in result.findings[0]
 
 
+def test_one_halving_is_no_ground_for_advice():
+    result = misreport.compare(board(stress={"mechanisms": ["median"]}), replications=1)
+    assert result.summary["advice"]["best"] == "bradley-terry"
+    assert "median is" in result.findings[1] and "may be chance" in result.findings[1]
+
+
 def test_a_mechanism_that_ignores_the_votes_cannot_be_rigged_and_is_not_advised():
     def backwards(votes):
         return {f"Model {letter}": place for place, letter in enumerate("ABCDEF")}

@@ -189,7 +189,9 @@ def _attacked(
 
 def _replication(scenario: LeaderboardScenario, number: int) -> pd.DataFrame:
     profile, rng = profile_of(scenario), np.random.default_rng([scenario.seed, number])
-    whole = profile.votes.merged(by_voter=True)[0]
+    whole, rankers = profile.votes, profile.rankers(scenario)
+    if not any(ranker.reads_order for ranker in rankers.values()):
+        whole = whole.merged(by_voter=True)[0]
     halves = replace(whole, smoothing=max(whole.smoothing, LEAST_SMOOTHING)).split(0.5, rng)
     followers = np.argsort(-bradley_terry(whole.wins), kind="stable")[1:]
     targets = followers[spread(len(followers), TARGETS)]
@@ -197,7 +199,7 @@ def _replication(scenario: LeaderboardScenario, number: int) -> pd.DataFrame:
         targets = np.array([named])
     targets = np.resize(targets, TARGETS)
     with scenario.blamed(), located():
-        honest_places = {n: places(r.rank(halves[0])) for n, r in profile.rankers(scenario).items()}
+        honest_places = {n: places(r.rank(halves[0])) for n, r in rankers.items()}
         tried = pd.DataFrame(_played(scenario, halves[0], targets, ATTACKS, rng))
         priced = pd.DataFrame(_played(scenario, whole, targets, PRICED, rng))
     held_out = places(bradley_terry(halves[1].wins))
@@ -217,6 +219,7 @@ def stress_test(
     count, share = scenario.replications, scenario.stress.share
     with scenario.blamed():
         profile = profile_of(scenario)
+        share = max(share, 1 / len(profile.voters)) if profile.voters else share
         if profile.votes.counts.sum() < FEWEST_VOTES:
             raise InputError(
                 f"a trial needs {FEWEST_VOTES} votes or more, since half are held out."
@@ -249,7 +252,8 @@ def stress_test(
         )
         for name, own in figures.items()
     }
-    best = trial.best([name for name in rankers if _is_worth_it(trial, name)])
+    able = [name for name in rankers if count >= FEWEST_UNITS and _is_worth_it(trial, name)]
+    best = trial.best(able)
     holds_to = trial.holds_to(
         best, lambda name, times: -means[name, LEVELS[int(times)]], list(LEVELS)
     )
@@ -297,7 +301,8 @@ def _advice(
         mine, plain = (
             _short(mechanisms[n].attacks[attack].places.mean or 0) for n in (best, BASELINE)
         )
-        return f"{mine} places" + ("" if best == BASELINE else f" ({plain} under {BASELINE})")
+        unit = "place" if mine == "1" else "places"
+        return f"{mine} {unit}" + ("" if best == BASELINE else f" ({plain} under {BASELINE})")
 
     def places_of(gap: Estimate) -> str:
         return amount(gap, _short, " places")
@@ -306,11 +311,7 @@ def _advice(
         answer = [f"No mechanism clearly does better against rigging than {BASELINE}, so use that."]
         limits = ["That is so with up to twice as many attackers."]
         if top != best:
-            why = (
-                "it loses more with fewer attackers"
-                if trial.beats(top, best)
-                else "that may be chance"
-            )
+            why = "that may be chance" if _is_worth_it(trial, top) else "it loses more elsewhere"
             lead = _short(trial.lead(top, best).mean or 0)
             limits.append(f"Against the worst of them {top} is {lead} places ahead, but {why}.")
     else:

@@ -33,6 +33,8 @@ class Ranker(Named, ABC):
     needs_voters: ClassVar[bool] = False
     # If true, it reads only `votes.wins`, so like votes may be merged whoever cast them.
     anonymous: ClassVar[bool] = False
+    # If true, the order of the votes or their sides may matter, so they are never merged.
+    reads_order: ClassVar[bool] = False
     # If true, the gap between two scores is the log-odds that the one beats the other.
     in_log_odds: ClassVar[bool] = False
 
@@ -64,6 +66,12 @@ class Ranker(Named, ABC):
             )
         return scores - scores.mean()
 
+    def merged(self, votes: Votes) -> tuple[Votes, Array]:
+        """The shortest table that it scores alike, and each row's place there."""
+        if self.reads_order:
+            return votes, np.arange(len(votes))
+        return votes.merged(by_voter=not self.anonymous)
+
     def in_words(self, votes: Votes) -> str:
         """What to do with these votes, as a command."""
         return f"rank by {self}"
@@ -84,6 +92,7 @@ class Ranker(Named, ABC):
 
 class _Function(Ranker):
     function: ClassVar[Any]
+    reads_order = True
 
     def scores(self, votes: Votes) -> Array:
         """A contestant who has no votes, as can happen in a resample, gets the mean score."""

@@ -113,7 +113,7 @@ class VoteSearch(Search):
 
     def __init__(self, votes: Votes, ranker: Ranker, goal: Goal, budget: int, kind: Kind) -> None:
         super().__init__(votes, ranker, goal, budget)
-        self.kind, (self.merged, self.places) = kind, votes.merged(not ranker.anonymous)
+        self.kind, (self.merged, self.places) = kind, ranker.merged(votes)
         self.moves = self.merged
         if kind == "flip":
             self.moves = self.merged.counting(self.merged.counts * (self.merged.answers != 0.5))
@@ -130,7 +130,12 @@ class VoteSearch(Search):
         if self.kind == "add":
             return merged.plus(merged.from_fresh_accounts(made))
         rest = merged.counting(merged.counts - choice)
-        return rest.plus(made.answering(1 - made.answers)) if self.kind == "flip" else rest
+        if self.kind == "drop":
+            return rest
+        flipped = rest.plus(made.answering(1 - made.answers))
+        if not self.ranker.reads_order:
+            return flipped
+        return flipped.taking(np.r_[np.arange(len(rest)), choice.nonzero()[0]].argsort())
 
     def effects(self, votes: Votes, scores: Array, rivals: Array) -> Array:
         """How far each move would close the gaps, by one step of Newton's method."""

@@ -33,7 +33,7 @@ def halves(votes: Votes, ranker: Ranker, rng: np.random.Generator) -> Iterator[V
     bootstrap it has no voter twice, which would mislead a mechanism that tells voters apart.
     """
     votes = replace(votes, smoothing=max(votes.smoothing, LEAST_SMOOTHING))
-    merged, places = votes.merged(by_voter=not ranker.anonymous)
+    merged, places = ranker.merged(votes)
     if votes.voters is None or not ranker.anonymous:
         while True:
             yield merged.split(0.5, rng)[0]
