@@ -20,7 +20,7 @@ def print_json(value: Any) -> None:
 
 def print_result(result: "Result", as_json: bool, details: bool) -> None:
     """The answer with one table and its words; or with `details`, every table and finding."""
-    from misreport.views.page.primer import in_brief, terms_in
+    from misreport.views.page.primer import brief_terms_in
 
     summary = result.summary
     for note in summary["notes"]:
@@ -41,7 +41,7 @@ def print_result(result: "Result", as_json: bool, details: bool) -> None:
             sentences.add_row("•", plain_text(finding))
         console.print(sentences, "", sep="\n")
     said = [text for p in panels[:1] for text in (*p.columns, *(row[0] for row in p.rows))]
-    if terms := in_brief(terms_in(result, [answer, *said])):
+    if terms := brief_terms_in(result, [answer, *said]):
         meanings = (plain_text(f"{t}: ", "bold") + plain_text(m, "dim") for t, m in terms.items())
         console.print(plain_text(" ").join(meanings), "", sep="\n")
     if not details and (rest or panels != every):

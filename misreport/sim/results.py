@@ -267,7 +267,13 @@ class Declared(Result, Generic[Typed]):
         return self.typed.findings()
 
     def panels(self) -> list[Panel]:
-        return self.typed.panels()
+        """A cell that holds sentences is in the scenario's words. Any other may be a name."""
+
+        def worded(cell: str) -> str:
+            return self.wording.in_own_words(cell) if cell.endswith(".") else cell
+
+        panels = self.typed.panels()
+        return [replace(p, rows=[tuple(map(worded, row)) for row in p.rows]) for p in panels]
 
 
 def input_hashes(*scenarios: Scenario) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import io
 
+import pandas as pd
 import pytest
 from rich.cells import cell_len
 
@@ -108,3 +109,22 @@ def test_a_resident_is_shown_where_it_lives_and_where_it_claims_to():
     figure = misreport.figures(played)["agent-history"]
     assert set(row_names(figure.axes[0])) <= {*played.agents["home"], *played.agents["claim"]}
     assert flaws(figure) == []
+
+
+def test_classes_that_start_alike_are_named_in_full():
+    classes = [f"A photo that shows, somewhere in the picture, a {pet}" for pet in ("dog", "cat")]
+    rows = [(worker, item, classes[item % 2]) for worker in "abc" for item in range(4)]
+    table = pd.DataFrame(rows, columns=["worker", "item", "label"])
+    notes = " ".join(
+        misreport.solve({"game": "crowd", "profile": {"path": table}}).summary["notes"]
+    )
+    assert all(name in notes for name in classes)
+
+
+def test_a_long_history_of_places_keeps_its_lies_and_few_names():
+    played = misreport.run("facility-location", rounds=40)
+    figure = misreport.figures(played)["agent-history"]
+    own = played.agents[played.agents["name"] == figure.finding.partition(" (")[0]]
+    assert f"lies in {own['lied'].sum()} of 40" in figure.finding and flaws(figure) == []
+    assert own["claim"][own["lied"]].iloc[-1] in row_names(figure.axes[0])
+    assert len(row_names(figure.axes[0])) <= 10 < own["home"].nunique()

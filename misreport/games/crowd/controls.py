@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from misreport.base.metrics import percent
+from misreport.games.crowd.findings import PAID
 from misreport.games.crowd.model import CrowdModel
 from misreport.mechanisms.crowds.aggregator import Aggregator
 from misreport.mechanisms.crowds.payments import PAYMENTS
@@ -22,5 +23,7 @@ class CrowdControls(Controls):
             controls["gold"] = Control("Known items", stops, setting.gold, setter("gold"), percent)
         if setting.payment is not None:
             payment = Control.of_key(setting, "payment.kind", list(PAYMENTS))
-            controls["payment"] = replace(payment, label="Payment", usual=payment.start)
+            controls["payment"] = replace(
+                payment, label="Payment", usual=payment.start, show=lambda k: f"{k}: {PAID[k]}"
+            )
         return controls

@@ -12,7 +12,7 @@ from misreport.sim.findings import Findings, Means, plain_name
 from misreport.sim.summaries import RunSummary, from_json
 
 PAID = {
-    "flat": "whatever it is",
+    "flat": "whatever its class",
     "output-agreement": "for agreeing with another labeler",
     "known-items": "for being right on known items",
     "correlated-agreement": "for agreeing with others beyond chance",

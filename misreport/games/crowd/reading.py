@@ -10,7 +10,7 @@ from misreport.base.arrays import Array
 from misreport.base.errors import InputError, blame, counted, listing
 from misreport.games.crowd.schema import LabelFile
 from misreport.mechanisms.crowds.labels import RARE, UNKNOWN, CrowdLabels, Names
-from misreport.scenarios.readers import names, words
+from misreport.scenarios.readers import names
 from misreport.scenarios.readers.answers import ITEM, LABEL, VERDICT, Answers
 from misreport.scenarios.readers.column import Column
 from misreport.scenarios.readers.labels import Label, find_classes, meanings
@@ -36,7 +36,7 @@ def read_crowd(answers: Answers, section: LabelFile) -> CrowdLabels:
         f"{counted(len(given.labels), 'label')} ({label}) from "
         f"{counted(len(given.labelers), 'labeler')} ({answers.heading('labeler')}) on "
         f"{counted(len(given.items), 'item')} ({answers.heading('item')}). "
-        f"The classes are {listing(map(words.quoted, classes), 8)}."
+        f"The classes are {listing(map(repr, classes), 8)}."
     )
     if labels.class_shares.max() == 1:
         table.warn(f"every label in column {label} is the same.")

@@ -77,6 +77,10 @@ class Tournament(Result):
             )
         return findings
 
+    def first_panel(self) -> Panel:
+        """The answer speaks of the second payoff."""
+        return self.panels()[1]
+
     def panels(self) -> list[Panel]:
         held, cells = self.typed, self.typed.by_pair
         note = (

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
@@ -13,7 +14,6 @@ from misreport.scenarios.picking import Picked
 from misreport.scenarios.schema import Scenario, group_names
 from misreport.sim.building import opened
 from misreport.sim.conclusions import players_of
-from misreport.sim.findings import plain_name
 from misreport.views.dashboard.sides import answering, events_without, naive, strategic
 
 
@@ -50,14 +50,13 @@ class Control:
         `holder` is the model's attribute for the agent that runs the mechanism.
         """
 
-        def in_words(name: str) -> str:
-            plain = plain_name(family, name)
-            return name + f": {plain}" * bool(plain) + " (strategyproof)" * able.get(name, False)
+        def show(name: str) -> str:
+            return in_words(family, name) + " (strategyproof)" * able.get(name, False)
 
         control = cls.of_key(scenario, "mechanism", list(able))
         rule_in = attrgetter(f"{holder}.mechanism")
         return replace(
-            control, show=in_words, in_force=lambda model: str(rule_in(model)), usual=control.start
+            control, show=show, in_force=lambda model: str(rule_in(model)), usual=control.start
         )
 
     @classmethod
@@ -70,16 +69,16 @@ class Control:
         is_expected = any(group.policy == reporter.strategic for group in scenario.reporters)
         usual = learner.strategic if is_expected and learner.strategic in policies else start
 
-        def in_words(name: str) -> str:
-            if name not in family.known():
-                return name
-            words = family.find(name).summary().partition(". ")[0].rstrip(".").replace("`", "")
-            words = (words[:1].lower() + words[1:]).removeprefix("the learner ")
-            return f"{name}: {words}" if words else name
-
         label = f"Rule of {players_of(scenario)[learner.noun]}"
         stops = tuple(dict.fromkeys([start, *policies]))
-        return cls(label, stops, start, setter(f"{learner.key}.policy"), in_words, usual=usual)
+        return cls(
+            label,
+            stops,
+            start,
+            setter(f"{learner.key}.policy"),
+            partial(in_words, family),
+            usual=usual,
+        )
 
     @property
     def slides(self) -> bool:
@@ -176,6 +175,15 @@ def round_stops(start: float, reach: float, about: int = 40) -> tuple[float, ...
     last = math.ceil(round(reach / step, 6))
     stops = {float(f"{place * step:.6g}") for place in range(-last * (start < 0), last + 1)}
     return tuple(sorted({start, *stops}))
+
+
+def in_words(family: Any, name: str) -> str:
+    """A rule's name with what it does, such as "credulous: believes the report"."""
+    if (member := family.known().get(name)) is None:
+        return name
+    words = member.plain_name or member.summary().partition(". ")[0].rstrip(".").replace("`", "")
+    words = (words[:1].lower() + words[1:]).removeprefix("the learner ")
+    return f"{name}: {words}" if words else name
 
 
 def setter(key: str) -> Callable[[Scenario, Any], Scenario]:

@@ -106,16 +106,28 @@ def histories(
 ) -> list[Figure]:
     """A figure for each play of one agent's `named_rows`. A name has the same place in all."""
     plays, names = [own.drop_duplicates("round") for own in plays], []
+    findings = [_finding(history, own) for own in plays]
     if history.named and history.named[0] in plays[0]:
+        # Rounds are left out until the names fit: the honest ones first, from the earliest on.
+        rows = pd.concat(plays)
+        strays = history.distances(rows).groupby(rows["round"]).max()
+        rounds = list(strays.sort_values(kind="stable").index)
         while len(names := _names(history, plays)) > MOST_NAMES:
-            plays = [own.iloc[1:] for own in plays]
+            rounds = rounds[1:]
+            plays = [own[own["round"].isin(rounds)] for own in plays]
         places = {name: place for place, name in enumerate(names)}
         columns = list(zip(("truth", "report"), history.named, strict=True))
         plays = [
             own.assign(**{number: own[name].astype(str).map(places) for number, name in columns})
             for own in plays
         ]
-    return [_figure(history, result, own, names, note) for own in plays]
+    each = zip(plays, findings, strict=True)
+    return [_figure(history, result, own, names, finding, note) for own, finding in each]
+
+
+def _finding(history: History, own: Any) -> str:
+    policies = ", ".join(own["policy"].unique()[:3])
+    return f"{own['who'].iloc[-1]} ({policies}) {history.over_rounds(own)}"
 
 
 def _names(history: History, plays: Sequence[Any]) -> list[str]:
@@ -126,7 +138,9 @@ def _names(history: History, plays: Sequence[Any]) -> list[str]:
     )
 
 
-def _figure(history: History, result: Result, own: Any, names: list[str], note: str) -> Figure:
+def _figure(
+    history: History, result: Result, own: Any, names: list[str], finding: str, note: str
+) -> Figure:
     chart, (above, below) = style.new_figure(2, 1, 2.0, sharex=True, height_ratios=(5, 3))
     legend = history.draw(above, own)
     if names:
@@ -137,6 +151,5 @@ def _figure(history: History, result: Result, own: Any, names: list[str], note: 
     parts.round_axis(below, result.summary["rounds"])
     events = result.sketch["events"]
     legend.update(parts.mark_events([above, below], events, result.summary["rounds"]))
-    who = f"{own['who'].iloc[-1]} ({', '.join(own['policy'].unique()[:3])})"
     note = f"Showing {part_of(len(own), result.summary['rounds'], 'round')}.{note}"
-    return style.finish(chart, f"{who} {history.over_rounds(own)}", note, legend)
+    return style.finish(chart, finding, note, legend)

@@ -25,7 +25,7 @@ def shading(*shades: str) -> Colormap:
 
 def rows_height(count: int, each: float = 0.3) -> float:
     """Inches for a panel of named rows, which sit closer together when they are many."""
-    each = max(each, 0.44 if style.is_narrow() else 0.36) if count <= style.FEW_NAMES else each
+    each = max(each, 0.48 if style.is_narrow() else 0.36) if count <= style.FEW_NAMES else each
     return 0.9 + max(count, 2) * (each if count <= 16 else 0.19)
 
 
@@ -204,8 +204,15 @@ def bar_chart(
     for place, (name, (values, shade)) in enumerate(series.items()):
         rows = np.arange(len(names)) + 0.76 * (place - (count - 1) / 2) / count
         legend[name] = panel.barh(rows, numbers(values), 0.72 / count, color=shade)
-        panel.bar_label(legend[name], [*map(show, numbers(values))], padding=3, size=style.SMALL)
-    panel.margins(x=0.45 if style.is_narrow() else 0.15)
+        for row, value in zip(rows, numbers(values), strict=True):
+            # Always to the right, where a number cannot run into the names.
+            beside: dict[str, Any] = {
+                "xytext": (3, 0),
+                "textcoords": "offset points",
+                "va": "center",
+            }
+            panel.annotate(show(value), (np.fmax(value, 0), row), size=style.SMALL, **beside)
+    panel.margins(x=0.3 if style.is_narrow() else 0.15)
     if is_share:
         style.percent_ticks(panel.xaxis)
     if not any(numbers(values).any() for values, _ in series.values()):

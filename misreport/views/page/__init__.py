@@ -18,7 +18,7 @@ from misreport.sim.results import Result
 from misreport.views.display import display_of
 from misreport.views.fonts import any_script
 from misreport.views.names import RIGHT_TO_LEFT
-from misreport.views.page.primer import in_brief, terms_in
+from misreport.views.page.primer import brief_terms_in, terms_in
 from misreport.views.page.recipe import recipe
 from misreport.views.replay import SIDE, Replay
 from misreport.views.style import Chart
@@ -31,7 +31,7 @@ def page(
     display, panels, summary = display_of(result.definition), result.panels(), result.summary
     pictures = [(name, _picture(figure)) for name, figure in figures.items()]
     written = [picture["words"] for _, picture in pictures]
-    answer_terms = in_brief(terms_in(result, [*result.findings[:1], *written[:1]]))
+    answer_terms = brief_terms_in(result, [result.findings[0], *written[:1]])
     written += [text for panel in panels for text in panel.texts()]
     terms = terms_in(result, [*result.findings, *summary["notes"], display.how_it_works, *written])
     return _template().render(
@@ -42,6 +42,7 @@ def page(
         terms={term: text for term, text in terms.items() if text not in answer_terms.values()},
         source=display.source,
         pictures=pictures,
+        repeats=bool(pictures) and pictures[0][1]["finding"] in result.findings[0],
         narrow=narrow and _picture(narrow),
         replay=replay,
         side=SIDE,
@@ -82,7 +83,7 @@ def _picture(figure: Figure) -> dict[str, Any]:
     width, height = (round(100 * inches) for inches in figure.get_size_inches())
     data = base64.b64encode(buffer.getvalue()).decode()
     described = {
-        "finding": finding.removesuffix("."),
+        "finding": " ".join(finding.removesuffix(".").split()),
         "note": note,
         "head": head,
         "spots": _tooltips(figure),

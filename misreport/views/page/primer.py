@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from misreport.sim.remedies import REMEDY_ARM
@@ -22,33 +22,32 @@ SHARED = {
 
 
 def terms_in(result: Result, texts: Iterable[str]) -> dict[str, str]:
-    """The meanings of the terms that these texts use, and do not explain themselves."""
+    """The meanings of the terms that these texts use."""
     text = " ".join(" ".join(texts).split()).casefold()
 
-    def is_needed(term: str, meaning: str) -> bool:
+    def is_used(term: str) -> bool:
         name, is_class, _ = term.casefold().partition(" (")
-        is_used = re.search(
-            rf"(?<![\w-]){re.escape(name)}{'' if is_class else 's?'}(?![\w-])", text
-        )
-        return bool(is_used) and _first_sentence(meaning).casefold() not in text
+        plural = "" if is_class else "s?"
+        return bool(re.search(rf"(?<![\w-]){re.escape(name)}{plural}(?![\w-])", text))
 
-    return {term: meaning for term, meaning in _terms(result).items() if is_needed(term, meaning)}
+    return {term: meaning for term, meaning in _terms(result).items() if is_used(term)}
 
 
-def in_brief(terms: Mapping[str, str]) -> dict[str, str]:
-    """To stand beside the answer."""
-    return {term.partition(" (")[0]: f"{_first_sentence(text)}." for term, text in terms.items()}
-
-
-def _first_sentence(meaning: str) -> str:
-    return meaning.partition(". ")[0].removesuffix(".")
+def brief_terms_in(result: Result, texts: Sequence[str]) -> dict[str, str]:
+    """The same in one sentence each, less those that the texts explain themselves."""
+    text, brief = " ".join(" ".join(texts).split()).casefold(), {}
+    for term, meaning in terms_in(result, texts).items():
+        if (sentence := meaning.partition(". ")[0].removesuffix(".")).casefold() not in text:
+            brief[term.partition(" (")[0]] = f"{sentence}."
+    return brief
 
 
 def _terms(result: Result) -> dict[str, str]:
     """The game's words, and then the policies and other classes that took part in this result."""
     game, summary = result.definition, result.summary
     display = display_of(game)
-    measures = {metric.label.lower(): metric.meaning for metric in game.metrics.values()}
+    measured = [name for name in dict.fromkeys(_names(summary)) if name in game.metrics]
+    measures = {game.metrics[n].label.lower(): game.metrics[n].meaning for n in measured}
     meanings = {**measures, **SHARED, **display.terms, **result.wording.terms()}
     if summary.get("usual_arms"):
         glosses = {arm: result.wording.meaning(arm) for arm in (*game.arms, REMEDY_ARM)}

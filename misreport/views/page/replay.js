@@ -104,7 +104,6 @@
     setPlaying(false);
     show();
   });
-  play.disabled = slider.disabled = replay.rounds.length < 2;
   // Going back to the page restores the slider after this script has run.
   addEventListener("pageshow", () => setTimeout(show));
   show();

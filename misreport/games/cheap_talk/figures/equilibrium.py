@@ -120,6 +120,8 @@ def plane(result: Result) -> Figure | None:
     if "plane" not in talk:
         return None
     types, deployed = (numbers(talk["plane"][name]) for name in ("types", "deployed"))
+    if np.ptp(types[:, 1]) <= 1e-9 * np.ptp(types):  # they lie on a line, which `cells` shows
+        return None
     given = talk["plane"]["cells"]
     cell_of = np.array(given or [0] * len(types))
     chart, (panel,) = style.new_figure(height=4.0)

@@ -73,7 +73,7 @@ class VoterHistory(ShareHistory):
     axis, wording = "Share of voters for", "has {} in favour and reports {}"
 
     def over_rounds(self, own: Any) -> str:
-        return f"lies in {own['lied'].sum():,} of {counted(len(own), 'round')} shown"
+        return f"lies in {own['lied'].sum():,} of {counted(len(own), 'sampled round')}"
 
 
 class LabelerHistory(VoterHistory):
