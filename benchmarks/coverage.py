@@ -2,6 +2,7 @@
 
 The tables are generated. The cost of believing shaded reports, and the gain of trust, follow from
 the true chances. Those of the equilibrium and the cap are taken from one very large table.
+With periods, the markets are drawn afresh too, and the value to cover is the tables' own mean.
 """
 
 import sys
@@ -15,7 +16,9 @@ from scipy.special import expit
 import misreport
 
 MARKETS, LOSS, ASKED = np.linspace(-1, 1, 8), 3, 0.1
-ROWS, VERY_MANY = 6000, 600_000
+ROWS, VERY_MANY, YEARS = 6000, 600_000, 5
+# The yearly step in log-odds, as a standard deviation: of each branch alone, and of all together.
+DRIFTS = {"apart": (0.6, 0.0), "partly together": (0.5, 0.3)}
 
 
 def loans(rows: int, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
@@ -29,6 +32,7 @@ def loans(rows: int, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
 
 def estimates(table: pd.DataFrame, compared: bool = True) -> dict[str, dict[str, float]]:
     prior = {"by": "branch", "data": {"path": table, "target": "repaid"}}
+    prior |= {"time": "year"} if "year" in table else {}
     keys = {"bias": {"approvals": ASKED}, "stakes": {"gain": 1, "loss": LOSS}, "rounds": 10}
     scenario = misreport.load({"game": "cheap-talk", "prior": prior, **keys})
     ranked = misreport.remedy(scenario).summary
@@ -62,12 +66,31 @@ def coverage(tables: int, truth: dict[str, float]) -> dict[str, tuple[int, float
     for seed in range(tables):
         for name, each in estimates(loans(ROWS, seed)[0]).items():
             found[name].append([each["mean"], each["high"] - each["mean"]])
-    judged = {}
-    for name, value in truth.items():
-        means, margins = np.array(found[name]).T
-        needed = 1.96 * np.sqrt(np.mean((means - value) ** 2))
-        judged[name] = int((abs(means - value) <= margins).sum()), margins.mean() / needed
-    return judged
+    return {name: _judged(found[name], value) for name, value in truth.items()}
+
+
+def _judged(intervals: list[list[float]], value: float) -> tuple[int, float]:
+    means, margins = np.array(intervals).T
+    needed = 1.96 * np.sqrt(np.mean((means - value) ** 2))
+    return int((abs(means - value) <= margins).sum()), margins.mean() / needed
+
+
+def with_years(seed: int, alone: float, together: float) -> pd.DataFrame:
+    (table, odds), rng = loans(ROWS, seed), np.random.default_rng([seed, 1])
+    steps = rng.normal(0, alone, (YEARS, len(MARKETS))) + rng.normal(0, together, (YEARS, 1))
+    year = rng.integers(YEARS, size=ROWS)
+    chances = expit(odds + steps.cumsum(axis=0)[year, table.branch])
+    return table.assign(year=2020 + year, repaid=rng.random(ROWS) < chances)
+
+
+def coverage_over_years(tables: int, drift: str) -> dict[str, tuple[float, int, float]]:
+    found = defaultdict(list)
+    for seed in range(tables):
+        table = with_years(seed, *DRIFTS[drift])
+        for name, each in estimates(table, compared=False).items():
+            found[name].append([each["mean"], each["high"] - each["mean"]])
+    values = {name: np.mean(each, axis=0)[0] for name, each in found.items()}
+    return {name: (value, *_judged(found[name], value)) for name, value in values.items()}
 
 
 if __name__ == "__main__":
@@ -77,3 +100,6 @@ if __name__ == "__main__":
     )
     for name, (covered, width) in coverage(count, truth).items():
         print(f"| {name} | {truth[name]:.4f} | {covered} | {width:.2f} |")
+    for drift in DRIFTS:
+        for name, (value, covered, width) in coverage_over_years(count, drift).items():
+            print(f"| {name}, markets moving {drift} | {value:.4f} | {covered} | {width:.2f} |")
