@@ -114,3 +114,9 @@ def test_no_figure_has_a_flaw(command):
         figures
         and {key: found for key, figure in figures.items() if (found := flaws(figure))} == {}
     )
+
+
+def test_labelers_who_learn_get_more_than_one_round():
+    learning = misreport.load(crowd(), {"labelers": [{"policy": "q-learning"}]})
+    assert (learning.rounds, misreport.load(learning, rounds=3).rounds) == (200, 3)
+    assert misreport.load(learning, {"labelers.policy": "truthful"}).rounds == 1

@@ -283,6 +283,14 @@ def test_stakes_do_not_take_a_bad_outcome_for_the_good_one():
         misreport.solve(lending(FILES / "written-off.csv", target="written_off"))
 
 
+def test_nor_a_rare_outcome_under_a_heading_that_says_nothing():
+    loans = pd.read_csv(FILES / "written-off.csv").rename(columns={"written_off": "status"})
+    assert (loans["status"] == "yes").mean() < 0.5
+    with pytest.raises(InputError, match="is worth approving\\? Set `positive`"):
+        misreport.solve(lending(loans, target="status"))
+    assert misreport.solve(lending(loans, target="status", positive="yes")).findings
+
+
 def test_new_takes_the_keys_that_its_errors_name(new, tmp_path):
     options = "exempt.csv", "--target", "approved", "--by", "lender"
     said = new(*options)[1]

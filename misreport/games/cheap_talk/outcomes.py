@@ -24,14 +24,31 @@ def _heading(dataset: Dataset) -> str:
     return re.sub(r"^((is|was|loan) )+", "", words.spaced(dataset.target))
 
 
+def _is_yes(dataset: Dataset) -> bool:
+    return alike(True, dataset.classes) == [1] and alike(False, dataset.classes) == [0]
+
+
 def says_it_is_good(dataset: Dataset) -> bool:
     """Whether the positive class is called good, or is the yes of a column that is.
 
     A bare yes or 1 says nothing: in a column called written_off, it is the bad outcome.
     """
-    is_yes = alike(True, dataset.classes) == [1] and alike(False, dataset.classes) == [0]
-    name = _heading(dataset) if is_yes else words.fold(dataset.classes[-1])
+    name = _heading(dataset) if _is_yes(dataset) else words.fold(dataset.classes[-1])
     return len(dataset.classes) == 2 and name in _GOOD
+
+
+def _which_is_good(dataset: Dataset) -> InputError:
+    asked = f"which of {listing(dataset.classes)} is worth approving?"
+    return InputError(
+        f"in column {dataset.target!r}, {asked} Set `positive` to it.", ["prior.data"]
+    )
+
+
+def check_for_stakes(dataset: Dataset, positive: Label | None) -> None:
+    """Most loans are good, so a rare yes that nothing calls good is likely to mark the losses."""
+    is_rare_yes = _is_yes(dataset) and dataset.labels.mean() < 0.5
+    if positive is None and is_rare_yes and not says_it_is_good(dataset):
+        raise _which_is_good(dataset)
 
 
 def two_classes(dataset: Dataset, positive: Label | None) -> Dataset:
@@ -46,11 +63,7 @@ def two_classes(dataset: Dataset, positive: Label | None) -> Dataset:
     *others, good = dataset.classes
     if positive is None and not says_it_is_good(dataset):
         if _BAD.search(f"{_heading(dataset)} {words.fold(good)}"):
-            raise InputError(
-                f"in column {dataset.target!r}, which of {listing(dataset.classes)} is worth "
-                "approving? Set `positive` to it.",
-                ["prior.data"],
-            )
+            raise _which_is_good(dataset)
         doubt = f"{good!r} in column {dataset.target!r} is taken as the outcome that is worth "
         doubt += "approving. Set `positive` to confirm or change that."
         dataset = replace(dataset, warnings=[*dataset.warnings, doubt])

@@ -166,11 +166,6 @@ class CrowdModel(EntryModel):
         mechanism, warnings = self.buyer.mechanism, []
         if mechanism.needs_known and not self.setting.gold:
             warnings.append(f"{mechanism} is meant to use known items, and has none. Set `gold`.")
-        learns = any(policy.learns for policy in self.reporters.roster.policies)
-        if learns and "rounds" not in self.setting.model_fields_set:
-            warnings.append(
-                "Some labelers learn, and a crowd plays just one round by default. Set `rounds`."
-            )
         own = Remarks(warnings=warnings) + scoring_remarks(self.setting, self.profile, self.real)
         own += self.learner.remarks if self.learner else Remarks()
         return self.profile.remarks + own + super().remarks()

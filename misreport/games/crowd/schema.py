@@ -4,6 +4,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from misreport.agents.policies.base import Policy
 from misreport.base import limits
 from misreport.base.errors import InputError, blame
 from misreport.base.ranges import Count, Few, NonNegative, Positive, Share, Whole
@@ -173,6 +174,16 @@ class CrowdScenario(Scenario):
     def create_mechanism(self, name: str) -> Aggregator:
         """The scenario's own mechanism has the scenario's options, and any other its defaults."""
         return Aggregator.create(name, self.mechanism_options if name == self.mechanism else {})
+
+    @model_validator(mode="after")
+    def _time_to_learn(self) -> Self:
+        """Real labels need one round, but labelers who learn get as many as in any game."""
+        kinds = (CrowdPolicy.find(group.policy) for group in self.labelers)
+        if "rounds" not in self.model_fields_set and any(
+            k.learn is not Policy.learn for k in kinds
+        ):
+            vars(self)["rounds"] = Scenario.model_fields["rounds"].default
+        return self
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
