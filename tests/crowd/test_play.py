@@ -39,7 +39,7 @@ def test_learning_labelers_work_only_where_the_payment_makes_it_pay():
     arms = misreport.compare("paying-for-labels", replications=2, jobs=1).summary["arms"]
     efforts = {arm["name"]: arm["metrics"]["effort"]["mean"] for arm in arms}
     assert max(efforts["flat"], efforts["output agreement"]) < 0.05
-    assert min(efforts["known items"], efforts["the same at rate 3"]) > 0.7
+    assert min(efforts["known items"], efforts["correlated, at 3 a label"]) > 0.7
 
 
 def test_a_labeler_can_leave_and_the_mechanism_can_change_but_nobody_can_join():
