@@ -91,7 +91,7 @@ def moves(result: Result) -> Figure | None:
     style.whole_ticks(panel.xaxis)
     style.whole_ticks(panel.yaxis)
     style.label(panel, "Round", "Rank")
-    held = {name: rounds[f"rank:{name}"] for name in shades or followed}
+    held = {name: rounds[f"rank:{name}"].astype(int) for name in shades or followed}
     name = max(held, key=lambda name: abs(held[name] - followed[name].honest).mean())
     span = " to ".join(map(str, dict.fromkeys([held[name].min(), held[name].max()])))
     finding = f"{name} has rank {span}, and honestly {followed[name].honest}"

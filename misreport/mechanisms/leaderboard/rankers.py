@@ -37,6 +37,8 @@ class Ranker(Named, ABC):
     reads_order: ClassVar[bool] = False
     # If true, the gap between two scores is the log-odds that the one beats the other.
     in_log_odds: ClassVar[bool] = False
+    # If true, a score rests on the few voters in the middle, so resamples show its spread poorly.
+    is_quantile: ClassVar[bool] = False
 
     def __init_subclass__(cls, built_in: bool = False) -> None:
         super().__init_subclass__(built_in)
@@ -182,7 +184,7 @@ class Median(Ranker, built_in=True):
     """
 
     name = "median"
-    needs_voters = True
+    needs_voters = is_quantile = True
 
     def scores(self, votes: Votes) -> Array:
         import pandas as pd

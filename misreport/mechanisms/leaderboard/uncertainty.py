@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import expit, ndtr, stdtrit
+from scipy.special import expit, ndtr, ndtri, stdtrit
 
 from misreport.base.arrays import Array
 from misreport.base.progress import advance
@@ -59,7 +59,7 @@ def intervals(
     largest = [np.max((each[:, None] - each) / spreads) for each in drawn]
     # A few busy voters say little of how voters differ, which Student's t allows for.
     freedom, least = _freedom(votes, ranker), _least_covariance(votes, ranker, scores)
-    critical = max(np.quantile(largest, CONFIDENCE), stdtrit(np.inf, (1 + CONFIDENCE) / 2))
+    critical = max(np.quantile(largest, CONFIDENCE), ndtri((1 + CONFIDENCE) / 2))
     reach = -stdtrit(freedom, ndtr(-critical)) * np.maximum(spreads, np.sqrt(gap_variances(least)))
     above = scores[:, None] - scores > reach
     errors = np.sqrt(np.maximum(varied.diagonal(), least.diagonal()))
@@ -72,7 +72,10 @@ def _freedom(votes: Votes, ranker: Ranker) -> float:
     if votes.voters is None:
         return max(1.0, votes.counts.sum() - 1.0)
     loads = np.bincount(votes.voters, votes.counts * ranker.weights(votes))
-    return max(1.0, loads.sum() ** 2 / (loads @ loads) - 1)
+    voters = loads.sum() ** 2 / (loads @ loads)
+    if ranker.is_quantile:  # about as many lie near enough to the middle to move it
+        voters = min(voters, 2 * np.sqrt(voters))
+    return max(1.0, voters - 1)
 
 
 def _least_covariance(votes: Votes, ranker: Ranker, scores: Array) -> Array:
