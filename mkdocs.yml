@@ -9,6 +9,6 @@ nav:
   - index.md
   - Tutorial:
       - "A first study": tutorial.md
-  - How-to guides: [lending.md, crowds.md, steering.md, leaderboards.md, protection.md, own-game.md, own-agent.md]
+  - How-to guides: [lending.md, crowds.md, steering.md, leaderboards.md, protection.md, teaching.md, own-game.md, own-agent.md]
   - Discussion: [theory.md, methods.md, paper.md, performance.md, architecture.md]
   - Reference: [commands.md, results.md, scenarios.md, policies.md, files.md, python.md]

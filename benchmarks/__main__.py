@@ -14,6 +14,7 @@ SUITES = (
     "solvers",
     "peer",
     "remedies",
+    "equilibria",
     "pairs",
     "concepts",
     "training",

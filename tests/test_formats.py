@@ -156,6 +156,10 @@ def test_a_later_scenario_file_still_gives_its_result(kept):
         # In release 1.1 known items could hurt, and confidence and suspicion were overstated.
         mended = {"anchored", "gold-weighted", "by_confidence", "most_suspect", "suspects_labels"}
         stored = {place: value for place, value in stored.items() if not mended & set(place)}
+    if (scenario, command) == ("signaling", "solve"):
+        # Release 1.1 listed only the pure equilibria.
+        again.summary["equilibria"] = [e for e in again.summary["equilibria"] if not e["mixed"]]
+        found = dict(numbers(again.summary))
     if command == "remedy":
         # A rule now has its slack, and release 1.1 gave the one that was promised.
         for remedy in again.summary["remedies"].values():

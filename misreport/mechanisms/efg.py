@@ -35,22 +35,35 @@ def efg_text(
     probs: Array,
     names: tuple[Sequence[str], Sequence[str], Sequence[str]],
     payoffs: Callable[[int, int], Iterable[str]],
+    noise: tuple[Array, Sequence[str]] | None = None,
 ) -> str:
     """Nature draws a type, the user sends a message, and the learner acts.
 
     `names` are those of the types, the messages and the actions. For a type and a message,
-    `payoffs` gives the user's and the learner's after each action.
+    `payoffs` gives the user's and the learner's after each action. `noise` has the chance that each
+    message is heard as each of some names.
     """
     types, messages, actions = map(_quoted, names)
-    chances = " ".join(map(" ".join, zip(types, chances_of(probs), strict=True)))
+    chances = _lottery(types, probs)
     lines = [f'EFG 2 R "{title}" {{ "User" "Learner" }}', '""', "", f'c "" 1 "" {{ {chances} }} 0']
     outcomes, said, moves = count(1), " ".join(messages), " ".join(actions)
+    channel, heard = (noise[0], _quoted(noise[1])) if noise else (np.eye(len(messages)), messages)
     for truth, known in enumerate(types):
         lines.append(f'p "" 1 {truth + 1} {known} {{ {said} }} 0')
-        for message, heard in enumerate(messages):
-            lines.append(f'p "" 2 {message + 1} {heard} {{ {moves} }} 0')
-            lines += [f't "" {next(outcomes)} "" {{ {pair} }}' for pair in payoffs(truth, message)]
+        for message, row in enumerate(channel):
+            places = np.flatnonzero(row).tolist()
+            if noise:
+                drawn = _lottery([heard[place] for place in places], row[places])
+                lines.append(f'c "" {truth * len(channel) + message + 2} "" {{ {drawn} }} 0')
+            for place in places:
+                lines.append(f'p "" 2 {place + 1} {heard[place]} {{ {moves} }} 0')
+                pairs = payoffs(truth, message)
+                lines += [f't "" {next(outcomes)} "" {{ {pair} }}' for pair in pairs]
     return "\n".join(lines) + "\n"
+
+
+def _lottery(names: Sequence[str], probs: Array) -> str:
+    return " ".join(map(" ".join, zip(names, chances_of(probs), strict=True)))
 
 
 def _quoted(names: Sequence[str]) -> list[str]:

@@ -25,7 +25,7 @@ class Kind:
 KINDS = {
     "no-reports": Kind("The learner goes by its own history, and asks for nothing."),
     "babbling": Kind("The learner ignores the reports."),
-    "talk": Kind("The learner plays its best pure equilibrium, which needs no commitment."),
+    "talk": Kind("The learner plays its best equilibrium, which needs no commitment."),
     "trust": Kind("The learner commits to grant whatever is asked."),
     "cap": Kind(
         "The learner commits to grant whatever is asked, within a limit.",
@@ -155,6 +155,10 @@ class Remedies(ABC):
     def keeps_honest(self, rule: Any) -> bool:
         """Whether every user does as the rule expects."""
 
+    def contained(self, name: str) -> tuple[str, ...]:
+        """The remedies whose rules are among this one's."""
+        return KINDS[name].contains
+
     def adopted(self, name: str, slack: float | None = None) -> Adopted:
         """By default, with the least slack whose worst figure is about as good as any."""
         if (name, slack) not in self._adopted:
@@ -187,7 +191,7 @@ class Remedies(ABC):
                 tried.append((each, min(figures)))
                 if figures[0] <= max(least for _, least in tried) + negligible:
                     break  # more slack could only give more away
-        for simpler in KINDS[name].contains:
+        for simpler in self.contained(name):
             with suppress(InapplicableError):
                 each = self.adopted(simpler)
                 same = replace(each, same_as=each.same_as or simpler)
@@ -218,7 +222,7 @@ class Remedies(ABC):
                 progress(done, len(names))
         # A rule that matches the best of a wider kind is the best of its own.
         for wider in reversed(solved):
-            for name in solved.keys() & KINDS[wider].contains:
+            for name in solved.keys() & self.contained(wider):
                 own, top = solved[name], solved[wider]
                 is_open = own.status == BEST_FOUND or own.bound is not None
                 is_level = own.learner_utility >= top.learner_utility - self.tolerance
@@ -230,7 +234,7 @@ class Remedies(ABC):
         found = self.find(name)
         learner, user = self.utilities(found.rule)
         best = Remedy(**vars(found), learner_utility=learner, user_utility=user)
-        for simpler in reversed(KINDS[name].contains):
+        for simpler in reversed(self.contained(name)):
             try:
                 other = self[simpler]
             except InapplicableError:

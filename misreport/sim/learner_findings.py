@@ -76,7 +76,7 @@ class LearnerFindings(Findings):
             findings.append(f"The remedy arm plays {remedy}, the best that needs no checks.")
         findings += self.winners(arms["strategic"], "Compared with honesty, the strategic arm")
         if played != "equilibrium":
-            findings.append("With no pure equilibrium to play, the strategic arm's players learn.")
+            findings.append("No equilibrium was found, so the strategic arm's players learn.")
         return opening_with(self.as_written(comparison), findings)
 
     def sweep_of_usual_arms(self, table: "SweepTable") -> list[str]:

@@ -66,6 +66,11 @@ class RemedyTrial(ABC):
         unaided = [NO_REPORTS] if NO_REPORTS in figures else UNAIDED
         return Trial(figures, unaided, NEGLIGIBLE * abs(at_stake) + self.remedies.tolerance)
 
+    @property
+    def unaided_promise(self) -> str:
+        """The remedy over whose promise the others' gains are counted."""
+        return self.trial.baseline
+
     def adoptable(self) -> list[str]:
         """The remedies that may be recommended."""
         return [name for name in self.rules if KINDS[name].is_learners]
@@ -92,7 +97,7 @@ class RemedyTrial(ABC):
         )
 
     def _standing(self, name: str | None) -> Values:
-        (promised, values), unaided = self.promises[name], self.promises[self.trial.baseline][0]
+        (promised, values), unaided = self.promises[name], self.promises[self.unaided_promise][0]
         gain = promised - unaided
         standing = {"gain": gain.mean * (abs(gain.mean) > self.remedies.tolerance), **values}
         share, ends = gain.share_of(self.promises[None][0] - unaided), gain.estimate()
@@ -107,7 +112,7 @@ class RemedyTrial(ABC):
     def _ranked(self, name: str) -> RankedRemedy[Any]:
         trial, solved, adopted = self.trial, self.solved[name], self.remedies.adopted(name)
         standing, lost = self._standing(name), self._standing(None)["gain"]
-        users = self.promises[trial.baseline][1]["user_utility"]
+        users = self.promises[self.unaided_promise][1]["user_utility"]
         user_gain, tried = standing["user_utility"] - users, trial.tried(name).mean
         rule, words = self.described(name, adopted.rule)
         exact = self.remedies.adopted(name, 0.0).rule

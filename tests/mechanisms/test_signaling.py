@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from misreport.mechanisms.remedies import Checks, InapplicableError
-from misreport.mechanisms.signaling import menus, programs, search
+from misreport.mechanisms.signaling import certificate, extreme, menus, programs, search, tracing
 from misreport.mechanisms.signaling.game import SignalingGame
 from misreport.mechanisms.signaling.ordered import best_runs, is_ordered
 from tests.oracles import remedies
@@ -16,7 +16,9 @@ from tests.oracles import remedies
 def game_of(probs, user, learner, costs=None):
     costs = np.zeros((len(probs),) * 2) if costs is None else costs
     names = ([str(n) for n in range(count)] for count in (*user.shape, costs.shape[1]))
-    return SignalingGame(probs.copy(), user.copy(), learner.copy(), costs, *names, Checks(0.05, 1))
+    return SignalingGame(
+        probs.copy(), user[:, None].copy(), learner[:, None].copy(), costs, *names, Checks(0.05, 1)
+    )
 
 
 def random_tables(rng, most=4):
@@ -32,48 +34,59 @@ def ordered_tables(rng, types, actions):
     return rng.dirichlet(np.ones(types)), *(-np.where(m > 0, over, 1) * m**2 for m in misses)
 
 
-def test_costly_messages_give_just_the_equilibria_that_brute_force_does():
+@pytest.fixture(params=["small", "large"])
+def method(request, monkeypatch):
+    """Each game is solved both as the small one that it is, and as a large one would be."""
+    if request.param == "large":
+        monkeypatch.setattr(extreme, "MOST_BASES", 0)
+        monkeypatch.setattr(tracing, "STARTS", 1)
+
+
+def pure(game):
+    """Each type's message and action, where nobody mixes in play; and if nobody ever does."""
+    listed = game.equilibria.listed.found
+    assert all(each.regrets == (0, 0) for each in listed)
+    assert (np.diff([each.utilities[0] for each in listed]) <= 1e-9).all()
+    return {
+        tuple(
+            zip(e.sending.argmax(axis=1), e.outcome.argmax(axis=1), strict=True)
+        ): e.answering.max(axis=1).min() == 1
+        for e in listed
+        if not e.is_mixed
+    }
+
+
+def test_costly_messages_give_just_the_pure_equilibria_that_brute_force_does(method):
     rng, without = np.random.default_rng(0), 0
-    for _ in range(150):
+    for _ in range(75):
         tables = random_tables(rng, 3)
         costs = rng.integers(0, 4, (len(tables[0]), rng.integers(2, 4))) / 2
-        if (game := game_of(*tables, costs)).is_free:
-            continue
-        listed, is_complete = game.equilibria.listed
-        found = [tuple(zip(e.sent.tolist(), e.outcome.tolist(), strict=True)) for e in listed]
-        assert is_complete and sorted(found) == sorted(remedies.pure_equilibria(*tables, costs))
-        assert all(each.regrets() == (0, 0) for each in listed)
-        utilities = [each.utilities[0] for each in listed]
-        assert (np.diff(utilities) <= 1e-12).all()
-        without += not listed
-    assert without > 1
+        if not (game := game_of(*tables, costs)).is_free:
+            found, wanted = pure(game), remedies.pure_equilibria(*tables, costs)
+            assert {each for each in found if found[each]} <= wanted <= found.keys()
+            assert game.equilibria.best.found
+            without += not wanted
+    assert without
 
 
-def test_free_messages_give_each_outcome_once_whatever_their_number():
+def test_free_messages_give_each_pure_outcome_once_whatever_their_number(method):
     rng = np.random.default_rng(1)
-    for _ in range(150):
+    for _ in range(75):
         tables = random_tables(rng)
-        costs = np.zeros((len(tables[0]), rng.integers(1, 5)))
-        listed, is_complete = game_of(*tables, costs).equilibria.listed
+        costs = np.zeros((len(tables[0]), rng.integers(1, 4)))
         wanted = {tuple(a for _, a in each) for each in remedies.pure_equilibria(*tables, costs)}
-        assert is_complete and sorted(tuple(e.outcome.tolist()) for e in listed) == sorted(wanted)
-        assert all(each.regrets() == (0, 0) for each in listed)
+        found = [tuple(a for _, a in each) for each in pure(game_of(*tables, costs))]
+        assert sorted(found) == sorted(wanted)
 
 
 def test_a_certificate_shows_a_profitable_deviation():
-    game = game_of(np.array([0.7, 0.3]), np.array([[0.0, 1]] * 2), np.eye(2))
-    (babbling,), _ = game.equilibria.listed
-    believed = type(babbling)(game, np.arange(2), np.arange(2), {})
-    contrary = type(babbling)(game, np.arange(2), np.zeros(2, int), {})
-    assert (believed.regrets(), contrary.regrets()) == ((1, 0), (0, 1))
-
-
-def test_only_beer_passes_the_intuitive_criterion():
-    """Cho and Kreps's game: the weak like quiche and the strong beer, and both dread a duel."""
-    user, learner = np.array([[0.0, 2], [0, 2]]), np.array([[1.0, 0], [0, 1]])
-    game = game_of(np.array([0.1, 0.9]), user, learner, costs=np.array([[1.0, 0], [0, 1]]))
-    verdicts = {tuple(e.sent): game.equilibria.is_intuitive(e) for e in game.equilibria.listed[0]}
-    assert verdicts == {(0, 0): True, (1, 1): False}
+    game, apart = game_of(np.array([0.7, 0.3]), np.array([[0.0, 1]] * 2), np.eye(2)), np.eye(2)
+    first, coin = apart[[0, 0]], np.array([[1, 0], [0.5, 0.5]])
+    assert certificate.regrets(game, apart, apart, {}) == (1, 0)
+    assert certificate.regrets(game, apart, first, {}) == (0, 1)
+    assert certificate.regrets(game, apart, coin, {}) == (0.5, 0.5)
+    assert certificate.regrets(game, first, first, {1: np.array([[1.0], [0]])}) == (0, 0)
+    assert certificate.regrets(game, first, first, {1: np.array([[0.0], [1]])}) == (0, 1)
 
 
 def test_runs_of_ordered_types_give_the_best_talk_and_menu():
@@ -122,7 +135,8 @@ def test_constraints_added_as_they_break_reach_the_dense_optimum(monkeypatch):
 
 
 @pytest.mark.parametrize("scale", [1e-9, 1e9])
-def test_the_unit_and_origin_of_payoffs_do_not_matter(scale):
+def test_the_unit_and_origin_of_payoffs_do_not_matter(scale, monkeypatch):
+    monkeypatch.setattr(tracing, "STARTS", 2)
     rng = np.random.default_rng(5)
     for _ in range(10):
         probs, user, learner = ordered_tables(rng, 5, 5)
@@ -144,6 +158,7 @@ def test_the_unit_and_origin_of_payoffs_do_not_matter(scale):
     ],
 )
 def test_work_that_is_cut_short_never_claims_too_much(module, limit, value, monkeypatch):
+    monkeypatch.setattr(tracing, "STARTS", 1)
     rng, unsure = np.random.default_rng(6), 0
     games = [
         (np.full(7, 1 / 7), *(rng.normal(size=(7, 6)) + rng.normal(size=(2, 7, 6))))

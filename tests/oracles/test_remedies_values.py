@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import misreport
+from misreport.mechanisms.signaling import tracing
 from tests.games import signaling
 from tests.oracles import remedies
 
@@ -27,7 +28,7 @@ def test_known_values_hold(name):
     for key, utility in known["learner_utility"].items():
         remedy = found[key.partition(",")[0]]
         assert remedy["learner_utility"] == pytest.approx(utility, abs=1e-9)
-        assert remedy["status"] == "exact"
+        assert remedy["status"] == "exact" or (key == "talk" and len(known["probs"]) > 4)
     wanted = known["user_utility_under_persuasion"]
     assert found["persuasion"]["user_utility"] == pytest.approx(wanted, abs=1e-9)
 
@@ -47,8 +48,9 @@ def test_the_generator_makes_the_known_games(name, options):
 
 
 @pytest.mark.parametrize("batch", range(10))
-def test_random_games_agree_with_the_checker_and_keep_the_orderings(batch):
+def test_random_games_agree_with_the_checker_and_keep_the_orderings(batch, monkeypatch):
     """Twenty games a batch. Every other has small whole payoffs, and so many ties."""
+    monkeypatch.setattr(tracing, "STARTS", 3)
     rng = np.random.default_rng(batch)
     for number in range(20):
         shape, is_tied = (2, *rng.integers(2, 6, 2)), number % 2
@@ -59,6 +61,9 @@ def test_random_games_agree_with_the_checker_and_keep_the_orderings(batch):
         game = weights / weights.sum(), user, learner
         found = solved(*game)
         wanted = {name: getattr(remedies, name)(*game) for name in (*LEARNERS, "persuasion")}
+        # The checker knows only pure equilibria. The mediator bounds the mixed ones from above.
+        assert found["talk"]["learner_utility"] >= wanted.pop("talk")[0] - 1e-9
+        assert found["talk"]["status"] == "exact" or max(user.shape) > 4
         for name, utilities in (
             wanted | {"spot-checks": remedies.spot_checks(*game, 0.05, 1)}
         ).items():
@@ -72,9 +77,11 @@ def test_random_games_agree_with_the_checker_and_keep_the_orderings(batch):
 
 
 def assert_ordered(found):
+    if all(len(answer) == 1 for answer in found["talk"]["rule"]["answers"].values()):
+        assert found["talk"]["learner_utility"] <= found["menu"]["learner_utility"] + 1e-8
     for chain in (
         ("babbling", "talk", "mediator", "commitment", "spot-checks"),
-        ("talk", "menu", "commitment"),
+        ("menu", "commitment"),
         ("trust", "cap", "menu"),
     ):
         utilities = [found[name]["learner_utility"] for name in chain if name in found]

@@ -34,7 +34,7 @@ class TestIgnore:
 
 
 class TestEquilibrium:
-    @pytest.mark.parametrize(("rank", "actions"), [(1, [0, 1, 1]), (2, [1, 1, 1])])
+    @pytest.mark.parametrize(("rank", "actions"), [(1, [0, 1, 1]), (4, [1, 1, 1])])
     def test_it_answers_as_in_the_listed_equilibrium(self, rank, actions):
         assert late_actions(played("equilibrium", "best-response", rank=rank)) == actions
 
@@ -66,6 +66,40 @@ class TestQLearning:
             "round == 60"
         )
         assert ("action 2" in set(late["action"])) == is_fooled
+
+
+class TestRothErev:
+    @pytest.mark.parametrize(("initial", "forgetting"), [(1.0, 0), (3.0, 0.5)])
+    def test_it_adds_what_an_action_earned_to_its_faded_weight(self, initial, forgetting):
+        learners = [
+            {"policy": "roth-erev", "options": {"initial": initial, "forgetting": forgetting}}
+        ]
+        model = misreport.build_model(signaling(LOAN, "truthful", learners, count=1))
+        model.step()
+        own, action = model.users[0].truth, model.users[0].action
+        model.step()
+        weights = [initial * (1 - forgetting)] * 3
+        weights[action] += (LOAN["learner"][own][action] + 6) / 9
+        assert model.rule.chances[own] == pytest.approx([w / sum(weights) for w in weights])
+
+    def test_it_finds_the_best_actions(self):
+        learners, payoffs = (
+            [{"policy": "roth-erev"}],
+            LOAN | {"learner": [[1, 0, 0], [0, 1, 0], [0, 0, 1]]},
+        )
+        rounds = misreport.run(signaling(payoffs, "truthful", learners, rounds=200)).rounds
+        assert rounds["learner_utility"].iloc[-1] > 0.95
+
+
+class TestReplicator:
+    @pytest.mark.parametrize("rate", [0.1, 1.0])
+    def test_the_odds_of_two_actions_grow_by_their_payoffs(self, rate):
+        learners = [{"policy": "replicator", "options": {"rate": rate}}]
+        model = misreport.build_model(signaling(LOAN, "truthful", learners, count=20_000))
+        for _ in range(11):
+            model.step()
+        odds = model.rule.chances[2, 2] / model.rule.chances[2, 1]
+        assert math.log(odds) == pytest.approx(10 * rate * 0.3 * (3 - 1) / 6, rel=0.02)
 
 
 class TestSoftmax:

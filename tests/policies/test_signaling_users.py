@@ -38,14 +38,14 @@ class TestBestResponse:
 
 
 class TestEquilibrium:
-    @pytest.mark.parametrize(("rank", "years"), [(1, [0, 2]), (2, [0, 3]), (3, [0, 0])])
+    @pytest.mark.parametrize(("rank", "years"), [(1, [0, 2]), (2, [0, 3]), (6, [0, 0])])
     def test_it_plays_the_listed_equilibrium(self, rank, years):
         market = misreport.load("job-market").payoffs.model_dump(exclude_none=True)
         assert sent("equilibrium", payoffs=market, rank=rank).idxmax(axis=1).tolist() == years
 
     def test_a_rank_past_the_list_is_refused(self):
-        with pytest.raises(misreport.InputError, match="rank: `solve` lists only 2 outcomes"):
-            sent("equilibrium", rank=3)
+        with pytest.raises(misreport.InputError, match="rank: `solve` lists only 4 outcomes"):
+            sent("equilibrium", rank=5)
 
 
 class TestHedge:
@@ -82,6 +82,31 @@ class TestQLearning:
             signaling(payoffs, users, "credulous", rounds=120, events=events)
         ).rounds
         assert (rounds["user_regret"].iloc[-1] == 0) == moves_on
+
+
+class TestRothErev:
+    @pytest.mark.parametrize(("initial", "forgetting"), [(1.0, 0), (20.0, 0), (20.0, 0.2)])
+    def test_it_follows_a_plain_urn(self, initial, forgetting):
+        rng, late = np.random.default_rng(0), []
+        for _ in range(400):
+            urn = np.full(3, initial)
+            for round_ in np.flatnonzero(rng.random(60) < 0.3):
+                late += [urn[2] / urn.sum()] if round_ >= 40 else []
+                message = rng.choice(3, p=urn / urn.sum())
+                urn *= 1 - forgetting
+                urn[message] += LOAN["user"][2][message] / 3
+        shares = sent("roth-erev", initial=initial, forgetting=forgetting)
+        assert shares.loc[2, 2] == pytest.approx(np.mean(late), abs=0.05)
+
+
+class TestReplicator:
+    @pytest.mark.parametrize("rate", [0.1, 0.5])
+    def test_its_shares_solve_the_replicator_equation(self, rate):
+        users = [{"policy": "replicator", "count": 20_000, "options": {"rate": rate}}]
+        agents = misreport.run(signaling(LOAN, users, "credulous", rounds=5)).agents
+        shares = agents.query("round == 5 and truth == 2")["report"].value_counts(normalize=True)
+        weights = np.exp(5 * rate * np.array(LOAN["user"][2]) / 3)
+        assert shares.sort_index().tolist() == pytest.approx(weights / weights.sum(), abs=0.02)
 
 
 class TestSoftmax:

@@ -6,8 +6,9 @@ import pytest
 
 import misreport
 from misreport import InputError
-from misreport.mechanisms.signaling import search
+from misreport.mechanisms.signaling import extreme, search, tracing
 from tests.games import LOAN, signaling
+from tests.oracles.equilibria import in_openspiel, strategies
 
 # Each type would hide behind the other's cheap message, and the learner would find it out.
 NO_PURE = {
@@ -22,34 +23,56 @@ NAMED = LOAN | {"types": ["risky", "fair", "sound"], "actions": ["none", "small"
 
 def test_spences_market_has_its_known_equilibria():
     summary = misreport.solve("job-market").summary
-    found = [(e["kind"], e["sent"]["able"], e["intuitive"]) for e in summary["equilibria"]]
+    found = [
+        (e["kind"], e["sent"]["able"], e["intuitive"])
+        for e in summary["equilibria"]
+        if not e["mixed"]
+    ]
     assert found == [
         ("separating", "2 years", True),
         ("separating", "3 years", False),
         ("pooling", "0 years", False),
     ]
+    assert [e["d1"] for e in summary["equilibria"]] == [True] + 5 * [False]
     assert summary["complete"] and summary["user_utility"] == pytest.approx((1 + 2 - 0.6) / 2)
 
 
-def test_solve_says_when_there_is_no_pure_equilibrium_and_compare_lets_them_learn():
-    result = misreport.solve(signaling(NO_PURE))
-    assert result.summary["status"] == "none" and "no pure equilibrium" in result.findings[0]
-    with pytest.raises(InputError, match=r"no pure equilibrium.*the policy hedge"):
-        misreport.run(signaling(NO_PURE))
-    compared = misreport.compare(signaling(NO_PURE), replications=2, jobs=1)
-    assert any(finding.startswith("With no pure equilibrium") for finding in compared.findings)
-    remedied = misreport.remedy(signaling(NO_PURE)).summary
-    assert remedied["baseline"] == "babbling" and "talk" in remedied["left_out"]
-
-
-@pytest.mark.parametrize(("payoffs", "status"), [(NO_PURE, "undecided"), (UNORDERED, "best found")])
-def test_solve_says_when_the_search_was_cut_short(payoffs, status, monkeypatch):
-    monkeypatch.setattr(search, "MOST_WORK", 1)
-    result = misreport.solve(
-        signaling(payoffs | {"types": [f"cut {n}" for n in range(len(payoffs["user"]))]})
+@pytest.fixture
+def cut_short(monkeypatch):
+    """Names the types anew, so that no answer is remembered from another test."""
+    for module, limit in (
+        (extreme, "MOST_BASES"),
+        (search, "MOST_WORK"),
+        (tracing, "MOST_CHANCES"),
+    ):
+        monkeypatch.setattr(module, limit, 0)
+    return lambda payoffs: signaling(
+        payoffs | {"types": [f"cut {n}" for n in range(len(payoffs["user"]))]}
     )
-    assert (result.summary["status"], result.summary["complete"]) == (status, False)
-    assert "cut short" in " ".join(result.findings)
+
+
+def test_where_no_equilibrium_is_found_no_sentence_claims_one(cut_short):
+    result = misreport.solve(scenario := cut_short(NO_PURE))
+    assert result.summary["status"] == "undecided" and "too large" in result.findings[0]
+    with pytest.raises(InputError, match=r"no equilibrium was found.*the policy hedge"):
+        misreport.run(scenario)
+    compared, remedied = (
+        misreport.compare(scenario, replications=2, jobs=1),
+        misreport.remedy(scenario),
+    )
+    assert any(finding.startswith("No equilibrium was found") for finding in compared.findings)
+    assert remedied.summary["baseline"] == "babbling" and "talk" in remedied.summary["left_out"]
+    assert "in equilibrium" not in " ".join(compared.findings + remedied.findings).lower()
+
+
+def test_solve_and_run_say_what_was_searched(cut_short):
+    result = misreport.solve(scenario := cut_short(UNORDERED))
+    assert (result.summary["status"], result.summary["complete"]) == ("best found", False)
+    for words in (
+        result.findings,
+        misreport.run(scenario).summary["warnings"] + misreport.run(scenario).summary["notes"],
+    ):
+        assert "cut short. The game is too large to seek mixed ones" in " ".join(words)
 
 
 def test_a_limit_on_messages_limits_the_equilibria():
@@ -61,9 +84,11 @@ def test_a_limit_on_messages_limits_the_equilibria():
     assert losses == pytest.approx([np.var(np.arange(size) / 5) for size in (6, 3, 2, 1)])
 
 
-@pytest.mark.parametrize("name", ["job-market", "loan-sizes", "prosecutor", "generated", "awkward"])
+@pytest.mark.parametrize(
+    "name", ["job-market", "loan-sizes", "prosecutor", "poker", "generated", "awkward"]
+)
 def test_openspiel_confirms_every_equilibrium(name):
-    pyspiel = pytest.importorskip("pyspiel")
+    pytest.importorskip("pyspiel")
     scenarios = {
         "generated": signaling(
             {"generator": "asymmetric-loss", "types": 5, "bias": 0.05, "messages": 3}
@@ -73,31 +98,14 @@ def test_openspiel_confirms_every_equilibrium(name):
         ),
     }
     scenario = misreport.load(scenarios.get(name, name))
-    game, solved = pyspiel.load_efg_game(misreport.to_efg(scenario)), misreport.solve(scenario)
-    names = solved.sketch["game"]
-
-    def policy(sent, answers):
-        table, root = {}, game.new_initial_state()
-
-        def choose(state, place):
-            moves = enumerate(state.legal_actions())
-            table[state.information_state_string()] = [(a, float(at == place)) for at, a in moves]
-
-        for drawn, own in zip(root.legal_actions(), names["types"], strict=True):
-            choose(user := root.child(drawn), names["messages"].index(sent[own]))
-            for move, message in zip(user.legal_actions(), names["messages"], strict=True):
-                choose(user.child(move), names["actions"].index(answers[message]))
-        return table
-
+    solved = misreport.solve(scenario)
     for each in solved.summary["equilibria"]:
-        table = policy(each["sent"], each["answers"])
-        assert pyspiel.nash_conv(game, table) < 1e-12
-        returns = pyspiel.expected_returns(
-            game.new_initial_state(), pyspiel.TabularPolicy(table), -1, True
-        )
+        sending, answering = strategies(solved, each)
+        regret, returns = in_openspiel(scenario, sending, answering)
+        assert regret < 1e-12
         assert returns == pytest.approx([each["user_utility"], each["learner_utility"]])
-    always_last = dict.fromkeys(each["answers"], names["actions"][-1])
-    assert pyspiel.nash_conv(game, policy(each["sent"], always_last)) > 0.01
+    always_last = np.eye(answering.shape[1])[[-1] * len(answering)]
+    assert in_openspiel(scenario, sending, always_last)[0] > 0.01
 
 
 def test_the_usual_arms_come_to_their_expectations():

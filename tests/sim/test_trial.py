@@ -8,7 +8,7 @@ import pytest
 import misreport
 from benchmarks.trial import played, random_game
 from misreport.games.signaling.payoffs import game_of
-from misreport.mechanisms.signaling.opponents import with_conflict
+from misreport.mechanisms.signaling.opponents import against_best_replies, with_conflict
 from misreport.sim.intervals import Measured
 from misreport.sim.trial import Trial
 
@@ -97,6 +97,7 @@ def test_a_rule_that_leaves_users_indifferent_is_played_with_its_margin(scenario
     "scenario",
     [
         *("crawford-sobel", "learning-to-talk", "loan-sizes", "prosecutor", "job-market"),
+        *("beer-quiche", "poker"),
         *(pytest.param(random_game(seed), id=f"random {seed}") for seed in range(12)),
     ],
 )
@@ -106,6 +107,24 @@ def test_the_recommended_rule_gets_its_figure_from_users_who_learn(scenario):
     assert mean == pytest.approx(best["trial"]["learning"], abs=4 * error + 1e-3 * abs(mean))
     assert best["floor"] <= best["tried"] <= best["trial"]["learning"]
     assert best["tried"] >= ranked["remedies"]["babbling"]["tried"] - 1e-9
+
+
+def test_the_order_of_the_types_does_not_move_a_trial():
+    """With twice the conflict, some type here has two best lies, of which one is checked more."""
+    rng = np.random.default_rng(1)
+    for _ in range(25):
+        user, learner = rng.integers(-3, 4, (2, 4, 3)).tolist()
+        tried = []
+        for step in (1, -1):
+            payoffs = {"user": user[::step], "learner": learner[::step]}
+            scenario = {
+                "game": "signaling",
+                "payoffs": payoffs,
+                "checks": {"cost": 0.05, "fine": 1},
+            }
+            rule = game_of(misreport.load(scenario)).remedies.find("spot-checks").rule
+            tried.append(against_best_replies(rule, 2))
+        assert tried[0] == pytest.approx(tried[1])
 
 
 def test_a_signaling_rule_says_what_each_message_gets_and_who_sends_it():

@@ -12,6 +12,19 @@ NAMES = {"types": AWKWARD[:3], "actions": ["a rather long name for an action", "
 SCENARIOS = {
     "awkward": signaling(LOAN | NAMES, checks=CHECKS, rounds=3),
     "large": signaling({"generator": "linear-bias", "types": 25}, checks=CHECKS, rounds=3),
+    "moves": signaling(
+        {
+            "user": [[[2, 1, 0], [1, 1, 1]], [[-2, 1, 0], [-1, -1, -1]], [[0, 1, 2], [1, 0, 0]]],
+            "learner": LOAN["learner"],
+            "message_cost": [0, 0.25],
+            "channel": [[0.8, 0.1, 0.1], [0, 0.9, 0.1]],
+            "heard": AWKWARD[3:],
+            **NAMES,
+        },
+        "replicator",
+        "roth-erev",
+        rounds=3,
+    ),
     "smallest": signaling({"user": [[0]], "learner": [[0]]}, rounds=3),
 }
 
@@ -23,6 +36,20 @@ def test_no_figure_of_a_signaling_game_has_a_flaw(name, command):
     figures = misreport.figures(result)
     assert {key: found for key, figure in figures.items() if (found := flaws(figure))} == {}
     assert name != "awkward" or "$x_$" in texts(figures["payoffs"])
+
+
+def test_the_path_of_play_circles_pokers_equilibrium():
+    learning = {"users.policy": "replicator", "learners.policy": "replicator"}
+    result = misreport.run(misreport.load("poker", learning | {"users.count": 300}, rounds=150))
+    name, figure = next(iter(misreport.figures(result).items()))
+    assert name == "path" and "circles an equilibrium" in figure.finding
+    plane, by_round = figure.axes
+    assert plane.get_xlabel() == "“black” sends “raise”"
+    assert plane.lines[0].get_xydata() == pytest.approx(np.array([[1 / 3, 2 / 3]]))
+    black = result.agents.query("type == 'black'")
+    bluffs = (black["message"] == "raise").groupby(black["round"]).mean()
+    assert by_round.lines[0].get_ydata() == pytest.approx(bluffs.to_numpy())
+    assert "path" not in misreport.figures(misreport.run("poker", rounds=3))
 
 
 def test_the_ladder_runs_from_the_baseline_to_each_tried_figure():

@@ -29,7 +29,7 @@ class Signaling(ReportingGame, built_in=True):
         rounds=("learner_utility", "user_utility", "honesty", "user_regret"),
         sweep=("learner_utility", "user_utility", "information"),
         replay=("learner_utility", "honesty"),
-        convergence=("user_utility", "learner_utility"),
+        convergence=("user_utility", "learner_utility", "honesty"),
     )
     arms = {
         "naive": {"users.policy": "truthful", "learners.policy": "credulous"},
@@ -61,17 +61,22 @@ class Signaling(ReportingGame, built_in=True):
         return replace(self.focus, sweep=[*OF_PAIRS], rounds=[*OF_PAIRS, "user_regret"])
 
     def usual_arms(self, scenario: SignalingScenario) -> Mapping[str, Changes]:
-        """Where there is no pure equilibrium, the strategic players learn."""
+        """Where the game is so large that no equilibrium is found, the strategic players learn."""
         from misreport.games.signaling.payoffs import game_of
         from misreport.games.signaling.remedy import trial_of
         from misreport.sim.remedies import remedy_arm
 
-        arm = remedy_arm(trial_of(scenario).best(checks=False))
-        is_solved = game_of(scenario).equilibria.best[0] is not None
-        return {**self.arms, **({} if is_solved else {"strategic": LEARNING}), **arm}
+        game, arms = game_of(scenario), dict(self.arms)
+        if not game.equilibria.best.found:
+            arms["strategic"] = LEARNING
+        if game.by_message:  # a message is then a move, which nobody makes at random
+            arms["babbling"] = {**arms["babbling"], "users.policy": "best-response"}
+        return {**arms, **remedy_arm(trial_of(scenario).best(checks=False))}
 
     def advice(self, scenario: SignalingScenario) -> Any:
-        return self.remedy.answer(scenario, None).values.advice()
+        from misreport.games.signaling.remedy import ranking_of
+
+        return ranking_of(scenario).advice()
 
     def covering_arm(self, scenario: SignalingScenario) -> str | None:
         """That learning arm stands in for an equilibrium that the scenario asks for in vain."""

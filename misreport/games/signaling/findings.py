@@ -17,6 +17,12 @@ def utilities(means: Means, players: Mapping[str, str]) -> str:
 
 
 class SignalingFindings(LearnerFindings):
+    def run(self, run: RunSummary) -> list[str]:
+        found = super().run(run)
+        if best := run.details.get("equilibrium"):
+            found.append(f"In the best equilibrium found, {utilities(best, self.players)}.")
+        return found
+
     def lies(self, run: RunSummary) -> list[str]:
         if known(learned := run.metrics.get("learned_information")):
             return [

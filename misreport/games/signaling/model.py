@@ -12,6 +12,7 @@ from misreport.base import limits
 from misreport.base.arrays import Array, drawn_from
 from misreport.base.errors import InputError, blame
 from misreport.games.signaling.pairs import LearnersSoftmax
+from misreport.games.signaling.path import Path
 from misreport.games.signaling.payoffs import game_and_notes
 from misreport.games.signaling.players import SignalingLearner, SignalingUser
 from misreport.games.signaling.policies import SignalingView
@@ -48,7 +49,11 @@ class SignalingModel(SignalingReporting, ReportingModel):
         game, rule, truth, sent = self.game, self.rule, self.columns["truth"], reports.astype(int)
         coins = self.streams.sampling.random((2, len(sent)))
         users, checked = np.arange(len(sent)), np.zeros(len(sent), bool)
-        actions = rule.chosen(users, sent, coins[0])
+        heard = sent
+        if game.noise:
+            heard = drawn_from(game.channel[sent], self.streams.channel.random(len(sent)))
+            self.columns["heard"] = heard
+        actions = rule.chosen(users, heard, coins[0])
         costs, honest = rule.costs[truth, sent], sent == rule.honest[truth]
         fines = fees = 0.0
         if isinstance(rule, CheckingRule):
@@ -57,11 +62,13 @@ class SignalingModel(SignalingReporting, ReportingModel):
             if rule.price is not None:
                 checked, fines = seen, rule.price.fine * (seen & ~honest)
                 fees = rule.price.cost * float(seen.mean())
-        utilities = game.user[truth, actions] - costs - fines
+        met = truth, rule.sent[sent], actions
+        utilities = game.user_cells[met] - costs - fines
         self.columns.update(report=sent, action=actions, utility=utilities)
-        earned, blind, informed = (
+        earned = float(game.learner_cells[met].mean())
+        blind, informed = (
             float(game.learner[truth, chosen].mean())
-            for chosen in (actions, game.blind_action, game.informed_actions[truth])
+            for chosen in (game.blind_action, game.informed_actions[truth])
         )
         self.learner.utility = earned - fees
         self.metrics.update(
@@ -73,9 +80,10 @@ class SignalingModel(SignalingReporting, ReportingModel):
             information_worth=informed - blind,
         )
         self._measure(costs, checked)
+        self.path.add(self.round, truth, sent, rule)
 
     def report_space(self) -> OneOf:
-        return OneOf(range(len(self.rule.chances)))
+        return OneOf(range(len(self.rule.sent)))
 
     def utilities(self, reports: Array) -> Array:
         """Expected over the rule's coins."""
@@ -108,7 +116,7 @@ class SignalingModel(SignalingReporting, ReportingModel):
             self.columns["regret"], self.metrics["user_regret"] = regrets, float(regrets.mean())
 
     def ask(self, cohort: Cohort[Any], view: Any, honest: Array, gaps: bool = False) -> Array:
-        reports, count = super().ask(cohort, view, honest, gaps), len(view.rule.chances)
+        reports, count = super().ask(cohort, view, honest, gaps), len(view.rule.sent)
         for wrong in reports[reports != reports.round().clip(0, count - 1)][:1]:
             raise InputError(
                 f"the policy '{cohort.policy}' sent {wrong:g}. A message is a whole number from 0 "
@@ -121,12 +129,22 @@ class SignalingModel(SignalingReporting, ReportingModel):
 
     def lessons(self) -> Iterator[Lesson]:
         yield from super().lessons()
-        heard, actions, truth = (self.columns[name] for name in ("report", "action", "truth"))
+        truth, actions = self.columns["truth"], self.columns["action"]
         if isinstance(policy := self.learner.policy, LearnersSoftmax):
-            seen = heard, actions, self.game.learner[truth, actions]
-            yield Lesson(policy.learn_by_user, View(np.arange(len(heard))), seen)
+            seen = self.heard, actions, self.game.learner_cells[truth, self.sent, actions]
+            yield Lesson(policy.learn_by_user, View(np.arange(len(truth))), seen)
         elif policy.learns:
-            yield Lesson(policy.learn, self.game, (heard, actions, truth))
+            also = (self.sent,) if policy.learns_sent else ()
+            yield Lesson(policy.learn, self.game, (self.heard, actions, truth, *also))
+
+    @property
+    def heard(self) -> Array:
+        return self.columns["heard" if self.game.noise else "report"]
+
+    @property
+    def sent(self) -> Array:
+        """The game's messages that the last round's reports were, or went with."""
+        return self.rule.sent[self.columns["report"]]
 
     def follow(self, turnover: Turnover) -> None:
         super().follow(turnover)
@@ -144,6 +162,7 @@ class SignalingModel(SignalingReporting, ReportingModel):
 
     def populate(self) -> None:
         self.game, self.notes = game_and_notes(self.setting)
+        self.path = Path(self.game)
         with blame("users"):
             self._check_state(self.setting.known_agents() or 0)
         super().populate()
@@ -153,7 +172,9 @@ class SignalingModel(SignalingReporting, ReportingModel):
 
     def _check_state(self, users: int) -> None:
         """A policy or a lottery may need a row of the game's tables for each user."""
-        widest = max(map(len, (self.game.types, self.game.messages, self.game.actions)))
+        widest = max(
+            map(len, (self.game.types, self.game.messages, self.game.heard, self.game.actions))
+        )
         limits.STATE.check(users * widest, "Use fewer users, or a smaller game.")
 
     def check_joining(self, kind: Any, count: int) -> None:

@@ -63,7 +63,7 @@ class UsersSoftmax(_Softmax, SignalingUserPolicy, built_in=True):
 
     def tables_for(self, game: SignalingGame, messages: int) -> SoftmaxTables:
         blind = game.utilities(game.blind_action)[1]
-        return self._fitted((len(game.types), messages), blind, game.user)
+        return self._fitted((len(game.types), messages), blind, game.user_table)
 
     def report(self, view: SignalingView) -> Array:
         tables = self.tables_for(view.game, view.rule.costs.shape[1])
@@ -96,8 +96,8 @@ class LearnersSoftmax(_Softmax, SignalingLearnerPolicy, built_in=True):
         self.practice = practice
 
     def tables_for(self, game: SignalingGame) -> SoftmaxTables:
-        shape = len(game.messages), len(game.actions)
-        return self._fitted(shape, game.utilities(game.blind_action)[0], game.learner)
+        shape = len(game.heard), len(game.actions)
+        return self._fitted(shape, game.utilities(game.blind_action)[0], game.learner_table)
 
     def rule(self, game: SignalingGame) -> PairedRule:
         chances = self.tables_for(game).chances()

@@ -1,5 +1,6 @@
-"""Payoffs from a table with a row for each type and action."""
+"""Payoffs from a table with a row for each type and action, or each type, message and action."""
 
+import math
 import re
 from fractions import Fraction
 
@@ -9,7 +10,7 @@ import pandas as pd
 from misreport.base import limits
 from misreport.base.arrays import Array
 from misreport.base.errors import InputError, blame, counted, listing
-from misreport.games.signaling.schema import PayoffFile, Tables
+from misreport.games.signaling.schema import FEWER, PayoffFile, Tables
 from misreport.scenarios.files import Files, shown
 from misreport.scenarios.readers import words
 from misreport.scenarios.readers.outline import Expected
@@ -32,21 +33,48 @@ def read_payoffs(section: PayoffFile, files: Files) -> tuple[Tables, list[str]]:
             "action, user and learner, name them in `columns`."
         ) from None
     types, of_type = _names(table, keys.type, limits.TYPES)
-    actions, of_action = _names(table, keys.action, limits.ACTIONS)
-    cells = of_type * len(actions) + of_action
-    _check_each_once(table, cells, types, actions)
+    axes = {"type": (types, of_type)}
+    if (key := _message_column(table, keys.message, used)) is not None:
+        axes["message"] = _names(table, key, limits.MESSAGES)
+        used.append(table.column(key))
+    axes["action"] = _names(table, keys.action, limits.ACTIONS)
+    names = {noun: own for noun, (own, _) in axes.items()}
+    shape = [len(own) for own in names.values()]
+    with blame(table.name):
+        limits.COSTLY.check(math.prod(shape), FEWER)
+    cells = np.ravel_multi_index([places for _, places in axes.values()], shape)
+    _check_each_once(table, cells, names)
     user, learner = (
-        _numbers(table, key)[cells.argsort()].reshape(len(types), -1).tolist()
+        _numbers(table, key)[cells.argsort()].reshape(shape).tolist()
         for key in (keys.user, keys.learner)
     )
+    if "message" in names and section.messages not in (None, names["message"], shape[1]):
+        raise InputError(
+            f"{table.name} names them already: {listing(names['message'], 6)}. Remove this key.",
+            ["messages"],
+        )
     column = _chances_column(table, used) if keys.probs is None else table.column(keys.probs)
     probs = None if column is None else _probs(table, column, types, of_type)
-    read = f"{table.name}: read {counted(len(types), 'type')} and {counted(len(actions), 'action')}"
+    read = f"{table.name}: read {_joined([counted(len(own), noun) for noun, own in names.items()])}"
     read += f", with chances in {column!r}." if column else ". All types are equally likely."
     tables = Tables.model_construct(
-        user=user, learner=learner, probs=probs, types=types, actions=actions
+        user=user,
+        learner=learner,
+        probs=probs,
+        types=types,
+        actions=names["action"],
+        messages=names.get("message"),
     )
     return tables, [*table.notes, read]
+
+
+def _message_column(table: Table, key: Key | None, used: list[str]) -> Key | None:
+    others = (title for title in table.columns if title not in used)
+    return next((t for t in others if words.fold(t) == "message"), None) if key is None else key
+
+
+def _joined(parts: list[str]) -> str:
+    return f"{', '.join(parts[:-1])} and {parts[-1]}"
 
 
 def _names(table: Table, key: Key, limit: limits.Limit) -> tuple[list[str], Array]:
@@ -64,10 +92,12 @@ def _names(table: Table, key: Key, limit: limits.Limit) -> tuple[list[str], Arra
     return names.tolist(), places
 
 
-def _check_each_once(table: Table, cells: Array, types: list[str], actions: list[str]) -> None:
-    counts = np.bincount(cells, minlength=len(types) * len(actions))
+def _check_each_once(table: Table, cells: Array, names: dict[str, list[str]]) -> None:
+    shape = [len(own) for own in names.values()]
+    counts = np.bincount(cells, minlength=math.prod(shape))
     for cell in np.flatnonzero(counts != 1)[:1].tolist():
-        pair = f"type {types[cell // len(actions)]!r} and action {actions[cell % len(actions)]!r}"
+        places = zip(names, np.unravel_index(cell, shape), strict=True)
+        pair = _joined([f"{noun} {names[noun][place]!r}" for noun, place in places])
         if counts[cell]:
             again = table.where(np.flatnonzero(cells == cell)[1])
             raise InputError(

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -67,6 +68,8 @@ class SignalingLearnerPolicy(Policy):
     """
 
     noun = "signaling learner policy"
+    # If true, `learn` is also given the messages as they were sent, on which payoffs may depend.
+    learns_sent: ClassVar[bool] = False
 
     @abstractmethod
     def rule(self, game: SignalingGame) -> SignalingRule:
@@ -74,14 +77,12 @@ class SignalingLearnerPolicy(Policy):
 
 
 def _equilibrium(game: SignalingGame, rank: int) -> SignalingRule:
-    best, is_sure = game.equilibria.best
-    if best is None:
-        none = "this game has no pure equilibrium" if is_sure else "no pure equilibrium was found"
+    listed = (game.equilibria.best if rank == 1 else game.equilibria.listed).found
+    if not listed:
         raise InputError(
-            f"{none}. Give the users the policy hedge, and the learner adaptive; or in a "
-            "tournament, name other policies than equilibrium."
+            "the game is so large that no equilibrium was found. Give the users the policy hedge, "
+            "and the learner adaptive; or in a tournament, name other policies than equilibrium."
         )
-    listed = [best] if rank == 1 else game.equilibria.listed[0]
     if rank > len(listed):
         raise InputError(f"rank: `solve` lists only {counted(len(listed), 'outcome')}. Lower it.")
     return listed[rank - 1].rule
@@ -106,17 +107,32 @@ class Babble(SignalingUserPolicy, built_in=True):
         return drawn_from(costs == costs.min(axis=1, keepdims=True), view.rng.random(len(costs)))
 
 
-class BestResponse(SignalingUserPolicy, built_in=True):
+class Following(SignalingUserPolicy):
+    """Sends the messages that some rule counts on, so an audit knows their chances exactly."""
+
+    @abstractmethod
+    def plan(self, view: SignalingView) -> tuple[Array, Array | None]:
+        """The message for each row of the rule; and the chances of each, if some type mixes."""
+
+    def report(self, view: SignalingView) -> Array:
+        sent, mixing = self.plan(view)
+        if mixing is None:
+            return sent[view.places if len(sent) > len(view.game.types) else view.truth]
+        return drawn_from(mixing[view.truth], view.rng.random(len(view.truth)))
+
+
+class BestResponse(Following, built_in=True):
     """Sends the message that does best against the learner's present rule."""
 
     name = "best-response"
 
-    def report(self, view: SignalingView) -> Array:
-        return view.rule.best_messages[view.places]
+    def plan(self, view: SignalingView) -> tuple[Array, Array | None]:
+        rule = view.rule
+        return rule.best_messages, None if rule.mixing is None else rule.sending
 
 
-class UsersEquilibrium(SignalingUserPolicy, built_in=True):
-    """Plays its part in the pure equilibrium that is best for the learner, or of this `rank`."""
+class UsersEquilibrium(Following, built_in=True):
+    """Plays its part in the equilibrium that is best for the learner, or of this `rank`."""
 
     name = "equilibrium"
     suits_one_rule = True
@@ -124,12 +140,12 @@ class UsersEquilibrium(SignalingUserPolicy, built_in=True):
     def __init__(self, rank: Count = 1) -> None:
         self.rank = rank
 
-    def report(self, view: SignalingView) -> Array:
+    def plan(self, view: SignalingView) -> tuple[Array, Array | None]:
         # A remedy that has users name their type makes a game of its own.
         is_direct = isinstance(view.rule, DirectRule)
-        sent = (view.rule if is_direct else _equilibrium(view.game, self.rank)).expected
-        assert sent is not None
-        return sent[view.truth]
+        rule = view.rule if is_direct else _equilibrium(view.game, self.rank)
+        assert rule.expected is not None
+        return rule.expected, rule.mixing
 
 
 class Hedge(SignalingUserPolicy, built_in=True):
@@ -156,7 +172,7 @@ class Hedge(SignalingUserPolicy, built_in=True):
 
     def learn(self, view: SignalingView, reports: Array, utilities: Array) -> None:
         if self.losses.shape == view.rule.payoffs.shape:
-            stakes = largest_stake(view.game.user)
+            stakes = largest_stake(view.game.user_table)
             self.losses = self.discount * self.losses + view.rule.regrets / stakes
 
 
@@ -189,10 +205,32 @@ class UsersQLearning(SignalingUserPolicy, built_in=True):
             self.values[tried] = updated(self.values[tried], utilities, self.rate)
 
 
-def _believed(game: SignalingGame) -> Array:
-    """For each message, weights on the types whose honest message it is; the prior if none's."""
-    senders = game.honest == np.arange(len(game.messages))[:, None]
-    return game.probs * (senders | ~senders.any(axis=1, keepdims=True))
+def _believed(game: SignalingGame) -> tuple[Array, Array, Array]:
+    """For each message heard, both sides' totals by action if users are honest, and the weights on
+    the types behind them. What honest users are never heard to say could come from any type."""
+    weights, honest = game.probs * game.channel[game.honest].T, game.honest
+    is_unheard, met = ~weights.any(axis=1, keepdims=True), (np.arange(len(honest)), honest)
+    sources = game.channel.T + ~game.channel.T.any(axis=1, keepdims=True)
+    sources /= sources.sum(axis=1, keepdims=True)
+
+    def totals(table: Array, cells: Array) -> Array:
+        by_prior = np.tensordot(game.probs, table, 1)
+        by_prior = sources @ by_prior if game.by_message else by_prior
+        return np.where(is_unheard, by_prior, weights @ cells[met])
+
+    user = totals(game.user_table, game.user_cells)
+    learner = totals(game.learner_table, game.learner_cells)
+    return user, learner, np.where(is_unheard, game.probs, weights)
+
+
+def summed(game: SignalingGame, cells: Array, heard: Array, truth: Array, sent: Array) -> Array:
+    """By message heard and action, the total of these payoffs over one round's users."""
+    shape = len(game.heard), *game.costs.shape
+    kinds, counts = np.unique(np.ravel_multi_index((heard, truth, sent), shape), return_counts=True)
+    heard, truth, sent = np.unravel_index(kinds, shape)
+    totals = np.zeros((len(game.heard), len(game.actions)))
+    np.add.at(totals, heard, counts[:, None] * cells[truth, sent])
+    return totals
 
 
 class _Fixed(SignalingLearnerPolicy):
@@ -216,7 +254,7 @@ class Credulous(_Fixed, built_in=True):
     name = "credulous"
 
     def answers(self, game: SignalingGame) -> Array:
-        return game.best_actions(_believed(game))
+        return game.best_by(*_believed(game))
 
 
 class Ignore(_Fixed, built_in=True):
@@ -225,11 +263,11 @@ class Ignore(_Fixed, built_in=True):
     name = "ignore"
 
     def answers(self, game: SignalingGame) -> Array:
-        return np.full(len(game.messages), game.blind_action)
+        return np.full(len(game.heard), game.blind_action)
 
 
 class LearnersEquilibrium(SignalingLearnerPolicy, built_in=True):
-    """Plays its part in the pure equilibrium that is best for the learner, or of this `rank`."""
+    """Plays its part in the equilibrium that is best for the learner, or of this `rank`."""
 
     name = "equilibrium"
 
@@ -247,23 +285,28 @@ class Adaptive(SignalingLearnerPolicy, built_in=True):
     never forgets.
     """
 
-    name = "adaptive"
+    name, learns_sent = "adaptive", True
 
     def __init__(self, rate: Share = 0.05) -> None:
         self.rate = rate
 
     def reset(self, count: int, rng: np.random.Generator) -> None:
-        self.seen: Array | None = None
+        self.seen: tuple[Array, Array, Array] | None = None
 
     def rule(self, game: SignalingGame) -> SignalingRule:
-        return SignalingRule.certain(game, game.best_actions(self._seen(game)))
+        return SignalingRule.certain(game, game.best_by(*self._seen(game)))
 
-    def learn(self, game: SignalingGame, heard: Array, actions: Array, truth: Array) -> None:
-        seen = self._seen(game)
-        seen[np.unique(heard)] *= 1 - self.rate
-        np.add.at(seen, (heard, truth), 1.0)
+    def learn(
+        self, game: SignalingGame, heard: Array, actions: Array, truth: Array, sent: Array
+    ) -> None:
+        user, learner, weights = seen = self._seen(game)
+        for totals in seen:
+            totals[np.unique(heard)] *= 1 - self.rate
+        np.add.at(weights, (heard, truth), 1.0)
+        user += summed(game, game.user_cells, heard, truth, sent)
+        learner += summed(game, game.learner_cells, heard, truth, sent)
 
-    def _seen(self, game: SignalingGame) -> Array:
+    def _seen(self, game: SignalingGame) -> tuple[Array, Array, Array]:
         if self.seen is None:
             self.seen = _believed(game)
         return self.seen
@@ -275,7 +318,7 @@ class LearnersQLearning(SignalingLearnerPolicy, built_in=True):
     It tries every action once before it compares them.
     """
 
-    name = "q-learning"
+    name, learns_sent = "q-learning", True
 
     def __init__(self, rate: Share = 0.1, exploration: Share = 0.05) -> None:
         self.rate, self.exploration = rate, exploration
@@ -288,15 +331,19 @@ class LearnersQLearning(SignalingLearnerPolicy, built_in=True):
         share = self.exploration
         return SignalingRule(game, (1 - share) * greedy + share / len(game.actions))
 
-    def learn(self, game: SignalingGame, heard: Array, actions: Array, truth: Array) -> None:
+    def learn(
+        self, game: SignalingGame, heard: Array, actions: Array, truth: Array, sent: Array
+    ) -> None:
         values = self._values(game).reshape(-1)
         tried, places = np.unique(heard * len(game.actions) + actions, return_inverse=True)
-        payoffs = np.bincount(places, game.learner[truth, actions]) / np.bincount(places)
+        payoffs = np.bincount(places, game.learner_cells[truth, sent, actions]) / np.bincount(
+            places
+        )
         values[tried] = updated(values[tried], payoffs, self.rate)
 
     def _values(self, game: SignalingGame) -> Array:
         if self.values is None:
-            self.values = np.full((len(game.messages), len(game.actions)), np.inf)
+            self.values = np.full((len(game.heard), len(game.actions)), np.inf)
         return self.values
 
 

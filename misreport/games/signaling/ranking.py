@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from misreport.base.errors import listing
-from misreport.base.metrics import LEAST_CHANCE, chance_text
+from misreport.base.metrics import chance_text
 from misreport.base.tables import Column, Panel
-from misreport.games.signaling.wording import by_value
+from misreport.games.signaling.wording import Choice, by_value, chances_of, lottery
 from misreport.sim.ranking import RankedRemedy, RankingSummary
 from misreport.sim.results import Record
 
@@ -22,7 +22,7 @@ class RuleByType(Record):
     binds_user: bool | None = None
     checks: Mapping[str, float] | None = None
     check_rate: float | None = None
-    sent: Mapping[str, str] | None = None
+    sent: Mapping[str, Choice] | None = None
     cap: Sequence[str] | None = None
     menu: Sequence[str] | None = None
 
@@ -30,7 +30,7 @@ class RuleByType(Record):
     def unchecked(self) -> dict[str, str]:
         """In words, what each message gets if there is no check. Some are always checked."""
         checks, answers = self.checked or self.checks or {}, self.answers or self.lotteries
-        return {own: _lottery(each) for own, each in answers.items() if checks.get(own, 0) < 1}
+        return {own: lottery(each) for own, each in answers.items() if checks.get(own, 0) < 1}
 
     @property
     def noun(self) -> str:
@@ -58,8 +58,9 @@ class RuleByType(Record):
     def panel(self, title: str) -> Panel:
         checks, unchecked = self.checked or self.checks or {}, self.unchecked
         senders: dict[str, list[str]] = {}
-        for own, message in self.sent.items() if self.sent and self.answers else ():
-            senders.setdefault(message, []).append(own)
+        for own, choice in self.sent.items() if self.sent and self.answers else ():
+            for message in chances_of(choice):
+                senders.setdefault(message, []).append(own)
         columns = (
             Column(str, self.noun.capitalize(), str),
             Column(checks.get, "Checked", chance_text),
@@ -73,13 +74,24 @@ class RuleByType(Record):
 class SignalingRanking(RankingSummary):
     remedies: Mapping[str, RankedRemedy[RuleByType]]
 
+    @property
+    def _has_no_need(self) -> bool:
+        return self.informed.promised <= self.remedies[self.baseline].promised + self._rounding
+
+    @property
+    def _rounding(self) -> float:
+        return 1e-9 * max(abs(remedy.promised) for remedy in self.remedies.values())
+
+    def findings(self) -> list[str]:
+        found, talk = super().findings(), self.remedies.get("talk")
+        if talk and talk.promised > self.remedies[self.baseline].promised + self._rounding:
+            found.append(
+                f"In equilibrium {self.players['learner']} {self.gets(talk.promised)}. That is "
+                "not the baseline, since in the worst of its trials it gets "
+                f"{self.amount(talk.figure)}."
+            )
+        return found
+
     def panels(self) -> list[Panel]:
         rules = [self.remedies[n].rule.panel(f"The rule of {n}") for n in self.recommended]
         return super().panels() + rules
-
-
-def _lottery(chances: Mapping[str, float]) -> str:
-    likely = {action: chance for action, chance in chances.items() if chance > LEAST_CHANCE}
-    if len(likely) == 1:
-        return f"“{next(iter(likely))}”"
-    return " or ".join(f"“{action}” ({chance_text(chance)})" for action, chance in likely.items())

@@ -9,6 +9,8 @@ from misreport.games.signaling.payoffs import game_and_notes, game_of
 from misreport.games.signaling.ranking import RuleByType, SignalingRanking
 from misreport.games.signaling.reporting import game_sketch
 from misreport.games.signaling.schema import SignalingScenario
+from misreport.games.signaling.wording import choices
+from misreport.mechanisms.remedies import UNAIDED
 from misreport.mechanisms.signaling.game import SignalingGame
 from misreport.mechanisms.signaling.opponents import against_the_greediest
 from misreport.mechanisms.signaling.rules import CheckingRule, DirectRule, SignalingRule
@@ -24,14 +26,17 @@ from misreport.sim.summaries import Remarks
 def remedy(scenario: SignalingScenario, progress: Progress | None) -> Answer:
     game, notes = game_and_notes(scenario)
     tried = trial_of(scenario, progress)
-    ranked = tried.ranking(SignalingRanking, players=players_of(scenario))
     notes = [*notes, "A promise takes a user who is indifferent to do as the rule expects."]
-    if game.costs.any() or len(game.messages) < len(game.types):
-        notes.append(
-            "Only talk and babbling use the game's messages. Under the other remedies users name "
-            "their type, at no cost."
-        )
-    return Answer(ranked, Remarks(notes), game_sketch(game), objects=tried.rules)
+    others = "Under remedies other than talk and babbling, users name their type at no cost"
+    if not game.is_free and not game.noise:
+        notes.append(f"{others}, and send the message that the rule demands with that name.")
+    elif game.is_free and len(game.messages) < len(game.types):
+        notes.append(f"{others}, in place of the game's messages.")
+    return Answer(ranking_of(scenario), Remarks(notes), game_sketch(game), objects=tried.rules)
+
+
+def ranking_of(scenario: SignalingScenario) -> SignalingRanking:
+    return trial_of(scenario).ranking(SignalingRanking, players=players_of(scenario))
 
 
 REMEDY = Command(remedy, SignalingRanking)
@@ -47,6 +52,13 @@ class SignalingTrial(RemedyTrial):
     def __init__(self, game: SignalingGame, progress: Progress | None = None) -> None:
         super().__init__(game.remedies, progress)
         self._game = game
+
+    @property
+    def unaided_promise(self) -> str:
+        """A mixed equilibrium fails any trial, but no remedy is credited with what it promises."""
+        rivals = [self.trial.baseline, *(name for name in UNAIDED if name in self.solved)]
+        most = max(self.solved[name].learner_utility for name in rivals) - self.remedies.tolerance
+        return next(name for name in rivals if self.solved[name].learner_utility >= most)
 
     def against(self, rule: SignalingRule, times: float | None) -> Measured:
         return Measured(self.remedies.against(rule, times))
@@ -68,16 +80,16 @@ class SignalingTrial(RemedyTrial):
 
 def _described(name: str, rule: SignalingRule) -> RuleByType:
     game, rows = rule.game, rule.best_messages
-    chances = rule.chances[rows]
-    sent = dict(zip(game.types, np.array(rule.messages, object)[rows], strict=True))
-    described: Values = {"sent": sent, "answers": _lotteries(rule.messages, rule.chances, rule)}
+    chances = rule.sending @ rule.answers
+    sent = choices(game.types, rule.messages, rule.sending)
+    described: Values = {"sent": sent, "answers": _lotteries(rule.heard, rule.chances, rule)}
     if isinstance(rule, CheckingRule) and rule.price is None:
         chances, described = rule.when_checked, {"binds_user": True}
     elif isinstance(rule, CheckingRule):
         described["checks"] = dict(zip(game.types, rule.checks[rows], strict=True))
         described["checked"] = dict(zip(rule.messages, rule.checks, strict=True))
         described["check_rate"] = rule.check_rate
-    elif isinstance(rule, DirectRule) and name in ("cap", "menu"):
+    elif isinstance(rule, DirectRule) and (name == "cap" or (name == "menu" and game.is_free)):
         offered = [
             game.actions[place] for place in np.flatnonzero(rule.chances.any(axis=0)).tolist()
         ]

@@ -9,6 +9,7 @@ import numpy as np
 from misreport.base.arrays import TIE, Array, mean_of
 from misreport.games.signaling.metrics import EQUILIBRIA, NEAR, OF_PAIRS
 from misreport.games.signaling.pairs import LearnersSoftmax, UsersSoftmax
+from misreport.games.signaling.path import Path, is_textbook
 from misreport.games.signaling.players import SignalingLearner
 from misreport.games.signaling.schema import SignalingScenario
 from misreport.mechanisms.signaling.game import SignalingGame
@@ -27,8 +28,10 @@ class SignalingReporting(Reporting):
     game: SignalingGame
     rule: SignalingRule
     learner: SignalingLearner
+    path: Path
     notes: list[str]
     starts_in_pairs: bool
+    adapts: Any
 
     def measured(self) -> list[str]:
         optional = {
@@ -69,7 +72,9 @@ class SignalingReporting(Reporting):
     @cached_property
     def _levels(self) -> list[float]:
         """The information of the learner's best pure equilibrium and of the next; NaN if none."""
-        utilities = np.array([each.utilities[0] for each in self.game.equilibria.listed[0]])
+        utilities = np.array(
+            [e.utilities[0] for e in self.game.equilibria.listed.found if not e.is_mixed]
+        )
         levels = np.unique(self._information(utilities).round(9) + 0.0)[::-1]
         return [*levels.tolist(), np.nan, np.nan][:2]
 
@@ -80,29 +85,44 @@ class SignalingReporting(Reporting):
 
     def records(self, vectors: bool) -> dict[str, Array | Groups]:
         game, columns = self.game, self.columns
-        return super().records(vectors) | {
-            "type": Groups(game.types, columns["truth"]),
-            "message": Groups(self.rule.messages, columns["report"]),
-            "action": Groups(game.actions, columns["action"]),
-            "honest": columns["report"] == self.rule.honest[columns["truth"]],
-        }
+        heard = {"heard": Groups(game.heard, columns["heard"])} if game.noise else {}
+        return (
+            super().records(vectors)
+            | heard
+            | {
+                "type": Groups(game.types, columns["truth"]),
+                "message": Groups(self.rule.messages, columns["report"]),
+                "action": Groups(game.actions, columns["action"]),
+                "honest": columns["report"] == self.rule.honest[columns["truth"]],
+            }
+        )
+
+    @property
+    def _plays_equilibrium(self) -> bool:
+        return "equilibrium" in map(str, [*self.reporters.roster.policies, self.learner.policy])
 
     def remarks(self) -> Remarks:
-        playing = [*map(str, self.reporters.roster.policies), str(self.learner.policy)]
-        is_unsure = "equilibrium" in playing and not self.game.equilibria.best[1]
-        is_unsure |= self.starts_in_pairs and not self.game.equilibria.listed[1]
-        doubt = "The search for equilibria was cut short, so a better one may exist."
-        return Remarks(self.notes, [doubt] * is_unsure) + super().remarks()
+        remarks = Remarks(self.notes)
+        if self._plays_equilibrium or self.starts_in_pairs:
+            remarks += doubts(self.game)
+        return remarks + super().remarks()
 
     def overall(self, rounds: Rounds, means: Mapping[str, float]) -> dict[str, float]:
         parts = (mean_of(rounds[f"information_{part}"]) for part in ("gained", "worth"))
         return {"information": information(*parts)}
 
     def details(self) -> dict[str, Any]:
-        return {"learners": {self.learner.group: str(self.learner.policy)}}
+        """The best equilibrium is given where it is played, or is quickly found."""
+        details: dict[str, Any] = {"learners": {self.learner.group: str(self.learner.policy)}}
+        if self._plays_equilibrium or is_textbook(self.game):
+            for best in self.game.equilibria.best.found[:1]:
+                sides = "learner_utility", "user_utility"
+                details["equilibrium"] = dict(zip(sides, best.utilities, strict=True))
+        return details
 
     def sketch(self) -> dict[str, Any]:
-        return super().sketch() | game_sketch(self.game)
+        path = self.path.sketch() if self.adapts else {}
+        return super().sketch() | game_sketch(self.game) | path
 
 
 def information(gained: float, worth: float) -> float:
@@ -111,7 +131,25 @@ def information(gained: float, worth: float) -> float:
     return 0.0 if abs(share) < TIE else share
 
 
+def doubts(game: SignalingGame) -> Remarks:
+    if (best := game.equilibria.best).exact:
+        return Remarks()
+    return Remarks([f"An equilibrium that is better for the learner may exist. {best.searched}"])
+
+
 def game_sketch(game: SignalingGame) -> dict[str, Any]:
-    names = {"types": game.types, "actions": game.actions, "messages": game.messages}
-    tables = {"user": game.user, "learner": game.learner} if game.user.size <= MOST_DRAWN else {}
-    return {"game": names | tables}
+    sketch: dict[str, Any] = {
+        "types": game.types,
+        "actions": game.actions,
+        "messages": game.messages,
+    }
+    if game.user_table.size <= MOST_DRAWN:
+        tables = {"user": game.user_table, "learner": game.learner_table}
+        sketch |= {
+            side: table if game.by_message else table[:, 0] for side, table in tables.items()
+        }
+    if game.costs.any() and game.costs.size <= MOST_DRAWN:
+        sketch["costs"] = game.costs
+    if game.noise and game.channel.size <= MOST_DRAWN:
+        sketch |= {"heard": game.heard, "channel": game.channel}
+    return {"game": sketch}

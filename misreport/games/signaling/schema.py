@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sized
 from typing import Annotated, Any, ClassVar, Self
 
+import numpy as np
 from pydantic import ConfigDict, Field, model_validator
 
 from misreport.base import limits
 from misreport.base.errors import InputError, blame, counted
 from misreport.base.ranges import Count, NonNegative, Number, Share, Whole
-from misreport.games.signaling import pairs  # noqa: F401  (its policies go by name)
+from misreport.games.signaling import pairs, reinforcement  # noqa: F401  (their policies go by name)
 from misreport.games.signaling.generators import PayoffGenerator
 from misreport.games.signaling.policies import SignalingLearnerPolicy, SignalingUserPolicy
 from misreport.scenarios.readers.layout import Layout
@@ -23,14 +24,24 @@ from misreport.scenarios.schema import (
 )
 from misreport.scenarios.section import Section, by_key, one_of, shape_of
 
+FEWER = "Use fewer of one of them."
 Names = Annotated[list[Prose], Field(min_length=1)]
 Rows = Annotated[list[Annotated[list[Number], Field(min_length=1)]], Field(min_length=1)]
+Layers = Annotated[list[Rows], Field(min_length=1)]
 Costs = Annotated[list[NonNegative], Field(min_length=1)]
 
 
 def _cost_form(given: Any) -> str:
     is_table = isinstance(given, list) and given and isinstance(given[0], list)
     return "by type" if is_table else "alike"
+
+
+def _payoff_form(given: Any) -> str:
+    first = given[0] if isinstance(given, list) and given else None
+    return "by message" if _cost_form(first) == "by type" else "by action"
+
+
+Payoffs = Annotated[list[Any], one_of(_payoff_form, **{"by action": Rows, "by message": Layers})]
 
 
 class Messages(Section):
@@ -46,48 +57,74 @@ class Messages(Section):
         ]
         | None
     ) = None
+    channel: Annotated[list[list[Share]], Field(min_length=1)] | None = None
+    heard: Names | None = None
 
     @model_validator(mode="before")
     @classmethod
     def _not_too_large(cls, given: Any) -> Any:
         """Checked before any cell is, so that the refusal is quick."""
-        widths = {
-            "user": limits.ACTIONS,
-            "learner": limits.ACTIONS,
-            "message_cost": limits.MESSAGES,
-        }
-        for key, width in widths.items() if isinstance(given, Mapping) else ():
+        for key in (
+            ("user", "learner", "message_cost", "channel") if isinstance(given, Mapping) else ()
+        ):
             if isinstance(rows := given.get(key), list) and rows and isinstance(rows[0], Sized):
+                is_by_action = key in ("user", "learner") and _payoff_form(rows) == "by action"
                 with blame(key):
-                    limits.TYPES.check(len(rows), "Merge types that are alike.")
+                    if key != "channel":
+                        limits.TYPES.check(len(rows), "Merge types that are alike.")
+                    width = limits.ACTIONS if is_by_action else limits.MESSAGES
                     width.check(len(rows[0]), "Use fewer.")
+                    if _payoff_form(rows) == "by message":
+                        limits.ACTIONS.check(actions := len(rows[0][0]), "Use fewer.")  # type: ignore[index]
+                        limits.COSTLY.check(len(rows) * len(rows[0]) * actions, FEWER)
         return given
 
 
 class Tables(Messages):
-    """A row for each type, and a column for each action."""
+    """Each side's payoffs are by type and action, or by type, message and action."""
 
-    user: Rows
-    learner: Rows
+    user: Payoffs
+    learner: Payoffs
     probs: list[Share] | None = None
     types: Names | None = None
     actions: Names | None = None
 
     @model_validator(mode="after")
     def _shapes_agree(self) -> Self:
-        types, actions = len(self.types or self.user), len(self.actions or self.user[0])
+        types, first = len(self.types or self.user), self.user[0]
+        actions = len(self.actions or (first[0] if is_by_message(self.user) else first))
         for key in ("user", "learner"):
             with blame(key):
-                check_table(getattr(self, key), types, actions, "action")
+                if is_by_message(table := getattr(self, key)):
+                    self._check_layers(table, types, actions)
+                else:
+                    check_table(table, types, actions, "action")
         for key in ("types", "actions"):
             distinct(key, getattr(self, key) or [])
         with blame("probs"):
             check_probs(self.probs, types)
         return self
 
+    @property
+    def messages_paid(self) -> int | None:
+        """The number of messages in the first table that has payoffs for each."""
+        return next((len(t[0]) for t in (self.user, self.learner) if is_by_message(t)), None)
+
+    def _check_layers(self, table: list[Any], types: int, actions: int) -> None:
+        named = self.messages
+        messages = len(named) if isinstance(named, list) else named or self.messages_paid or 0
+        if len(table) != types:
+            raise InputError(
+                f"it has {counted(len(table), 'table')}. Give {types}, one for each type."
+            )
+        for number, rows in enumerate(table):
+            with blame(f"type {number} (counted from 0)"):
+                check_table(rows, messages, actions, "action", "message")
+
 
 class Columns(Section):
     type: ColumnKey = "type"
+    message: ColumnKey | None = None
     action: ColumnKey = "action"
     user: ColumnKey = "user"
     learner: ColumnKey = "learner"
@@ -95,7 +132,7 @@ class Columns(Section):
 
 
 class PayoffFile(Messages, Layout):
-    """A row for each type and action."""
+    """A row for each type and action, or for each type, message and action."""
 
     path: str
     columns: Columns = Columns()
@@ -116,9 +153,15 @@ class Generated(Messages):
         return self
 
 
-def check_table(rows: list[list[float]], types: int, width: int, noun: str) -> None:
-    if len(rows) != types:
-        raise InputError(f"it has {counted(len(rows), 'row')}. Give {types}, one for each type.")
+def is_by_message(table: Any) -> bool:
+    return np.ndim(table[0][0]) > 0
+
+
+def check_table(
+    rows: list[list[float]], count: int, width: int, noun: str, of: str = "type"
+) -> None:
+    if len(rows) != count:
+        raise InputError(f"it has {counted(len(rows), 'row')}. Give {count}, one for each {of}.")
     for number, row in enumerate(rows):
         if len(row) != width:
             raise InputError(
@@ -149,7 +192,7 @@ class Learner(Players):
 class SignalingScenario(Scenario):
     forms = {"payoffs": ("user", "path", "generator")}
     selectors = ("payoffs.generator",)
-    lasting_keys = ("messages", "message_cost")
+    lasting_keys = ("messages", "message_cost", "channel", "heard")
 
     payoffs: Annotated[
         Tables | PayoffFile | Generated, by_key(user=Tables, path=PayoffFile, generator=Generated)

@@ -1,4 +1,4 @@
-"""A signaling game's pure equilibria, with their sentences and tables."""
+"""A signaling game's equilibria, with their sentences and tables."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,101 +7,178 @@ from typing import ClassVar
 from misreport.base.errors import listing
 from misreport.base.metrics import brief, number_text, percent
 from misreport.base.tables import Column, Panel, yes_or_no
-from misreport.games.signaling.wording import by_value
+from misreport.games.signaling.wording import Choice, by_value, lottery
 from misreport.sim.experiments.one_shot import SolutionSummary
+from misreport.sim.results import Record
 
 LEARN = "`compare` shows what learning players do, and `remedy` what a learner who commits can get."
 
 
-@dataclass(frozen=True)
-class PureEquilibrium:
-    """`sent` is by type. `answers` and `beliefs` are by message."""
+@dataclass(frozen=True, kw_only=True)
+class ListedEquilibrium(Record):
+    """`sent`, `gets` and `costs` are by type. `answers` and `beliefs` are by message heard.
+
+    A refinement that is None was not judged. Release 1.1 wrote no field that has a default.
+    """
 
     kind: str
+    mixed: bool | None = None
     learner_utility: float
     user_utility: float
-    sent: Mapping[str, str]
-    answers: Mapping[str, str]
+    sent: Mapping[str, Choice]
+    answers: Mapping[str, Choice]
+    gets: Mapping[str, Choice] | None = None
+    costs: Mapping[str, float] | None = None
     beliefs: Mapping[str, Mapping[str, float]]
+    unheard: Sequence[str] | None = None
     user_regret: float
     learner_regret: float
-    intuitive: bool
+    intuitive: bool | None
+    d1: bool | None = None
+    breaks_intuitive: str | None = None
+    breaks_d1: str | None = None
 
     columns: ClassVar = (
-        Column("kind", "Kind", str),
+        Column("kind_in_words", "Kind", str),
         Column(lambda each: each.play(3), "Play", str),
         Column("learner_utility", "Learner's utility"),
         Column("user_utility", "User's utility"),
         Column("regret", "Regret"),
         Column("intuitive", "Intuitive", yes_or_no),
+        Column("d1", "D1", yes_or_no),
     )
 
     @property
     def regret(self) -> float:
         return max(self.user_regret, self.learner_regret)
 
-    def play(self, most: int) -> str:
-        return by_value(self.sent, lambda m: f"sends “{m}” and gets “{self.answers[m]}”", most)
+    @property
+    def kind_in_words(self) -> str:
+        return f"{self.kind} and mixed" if self.mixed and self.kind != "hybrid" else self.kind
 
-    def beliefs_panel(self) -> Panel:
+    @property
+    def outcome(self) -> Mapping[str, Choice]:
+        return self.gets or {own: self.answers[str(sent)] for own, sent in self.sent.items()}
+
+    @property
+    def heard(self) -> list[str]:
+        """The messages that the learner hears in play."""
+        if self.unheard is None:
+            return [message for message in self.answers if message in self.sent.values()]
+        return [message for message in self.answers if message not in self.unheard]
+
+    def play(self, most: int) -> str:
+        sent, gets = self.sent, self.outcome
+        if all(
+            isinstance(sent[own], str) and self.answers.get(str(sent[own])) == gets[own]
+            for own in sent
+        ):
+            deeds = {
+                own: f"sends {lottery(sent[own])} and gets {lottery(gets[own])}" for own in sent
+            }
+            return by_value(deeds, str, most)
+        sending = by_value({own: lottery(sent[own]) for own in sent}, "sends {}".format, most)
+        answers = {message: lottery(self.answers[message]) for message in self.heard}
+        return f"{sending}. Then {by_value(answers, 'gets {}'.format, most, 'message')}"
+
+    def types_panel(self) -> Panel:
+        gets = self.outcome
+        columns = (
+            Column(str, "Type", str),
+            Column(lambda own: lottery(self.sent[own]), "Sends", str),
+            Column((self.costs or {}).get, "Cost"),
+            Column(lambda own: lottery(gets[own]), "Gets", str),
+        )
+        return Panel.of("Types in the first", list(self.sent), columns=columns)
+
+    def beliefs_panel(self, noisy: bool) -> Panel:
         def belief(message: str) -> str:
             return listing((f"{own} {percent(p)}" for own, p in self.beliefs[message].items()), 4)
 
         columns = (
             Column(str, "Message", str),
-            Column(lambda message: message in self.sent.values(), "Sent", yes_or_no),
+            Column(set(self.heard).__contains__, "Heard" if noisy else "Sent", yes_or_no),
             Column(belief, "Belief", str),
-            Column(self.answers.get, "Action", str),
+            Column(lambda message: lottery(self.answers[message]), "Action", str),
         )
         return Panel.of("Beliefs in the first", list(self.beliefs), columns=columns)
 
 
 @dataclass(frozen=True, kw_only=True)
 class SignalingSolution(SolutionSummary):
-    """`equilibria` come best for the learner first, and the two utilities are the first one's."""
+    """`equilibria` come best for the learner first, and the two utilities are the first one's.
+
+    `best_for_user` is a rank, from 1. Release 1.1 `searched` only the pure equilibria.
+    """
 
     status: str
     complete: bool
+    searched: str | None = None
     learner_utility: float | None = None
     user_utility: float | None = None
-    equilibria: Sequence[PureEquilibrium]
+    best_for_user: int | None = None
+    equilibria: Sequence[ListedEquilibrium]
     free_messages: bool
+    noisy: bool | None = None
     blind_utility: float
     informed_utility: float
 
     def findings(self) -> list[str]:
-        if self.status == "none":
-            return [f"This game has no pure equilibrium: every equilibrium mixes. {LEARN}"]
-        if self.status == "undecided":
-            return [f"The search was cut short before it found a pure equilibrium. {LEARN}"]
+        searched = self.searched or "Mixed equilibria were not sought."
+        if not self.equilibria:
+            return [f"No equilibrium was found. {searched} {LEARN}"]
         best, learner = self.equilibria[0], self.players["learner"]
-        which = f"The best pure equilibrium found for {learner}"
-        if self.complete and len(self.equilibria) == 1:
-            which = "The only pure equilibrium"
-        elif self.status == "exact":
-            which = f"The best pure equilibrium for {learner}"
+        is_sure = self.status == "exact" and self.searched is not None
+        which = f"The best equilibrium{'' if is_sure else ' found'} for {learner}"
+        if is_sure and self.complete and len(self.equilibria) == 1:
+            which = "The only equilibrium outcome"
         found = [
-            f"{which} is {best.kind}: {best.play(4)}. In it {learner} gets a utility of "
+            f"{which} is {best.kind_in_words}: {best.play(4)}. In it {learner} gets a utility of "
             f"{brief(best.learner_utility)}, against {brief(self.blind_utility)} by ignoring the "
-            f"messages and {brief(self.informed_utility)} if it knew the truth.",
-            "Mixed equilibria were not sought.",
+            f"messages and {brief(self.informed_utility)} if it knew the truth."
         ]
-        if not self.complete:
-            better = "none is" if self.status == "exact" else "one may be"
-            found.append(f"The search was cut short: there may be more, and {better} better.")
+        if not is_sure:
+            found.append(f"A better one may exist. {searched}")
+        elif not self.complete:
+            found.append("None is better, but there may be more than are listed.")
+        if (rank := self.best_for_user or 1) > 1:
+            theirs = self.equilibria[rank - 1]
+            found.append(
+                f"Of those listed, number {rank} is best for {self.players['users']}, who get "
+                f"{brief(theirs.user_utility)} in it and {brief(best.user_utility)} in the first."
+            )
         if worst := max(each.regret for each in self.equilibria):
             found.append(f"They are approximate: a player gains {number_text(worst)} by deviating.")
-        if not best.intuitive:
-            found.append("The first fails the intuitive criterion, so it may not be played.")
+        return found + self._refined()
+
+    def _refined(self) -> list[str]:
+        best, found = self.equilibria[0], []
+        if best.intuitive is False or best.d1 is False:
+            test = "the intuitive criterion" if best.intuitive is False else "D1"
+            why = best.breaks_intuitive or best.breaks_d1 or ""
+            found.append(f"The first fails {test}, so it may not be played. {why}".strip())
+        passing = [str(rank) for rank, each in enumerate(self.equilibria, 1) if each.d1]
+        if passing and any(each.d1 is False for each in self.equilibria):
+            found.append(
+                f"Of the {len(self.equilibria)} listed, D1 leaves number {listing(passing, 6)}."
+            )
         return found
 
     def panels(self) -> list[Panel]:
         if not self.equilibria:
             return []
         ranked = {str(rank): each for rank, each in enumerate(self.equilibria, 1)}
-        # Where messages are free, every equilibrium passes the intuitive criterion.
-        columns = PureEquilibrium.columns[: -1 if self.free_messages else None]
-        listed = Panel.of(
-            "Pure equilibria, best for the learner first", ranked, "Rank", "", columns
-        )
-        return [listed.shortened(), self.equilibria[0].beliefs_panel().shortened()]
+        # Where messages are free, every equilibrium passes both refinements.
+        columns = ListedEquilibrium.columns[: -2 if self.free_messages else None]
+        title, best = "Equilibria, best for the learner first", self.equilibria[0]
+        made = [Panel.of(title, ranked, "Rank", "", columns)]
+        if best.mixed or best.costs or self.noisy:
+            made.append(best.types_panel())
+        made.append(best.beliefs_panel(bool(self.noisy)))
+        if failing := {n: e for n, e in ranked.items() if e.breaks_intuitive or e.breaks_d1}:
+            why = (
+                Column(lambda each: "both" if each.breaks_intuitive else "D1", "Fails", str),
+                Column(lambda each: each.breaks_intuitive or each.breaks_d1, "Why", str),
+            )
+            made.append(Panel.of("The deviations that break them", failing, "Rank", "", why))
+        return [panel.shortened() for panel in made]

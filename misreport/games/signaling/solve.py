@@ -1,41 +1,45 @@
-"""`solve` for signaling: the pure equilibria, each with its certificate."""
+"""`solve` for signaling: the equilibria, each with its certificate and its refinements."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
+from misreport.base.arrays import Array
 from misreport.base.game import Command
 from misreport.games.signaling.payoffs import game_and_notes, game_of
 from misreport.games.signaling.reporting import game_sketch
 from misreport.games.signaling.schema import SignalingScenario
-from misreport.games.signaling.solution import PureEquilibrium, SignalingSolution
+from misreport.games.signaling.solution import ListedEquilibrium, SignalingSolution
+from misreport.games.signaling.wording import choices, quoted
+from misreport.mechanisms.remedies import BEST_FOUND, EXACT
 from misreport.mechanisms.signaling.efg import signaling_efg
 from misreport.mechanisms.signaling.equilibria import Equilibrium
+from misreport.mechanisms.signaling.extreme import ranking_tolerance
 from misreport.mechanisms.signaling.game import SignalingGame
+from misreport.mechanisms.signaling.refinements import Breach, Refinements
 from misreport.sim.conclusions import players_of
 from misreport.sim.results import Answer
 from misreport.sim.summaries import Remarks
-
-# By whether an equilibrium was found, and whether it is sure that none, or none better, exists.
-STATUSES = {
-    (True, True): "exact",
-    (True, False): "best found",
-    (False, True): "none",
-    (False, False): "undecided",
-}
 
 
 def solve(scenario: SignalingScenario) -> Answer:
     with scenario.blamed():
         game, notes = game_and_notes(scenario)
-    (listed, is_complete), is_sure = game.equilibria.listed, game.equilibria.best[1]
-    equilibria = [_described(game, equilibrium) for equilibrium in listed]
+    listed, players = game.equilibria.listed, players_of(scenario)
+    equilibria = [_described(game, each, players["learner"]) for each in listed.found]
+    users = np.array([each.user_utility for each in equilibria])
+    is_users_best = users >= users.max(initial=-np.inf) - ranking_tolerance(game, for_user=True)
     solution = SignalingSolution(
-        players=players_of(scenario),
-        status=STATUSES[bool(listed), is_sure or is_complete],
-        complete=is_complete,
+        players=players,
+        status=EXACT if listed.exact else BEST_FOUND if equilibria else "undecided",
+        complete=listed.complete,
+        searched=listed.searched,
         learner_utility=equilibria[0].learner_utility if equilibria else None,
         user_utility=equilibria[0].user_utility if equilibria else None,
+        best_for_user=int(is_users_best.argmax()) + 1 if equilibria else None,
         equilibria=equilibria,
         free_messages=game.is_free,
+        noisy=True if game.noise else None,
         blind_utility=game.utilities(game.blind_action)[0],
         informed_utility=game.utilities(game.informed_actions)[0],
     )
@@ -49,25 +53,53 @@ def to_efg(scenario: SignalingScenario) -> str:
     return signaling_efg(game_of(scenario))
 
 
-def _described(game: SignalingGame, found: Equilibrium) -> PureEquilibrium:
+def _described(game: SignalingGame, found: Equilibrium, learner: str) -> ListedEquilibrium:
     """An unsent free message is read as a sent one, so only a costly one has its own belief."""
-    user_regret, learner_regret = found.regrets()
-    types, messages, actions = (
-        np.array(n, object) for n in (game.types, game.messages, game.actions)
-    )
-    shown = np.unique(found.sent) if game.is_free else np.arange(len(messages))
-    beliefs = {messages[message]: found.belief(message) for message in shown.tolist()}
-    return PureEquilibrium(
+    shown = found.used.tolist() if game.is_free else range(len(game.heard))
+    beliefs = {game.heard[heard]: found.belief(heard) for heard in shown}
+    refinements = Refinements(found, game.equilibria.beliefs)
+    intuitive = refinements.intuitive() if refinements.has_intuitive else None
+    d1 = refinements.d1() if refinements.has_d1 else None
+    return ListedEquilibrium(
         kind=found.kind,
+        mixed=found.is_mixed,
         learner_utility=found.utilities[0],
         user_utility=found.utilities[1],
-        sent=dict(zip(types, messages[found.sent], strict=True)),
-        answers=dict(zip(messages, actions[found.answers], strict=True)),
+        sent=choices(game.types, game.messages, found.sending),
+        answers=choices(game.heard, game.actions, found.answering),
+        gets=choices(game.types, game.actions, found.outcome),
+        costs=dict(zip(game.types, (found.sending * game.costs).sum(axis=1), strict=True))
+        if game.costs.any()
+        else None,
         beliefs={
-            message: dict(zip(types[belief > 0], belief[belief > 0], strict=True))
+            message: dict(zip(_marked(game.types, belief), belief[belief > 0], strict=True))
             for message, belief in beliefs.items()
         },
-        user_regret=user_regret,
-        learner_regret=learner_regret,
-        intuitive=game.is_free or game.equilibria.is_intuitive(found),
+        unheard=[game.heard[heard] for heard in found.unheard],
+        user_regret=found.regrets[0],
+        learner_regret=found.regrets[1],
+        intuitive=intuitive is None if refinements.has_intuitive else None,
+        d1=d1 is None if refinements.has_d1 else None,
+        breaks_intuitive=_in_words(game, intuitive, learner, is_d1=False),
+        breaks_d1=_in_words(game, d1, learner, is_d1=True),
+    )
+
+
+def _marked(names: Sequence[str], marks: Array) -> list[str]:
+    return [names[place] for place in np.flatnonzero(marks).tolist()]
+
+
+def _in_words(game: SignalingGame, breach: Breach | None, learner: str, is_d1: bool) -> str | None:
+    if breach is None:
+        return None
+    message = f"“{game.messages[breach.message]}”"
+    suspects, others = (quoted(_marked(game.types, m)) for m in (breach.suspects, ~breach.suspects))
+    if is_d1:
+        why = f"Whenever sending {message} would not hurt {others}, another type would gain by it"
+    else:
+        why = f"No sensible answer to {message} could make it pay for {others}"
+    sender = "some type" if breach.sender is None else f"“{game.types[breach.sender]}”"
+    return (
+        f"{why}. So {learner} should put it down to {suspects}, and answer "
+        f"{quoted(_marked(game.actions, breach.answers))}. Then {sender} gains by sending it."
     )

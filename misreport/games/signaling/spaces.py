@@ -8,7 +8,7 @@ from gymnasium.spaces import Discrete, MultiDiscrete
 
 from misreport.base.arrays import Array
 from misreport.games.signaling.model import SignalingModel
-from misreport.games.signaling.policies import SignalingView
+from misreport.games.signaling.policies import SignalingView, summed
 from misreport.mechanisms.signaling.game import SignalingGame
 from misreport.mechanisms.signaling.rules import SignalingRule
 from misreport.sim.environments.spaces import LearnerSpaces, ReporterSpaces, box, checked_size
@@ -38,7 +38,7 @@ class SignalingLearnerSpaces(LearnerSpaces):
     of a message and a type."""
 
     def __init__(self, model: SignalingModel) -> None:
-        self._types, self._messages = model.game.costs.shape
+        self._types, self._messages = len(model.game.types), len(model.game.heard)
         self._actions = len(model.game.actions)
 
     def observation_space(self) -> Any:
@@ -53,7 +53,7 @@ class SignalingLearnerSpaces(LearnerSpaces):
     def observe(self, lesson: tuple[Any, ...] | None) -> Any:
         shares = np.zeros((self._messages, self._types))
         if lesson is not None:
-            _, heard, _, truth = lesson
+            heard, truth = lesson[1], lesson[3]
             np.add.at(shares, (heard, truth), 1 / len(heard))
         return shares.ravel().clip(max=1).astype(np.float32)
 
@@ -65,8 +65,8 @@ class SignalingLearnerSpaces(LearnerSpaces):
 
     def regret(self, model: SignalingModel) -> float:
         """Against the best rule for the types and messages of that round."""
-        sums = np.zeros((self._messages, self._actions))
-        np.add.at(sums, model.columns["report"], model.game.learner[model.columns["truth"]])
+        game, truth = model.game, model.columns["truth"]
+        sums = summed(game, game.learner_cells, model.heard, truth, model.sent)
         regrets = sums.max(axis=1) - (sums * model.rule.chances).sum(axis=1)
         return float(regrets.sum() / len(model.columns["truth"]))
 

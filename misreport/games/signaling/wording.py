@@ -1,9 +1,41 @@
 """Phrases that the commands of signaling share."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 
+import numpy as np
+
+from misreport.base.arrays import Array
 from misreport.base.errors import counted
+from misreport.base.metrics import LEAST_CHANCE, chance_text
+
+# A name if it is certain, and otherwise the chance of each.
+Choice = str | Mapping[str, float]
+
+
+def choice(names: Sequence[str], chances: Array) -> Choice:
+    own = {names[place]: float(chances[place]) for place in np.flatnonzero(chances).tolist()}
+    return own if len(own) > 1 else next(iter(own))
+
+
+def choices(rows: Sequence[str], columns: Sequence[str], chances: Array) -> dict[str, Choice]:
+    return {name: choice(columns, row) for name, row in zip(rows, chances, strict=True)}
+
+
+def chances_of(chosen: Choice) -> Mapping[str, float]:
+    return {chosen: 1.0} if isinstance(chosen, str) else chosen
+
+
+def lottery(chosen: Choice) -> str:
+    likely = {name: chance for name, chance in chances_of(chosen).items() if chance > LEAST_CHANCE}
+    if len(likely) == 1:
+        return f"“{next(iter(likely))}”"
+    return " or ".join(f"“{name}” ({chance_text(chance)})" for name, chance in likely.items())
+
+
+def quoted(names: Sequence[str], joint: str = "or") -> str:
+    shown = [f"“{name}”" for name in names[:4]] + ["others"] * (len(names) > 4)
+    return f" {joint} ".join(shown)
 
 
 def by_value(

@@ -14,8 +14,10 @@ DIGITS = 14  # of the smallest payoff; any further would be the rounding of comp
 
 
 def signaling_efg(game: GameTables) -> str:
-    limits.EFG_OUTCOMES.check(game.user.size * len(game.messages), "Use a smaller game.")
-    tables = game.user, game.learner, game.costs
+    limits.EFG_OUTCOMES.check(
+        game.user.size * len(game.channel.nonzero()[0]), "Use a smaller game."
+    )
+    tables = game.user_cells, game.learner_cells, game.costs
     sizes = np.abs(np.concatenate([table.ravel() for table in tables]))
     least = sizes.min(where=sizes > 1e-30, initial=1.0)
     places = DIGITS - math.floor(math.log10(least))
@@ -23,7 +25,9 @@ def signaling_efg(game: GameTables) -> str:
     user, learner, costs = map(exact, tables)
 
     def payoffs(truth: int, message: int) -> Iterator[str]:
-        for pair in zip(user[truth] - costs[truth, message], learner[truth], strict=True):
+        met = truth, message
+        for pair in zip(user[met] - costs[met], learner[met], strict=True):
             yield " ".join(decimal(payoff, places) for payoff in pair)
 
-    return efg_text("Signaling", game.probs, (game.types, game.messages, game.actions), payoffs)
+    names, noise = (game.types, game.messages, game.actions), (game.channel, game.heard)
+    return efg_text("Signaling", game.probs, names, payoffs, noise if game.noise else None)

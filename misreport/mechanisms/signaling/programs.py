@@ -2,9 +2,14 @@
 
 Of the many constraints few bind, so a large program starts with those between neighbours, and
 gains others as they are broken. Under squared loss the neighbours' are all that it needs.
+
+Unless messages are free, the chances are of a message with an action. Each type is to send one
+message, which is found by branch and bound. A user may also send any message and name no type, so
+each message has a further row of chances for that.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,12 +18,14 @@ from scipy import sparse
 from misreport.base.arrays import Array
 from misreport.mechanisms.linear import TOLERANCE, minimised
 from misreport.mechanisms.remedies import Checks
+from misreport.mechanisms.signaling.beliefs import Beliefs
 from misreport.mechanisms.signaling.tables import GameTables
 
 MOST_VARIABLES, MOST_TYPES = 12_000, 400  # past which neighbouring types share chances
 FEW_ENTRIES = 20_000  # a program this small starts with all its constraints
 MOST_ADDED = 8  # broken constraints a round, for each row and each column
 MOST_WORK = 6e9  # entries of the matrix times steps of the solver, over all rounds
+MOST_BRANCHING = 1e7  # programs in a branch and bound, times the square of their variables
 TIE_BREAK = 1e-8  # the weight of the other player's payoff
 
 
@@ -26,13 +33,15 @@ TIE_BREAK = 1e-8  # the weight of the other player's payoff
 class Solved:
     """`chances[rows[t]]` are type t's, with a last column for the check if there are checks.
 
-    Unless `settled`, some constraint is still broken. `bound` is on the learner's utility.
+    Unless `settled`, some constraint is still broken. `bound` is on the learner's utility. Each
+    row `demands` a message, unless they are free.
     """
 
     chances: Array
     rows: Array
     settled: bool
     bound: float
+    demands: Array | None = None
 
 
 class Program:
@@ -43,17 +52,29 @@ class Program:
         self, game: GameTables, honest: bool, obedient: bool, checks: Checks | None = None
     ) -> None:
         self._game, self._honest, self._obedient = game, honest, obedient
-        self.rows, (user, learner) = _shared_rows(game), (game.user, game.learner)
-        self._fines = np.zeros(user.shape[1] + bool(checks))
+        self._messages = 1 if game.is_free else len(game.messages)
+        user = game.user_table if game.is_free else game.net_cells
+        learner = game.learner_table if game.is_free else game.learner_cells
+        fines = np.zeros((self._messages, len(game.actions) + bool(checks)))
         if checks:
-            informed = np.arange(len(user)), game.informed_actions
-            user = np.column_stack([user, user[informed]])
-            learner = np.column_stack([learner, learner[informed] - checks.cost])
-            self._fines[-1] = checks.fine
-        self._shape = int(self.rows.max()) + 1, user.shape[1]
-        self._stakes = np.ptp(game.user, axis=1, keepdims=True)
+            informed = np.arange(len(user)), slice(None), game.informed_actions
+            user = np.dstack([user, user[informed]])
+            learner = np.dstack([learner, learner[informed] - checks.cost])
+            fines[:, -1] = checks.fine
+        user, learner = user.reshape(len(user), -1), learner.reshape(len(user), -1)
+        self.rows, self._fines = _shared_rows(game, self._messages), fines.ravel()
+        self._named = int(self.rows.max()) + 1
+        self._shape = self._named + (0 if game.is_free else self._messages), user.shape[1]
+        self._stakes = np.ptp(game.user_table, axis=(1, 2))[:, None]
         self._stakes[self._stakes == 0] = 1.0
         self._user = (user - user.max(axis=1, keepdims=True)) / self._stakes
+        # The learner sees the message, so it can only think of another action after the same one.
+        sent = np.arange(self._messages).repeat(fines.shape[1])
+        self._comparable = (sent[:, None] == sent) & obedient
+        # The constraints so far, which every branch goes on from.
+        count, columns = self._shape
+        self._envies = _first_pairs(self.rows, count, 2 * columns) & honest
+        self._doubts = _first_pairs(np.arange(columns), columns, count) & self._comparable
         self._for_learner, self._for_user = (self._summed(each) for each in (learner, user))
 
     def _summed(self, payoffs: Array) -> Array:
@@ -63,9 +84,53 @@ class Program:
         return sums
 
     def solved(self) -> Solved | None:
-        count, actions = self._shape
-        envies = _first_pairs(self.rows, count, 2 * actions) & self._honest
-        doubts = _first_pairs(np.arange(actions), actions, count) & self._obedient
+        if self._game.is_free:
+            return self._relaxed((0, None))
+        allowed = np.ones((self._shape[0], self._messages), bool)
+        allowed[self._named :] = np.eye(self._messages)
+        waiting, best, first = [allowed], None, None
+        for _ in range(max(2, int(MOST_BRANCHING / self._for_learner.size**2))):
+            allowed = waiting.pop()
+            found = self._relaxed(self._bounds(allowed))
+            if found and not (best and found.bound <= best.bound + self._negligible):
+                first = first or found
+                shares = found.chances.reshape(*allowed.shape, -1).sum(axis=2)
+                if shares.max(axis=1).min() > 1 - TOLERANCE:
+                    best = found
+                else:
+                    waiting += _branches(allowed, shares, with_guess=found is first)
+            if not waiting:
+                break
+        if best is None or first is None:
+            return None
+        return self._demanding(replace(best, bound=first.bound) if waiting else best)
+
+    @property
+    def _negligible(self) -> float:
+        return TOLERANCE * float(np.ptp(self._for_learner, axis=1).sum())
+
+    def _bounds(self, allowed: Array) -> Array:
+        """Advice on a message that comes with no name must be best for some belief."""
+        most = allowed.repeat(self._shape[1] // self._messages, axis=1)
+        most[self._named :] &= self._rational
+        return np.column_stack([np.zeros(most.size), most.ravel()])
+
+    @cached_property
+    def _rational(self) -> Array | bool:
+        if not self._obedient:
+            return True
+        return np.concatenate([*map(Beliefs(self._game).rational, range(self._messages))])
+
+    def _demanding(self, solved: Solved) -> Solved:
+        """By action alone. A message that some type is to send needs no further row."""
+        chances = solved.chances.reshape(self._shape[0], self._messages, -1)
+        demands = chances.sum(axis=2).argmax(axis=1)
+        kept = ~np.isin(demands, demands[: self._named])
+        kept[: self._named] = True
+        return replace(solved, chances=chances.sum(axis=1)[kept], demands=demands[kept])
+
+    def _relaxed(self, bounds: Any) -> Solved | None:
+        (count, actions), envies, doubts = self._shape, self._envies, self._doubts
         learner, user = _losses(self._for_learner), _losses(self._for_user)
         costs = (learner + TIE_BREAK * user if self._honest else user + TIE_BREAK * learner).ravel()
         totals = sparse.kron(sparse.eye_array(count), np.ones((1, actions))), np.ones(count)
@@ -73,7 +138,7 @@ class Program:
         while work < MOST_WORK and not (solved and solved.settled):
             rows = sparse.vstack([self._honesty(envies), self._obedience(doubts)])
             interior = self._honest and self._obedient and len(costs) > 2_000
-            found = minimised(costs, (rows, np.zeros(rows.shape[0])), totals, interior=interior)
+            found = minimised(costs, (rows, np.zeros(rows.shape[0])), totals, bounds, interior)
             if found is None:
                 break
             work += rows.nnz * max(found.nit, rows.shape[0] * interior)
@@ -107,14 +172,29 @@ class Program:
 
     def _doubt(self, chances: Array) -> Array:
         values = chances.T @ self._for_learner
-        return (values - values.diagonal()[:, None]) / (
-            np.ptp(self._for_learner, axis=1).max() or 1
-        )
+        gains = (values - values.diagonal()[:, None]) * self._comparable
+        return gains / (np.ptp(self._for_learner, axis=1).max() or 1)
 
 
-def _shared_rows(game: GameTables) -> Array:
+def is_solvable(game: GameTables) -> bool:
+    """The rows for messages that come with no name cannot be merged, so they must be few."""
+    return game.is_free or 4 * len(game.messages) ** 2 * len(game.actions) <= MOST_VARIABLES
+
+
+def _branches(allowed: Array, shares: Array, with_guess: bool) -> list[Array]:
+    """The most divided row is held to each message in turn. The last branch is tried first.
+
+    The guess holds every row to its likeliest message, which often gives a good rule at once.
+    """
+    row, certain = shares.max(axis=1).argmin(), np.eye(allowed.shape[1], dtype=bool)
+    is_row = np.arange(len(allowed))[:, None] == row
+    branches = [np.where(is_row, certain[sent], allowed) for sent in shares[row].argsort()]
+    return [*branches, certain[shares.argmax(axis=1)]] if with_guess else branches
+
+
+def _shared_rows(game: GameTables, messages: int) -> Array:
     """In a large game, types that the learner and the user treat alike share a row of chances."""
-    count, actions = game.user.shape
+    count, actions = len(game.types), len(game.actions) * messages
     if count * actions <= MOST_VARIABLES and count <= MOST_TYPES:
         return np.arange(count)
     order = np.lexsort((game.user.argmax(axis=1), game.informed_actions))

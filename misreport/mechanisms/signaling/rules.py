@@ -1,5 +1,6 @@
 """How a learner answers each message, and what is best to tell it."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -10,7 +11,7 @@ from misreport.base.arrays import Array, drawn_from, expected, read_only
 from misreport.base.errors import InputError
 from misreport.base.guards import Guarded, protect
 from misreport.mechanisms.remedies import Checks
-from misreport.mechanisms.signaling.tables import GameTables
+from misreport.mechanisms.signaling.tables import GameTables, against
 
 # A program holds users indifferent only to within this share of what is at stake for them.
 LOTTERY_TOLERANCE = 1e-9
@@ -22,8 +23,9 @@ class SignalingRule(Guarded):
 
     Args:
         game: The game, as a learner policy is given it.
-        chances: `chances[m, a]` is the chance of action a after message m.
+        chances: `chances[m, a]` is the chance of action a once it has heard message m.
         expected: The message that the rule counts on from each type, which settles its ties.
+        mixing: The same as chances by type and message, where it counts on some type to mix.
 
     Example:
         >>> game = misreport.build_model("prosecutor").game
@@ -34,10 +36,11 @@ class SignalingRule(Guarded):
     game: GameTables
     chances: Array
     expected: Array | None = None
+    mixing: Array | None = None
 
     def __post_init__(self) -> None:
         protect(self, "chances")
-        shape, chances = (self.costs.shape[1], len(self.game.actions)), self.chances
+        shape, chances = (len(self.heard), len(self.game.actions)), self.chances
         if chances.shape != shape or not (
             chances.min() >= 0 and np.abs(chances.sum(axis=1) - 1).max() < 1e-6
         ):
@@ -63,6 +66,25 @@ class SignalingRule(Guarded):
     def messages(self) -> list[str]:
         return list(self.game.messages)
 
+    @property
+    def heard(self) -> list[str]:
+        """The names of the rows of `chances`."""
+        return list(self.game.heard)
+
+    @property
+    def sent(self) -> Array:
+        """Which of the game's messages each of the rule's is, or goes with."""
+        return np.arange(len(self.game.messages))
+
+    @cached_property
+    def answers(self) -> Array:
+        """The chance of each action after each message is sent."""
+        return self.game.channel @ self.chances if self.game.noise else self.chances
+
+    def expectation(self, table: Array) -> Array:
+        """Of a table of the game's payoffs, by type and by the rule's message."""
+        return against(table[:, self.sent] if self.game.by_message else table, self.answers)
+
     def places(self, users: Array, types: Array) -> Array:
         """These users' rows in `payoffs`, `regrets` and `best_messages`."""
         return types
@@ -76,7 +98,12 @@ class SignalingRule(Guarded):
     @cached_property
     def payoffs(self) -> Array:
         """What each type can expect from each message."""
-        return read_only(self.game.user @ self.chances.T - self.costs)
+        return read_only(self.expectation(self.game.user_table) - self.costs)
+
+    @property
+    def learners_payoffs(self) -> Array:
+        """What the learner can expect from each type and message."""
+        return self.expectation(self.game.learner_table)
 
     @cached_property
     def best_messages(self) -> Array:
@@ -88,14 +115,24 @@ class SignalingRule(Guarded):
         return read_only(best)
 
     @cached_property
+    def sending(self) -> Array:
+        """Each type's chance of each message. It mixes as expected if that costs it nothing."""
+        certain = (self.best_messages[:, None] == np.arange(self.costs.shape[1])).astype(float)
+        if self.mixing is None:
+            return certain
+        return np.where(
+            (self.mixing * self.regrets).any(axis=1, keepdims=True), certain, self.mixing
+        )
+
+    @cached_property
     def regrets(self) -> Array:
         """What each type loses by each message, against its best."""
         regrets, tolerance = (
             self.payoffs.max(axis=1, keepdims=True) - self.payoffs,
             self.game.user_tolerance,
         )
-        if self.is_random:
-            tolerance = tolerance + LOTTERY_TOLERANCE * np.ptp(self.game.user, axis=1)
+        if self.is_random or self.game.noise:
+            tolerance = tolerance + LOTTERY_TOLERANCE * np.ptp(self.game.user_table, axis=(1, 2))
         return read_only(np.where(regrets > tolerance[:, None], regrets, 0.0))
 
     @property
@@ -104,14 +141,14 @@ class SignalingRule(Guarded):
 
     def outcomes(self, types: Array, messages: Array) -> Array:
         """The chance of each action, for each of these senders."""
-        return self.chances[messages]
+        return self.answers[messages]
 
     def utilities(self) -> tuple[float, float]:
         """The learner's and the user's, when every type sends its best message."""
-        game, sent = self.game, self.best_messages
-        types = np.arange(len(sent))
-        learner = (self.outcomes(types, sent) * game.learner).sum(axis=1)
-        return expected(game.probs, learner), expected(game.probs, self.payoffs[types, sent])
+        learner, user = (
+            (self.sending * p).sum(axis=1) for p in (self.learners_payoffs, self.payoffs)
+        )
+        return expected(self.game.probs, learner), expected(self.game.probs, user)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -128,7 +165,8 @@ class PairedRule(SignalingRule):
 
     @cached_property
     def payoffs(self) -> Array:
-        each = self.game.user @ self.by_user.transpose(0, 2, 1) - self.costs
+        answers = self.game.channel @ self.by_user if self.game.noise else self.by_user
+        each = against(self.game.user_table, answers) - self.costs
         return read_only(each.reshape(-1, each.shape[2]))
 
     @cached_property
@@ -143,29 +181,48 @@ class PairedRule(SignalingRule):
 
 @dataclass(frozen=True, eq=False)
 class DirectRule(SignalingRule):
-    """Users name their type, at no cost, in place of the game's messages.
+    """Users name their type. Unless messages are free, each name `demands` one of the game's.
 
     `expected` is each type's own row of `chances`; neighbours share one in a large game. Any
-    further row asks for an action that is on offer, though no type is expected to want it.
+    further row is on offer, though no type is expected to want it.
     """
 
     expected: Array
+    demands: Array | None = None
 
     @property
+    def sent(self) -> Array:
+        return np.zeros(len(self.chances), int) if self.demands is None else self.demands
+
+    @cached_property
     def costs(self) -> Array:
-        return np.broadcast_to(0.0, (len(self.expected), len(self.chances)))
+        if self.demands is None:
+            return np.broadcast_to(0.0, (len(self.expected), len(self.chances)))
+        return read_only(self.game.costs[:, self.demands])
+
+    @property
+    def heard(self) -> list[str]:
+        return self.messages
 
     @property
     def honest(self) -> Array:
         return self.expected
 
-    @property
+    @cached_property
     def messages(self) -> list[str]:
         names = np.array(self.game.types)
         sharing = [names[self.expected == row] for row in range(self.expected.max() + 1)]
         own = [f"{n[0]} and {len(n) - 1} more" if len(n) > 1 else str(n[0]) for n in sharing]
-        asked = self.chances[len(own) :].argmax(axis=1)
-        return [*own, *(f"asks for {self.game.actions[action]}" for action in asked)]
+        others, actions = self.chances[len(own) :], self.game.actions
+        if self.demands is None:
+            return [*own, *(f"asks for {actions[action]}" for action in others.argmax(axis=1))]
+        demanded = [self.game.messages[message] for message in self.demands.tolist()]
+        named = [f"{name}, with {sent}" for name, sent in zip(own, demanded, strict=False)]
+        counts = Counter(further := demanded[len(own) :])
+        return named + [
+            f"{sent} alone" if counts[sent] == 1 else f"asks for {actions[action]}, with {sent}"
+            for sent, action in zip(further, others.argmax(axis=1), strict=True)
+        ]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -182,12 +239,20 @@ class CheckingRule(DirectRule):
     def is_random(self) -> bool:
         return True
 
+    def expectation(self, table: Array) -> Array:
+        checked = np.einsum("tma,ta->tm", table, self.when_checked)
+        checked = checked[:, self.sent] if self.game.by_message else checked
+        return (1 - self.checks) * super().expectation(table) + self.checks * checked
+
     @cached_property
     def payoffs(self) -> Array:
-        user, lying = self.game.user, self.expected[:, None] != np.arange(len(self.checks))
-        fines = (self.price.fine if self.price else 0.0) * lying
-        checked = (user * self.when_checked).sum(axis=1, keepdims=True) - fines
-        return read_only((1 - self.checks) * (user @ self.chances.T) + self.checks * checked)
+        lying = self.expected[:, None] != np.arange(len(self.checks))
+        fines = (self.price.fine if self.price else 0.0) * self.checks * lying
+        return read_only(self.expectation(self.game.user_table) - self.costs - fines)
+
+    @property
+    def learners_payoffs(self) -> Array:
+        return super().learners_payoffs - (self.price.cost if self.price else 0.0) * self.checks
 
     def outcomes(self, types: Array, messages: Array) -> Array:
         checks = self.checks[messages, None]
@@ -196,7 +261,3 @@ class CheckingRule(DirectRule):
     @property
     def check_rate(self) -> float:
         return float(self.game.probs @ self.checks[self.best_messages]) if self.price else 0.0
-
-    def utilities(self) -> tuple[float, float]:
-        learner, user = super().utilities()
-        return learner - (self.price.cost * self.check_rate if self.price else 0.0), user

@@ -10,8 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from misreport.base.arrays import Array
-from misreport.mechanisms.signaling.tables import GameTables
+from misreport.base.arrays import Array, drawn_from
+from misreport.mechanisms.signaling.tables import GameTables, against
 
 COLDEST = 1e-20  # so that a difference of values over the temperature stays finite
 FAINTEST = -60  # a weight below 2 to this power is never drawn, and is slow to compute
@@ -68,7 +68,8 @@ def opening_values(
 
 def learner_utilities(game: GameTables, users: Array, learners: Array) -> Array:
     """What each pair's learner can expect, given both sides' chances."""
-    return np.einsum("pta,ta->p", users @ learners, game.probs[:, None] * game.learner)
+    answers = game.channel @ learners if game.noise else learners
+    return (users * against(game.learner_table, answers)).sum(axis=2) @ game.probs
 
 
 def practise(
@@ -80,9 +81,10 @@ def practise(
 ) -> None:
     """Let each user play so many episodes with the learner of the same number."""
     pairs, (types, messages), actions = len(users.values), game.costs.shape, len(game.actions)
-    user_rows, learner_rows = np.arange(pairs) * types, np.arange(pairs) * messages
+    user_rows, learner_rows = np.arange(pairs) * types, np.arange(pairs) * len(game.heard)
     user, learner, costs = (
-        table.astype(np.float32).ravel() for table in (game.user, game.learner, game.costs)
+        table.astype(np.float32).ravel()
+        for table in (game.user_table, game.learner_table, game.costs)
     )
     is_costly, batch = costs.any(), max(1, DRAWN_AHEAD // pairs)
     for played in range(0, episodes, batch):
@@ -90,8 +92,10 @@ def practise(
         drawn = zip(_types(game, shape, rng), *rng.random((2, *shape), np.float32), strict=True)
         for truth, users_coins, learners_coins in drawn:
             sent = users.choose(seen := user_rows + truth, users_coins)
-            taken = learners.choose(heard := learner_rows + sent, learners_coins)
-            utilities = user.take(met := truth * actions + taken)
+            got = drawn_from(game.channel[sent], rng.random(pairs)) if game.noise else sent
+            taken = learners.choose(heard := learner_rows + got, learners_coins)
+            row = truth * messages + sent if game.by_message else truth
+            utilities = user.take(met := row * actions + taken)
             if is_costly:
                 utilities -= costs.take(truth * messages + sent)
             users.learn(seen, sent, utilities)

@@ -12,26 +12,81 @@ from misreport.mechanisms.remedies import Checks
 
 
 @dataclass(frozen=True, eq=False)
+class Channel:
+    """`chances[m, h]` is the chance that message m is heard as the h-th of these `names`."""
+
+    chances: Array
+    names: Sequence[str]
+
+
+@dataclass(frozen=True, eq=False)
 class GameTables(Guarded):
-    """`user` and `learner` hold payoffs by type and action, and `costs` what each type pays to
-    send each message. Every type has a chance above 0 in `probs`."""
+    """`user_table` and `learner_table` hold payoffs by type, message and action. Where neither
+    depends on the message, that axis has one entry. `costs` are what each type pays to send each
+    message. Every type has a chance above 0 in `probs`."""
 
     probs: Array
-    user: Array
-    learner: Array
+    user_table: Array
+    learner_table: Array
     costs: Array
     types: Sequence[str]
     actions: Sequence[str]
     messages: Sequence[str]
     checks: Checks | None = None
+    noise: Channel | None = None
 
     def __post_init__(self) -> None:
         freeze(self)
 
+    @property
+    def by_message(self) -> bool:
+        """Whether a message changes what the actions pay."""
+        return self.user_table.shape[1] > 1
+
     @cached_property
     def is_free(self) -> bool:
-        """Whether no message costs any type more than another does."""
-        return not np.ptp(self.costs, axis=1).any()
+        """Whether messages differ in name alone: none costs more, changes a payoff or is noisy."""
+        return not (self.by_message or self.noise or np.ptp(self.costs, axis=1).any())
+
+    @cached_property
+    def channel(self) -> Array:
+        """By message sent and message heard."""
+        return read_only(self.noise.chances if self.noise else np.eye(len(self.messages)))
+
+    @property
+    def heard(self) -> Sequence[str]:
+        return self.noise.names if self.noise else self.messages
+
+    @property
+    def user_cells(self) -> Array:
+        """The user's payoff for every type, message and action, before costs."""
+        return np.broadcast_to(self.user_table, (*self.costs.shape, len(self.actions)))
+
+    @property
+    def learner_cells(self) -> Array:
+        return np.broadcast_to(self.learner_table, (*self.costs.shape, len(self.actions)))
+
+    @property
+    def net_cells(self) -> Array:
+        """The user's, after costs."""
+        return self.user_table - self.costs[..., None]
+
+    @cached_property
+    def user(self) -> Array:
+        """By type and action. Where the message matters, it is the type's best for that action."""
+        return self._for_known_action(self.user_table)
+
+    @cached_property
+    def learner(self) -> Array:
+        return self._for_known_action(self.learner_table)
+
+    def _for_known_action(self, table: Array) -> Array:
+        if not self.by_message:
+            return table[:, 0]
+        net = self.net_cells
+        liked = net >= net.max(axis=1, keepdims=True) - self.user_tolerance[:, None, None]
+        sent = np.where(liked, self.learner_table, -np.inf).argmax(axis=1, keepdims=True)
+        return read_only(np.take_along_axis(table, sent, axis=1)[:, 0])
 
     @cached_property
     def honest(self) -> Array:
@@ -47,11 +102,11 @@ class GameTables(Guarded):
     @cached_property
     def user_tolerance(self) -> Array:
         """For each type, how far two payoffs may differ by rounding alone."""
-        return TIE * np.abs(self.user).max(axis=1)
+        return TIE * np.abs(self.user_table).max(axis=(1, 2))
 
     @cached_property
     def learner_tolerance(self) -> Array:
-        return TIE * np.abs(self.learner).max(axis=1)
+        return TIE * np.abs(self.learner_table).max(axis=(1, 2))
 
     @cached_property
     def liking(self) -> Array:
@@ -61,14 +116,14 @@ class GameTables(Guarded):
         ranks = np.pad(rises > self.user_tolerance[:, None], ((0, 0), (1, 0))).cumsum(axis=1)
         return np.take_along_axis(ranks, order.argsort(axis=1), axis=1)
 
-    def optimal(self, weights: Array) -> Array:
-        """Which actions are best for the learner, for each row of weights on the types."""
-        values = weights @ self.learner
-        return values >= (values.max(axis=-1) - weights @ self.learner_tolerance)[..., None]
-
     def best_actions(self, weights: Array) -> Array:
-        """One best action for each row of weights. Ties go the user's way."""
-        return np.where(self.optimal(weights), weights @ self.user, -np.inf).argmax(axis=-1)
+        """One best action for each row of weights on the types."""
+        return self.best_by(weights @ self.user, weights @ self.learner, weights)
+
+    def best_by(self, user: Array, learner: Array, weights: Array) -> Array:
+        """The same, given each side's total from each action. Ties go the user's way."""
+        least = learner.max(axis=-1) - weights @ self.learner_tolerance
+        return np.where(learner >= least[..., None], user, -np.inf).argmax(axis=-1)
 
     @cached_property
     def blind_action(self) -> int:
@@ -81,7 +136,26 @@ class GameTables(Guarded):
         least = self.learner.max(axis=1) - self.learner_tolerance
         return read_only((self.learner >= least[:, None]).argmax(axis=1))
 
+    @cached_property
+    def users_range(self) -> tuple[Array, float]:
+        """Each type's least payoff after costs, and the most by which any type's can exceed it."""
+        least = (self.user_table.min(axis=2) - self.costs).min(axis=1)
+        most = (self.user_table.max(axis=2) - self.costs).max(axis=1)
+        return read_only(least), float((most - least).max()) or 1.0
+
+    @cached_property
+    def ceiling(self) -> float:
+        """No play gives the learner more."""
+        return expected(self.probs, self.learner_table.max(axis=(1, 2)))
+
     def utilities(self, actions: Array | int) -> tuple[float, float]:
-        """The learner's and the user's, if each type meets its action and sends nothing."""
+        """The learner's and the user's, if each type meets its action and pays no cost."""
         met = np.arange(len(self.probs)), actions
         return expected(self.probs, self.learner[met]), expected(self.probs, self.user[met])
+
+
+def against(table: Array, answers: Array) -> Array:
+    """A table's expectation by type and message, given the chances by message and action."""
+    if table.shape[1] == 1:
+        return table[:, 0] @ np.swapaxes(answers, -1, -2)
+    return np.einsum("tma,...ma->...tm", table, answers)

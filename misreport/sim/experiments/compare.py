@@ -16,6 +16,7 @@ from misreport.scenarios.schema import Scenario
 from misreport.sim.arms import arms_of, written_arm
 from misreport.sim.building import opened
 from misreport.sim.conclusions import spans_of
+from misreport.sim.convergence import FEWEST_ROUNDS
 from misreport.sim.destinations import Folder, claimed
 from misreport.sim.experiments.compare_panels import compare_panels
 from misreport.sim.intervals import Figure, interval, paired
@@ -50,6 +51,7 @@ class Comparison(Result):
         findings = (words.usual_arms if compared.usual_arms else words.any_arms)(compared)
         if mixed := [arm.name for arm in compared.arms if arm.events_in_means]:
             findings.append(f"The means of {listing(mixed, 4)} mix play before and after an event.")
+        findings += _unsettled(compared)
         if compared.replications == 1:
             findings[0] += " One replication gives no intervals, so no difference counts as clear."
         return findings
@@ -59,6 +61,22 @@ class Comparison(Result):
             self.definition, self.typed, self.rounds_covered, self.wording.utility_unit
         )
         return shared + self.wording.panels()
+
+
+def _unsettled(compared: ComparisonSummary) -> list[str]:
+    """The mean of a cycle is no state that play is ever in."""
+    cycling, moving = [], []
+    for arm in compared.arms:
+        if cycles := arm.convergence.get("cycled"):
+            cycling.append(f"“{arm.name}” ({cycles} of {compared.replications} replications)")
+        elif "settled" not in arm.convergence and arm.rounds >= 2 * FEWEST_ROUNDS:
+            moving.append(f"“{arm.name}”")
+    found = []
+    if cycling:
+        found.append(f"Play cycles in {listing(cycling, 4)}, so the means average over a cycle.")
+    if moving:
+        found.append(f"Play has not settled in {listing(moving, 4)}; more rounds may show a cycle.")
+    return found
 
 
 class StressTest(Declared[Any]):

@@ -2,26 +2,30 @@
 
 from typing import Any
 
-from misreport.games.signaling.figures import play, solved
+from misreport.games.signaling.figures import path, play, solved
 from misreport.views.display import REGRET, Display, Drawing
 from misreport.views.figures import audits
 from misreport.views.replay import Scene
 
 OWN: dict[str, Drawing] = {
+    "path": path.path_of_play,
     "messages": play.messages,
     "outcomes": play.outcomes,
     "gains": audits.deviations,
     "payoffs": solved.payoffs,
+    "message-costs": solved.message_costs,
+    "channel": solved.channel,
     "equilibria": solved.equilibria,
     "best-equilibrium": solved.best_equilibrium,
     "rules": solved.rules,
 }
+PLAY, GAME = "messages outcomes path", "payoffs message-costs channel"
 ORDERS = {
-    "run": "messages outcomes groups metrics-by-round policy-shares network payoffs agent-history",
-    "compare": "arms messages outcomes winners-and-losers differences metrics-by-round payoffs",
-    "solve": "best-equilibrium equilibria payoffs",
-    "audit": "gains payoffs",
-    "remedy": "ladder rules payoffs",
+    "run": f"{PLAY} groups metrics-by-round policy-shares network {GAME} agent-history",
+    "compare": f"arms {PLAY} winners-and-losers differences metrics-by-round {GAME}",
+    "solve": f"best-equilibrium equilibria {GAME}",
+    "audit": f"gains {GAME}",
+    "remedy": f"ladder rules {GAME}",
 }
 
 
@@ -29,24 +33,30 @@ class SignalingDisplay(Display):
     how_it_works = (
         "Each user knows its own type, and sends a message to a learner, who knows only how likely "
         "each type is. The learner then chooses an action, and both get a payoff that depends on "
-        "the type and the action. A message may cost something to send. Results are always judged "
-        "against the true types."
+        "the type and the action, and perhaps the message. A message may cost something to send, "
+        "or be misheard. Results are always judged against the true types."
     )
     terms = {
         "type": "What a user knows about itself, and the learner does not.",
         "utility": "The mean payoff, less any costs. More is better.",
-        "equilibrium": "Play from which neither side gains by changing. In a pure one, nobody "
-        "tosses a coin.",
+        "equilibrium": "Play from which neither side gains by changing. In a mixed one, "
+        "someone chooses at random.",
+        "hybrid": "Said of play in which a type sometimes sends another type's message.",
         "pooling": "Said of play in which all types send the same message.",
         "separating": "Said of play in which each type sends a message of its own.",
         "intuitive criterion": "It rules out an equilibrium that needs the learner to put an "
         "unsent message down to a type that could never gain by sending it.",
+        "D1": "A stricter test: an unsent message must be put down to the types that would gain "
+        "by it after the widest range of answers.",
         "information": "The share that the learner gets of what knowing the truth would add.",
         "regret": REGRET,
     }
     own, orders = OWN, ORDERS
     history = play.UserHistory()
-    strategic_only = ("payoffs",)
+    strategic_only = tuple(GAME.split())
+
+    def leading(self, result: Any) -> str:
+        return "path" if "path" in result.sketch else ""
 
     def scene(self, rows: Any) -> Scene:
         return play.scene(rows)

@@ -11,6 +11,7 @@ from misreport.base.metrics import brief
 from misreport.games.signaling.figures.tables import draw_table, table_height
 from misreport.games.signaling.ranking import SignalingRanking
 from misreport.games.signaling.solution import SignalingSolution
+from misreport.games.signaling.wording import Choice, chances_of
 from misreport.sim.experiments.one_shot import Ranking, Solution
 from misreport.sim.results import Result
 from misreport.views import style
@@ -18,7 +19,12 @@ from misreport.views.figures.parts import dots, dots_at
 from misreport.views.figures.remedies import best_rule_words, distinct_rules
 from misreport.views.records import sketches
 
-KINDS = {"separating": style.GREEN, "partly pooling": style.BLUE, "pooling": style.ORANGE}
+KINDS = {
+    "separating": style.GREEN,
+    "partly pooling": style.BLUE,
+    "hybrid": style.LIE,
+    "pooling": style.ORANGE,
+}
 MOST_RULES = 6
 
 
@@ -27,40 +33,75 @@ def payoffs(result: Result) -> Figure | None:
     if "user" not in game:
         return None
     tables = {side: np.array(game[side]) for side in ("user", "learner")}
-    chart, panels = style.new_figure(2, height=table_height(len(game["types"]), 2), sharey=True)
+    rows, noun = game["types"], "type"
+    if tables["user"].ndim == 3:
+        rows, noun = [f"{own}, {sent}" for own in rows for sent in game["messages"]], "row"
+        tables = {side: table.reshape(len(rows), -1) for side, table in tables.items()}
+    chart, panels = style.new_figure(2, height=table_height(len(rows), 2), sharey=True)
     for panel, (side, table) in zip(panels, tables.items(), strict=True):
         ends = table.min(), table.max()
-        draw_table(panel, table, (game["types"], game["actions"]), brief, ends)
+        draw_table(panel, table, (rows, game["actions"]), brief, ends)
         if not panel.texts:
             dots(panel, table.argmax(axis=1), range(len(table)), "white", 3)
-        style.label(panel, "Action", "Type", f"The {side}'s payoff")
+        style.label(
+            panel,
+            "Action",
+            "Type" if noun == "type" else "Type and message",
+            f"The {side}'s payoff",
+        )
     user, learner = (table == table.max(axis=1, keepdims=True) for table in tables.values())
     differing = int((~(user & learner).any(axis=1)).sum())
-    finding = (
-        f"The two sides want different actions for {differing} of {counted(len(user), 'type')}"
-    )
+    finding = f"The two sides want different actions for {differing} of {counted(len(user), noun)}"
     marks = "" if panels[0].texts else ", and a dot marks each type's best"
-    return style.finish(chart, finding, f"Darker is better{marks}. Any costs are not shown.")
+    costs = " The costs of messages are shown apart." if "costs" in game else ""
+    return style.finish(chart, finding, f"Darker is better{marks}.{costs}")
 
 
-def _table(chances: Mapping[str, Mapping[str, float]], columns: Sequence[str]) -> Array:
-    return np.array([[own.get(name, 0.0) for name in columns] for own in chances.values()])
+def message_costs(result: Result) -> Figure | None:
+    game = next(iter(sketches(result).values()))["game"]
+    if "costs" not in game:
+        return None
+    costs = np.array(game["costs"])
+    chart, (panel,) = style.new_figure(height=table_height(len(costs), 1))
+    names = game["types"], game["messages"]
+    draw_table(panel, costs, names, brief, (0.0, costs.max()), style.ORANGE)
+    style.label(panel, "Message", "Type")
+    alike = "depends on the type" if np.ptp(costs, axis=0).any() else "is the same for every type"
+    return style.finish(chart, f"What a message costs {alike}", "Darker is dearer.")
+
+
+def channel(result: Result) -> Figure | None:
+    game = next(iter(sketches(result).values()))["game"]
+    if "channel" not in game:
+        return None
+    chart, (panel,) = style.new_figure(height=table_height(len(game["messages"]), 1))
+    draw_table(panel, np.array(game["channel"]), (game["messages"], game["heard"]))
+    style.label(panel, "Heard as", "Sent")
+    return style.finish(chart, "What the learner hears of each message")
+
+
+def _table(chosen: Mapping[str, Choice], columns: Sequence[str]) -> Array:
+    return np.array(
+        [[chances_of(own).get(name, 0.0) for name in columns] for own in chosen.values()]
+    )
 
 
 def best_equilibrium(result: Solution[SignalingSolution]) -> Figure | None:
     if not result.typed.equilibria:
         return None
     best, game = result.typed.equilibria[0], result.sketch["game"]
-    chosen = {"message": best.sent, "action": {t: best.answers[m] for t, m in best.sent.items()}}
+    chosen = {"message": best.sent, "action": best.outcome}
+    tables = {noun: _table(each, game[f"{noun}s"]) for noun, each in chosen.items()}
     chart, panels = style.new_figure(2, height=table_height(len(game["types"]), 2), sharey=True)
-    for panel, (noun, each) in zip(panels, chosen.items(), strict=True):
-        table = _table({own: {name: 1.0} for own, name in each.items()}, game[f"{noun}s"])
-        draw_table(panel, table, (game["types"], game[f"{noun}s"]), lambda _: "")
+    for panel, (noun, table) in zip(panels, tables.items(), strict=True):
+        draw_table(panel, table, (game["types"], game[f"{noun}s"]))
         style.label(
             panel, noun.capitalize(), "Type", "It sends" if noun == "message" else "It gets"
         )
-    used = counted(len(set(best.sent.values())), "message")
-    return style.finish(chart, f"The best equilibrium listed is {best.kind}, and uses {used}")
+    used = counted(int(tables["message"].any(axis=0).sum()), "message")
+    return style.finish(
+        chart, f"The best equilibrium listed is {best.kind_in_words}, and uses {used}"
+    )
 
 
 def equilibria(result: Solution[SignalingSolution]) -> Figure | None:

@@ -1,0 +1,86 @@
+"""The path of play in a small game: what each type sent, and how the learner answered."""
+
+from typing import Any
+
+import numpy as np
+
+from misreport.base.arrays import Array
+from misreport.mechanisms.signaling.game import SignalingGame
+from misreport.mechanisms.signaling.rules import DirectRule, SignalingRule
+
+WIDEST = 4  # types, messages or actions
+MOST_STEPS = 1_000  # past which neighbouring rounds are joined, two by two
+
+
+def is_textbook(game: SignalingGame) -> bool:
+    return max(map(len, (game.types, game.messages, game.heard, game.actions))) <= WIDEST
+
+
+class Path:
+    """A step is `stride` rounds. It holds the sums of their numbers, counts and chances."""
+
+    def __init__(self, game: SignalingGame) -> None:
+        self._game, self._stride = game, 1
+        self._is_kept = is_textbook(game)
+        self._steps: list[Array] = []
+
+    def add(self, number: int, truth: Array, sent: Array, rule: SignalingRule) -> None:
+        """A rule under which users name their type makes another game, which is left out."""
+        if not self._is_kept or isinstance(rule, DirectRule):
+            return
+        costs, steps = self._game.costs, self._steps
+        counts = np.bincount(truth * costs.shape[1] + sent, minlength=costs.size)
+        step = np.concatenate([(1, number), counts, rule.chances.ravel()])
+        if steps and steps[-1][0] < self._stride:
+            steps[-1] += step
+            return
+        if len(steps) == MOST_STEPS:
+            self._steps, self._stride = [*np.add(steps[::2], steps[1::2])], 2 * self._stride
+        self._steps.append(step)
+
+    def sketch(self) -> dict[str, Any]:
+        """The chance that moved most on each side, and where the equilibria have those two."""
+        game, steps = self._game, np.array(self._steps)
+        if len(steps) < 2 or min(len(game.messages), len(game.actions)) < 2:
+            return {}
+        means = steps[:, 1:] / steps[:, :1]
+        counts = means[:, 1 : 1 + game.costs.size].reshape(len(steps), *game.costs.shape)
+        answering = means[:, 1 + game.costs.size :].reshape(len(steps), len(game.heard), -1)
+        totals = counts.sum(axis=2, keepdims=True)
+        sending = counts / np.where(totals > 0, totals, np.nan)
+        own, sent = _liveliest(sending, game.probs)
+        heard, action = _liveliest(answering, counts.sum(axis=(0, 1)) @ game.channel)
+        return {
+            "path": {
+                "names": [
+                    game.types[own],
+                    game.messages[sent],
+                    game.heard[heard],
+                    game.actions[action],
+                ],
+                "rounds": means[:, 0],
+                "sending": sending[:, own, sent],
+                "answering": answering[:, heard, action],
+                "equilibria": self._equilibria(own, sent, heard, action),
+            }
+        }
+
+    def _equilibria(self, own: int, sent: int, heard: int, action: int) -> list[list[float]]:
+        """Free messages could have any names, so every renaming is an equilibrium too."""
+        pairs = [(sent, heard)]
+        if self._game.is_free:
+            count = len(self._game.messages)
+            pairs = [(m, h) for m, h in np.ndindex(count, count) if (m == h) == (sent == heard)]
+        points = [
+            (each.sending[own, m], each.answering[h, action])
+            for each in self._game.equilibria.listed.found
+            for m, h in pairs
+        ]
+        return np.unique(np.round(points, 9), axis=0).tolist()
+
+
+def _liveliest(chances: Array, weights: Array) -> tuple[int, int]:
+    """The row and the column whose chance varies most, where rows count by these weights."""
+    spread = np.ma.masked_invalid(chances).std(axis=0).filled(0.0) * weights[:, None]
+    row, column = np.argwhere(spread >= spread.max() * (1 - 1e-9))[0]
+    return int(row), int(column)
