@@ -43,7 +43,7 @@ class Findings:
             one = {"each": "each of the", "a": "one of the", "the": "each of the"}
             words |= {f"{a} {self.noun}": f"{b} {self.reporters}" for a, b in one.items()}
         for word, name in list(words.items()):
-            words[word.capitalize()] = name[0].upper() + name[1:]
+            words[word.capitalize()] = name[:1].upper() + name[1:]
         # What is quoted was named by the user, and a dot or an underscore marks a key.
         kept = rf"“.*?”|`.*?`|\w+ {re.escape(self.noun)}'s"
         found = rf"{kept}|(?<![\w.-])(?:{'|'.join(map(re.escape, words))})(?![\w-]|\.\w)"

@@ -135,6 +135,14 @@ def test_units_and_a_barred_message_change_nothing(scale, barred):
     assert only["sent"]["wimp"] == pytest.approx({"quiche": 1 / 3, "beer": 2 / 3})
 
 
+def test_a_type_whose_best_payoff_is_sure_does_not_hide_its_worse_messages():
+    payoffs = {"user": [[[1, 1], [0, -1]], [[0, 2], [1, 0]]], "learner": [[1, 0], [0, 1]]}
+    summary = misreport.solve(signaling(payoffs)).summary
+    assert summary["complete"] and {e["sent"]["type 0"] for e in summary["equilibria"]} == {
+        "message 0"
+    }
+
+
 @pytest.mark.parametrize("users", ["equilibrium", "best-response"])
 @pytest.mark.parametrize("payoffs", [POKER, POKER | ERASING, sidney(0.2, 0.9, 0.4, 0.1, 0.3, 0.5)])
 def test_simulated_play_gives_the_computed_utilities(payoffs, users):

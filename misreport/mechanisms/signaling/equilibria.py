@@ -148,11 +148,11 @@ class Equilibria:
             )
         except np.linalg.LinAlgError:
             return None
-        found = list(self._certified(plays[: self._most]))
-        if not found or len(found) < len(plays[: self._most]):
+        if not (found := list(self._certified(plays[:1]))):
             return None
+        found += self._certified(plays[1 : self._most])
         searched = "Every equilibrium was sought, pure and mixed."
-        return Sought(self._ranked(found), True, len(plays) <= self._most, searched)
+        return Sought(self._ranked(found), True, len(found) == len(plays), searched)
 
     def _sampled(self) -> Sought:
         found, searched = self._best_pure()

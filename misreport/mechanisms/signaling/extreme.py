@@ -44,7 +44,10 @@ def agent_payoffs(game: GameTables) -> tuple[Array, Array]:
     learner = game.learner_cells[:, : len(channel)]
     # A message that is never worth sending, such as one that a huge cost bars, must not set the
     # scale on which ties are judged.
-    user, tolerance = user - user.min(axis=2).max(axis=1)[:, None, None], game.user_tolerance[:, None, None]
+    user, tolerance = (
+        user - user.min(axis=2).max(axis=1)[:, None, None],
+        game.user_tolerance[:, None, None],
+    )
     is_barred = user.max(axis=2, keepdims=True) < -tolerance
     stake = np.abs(user * ~is_barred).max(axis=(1, 2), keepdims=True)
     user = np.where(is_barred, np.where(stake > tolerance, -stake, -1 - 2 * tolerance), user)

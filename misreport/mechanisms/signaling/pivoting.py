@@ -15,7 +15,7 @@ def leaving_rows(entering: Array, sides: Array) -> Array:
     Rows run along the first axis. `sides` holds the right side and then perturbations of it, each
     infinitely smaller than the last, which settle ties so that pivoting never goes in a circle.
     """
-    tied = entering > 10 * ZERO
+    tied = entering > 10 * ZERO * np.abs(entering).max(axis=0).clip(min=1)
     steps = 1 / np.where(tied, entering, 1.0)
     for side in sides:
         ratios = np.where(tied, side * steps, np.inf)
