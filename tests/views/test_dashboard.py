@@ -252,6 +252,24 @@ def test_the_scenario_and_the_rule_can_be_changed_during_play(dashboard):
     dashboard.shows("tried", misreport.run(misreport.load("prosecutor", believed), rounds=1))
 
 
+def test_a_new_slider_survives_being_rendered_twice_before_it_is_shown():
+    """In play, each round interrupts whatever is being rendered."""
+    import solara
+
+    from misreport.views.dashboard.controls import Control
+    from misreport.views.dashboard.inputs import Slider
+
+    @solara.component
+    def Interrupted():
+        passes, set_passes = solara.use_state(0)
+        set_passes(1)
+        Slider(Control("Bias", (0, 1), 0, min), 0, [print, id][passes])
+
+    _, rendered = solara.render(Interrupted(), handle_error=False)
+    assert rendered.find(max=1).widget.v_model == 0
+    rendered.close()
+
+
 def test_a_scenario_of_one_round_has_its_notes_and_no_dead_button(dashboard):
     dashboard.pick("Pet photos")
     expect(dashboard.page.locator(".notes")).to_contain_text("The crowd is generated")

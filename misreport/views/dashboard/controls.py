@@ -1,6 +1,7 @@
 """Which controls a scenario has, where they start, and the scenario that their values make."""
 
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -182,7 +183,8 @@ def in_words(family: Any, name: str) -> str:
     if (member := family.known().get(name)) is None:
         return name
     words = member.plain_name or member.summary().partition(". ")[0].rstrip(".").replace("`", "")
-    words = (words[:1].lower() + words[1:]).removeprefix("the learner ")
+    words = re.sub(r"^[A-Z][a-z]*\b(?!–)", lambda first: first[0].lower(), words)
+    words = words.removeprefix("the learner ")
     return f"{name}: {words}" if words else name
 
 

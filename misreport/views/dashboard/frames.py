@@ -64,7 +64,7 @@ class FrameMaker:
             self._figures = [
                 name
                 for name, draw in display.figures("run").items()
-                if name in self._figures or (own if name == HISTORY else draw(last))
+                if name in self._figures or (own if name == HISTORY else draw(runs["strategic"]))
             ]
             shown = wanted if wanted in self._figures else self._figures[0]
             doings = {side: _doing(display.history, own[side], who, last) for side in own}

@@ -13,7 +13,8 @@ from misreport.views.dashboard.controls import Control
 def Slider(control: Control, value: float, on_value: Callable[[float], None]) -> None:
     """It slides over places, not values, so that the browser cannot round the scenario's own."""
     place, set_place = solara.use_state(control.stops.index(value))
-    with solara.Div(classes=["slider"]):
+    # Not solara.Div, which may keep an earlier copy of the slider, on which no event can be set.
+    with v.Html(tag="div", class_="slider"):
         with solara.Row(justify="space-between"):
             solara.Text(control.label)
             solara.Text(control.show(control.stops[place]), classes=["reading"])
