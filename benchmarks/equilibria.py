@@ -73,12 +73,14 @@ def main() -> None:
     for number in range(200):
         shape = int(rng.integers(2, 4)), 2, int(rng.integers(2, 4))
         gaps.append(judged(random_payoffs(rng, shape, FORMS[number % 2], number % 3 == 0), shape))
-    print(f"All 200 games agree. In {sum(gaps)}, a better Nash equilibrium has no belief.")
-    small = [game_of(_scenario(rng, (4, 4, 4), FORMS[number % 4])) for number in range(100)]
+    print(
+        f"All 200 games agree. In {sum(gaps)}, a better Nash equilibrium has no belief.", flush=True
+    )
+    small = [game_of(_scenario(rng, (4, 4, 4), FORMS[number % 4])) for number in range(40)]
     best = [game.equilibria.best.found[0].utilities[0] for game in small]
     extreme.MOST_BASES = 0
     sampled = [replace(game).equilibria.best.found[0].utilities[0] for game in small]
-    print(f"The method for large games finds the best in {np.isclose(best, sampled).sum()} of 100.")
+    print(f"The method for large games finds the best in {np.isclose(best, sampled).sum()} of 40.")
 
 
 if __name__ == "__main__":

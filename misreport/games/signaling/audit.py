@@ -90,7 +90,9 @@ class SignalingAudit(PlayAudit):
             )
         asks, counts = ASKED if asks is None else asks, np.zeros(rule.costs.shape)
         policy = seen.cohort.policy
-        mixing = policy.plan(seen.view)[1] if isinstance(policy, Following) else None
+        mixing = (
+            policy.plan(seen.view)[1] if isinstance(policy, Following) and policy.built_in else None
+        )
         if mixing is not None:
             counts = game.probs[:, None] * mixing
         elif asks:

@@ -52,7 +52,9 @@ def path_of_play(result: Result) -> Figure | None:
     name, ending = next(iter(endings.items()))
     note = "Of each side's chances, only the one that moves most is shown."
     note += " It is from the first replication." if name else ""
-    finding = f"In {name}, the path of play {ending}" if name else f"The path of play {ending}"
+    finding = (
+        f"In the arm “{name}”, the path of play {ending}" if name else f"The path of play {ending}"
+    )
     return style.finish(chart, finding, note, legend)
 
 
