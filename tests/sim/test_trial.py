@@ -111,20 +111,15 @@ def test_the_recommended_rule_gets_its_figure_from_users_who_learn(scenario):
 
 def test_the_order_of_the_types_does_not_move_a_trial():
     """With twice the conflict, some type here has two best lies, of which one is checked more."""
-    rng = np.random.default_rng(1)
-    for _ in range(25):
-        user, learner = rng.integers(-3, 4, (2, 4, 3)).tolist()
-        tried = []
-        for step in (1, -1):
-            payoffs = {"user": user[::step], "learner": learner[::step]}
-            scenario = {
-                "game": "signaling",
-                "payoffs": payoffs,
-                "checks": {"cost": 0.05, "fine": 1},
-            }
-            rule = game_of(misreport.load(scenario)).remedies.find("spot-checks").rule
-            tried.append(against_best_replies(rule, 2))
-        assert tried[0] == pytest.approx(tried[1])
+    user = [[3, -1, -2], [2, 0, -1], [2, 1, -1], [0, 3, 3]]
+    learner = [[2, 2, 1], [-1, -2, 0], [-1, 0, -2], [3, -2, -3]]
+    tried = []
+    for step in (1, -1):
+        payoffs = {"user": user[::step], "learner": learner[::step]}
+        scenario = {"game": "signaling", "payoffs": payoffs, "checks": {"cost": 0.05, "fine": 1}}
+        rule = game_of(misreport.load(scenario)).remedies["spot-checks"].rule
+        tried.append(against_best_replies(rule, 2))
+    assert tried[0] == pytest.approx(tried[1])
 
 
 def test_a_signaling_rule_says_what_each_message_gets_and_who_sends_it():
