@@ -79,6 +79,17 @@ def test_free_messages_give_each_pure_outcome_once_whatever_their_number(method)
         assert sorted(found) == sorted(wanted)
 
 
+def test_two_actions_need_only_two_free_messages():
+    """Where messages are not declared free, the solver keeps them all."""
+    rng = np.random.default_rng(7)
+    for _ in range(20):
+        tables = np.array([0.2, 0.3, 0.5]), *rng.integers(-1, 2, (2, 3, 2)).astype(float)
+        few, every = game_of(*tables), game_of(*tables)
+        vars(every)["is_free"] = False
+        reached = [np.array([e.utilities for e in g.equilibria.listed.found]) for g in (few, every)]
+        assert reached[0].max(axis=0) == pytest.approx(reached[1].max(axis=0))
+
+
 def test_a_certificate_shows_a_profitable_deviation():
     game, apart = game_of(np.array([0.7, 0.3]), np.array([[0.0, 1]] * 2), np.eye(2)), np.eye(2)
     first, coin = apart[[0, 0]], np.array([[1, 0], [0.5, 0.5]])

@@ -29,8 +29,13 @@ def is_small(game: GameTables) -> bool:
 
 
 def channel_of(game: GameTables) -> Array:
-    """No outcome that is best for either side needs more free messages than there are types."""
-    return np.eye(min(game.costs.shape)) if game.is_free else game.channel
+    """No extreme outcome needs more free messages than there are types.
+
+    With two actions it needs only two, since any other answer is a mix of the highest and lowest.
+    """
+    if not game.is_free:
+        return game.channel
+    return np.eye(min(*game.costs.shape, 2 if len(game.actions) <= 2 else len(game.types)))
 
 
 def agent_payoffs(game: GameTables) -> tuple[Array, Array]:
