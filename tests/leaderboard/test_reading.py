@@ -33,6 +33,32 @@ SPELLINGS = {
         ),
         {},
     ),
+    "home and away": (
+        VOTES.replace({"left": "H", "right": "A", "tie": "D"}).set_axis(
+            ["HomeTeam", "AwayTeam", "Result"], axis=1
+        ),
+        {},
+    ),
+    "goals": (
+        SIDES.set_axis(["home_team", "away_team"], axis=1).assign(
+            home_score=VOTES.winner.map({"left": 7, "tie": 1, "right": 0}), away_score=1
+        ),
+        {},
+    ),
+    "winner, loser and draw": (
+        pd.DataFrame(
+            {
+                "winner": VOTES.left.where(VOTES.winner != "right", VOTES.right),
+                "loser": VOTES.right.where(VOTES.winner != "right", VOTES.left),
+                "draw": VOTES.winner == "tie",
+            }
+        ),
+        {},
+    ),
+    "swapped, with words": (
+        VOTES,
+        {"left": "right", "right": "left", "words": {"left": "right", "right": "left"}},
+    ),
     "own words": (
         VOTES.replace({"left": "1", "right": "2", "tie": "0"}).set_axis(["p", "q", "r"], axis=1),
         {"left": "p", "right": "q", "winner": 2, "words": {"left": 1, "right": 2, "tie": 0}},
@@ -87,7 +113,16 @@ def test_contestants_called_a_and_b_are_not_taken_for_sides():
         (table("p p left", "q q tie"), {}, "no vote between two different contestants"),
         (VOTES.assign(winner=[None, *VOTES.winner[1:]]), {}, "row 1: no winner"),
         (VOTES.assign(user=1, judge=2), {}, "any of user, judge may be the voter"),
-        (VOTES.assign(weight=0.5), {}, "row 1: column 'weight' needs a whole number"),
+        (VOTES.assign(count=0.5), {}, "row 1: column 'count' needs a whole number"),
+        (VOTES.assign(n=range(10)), {}, "column 'n' may say how many votes"),
+        (SPELLINGS["arena"][0], {"left": "model_b", "right": "model_a"}, "Exchange them"),
+        (COUNTS.reset_index(), {"left": "right", "right": "left"}, "Exchange them"),
+        (SPELLINGS["winner, loser and draw"][0].assign(draw=3.2), {}, "whether the vote is a tie"),
+        (
+            SPELLINGS["goals"][0].assign(away_score=[None, *[1] * 9]),
+            {},
+            "row 1: a score is missing",
+        ),
         (COUNTS.reset_index().assign(ties=-1), {}, "column 'ties' needs a whole number"),
         (VOTES.set_axis(["p", "q", "r"], axis=1), {}, "Set `left`, `right` and `winner`"),
         (VOTES, {"left": "left", "right": "left"}, "are both column 'left'"),
@@ -98,6 +133,20 @@ def test_a_doubtful_table_gets_one_line(votes, keys, message):
     with pytest.raises(misreport.InputError, match=message) as refusal:
         scores({"path": votes, **keys})
     assert "\n" not in str(refusal.value)
+
+
+def test_a_second_column_of_ties_is_not_dropped_in_silence():
+    solved = misreport.solve(board(COUNTS.reset_index().assign(ties_bothbad=1)))
+    assert "'ties_bothbad' is not read" in solved.summary["warnings"][0]
+
+
+def test_a_lead_is_called_sure_only_if_the_voters_are_known():
+    votes = pd.concat([table("p q left", "p q left", "p q left", "p q right")] * 50)
+    blind, known = (
+        misreport.solve(board(each, resamples=100)).findings[0]
+        for each in (votes, votes.assign(judge_hash=np.arange(200) % 41))
+    )
+    assert "chance, unless a few voters" in blind and "too large to be chance." in known
 
 
 def test_smoothing_ranks_an_unbeaten_contestant_first_and_is_unsure_of_it():

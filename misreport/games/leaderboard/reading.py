@@ -21,6 +21,7 @@ SIDES = [
     ("left", "right"),
     ("first", "second"),
     ("home", "away"),
+    ("hometeam", "awayteam"),
     *((kind + one, kind + other) for kind in _KINDS for one, other in _ENDS),
     ("a", "b"),
     ("x", "y"),
@@ -30,11 +31,22 @@ HEADINGS = {
     "loser": {"loser", "rejected"},
     "left_wins": {"leftwins", "winsleft", "awins", "winsa", "modelawins", "winnermodela"},
     "right_wins": {"rightwins", "winsright", "bwins", "winsb", "modelbwins", "winnermodelb"},
-    "ties": {"ties", "tie", "draws", "winnertie"},
+    "left_score": {"leftscore", "scorea", "score1", "homescore", "homegoals", "fthg"},
+    "right_score": {"rightscore", "scoreb", "score2", "awayscore", "awaygoals", "ftag"},
+    "ties": {"ties", "tie", "tied", "istie", "draws", "draw", "drawn", "isdraw", "winnertie"},
     "voter": {"voter", "worker", "judge", "user", "annotator", "rater", "labeler", "performer"},
     "count": {"count", "votes", "n", "weight"},
 }
+DOUBTFUL_COUNTS = {"n", "weight"}  # which may as well be a row's number, or a boxer's weight
 TIES = ["tie", "draw", "equal", "tie (bothbad)", "both_bad", "both bad", "both good"]
+_FLAGS = {"1": 1, "true": 1, "yes": 1, "0": 0, "false": 0, "no": 0}
+# The keys that give a row's outcome, and those that may go with them. The first that fits is read.
+SHAPES = [
+    (["left_wins", "right_wins"], ["ties", "voter"]),
+    (["winner"], ["voter", "count"]),
+    (["left_score", "right_score"], ["voter", "count"]),
+]
+WINNER_AND_LOSER = (["winner", "loser"], ["ties", "voter", "count"])
 USUAL_HEADINGS = {"left", "right", *(word for each in HEADINGS.values() for word in each)}
 
 
@@ -56,8 +68,15 @@ def read_votes(table: Table, keys: VoteFile) -> tuple[Votes, list[str], Array | 
         answers, counts = np.take(ANSWERS, kinds), counts[rows, kinds]
     else:
         rows, counts = everywhere, _counts(table, found.get("count"), 1)
-        answers = np.ones(len(rows))
-        if "loser" not in found:
+        if "loser" in found:
+            answers = np.where(_are_ties(table, found.get("ties")), 0.5, 1.0)
+        elif "left_score" in found:
+            lead = table.numbers(found["left_score"]) - table.numbers(found["right_score"])
+            answers = (1 + np.sign(lead)) / 2
+            for row in np.flatnonzero(np.isnan(lead))[:1]:
+                fix = "Fill it in, or list the row in `drop_rows`."
+                raise InputError(f"{table.where(row)}: a score is missing. {fix}")
+        else:
             answers = _answers(table, keys, found, names, (left, right))
     limits.VOTES.check(counts.sum(), "Use a sample.")
     is_one_by_one = (counts == 1).all() and np.array_equal(rows, everywhere)
@@ -77,6 +96,9 @@ def read_votes(table: Table, keys: VoteFile) -> tuple[Votes, list[str], Array | 
     table.summarise(f"{counted(int(counts.sum()), 'vote')}, with {read}.")
     if unused := [title for title in table.columns if title not in found.values()]:
         table.note(f"not used: {listing(unused)}.")
+    for title in unused if keys.ties is not False else ():
+        if re.search(r"\b(ties?|tied|draws?|drawn|both ?bad)\b", words.spaced(title)):
+            table.warn(f"{title!r} is not read, so any ties in it are missed. See `ties`.")
     return votes, people, table.positions()[rows] if is_one_by_one else None
 
 
@@ -84,7 +106,9 @@ def _columns(table: Table, keys: VoteFile) -> dict[str, str]:
     """By key, the columns that are in use."""
     given = {key: getattr(keys, key) for key in ("left", "right", *HEADINGS)}
     found = {k: table.column(v) for k, v in given.items() if v is not None and v is not False}
-    plain = {title: re.sub(r" (id|name)$| ", "", words.spaced(title)) for title in table.columns}
+    plain = {
+        title: re.sub(r" (id|name|hash)$| ", "", words.spaced(title)) for title in table.columns
+    }
 
     def look_for(key: str, headings: set[str]) -> None:
         free = (title for title in table.columns if title not in found.values())
@@ -100,14 +124,14 @@ def _columns(table: Table, keys: VoteFile) -> dict[str, str]:
             look_for("left", {pair[0]})
             look_for("right", {pair[1]})
     has_sides = bool({"left", "right"} & found.keys())
-    for key in ("left_wins", "right_wins", "ties") if has_sides and "winner" not in found else ():
-        look_for(key, HEADINGS[key])
-    needed = ["left", "right", "winner"] if has_sides else ["winner", "loser"]
-    if {"left_wins", "right_wins"} & found.keys():
-        needed, optional = ["left", "right", "left_wins", "right_wins"], ["ties", "voter"]
-    else:
-        optional = ["voter", "count"]
-    for key in (key for key in (*needed, *optional) if key in HEADINGS):
+    shapes = SHAPES if has_sides else [WINNER_AND_LOSER]
+    named = [shape for shape in shapes if any(key in found for key in shape[0])]
+    headed = [
+        shape for shape in shapes if any(HEADINGS[key] & {*plain.values()} for key in shape[0])
+    ]
+    outcome, optional = (named or headed or [shapes[1 if has_sides else 0]])[0]
+    needed = ["left", "right", *outcome] if has_sides else outcome
+    for key in (*outcome, *optional):
         look_for(key, HEADINGS[key])
     if missing := [key for key in needed if key not in found]:
         fix = listing(f"`{key}`" for key in missing)
@@ -119,7 +143,36 @@ def _columns(table: Table, keys: VoteFile) -> dict[str, str]:
         raise InputError(f"{table.name}: `{key}` does not go with `{needed[-1]}`. Remove one.")
     found = {key: found[key] for key in (*needed, *optional) if key in found}
     different_columns(table, found)
+    if "count" in found and keys.count is None and plain[found["count"]] in DOUBTFUL_COUNTS:
+        raise InputError(
+            f"{table.name}: column {found['count']!r} may say how many votes a row stands for. "
+            f'If so, set `count` = "{found["count"]}"; if not, `count` = false.'
+        )
+    is_said = keys.words if "winner" in outcome else all(given[k] is not None for k in outcome)
+    if has_sides and not is_said and _are_swapped(plain[found["left"]], plain[found["right"]]):
+        raise InputError(
+            f"{table.name}: `left` is {found['left']!r} and `right` is {found['right']!r}, so a "
+            "side could mean either. Exchange them."
+        )
     return found
+
+
+def _are_swapped(left: str, right: str) -> bool:
+    """Whether the headings are such as model_b and then model_a."""
+    return (right, left) in SIDES or any(
+        left.endswith(other) and right == left.removesuffix(other) + one for one, other in _ENDS
+    )
+
+
+def _are_ties(table: Table, title: str | None) -> Array:
+    if title is None:
+        return np.zeros(len(table), bool)
+    column = table[title]
+    said = [_FLAGS.get(words.fold(word), -1) for word in column.spellings]
+    if -1 in said:
+        problem = "does not say whether the vote is a tie. Use 1 and 0, or set `ties` = false."
+        raise column.refusal(said.index(-1), problem)
+    return np.append(said, 0)[column.codes] == 1  # a blank is no tie
 
 
 def _counts(table: Table, title: str | None, otherwise: int) -> Array:
@@ -146,6 +199,12 @@ def _answers(
         "left": ["left", "model_a", "a", "first", *titles[:1]],
         "right": ["right", "model_b", "b", "second", *titles[1:]],
     }
+    if not keys.words and words.spaced(found["left"]).startswith("home"):  # where A is away
+        spelt = {
+            "left": ["left", "home", "h", *titles[:1]],
+            "right": ["right", "away", "a", *titles[1:]],
+            "tie": [*TIES, "d"],
+        }
     meanings = {
         words.fold(word): ANSWERS[WORDS.index(side)]
         for side, own in {"tie": TIES, **spelt}.items()

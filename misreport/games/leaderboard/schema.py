@@ -31,7 +31,9 @@ class VoteFile(File):
     loser: ColumnKey | None = None
     left_wins: ColumnKey | None = None
     right_wins: ColumnKey | None = None
-    ties: ColumnKey | None = None
+    left_score: ColumnKey | None = None
+    right_score: ColumnKey | None = None
+    ties: Literal[False] | str | Whole | None = None
     voter: Literal[False] | str | Whole | None = None
     count: Literal[False] | str | Whole | None = None
     words: dict[Literal["left", "right", "tie"], Several[Prose]] | None = None

@@ -87,7 +87,8 @@ class LeaderboardSolution(SolutionSummary):
         if able := [n for n, each in self.ranking.items() if each.rank_low == 1 and each.rank > 1]:
             answer.append(f"The votes do not rule out that {_either(able)} is really the best.")
         elif self.resamples and not first[1:]:
-            answer.append("Its lead is too large to be chance.")
+            unless = "" if self.voters else ", unless a few voters cast most of the votes"
+            answer.append(f"Its lead is too large to be chance{unless}.")
         if self.standouts:
             odd = [each.voter for each in self.standouts]
             answer.append(
@@ -104,6 +105,8 @@ class LeaderboardSolution(SolutionSummary):
                 f" The 95% intervals come from {self.resamples:,} resamples of the "
                 f"{'voters' if self.voters else 'votes'}. Those of the ranks hold for all at once."
             )
+            if not self.voters:
+                note += " They say what these voters think, and not what others would."
         made = [Panel.of("Ranking", self.ranking, "Contestant", note).shortened()]
         odd = Panel.of("Voters who stand out", self.standouts, note=NO_INTENT)
         return [*made, odd.shortened(10)] if self.standouts else made
@@ -111,7 +114,7 @@ class LeaderboardSolution(SolutionSummary):
 
 def _either(names: list[str]) -> str:
     if len(names) > 3:
-        return f"one of {len(names):,} others"
+        return f"any of {len(names):,} others"
     return " or ".join(names)
 
 
