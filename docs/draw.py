@@ -1,4 +1,4 @@
-"""Redraws the README's figures: python docs/draw.py"""
+"""Redraws the figures of the README and the manual: python docs/draw.py"""
 
 from pathlib import Path
 
@@ -8,8 +8,7 @@ import misreport
 
 IMAGES = Path(__file__).with_name("images")
 ARMS = {
-    "naive": ("Branches are honest", "#0072B2"),
-    "exploited": ("They exaggerate, and are believed", "#D55E00"),
+    "exploited": ("Branches exaggerate, and are believed", "#D55E00"),
     "strategic": ("Each side allows for the other", "#009E73"),
     "babbling": ("Head office ignores them", "#707070"),
     "remedy": ("Head office caps what they may ask", "#CC79A7"),
@@ -23,24 +22,22 @@ RULES = {
 
 
 def loan_story() -> Figure:
-    """A report's figure of the arms, cut down to fit the README's first screen."""
-    means = misreport.compare("loan-scoring").runs.groupby("arm").mean(numeric_only=True)
-    means = means.loc[list(ARMS)]
-    labels, colours = zip(*ARMS.values(), strict=True)
-    figure = Figure(figsize=(9, 2.4), layout="constrained")
-    figure.suptitle("Ignoring the branches costs more than believing them", weight="bold")
-    profit, approvals = figure.subplots(1, 2, sharey=True, width_ratios=[3, 2])
-    losses = 1 - means["profit"] / means["profit"]["naive"]
-    for panel, title, shares in (
-        (profit, "Profit lost, against honesty", losses),
-        (approvals, "Applications approved", means["approval_rate"]),
-    ):
-        panel.bar_label(panel.barh(labels, shares, color=colours), fmt="{:.1%}", padding=3)
-        panel.set_title(title, loc="left", size=10)
-        panel.set(xticks=[], xmargin=0.2)
-        panel.tick_params(left=False)
-        panel.spines[["top", "right", "bottom"]].set_visible(False)
-    profit.invert_yaxis()
+    """What each way of playing costs against honesty, with its paired 95% interval."""
+    honest, *others = misreport.compare("loan-scoring").summary["arms"]
+    profit = honest["metrics"]["profit"]["mean"]
+    figure = Figure(figsize=(7.5, 2.3), layout="constrained")
+    figure.suptitle("The profit that head office loses, against honest branches", weight="bold")
+    panel = figure.subplots()
+    for arm in others:
+        (label, colour), gap = ARMS[arm["name"]], arm["differences"]["profit"]
+        lost, most, least = (-gap[key] / profit for key in ("mean", "low", "high"))
+        panel.barh(label, lost, color=colour, alpha=0.6)
+        panel.plot([least, most], [label] * 2, color="black")
+    panel.set(xlabel="Lines are 95% intervals. The markets are generated.")
+    panel.xaxis.set_major_formatter("{x:.0%}")
+    panel.tick_params(left=False)
+    panel.spines[["top", "right", "left"]].set_visible(False)
+    panel.invert_yaxis()
     return figure
 
 
