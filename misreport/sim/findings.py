@@ -215,8 +215,8 @@ def opening_with(sentences: Sequence[str], findings: Sequence[str]) -> list[str]
 
 def amount(gap: Estimate, show: Callable[[float], str], unit: str) -> str:
     """The size of a difference and its interval, such as "about 3 points (1 to 5)"."""
-    size = show(abs(gap.mean or 0))
-    low, high = map(show, sorted((abs(gap.low or 0), abs(gap.high or 0))))
+    size, sign = show(abs(gap.mean or 0)), -1 if (gap.mean or 0) < 0 else 1
+    low, high = map(show, sorted(sign * (end or 0) + 0.0 for end in (gap.low, gap.high)))
     return f"{size}{unit}" if low == high else f"about {size}{unit} ({low} to {high})"
 
 

@@ -153,7 +153,36 @@ def test_the_advice_is_tried_on_held_out_voters_and_shows_what_beats_it():
     assert advice["floor"] == pytest.approx(off.max()) and off["honest"] > 0
     places = {n: each["places"]["mean"] for n, each in rules["median"]["attacks"].items()}
     assert places["fresh accounts"] > rules["bradley-terry"]["attacks"]["steer"]["places"]["mean"]
-    assert places["steer"] < places["fresh accounts"] and "fresh accounts" in result.findings[0]
+    assert places["steer"] < places["fresh accounts"]
+    assert result.findings[0].startswith("Use median only if each person can have just one")
+    assert "Otherwise use bradley-terry" in result.findings[0]
+    cost = rules["median"]["honest_cost"]
+    assert cost["low"] < 0 < cost["mean"] and "(−" in result.findings[1]
+
+
+def test_the_trials_steerers_evade_a_screen():
+    keys = {"mechanism": "screened", "profile": SMALL | {"contestants": 20, "votes": 3000}}
+    open_gains = [
+        played("steer", share=0.1, seed=seed, **keys).metrics["gain"] for seed in range(4)
+    ]
+    keys |= {"stress": {"mechanisms": ["screened"]}, "target": {"contestant": "Model E"}}
+    result = misreport.compare(board(**keys), replications=1)
+    steered = result.runs.query("table == 'whole' and attack == 'steer'").groupby("mechanism")
+    lies = steered["false_votes"].mean()
+    assert 0 < lies["screened"] < lies["bradley-terry"] / 2
+    gained = result.summary["mechanisms"]["screened"]["attacks"]["steer"]["places"]["mean"]
+    assert gained > np.mean(open_gains)
+
+
+def test_an_event_changes_the_mechanism_and_the_honest_ranking_with_it():
+    events = [{"round": 2, "mechanism": "capped", "mechanism_options": {"cap": 1}}]
+    switched = played("promote", rounds=2, events=events)
+    capped = played("promote", mechanism="capped", mechanism_options={"cap": 1})
+    assert switched.published.scores == pytest.approx(capped.published.scores)
+    assert switched.honest == pytest.approx(capped.honest)
+    assert switched.honest != pytest.approx(played("promote", events=events).honest)
+    with pytest.raises(misreport.InputError, match=r"events.*cap"):
+        played("promote", events=[{"round": 2, "mechanism_options": {"cap": 1}}])
 
 
 def test_one_halving_is_no_ground_for_advice():
@@ -169,7 +198,7 @@ def test_a_mechanism_that_ignores_the_votes_cannot_be_rigged_and_is_not_advised(
     result = misreport.compare(board(stress={"mechanisms": [backwards]}), replications=3, jobs=1)
     own = result.summary["mechanisms"]["backwards"]
     assert own["attacks"]["steer"]["votes_a_place"] is None and own["honest_cost"]["low"] > 0
-    assert result.findings[0].startswith("No mechanism clearly does better")
+    assert result.findings[0].startswith("No mechanism clearly resists")
 
 
 def test_on_real_votes_a_cap_stops_the_busiest_and_not_many_small_voters(data):

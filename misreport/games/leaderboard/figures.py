@@ -67,7 +67,8 @@ def attacks(result: Any) -> Figure:
     steered = test.mechanisms[test.recommended].attacks["steer"].places.mean
     finding = f"Under {test.recommended}, steering gains {steered:.1f} places"
     note = (
-        f"Attackers are {percent(test.share)} of the voters. With fresh accounts they also steer."
+        f"Attackers are {percent(test.share)} of the voters. With fresh accounts they steer, and "
+        "cast each vote from another."
     )
     return parts.bar_chart(list(test.mechanisms), gains, "Places gained", finding, note)
 

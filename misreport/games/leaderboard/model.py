@@ -13,6 +13,7 @@ from misreport.games.leaderboard.policies import Partisan, Published, VoterPolic
 from misreport.games.leaderboard.profiles import profile_of
 from misreport.games.leaderboard.schema import LeaderboardScenario
 from misreport.mechanisms.leaderboard.fit import places, ranks
+from misreport.mechanisms.leaderboard.rankers import Ranker
 from misreport.mechanisms.leaderboard.votes import ANSWERS, Votes
 from misreport.sim.entries import EntryModel
 from misreport.sim.model import Observation
@@ -129,6 +130,14 @@ class LeaderboardModel(EntryModel):
 
     def _start(self, real: Votes, owners: Array) -> None:
         self.real, self.real_owners, self.honest = real, owners, self.ranker.rank(real)
+
+    def apply(self, event: Any) -> None:
+        """A new mechanism has its own honest ranking."""
+        super().apply(event)
+        if event.mechanism is not None or event.mechanism_options is not None:
+            name = event.mechanism or str(self.ranker)
+            self.ranker = Ranker.create(name, event.mechanism_options)
+            self._start(self.real, self.real_owners)
 
     def follow(self, turnover: Turnover) -> None:
         """Those who leave take their votes with them."""

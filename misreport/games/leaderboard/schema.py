@@ -11,7 +11,7 @@ from misreport.games.leaderboard.policies import VoterPolicy
 from misreport.mechanisms.leaderboard.rankers import Ranker
 from misreport.scenarios.picking import Picked
 from misreport.scenarios.readers.layout import Several
-from misreport.scenarios.schema import ColumnKey, File, Name, OpenTable, Prose, Scenario
+from misreport.scenarios.schema import ColumnKey, Event, File, Name, OpenTable, Prose, Scenario
 from misreport.scenarios.section import Section, by_key
 
 FEWEST_RESAMPLES = 100
@@ -77,6 +77,13 @@ class Stress(Section):
     mechanisms: list[MechanismKey] | None = None
 
 
+class LeaderboardEvent(Event):
+    play_keys = (*Event.play_keys, "mechanism", "mechanism_options")
+
+    mechanism: MechanismKey | None = None
+    mechanism_options: OpenTable | None = None
+
+
 class LeaderboardScenario(Scenario):
     spelt_out = ("mechanism",)
     forms = {"profile": ("path", "generator")}
@@ -91,6 +98,7 @@ class LeaderboardScenario(Scenario):
     target: Target | None = None
     stress: Stress = Stress()
     voters: Annotated[list[Voters], Field(min_length=1)] = [Voters()]
+    events: list[LeaderboardEvent] = []  # type: ignore[assignment]
 
     def ranker(self, name: str = "") -> Ranker:
         """The scenario's own mechanism has the scenario's options, and any other its defaults."""
@@ -103,6 +111,10 @@ class LeaderboardScenario(Scenario):
             member = Ranker.find(self.mechanism)
         with blame("mechanism_options"):
             member.check(self.mechanism_options)
+        for number, event in sorted(enumerate(self.events), key=lambda pair: pair[1].round):
+            with blame(f"events.{number}"):
+                member = Ranker.find(event.mechanism or member.name)
+                member.check(event.mechanism_options or {})
         with blame("stress.mechanisms"):
             for name in self.stress.mechanisms or ():
                 Ranker.find(name)

@@ -37,6 +37,7 @@ BASELINE, HONEST, FLOOR = "bradley-terry", "honest", "fresh accounts"
 TARGETS = 6  # in each replication
 FEWEST_VOTES = 20
 NEGLIGIBLE = 0.1  # of a place
+EVASIONS, CAUTION = 6, 0.6  # how often attackers who are caught try again, with what share of lies
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,7 @@ class Tried:
         Column("honest", "Off if honest", _short),
         Column("tried", "Off if attacked", _short),
         Column("floor", "Off at worst", _short),
+        Column("moved", "Moves today's", _short),
         Column(lambda row: row.attacks["promote"].votes_a_place, "Votes a place: promote", _short),
         Column(lambda row: row.attacks["steer"].votes_a_place, "Votes a place: steer", _short),
     )
@@ -119,8 +121,9 @@ class StressSummary:
             "“Off” is the places between a target's rank by half the voters and its honest rank by "
             f"the other half, over {counted(self.replications, 'halving')}; under attack it is the "
             "worst of the trial, and at worst there are fresh accounts or three times the "
-            "attackers. The last two columns are the false votes that buy one place in "
-            "the whole table."
+            "attackers. In the whole table, “moves” is how far the mechanism takes the mean "
+            f"contestant from its place by {BASELINE}, and the last two columns are the false "
+            "votes that buy one place."
         )
         return [Panel.of("Mechanisms", self.mechanisms, "Mechanism", note)]
 
@@ -140,7 +143,7 @@ def _attackers(votes: Votes, attack: Attack, share: float, rng: Any) -> tuple[Vo
     else:
         theirs, rest = votes.split(attack.times * share, rng)
     if attack.with_fresh_accounts:
-        theirs = theirs.plus(votes.fresh(theirs.counts.sum(), rng))
+        theirs = votes.from_fresh_accounts(theirs)
     return theirs.one_by_one(), rest
 
 
@@ -154,13 +157,12 @@ def _played(
         for attack in attacks:
             theirs, rest = _attackers(votes, ATTACKS[attack], scenario.stress.share, rng)
             seen = rng.random((2, len(theirs))) < scenario.recognition
-            fresh = theirs.counts.sum() + rest.counts.sum() - votes.counts.sum()
             for name, ranker in rankers.items():
                 opening = Published(votes.names, honest[name], votes.wins, target, target)
                 scores, answers = _attacked(
                     ATTACKS[attack], ranker, theirs, rest, seen, opening, rng
                 )
-                false = fresh + np.count_nonzero((answers != theirs.answers)[: len(theirs) - fresh])
+                false = np.count_nonzero(answers != theirs.answers)
                 before, after = (places(each)[target] for each in (honest[name], scores))
                 about = {"mechanism": name, "attack": attack, "target": target}
                 yield about | {"honest_place": before, "place": after, "false_votes": false}
@@ -182,9 +184,26 @@ def _attacked(
     policy.reset(1, rng)
     view = VoterView.of(np.zeros(1, int), np.zeros(len(theirs), int), theirs, seen, published, rng)
     for _ in range(attack.rounds):
-        scores = ranker.rank(rest.plus(theirs.answering(answers := policy.report(view))))
+        answers = policy.report(view)
+        if attack.policy == "steer" and theirs.voters is not None:
+            answers = _evading(ranker, theirs, rest, answers, rng)
+        scores = ranker.rank(rest.plus(theirs.answering(answers)))
         policy.learn(view, policy.choices(view), np.array([policy.utility(published, scores)]))
     return scores, answers
+
+
+def _evading(ranker: Ranker, theirs: Votes, rest: Votes, lies: Array, rng: Any) -> Array:
+    """The answers once each attacker whose lies cost it its weight has taken back enough."""
+
+    def weights(answers: Array) -> Array:
+        return ranker.weights(rest.plus(theirs.answering(answers)))[len(rest) :]
+
+    usual, answers = weights(theirs.answers), lies
+    for _ in range(EVASIONS):
+        if not (is_caught := weights(answers) < usual / 2).any():
+            break
+        answers = np.where(is_caught & (rng.random(len(lies)) > CAUTION), theirs.answers, answers)
+    return answers
 
 
 def _replication(scenario: LeaderboardScenario, number: int) -> pd.DataFrame:
@@ -258,14 +277,17 @@ def stress_test(
         best, lambda name, times: -means[name, LEVELS[int(times)]], list(LEVELS)
     )
     rule = rankers[best].in_words(profile.votes)
-    advice = _advice(trial, mechanisms, best, rule, share, holds_to)
+    advice = _advice(trial, mechanisms, best, rule, share, holds_to, bool(profile.voters))
     summary = StressSummary(
         replications=count, share=share, recommended=best, advice=advice, mechanisms=mechanisms
     )
     whom = (
         scenario.target.contestant if scenario.target else "contestants from all over the ranking"
     )
-    note = f"Attackers are {percent(share)} of the voters (stress.share), and back {whom}."
+    note = (
+        f"The table's votes are taken as honest. Attackers are {percent(share)} of the voters "
+        f"(stress.share), and back {whom}."
+    )
     few = f"With under {FEWEST_UNITS} replications, no lead counts as clear."
     remarks = profile.remarks + Remarks([note], [few] if count < FEWEST_UNITS else [])
     return Answer(
@@ -294,48 +316,58 @@ def _advice(
     rule: str,
     share: float,
     holds_to: float | None,
+    knows_voters: bool,
 ) -> Advice:
     own, gain, top = mechanisms[best], trial.lead(best, BASELINE), trial.ranked(0.0)[0]
 
-    def bought(attack: str) -> str:
-        mine, plain = (
-            _short(mechanisms[n].attacks[attack].places.mean or 0) for n in (best, BASELINE)
-        )
+    def lifted(name: str, *attacks: str) -> float:
+        return max(mechanisms[name].attacks[attack].places.mean or 0 for attack in attacks)
+
+    def is_worse(attack: str) -> bool:
+        return lifted(best, attack) > lifted(BASELINE, attack) + NEGLIGIBLE
+
+    def bought(*attacks: str) -> str:
+        mine, plain = (_short(lifted(name, *attacks)) for name in (best, BASELINE))
         unit = "place" if mine == "1" else "places"
         return f"{mine} {unit}" + ("" if best == BASELINE else f" ({plain} under {BASELINE})")
 
     def places_of(gap: Estimate) -> str:
         return amount(gap, _short, " places")
 
+    attackers = f"{brief(100 * share)}% of the {'voters' if knows_voters else 'votes'}"
+    lift = f"Under it, {attackers} can lift a contestant by {bought('promote', 'steer')}."
     if best == BASELINE:
-        answer = [f"No mechanism clearly does better against rigging than {BASELINE}, so use that."]
+        answer = [f"No mechanism clearly resists rigging better than {BASELINE}, so use it.", lift]
         limits = ["That is so with up to twice as many attackers."]
         if top != best:
             why = "that may be chance" if _is_worth_it(trial, top) else "it loses more elsewhere"
             lead = _short(trial.lead(top, best).mean or 0)
             limits.append(f"Against the worst of them {top} is {lead} places ahead, but {why}.")
+        if not knows_voters:
+            answer.append("The stronger defences need to know who voted, so record that.")
     else:
-        answer = [f"Use {best}: {rule}."]
-        limits = [f"In the trial it keeps a target {places_of(gain)} nearer its place."]
+        proviso = " only if each person can have just one account" * is_worse(FLOOR)
+        otherwise = f"Otherwise use {BASELINE}: under {best} the same" if proviso else "The same"
+        answer = [
+            f"Use {best}{proviso}: {rule}.",
+            lift,
+            f"{otherwise} votes, each from a fresh account, lift it by {bought(FLOOR)}.",
+        ]
+        limits = [
+            f"In the trial it keeps a target {places_of(gain)} nearer its place.",
+            f"With honest voters its error is {places_of(own.honest_cost)} "
+            f"{'larger' if (own.honest_cost.mean or 0) > 0 else 'smaller'}.",
+        ]
         if holds_to:
             more = "the most tried" if holds_to == max(LEVELS) else "but not with more"
             limits.append(
                 f"It stays ahead with {brief(100 * holds_to * share)}% attacking, {more}."
             )
-        cost = places_of(own.honest_cost) if own.honest_cost.side > 0 else "nothing clear"
-        leader = f", and puts {own.leader} first" * (own.leader != mechanisms[BASELINE].leader)
-        limits.append(f"With honest voters it costs {cost} in accuracy.")
-        for attack in PRICED[:-1]:
-            ours, plain = (mechanisms[n].attacks[attack].places.mean for n in (best, BASELINE))
-            if (ours or 0) > (plain or 0) + NEGLIGIBLE:
-                limits.append(f"It does worse against “{attack}”, which gains {bought(attack)}.")
+        for attack in filter(is_worse, PRICED[:-1]):
+            limits.append(f"It does worse against “{attack}”, which gains {bought(attack)}.")
         if own.moved:
+            leader = f", and puts {own.leader} first" * (own.leader != mechanisms[BASELINE].leader)
             limits.append(f"It moves today's mean contestant {_short(own.moved)} places{leader}.")
-    answer += [
-        f"By steering their votes, {brief(100 * share)}% of the voters can lift a contestant by "
-        f"{bought('steer')}.",
-        f"With as many votes again from fresh accounts, they lift it by {bought(FLOOR)}.",
-    ]
     limits.append(
         "No mechanism can tell a fresh account from a new voter, so make accounts costly."
     )
