@@ -55,10 +55,10 @@ def measure() -> list[Figure]:
     large = [_scenario(rng, (10, 10, 10), form) for form in FORMS]
     compared = float(np.mean([_timed(misreport.compare, game, jobs=1) for game in large]))
     for size, statuses in ((4, {"exact"}), (10, {"exact", "best found"})):
-        times = _solved((size, size, size), 60, statuses)
+        times = _solved((size, size, size), 24, statuses)
         figures.append(
             Figure(
-                f"`solve`, {size} of each, the slowest of 60",
+                f"`solve`, {size} of each, the slowest of 24",
                 f"{duration(max(times))} (median {duration(float(np.median(times)))})",
                 f"{duration(compared)}, `compare` with 10 of each",
                 max(times) / compared,

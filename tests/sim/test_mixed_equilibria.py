@@ -113,6 +113,31 @@ def test_games_of_four_are_solved_exactly_and_those_of_ten_get_an_equilibrium(si
         assert in_openspiel(scenario, *strategies(solved, each))[0] < 1e-9
 
 
+def test_an_ill_conditioned_corner_does_not_derail_the_listing():
+    payoffs = {
+        "probs": [
+            0.05128205128205128,
+            0.41025641025641024,
+            0.07692307692307693,
+            0.46153846153846156,
+        ],
+        "user": [
+            [1.19, 0.86, 2.5, -0.7],
+            [1.14, 0.17, 3.92, 4.01],
+            [-0.99, 0.62, -3.02, -2.38],
+            [-3.49, -0.01, -2.46, -2.03],
+        ],
+        "learner": [
+            [0.75, 1.3, -4.56, 0.87],
+            [2.56, 2.08, -1.46, 4.74],
+            [4.72, -0.02, 0.42, -4.63],
+            [-2.41, -0.06, 2.02, 0.07],
+        ],
+        "messages": 4,
+    }
+    assert misreport.solve(signaling(payoffs)).summary["complete"]
+
+
 def test_an_answer_that_is_cut_short_is_the_same_each_time():
     game = game_of(
         misreport.load(signaling(random_payoffs(np.random.default_rng(0), (7, 7, 7), "noisy")))

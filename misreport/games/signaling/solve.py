@@ -59,7 +59,10 @@ def _described(game: SignalingGame, found: Equilibrium, learner: str) -> ListedE
     beliefs = {game.heard[heard]: found.belief(heard) for heard in shown}
     refinements = Refinements(found, game.equilibria.beliefs)
     intuitive = refinements.intuitive() if refinements.has_intuitive else None
-    d1 = refinements.d1() if refinements.has_d1 else None
+    try:
+        d1, has_d1 = refinements.d1() if refinements.has_d1 else None, refinements.has_d1
+    except np.linalg.LinAlgError:  # the learner's payoffs are too nearly tied to judge
+        d1, has_d1 = None, False
     return ListedEquilibrium(
         kind=found.kind,
         mixed=found.is_mixed,
@@ -79,7 +82,7 @@ def _described(game: SignalingGame, found: Equilibrium, learner: str) -> ListedE
         user_regret=found.regrets[0],
         learner_regret=found.regrets[1],
         intuitive=intuitive is None if refinements.has_intuitive else None,
-        d1=d1 is None if refinements.has_d1 else None,
+        d1=d1 is None if has_d1 else None,
         breaks_intuitive=_in_words(game, intuitive, learner, is_d1=False),
         breaks_d1=_in_words(game, d1, learner, is_d1=True),
     )

@@ -6,10 +6,11 @@ import numpy as np
 
 from misreport.base.arrays import Array, chunks
 
+ROUNDING, ASTRAY = 1e-13, 1e-6
 ZERO = 1e-10  # of a chance, or of a payoff as a share of what is at stake
 
 
-def leaving_rows(entering: Array, sides: Array) -> Array:
+def leaving_rows(entering: Array, sides: Array, rounding: Array | float = 0.0) -> Array:
     """The ratio test: the row that first reaches 0 as each column enters, or -1 if none does.
 
     Rows run along the first axis. `sides` holds the right side and then perturbations of it, each
@@ -19,7 +20,7 @@ def leaving_rows(entering: Array, sides: Array) -> Array:
     steps = 1 / np.where(tied, entering, 1.0)
     for side in sides:
         ratios = np.where(tied, side * steps, np.inf)
-        tied &= ratios <= ratios.min(axis=0) + ZERO
+        tied &= ratios - rounding * np.maximum(steps, 1) <= ratios.min(axis=0)
     return np.where(tied.any(axis=0), ratios.argmin(axis=0), -1)
 
 
@@ -89,12 +90,18 @@ def _pivoted(
 ) -> tuple[Array, Array]:
     """The point of each basis, and the bases one pivot away whose keys are not among `seen`."""
     count, columns = len(bases), matrix.shape[1]
-    inverses = np.linalg.inv(matrix.T[bases].transpose(0, 2, 1))
     outside = np.nonzero(~_marked(bases, columns))[1].reshape(count, -1)
-    values = inverses @ sides
-    values[np.abs(values) < ZERO] = 0.0
-    entering = (inverses @ matrix.T[outside].transpose(0, 2, 1)).transpose(1, 0, 2).copy()
-    leaving = leaving_rows(entering, values.T[..., None])
+    wanted = np.concatenate(
+        [np.broadcast_to(sides.T, (count, *sides.T.shape)), matrix.T[outside]], 1
+    )
+    tableaus = np.linalg.solve(matrix.T[bases].transpose(0, 2, 1), wanted.transpose(0, 2, 1))
+    # Rounding grows with the size of a tableau's entries.
+    rounding = np.maximum(ZERO, ROUNDING * np.abs(tableaus).max(axis=(1, 2)))[:, None]
+    tableaus[np.abs(tableaus) < rounding[..., None]] = 0.0
+    values, entering = tableaus[..., :2], tableaus[..., 2:].transpose(1, 0, 2).copy()
+    if values[..., 0].min() < -ASTRAY:
+        raise np.linalg.LinAlgError("rounding has led outside the polyhedron")
+    leaving = leaving_rows(entering, values.T[..., None], rounding)
     which, column = np.nonzero(leaving >= 0)
     row, entered = leaving[which, column], outside[which, column]
     names = np.bitwise_xor.reduce(keys[bases], axis=1)[which] ^ keys[bases[which, row]]

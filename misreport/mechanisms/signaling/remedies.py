@@ -147,9 +147,13 @@ class SignalingRemedies(Remedies):
     def _commitment_under_noise(self) -> Found:
         """For given messages it is a linear program, so the best rule is at some corner."""
         game = self.game
+        unsought = Found(self["babbling"].rule, BEST_FOUND, "Its corners could not be listed.")
         if not extreme.is_small(game):
-            return Found(self["babbling"].rule, BEST_FOUND, "The game is too large to search.")
-        answering, is_best = corners(extreme.agent_payoffs(game)[0])
+            return unsought
+        try:
+            answering, is_best = corners(extreme.agent_payoffs(game)[0])
+        except np.linalg.LinAlgError:
+            return unsought
         values = np.where(is_best, against(game.learner_table, game.channel @ answering), -np.inf)
         best = (values.max(axis=2) @ game.probs).argmax()
         rule = SignalingRule(game, answering[best], values[best].argmax(axis=1))
