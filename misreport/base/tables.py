@@ -35,6 +35,7 @@ class Panel:
     rows: Sequence[Sequence[str]]
     note: str = ""
     words: Sequence[int] = (0,)
+    whole: Self | None = None  # the table that it was shortened from
 
     @classmethod
     def of(
@@ -70,5 +71,6 @@ class Panel:
         """With only its first rows, and a note that says so."""
         if len(self.rows) <= most:
             return self
-        note = f"The first {most} of {len(self.rows):,}; --json has all."
-        return replace(self, rows=self.rows[:most], note=f"{self.note} {note}".strip())
+        whole = self.whole or self
+        note = f"{whole.note} The first {most} of {len(whole.rows):,}; --json has all."
+        return replace(self, rows=self.rows[:most], note=note.strip(), whole=whole)

@@ -156,6 +156,8 @@ def test_the_advice_is_tried_on_held_out_voters_and_shows_what_beats_it():
     assert places["steer"] < places["fresh accounts"]
     assert result.findings[0].startswith("Use median only if each person can have just one")
     assert "Otherwise use bradley-terry" in result.findings[0]
+    plain = rules["bradley-terry"]["attacks"]
+    assert plain["fresh accounts"] == plain["steer"] != plain["twice as many"]
     cost = rules["median"]["honest_cost"]
     assert cost["low"] < 0 < cost["mean"] and "(−" in result.findings[1]
 

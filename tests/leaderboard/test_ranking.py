@@ -65,6 +65,31 @@ def test_a_promoter_and_a_contrarian_stand_out_and_are_screened_out():
     assert screened == pytest.approx(dict(rest), abs=1e-3)
 
 
+def test_a_camp_that_pulls_the_fit_towards_itself_is_still_noticed_in_most_tables():
+    leaning, noticed = dict(zip("CDEFGH", [-1, -2, -3, -2.5, -1.5, 5], strict=True)), []
+    for seed in range(12):
+        votes = votes_of(contestants=10, voters=60, votes=2000, seed=seed)
+        camp = votes["voter"].value_counts().index[2:14:2]
+        left, right = (votes[side].str[-1].map(leaning).fillna(0) for side in ("left", "right"))
+        lies = votes["voter"].isin(camp) & (left != right)
+        votes.loc[lies, "winner"] = np.where(left > right, "left", "right")[lies]
+        found = {int(each["voter"]) for each in misreport.solve(board(votes)).summary["standouts"]}
+        assert found <= set(camp)
+        noticed.append(bool(found))
+    assert np.mean(noticed) > 0.5
+
+
+def test_a_long_ranking_is_shown_whole_or_cut_once():
+    solved = misreport.solve(board(SMALL | {"contestants": 25}))
+    assert len(solved.panels()[0].rows) == 25
+    assert (
+        solved.panels()[0]
+        .shortened(20)
+        .shortened(12)
+        .note.endswith("bradley-terry. The first 12 of 25; --json has all.")
+    )
+
+
 def test_intervals_cover_where_a_voters_votes_are_correlated_only_if_voters_are_known():
     """The true scores are all but equal, which is the hardest case for ranks."""
     case = 5, 40, 1500, 0.01, 1.0

@@ -128,7 +128,9 @@ class LeaderboardAudit(AuditSummary):
         if self.lone_voters:
             whom = listing(self.lone_voters, 6)
             each = (
-                f"Each of {len(self.lone_voters):,} voters" if self.lone_voters[1:] else "One voter"
+                f"Each of at least {len(self.lone_voters):,} voters"
+                if self.lone_voters[1:]
+                else "One voter"
             )
             answer += f" {each} could do it alone, by answering otherwise: {whom}."
         elif "voters" in counts:

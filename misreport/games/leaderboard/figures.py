@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from misreport.base.errors import counted
 from misreport.base.metrics import percent
 from misreport.games.leaderboard.audit import WAYS
-from misreport.games.leaderboard.stress import FLOOR
+from misreport.games.leaderboard.stress import FLOOR, LEVELS
 from misreport.mechanisms.leaderboard.rankers import Ranker
 from misreport.sim.experiments.compare import STRESS_TEST
 from misreport.sim.results import Result
@@ -56,7 +56,7 @@ def fewest(result: Any) -> Figure | None:
 
 def attacks(result: Any) -> Figure:
     test = result.typed
-    shades = {"promote": style.SKY, "steer": style.ORANGE, FLOOR: style.RED}
+    shades = {"promote": style.SKY, "steer": style.ORANGE, LEVELS[2]: style.BLUE, FLOOR: style.RED}
     gains = {
         attack: (
             [round(each.attacks[attack].places.mean, 1) for each in test.mechanisms.values()],
@@ -67,8 +67,8 @@ def attacks(result: Any) -> Figure:
     steered = test.mechanisms[test.recommended].attacks["steer"].places.mean
     finding = f"Under {test.recommended}, steering gains {steered:.1f} places"
     note = (
-        f"Attackers are {percent(test.share)} of the voters. With fresh accounts they steer, and "
-        "cast each vote from another."
+        f"Attackers are {percent(test.share)} of the voters. Twice as many also steer, and so do "
+        "those who cast each vote from a fresh account."
     )
     return parts.bar_chart(list(test.mechanisms), gains, "Places gained", finding, note)
 

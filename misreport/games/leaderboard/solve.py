@@ -95,7 +95,7 @@ class LeaderboardSolution(SolutionSummary):
                 f"Of the voters, {len(odd):,} stand{'' if odd[1:] else 's'} out: {listing(odd, 5)}."
             )
         elif self.voters:
-            answer.append("No voter stands out.")
+            answer.append("No voter stands out, though a camp can escape notice.")
         return [" ".join(answer)]
 
     def panels(self) -> list[Panel]:
@@ -107,7 +107,7 @@ class LeaderboardSolution(SolutionSummary):
             )
             if not self.voters:
                 note += " They say what these voters think, and not what others would."
-        made = [Panel.of("Ranking", self.ranking, "Contestant", note).shortened()]
+        made = [Panel.of("Ranking", self.ranking, "Contestant", note)]
         odd = Panel.of("Voters who stand out", self.standouts, note=NO_INTENT)
         return [*made, odd.shortened(10)] if self.standouts else made
 

@@ -63,7 +63,8 @@ ATTACKS = OPPONENTS | {
     LEVELS[3]: Attack("steer", 3),
     FLOOR: Attack("steer", with_fresh_accounts=True),
 }
-PRICED = ("promote", "busiest promote", "steer", FLOOR)  # which are also played on the whole table
+# These are also played on the whole table.
+PRICED = ("promote", "busiest promote", "steer", LEVELS[2], FLOOR)
 
 
 def _short(value: float) -> str:
@@ -154,9 +155,11 @@ def _played(
     rankers = profile_of(scenario).rankers(scenario)
     honest = {name: ranker.rank(votes) for name, ranker in rankers.items()}
     for target in targets.tolist():
+        seed = rng.integers(2**32)
         for attack in attacks:
-            theirs, rest = _attackers(votes, ATTACKS[attack], scenario.stress.share, rng)
-            seen = rng.random((2, len(theirs))) < scenario.recognition
+            draw = np.random.default_rng(seed)  # so that attacks of one size have the same voters
+            theirs, rest = _attackers(votes, ATTACKS[attack], scenario.stress.share, draw)
+            seen = draw.random((2, len(theirs))) < scenario.recognition
             for name, ranker in rankers.items():
                 opening = Published(votes.names, honest[name], votes.wins, target, target)
                 scores, answers = _attacked(
@@ -332,7 +335,7 @@ def _advice(
         return f"{mine} {unit}" + ("" if best == BASELINE else f" ({plain} under {BASELINE})")
 
     def places_of(gap: Estimate) -> str:
-        return amount(gap, _short, " places")
+        return amount(gap, _short, " place" if _short(abs(gap.mean or 0)) == "1" else " places")
 
     attackers = f"{brief(100 * share)}% of the {'voters' if knows_voters else 'votes'}"
     lift = f"Under it, {attackers} can lift a contestant by {bought('promote', 'steer')}."

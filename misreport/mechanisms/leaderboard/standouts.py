@@ -10,6 +10,7 @@ from misreport.mechanisms.leaderboard.fit import bradley_terry
 from misreport.mechanisms.leaderboard.votes import Votes
 
 LEVEL = 0.05
+DOUBT = 0.5  # a looser level, since a camp pulls the first fit towards itself and so looks usual
 ENOUGH = 4  # votes, for a voter to show how much tastes differ
 TASTES = np.append(0, np.geomspace(0.002, 1, 28))  # correlations among one voter's votes
 MEDIAN_SQUARE = 0.455  # of a standard normal
@@ -35,7 +36,7 @@ def oddities(votes: Votes) -> Oddities:
     """Voters are judged twice, the second time by a fit that the oddest have no part in."""
     assert votes.voters is not None
     first = _judged(votes, bradley_terry(votes.wins))
-    usual = first.chances[votes.voters] >= LEVEL
+    usual = first.chances[votes.voters] >= DOUBT
     if usual.all() or not usual.any():
         return first
     # The odd keep a little weight, so that no contestant is left without votes.
