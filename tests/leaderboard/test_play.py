@@ -146,6 +146,7 @@ def test_the_advice_is_tried_on_held_out_voters_and_shows_what_beats_it():
     advice, rules = result.summary["advice"], result.summary["mechanisms"]
     assert advice["best"] == "median" and advice["gain"]["low"] > 0
     halves = result.runs.query("table == 'half' and mechanism == 'median'")
+    assert halves["attack"].value_counts()[["steer", "twice as many"]].tolist() == [48, 240]
     off = halves.groupby("attack")["off"].mean()
     assert advice["tried"] == pytest.approx(
         off.drop(["fresh accounts", "three times as many"]).max()

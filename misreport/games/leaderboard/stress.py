@@ -35,6 +35,8 @@ from misreport.sim.trial import Advice, Trial
 
 BASELINE, HONEST, FLOOR = "bradley-terry", "honest", "fresh accounts"
 TARGETS = 6  # in each replication
+# Of the strongest opponent, which mostly decides. Else the luck of its draws would hide a lead.
+MORE_DRAWS = 4
 FEWEST_VOTES = 20
 NEGLIGIBLE = 0.1  # of a place
 EVASIONS, CAUTION = 6, 0.6  # how often attackers who are caught try again, with what share of lies
@@ -222,7 +224,9 @@ def _replication(scenario: LeaderboardScenario, number: int) -> pd.DataFrame:
     targets = np.resize(targets, TARGETS)
     with scenario.blamed(), located():
         honest_places = {n: places(r.rank(halves[0])) for n, r in rankers.items()}
-        tried = pd.DataFrame(_played(scenario, halves[0], targets, ATTACKS, rng))
+        played = [*_played(scenario, halves[0], targets, ATTACKS, rng)]
+        played += _played(scenario, halves[0], targets.repeat(MORE_DRAWS), [LEVELS[2]], rng)
+        tried = pd.DataFrame(played)
         priced = pd.DataFrame(_played(scenario, whole, targets, PRICED, rng))
     held_out = places(bradley_terry(halves[1].wins))
     tried["off"] = abs(tried["place"] - held_out[tried["target"]])
