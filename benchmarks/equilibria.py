@@ -4,7 +4,6 @@
 """
 
 import time
-from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
@@ -12,8 +11,6 @@ import numpy as np
 
 import misreport
 from benchmarks.harness import Figure, SkippedError, duration, seconds
-from misreport.games.signaling.payoffs import game_of
-from misreport.mechanisms.signaling import extreme
 from tests.oracles.equilibria import in_gambit, judged, random_payoffs
 
 FORMS = ("free", "costly", "by message", "noisy")
@@ -27,15 +24,17 @@ def _timed(work: Any, *given: Any, **options: Any) -> float:
     return seconds(lambda: work(*given, **options), 1, time.process_time)
 
 
-def _solved(shape: tuple[int, int, int], count: int, statuses: set[str]) -> list[float]:
-    rng, times = np.random.default_rng(1), []
+def _solved(shape: tuple[int, int, int], count: int, statuses: set[str]) -> tuple[list[float], Any]:
+    """The times, and the slowest game."""
+    rng, times, games = np.random.default_rng(1), [], []
     for number in range(count):
         scenario = _scenario(rng, shape, FORMS[number % 4], number % 3 == 0)
         began, summary = time.process_time(), misreport.solve(scenario).summary
         times.append(time.process_time() - began)
+        games.append(scenario)
         assert summary["status"] in statuses
         assert all(e["user_regret"] == e["learner_regret"] == 0 for e in summary["equilibria"])
-    return times
+    return times, games[int(np.argmax(times))]
 
 
 def measure() -> list[Figure]:
@@ -55,17 +54,21 @@ def measure() -> list[Figure]:
     large = [_scenario(rng, (10, 10, 10), form) for form in FORMS]
     compared = float(np.mean([_timed(misreport.compare, game, jobs=1) for game in large]))
     for size, statuses in ((4, {"exact"}), (10, {"exact", "best found"})):
-        times = _solved((size, size, size), 24, statuses)
+        times, slowest = _solved((size, size, size), 24, statuses)
         figures.append(
             Figure(
                 f"`solve`, {size} of each, the slowest of 24",
                 f"{duration(max(times))} (median {duration(float(np.median(times)))})",
-                f"{duration(compared)}, `compare` with 10 of each",
+                f"{duration(compared)}, the mean `compare` with 10 of each",
                 max(times) / compared,
                 at_most=1 if size == 10 else None,
             )
         )
-    return figures
+    # With its types renamed, nothing is remembered of it.
+    afresh = misreport.load(slowest, {"payoffs.types": list("abcdefghij")})
+    own, what = _timed(misreport.compare, afresh, jobs=1), "That slowest game with 10 of each"
+    baseline = f"{duration(own)}, its own `compare`"
+    return [*figures, Figure(what, duration(max(times)), baseline, max(times) / own, at_most=1)]
 
 
 def main() -> None:
@@ -76,11 +79,6 @@ def main() -> None:
     print(
         f"All 200 games agree. In {sum(gaps)}, a better Nash equilibrium has no belief.", flush=True
     )
-    small = [game_of(_scenario(rng, (4, 4, 4), FORMS[number % 4])) for number in range(40)]
-    best = [game.equilibria.best.found[0].utilities[0] for game in small]
-    extreme.MOST_BASES = 0
-    sampled = [replace(game).equilibria.best.found[0].utilities[0] for game in small]
-    print(f"The method for large games finds the best in {np.isclose(best, sampled).sum()} of 40.")
 
 
 if __name__ == "__main__":
