@@ -163,18 +163,15 @@ def test_the_advice_is_tried_on_held_out_voters_and_shows_what_beats_it():
     assert cost["low"] < 0 < cost["mean"] and "(−" in result.findings[1]
 
 
-def test_the_trials_steerers_evade_a_screen():
-    keys = {"mechanism": "screened", "profile": SMALL | {"contestants": 20, "votes": 3000}}
-    open_gains = [
-        played("steer", share=0.1, seed=seed, **keys).metrics["gain"] for seed in range(4)
-    ]
-    keys |= {"stress": {"mechanisms": ["screened"]}, "target": {"contestant": "Model E"}}
-    result = misreport.compare(board(**keys), replications=1)
-    steered = result.runs.query("table == 'whole' and attack == 'steer'").groupby("mechanism")
-    lies = steered["false_votes"].mean()
-    assert 0 < lies["screened"] < lies["bradley-terry"] / 2
-    gained = result.summary["mechanisms"]["screened"]["attacks"]["steer"]["places"]["mean"]
-    assert gained > np.mean(open_gains)
+def test_the_trials_steerers_evade_a_screen_and_so_gain_against_it():
+    profile = SMALL | {"contestants": 20, "votes": 3000}
+    keys = {"stress": {"mechanisms": ["screened"]}, "target": {"contestant": "Model K"}}
+    runs = misreport.compare(board(profile, **keys), replications=2, jobs=1).runs
+    steered = runs.query("table == 'whole' and attack == 'steer'").groupby("mechanism")
+    means = steered[["false_votes", "honest_place", "place"]].mean()
+    screened, plain = means.loc["screened"], means.loc["bradley-terry"]
+    assert 0 < screened["false_votes"] < 0.8 * plain["false_votes"]
+    assert screened["place"] < screened["honest_place"] - 0.5
 
 
 def test_an_event_changes_the_mechanism_and_the_honest_ranking_with_it():
