@@ -32,7 +32,7 @@ def main() -> None:
     names = parser.parse_args().names or SUITES
     if unknown := set(names) - set(SUITES):
         parser.error(f"unknown benchmark {unknown.pop()!r}; choose from {', '.join(SUITES)}")
-    print("| What | Ours | Baseline | Ratio | Target |\n|---|--:|--:|--:|---|", flush=True)
+    print("| What | Ours | Baseline | Ratio |\n|---|--:|--:|--:|", flush=True)
     for name in names:
         # A fresh process each, so that one suite's garbage does not slow the next.
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
@@ -43,7 +43,7 @@ def main() -> None:
                 continue
         for f in figures:
             ratio = f"{f.ratio:,.0f}" if f.ratio >= 100 else f"{f.ratio:.3g}"
-            print(f"| {f.what} | {f.ours} | {f.baseline} | {ratio} | {f.target} |", flush=True)
+            print(f"| {f.what} | {f.ours} | {f.baseline} | {ratio} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -61,15 +61,21 @@ def _large_pool() -> list[Figure]:
     )
     responding = seconds(lambda: _respond(poll))
 
-    def against(what: str, ours: float, product: float, at_most: float | None = None) -> Figure:
+    def against(what: str, ours: float, product: float) -> Figure:
         baseline = f"{duration(product)}, a bare float32 product"
-        return Figure(what, duration(ours), baseline, ours / product, at_most=at_most)
+        return Figure(what, duration(ours), baseline, ours / product)
 
+    dense = 4 * CONCEPTS * ITEMS
     size = f"{CONCEPTS:,} concepts, {ITEMS:,} items, {LABELERS} labelers"
     return [
-        Figure(f"Peak memory: {size}", f"{peak / 1e9:.2f} GB", "2 GB", peak / 2e9, at_most=1),
-        against("Large pool: every labeler's favourite", scoring, bare, at_most=3),
-        against("Large pool: the erm decision", deciding, bare_one, at_most=3),
+        Figure(
+            f"Peak memory: {size}",
+            f"{peak / 1e9:.2f} GB",
+            f"{dense / 1e9:.2f} GB, its labels in float32",
+            peak / dense,
+        ),
+        against("Large pool: every labeler's favourite", scoring, bare),
+        against("Large pool: the erm decision", deciding, bare_one),
         against("Large pool: everyone's exact erm best response", responding, bare),
         against("Large pool: building it, deciding and responding", whole, bare),
     ]

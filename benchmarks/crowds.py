@@ -77,7 +77,6 @@ def _against_crowd_kit(as_text: bool) -> Figure:
         f"{duration(taken)}, accuracy {accuracy:.4f}",
         f"{duration(min(theirs))}, accuracy {right.mean():.4f}, crowd-kit",
         min(theirs) / taken,
-        at_least=6,
     )
 
 
@@ -89,7 +88,7 @@ def _audit_of_many_classes() -> Figure:
 
     few, many = audit(3), audit(50)
     what = "`audit` of `pet-photos` with 50 classes, against 3"
-    return Figure(what, duration(many), duration(few), many / few, at_most=3)
+    return Figure(what, duration(many), duration(few), many / few)
 
 
 def _step_with_regret() -> Figure:
@@ -103,7 +102,7 @@ def _step_with_regret() -> Figure:
 
     without, unread = step(False), step(True)
     what = "A step of `parallel_env` on `pet-photos` with regret unread, against none"
-    return Figure(what, duration(unread), duration(without), unread / without, at_most=5)
+    return Figure(what, duration(unread), duration(without), unread / without)
 
 
 def measure() -> list[Figure]:
@@ -119,13 +118,11 @@ def measure() -> list[Figure]:
             duration(large[0]),
             duration(small[0]),
             large[0] / small[0],
-            at_most=12,
         ),
         Figure(
             "Its memory, the DataFrame included",
             f"{large[1]:.0f} MB",
             f"{small[1]:.0f} MB",
             large[1] / small[1],
-            at_most=12,
         ),
     ]

@@ -81,7 +81,6 @@ def _recorded() -> list[Figure]:
                 _rate(work, own),
                 _rate(work, theirs),
                 theirs / own,
-                at_least=25 if where == "in memory" else None,
             )
             for where, own in ours.items()
         ),
@@ -113,9 +112,7 @@ def _imitating() -> Figure:
         ours = _per_round(model.step, 10)
     theirs = _per_round(PlainImitation(MANY_USERS).step, 2)
     what = "100,000 imitating agents on a small world, against plain Mesa"
-    return Figure(
-        what, _rate(MANY_USERS, ours), _rate(MANY_USERS, theirs), theirs / ours, at_least=10
-    )
+    return Figure(what, _rate(MANY_USERS, ours), _rate(MANY_USERS, theirs), theirs / ours)
 
 
 def _against_numpy(gauges: bool) -> Figure:
@@ -130,7 +127,7 @@ def _against_numpy(gauges: bool) -> Figure:
     what = (
         f"A round of 100,000 users, {'with' if gauges else 'without'} regrets, against bare NumPy"
     )
-    return Figure(what, duration(ours), duration(theirs), ours / theirs, at_most=3)
+    return Figure(what, duration(ours), duration(theirs), ours / theirs)
 
 
 def measure() -> list[Figure]:

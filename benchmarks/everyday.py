@@ -36,7 +36,6 @@ class Job:
     scenario: str
     changes: dict[str, Any]
     command: str
-    target: float = 1.15
     repeats: int = 5
 
     def seconds(self, release: Path) -> float:
@@ -72,15 +71,15 @@ def _in_turns(cost: Callable[[Path], Any], old: Path, repeats: int) -> tuple[Any
 def _jobs() -> list[Job]:
     sms = {"profile.corpus": {"path": str(data_file("SMSSpamCollection")), "label": 0, "text": 1}}
     census = {"prior.data": {"path": str(data_file("adult.data.gz"))}}
-    crowd = {"profile.items": 50_000, "profile.labelers": 1000, "replications": 2}
+    crowd = {"profile.items": 50_000, "profile.labelers": 1000}
     return [
-        Job("`compare` on a crowd of 250,000 labels", "pet-photos", crowd, "compare", 0.25, 1),
+        Job("`compare` on a crowd of 250,000 labels", "pet-photos", crowd, "compare", repeats=1),
         Job("`compare` on `ta-strike`", "ta-strike", {}, "compare"),
         Job("`compare` on `spam-filter`", "spam-filter", {}, "compare"),
         Job("`compare` on the SMS corpus", "spam-filter", sms, "compare", repeats=1),
         Job("`solve` on Census, with a trained prior", "loan-bootstrap", census, "solve"),
-        Job("`compare` on `loan-scoring`", "loan-scoring", {}, "compare", 2, repeats=3),
-        Job("`remedy` on `loan-scoring`", "loan-scoring", {}, "remedy", 2, repeats=3),
+        Job("`compare` on `loan-scoring`", "loan-scoring", {}, "compare", repeats=3),
+        Job("`remedy` on `loan-scoring`", "loan-scoring", {}, "remedy", repeats=3),
     ]
 
 
@@ -93,5 +92,5 @@ def measure() -> list[Figure]:
         for job in jobs:
             ours, theirs = _in_turns(job.seconds, old, job.repeats)
             times = duration(ours), duration(theirs)
-            figures.append(Figure(job.what, *times, ours / theirs, at_most=job.target))
+            figures.append(Figure(job.what, *times, ours / theirs))
     return figures

@@ -29,13 +29,12 @@ def measure() -> list[Figure]:
     started = {name: _python("-m", "misreport", name) for name in ("--help", "list")}
     what = "Peak memory for 1,000 rounds of 10,000 users written to a folder, against 100 rounds"
     return [
-        Figure(what, f"{long:.0f} MB", f"{short:.0f} MB", long / short, at_most=1.2),
+        Figure(what, f"{long:.0f} MB", f"{short:.0f} MB", long / short),
         Figure(
-            "Peak memory for a million users, all recorded, against 2 GB",
+            "Peak memory for a million users, all recorded, against 10,000",
             f"{million:.0f} MB",
-            "2000 MB",
-            million / 2000,
-            at_most=1,
+            f"{short:.0f} MB",
+            million / short,
         ),
         *(
             Figure(

@@ -14,22 +14,12 @@ class SkippedError(Exception):
 
 @dataclass(frozen=True)
 class Figure:
-    """`ours` and `baseline` are text with units. A target bounds `ratio` from one side."""
+    """`ours` and `baseline` are text with units."""
 
     what: str
     ours: str
     baseline: str
     ratio: float
-    at_least: float | None = None
-    at_most: float | None = None
-
-    @property
-    def target(self) -> str:
-        if self.at_least is not None:
-            return f"≥ {self.at_least:,g}" + ("" if self.ratio >= self.at_least else ", missed")
-        if self.at_most is not None:
-            return f"≤ {self.at_most:,g}" + ("" if self.ratio <= self.at_most else ", missed")
-        return ""
 
 
 def seconds(

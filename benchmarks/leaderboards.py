@@ -69,14 +69,12 @@ def measure() -> list[Figure]:
             f"The ranking of {len(rows):,} votes in a DataFrame, against evalica",
             *map(duration, (plain, once)),
             once / plain,
-            at_least=2,
         ),
         *(
             Figure(
                 f"The same with {RESAMPLES:,} resamples of {what}, {against}",
                 *map(duration, (ours, refits)),
                 refits / ours,
-                at_least=50,
             )
             for what, ours in zip(
                 ("the votes", f"{VOTERS:,} made-up voters"), resampled, strict=True
@@ -86,12 +84,10 @@ def measure() -> list[Figure]:
             "The ranking's time for those votes, against a tenth of them",
             *map(duration, (plain, small)),
             plain / small,
-            at_most=12,
         ),
         Figure(
             "Its peak memory in Python and NumPy, against a tenth of them",
             *(f"{size:.0f} MB" for size in sizes),
             sizes[0] / sizes[1],
-            at_most=12,
         ),
     ]

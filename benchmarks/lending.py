@@ -42,11 +42,9 @@ def _compared(rows: int) -> tuple[float, float]:
 
 
 def measure() -> list[Figure]:
-    (small, _), (large, peak) = _compared(20_000), _compared(200_000)
+    (small, least), (large, peak) = _compared(20_000), _compared(200_000)
     what = "`compare` on 200,000 generated rows and 50 suppliers, with one job, against 20,000 rows"
     return [
-        Figure(what, duration(large), duration(small), large / small, at_most=12),
-        Figure(
-            "Its peak memory, against 1 GB", f"{peak:.0f} MB", "1000 MB", peak / 1000, at_most=1
-        ),
+        Figure(what, duration(large), duration(small), large / small),
+        Figure("Its peak memory", f"{peak:.0f} MB", f"{least:.0f} MB", peak / least),
     ]

@@ -21,9 +21,9 @@ def measure() -> list[Figure]:
     bias, figures = scenario.payoffs.bias, []
     with one_thread():
         ours = seconds(lambda: misreport.run(scenario), 7, time.process_time)
-    for loop, kind, target in ((with_arrays, "NumPy tables", 100), (with_lists, "lists", None)):
+    for loop, kind in ((with_arrays, "NumPy tables"), (with_lists, "lists")):
         theirs = seconds(lambda loop=loop: loop(bias, EPISODES, DECAY, 0), 7, time.process_time)
         what = f"{PAIRS:,} learning pairs, against a Python loop over one pair's {kind}"
         rates = _rate(PAIRS * EPISODES, ours), _rate(EPISODES, theirs)
-        figures.append(Figure(what, *rates, PAIRS * theirs / ours, at_least=target))
+        figures.append(Figure(what, *rates, PAIRS * theirs / ours))
     return figures

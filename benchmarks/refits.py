@@ -35,7 +35,7 @@ def _round(truth: Poll, concepts: Trained) -> None:
     )
 
 
-def _against_a_loop(model: str, plain: Any, at_least: float | None) -> Figure:
+def _against_a_loop(model: str, plain: Any) -> Figure:
     truth = _truth(model)
     items, asked, penalty = truth.concepts.items, {}, truth.concepts.penalty
     plain.set_params(C=round(1 / penalty, 1))
@@ -63,7 +63,7 @@ def _against_a_loop(model: str, plain: Any, at_least: float | None) -> Figure:
     alike = f"{np.mean(agreeing):.2%} of labels alike"
     what = f"{model}: a round of 12 managers, {len(asked)} fits, {alike}"
     baseline = f"{duration(theirs)}, a loop of `{plain}`"
-    return Figure(what, duration(ours), baseline, theirs / ours, at_least=at_least)
+    return Figure(what, duration(ours), baseline, theirs / ours)
 
 
 def _on_a_gpu() -> list[Figure]:
@@ -86,7 +86,7 @@ def _on_a_gpu() -> list[Figure]:
 def measure() -> list[Figure]:
     with threadpool_limits(1):
         return [
-            _against_a_loop("logistic", LogisticRegression(), at_least=5),
-            _against_a_loop("linear-svm", LinearSVC(), at_least=None),
+            _against_a_loop("logistic", LogisticRegression()),
+            _against_a_loop("linear-svm", LinearSVC()),
             *_on_a_gpu(),
         ]

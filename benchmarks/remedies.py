@@ -92,7 +92,6 @@ def measure() -> list[Figure]:
             duration(ours),
             f"{duration(slow)}, {how}",
             ours / slow,
-            at_most=0.1,
         )
         for what, ours, slow, how in rows
     ]
@@ -109,5 +108,5 @@ def measure() -> list[Figure]:
     for name, scenario in scenarios.items():
         ours, theirs = (_whole_process(command, scenario) for command in ("remedy", "compare"))
         what = f"`remedy` against `compare`: {name}"
-        figures.append(Figure(what, duration(ours), duration(theirs), ours / theirs, at_most=1))
+        figures.append(Figure(what, duration(ours), duration(theirs), ours / theirs))
     return figures

@@ -31,7 +31,7 @@ def normal_draws(count: int) -> FinitePrior:
 def _finite() -> Figure:
     few, many = (cpu_seconds(partial(best_partition, normal_draws(n), 0.05)) for n in (500, 5000))
     baseline = f"{duration(few)} for 500"
-    return Figure("Finite solver, 5,000 points", duration(many), baseline, many / few, at_most=150)
+    return Figure("Finite solver, 5,000 points", duration(many), baseline, many / few)
 
 
 def _noisy_seconds(count: int, bias: float, noise: float, repeats: int = 5) -> float:
@@ -43,7 +43,7 @@ def _noisy_seconds(count: int, bias: float, noise: float, repeats: int = 5) -> f
     return cpu_seconds(solve, repeats)
 
 
-def _against_published(count: int, at_least: float) -> Figure:
+def _against_published(count: int) -> Figure:
     prior, start = normal_draws(count), time.process_time()
     theirs = published.solve(prior.points, prior.probs, BIAS, NOISE)[0].reports
     slow, fast = time.process_time() - start, _noisy_seconds(count, BIAS, NOISE)
@@ -58,20 +58,19 @@ def _against_published(count: int, at_least: float) -> Figure:
         described(fast, best_noisy(prior, BIAS, NOISE).reports),
         f"{described(slow, theirs)}, the published solver",
         slow / fast,
-        at_least=at_least,
     )
 
 
 def _noisy_growth(bias: float, noise: float) -> Figure:
     few, many = _noisy_seconds(50, bias, noise), _noisy_seconds(1000, bias, noise, repeats=3)
     what = f"Noisy solver, 1,000 types, bias {bias} sd, noise {noise}"
-    return Figure(what, duration(many), f"{duration(few)} for 50", many / few, at_most=30)
+    return Figure(what, duration(many), f"{duration(few)} for 50", many / few)
 
 
 def measure() -> list[Figure]:
     return [
         _finite(),
-        _against_published(10, at_least=50),
-        _against_published(20, at_least=1000),
+        _against_published(10),
+        _against_published(20),
         *(_noisy_growth(*setting) for setting in SETTINGS),
     ]

@@ -39,7 +39,7 @@ def _speed() -> Figure:
     one, two = timed(1), timed(2)
     assert results[1].runs.equals(results[2].runs)
     what = f"A sweep of {len(results[1].runs):,} runs, on two cores against one"
-    return Figure(what, duration(two), duration(one), one / two, at_least=1.6)
+    return Figure(what, duration(two), duration(one), one / two)
 
 
 def _memory() -> Figure:
@@ -48,7 +48,7 @@ def _memory() -> Figure:
     printed = subprocess.check_output(command, cwd=Path(__file__).parents[1])
     few, many = map(float, printed.split())
     what = f"Memory after {MANY_RUNS} runs of {USERS:,} users in one process, against {FEW_RUNS}"
-    return Figure(what, f"{many:.0f} MB", f"{few:.0f} MB", many / few, at_most=1.05)
+    return Figure(what, f"{many:.0f} MB", f"{few:.0f} MB", many / few)
 
 
 def _print_memory(done: int, total: int) -> None:

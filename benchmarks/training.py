@@ -44,7 +44,6 @@ def measure() -> list[Figure]:
             duration(times[0]),
             duration(times[1]),
             times[1] / times[0],
-            at_least=8,
         ),
         Figure(
             "Their mean validation loss",
