@@ -20,7 +20,7 @@ def print_json(value: Any) -> None:
 
 def print_result(result: "Result", as_json: bool, details: bool) -> None:
     """The answer with one table and its words; or with `details`, every table and finding."""
-    from misreport.views.page.primer import brief_terms_in
+    from misreport.sim.terms import brief_terms_in
 
     summary = result.summary
     for note in summary["notes"]:

@@ -6,7 +6,7 @@ game knows.
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from misreport.base.errors import listing
 from misreport.base.game import ReportingGame
@@ -23,10 +23,15 @@ if TYPE_CHECKING:
 
 Summary = Mapping[str, Any]
 Means = Mapping[str, Any]  # by metric
+REGRET = "What an agent could have gained by its best report. At 0, nobody is tempted."
 STANDINGS = {1: "better than", 0: "not shown to differ from", -1: "worse than"}
 
 
 class Findings:
+    # The game's words, for a reader who knows neither paper.
+    glossary: ClassVar[Mapping[str, str]] = {}
+    # Classes that findings name, whether or not they play.
+    always_explained: ClassVar[tuple[str, ...]] = ()
     utility_unit = ""  # words to follow "utility", where the answer is in another measure
 
     def __init__(self, game: ReportingGame, summary: Summary) -> None:
@@ -49,10 +54,15 @@ class Findings:
         found = rf"{kept}|(?<![\w.-])(?:{'|'.join(map(re.escape, words))})(?![\w-]|\.\w)"
         return re.sub(found, lambda match: words.get(match[0], match[0]), text) if words else text
 
+    @property
+    def families(self) -> list[Any]:
+        """The kinds of class whose members are explained."""
+        return self.game.families()
+
     def terms(self) -> dict[str, str]:
-        """Words whose meaning depends on the scenario."""
+        """The glossary, and the words whose meaning depends on the scenario."""
         ours = zip(self.game.roles, usual_players(self.game).items(), strict=True)
-        return {
+        return dict(self.glossary) | {
             role.noun: f"Here, {'one of the ' * (key == role.key)}{self.players[key]}."
             for role, (key, word) in ours
             if self.players.get(key, word) != word

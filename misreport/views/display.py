@@ -23,7 +23,6 @@ from misreport.views.replay import Replay, Scene, against_truth, replay
 # It takes a result. None means that there is nothing to show.
 Drawing = Callable[[Any], Figure | None]
 HISTORY = "agent-history"
-REGRET = "What an agent could have gained by its best report. At 0, nobody is tempted."
 USUAL: Mapping[str, Mapping[str, Drawing]] = {
     "run": {
         "reports": reports.reports,
@@ -41,17 +40,13 @@ USUAL: Mapping[str, Mapping[str, Drawing]] = {
     },
     "audit": {"gains": audits.lies},
     "remedy": {"ladder": remedies.ladder},
-    "tournament": {"table": tournament.table},
+    "tournament": {"table": tournament.table, "reporters-table": partial(tournament.table, side=0)},
     "sweep": sweeps.FIGURES,
 }
 
 
 class Display:
-    # The game's words, for a reader who knows neither paper.
-    terms: ClassVar[Mapping[str, str]] = {}
     source: ClassVar[str] = ""  # the work whose numbering its classes' descriptions use
-    # Classes that findings name, whether or not they play.
-    always_explained: ClassVar[tuple[str, ...]] = ()
     # Its own figures by name. One replaces the usual figure of the same name.
     own: ClassVar[Mapping[str, Drawing]] = {}
     # For each kind of result that has more than the usual figures, the names of all, in order.
@@ -66,11 +61,6 @@ class Display:
     @property
     def how_it_works(self) -> str:
         return self.game.summary()
-
-    @property
-    def families(self) -> list[Any]:
-        """The kinds of class whose members the report explains."""
-        return self.game.families()
 
     def figures(self, kind: str) -> dict[str, Drawing]:
         """By name, in the order of the report, for a result of this kind."""

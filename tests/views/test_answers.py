@@ -7,10 +7,10 @@ import pytest
 
 import misreport
 from misreport.base.metrics import number_text, percent
+from misreport.sim.terms import terms_in
 from misreport.views import style
 from misreport.views.display import display_of
 from misreport.views.figures import parts
-from misreport.views.page.primer import terms_in
 from misreport.views.replay import replay
 from tests.games import talk, vote
 from tests.views.drawn import flaws, row_names, texts
@@ -169,7 +169,7 @@ def test_an_audit_of_mechanisms_says_that_it_does_not_judge_the_scenarios_policy
 
 
 def test_several_groups_are_not_taken_for_the_name_of_their_role():
-    assert misreport.solve("pet-photos").wording.terms() == {}
+    assert "labeler" not in misreport.solve("pet-photos").wording.terms()
 
 
 def test_a_tournament_opens_with_the_best_pairing_that_would_last():

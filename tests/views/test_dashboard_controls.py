@@ -353,6 +353,7 @@ def lender():
         (lambda: "spam-filter", "Sales 2", "truly finds"),
         (lambda: "facility-location", "resident 2", "lives at"),
         (lambda: "pet-photos", "labeler 7", "really has"),
+        (lambda: "model-arena", "voter 3", "real votes"),
         (lender, "Docks", "truly has"),
     ],
 )

@@ -73,7 +73,7 @@ def draw(name, figure):
         ("strike audit", "gains head-counts ratios"),
         ("noisy", "cells response-curve"),
         ("two dimensions", "cells plane"),
-        ("tournament", "table"),
+        ("tournament", "table reporters-table"),
     ],
 )
 def test_a_result_gets_the_figures_that_apply_and_they_are_legible(name, expected):
@@ -218,7 +218,7 @@ def test_the_audit_draws_its_largest_gain_first():
 
 
 def test_the_tournament_outlines_babbling_against_ignoring():
-    panel = draw("tournament", "table").axes[1]
+    panel = draw("tournament", "reporters-table").axes[0]
     assert panel.texts[0].get_text() == "−0.0025"
     assert (1, 1) in [tuple(np.round(box.get_center())) for box in panel.patches]
 

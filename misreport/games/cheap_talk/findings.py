@@ -1,5 +1,7 @@
 """Runs, comparisons and sweeps of cheap talk in sentences."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from misreport.base.metrics import brief, known, percent
@@ -13,7 +15,7 @@ from misreport.games.cheap_talk.stakes_findings import (
 )
 from misreport.games.cheap_talk.wording import information_words, leak_caveat, samples_panel
 from misreport.sim.conclusions import leaders
-from misreport.sim.findings import Means
+from misreport.sim.findings import REGRET, Means
 from misreport.sim.learner_findings import Change, LearnerFindings
 from misreport.sim.summaries import ArmSummary, ComparisonSummary, RunSummary
 from misreport.sim.sweeps.grid import NO_ARM
@@ -24,6 +26,20 @@ NO_INFORMATION = 0.001  # of the variance
 
 class TalkFindings(LearnerFindings):
     """With stakes the learner's lot is told in profit, and otherwise in information."""
+
+    glossary: ClassVar = {
+        "type": "The model that a user's private data supports: the truth.",
+        "bias": "The gap between the model that a user wants and the one that the learner wants.",
+        "conflict axis": "The direction of the bias. In all others the two sides agree.",
+        "information": "How much the learner finds out of what the two sides dispute, as a share "
+        "of its variance. 100% is all of it; 0% is no better than ignoring the reports.",
+        "utility": "Minus the loss, the squared distance from the wanted model. 0 is the best.",
+        "equilibrium": "Play in which each side knows what the other does, and neither gains by "
+        "changing.",
+        "cell": "A range of types that all send the same report in equilibrium.",
+        "prior": "How the types are spread, which is all that the learner knows without reports.",
+        "regret": REGRET,
+    }
 
     utility_unit = ", in squared distance"
 

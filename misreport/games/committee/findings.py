@@ -1,21 +1,39 @@
 """Runs, comparisons and sweeps of a vote or a labeling in sentences."""
 
+from typing import Any, ClassVar
+
 from misreport.base.errors import listing
 from misreport.base.metrics import Metric, percent
 from misreport.games.committee.choice import Choice
 from misreport.games.committee.compare_findings import Advice, is_rival
 from misreport.games.committee.metrics import knows_optimum
+from misreport.games.committee.policies.base import LabelerPolicy
 from misreport.games.committee.wording import FITTED, HOW_THEY_LIE, LOSSES, LYING, Loss
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.conclusions import leaders
-from misreport.sim.findings import Findings, Means, plain_name
+from misreport.sim.findings import REGRET, Findings, Means, plain_name
 from misreport.sim.summaries import ComparisonSummary, RunSummary, from_json
 from misreport.sim.sweeps.table import SweepTable
 from misreport.sim.sweeps.values import Cells
 
 
 class CommitteeFindings(Findings):
+    glossary: ClassVar = {
+        "risk": "How much the choice goes against everyone's true views: the share of voters or "
+        "labels that it overrules, by weight, or for a location the mean distance.",
+        "ratio": "The risk over the optimum, the least risk of any concept. 1 is perfect. It is "
+        "shown where the concept class can find the optimum.",
+        "proven bound": "The worst ratio that a mechanism can have when all are truthful.",
+        "strategyproof": "Said of a mechanism under which nobody gains by lying alone.",
+        "regret": REGRET,
+    }
+    always_explained = ("erm",)
+
+    @property
+    def families(self) -> list[Any]:
+        return [Mechanism, LabelerPolicy]
+
     @property
     def loss(self) -> Loss:
         return LOSSES[self.summary.get("loss_unit", "loss")]  # a sweep's runs may differ in it

@@ -11,7 +11,6 @@ from misreport.base.metrics import percent
 from misreport.games.crowd.metrics import METRICS
 from misreport.games.crowd.solution import NO_INTENT, SUSPECT, CrowdSolution
 from misreport.games.crowd.stress_summary import StressSummary, share_text
-from misreport.mechanisms.crowds.aggregator import Aggregator
 from misreport.sim.experiments.compare import STRESS_TEST
 from misreport.sim.experiments.one_shot import Ranking, Solution
 from misreport.sim.results import Result
@@ -192,26 +191,8 @@ class CrowdDisplay(Display):
         "save effort, to do harm, or to get their way. The buyer may know the answers to a few "
         "items. Results are judged on the other items."
     )
-    terms = {
-        "known item": "An item whose right answer the mechanism is given. It is never scored.",
-        "strategyproof": "A labeler who wants its own labels adopted never gains by lying. That is "
-        "no protection against one who wants to do harm.",
-        "confidence": "The estimated chance that a final label is right.",
-        "ring": "Labelers who agree with one another far more than their accuracy explains.",
-        "suspicion": "How sure it is that a labeler is in a ring, keeps to one class, "
-        f"guesses or is often wrong, allowing for how few labels it gave. {NO_INTENT}",
-        "chosen (way of training)": "On the one label that the mechanism gives each item.",
-        "shares (way of training)": "On every label, weighted by its share of the item's votes.",
-        "capped (way of training)": "On every vote, weighted so that no labeler counts for more "
-        "labels than the mean labeler gave.",
-        "without-suspects (way of training)": "As chosen, without the labels that look steered.",
-    }
     own, orders = OWN, ORDERS
     history = LabelerHistory()
-
-    @property
-    def families(self) -> list[Any]:
-        return [*super().families, Aggregator]
 
     def figures(self, kind: str) -> dict[str, Drawing]:
         shown = super().figures(kind)

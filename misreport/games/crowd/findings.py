@@ -1,12 +1,13 @@
 """Runs of a crowd in sentences and tables."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from misreport.base.errors import counted
 from misreport.base.metrics import brief, known, percent
 from misreport.base.tables import Column, Panel
 from misreport.games.crowd.harm import Harm
+from misreport.games.crowd.solution import NO_INTENT
 from misreport.mechanisms.crowds.aggregator import Aggregator
 from misreport.sim.findings import Findings, Means, plain_name
 from misreport.sim.summaries import RunSummary, from_json
@@ -16,6 +17,14 @@ PAID = {
     "output-agreement": "for agreeing with another labeler",
     "known-items": "for being right on known items",
     "correlated-agreement": "for agreeing with others beyond chance",
+}
+
+WAYS_OF_TRAINING = {
+    "chosen (way of training)": "On the one label that the mechanism gives each item.",
+    "shares (way of training)": "On every label, weighted by its share of the item's votes.",
+    "capped (way of training)": "On every vote, weighted so that no labeler counts for more "
+    "labels than the mean labeler gave.",
+    "without-suspects (way of training)": "As chosen, without the labels that look steered.",
 }
 
 
@@ -33,9 +42,27 @@ class GroupShare:
 
 
 class CrowdFindings(Findings):
+    glossary: ClassVar = {
+        "known item": "An item whose right answer the mechanism is given. It is never scored.",
+        "strategyproof": "A labeler who wants its own labels adopted never gains by lying. That is "
+        "no protection against one who wants to do harm.",
+        "confidence": "The estimated chance that a final label is right.",
+        "ring": "Labelers who agree with one another far more than their accuracy explains.",
+        "suspicion": "How sure it is that a labeler is in a ring, keeps to one class, "
+        f"guesses or is often wrong, allowing for how few labels it gave. {NO_INTENT}",
+        "gold": "The scenario's key for the share of items whose answers are known.",
+    }
+
+    @property
+    def families(self) -> list[Any]:
+        return [*super().families, Aggregator]
+
     @property
     def harm(self) -> Harm | None:
         return from_json(Harm, self.summary["learner"]) if "learner" in self.summary else None
+
+    def terms(self) -> dict[str, str]:
+        return super().terms() | (WAYS_OF_TRAINING if "remedies" in self.summary else {})
 
     def state(self, means: Means) -> str:
         if known(means.get("accuracy")):

@@ -9,7 +9,6 @@ from misreport.base.errors import counted
 from misreport.base.metrics import percent
 from misreport.games.leaderboard.audit import WAYS
 from misreport.games.leaderboard.stress import FLOOR, LEVELS
-from misreport.mechanisms.leaderboard.rankers import Ranker
 from misreport.sim.experiments.compare import STRESS_TEST
 from misreport.sim.results import Result
 from misreport.views import style
@@ -118,14 +117,6 @@ class LeaderboardDisplay(Display):
         "the votes into a ranking. Voters keep the pairs that they were really shown, and some "
         "change their answers to lift a favourite or to sink a rival."
     )
-    terms = {
-        "score": "A contestant that is 1 ahead of another wins 73% of their votes under "
-        "Bradley–Terry. The scores' mean is 0.",
-        "honest place": "A contestant's place when all voters give their real votes.",
-        "steering": "Answering every pair in the way that most helps a favourite, even the pairs "
-        "that it is not in.",
-        "fresh account": "A further account of an attacker's, which casts one vote.",
-    }
     own = {
         "ranking": ranking,
         "fewest": fewest,
@@ -140,10 +131,6 @@ class LeaderboardDisplay(Display):
         "run": f"moves metrics-by-round reports groups policy-shares network {HISTORY}",
     }
     history = VoterHistory()
-
-    @property
-    def families(self) -> list[Any]:
-        return [*super().families, Ranker]
 
     def replay(self, result: Result) -> Replay | None:
         if not (followed := result.wording.moves) or "rounds" not in result.tables:

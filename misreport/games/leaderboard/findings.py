@@ -1,10 +1,12 @@
 """Runs of a leaderboard in sentences and tables."""
 
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 from misreport.base.errors import listing
 from misreport.base.metrics import brief
 from misreport.base.tables import Column, Panel, yes_or_no
+from misreport.mechanisms.leaderboard.rankers import Ranker
 from misreport.sim.findings import Findings, Means
 from misreport.sim.summaries import RunSummary, from_json
 
@@ -23,6 +25,19 @@ class Move:
 
 
 class LeaderboardFindings(Findings):
+    glossary: ClassVar = {
+        "score": "A contestant that is 1 ahead of another wins 73% of their votes under "
+        "Bradley–Terry. The scores' mean is 0.",
+        "honest place": "A contestant's place when all voters give their real votes.",
+        "steering": "Answering every pair in the way that most helps a favourite, even the pairs "
+        "that it is not in.",
+        "fresh account": "A further account of an attacker's, which casts one vote.",
+    }
+
+    @property
+    def families(self) -> list[Any]:
+        return [*super().families, Ranker]
+
     @property
     def moves(self) -> dict[str, Move]:
         return from_json(dict[str, Move], self.summary.get("contestants", {}))

@@ -1,9 +1,10 @@
 """Runs and sweeps of a signaling game in sentences."""
 
 from collections.abc import Mapping
+from typing import ClassVar
 
 from misreport.base.metrics import brief, known, percent
-from misreport.sim.findings import Means
+from misreport.sim.findings import REGRET, Means
 from misreport.sim.learner_findings import LearnerFindings
 from misreport.sim.summaries import RunSummary
 from misreport.sim.sweeps.table import SweepTable
@@ -17,6 +18,22 @@ def utilities(means: Means, players: Mapping[str, str]) -> str:
 
 
 class SignalingFindings(LearnerFindings):
+    glossary: ClassVar = {
+        "type": "What a user knows about itself, and the learner does not.",
+        "utility": "The mean payoff, less any costs. More is better.",
+        "equilibrium": "Play from which neither side gains by changing. In a mixed one, "
+        "someone chooses at random.",
+        "hybrid": "Said of play in which a type sometimes sends another type's message.",
+        "pooling": "Said of play in which all types send the same message.",
+        "separating": "Said of play in which each type sends a message of its own.",
+        "intuitive criterion": "It rules out an equilibrium that needs the learner to put an "
+        "unsent message down to a type that could never gain by sending it.",
+        "D1": "A stricter test: an unsent message must be put down to the types that would gain "
+        "by it after the widest range of answers.",
+        "information": "The share that the learner gets of what knowing the truth would add.",
+        "regret": REGRET,
+    }
+
     def run(self, run: RunSummary) -> list[str]:
         found = super().run(run)
         if best := run.details.get("equilibrium"):

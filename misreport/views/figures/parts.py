@@ -1,5 +1,6 @@
 """Pieces that several figures share: named rows, tables of coloured cells, and marked events."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
@@ -89,7 +90,9 @@ def name_cells(panel: Axes, rows: Sequence[Any], columns: Sequence[Any]) -> None
         for line in [*tick.get_text().splitlines(), ""]
     )
     room = (style.fitting(92) - beside) // len(columns) - 1
-    if room >= min(7, max(cell_len(str(name)) for name in columns)):
+    word = max(cell_len(part) for name in columns for part in re.split(r"[\s-]", str(name)))
+    # Upright rather than broken within a word, unless the word is too long for that as well.
+    if word <= 1.3 * room or (room >= 7 and word > style.NARROW_NAMES):
         style.column_ticks(panel.xaxis, [_heading(name, room) for name in columns], room, lines=3)
     else:
         style.name_ticks(panel.xaxis, columns, lines=1)

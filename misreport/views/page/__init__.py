@@ -15,10 +15,10 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from misreport.sim.results import Result
+from misreport.sim.terms import brief_terms_in, terms_in
 from misreport.views.display import display_of
 from misreport.views.fonts import any_script
 from misreport.views.names import RIGHT_TO_LEFT
-from misreport.views.page.primer import brief_terms_in, terms_in
 from misreport.views.page.recipe import recipe
 from misreport.views.replay import SIDE, Replay
 from misreport.views.style import Chart

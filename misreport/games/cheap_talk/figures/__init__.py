@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from misreport.games.cheap_talk.figures import equilibrium, play, remedies, stakes
-from misreport.views.display import REGRET, Display, Drawing
+from misreport.views.display import Display, Drawing
 from misreport.views.figures import audits
 from misreport.views.figures.remedies import ladder
 from misreport.views.replay import Scene, against_truth
@@ -41,19 +41,6 @@ class TalkDisplay(Display):
         "trusts them less. "
         "Results are always judged against the truth, never against the reports."
     )
-    terms = {
-        "type": "The model that a user's private data supports: the truth.",
-        "bias": "The gap between the model that a user wants and the one that the learner wants.",
-        "conflict axis": "The direction of the bias. In all others the two sides agree.",
-        "information": "How much the learner finds out of what the two sides dispute, as a share "
-        "of its variance. 100% is all of it; 0% is no better than ignoring the reports.",
-        "utility": "Minus the loss, the squared distance from the wanted model. 0 is the best.",
-        "equilibrium": "Play in which each side knows what the other does, and neither gains by "
-        "changing.",
-        "cell": "A range of types that all send the same report in equilibrium.",
-        "prior": "How the types are spread, which is all that the learner knows without reports.",
-        "regret": REGRET,
-    }
     own, orders = OWN, ORDERS
     history = play.UserHistory()
     strategic_only = tuple(SOLVED.split())

@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 
 from misreport.games.committee.figures import ballots, concepts, ratios, reports
-from misreport.games.committee.policies.base import LabelerPolicy
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.views import style
-from misreport.views.display import REGRET, Display, Drawing
+from misreport.views.display import Display, Drawing
 from misreport.views.figures.sweeps import of_a_sweep
 from misreport.views.names import distinct
 from misreport.views.replay import SIDE, Range, Scale, Scene
@@ -40,25 +39,11 @@ STAKES = (
 
 
 class CommitteeDisplay(Display):
-    terms = {
-        "risk": "How much the choice goes against everyone's true views: the share of voters or "
-        "labels that it overrules, by weight, or for a location the mean distance.",
-        "ratio": "The risk over the optimum, the least risk of any concept. 1 is perfect. It is "
-        "shown where the concept class can find the optimum.",
-        "proven bound": "The worst ratio that a mechanism can have when all are truthful.",
-        "strategyproof": "Said of a mechanism under which nobody gains by lying alone.",
-        "regret": REGRET,
-    }
     source = (
         "Mechanisms, sections and theorems are numbered as in Meir, Procaccia and Rosenschein, "
         "“Algorithms for Strategyproof Classification”."
     )
-    always_explained = ("erm",)
     own, orders = OWN, ORDERS
-
-    @property
-    def families(self) -> list[Any]:
-        return [Mechanism, LabelerPolicy]
 
     def figures(self, kind: str) -> dict[str, Drawing]:
         return super().figures(kind) | ({"ratios": RATIOS[kind]} if kind in RATIOS else {})

@@ -3,7 +3,7 @@
 from typing import Any
 
 from misreport.games.signaling.figures import path, play, solved
-from misreport.views.display import REGRET, Display, Drawing
+from misreport.views.display import Display, Drawing
 from misreport.views.figures import audits
 from misreport.views.replay import Scene
 
@@ -36,21 +36,6 @@ class SignalingDisplay(Display):
         "the type and the action, and perhaps the message. A message may cost something to send, "
         "or be misheard. Results are always judged against the true types."
     )
-    terms = {
-        "type": "What a user knows about itself, and the learner does not.",
-        "utility": "The mean payoff, less any costs. More is better.",
-        "equilibrium": "Play from which neither side gains by changing. In a mixed one, "
-        "someone chooses at random.",
-        "hybrid": "Said of play in which a type sometimes sends another type's message.",
-        "pooling": "Said of play in which all types send the same message.",
-        "separating": "Said of play in which each type sends a message of its own.",
-        "intuitive criterion": "It rules out an equilibrium that needs the learner to put an "
-        "unsent message down to a type that could never gain by sending it.",
-        "D1": "A stricter test: an unsent message must be put down to the types that would gain "
-        "by it after the widest range of answers.",
-        "information": "The share that the learner gets of what knowing the truth would add.",
-        "regret": REGRET,
-    }
     own, orders = OWN, ORDERS
     history = play.UserHistory()
     strategic_only = tuple(GAME.split())

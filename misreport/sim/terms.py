@@ -1,4 +1,4 @@
-"""What the words of a report mean, for a reader who knows neither paper."""
+"""What the words of a result mean, for a reader who knows neither paper."""
 
 import re
 import tomllib
@@ -7,7 +7,6 @@ from typing import Any
 
 from misreport.sim.remedies import REMEDY_ARM
 from misreport.sim.results import Result
-from misreport.views.display import display_of
 
 SHARED = {
     "arm": "One way of playing. All arms face the same private data.",
@@ -38,33 +37,33 @@ def brief_terms_in(result: Result, texts: Sequence[str]) -> dict[str, str]:
     text, brief = " ".join(" ".join(texts).split()).casefold(), {}
     for term, meaning in terms_in(result, texts).items():
         if (sentence := meaning.partition(". ")[0].removesuffix(".")).casefold() not in text:
-            brief[term.partition(" (")[0]] = f"{sentence}."
+            name = term.partition(" (")[0]
+            brief[term if name in brief else name] = f"{sentence}."
     return brief
 
 
 def _terms(result: Result) -> dict[str, str]:
     """The game's words, and then the policies and other classes that took part in this result."""
-    game, summary = result.definition, result.summary
-    display = display_of(game)
+    game, summary, words = result.definition, result.summary, result.wording
     measured = [name for name in dict.fromkeys(_names(summary)) if name in game.metrics]
     measures = {game.metrics[n].label.lower(): game.metrics[n].meaning for n in measured}
-    meanings = {**measures, **SHARED, **display.terms, **result.wording.terms()}
+    meanings = {**measures, **SHARED, **words.terms()}
     if summary.get("usual_arms"):
-        glosses = {arm: result.wording.meaning(arm) for arm in (*game.arms, REMEDY_ARM)}
+        glosses = {arm: words.meaning(arm) for arm in (*game.arms, REMEDY_ARM)}
         meanings |= {f"{arm} (arm)": f"{g[0].upper()}{g[1:]}." for arm, g in glosses.items() if g}
     played = [summary, game.arms if summary.get("usual_arms") else {}]
     # A scenario's own players take no part in a result that brings its own.
     if result.command in ("run", "compare", "sweep"):
         played.append(tomllib.loads(result.scenario_text))
-    named = {*_names(played), *display.always_explained} - {*summary.get("left_out", ())}
+    named = {*_names(played), *words.always_explained} - {*summary.get("left_out", ())}
     if result.command != "remedy":
         named -= {*game.arms}  # an arm is no class, though one may have the same name
-    for family in display.families:
+    for family in words.families:
         for name, member in family.known().items():
             if name in named and name not in meanings:
                 kind = family.noun.removeprefix(f"{game.name} ")
                 meanings[f"{name} ({kind})"] = _described(member)
-    return {term: result.wording.in_own_words(text) for term, text in meanings.items() if text}
+    return {term: words.in_own_words(text) for term, text in meanings.items() if text}
 
 
 def _described(member: Any) -> str:
