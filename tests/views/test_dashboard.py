@@ -294,11 +294,13 @@ def test_a_phone_scrolls_untapped_and_no_control_covers_the_results(browser, ser
         assert top_of(page, ".player") == 0
         for width in (390, 800):
             page.set_viewport_size({"width": width, "height": 700})
-            controls, stage, image = (
-                page.locator(part).first.bounding_box() for part in (".controls", ".stage", "img")
+            # All at once, since the page may still glide after the swipe.
+            controls, stage, image = page.evaluate(
+                "all => all.map(p => document.querySelector(p).getBoundingClientRect().toJSON())",
+                [".controls", ".stage", ".stage img"],
             )
-            assert controls["y"] + controls["height"] <= stage["y"] + 1
-            assert stage["x"] + stage["width"] <= width and image["width"] > 340
+            assert controls["bottom"] <= stage["top"] + 1
+            assert stage["right"] <= width and image["width"] > 340
 
 
 def test_a_users_own_scenario_appears_as_typed_and_plays_to_its_end(dashboard):

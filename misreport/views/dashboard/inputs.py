@@ -35,5 +35,7 @@ def Choice(
 ) -> None:
     """`options` holds the words for each value."""
     items = [{"value": option, "text": words} for option, words in options.items()]
-    choice = v.Select(label=label, items=items, v_model=value, hide_details=True, class_="choice")
+    # Without "auto", the options past the twentieth appear only once the list is scrolled.
+    look: dict[str, Any] = {"hide_details": True, "class_": "choice", "menu_props": "auto"}
+    choice = v.Select(label=label, items=items, v_model=value, **look)
     v.use_event(choice, "change", lambda widget, event, chosen: on_value(chosen))
