@@ -185,7 +185,7 @@ class RankingSummary(Record):
         learner, best = self.players["learner"], self.remedies[self.best]
         unaided, without = self.remedies[self.baseline].figure, WITHOUT[self.baseline]
         promised = self.remedies[self.baseline].promised
-        if self.baseline == "talk" and self.amount(unaided) != self.amount(promised):
+        if self._reads_reports(self.baseline) and self.amount(unaided) != self.amount(promised):
             without = "by keeping to its equilibrium rule"  # the users have left theirs
         if self.best == self.baseline:
             opening = "No rule is needed" if self._has_no_need else "No rule is shown to help"
