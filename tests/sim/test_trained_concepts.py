@@ -357,3 +357,30 @@ def test_a_column_of_answers_is_not_learned_from():
     plain, leaking = (misreport.solve(s).summary for s in (filed(), filed(Label=answers)))
     assert "left out 'Label'" in leaking["warnings"][0]
     assert leaking["mechanisms"] == plain["mechanisms"]
+
+
+def test_an_audit_says_what_its_lie_does_on_held_out_items():
+    result = misreport.audit(small())
+    erm = result.summary["mechanisms"]["erm"]
+    plain, (liar,) = Plain(misreport.build_model(small())), erm["witness"]["agents"]
+    reports = plain.labels.copy()
+    reports[liar] = np.array(erm["witness"]["reports"][0], dtype=float)
+    fair, bent = (plain.losses(plain.outcome(r, "erm"), True) for r in (plain.labels, reports))
+    assert erm["held_out_gain"] == pytest.approx((fair - bent)[liar])
+    assert "On the held-out ones the lie" in result.findings[0]
+
+
+def test_a_lie_among_labelers_who_agree_is_put_down_to_the_fit():
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(150, 3))
+    labels = [(1 * (points[:, 0] + rng.normal(size=150) > 0)).tolist()] * 3
+    scenario = inline(labels, dict(zip("abc", points.T.tolist(), strict=True))) | {"rounds": 1}
+    assert "an imperfect fit, and no conflict" in misreport.audit(scenario).findings[0]
+
+
+@pytest.mark.parametrize("is_noise", [False, True])
+def test_a_model_that_learns_nothing_is_warned_of(is_noise):
+    signal, noise = np.random.default_rng(0).normal(size=(2, 200))
+    features = {"x": (noise if is_noise else signal).tolist()}
+    solved = misreport.solve(inline([(1 * (signal > 0.8)).tolist()] * 2, features))
+    assert ("always giving the commoner" in " ".join(solved.summary["warnings"])) == is_noise

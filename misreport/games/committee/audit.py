@@ -42,15 +42,22 @@ class VoteWitness(Witness):
 
 
 @dataclass(frozen=True, kw_only=True)
+class TrainedWitness(Witness):
+    held_out_gain: float  # the liars' mean gain on the items that no model was trained on
+
+
+@dataclass(frozen=True, kw_only=True)
 class RatedJudgement(Judgement):
     """With the mechanism's quality under each kind of play, over all the draws.
 
-    Unless best responses `settled`, their figures are of where they stopped."""
+    Unless best responses `settled`, their figures are of where they stopped. The
+    `held_out_gain` is that of the least safe witness, against a trained model."""
 
     bound: float | None
     ratios: ByPlay
     accuracies: ByPlay | None
     settled: bool = True
+    held_out_gain: float | None = None
 
 
 @dataclass(frozen=True)
@@ -149,6 +156,7 @@ class CommitteeAudit(RulesAudit):
 
     def findings(self, words: Findings) -> list[str]:
         found = super().findings(words)
+        found[0] += self._beyond_training()
         found += self._unsettled()
         if self.itemwise and self.mechanisms["erm"].verdict == "strategyproof":
             found.append(
@@ -171,6 +179,19 @@ class CommitteeAudit(RulesAudit):
                 f"{self._times(ratios['exaggerate'])}."
             )
         return [*found, cost]
+
+    def _beyond_training(self) -> str:
+        """A lie can pay on the training items only because no fit to them is perfect."""
+        judgement = self.mechanisms[self.mechanism]
+        lie, gain = judgement.least_safe.witness, judgement.held_out_gain
+        if lie is None or gain is None:
+            return ""
+        effect = f"{'gains' if gain > 0 else 'loses'} {self.amount(abs(gain))}"
+        words = " That is on the training items. On the held-out ones the lie "
+        words += f"{effect if gain else 'gains nothing'}."
+        if (lie.cost_to_others or 0.0) < 0:
+            words += " Since it helps the others too, it shows an imperfect fit, and no conflict."
+        return words
 
     def _unsettled(self) -> list[str]:
         moving = [name for name, each in self.mechanisms.items() if not each.settled]
@@ -217,6 +238,7 @@ def _rated(judgement: Judgement, played: Mapping[str, RunSummary]) -> RatedJudge
         ratios={play: run["ratio"] for play, run in runs.items()},
         accuracies=accuracies or None,
         settled=played["best-response"].convergence.verdict == "settled",
+        held_out_gain=getattr(judgement.least_safe.witness, "held_out_gain", None),
     )
 
 
@@ -230,7 +252,13 @@ def _witness(model: CommitteeModel, stage: PollStage, lie: Lie, draw: int) -> Wi
     names = [model.profile.names[agent] for agent in lie.agents]
     fields = {"draw": draw, "names": names, "before": before, "after": after, **witnessed(lie)}
     if model.setting.game != "vote":
-        return Witness(lies=[_relabelled(honest, *each) for each in told], **fields)
+        lies = [_relabelled(honest, *each) for each in told]
+        if (held := honest.concepts.held_out) is None:
+            return Witness(lies=lies, **fields)
+        labels = model.profile.labels[lie.agents][:, held]
+        fair, bent = (abs(labels - stage.mechanism.decide(poll).mean[held]) for poll in polls)
+        gain = np.nansum(fair - bent) / max(np.isfinite(labels).sum(), 1)
+        return TrainedWitness(lies=lies, held_out_gain=round(float(gain), 12), **fields)
     said = [_heads(honest, *each) for each in told]
     true = [_heads(honest, agent, honest.reports[agent]) for agent in lie.agents]
     words = "reports {:,} for and {:,} against, not {:,} and {:,}"

@@ -22,8 +22,8 @@ class CommitteeFindings(Findings):
     glossary: ClassVar = {
         "risk": "How much the choice goes against everyone's true views: the share of voters or "
         "labels that it overrules, by weight, or for a location the mean distance.",
-        "ratio": "The risk over the optimum, the least risk of any concept. 1 is perfect. It is "
-        "shown where the concept class can find the optimum.",
+        "ratio": "The risk over the least risk of any concept, or for a trained model over the "
+        "least that was found. 1 is perfect.",
         "proven bound": "The worst ratio that a mechanism can have when all are truthful.",
         "strategyproof": "Said of a mechanism under which nobody gains by lying alone.",
         "regret": REGRET,
@@ -90,7 +90,8 @@ class CommitteeFindings(Findings):
             opening = f"If {self.reporters} {HOW_THEY_LIE[policy]} under {rule}, then"
         answer = [f"{opening} {self.standing(arm)}."]
         if arm.means["outcome_changed"]:
-            answer += self.winners(arm, "Compared with honesty under erm, that")
+            where = " and on the training items" * ("held_out_risk" in arm.means)
+            answer += self.winners(arm, f"Compared with honesty under erm{where}, that")
         else:
             answer.append("No lie changes the outcome.")
         findings = [" ".join([*answer, advice.verdict()]), *advice.unsettled(), *advice.cautions()]

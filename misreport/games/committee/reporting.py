@@ -9,7 +9,7 @@ from misreport.base.arrays import Array
 from misreport.base.metrics import percent
 from misreport.games.committee.choice import Choice
 from misreport.games.committee.electorate import Electorate
-from misreport.games.committee.held_out import HeldOutLog, held_out_figures
+from misreport.games.committee.held_out import HeldOutLog, held_out_figures, poor_fit_warnings
 from misreport.games.committee.players import Committee
 from misreport.games.committee.profile import Profile
 from misreport.games.committee.schema import CommitteeScenario
@@ -108,6 +108,7 @@ class CommitteeReporting(Reporting):
 
     def _remarks(self, lotteries: Mapping[str, Lottery]) -> Remarks:
         warnings = [*self.electorate.warnings, *unlabelled_warnings(self.truth, lotteries)]
+        warnings += poor_fit_warnings(self.truth, self.profile.labels)
         notes = list(self.electorate.notes)
         if not (concepts := self.truth.concepts).exact:
             why = "trains a model" if concepts.built_in else "does not set `exact = True`"
@@ -118,7 +119,8 @@ class CommitteeReporting(Reporting):
         if concepts.held_out is not None:
             notes.append(
                 f"Of the {self.width:,} items, {concepts.held_out.sum():,} are held out: nobody "
-                "reports on them, and no model is trained on them."
+                "reports on them, and no model is trained on them. concepts.seed picks them, and "
+                "--seed does not."
             )
         if concepts.lies_tried:
             notes.append(
