@@ -121,7 +121,10 @@ class RemedyTrial(ABC):
             user_gain=user_gain if abs(user_gain) > 1e-9 * abs(users) else 0.0,
             won_back=standing["gain"] / lost if lost > 0 else None,
             tried=tried,
-            trial={opponent: figure.mean for opponent, figure in trial.figures[name].items()},
+            trial={
+                opponent: figure.mean if abs(figure.mean) > self.remedies.tolerance else 0.0
+                for opponent, figure in trial.figures[name].items()
+            },
             tried_gain=trial.lead(name, trial.baseline),
             floor=min(self.floor(adopted.rule), tried),
             slack=adopted.slack,

@@ -63,7 +63,7 @@ def test_the_known_values_hold_in_every_command(scenario, user, learner, is_only
 def test_a_remedys_gain_leaves_out_what_a_mixed_equilibrium_gives():
     result = misreport.remedy(THINK_TANK)
     assert result.summary["remedies"]["commitment"]["gain"] == pytest.approx(0.75 - 0.25)
-    assert "In equilibrium the learner gets a utility of 0.25" in " ".join(result.findings)
+    assert "In equilibrium the learner gets a utility of 0.25" in result.findings[0]
 
 
 def test_sir_philip_sidneys_hybrid_is_the_one_derived_by_hand():

@@ -39,6 +39,11 @@ def _with_ends(estimate: Estimate) -> str:
     return mean if low == high else f"{mean} ({low} to {high})"
 
 
+def _share_prevented(share: float) -> str:
+    """Of a small shift, the share can be any multiple."""
+    return percent(share) if share >= -1 else "more than doubles it"
+
+
 @dataclass(frozen=True)
 class TriedWay:
     """Flags are in the steered segment, and accuracy is over all items. `shifts` are towards the
@@ -60,7 +65,7 @@ class TriedWay:
         Column("honest_flagged", "Flagged if honest", percent),
         Column("flagged", "Flagged", percent),
         Column("prevented", "Shift prevented", _with_ends),
-        Column(lambda way: way.floor.mean, "Least prevented", percent),
+        Column(lambda way: way.floor.mean, "Least prevented", _share_prevented),
         Column("worst_shift", "Worst shift", percent),
         Column("honest_accuracy", "Accuracy if honest", percent),
         Column("accuracy", "Accuracy", percent),

@@ -82,15 +82,15 @@ class SignalingRanking(RankingSummary):
     def _rounding(self) -> float:
         return 1e-9 * max(abs(remedy.promised) for remedy in self.remedies.values())
 
-    def findings(self) -> list[str]:
-        found, talk = super().findings(), self.remedies.get("talk")
-        if talk and talk.promised > self.remedies[self.baseline].promised + self._rounding:
-            found.append(
-                f"In equilibrium {self.players['learner']} {self.gets(talk.promised)}. That is "
-                "not the baseline, since in the worst of its trials it gets "
-                f"{self.amount(talk.figure)}."
-            )
-        return found
+    def answer(self) -> str:
+        talk = self.remedies.get("talk")
+        if not talk or talk.promised <= self.remedies[self.baseline].promised + self._rounding:
+            return super().answer()
+        return (
+            f"{super().answer()} In equilibrium {self.players['learner']} "
+            f"{self.gets(talk.promised)}, but in the worst of its trials only "
+            f"{self.amount(talk.figure)}."
+        )
 
     def panels(self) -> list[Panel]:
         rules = [self.remedies[n].rule.panel(f"The rule of {n}") for n in self.recommended]
