@@ -63,7 +63,9 @@ class Findings:
         """The glossary, and the words whose meaning depends on the scenario."""
         ours = zip(self.game.roles, usual_players(self.game).items(), strict=True)
         return dict(self.glossary) | {
-            role.noun: f"Here, {'one of the ' * (key == role.key)}{self.players[key]}."
+            role.noun: f"Here, one of the {self.players[key]}."
+            if key == role.key
+            else f"The side that acts on the reports: here, “{self.players[key]}”."
             for role, (key, word) in ours
             if self.players.get(key, word) != word
         }

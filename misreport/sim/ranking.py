@@ -148,7 +148,7 @@ class RankingSummary(Record):
     def findings(self) -> list[str]:
         found = [f"{self.answer()} {self.limits()}".strip()]
         if self._reads_reports(self.best):
-            found[0] += f" The rule of {self.best} is this. {self.remedies[self.best].in_words}"
+            found[0] += f" In full: {self.remedies[self.best].in_words}"
         if (other := self.best_without_checks) not in (self.best, self.baseline):
             remedy = self.remedies[other]
             without = f"Without checks, the best is {other}, which {self._gain(remedy)}."
@@ -260,7 +260,7 @@ class RankingSummary(Record):
         if is_tried := self.remedies[self.best].trial is not None:
             note += " Tried is the least that a rule gave in its trials."
         if barred := [name for name in self.remedies if not KINDS[name].is_learners]:
-            note += f" It is not for {learner} to choose {listing(barred)}."
+            note += f" Only the other side can commit to {listing(barred)}."
         trials = [
             Column(lambda r, key=key: r.trial[key], heading, show)  # type: ignore[misc]
             for key, heading in (

@@ -17,6 +17,9 @@ SHARED = {
     "promise": "What a rule with no safety margin gives if all play just as assumed.",
     "floor": "What a rule gives against the greediest players.",
     "slack": "A margin that a rule leaves, so that nobody is on the edge of abusing it.",
+    "manipulable": "A lie was found that pays.",
+    "undecided": "No paying lie was found, but not every lie was tried.",
+    "witness": "A lie that was replayed, and paid.",
 }
 
 
@@ -27,7 +30,7 @@ def terms_in(result: Result, texts: Iterable[str]) -> dict[str, str]:
     def is_used(term: str) -> bool:
         name, is_class, _ = term.casefold().partition(" (")
         plural = "" if is_class else "s?"
-        return bool(re.search(rf"(?<![\w-]){re.escape(name)}{plural}(?![\w-])", text))
+        return bool(re.search(rf"(?<![\w-]){re.escape(name)}{plural}(?![\w-]|\.\w)", text))
 
     return {term: meaning for term, meaning in _terms(result).items() if is_used(term)}
 

@@ -190,5 +190,6 @@ def test_prices_decide_what_to_buy_and_the_order_of_the_list(answer, buy, order)
     result = misreport.solve(crowd(gold=0.1, prices={"label": 1, "answer": answer}))
     listed = written(result, "next.csv")[order].astype(float)
     assert result.summary["next"]["buy"] == buy
+    assert f"{buy} are the better buy" in result.findings[0] and "uspicion" in result.findings[0]
     assert len(listed) == 180 and listed.is_monotonic_decreasing
     assert result.summary["next"][f"mended_by_{buy}"] == pytest.approx(listed[:18].sum())

@@ -70,9 +70,16 @@ def test_a_steered_segment_is_named_unasked(label, tmp_path):
     people = pd.read_csv(tmp_path / "out" / "labelers.csv")
     assert set(people["labeler"][people["steers"] == "tax"]) == {0, 1, 2, 3}
     assert (found["segment"], found["label"]) == ("tax", str(label))
-    assert set(found["labelers"]) == set("0123") and "“tax” looks steered" in " ".join(
-        result.findings
-    )
+    assert set(found["labelers"]) == set("0123") and "“tax” looks steered" in result.findings[0]
+    assert "“tax” looks steered" in misreport.run(scenario).findings[0]
+
+
+def test_a_model_that_learns_nothing_is_warned_of():
+    scenario = posts()
+    assert not misreport.run(scenario).summary["warnings"]
+    items = scenario["learner"]["path"]
+    scenario["learner"]["path"] = items.assign(text=items["topic"])
+    assert "always giving the commoner" in misreport.run(scenario).summary["warnings"][0]
 
 
 def test_honest_crowds_have_no_steered_segment():

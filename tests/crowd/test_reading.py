@@ -1,5 +1,6 @@
 """A crowd's table as people export it, and tables that are odd or wrong."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -220,3 +221,12 @@ def test_the_labeling_games_refusal_of_a_sparse_table_points_here():
     scenario = {"game": "labeling", "profile": {"path": TABLE[:5]}, "concepts": {"kind": "any"}}
     with pytest.raises(InputError, match='use game = "crowd"'):
         misreport.run(scenario)
+
+
+def test_the_note_on_a_column_of_answers_names_a_key_that_works():
+    scenario = crowd({"path": TABLE.assign(gold=TABLE["item"].map(FINAL))})
+    notes = " ".join(misreport.solve(scenario).summary["notes"])
+    key = re.search(r'set ([\w.]+) = "gold"', notes)[1]
+    assert (
+        "accuracy is 100.0%" in misreport.solve(misreport.load(scenario, {key: "gold"})).findings[0]
+    )

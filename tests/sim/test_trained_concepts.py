@@ -375,7 +375,7 @@ def test_a_lie_among_labelers_who_agree_is_put_down_to_the_fit():
     points = rng.normal(size=(150, 3))
     labels = [(1 * (points[:, 0] + rng.normal(size=150) > 0)).tolist()] * 3
     scenario = inline(labels, dict(zip("abc", points.T.tolist(), strict=True))) | {"rounds": 1}
-    assert "an imperfect fit, and no conflict" in misreport.audit(scenario).findings[0]
+    assert "only make up for an imperfect fit" in misreport.audit(scenario).findings[0]
 
 
 @pytest.mark.parametrize("is_noise", [False, True])

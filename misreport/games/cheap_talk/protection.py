@@ -41,7 +41,7 @@ class Protection:
     data: Mapping[str, Any]
 
     def answer(self) -> str:
-        against = f"against a learner that plays {self.learner}"
+        against = f"against a learner whose policy is {self.learner}"
         if self.protects:
             opening = (
                 f"This table protects you {against}. Changing {self.labels_changed:,} of its "

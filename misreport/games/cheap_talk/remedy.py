@@ -69,7 +69,7 @@ def trial_of(scenario: TalkScenario, progress: Progress | None = None) -> "TalkT
 
 def _assumptions(scenario: TalkScenario) -> list[str]:
     biased: list[Any] = [*scenario.users, *scenario.events]
-    notes = ["A promise takes a user who is indifferent to do as the rule expects."]
+    notes = ["The promised figures assume that an indifferent user does as the rule expects."]
     if any(each.bias is not None for each in biased) or any(e.noise for e in scenario.events):
         notes.append(
             "Remedies are for the scenario's own bias and noise, not a group's or event's."

@@ -190,7 +190,7 @@ class CommitteeAudit(RulesAudit):
         words = " That is on the training items. On the held-out ones the lie "
         words += f"{effect if gain else 'gains nothing'}."
         if (lie.cost_to_others or 0.0) < 0:
-            words += " Since it helps the others too, it shows an imperfect fit, and no conflict."
+            words += " Since the others gain too, it may only make up for an imperfect fit."
         return words
 
     def _unsettled(self) -> list[str]:

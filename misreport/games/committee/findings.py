@@ -90,8 +90,12 @@ class CommitteeFindings(Findings):
             opening = f"If {self.reporters} {HOW_THEY_LIE[policy]} under {rule}, then"
         answer = [f"{opening} {self.standing(arm)}."]
         if arm.means["outcome_changed"]:
-            where = " and on the training items" * ("held_out_risk" in arm.means)
-            answer += self.winners(arm, f"Compared with honesty under erm{where}, that")
+            if "held_out_risk" in arm.means:
+                effect = self.effect(arm, comparison.by_name["erm truthful"])
+                answer.append(f"Against honesty under erm, that {effect} there.")
+                answer += self.winners(arm, "On the training items, it")
+            else:
+                answer += self.winners(arm, "Compared with honesty under erm, that")
         else:
             answer.append("No lie changes the outcome.")
         findings = [" ".join([*answer, advice.verdict()]), *advice.unsettled(), *advice.cautions()]

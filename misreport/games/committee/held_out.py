@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from misreport.base.arrays import Array
-from misreport.base.metrics import percent
 from misreport.mechanisms.classification.poll import Poll
 from misreport.sim.intervals import Measured
+from misreport.sim.poor_fit import poor_fit_warnings
 
 
 def held_out_figures(
@@ -25,8 +25,7 @@ def held_out_figures(
     return {"held_out_accuracy": Measured.ratio(right, 1.0 * ~np.isnan(gold)), **figures}
 
 
-def poor_fit_warnings(truth: Poll, labels: Array) -> list[str]:
-    """A model that has learned nothing cannot be steered, and would pass for a safe one."""
+def held_out_warnings(truth: Poll, labels: Array) -> list[str]:
     if (held := truth.concepts.held_out) is None:
         return []
     commoner = np.full(held.sum(), 1.0 * (truth.slope.sum() < 0))
@@ -34,14 +33,7 @@ def poor_fit_warnings(truth: Poll, labels: Array) -> list[str]:
         held_out_figures(concept, labels[:, held], truth.weights, None)["held_out_risk"]
         for concept in (truth.best[held], commoner)
     )
-    if (constant - fit).estimate().side > 0:
-        return []
-    return [
-        "On held-out items, the model of the true labels is not clearly better than always giving "
-        f"the commoner label: they go against {percent(fit.mean)} and {percent(constant.mean)} of "
-        "the true labels. So these results say little about lying. Add items or features, or try "
-        "another concepts.model."
-    ]
+    return poor_fit_warnings(fit, constant, "concepts.model")
 
 
 @dataclass

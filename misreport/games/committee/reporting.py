@@ -9,7 +9,7 @@ from misreport.base.arrays import Array
 from misreport.base.metrics import percent
 from misreport.games.committee.choice import Choice
 from misreport.games.committee.electorate import Electorate
-from misreport.games.committee.held_out import HeldOutLog, held_out_figures, poor_fit_warnings
+from misreport.games.committee.held_out import HeldOutLog, held_out_figures, held_out_warnings
 from misreport.games.committee.players import Committee
 from misreport.games.committee.profile import Profile
 from misreport.games.committee.schema import CommitteeScenario
@@ -108,7 +108,7 @@ class CommitteeReporting(Reporting):
 
     def _remarks(self, lotteries: Mapping[str, Lottery]) -> Remarks:
         warnings = [*self.electorate.warnings, *unlabelled_warnings(self.truth, lotteries)]
-        warnings += poor_fit_warnings(self.truth, self.profile.labels)
+        warnings += held_out_warnings(self.truth, self.profile.labels)
         notes = list(self.electorate.notes)
         if not (concepts := self.truth.concepts).exact:
             why = "trains a model" if concepts.built_in else "does not set `exact = True`"

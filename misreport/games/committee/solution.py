@@ -98,7 +98,7 @@ class CommitteeSolution(SolutionSummary):
         if self.has_truth:
             quality = f"is {percent(figure)} accurate"
         if self.measure.startswith("held_out"):
-            quality += " on held-out items"
+            quality += " on held-out items, though only `compare` can tell a lead there from chance"
         among = "Of the mechanisms under which no lie pays" if proved else "If everyone is truthful"
         return f"{among}, {introduced(name)} does best{level}: the choice {quality}"
 

@@ -19,12 +19,17 @@ PAID = {
     "correlated-agreement": "for agreeing with others beyond chance",
 }
 
-WAYS_OF_TRAINING = {
+TRAINING_TERMS = {
     "chosen (way of training)": "On the one label that the mechanism gives each item.",
     "shares (way of training)": "On every label, weighted by its share of the item's votes.",
     "capped (way of training)": "On every vote, weighted so that no labeler counts for more "
     "labels than the mean labeler gave.",
     "without-suspects (way of training)": "As chosen, without the labels that look steered.",
+    "as written": "The steerers of the scenario, or else those found in the table.",
+    "twice as many": "The next busiest labelers join the steerers.",
+    "cautious": "The steerers change half as many labels.",
+    "spread thin": "All labelers share the steering.",
+    "new accounts": "Each steered label comes from an account of its own.",
 }
 
 
@@ -62,7 +67,13 @@ class CrowdFindings(Findings):
         return from_json(Harm, self.summary["learner"]) if "learner" in self.summary else None
 
     def terms(self) -> dict[str, str]:
-        return super().terms() | (WAYS_OF_TRAINING if "remedies" in self.summary else {})
+        terms = super().terms()
+        if "remedies" in self.summary or (self.harm and "accuracy" not in self.summary):
+            terms["accuracy"] = (
+                "A model's, on items that it was not trained on, by the truth or else by the "
+                "majority of the real labels."
+            )
+        return terms | (TRAINING_TERMS if "remedies" in self.summary else {})
 
     def state(self, means: Means) -> str:
         if known(means.get("accuracy")):

@@ -86,18 +86,17 @@ class Harm:
     steered: Sequence[SteeredSegment]
 
     def findings(self) -> list[str]:
-        whole, told = next(iter(self.segments.values())), steering_findings(self.steered)
+        whole, told = next(iter(self.segments.values())), steering_findings(self.steered)[0]
         name, worst = max(
             self.segments.items(), key=lambda s: abs(s[1].flagged - s[1].honest_flagged)
         )
         if worst.flagged == worst.honest_flagged:
-            return [f"The trained model is {percent(whole.accuracy)} accurate.", *told]
+            return [f"The trained model is {percent(whole.accuracy)} accurate. {told}"]
         where = name if worst is whole else f"the segment “{name}”"
         return [
             f"Misreports move the share of {where} that the trained model flags from "
             f"{percent(worst.honest_flagged)} to {percent(worst.flagged)}. Its overall accuracy "
-            f"goes from {percent(whole.honest_accuracy)} to {percent(whole.accuracy)}.",
-            *told,
+            f"goes from {percent(whole.honest_accuracy)} to {percent(whole.accuracy)}. {told}"
         ]
 
     def panels(self) -> list[Panel]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,18 +21,22 @@ from misreport.scenarios.memory import fingerprint, remembered
 from misreport.scenarios.readers import words
 from misreport.scenarios.readers.labels import alike
 from misreport.scenarios.sources import Sources
+from misreport.sim.intervals import Measured
+from misreport.sim.poor_fit import poor_fit_warnings
 from misreport.sim.summaries import Remarks
 
 
 @dataclass(frozen=True, eq=False)
 class CrowdLearner:
     """`answers` say whether each item is of the `positive` class, or are NaN. They come from the
-    truth if there is one, and else from the majority of the real labels."""
+    truth if there is one, and else from the majority of the real labels. `shares` are that
+    class's of each item's real labels."""
 
     section: Learner
     table: ItemTable
     positive: int
     answers: Array
+    shares: Array
     refits: Refits
     remarks: Remarks
 
@@ -61,12 +66,28 @@ class CrowdLearner:
 
     def held_out_flags(self, labels: CrowdLabels, mechanism: Aggregator) -> Array:
         """Each item is judged by a model that was trained on the other folds."""
+        return self._folded(self.masses(labels, mechanism, self.section.training))
+
+    def _folded(self, masses: Array) -> Array:
         count = len(self.answers)
         folds = folds_of(count, self.section.seed)
-        masses = self.masses(labels, mechanism, self.section.training)
-        return self.flags(masses, 1.0 * (folds != np.arange(FOLDS)[:, None]))[
-            folds, np.arange(count)
-        ]
+        flags = self.flags(masses, 1.0 * (folds != np.arange(FOLDS)[:, None]))
+        return flags[folds, np.arange(count)]
+
+    @cached_property
+    def fit_warnings(self) -> list[str]:
+        """On the model of the majority of the real labels."""
+        masses, scored = (
+            1.0 * np.array([self.shares > 0.5, self.shares < 0.5]),
+            ~np.isnan(self.answers),
+        )
+        if not scored.any():
+            return []
+        fit, constant = (
+            Measured.of(1.0 * (flags != self.answers)[scored])
+            for flags in (self._folded(masses), masses[0].sum() > masses[1].sum())
+        )
+        return poor_fit_warnings(fit, constant, "learner.model")
 
     def accuracy(self, flags: Array, members: Array | bool = True) -> float:
         scored = ~np.isnan(self.answers) & members
@@ -135,7 +156,7 @@ def _built(scenario: CrowdScenario, section: Learner) -> CrowdLearner:
         f"{against}, on items that it was not trained on."
     )
     remarks = Remarks([*sources.notes, note, *tuning], sources.warnings)
-    return CrowdLearner(section, table, positive, answers, refits, remarks)
+    return CrowdLearner(section, table, positive, answers, shares, refits, remarks)
 
 
 def _refits(section: Learner, table: ItemTable, shares: Array) -> tuple[Refits, list[str]]:

@@ -167,7 +167,8 @@ class CrowdModel(EntryModel):
         if mechanism.needs_known and not self.setting.gold:
             warnings.append(f"{mechanism} is meant to use known items, and has none. Set `gold`.")
         own = Remarks(warnings=warnings) + scoring_remarks(self.setting, self.profile, self.real)
-        own += self.learner.remarks if self.learner else Remarks()
+        if self.learner:
+            own += self.learner.remarks + Remarks(warnings=self.learner.fit_warnings)
         return self.profile.remarks + own + super().remarks()
 
     def details(self) -> dict[str, Any]:

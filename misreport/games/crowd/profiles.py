@@ -96,7 +96,7 @@ def _read(section: LabelFile, sources: Sources) -> Profile:
         labels = replace(labels, names=replace(names, classes=classes))
     elif column := headed(answers.table, TRUTH):
         sources.notes.append(
-            f'To score against the column {column!r}, set truth.label = "{column}".'
+            f'To score against the column {column!r}, set profile.truth.label = "{column}".'
         )
     return Profile(labels, truth, Remarks(sources.notes, sources.warnings))
 

@@ -66,7 +66,7 @@ class TriedWay:
         Column("flagged", "Flagged", percent),
         Column("prevented", "Shift prevented", _with_ends),
         Column(lambda way: way.floor.mean, "Least prevented", _share_prevented),
-        Column("worst_shift", "Worst shift", percent),
+        Column("worst_shift", "Worst shift (points)", lambda shift: f"{100 * shift:.1f}"),
         Column("honest_accuracy", "Accuracy if honest", percent),
         Column("accuracy", "Accuracy", percent),
     )
@@ -108,9 +108,10 @@ class TrainingRanking(Record):
                 f"{self.labels_doubted:,} labels in doubt. The whole table"
                 f"{changes * bool(self.labels_changed)} moves {move}."
             )
+        doubt = " That shift is within chance." * plain.shifts[ASSUMED].spans_zero
         return (
             f"Changing {self.labels_changed:,} labels would move {move}, and its overall accuracy "
-            f"from {percent(plain.honest_accuracy)} to {percent(plain.accuracy)}."
+            f"from {percent(plain.honest_accuracy)} to {percent(plain.accuracy)}.{doubt}"
         )
 
     def _advice(self) -> str:

@@ -152,26 +152,32 @@ class CrowdSolution(SolutionSummary):
             f"{self.crowd.items - self.unsure_items:,} of the {counted(self.crowd.items, 'item')} "
             f"have a confidence of {UNSURE:.0%} or more."
         )
-        labelers = counted(self.crowd.labelers, "labeler")
-        suspects = f"Of the {labelers}, none has a suspicion of {SUSPECT:.0%} or more."
-        if self.suspects:
-            suspects = (
-                f"Suspicion is {SUSPECT:.0%} or more for {self.suspects:,} of the {labelers}, who "
-                f"gave {percent(self.suspects_labels)} of the labels."
-            )
-        if self.unjudged:
-            suspects += f" Too few labels, or poor company, leave {self.unjudged:,} unjudged."
-        found = [answer, *self._groups(), f"{suspects} {NO_INTENT}"]
+        steering = [] if self.steered is None else steering_findings(self.steered)
+        urgent = [answer, *steering, self._suspects()]
+        found = self._groups()
         if self.next:
-            found.append(self.next.advice)
+            (urgent if self.next.buy else found).append(self.next.advice)
+        found.insert(0, " ".join(urgent))
         if lacking := [name for name, each in self.mechanisms.items() if each.lacks_known_items]:
             found.append(
                 f"With `gold` at 0, there are no known items for {listing(lacking)} to use."
             )
         return found
 
+    def _suspects(self) -> str:
+        labelers = counted(self.crowd.labelers, "labeler")
+        found = f"Of the {labelers}, none has a suspicion of {SUSPECT:.0%} or more."
+        if self.suspects:
+            found = (
+                f"Suspicion is {SUSPECT:.0%} or more for {self.suspects:,} of the {labelers}, who "
+                f"gave {percent(self.suspects_labels)} of the labels."
+            )
+        if self.unjudged:
+            found += f" Too few labels, or poor company, leave {self.unjudged:,} unjudged."
+        return f"{found} {NO_INTENT}"
+
     def _groups(self) -> list[str]:
-        found = [] if self.steered is None else steering_findings(self.steered)
+        found = []
         if self.rings:
             members = [name for ring in self.rings for name in ring.members]
             share = percent(sum(ring.labels for ring in self.rings))

@@ -169,7 +169,7 @@ class StressSummary:
         plain = {a: share for a, share in trial.survives.items() if a not in trial.spotters}
         found = [f"{advice} {lead}"]
         if plain:
-            found.append(f"{self._survival(plain)} {self._breaking()}")
+            found = [f"{found[0]} {self._survival(plain)}", self._breaking()]
         if spotters := {attack: trial.survives[attack] for attack in trial.spotters}:
             found.append(f"Attackers may learn to spot known items. {self._survival(spotters)}")
         found[-1] += f" Its worst draw of all is {percent(trial.floor)}."

@@ -40,7 +40,7 @@ class VerdictRow:
         Column("alone", "Alone", str),
         Column("method", "Shown by", str),
         Column("together", "In coalitions", str),
-        Column("gaining", "Gain alone", str),
+        Column("gaining", "Who gains alone", str),
         Column("draws", "Draws manipulable", percent),
     )
 
@@ -180,7 +180,8 @@ class RulesAudit(AuditSummary):
         return f"{under}, {pays}. {self.story(lie)}"
 
     def story(self, lie: Witness) -> str:
-        told = " and ".join(f"{n} {said}" for n, said in zip(lie.names, lie.lies, strict=True))
+        names = [f"“{name}”" if name.isdigit() else name for name in lie.names]
+        told = " and ".join(f"{n} {said}" for n, said in zip(names, lie.lies, strict=True))
         moves = f"the choice moves from “{lie.before}” to “{lie.after}”. That " if lie.after else ""
         (verb, measure), cost = self.measure, lie.cost_to_others or 0.0
         return (
