@@ -43,7 +43,7 @@ def read_payoffs(section: PayoffFile, files: Files) -> tuple[Tables, list[str]]:
     with blame(table.name):
         limits.COSTLY.check(math.prod(shape), FEWER)
     cells = np.ravel_multi_index([places for _, places in axes.values()], shape)
-    _check_each_once(table, cells, names)
+    _check_each_once(table, cells, names, [title for title in table.columns if title not in used])
     user, learner = (
         _numbers(table, key)[cells.argsort()].reshape(shape).tolist()
         for key in (keys.user, keys.learner)
@@ -53,10 +53,18 @@ def read_payoffs(section: PayoffFile, files: Files) -> tuple[Tables, list[str]]:
             f"{table.name} names them already: {listing(names['message'], 6)}. Remove this key.",
             ["messages"],
         )
+    numeric = _numeric(table, used)
+    if "message" in names and (costs := [t for t in numeric if "cost" in words.fold(t)]):
+        raise InputError(
+            f"{table.name}: {costs[0]!r} would not be read. Subtract it from the user's payoffs, "
+            "or give it as message_cost, and remove the column."
+        )
     column = _chances_column(table, used) if keys.probs is None else table.column(keys.probs)
+    unused = [title for title in numeric if title != column]
     probs = None if column is None else _probs(table, column, types, of_type)
     read = f"{table.name}: read {_joined([counted(len(own), noun) for noun, own in names.items()])}"
     read += f", with chances in {column!r}." if column else ". All types are equally likely."
+    read += f" Not read: {listing(map(repr, unused), 4)}." if unused else ""
     tables = Tables.model_construct(
         user=user,
         learner=learner,
@@ -92,7 +100,9 @@ def _names(table: Table, key: Key, limit: limits.Limit) -> tuple[list[str], Arra
     return names.tolist(), places
 
 
-def _check_each_once(table: Table, cells: Array, names: dict[str, list[str]]) -> None:
+def _check_each_once(
+    table: Table, cells: Array, names: dict[str, list[str]], others: list[str]
+) -> None:
     shape = [len(own) for own in names.values()]
     counts = np.bincount(cells, minlength=math.prod(shape))
     for cell in np.flatnonzero(counts != 1)[:1].tolist():
@@ -100,12 +110,17 @@ def _check_each_once(table: Table, cells: Array, names: dict[str, list[str]]) ->
         pair = _joined([f"{noun} {names[noun][place]!r}" for noun, place in places])
         if counts[cell]:
             again = table.where(np.flatnonzero(cells == cell)[1])
-            raise InputError(
-                f"{again}: a second row for {pair}. Keep one. Letter case does not count."
-            )
+            advice = "Keep one. Letter case does not count."
+            if others and "message" not in names:
+                named = " or ".join(map(repr, others[:3]))
+                advice += f" If {named} is the message, name it in columns.message."
+            raise InputError(f"{again}: a second row for {pair}. {advice}")
         missing = int(np.count_nonzero(counts == 0))
-        others = f" ({missing:,} are missing in all)" * (missing > 1)
-        raise InputError(f"{table.name}: there is no row for {pair}{others}. Add it.")
+        more = f" ({missing:,} are missing in all)" * (missing > 1)
+        advice = "Add it."
+        if "message" in names:
+            advice += " A message that ends the game has the same payoffs for every action."
+        raise InputError(f"{table.name}: there is no row for {pair}{more}. {advice}")
 
 
 def _numbers(table: Table, key: Key) -> Array:
@@ -122,15 +137,21 @@ def _chances_column(table: Table, used: list[str]) -> str | None:
     others = [title for title in table.columns if title not in used]
     if len(known := [title for title in others if words.fold(title) in CHANCES]) == 1:
         return known[0]
-    numeric = [t for t in others if any(map(_AMOUNT.fullmatch, table[t].spellings))]
-    # pandas saves its index as an unnamed column that counts the rows.
-    counting = [str(row) for row in range(len(table))]
-    if numeric := [t for t in numeric if table.text(t) != counting]:
+    if numeric := _numeric(table, used):
         raise InputError(
             f"{table.name}: is {listing(map(repr, numeric), 4)} the types' chances? Name the "
             "column in columns.probs, or remove it."
         )
     return None
+
+
+def _numeric(table: Table, used: list[str]) -> list[str]:
+    """The other columns that hold numbers."""
+    others = (title for title in table.columns if title not in used)
+    numeric = [t for t in others if any(map(_AMOUNT.fullmatch, table[t].spellings))]
+    # pandas saves its index as an unnamed column that counts the rows.
+    counting = [str(row) for row in range(len(table))]
+    return [title for title in numeric if table.text(title) != counting]
 
 
 def _chances(table: Table, title: str) -> Array:
