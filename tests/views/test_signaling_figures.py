@@ -52,6 +52,20 @@ def test_the_path_of_play_circles_pokers_equilibrium():
     assert "path" not in misreport.figures(misreport.run("poker", rounds=3))
 
 
+def test_the_path_is_judged_by_its_whole_outcome():
+    def title(scenario):
+        return misreport.figures(misreport.run(scenario))["path"].finding
+
+    # Babbling with both messages is an equilibrium, though its star has just one.
+    babbling = misreport.load("lewis", {"payoffs.probs": [0.9, 0.1], "warmup": 0}, rounds=150)
+    assert title(babbling).endswith("but near an equilibrium's outcome")
+    # The two chances that are shown end at a star, but the third type's lie goes unanswered.
+    game = {"user": [[1, 0, 0], [0, 1, 0], [0, 1, 0.9]], "learner": np.eye(3).tolist()}
+    game["probs"] = [0.5, 0.2, 0.3]
+    assert "not end near" in title(signaling(game, "replicator", "credulous", rounds=80))
+    assert title(misreport.load("lewis")).endswith("ends near an equilibrium")
+
+
 def test_the_ladder_runs_from_the_baseline_to_each_tried_figure():
     result = misreport.remedy(talk(bias=0.2, checks=CHECKS))
     figures, found = misreport.figures(result), result.summary["remedies"]

@@ -62,8 +62,28 @@ class Path:
                 "sending": sending[:, own, sent],
                 "answering": answering[:, heard, action],
                 "equilibria": self._equilibria(own, sent, heard, action),
+                "apart": self._apart(counts, answering),
             }
         }
+
+    def _apart(self, counts: Array, answering: Array) -> float:
+        """How far the last quarter's outcome is from the nearest equilibrium's, in any chance.
+
+        An outcome has each type's chance of each action, and of each message if that is paid for.
+        """
+        game, late = self._game, -max(1, len(counts) // 4)
+        seen = (totals := counts[late:].sum(axis=(0, 2))) > 0
+        sent, gets = (
+            counts[late:].sum(axis=0),
+            (counts @ game.channel @ answering)[late:].sum(axis=0),
+        )
+        matters = game.by_message or np.ptp(game.costs, axis=1).any()
+        played = np.hstack([gets, matters * sent])[seen] / totals[seen, None]
+        outcomes = (
+            np.hstack([each.outcome, matters * each.sending])[seen]
+            for each in game.equilibria.listed.found
+        )
+        return min((float(np.abs(played - outcome).max()) for outcome in outcomes), default=1.0)
 
     def _equilibria(self, own: int, sent: int, heard: int, action: int) -> list[list[float]]:
         """Free messages could have any names, so every renaming is an equilibrium too."""

@@ -14,7 +14,7 @@ from misreport.views.figures.parts import dots_at, mark_events, round_axis, shad
 from misreport.views.records import numbers, sketches
 
 MOST_ARMS = 3
-NEAR = 0.1  # in both chances
+NEAR = 0.1  # in every chance
 
 
 def path_of_play(result: Result) -> Figure | None:
@@ -48,7 +48,7 @@ def path_of_play(result: Result) -> Figure | None:
         by_round.set_ylim(-0.05, 1.05)
         style.percent_ticks(by_round.yaxis)
         style.label(by_round, "Round", "The same two chances", name)
-        endings[name] = _ending(points, np.reshape(path["equilibria"], (-1, 2)))
+        endings[name] = _ending(points, np.reshape(path["equilibria"], (-1, 2)), path["apart"])
     name, ending = next(iter(endings.items()))
     note = "Of each side's chances, only the one that moves most is shown."
     note += " It is from the first replication." if name else ""
@@ -71,12 +71,21 @@ def _draw_plane(panel: Axes, points: Array, path: dict[str, Any], title: str) ->
     style.label(panel, f"“{own}” sends “{sent}”", f"“{heard}” gets “{action}”", title)
 
 
-def _ending(points: Array, equilibria: Array) -> str:
-    """How the last quarter of the path lies to the equilibria."""
+def _ending(points: Array, equilibria: Array, apart: float) -> str:
+    """How the last quarter of the path lies to the equilibria, whose outcome is so far `apart`.
+
+    Two chances can be at a star while the others are not, and one star stands for every
+    equilibrium with its outcome.
+    """
     late = points[-max(1, len(points) // 4) :]
-    apart = np.abs(late[:, None] - equilibria).max(axis=2)
-    if (apart.mean(axis=0) < NEAR).any():
+
+    def is_near(centres: Array) -> bool:
+        return bool((np.abs(late[:, None] - centres).max(axis=2).mean(axis=0) < NEAR).any())
+
+    if apart < NEAR and is_near(equilibria):
         return "ends near an equilibrium"
+    if apart < NEAR and is_near(late.mean(axis=0)):
+        return "ends away from the stars, but near an equilibrium's outcome"
     for centre in equilibria:
         angles = np.unwrap(np.arctan2(*(points - centre).T))
         if abs(angles[-1] - angles[0]) > 3 * np.pi:
