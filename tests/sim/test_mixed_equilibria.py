@@ -66,6 +66,62 @@ def test_a_remedys_gain_leaves_out_what_a_mixed_equilibrium_gives():
     assert "In equilibrium the learner gets a utility of 0.25" in result.findings[0]
 
 
+# Banks and Sobel: a defendant offers 3 or 5, and a trial gives the plaintiff 5 if he was negligent.
+SETTLEMENT = {
+    "user": [[[-3, -6], [-5, -6]], [[-3, -11], [-5, -11]]],
+    "learner": [[[3, 0], [5, 0]], [[3, 5], [5, 5]]],
+}
+
+
+def test_the_headline_says_that_d1_removes_the_generous_settlement():
+    result = misreport.solve(signaling(SETTLEMENT))
+    found = [(e["learner_utility"], e["intuitive"], e["d1"]) for e in result.summary["equilibria"]]
+    assert found == [(5, True, False), (3, True, True)]
+    assert "at most 5 if it knew the truth. This equilibrium fails D1" in result.findings[0]
+    assert misreport.run(signaling(SETTLEMENT, rounds=2)).summary["information"] == 1
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_truth_is_worth_the_best_commitment_to_each_type(seed):
+    user, learner = np.random.default_rng(seed).integers(0, 9, (2, 3, 3, 3))
+    game = game_of(misreport.load(signaling({"user": user.tolist(), "learner": learner.tolist()})))
+
+    def demanding(own, message):
+        """Over a lottery for every message, under which this one is the type's best."""
+        marks = np.eye(3)[..., None]
+        envy = (marks * user[own] - marks[message] * user[own]).reshape(3, 9)
+        aim, totals = -(marks[message] * learner[own]).ravel(), np.repeat(np.eye(3), 3, axis=1)
+        found = linprog(aim, envy, np.zeros(3), totals, np.ones(3))
+        return -found.fun if found.success else -np.inf
+
+    best = [max(demanding(own, message) for message in range(3)) for own in range(3)]
+    assert game.informed_payoffs[0] == pytest.approx(best)
+    assert game.equilibria.best.found[0].utilities[0] <= np.mean(best) + 1e-9
+
+
+def test_a_rule_below_the_equilibrium_is_not_said_to_stay_ahead():
+    leader = {
+        "user": [[[3, 2], [2, 0]], [[4, 3], [7, 5]]],
+        "learner": [[[2, 3], [1, 0]], [[3, 6], [3, 2]]],
+    }
+    result = misreport.remedy(signaling(leader))
+    assert result.summary["remedies"][result.summary["best"]]["trial"]["assumed"] < 3
+    assert "In equilibrium the learner gets a utility of 3, but" in result.findings[0]
+    assert "ahead only in the worst case" in result.findings[0]
+
+
+def test_honest_users_are_not_said_to_bring_the_truth_through_noise():
+    noisy = misreport.load("lewis", {"payoffs.channel": [[0.9, 0.1], [0.3, 0.7]]})
+    headline = misreport.remedy(noisy).findings[0]
+    assert "0.8 in equilibrium" in headline and "truth would give it at most 1." in headline
+
+
+def test_an_unlucky_run_is_not_called_worse_than_ignoring_the_messages():
+    result = misreport.run("beer-quiche", seed=2)
+    assert -0.02 < result.summary["information"] < 0
+    assert "so in these rounds they do not help" in result.findings[0]
+
+
 def test_sir_philip_sidneys_hybrid_is_the_one_derived_by_hand():
     """The needy beg. The healthy beg with chance x, and begging gets the gift with chance y.
 
@@ -363,6 +419,19 @@ def test_a_file_may_have_a_column_of_messages(tmp_path):
         InputError, match="no row for type 'black', message 'raise' and action 'pass'"
     ):
         misreport.solve(signaling({"path": str(path)}))
+
+
+def test_no_column_of_a_file_is_passed_over_in_silence(tmp_path):
+    def solved(table):
+        table.to_csv(path := tmp_path / f"{table.columns[-1]}.csv", index=False)
+        return misreport.solve(signaling({"path": str(path)}))
+
+    table = poker_table().assign(prob=0.5)
+    assert "Not read: 'total'." in " ".join(solved(table.assign(total=7)).summary["notes"])
+    with pytest.raises(InputError, match="'Signal cost' would not be read"):
+        solved(table.assign(**{"Signal cost": 1}))
+    with pytest.raises(InputError, match=r"'signal'.* is the message, name it in columns\.message"):
+        solved(table.rename(columns=lambda title: title.lower().replace("message", "signal")))
 
 
 def test_costs_may_be_written_into_the_payoffs():

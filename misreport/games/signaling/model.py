@@ -66,10 +66,8 @@ class SignalingModel(SignalingReporting, ReportingModel):
         utilities = game.user_cells[met] - costs - fines
         self.columns.update(report=sent, action=actions, utility=utilities)
         earned = float(game.learner_cells[met].mean())
-        blind, informed = (
-            float(game.learner[truth, chosen].mean())
-            for chosen in (game.blind_action, game.informed_actions[truth])
-        )
+        blind = float(game.learner[truth, game.blind_action].mean())
+        informed = float(game.informed_payoffs[0, truth].mean())
         self.learner.utility = earned - fees
         self.metrics.update(
             learner_utility=earned - fees,

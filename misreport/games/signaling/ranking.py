@@ -76,7 +76,9 @@ class SignalingRanking(RankingSummary):
 
     @property
     def _has_no_need(self) -> bool:
-        return self.informed.promised <= self.remedies[self.baseline].promised + self._rounding
+        unaided, truth = self.remedies[self.baseline], self.informed.promised
+        holds = self.amount(unaided.figure) == self.amount(unaided.promised)
+        return truth <= (unaided.promised if holds else unaided.figure) + self._rounding
 
     @property
     def _rounding(self) -> float:
@@ -91,6 +93,13 @@ class SignalingRanking(RankingSummary):
             f"{self.gets(talk.promised)}, but in the worst of its trials only "
             f"{self.amount(talk.figure)}."
         )
+
+    def limits(self) -> str:
+        """Honest users may not bring the truth: their messages can be few, misheard or moves."""
+        if self.best != self.baseline:
+            return super().limits()
+        most = "no more" if self._has_no_need else f"at most {self.amount(self.informed.promised)}"
+        return f"Knowing the truth would give it {most}."
 
     def panels(self) -> list[Panel]:
         rules = [self.remedies[n].rule.panel(f"The rule of {n}") for n in self.recommended]

@@ -71,7 +71,7 @@ class SignalingTrial(RemedyTrial):
 
     def promise(self, name: str | None) -> tuple[Measured, Values]:
         if name is None:
-            learner, user = self._game.utilities(self._game.informed_actions)
+            learner, user = self._game.informed_utilities
         else:
             learner, user = self.solved[name].learner_utility, self.solved[name].user_utility
         return Measured(learner), {"learner_utility": learner, "user_utility": user}

@@ -66,7 +66,7 @@ class SignalingReporting(Reporting):
 
     def _information(self, utilities: Array) -> Array:
         game = self.game
-        blind, informed = (game.utilities(a)[0] for a in (game.blind_action, game.informed_actions))
+        blind, informed = game.utilities(game.blind_action)[0], game.informed_utilities[0]
         return (utilities - blind) / (informed - blind if informed > blind else np.nan)
 
     @cached_property

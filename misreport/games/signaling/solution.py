@@ -120,6 +120,7 @@ class SignalingSolution(SolutionSummary):
     equilibria: Sequence[ListedEquilibrium]
     free_messages: bool
     noisy: bool | None = None
+    by_message: bool | None = None
     blind_utility: float
     informed_utility: float
 
@@ -135,8 +136,13 @@ class SignalingSolution(SolutionSummary):
         found = [
             f"{which} is {best.kind_in_words}: {best.play(4)}. In it {learner} gets a utility of "
             f"{brief(best.learner_utility)}, against {brief(self.blind_utility)} by ignoring the "
-            f"messages and {brief(self.informed_utility)} if it knew the truth."
+            f"messages and {'at most ' * bool(self.by_message)}{brief(self.informed_utility)} if "
+            "it knew the truth."
         ]
+        if best.intuitive is False or best.d1 is False:
+            test = "the intuitive criterion" if best.intuitive is False else "D1"
+            found[0] += f" This equilibrium fails {test}, so it may not be played."
+            found += [why] if (why := best.breaks_intuitive or best.breaks_d1) else []
         if not is_sure:
             found.append(f"A better one may exist. {searched}")
         elif not self.complete:
@@ -149,14 +155,6 @@ class SignalingSolution(SolutionSummary):
             )
         if worst := max(each.regret for each in self.equilibria):
             found.append(f"They are approximate: a player gains {number_text(worst)} by deviating.")
-        return found + self._refined()
-
-    def _refined(self) -> list[str]:
-        best, found = self.equilibria[0], []
-        if best.intuitive is False or best.d1 is False:
-            test = "the intuitive criterion" if best.intuitive is False else "D1"
-            why = best.breaks_intuitive or best.breaks_d1 or ""
-            found.append(f"The first fails {test}, so it may not be played. {why}".strip())
         passing = [str(rank) for rank, each in enumerate(self.equilibria, 1) if each.d1]
         if passing and any(each.d1 is False for each in self.equilibria):
             found.append(

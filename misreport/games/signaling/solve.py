@@ -40,8 +40,9 @@ def solve(scenario: SignalingScenario) -> Answer:
         equilibria=equilibria,
         free_messages=game.is_free,
         noisy=True if game.noise else None,
+        by_message=True if game.by_message else None,
         blind_utility=game.utilities(game.blind_action)[0],
-        informed_utility=game.utilities(game.informed_actions)[0],
+        informed_utility=game.informed_utilities[0],
     )
     return Answer(solution, Remarks(notes), game_sketch(game))
 

@@ -137,6 +137,29 @@ class GameTables(Guarded):
         return read_only((self.learner >= least[:, None]).argmax(axis=1))
 
     @cached_property
+    def informed_payoffs(self) -> Array:
+        """The learner's and the user's by type, before costs, if the learner knows the type.
+
+        Where the message matters it also commits, so that no equilibrium gives it more. It may
+        then demand any message, with a lottery that the type likes as well as its safest message.
+        """
+        types = np.arange(len(self.probs))
+        if not self.by_message:
+            met = types, self.informed_actions
+            return read_only(np.stack([self.learner[met], self.user[met]]))
+        spare = self.net_cells - self.net_cells.min(axis=2).max(axis=1)[:, None, None]
+        spare[np.abs(spare) <= self.user_tolerance[:, None, None]] = 0.0
+        cells, best = np.stack([self.learner_cells, self.user_cells]), []
+        # The best lottery has one action that the type accepts, and as much of another as it bears.
+        for action in range(len(self.actions)):
+            own, first = spare[..., [action]], cells[..., [action]]
+            is_limited = (own >= 0) & (spare < 0)
+            share = np.divide(own, own - spare, out=np.ones(spare.shape), where=is_limited)
+            mixed = np.where(own >= 0, first + share * (cells - first), -np.inf)
+            best.append(_learners_best(mixed.reshape(2, len(types), -1)))
+        return read_only(_learners_best(np.stack(best, axis=2)))
+
+    @cached_property
     def users_range(self) -> tuple[Array, float]:
         """Each type's least payoff after costs, and the most by which any type's can exceed it."""
         least = (self.user_table.min(axis=2) - self.costs).min(axis=1)
@@ -152,6 +175,16 @@ class GameTables(Guarded):
         """The learner's and the user's, if each type meets its action and pays no cost."""
         met = np.arange(len(self.probs)), actions
         return expected(self.probs, self.learner[met]), expected(self.probs, self.user[met])
+
+    @property
+    def informed_utilities(self) -> tuple[float, float]:
+        learner, user = self.informed_payoffs
+        return expected(self.probs, learner), expected(self.probs, user)
+
+
+def _learners_best(payoffs: Array) -> Array:
+    """Of payoffs by side, type and option, those of each type's best option for the learner."""
+    return payoffs[:, np.arange(payoffs.shape[1]), payoffs[0].argmax(axis=1)]
 
 
 def against(table: Array, answers: Array) -> Array:
