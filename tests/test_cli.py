@@ -196,3 +196,9 @@ def test_text_stays_as_it_was_typed(cli, text):
         scenario_from("ta-strike", ["profile.path=a", "profile.for=1.10"], None).profile.yes
         == "1.10"
     )
+
+
+def test_the_words_in_a_tables_cells_are_explained_once(cli):
+    audited = " ".join(cli("audit", "ta-strike", "--replications", 1).out.split())
+    assert "manipulable: A lie was found" in audited and "witness: A lie" in audited
+    assert "pivotal liars:" not in cli("run", "ta-strike", *SMALL).out.replace("\n", "")

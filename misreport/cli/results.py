@@ -40,7 +40,7 @@ def print_result(result: "Result", as_json: bool, details: bool) -> None:
         for finding in rest:
             sentences.add_row("•", plain_text(finding))
         console.print(sentences, "", sep="\n")
-    said = [text for p in panels[:1] for text in (*p.columns, *(row[0] for row in p.rows))]
+    said = [text for panel in panels[:1] for text in panel.texts() if text != panel.note]
     if terms := brief_terms_in(result, [answer, *said]):
         meanings = (plain_text(f"{t}: ", "bold") + plain_text(m, "dim") for t, m in terms.items())
         console.print(plain_text(" ").join(meanings), "", sep="\n")
