@@ -213,9 +213,9 @@ class RankingSummary(Record):
                 return f"Honest {users} would give it {self.amount(self.informed.promised)}."
             return f"The nearest, {name}, {self._gain(nearest)}.{self._narrowness(nearest)}"
         reach = "even at" if self.holds_to == CONFLICTS[-1] else "up to about"
-        holds = "The rule is ahead only in the worst case"
-        if self.holds_to:
-            holds = f"The rule stays ahead {reach} {self.holds_to:g} times the assumed conflict"
+        holds = f"The rule stays ahead {reach} {self.holds_to or 1:g} times the assumed conflict"
+        if best.trial and not self.holds_to:
+            holds = "The rule is ahead only in the worst case"
         if not best.is_bounded:
             return f"{holds}, but sets no limit to what the greediest {users} could take."
         if (floor := self.amount(best.floor or 0.0)) == self.amount(best.figure):

@@ -142,7 +142,8 @@ class SignalingSolution(SolutionSummary):
         if best.intuitive is False or best.d1 is False:
             test = "the intuitive criterion" if best.intuitive is False else "D1"
             found[0] += f" This equilibrium fails {test}, so it may not be played."
-            found += [why] if (why := best.breaks_intuitive or best.breaks_d1) else []
+            if why := best.breaks_intuitive or best.breaks_d1:
+                found.append(f"This is why it fails {test}. {why}")
         if not is_sure:
             found.append(f"A better one may exist. {searched}")
         elif not self.complete:
