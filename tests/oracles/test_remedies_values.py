@@ -77,7 +77,7 @@ def test_random_games_agree_with_the_checker_and_keep_the_orderings(batch, monke
 
 
 def assert_ordered(found):
-    if all(len(answer) == 1 for answer in found["talk"]["rule"]["answers"].values()):
+    if all(len(answer) == 1 for answer in found["talk"]["rule"].get("answers", {}).values()):
         assert found["talk"]["learner_utility"] <= found["menu"]["learner_utility"] + 1e-8
     for chain in (
         ("babbling", "talk", "mediator", "commitment", "spot-checks"),

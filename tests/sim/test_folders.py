@@ -74,7 +74,7 @@ import json, multiprocessing, os, sys
 import misreport, misreport.views.report as report
 from misreport.cli import invoke
 
-report.page = lambda result, figures, replay: str(result.summary["seed"])
+report.page = lambda result, *drawn: str(result.summary["seed"])
 report.figures = report.replay = lambda *given: None
 misreport.solve("ta-strike")
 fork = multiprocessing.get_context("fork")

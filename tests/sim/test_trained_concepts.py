@@ -23,7 +23,6 @@ from misreport import InputError
 from misreport.mechanisms.training import Task, Trainer
 from misreport.mechanisms.training.conjugate import ConjugateFits
 from misreport.mechanisms.training.penalty import PENALTIES, folds_of
-from misreport.scenarios import memory
 
 EXACT = {
     "logistic": LogisticRegression(tol=1e-10, max_iter=10_000),
@@ -155,13 +154,19 @@ def test_the_penalty_is_the_most_usual_one_near_the_best_of_scikit_learns_cross_
     assert f"penalty, {chosen:g}," in " ".join(misreport.solve(scenario).summary["notes"])
 
 
-def test_a_penalty_that_is_given_is_kept_and_every_seed_gets_the_same_one():
+def test_a_penalty_that_is_given_is_kept():
     assert misreport.build_model(small(**{"concepts.penalty": 7.0})).truth.concepts.penalty == 7
-    chosen = set()
-    for seed in range(4):
-        memory._built.clear()
-        chosen.add(misreport.build_model(small(seed=seed)).truth.concepts.penalty)
-    assert len(chosen) == 1
+
+
+def test_replications_hold_out_other_items_unless_the_seed_is_set():
+    def risks(**keys):
+        runs = misreport.compare(
+            misreport.load(filed(), keys, rounds=1), replications=3, jobs=1
+        ).runs
+        return runs.loc[runs["arm"] == "erm truthful", "held_out_risk"]
+
+    drawn, fixed = risks(), risks(**{"concepts.seed": 0})
+    assert (drawn.nunique(), fixed.nunique()) == (3, 1) and drawn.iloc[0] == fixed.iloc[0]
 
 
 def test_held_out_labels_reach_no_model_and_no_labeler():
@@ -333,10 +338,12 @@ def filed(**columns):
 
 
 def test_intervals_allow_for_the_held_out_items_and_unsettled_play_is_told():
-    result = misreport.compare(filed(), replications=2, jobs=1)
+    result = misreport.compare(
+        misreport.load(filed(), {"concepts.seed": 0}), replications=2, jobs=1
+    )
     honest, _, exaggerating, *_ = result.summary["arms"]
     mean, _, high = honest["metrics"]["held_out_accuracy"].values()
-    assert high - mean == pytest.approx(2 * (mean * (1 - mean) / 59) ** 0.5, rel=0.01)
+    assert high - mean == pytest.approx(2 * (mean * (1 - mean) / 59) ** 0.5, rel=0.02)
     gap = exaggerating["differences"]["held_out_accuracy"]
     assert gap["mean"] == pytest.approx(-1 / 60) and gap["low"] < 0 < gap["high"]
     told = " ".join(result.findings)

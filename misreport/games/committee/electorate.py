@@ -31,6 +31,7 @@ class Electorate:
         self._latest: tuple[Items, ConceptClass] | None = None
         self._given: dict[str, Any] | None = None
         self._tuning: list[str] = []
+        self._defaults: dict[str, Any] = {}  # for the concept class's options
         self.population = population_of(scenario.profile, self._sources)
         if self._section is None and scenario.game == "labeling":
             if self.population.concepts is None:
@@ -85,12 +86,21 @@ class Electorate:
             draws[round_] = profile, poll, rng.bit_generator.state
         return profile, poll
 
-    def for_one_model(self) -> "Electorate":
+    def for_one_model(self, seed: int) -> "Electorate":
         """A user's concept class may have changed since it was built, so no two models share it."""
-        if self._section is None or ConceptClass.find(self._section.kind).built_in:
+        if self._section is None:
             return self
+        kind = ConceptClass.find(self._section.kind)
+        is_seeded = kind.takes_seed and "seed" not in (self._section.model_extra or {})
+        if kind.built_in:
+            return _seeded(self, seed) if is_seeded else self
+        return self.afresh(seed if is_seeded else None)
+
+    def afresh(self, seed: int | None) -> "Electorate":
+        """A copy that builds its own concept class."""
         own = copy.copy(self)
         own._latest = None
+        own._defaults = {} if seed is None else {"seed": seed % 2**31}  # as scikit-learn needs
         return own
 
     def _concepts(self, section: Concepts, items: Items) -> ConceptClass:
@@ -101,7 +111,8 @@ class Electorate:
             if section.train is not None:
                 given["examples"] = read_examples(section.train, self._sources)
             self._given = given
-        made = ConceptClass.create(section.kind, section.model_extra, replace(items, **self._given))
+        options = self._defaults | (section.model_extra or {})
+        made = ConceptClass.create(section.kind, options, replace(items, **self._given))
         _ = made.catalogue  # so that a faulty pool is refused before anything runs
         return made
 
@@ -119,6 +130,12 @@ def _draws_of(electorate: Electorate, seed: int) -> dict[int, tuple[Profile, Pol
     return {}
 
 
-def electorate_of(scenario: CommitteeScenario) -> Electorate:
+@lru_cache(maxsize=1)
+def _seeded(electorate: Electorate, seed: int) -> Electorate:
+    """The arms of a replication share it, and so its fits."""
+    return electorate.afresh(seed)
+
+
+def electorate_of(scenario: CommitteeScenario, seed: int) -> Electorate:
     key = fingerprint(scenario, "game", "profile", "concepts")
-    return remembered(key, lambda: Electorate(scenario)).for_one_model()
+    return remembered(key, lambda: Electorate(scenario)).for_one_model(seed)

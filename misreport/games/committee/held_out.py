@@ -25,6 +25,13 @@ def held_out_figures(
     return {"held_out_accuracy": Measured.ratio(right, 1.0 * ~np.isnan(gold)), **figures}
 
 
+def among_all(figure: Measured, held: Array) -> Measured:
+    """With a part for every item, so that replications which hold out others can be pooled."""
+    parts = np.zeros(len(held))
+    parts[held] = figure.parts
+    return replace(figure, parts=parts)
+
+
 def held_out_warnings(truth: Poll, labels: Array) -> list[str]:
     if (held := truth.concepts.held_out) is None:
         return []

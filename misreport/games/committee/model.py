@@ -220,7 +220,7 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
 
     def populate(self) -> None:
         setting = self.setting
-        self.electorate = electorate_of(setting)
+        self.electorate = electorate_of(setting, self.run_seed)
         population = self.electorate.population
         self.redraw = population.random if setting.redraw is None else setting.redraw
         self.lying_cost = setting.lying_cost

@@ -9,7 +9,12 @@ from misreport.base.arrays import Array
 from misreport.base.metrics import percent
 from misreport.games.committee.choice import Choice
 from misreport.games.committee.electorate import Electorate
-from misreport.games.committee.held_out import HeldOutLog, held_out_figures, held_out_warnings
+from misreport.games.committee.held_out import (
+    HeldOutLog,
+    among_all,
+    held_out_figures,
+    held_out_warnings,
+)
 from misreport.games.committee.players import Committee
 from misreport.games.committee.profile import Profile
 from misreport.games.committee.schema import CommitteeScenario
@@ -68,7 +73,8 @@ class CommitteeReporting(Reporting):
             return {}
         gold, labels = self.electorate.population.gold, self.profile.labels[:, held]
         answers = None if gold is None else gold[held]
-        return held_out_figures(concept[held], labels, self.truth.weights, answers)
+        figures = held_out_figures(concept[held], labels, self.truth.weights, answers)
+        return {name: among_all(figure, held) for name, figure in figures.items()}
 
     def sampled(self) -> dict[str, Measured]:
         return self.held_out_log.overall(by_round=self.fixed)
@@ -119,8 +125,7 @@ class CommitteeReporting(Reporting):
         if concepts.held_out is not None:
             notes.append(
                 f"Of the {self.width:,} items, {concepts.held_out.sum():,} are held out: nobody "
-                "reports on them, and no model is trained on them. concepts.seed picks them, and "
-                "--seed does not."
+                "reports on them, and no model is trained on them."
             )
         if concepts.lies_tried:
             notes.append(

@@ -79,6 +79,8 @@ class ConceptClass(Named, ABC):
     sample: Array | None = None
     # Which items nobody is asked to label, so that a concept can be scored on them.
     held_out: Array | None = None
+    # If true, its option `seed` is the run's unless it is set, so replications differ in it.
+    takes_seed: ClassVar[bool] = False
     # How many `lies` it proposes, if to minimise is to train a model and so few can be tried.
     lies_tried: ClassVar[int] = 0
 

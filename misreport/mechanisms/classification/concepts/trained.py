@@ -28,6 +28,7 @@ class Trained(ConceptClass, built_in=True):
     """
 
     name = "trained"
+    takes_seed = True
     lies_tried = 1 + len(TURNED)
 
     def __init__(
