@@ -357,12 +357,12 @@ def _advice(
         otherwise = f"Otherwise use {BASELINE}: under {best} the same" if proviso else "The same"
         answer = [
             f"Use {best}{proviso}: {rule}.",
+            f"In its worst trial it keeps a target {places_of(gain)} nearer its place.",
             lift,
             f"{otherwise} votes, each from a fresh account, lift it by {bought(FLOOR)}.",
         ]
         limits = [
-            f"In the trial it keeps a target {places_of(gain)} nearer its place.",
-            f"With honest voters its error is {places_of(own.honest_cost)} "
+            f"With honest voters the error of {best} is {places_of(own.honest_cost)} "
             f"{'larger' if (own.honest_cost.mean or 0) > 0 else 'smaller'}.",
         ]
         if holds_to:
