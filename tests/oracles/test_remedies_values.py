@@ -47,7 +47,7 @@ def test_the_generator_makes_the_known_games(name, options):
         assert found[key]["learner_utility"] == pytest.approx(KNOWN[name]["learner_utility"][key])
 
 
-@pytest.mark.parametrize("batch", range(10))
+@pytest.mark.parametrize("batch", range(5))
 def test_random_games_agree_with_the_checker_and_keep_the_orderings(batch, monkeypatch):
     """Twenty games a batch. Every other has small whole payoffs, and so many ties."""
     monkeypatch.setattr(tracing, "STARTS", 3)

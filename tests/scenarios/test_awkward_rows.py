@@ -15,7 +15,7 @@ from misreport import InputError
 from misreport.cli import invoke
 from misreport.games.cheap_talk.lending.columns import values_of
 from misreport.games.cheap_talk.trained import read_rows
-from misreport.games.committee.electorate import electorate_of
+from misreport.games.committee.electorate import Electorate
 from tests.crowd.test_exports import read, triples
 from tests.games import vote
 
@@ -25,7 +25,7 @@ AWKWARD = ["Total", "Nan", "NA", "2024", "T", "F", "N", "sum", "mean", "null", "
 
 def counted(source, **keys):
     scenario = source if str(source).endswith(".toml") else vote(profile={"path": source, **keys})
-    profile = electorate_of(misreport.load(scenario)).population.draw(None)
+    profile = Electorate(misreport.load(scenario)).population.draw(None)
     return profile.names, profile
 
 

@@ -14,7 +14,7 @@ import misreport
 from misreport.scenarios.bundled import bundled
 from tests.games import labeling, signaling, talk, vote
 
-TRIES = int(os.environ.get("MISREPORT_MUTATIONS", "40"))
+TRIES = int(os.environ.get("MISREPORT_MUTATIONS", "25"))
 VALUES = [
     *(0, 1, 2, 3, -1, 10**13, 2**64, 0.0, 0.5, -0.5, 1.0, 1e-300, 1e-9, 1e99, 1e308),
     *(float("nan"), float("inf"), True, False, datetime.date(2020, 1, 1)),

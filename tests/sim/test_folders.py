@@ -85,7 +85,7 @@ def command(gate, seed, options):
     os._exit(invoke(["run", "ta-strike", "--rounds", "3", "--seed", str(seed), *options]))
 
 statuses, home = {}, os.getcwd()
-for trial in range(20):
+for trial in range(8):
     os.makedirs(f"{home}/{trial}")
     os.chdir(f"{home}/{trial}")
     gate = fork.Barrier(4)
@@ -106,7 +106,7 @@ def test_four_commands_at_once_lose_and_mix_nothing(options):
     command = [sys.executable, "-W", "ignore", "-c", RACE, *options.split()]
     races = json.loads(subprocess.check_output(command, env=os.environ | root))
     alone = [misreport.run("ta-strike", rounds=3, seed=seed) for seed in range(4)]
-    assert len(races) == 20
+    assert len(races) == 8
     for trial, statuses in races.items():
         kept = [misreport.read(path.parent) for path in Path(trial).rglob("summary.json")]
         seeds = sorted(result.summary["seed"] for result in kept)

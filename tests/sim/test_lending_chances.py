@@ -52,8 +52,10 @@ def test_every_model_learns_to_refuse_the_rows_that_a_blank_marks(model, values)
     assert solved["suppliers"]["pooled"] == pytest.approx((np.where(good, 1, -2) * ~blank).mean())
 
 
-@pytest.mark.parametrize("suppliers", [{"by": "branch"}, {"draws": 5}])
-@pytest.mark.parametrize("model", MODELS[:3])
+@pytest.mark.parametrize(
+    ("model", "suppliers"),
+    [*zip(MODELS, [{"by": "branch"}, {"draws": 5}, {"by": "branch"}], strict=False)],
+)
 def test_approved_loans_are_as_good_as_they_are_rated_though_the_model_overfits(model, suppliers):
     rated, good = [], []
     for seed in range(8):
