@@ -64,7 +64,7 @@ class Electorate:
         return _poll(self._latest[1], profile)
 
     def _pilot(self, concepts: ConceptClass, profile: Profile) -> Array:
-        """Where the items stay, every arm and replication is tuned on one draw of its own."""
+        """Where only the labels are drawn afresh, a separate draw of them is used."""
         drawn = self.population.draw(np.random.default_rng(0))
         return _poll(concepts, drawn if drawn.items is profile.items else profile).slope
 

@@ -77,10 +77,7 @@ class CrowdLearner:
     @cached_property
     def fit_warnings(self) -> list[str]:
         """On the model of the majority of the real labels."""
-        masses, scored = (
-            1.0 * np.array([self.shares > 0.5, self.shares < 0.5]),
-            ~np.isnan(self.answers),
-        )
+        masses, scored = _majority(self.shares), ~np.isnan(self.answers)
         if not scored.any():
             return []
         fit, constant = (
@@ -159,18 +156,19 @@ def _built(scenario: CrowdScenario, section: Learner) -> CrowdLearner:
     return CrowdLearner(section, table, positive, answers, shares, refits, remarks)
 
 
+def _majority(shares: Array) -> Array:
+    """The masses of the majority's labels. A tied item has none."""
+    return 1.0 * np.array([shares > 0.5, shares < 0.5])
+
+
 def _refits(section: Learner, table: ItemTable, shares: Array) -> tuple[Refits, list[str]]:
     """Each item is two rows, one for each label, so that it may have a share of both."""
     examples = Examples(table.features, table.text, np.tile(np.arange(len(shares)), 2))
-    model, penalty, options, notes = (
-        section.model,
-        section.penalty,
-        (section.device, section.seed),
-        [],
-    )
+    model, penalty, notes = section.model, section.penalty, []
+    options = section.device, section.seed
     if penalty is None and model in OURS:
-        majority = np.hstack([1.0 * (shares > 0.5), -1.0 * (shares < 0.5)])
-        penalty = chosen_penalty(examples, majority, model, *options)
+        positive, negative = _majority(shares)
+        penalty = chosen_penalty(examples, np.hstack([positive, -negative]), model, *options)
         notes = [penalty_note(penalty)]
     return refits_of(examples, model, penalty, *options), notes
 

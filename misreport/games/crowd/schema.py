@@ -11,6 +11,7 @@ from misreport.base.ranges import Count, Few, NonNegative, Positive, Share, Whol
 from misreport.games.crowd.policies import CrowdPolicy
 from misreport.mechanisms.crowds.aggregator import Aggregator
 from misreport.mechanisms.training.refits import RefittedModel
+from misreport.scenarios.mechanisms import check_mechanisms
 from misreport.scenarios.picking import Picked
 from misreport.scenarios.readers.layout import Layout
 from misreport.scenarios.schema import (
@@ -187,14 +188,7 @@ class CrowdScenario(Scenario):
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
-        with blame("mechanism"):
-            member = Aggregator.find(self.mechanism)
-        with blame("mechanism_options"):
-            member.check(self.mechanism_options)
-        for number, event in sorted(enumerate(self.events), key=lambda pair: pair[1].round):
-            with blame(f"events.{number}"):
-                member = Aggregator.find(event.mechanism or member.name)
-                member.check(event.mechanism_options or {})
+        check_mechanisms(Aggregator, self.mechanism, self.mechanism_options, self.events)
         if self.gold and not self.has_truth:
             raise InputError("known items need their answers. Give profile.truth.", ["gold"])
         if self.payment and self.payment.kind == "known-items" and not self.gold:

@@ -9,6 +9,7 @@ from misreport.base.errors import InputError, blame
 from misreport.base.ranges import Count, NonNegative, Share, Whole
 from misreport.games.leaderboard.policies import VoterPolicy
 from misreport.mechanisms.leaderboard.rankers import Ranker
+from misreport.scenarios.mechanisms import check_mechanisms
 from misreport.scenarios.picking import Picked
 from misreport.scenarios.readers.layout import Several
 from misreport.scenarios.schema import ColumnKey, Event, File, Name, OpenTable, Prose, Scenario
@@ -107,14 +108,7 @@ class LeaderboardScenario(Scenario):
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
-        with blame("mechanism"):
-            member = Ranker.find(self.mechanism)
-        with blame("mechanism_options"):
-            member.check(self.mechanism_options)
-        for number, event in sorted(enumerate(self.events), key=lambda pair: pair[1].round):
-            with blame(f"events.{number}"):
-                member = Ranker.find(event.mechanism or member.name)
-                member.check(event.mechanism_options or {})
+        check_mechanisms(Ranker, self.mechanism, self.mechanism_options, self.events)
         with blame("stress.mechanisms"):
             for name in self.stress.mechanisms or ():
                 Ranker.find(name)

@@ -28,9 +28,8 @@ class ConjugateFits:
         self._penalty = penalty * model.penalty
         # The heaviest columns overlap most, so their part of a typical Hessian is inverted whole.
         curvature = TYPICAL_CURVATURE * model.loss_derivatives(np.zeros(1))[1][0]
-        curvature *= min(
-            penalty, 1
-        )  # a weak penalty lets the rows be fitted where the loss is flat
+        # A weak penalty lets the rows be fitted where the loss is flat.
+        curvature *= min(penalty, 1)
         self._diagonal = curvature * design.power(2).sum(axis=0) + self._penalty
         self._heavy = np.sort(np.argsort(-self._diagonal, kind="stable")[:HEAVY_COLUMNS])
         block = design[:, self._heavy]
