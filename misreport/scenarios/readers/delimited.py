@@ -5,15 +5,16 @@ import re
 import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import dropwhile, islice, zip_longest
+from itertools import dropwhile, islice
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from misreport.base import limits
 from misreport.base.errors import InputError
-from misreport.base.progress import MANY, READING, counting_many
+from misreport.base.progress import READING, counting_many
 from misreport.scenarios.readers.formats import SMALLER
 from misreport.scenarios.readers.layout import Layout
 from misreport.scenarios.readers.numerals import is_number
@@ -22,7 +23,7 @@ from misreport.scenarios.readers.spreadsheet import unguarded
 
 # In order of preference: a comma or a space is the likeliest to be part of a cell.
 _SEPARATORS = "\t;|, "
-_SAMPLE_LINES = 100
+_SAMPLE_LINES, _BATCH = 100, 10_000
 _LINE = re.compile(r".*\n|.+")
 _CSV_LIMIT = threading.Lock()
 # These would split into a table of nonsense.
@@ -91,43 +92,48 @@ def _separator(text: str, expected: Expected) -> str:
 
 
 def _cells(text: str, separator: str) -> tuple[pd.DataFrame, pd.Series]:
-    # Arrow holds a large table in a few bytes a cell, so it gets the rows a batch at a time.
-    rows, frames, lengths, width = _rows(text, separator), [], list[int](), 0
-    while batch := dict(islice(rows, MANY)):
-        lengths += map(len, batch.values())
-        width = max(width, *map(len, batch.values()))
-        limits.ENCODED.check(len(lengths) * width, SMALLER)
-        columns = map(_column, zip_longest(*batch.values(), fillvalue=""))
-        frames.append(pd.DataFrame(dict(enumerate(columns)), list(batch), copy=False))
-    cells = pd.concat(frames) if frames else pd.DataFrame()
-    return cells, pd.Series(lengths, cells.index, int)
+    cells, lengths = _end_to_end(counting_many(READING, _rows(text, separator), text.count("\n")))
+    width, ends = max(lengths, default=0), lengths.to_numpy().cumsum()
+    limits.ENCODED.check(len(lengths) * width, SMALLER)
+    places = (ends - lengths.to_numpy() + column for column in range(width))
+    columns = (cells.take(pa.array(place, mask=place >= ends)) for place in places)
+    numbered = dict(enumerate(map(pd.arrays.ArrowExtensionArray, columns)))
+    return pd.DataFrame(numbered, lengths.index, copy=False), lengths
 
 
-def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+def _end_to_end(rows: Iterable[list[str]]) -> tuple[pa.Array, pd.Series]:
+    """The cells of the rows that are not blank, and those rows' lengths by their numbers."""
+    counts, batches, batch = [0], [], list[str]()  # rows count from 1
+    try:
+        for row in rows:
+            counts.append(len(row) if any(map(str.strip, row)) else 0)
+            batch += row[: counts[-1]]
+            if len(batch) > _BATCH:  # Arrow holds a cell in a few bytes, and Python in dozens
+                batches.append(_tidied(batch))
+                batch = []
+    except csv.Error:
+        raise InputError(
+            f"row {len(counts)}: a quoted cell does not close where it should. If the file was cut "
+            "off, fetch it again; else mend it or set `separator`."
+        ) from None
+    lengths = pd.Series(np.array(counts))
+    return pa.concat_arrays([*batches, _tidied(batch)]), lengths[lengths > 0]
+
+
+def _rows(text: str, separator: str) -> Iterator[list[str]]:
     if separator in '"\n\r':
         raise InputError(f"the `separator` cannot be {separator!r}.")
     if separator == "\t" and _has_bare_quotes(text):
-        rows: Iterator[list[str]] = (line.split("\t") for line in _lines(text))
-    else:
-        if separator != " " and '" ' in text:  # the csv module allows no padding after a quote
-            text = re.sub(rf'(?m)("[^"]*")(?: +(?={re.escape(separator)}|$))?', r"\1", text)
-        rows = _split(_lines(text), separator, strict=True)
-    number = 0
-    try:
-        for number, row in enumerate(counting_many(READING, rows, text.count("\n")), 1):
-            if any(map(str.strip, row)):
-                yield number, row
-    except csv.Error:
-        raise InputError(
-            f"row {number + 1}: a quoted cell does not close where it should. If the file was cut "
-            "off, fetch it again; else mend it or set `separator`."
-        ) from None
+        return (line.split("\t") for line in _lines(text))
+    if separator != " " and '" ' in text:  # the csv module allows no padding after a quote
+        text = re.sub(rf'(?m)("[^"]*")(?: +(?={re.escape(separator)}|$))?', r"\1", text)
+    return _split(_lines(text), separator, strict=True)
 
 
-def _column(cells: tuple[str, ...]) -> pd.api.extensions.ExtensionArray:
+def _tidied(cells: list[str]) -> pa.Array:
     texts = list(map(unguarded, cells)) if "'" in "".join(cells) else cells
     trimmed = pc.utf8_trim_whitespace(pa.array(texts, pa.string()))
-    return pd.arrays.ArrowExtensionArray(pc.if_else(pc.equal(trimmed, ""), None, trimmed))
+    return pc.if_else(pc.equal(trimmed, ""), None, trimmed)
 
 
 def _has_bare_quotes(text: str) -> bool:
