@@ -64,12 +64,33 @@ class Examples:
             raise InputError("the items' texts hold no words. Check `text`.") from None
         return sparse.hstack([*map(sparse.csr_array, [*parts, reader.transform(self.text)])], "csr")
 
+    @cached_property
+    def for_linear_models(self) -> Any:
+        """Most words are in just one training item. Under an L2 penalty their coefficients keep the
+        proportions that they have in it, so one column stands for them all, and no score changes."""
+        from scipy import sparse
+        from sklearn.preprocessing import normalize
 
+        if self.text is None:
+            return self.encoded
+        every, seen = self.encoded, self.encoded[np.unique(self.training)]
+        is_lone = (seen != 0).sum(axis=0) == 1
+        own = normalize(seen.multiply(is_lone).tocsr())
+        return sparse.hstack([every[:, ~is_lone], every @ own[abs(own).sum(axis=1) > 0].T], "csr")
+
+
+@dataclass(eq=False)
 class Refits(ABC):
     """Gives every item's label under the model that some weighted labels train."""
 
-    def __init__(self, examples: Examples) -> None:
-        self.training, self.features = examples.training, examples.encoded
+    examples: Examples
+    model: str
+    penalty: float | None
+    device: str
+    seed: int
+
+    def __post_init__(self) -> None:
+        self.training, self.features = self.examples.training, self.examples.encoded
         self._known: OrderedDict[bytes, Array] = OrderedDict()
 
     def __call__(self, leanings: Array, totals: Array | None = None) -> Array:
@@ -108,10 +129,10 @@ class Refits(ABC):
 class LinearRefits(Refits):
     """Fits that are asked for together are alike, so they start from one that is known."""
 
-    def __init__(self, examples: Examples, model: str, penalty: float) -> None:
-        super().__init__(examples)
-        self._design = self.features if examples.text is None else _narrowed(examples)
-        trainer = LINEAR[model](Task(self._design.shape[1], 2))
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._design, penalty = self.examples.for_linear_models, self.penalty or USUAL_PENALTY
+        trainer = LINEAR[self.model](Task(self._design.shape[1], 2))
         self._fits = ConjugateFits(trainer, self._design[self.training], penalty)
         self._starts: dict[bytes, Array] = {}
 
@@ -131,37 +152,22 @@ class LinearRefits(Refits):
         return found
 
 
-def _narrowed(examples: Examples) -> Any:
-    """Most words are in just one training item. Under an L2 penalty their coefficients keep the
-    proportions that they have in it, so one column stands for them all, and no score changes."""
-    from scipy import sparse
-    from sklearn.preprocessing import normalize
-
-    features, seen = examples.encoded, examples.encoded[np.unique(examples.training)]
-    is_lone = (seen != 0).sum(axis=0) == 1
-    own = normalize(seen.multiply(is_lone).tocsr())
-    return sparse.hstack([features[:, ~is_lone], features @ own[abs(own).sum(axis=1) > 0].T], "csr")
-
-
 class NetworkRefits(Refits):
-    def __init__(self, examples: Examples, penalty: float, device: str, seed: int) -> None:
-        super().__init__(examples)
-        self._options = penalty, torch_device(device), seed
-
     def _predictions(
         self, labels: Array, weights: Array, keys: list[bytes], asked: list[bytes]
     ) -> Array:
+        options = self.penalty or USUAL_PENALTY, torch_device(self.device), self.seed
         from misreport.mechanisms.training.networks import network_scores
 
-        return network_scores(self.features, self.training, labels, weights, *self._options) > 0
+        return network_scores(self.features, self.training, labels, weights, *options) > 0
 
 
 class ClassifierRefits(Refits):
     """A user's classifier gets the encoded features, unless it encodes text or columns itself."""
 
-    def __init__(self, examples: Examples, model: str, seed: int) -> None:
-        super().__init__(examples)
-        self._classifier, self._seed = Classifier.create(model), seed
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._classifier, examples = Classifier.create(self.model), self.examples
         self._seen, text = self.features, examples.text
         if self._classifier.takes_columns():
             self._seen = examples.columns if text is None else examples.columns.assign(text=text)
@@ -176,7 +182,7 @@ class ClassifierRefits(Refits):
         rows_of, found = getattr(self._seen, "iloc", self._seen), []
         for own, weight in zip(labels.astype(int), weights, strict=True):
             used = np.flatnonzero(weight)
-            given = rows_of[self.training[used]], own[used], self._seed, weight[used]
+            given = rows_of[self.training[used]], own[used], self.seed, weight[used]
             found.append(Classifier.predictions(self._classifier.fit(*given), self._seen))
         return np.array(found, bool)
 
@@ -186,10 +192,7 @@ def refits_of(
 ) -> Refits:
     if device != "cpu" and model != "mlp":
         raise InputError('device: only the mlp model runs on one. Remove it, or set model = "mlp".')
-    if model in LINEAR:
-        return LinearRefits(examples, model, penalty or USUAL_PENALTY)
-    if model == "mlp":
-        return NetworkRefits(examples, penalty or USUAL_PENALTY, device, seed)
-    if penalty is not None:
+    if penalty is not None and model not in OURS:
         raise InputError("penalty: set this on your classifier itself.")
-    return ClassifierRefits(examples, model, seed)
+    kind = LinearRefits if model in LINEAR else NetworkRefits if model in OURS else ClassifierRefits
+    return kind(examples, model, penalty, device, seed)

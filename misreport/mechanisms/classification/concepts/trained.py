@@ -12,8 +12,8 @@ from misreport.base.guards import guarded
 from misreport.base.ranges import Positive, Whole
 from misreport.mechanisms.classification.concepts.base import ConceptClass
 from misreport.mechanisms.classification.concepts.items import Items
-from misreport.mechanisms.training.penalty import chosen_penalty, penalty_note
-from misreport.mechanisms.training.refits import OURS, Examples, RefittedModel, refits_of
+from misreport.mechanisms.training.penalty import tuned
+from misreport.mechanisms.training.refits import Examples, RefittedModel, refits_of
 
 # The shares of its labels that a labeler tries turning. A dictator needs few, and one of many more.
 TURNED = (1 / 256, 1 / 64, 1 / 16, 1 / 4, 1)
@@ -54,24 +54,23 @@ class Trained(ConceptClass, built_in=True):
         count = min(round(holdout * len(items)), len(items) - 1)
         held = np.random.default_rng(seed).permutation(len(items)) < count
         self.held_out = guarded(held) if count else None
-        self._examples = Examples(pd.DataFrame(columns), items.text, np.flatnonzero(~held))
-        self._model, self._device, self._seed, self.penalty = model, device, seed, penalty
-        self._refits = refits_of(self._examples, model, penalty, device, seed)
+        examples = Examples(pd.DataFrame(columns), items.text, np.flatnonzero(~held))
+        self._refits = refits_of(examples, model, penalty, device, seed)
+
+    @property
+    def penalty(self) -> float | None:
+        return self._refits.penalty
 
     def tune(self, pilot: Callable[[], Array]) -> list[str]:
-        if self.penalty is not None or self._model not in OURS:
-            return []
-        examples, model, options = self._examples, self._model, (self._device, self._seed)
-        self.penalty = chosen_penalty(examples, -pilot()[examples.training], model, *options)
-        self._refits = refits_of(examples, model, self.penalty, *options)
-        return [penalty_note(self.penalty)]
+        self._refits, notes = tuned(self._refits, -pilot()[self._refits.training])
+        return notes
 
     def minimise(self, slopes: Array) -> Array:
         return self._refits(-slopes[:, self._refits.training])
 
     def describe(self, concept: Array) -> str:
         marked = f"{int(concept.sum()):,} of {len(concept):,} items"
-        model = self._model.split()[0]  # a user's classifier has a digest after its name
+        model = self._refits.model.split()[0]  # a user's classifier has a digest after its name
         return f"the {model} model that gives {self.items.positive} to {marked}"
 
     def lies(self, slope: Array, outcome: Array) -> Array:
