@@ -8,8 +8,12 @@ from sklearn.linear_model import Ridge
 from misreport.base.errors import InputError
 from misreport.mechanisms.training import Task, Trainer
 from misreport.mechanisms.training.bootstrap import stratified_draws
-from misreport.mechanisms.training.relabel import check_supported, relabel
+from misreport.mechanisms.training.relabel import check_supported, relabelings
 from tests.mechanisms.test_training import REFERENCES, problem, real_table, rng
+
+
+def relabel(*given):
+    return relabelings(*given)[0]
 
 
 def parameters(model):

@@ -5,7 +5,7 @@ import pytest
 
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.mechanisms.classification.worst_cases import (
-    climb,
+    annealed_profile,
     tight_counts,
     tight_labels,
     truthful_ratio,
@@ -39,7 +39,9 @@ def test_tight_labels_meet_every_dictators_bound(name, weights):
 @pytest.mark.parametrize("name", ["hd", "wrd", "crd"])
 def test_climbing_matches_the_tight_labels_of_its_size(name):
     rule, concepts = Mechanism.create(name), constants(7)
-    bits = climb(rule, lambda y: poll_of(concepts, y), (3, 7), 2000, np.random.default_rng(0))
+    bits = annealed_profile(
+        rule, lambda y: poll_of(concepts, y), (3, 7), 2000, np.random.default_rng(0)
+    )
     known = truthful_ratio(rule, poll_of(concepts, tight_labels(3, 0, 3)))
     assert truthful_ratio(rule, poll_of(concepts, bits)) >= 0.95 * known
 
@@ -50,5 +52,5 @@ def test_climbing_reaches_the_bound_of_a_vote(name, bound):
         return vote(np.column_stack([bits.sum(axis=1), (~bits).sum(axis=1)]))
 
     rule = Mechanism.create(name)
-    bits = climb(rule, counted, (2, 6), 1500, np.random.default_rng(0))
+    bits = annealed_profile(rule, counted, (2, 6), 1500, np.random.default_rng(0))
     assert truthful_ratio(rule, counted(bits)) == pytest.approx(bound)

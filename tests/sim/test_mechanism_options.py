@@ -79,7 +79,10 @@ def test_a_sweep_varies_them():
         ({"mechanism_options": {"shar": 1}}, r"mechanism_options: .*'shar'.*share"),
         ({"mechanism_options": {"share": "most"}}, r"mechanism_options\W+share: .*number"),
         ({"mechanism": "erm"}, r"mechanism_options: .*'share'"),
-        ({"events": [{"round": 2, "mechanism_options": {"x": 1}}]}, r"events\.0\W+mechanism_opt"),
+        (
+            {"events": [{"round": 2, "mechanism_options": {"x": 1}}]},
+            r"events\.0: unknown quota option",
+        ),
     ],
 )
 def test_a_wrong_option_is_named_before_any_play(keys, message):

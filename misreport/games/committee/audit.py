@@ -10,10 +10,10 @@ from misreport.base.arrays import Array
 from misreport.base.errors import counted, listing
 from misreport.base.metrics import number_text, percent
 from misreport.base.tables import Panel
-from misreport.games.committee.metrics import METRICS
+from misreport.games.committee.figure_data import figure_data
+from misreport.games.committee.metrics import METRICS, leading_measure
 from misreport.games.committee.model import CommitteeModel
 from misreport.games.committee.schema import CommitteeScenario
-from misreport.games.committee.sketch import committee_sketch
 from misreport.games.committee.wording import LOSSES
 from misreport.mechanisms.classification.audit import PollStage
 from misreport.mechanisms.classification.concepts.base import differs
@@ -116,7 +116,7 @@ class CommitteeAudit(RulesAudit):
             fitted_risk=runs["truthful"].metrics.get("fitted_risk"),
             itemwise=model.truth.concepts.itemwise and scenario.game == "labeling",
         ).concluded()
-        return Answer(vars(audit), remarks, audit.picture(playing("truthful", "erm"), rules))
+        return Answer(vars(audit), remarks, audit.lie_played_out(playing("truthful", "erm"), rules))
 
     def concluded(self) -> Self:
         """With the best mechanism under each play, a safe one where they tie, and the price."""
@@ -132,8 +132,10 @@ class CommitteeAudit(RulesAudit):
             price = Price(name, ratio, over)
         return replace(self, best={p: best(p, ratios) for p in PLAYS}, price_of_truthfulness=price)
 
-    def picture(self, honest_play: CommitteeScenario, rules: Mapping[str, Any]) -> dict[str, Any]:
-        """What figures show: a lie played out, under the scenario's mechanism if one pays there."""
+    def lie_played_out(
+        self, honest_play: CommitteeScenario, rules: Mapping[str, Any]
+    ) -> dict[str, Any]:
+        """The figures' data. It is of the scenario's own mechanism if a lie pays there."""
         names = sorted(self.mechanisms, key=lambda name: name != self.mechanism)
         lies = ((name, self.mechanisms[name].least_safe.witness) for name in names)
         name, lie = next((pair for pair in lies if pair[1]), (self.mechanism, None))
@@ -143,12 +145,12 @@ class CommitteeAudit(RulesAudit):
             honest = model.honest
             said = honest.replacing(np.array(lie.agents), np.array(lie.reports)) if lie else honest
             chosen = rules[name].decide(said).merged().concepts[0]
-            shown = committee_sketch(model.profile, model.truth, said, chosen, honest=honest)
+            shown = figure_data(model.profile, model.truth, said, chosen, honest=honest)
             return {"committee": shown | {"mechanism": name, "draw": model.round}}
 
     @property
     def measure(self) -> tuple[str, str]:
-        return "cuts", LOSSES[self.loss_unit].ones_own
+        return "cuts", LOSSES[self.loss_unit].personal
 
     @property
     def in_points(self) -> bool:
@@ -157,7 +159,12 @@ class CommitteeAudit(RulesAudit):
     def findings(self, words: Findings) -> list[str]:
         found = super().findings(words)
         found[0] += self._beyond_training()
-        found += self._unsettled()
+        moving = [name for name, each in self.mechanisms.items() if not each.settled]
+        if moving and self.fitted_risk is not None:
+            found.append(
+                f"Best responses did not settle under {listing(moving)}, so their figures show "
+                "only where play stopped. To average over more of it, use compare with more rounds."
+            )
         if self.itemwise and self.mechanisms["erm"].verdict == "strategyproof":
             found.append(
                 "These concepts decide each item on its own, so no lone lie pays even under erm. "
@@ -186,21 +193,13 @@ class CommitteeAudit(RulesAudit):
         lie, gain = judgement.least_safe.witness, judgement.held_out_gain
         if lie is None or gain is None:
             return ""
-        effect = f"{'gains' if gain > 0 else 'loses'} {self.amount(abs(gain))}"
-        words = " That is on the training items. On the held-out ones the lie "
-        words += f"{effect if gain else 'gains nothing'}."
+        effect = (
+            f"{'loses' if gain < 0 else 'gains'} {self.amount(abs(gain)) if gain else 'nothing'}"
+        )
+        words = f" That is on the training items. On the held-out ones the lie {effect}."
         if (lie.cost_to_others or 0.0) < 0:
             words += " Since the others gain too, it may only make up for an imperfect fit."
         return words
-
-    def _unsettled(self) -> list[str]:
-        moving = [name for name, each in self.mechanisms.items() if not each.settled]
-        if not moving or self.fitted_risk is None:
-            return []
-        return [
-            f"Best responses did not settle under {listing(moving)}, so their figures show only "
-            "where play stopped. To average over more of it, use compare with more rounds."
-        ]
 
     @property
     def yardstick(self) -> str:
@@ -214,10 +213,9 @@ class CommitteeAudit(RulesAudit):
     def panels(self) -> list[Panel]:
         rules, made = self.mechanisms.items(), super().panels()
         if rows := [(n, *map(percent, m.accuracies.values())) for n, m in rules if m.accuracies]:
-            title = "Accuracy under each kind of play"
             note = "Against the truth file, on the held-out items if there are any."
             made.insert(
-                0, Panel(title, ("Mechanism", *PLAYS), rows, " ".join([note, *self._unsettled()]))
+                0, Panel("Accuracy under each kind of play", ("Mechanism", *PLAYS), rows, note)
             )
         columns = ["Mechanism", *PLAYS]
         rows = [(name, *map(number_text, [*m.ratios.values(), m.bound])) for name, m in rules]
@@ -230,13 +228,12 @@ class CommitteeAudit(RulesAudit):
 
 def _rated(judgement: Judgement, played: Mapping[str, RunSummary]) -> RatedJudgement:
     runs = {play: run.metrics for play, run in played.items()}
-    name = "held_out_accuracy" if "held_out_accuracy" in runs["truthful"] else "accuracy"
-    accuracies = {play: run[name] for play, run in runs.items() if name in run}
+    name = leading_measure(runs["truthful"])
     return RatedJudgement(
         **vars(judgement),
         bound=runs["truthful"]["bound"],
         ratios={play: run["ratio"] for play, run in runs.items()},
-        accuracies=accuracies or None,
+        accuracies={play: run[name] for play, run in runs.items()} if "accuracy" in name else None,
         settled=played["best-response"].convergence.verdict == "settled",
         held_out_gain=getattr(judgement.least_safe.witness, "held_out_gain", None),
     )

@@ -63,7 +63,8 @@ def read_counts(
 def _row_counter(table: Table) -> list[str]:
     """A first column of 1, 2, 3, ... is often headed "No.", and is not the votes against."""
     counting = table[0].spellings == [str(number + 1) for number in range(len(table))]
-    return table.columns[:1] * counting + [t for t in table.columns if t.casefold() == "no."]
+    first = table.columns[:1] if counting else []
+    return first + [title for title in table.columns if title.casefold() == "no."]
 
 
 def _name_columns(table: Table, yes: str, no: str, rows: Array) -> list[str]:

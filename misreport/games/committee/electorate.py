@@ -23,6 +23,8 @@ MOST_KEPT = 4_000_000  # labels of shared draws, each of which counts for a thou
 
 
 class Electorate:
+    """Makes the draws of a scenario's private data, and the truthful poll of each."""
+
     def __init__(self, scenario: CommitteeScenario) -> None:
         self._sources = Sources(scenario.files)
         filed = isinstance(scenario.profile, LabelFile)
@@ -31,7 +33,6 @@ class Electorate:
         self._latest: tuple[Items, ConceptClass] | None = None
         self._given: dict[str, Any] | None = None
         self._tuning: list[str] = []
-        self._defaults: dict[str, Any] = {}  # for the concept class's options
         self.population = population_of(scenario.profile, self._sources)
         if self._section is None and scenario.game == "labeling":
             if self.population.concepts is None:
@@ -55,7 +56,7 @@ class Electorate:
             decision = Decision(profile.items)
             decision.sizes = None if profile.sizes is None else guarded(profile.sizes)
             return _poll(decision, profile)
-        # A class keeps tables that are dear to make, so it lasts as long as its items do.
+        # A class keeps tables that are slow to make, so it lasts as long as its items do.
         if self._latest is None or self._latest[0] is not profile.items:
             with blame("concepts"):
                 concepts = self._concepts(self._section, profile.items)
@@ -78,11 +79,8 @@ class Electorate:
         poll = self.poll(profile)
         ours = self.population.built_in and poll.concepts.built_in
         # Where the items are drawn too, each poll has a concept class with tables of any size.
-        if (
-            ours
-            and self._latest is latest
-            and len(draws) < MOST_KEPT // (profile.labels.size + 1000)
-        ):
+        ours &= self._latest is latest
+        if ours and len(draws) < MOST_KEPT // (profile.labels.size + 1000):
             draws[round_] = profile, poll, rng.bit_generator.state
         return profile, poll
 
@@ -92,15 +90,15 @@ class Electorate:
             return self
         kind = ConceptClass.find(self._section.kind)
         is_seeded = kind.takes_seed and "seed" not in (self._section.model_extra or {})
-        if kind.built_in:
-            return _seeded(self, seed) if is_seeded else self
-        return self.afresh(seed if is_seeded else None)
+        options = {"seed": seed % 2**31} if is_seeded else {}  # in scikit-learn's range
+        if not kind.built_in:
+            return self.afresh(**options)
+        return _shared_by_arms(self, **options) if options else self
 
-    def afresh(self, seed: int | None) -> "Electorate":
-        """A copy that builds its own concept class."""
+    def afresh(self, **options: Any) -> "Electorate":
+        """A copy that builds its own concept class, with these further options."""
         own = copy.copy(self)
-        own._latest = None
-        own._defaults = {} if seed is None else {"seed": seed % 2**31}  # as scikit-learn needs
+        own._latest, own._section = None, self._section and self._section.model_copy(update=options)
         return own
 
     def _concepts(self, section: Concepts, items: Items) -> ConceptClass:
@@ -111,8 +109,7 @@ class Electorate:
             if section.train is not None:
                 given["examples"] = read_examples(section.train, self._sources)
             self._given = given
-        options = self._defaults | (section.model_extra or {})
-        made = ConceptClass.create(section.kind, options, replace(items, **self._given))
+        made = ConceptClass.create(section.kind, section.model_extra, replace(items, **self._given))
         _ = made.catalogue  # so that a faulty pool is refused before anything runs
         return made
 
@@ -130,10 +127,8 @@ def _draws_of(electorate: Electorate, seed: int) -> dict[int, tuple[Profile, Pol
     return {}
 
 
-@lru_cache(maxsize=1)
-def _seeded(electorate: Electorate, seed: int) -> Electorate:
-    """The arms of a replication share it, and so its fits."""
-    return electorate.afresh(seed)
+# The arms of a replication have the same seed, so they share one concept class and its fits.
+_shared_by_arms = lru_cache(maxsize=1)(Electorate.afresh)
 
 
 def electorate_of(scenario: CommitteeScenario, seed: int) -> Electorate:

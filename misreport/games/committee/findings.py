@@ -4,11 +4,10 @@ from typing import Any, ClassVar
 
 from misreport.base.errors import listing
 from misreport.base.metrics import Metric, percent
-from misreport.games.committee.choice import Choice
 from misreport.games.committee.compare_findings import Advice, is_rival
-from misreport.games.committee.metrics import knows_optimum
+from misreport.games.committee.metrics import METRICS, knows_optimum, leading_measure
 from misreport.games.committee.policies.base import LabelerPolicy
-from misreport.games.committee.wording import FITTED, HOW_THEY_LIE, LOSSES, LYING, Loss
+from misreport.games.committee.wording import FITTED, HOW_THEY_LIE, LOSSES, LYING, Choice, Loss
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.conclusions import leaders
@@ -39,18 +38,14 @@ class CommitteeFindings(Findings):
         return LOSSES[self.summary.get("loss_unit", "loss")]  # a sweep's runs may differ in it
 
     def measure(self, means: Means) -> tuple[str, Metric]:
-        if "accuracy" in means or "held_out_accuracy" in means:
-            return super().measure(means)
-        return "held_out_risk" if "held_out_risk" in means else "risk", self.loss.metric
+        name = leading_measure(means)
+        return name, METRICS[name] if name.endswith("accuracy") else self.loss.metric
 
     def state(self, means: Means) -> str:
-        if (accuracy := means.get("held_out_accuracy")) is not None:
-            return f"the choice is {percent(accuracy)} accurate on held-out items"
-        if means.get("accuracy") is not None:
-            return f"the choice is {percent(means['accuracy'])} accurate"
-        if (risk := means.get("held_out_risk")) is not None:
-            return f"the choice {self.loss.suffered(risk)} on held-out items"
-        words = f"the choice {self.loss.suffered(means['risk'])}"
+        name = leading_measure(means)
+        words = f"the choice {self.loss.quality(means[name], name)}"
+        if name != "risk":
+            return words
         if not knows_optimum(means):
             return f"{words}, against {self.loss.amount(means['fitted_risk'])} for {FITTED}"
         if means["ratio"] is not None and means["ratio"] < 1 + 1e-9:
@@ -89,15 +84,14 @@ class CommitteeFindings(Findings):
             rule = self.introduced("erm")
             opening = f"If {self.reporters} {HOW_THEY_LIE[policy]} under {rule}, then"
         answer = [f"{opening} {self.standing(arm)}."]
-        if arm.means["outcome_changed"]:
-            if "held_out_risk" in arm.means:
-                effect = self.effect(arm, comparison.by_name["erm truthful"])
-                answer.append(f"Against honesty under erm, that {effect} there.")
-                answer += self.winners(arm, "On the training items, it")
-            else:
-                answer += self.winners(arm, "Compared with honesty under erm, that")
-        else:
+        if not arm.means["outcome_changed"]:
             answer.append("No lie changes the outcome.")
+        elif "held_out_risk" in arm.means:
+            effect = self.effect(arm, comparison.by_name["erm truthful"])
+            answer.append(f"Against honesty under erm, that {effect} there.")
+            answer += self.winners(arm, "On the training items, it")
+        else:
+            answer += self.winners(arm, "Compared with honesty under erm, that")
         findings = [" ".join([*answer, advice.verdict()]), *advice.unsettled(), *advice.cautions()]
         if comparison.headline.endswith("accuracy"):
             both = [findings[0], self.best_arm(comparison)]

@@ -12,33 +12,33 @@ from misreport.sim.poor_fit import poor_fit_warnings
 
 
 def held_out_figures(
-    concept: Array, labels: Array, weights: Array, gold: Array | None
+    concept: Array, truth: Poll, labels: Array, gold: Array | None = None
 ) -> dict[str, Measured]:
-    """Each argument covers only the held-out items, which are a sample of those to come."""
-    is_labelled = ~np.isnan(labels)
-    masses = is_labelled * (weights / is_labelled.sum(axis=1).clip(min=1))[:, None]
+    """Of a concept, or of a lottery's mean one. Held-out items are a sample of those to come."""
+    if (held := truth.concepts.held_out) is None:
+        return {}
+
+    def mean(totals: Array, masses: Array) -> Measured:
+        """With a part for every item, so that replications which hold out others can be pooled."""
+        figure, parts = Measured.ratio(totals[held], masses[held]), np.zeros(len(held))
+        parts[held] = figure.parts
+        return replace(figure, parts=parts)
+
+    figures, is_labelled = {}, held & ~np.isnan(labels)
+    if gold is not None and not np.isnan(gold[held]).all():
+        right = np.nan_to_num(1 - np.abs(concept - gold))
+        figures["held_out_accuracy"] = mean(right, 1.0 * ~np.isnan(gold))
+    masses = is_labelled * (truth.weights / is_labelled.sum(axis=1).clip(min=1))[:, None]
     losses = np.nansum(masses * np.abs(labels - concept), axis=0)
-    figures = {"held_out_risk": Measured.ratio(losses, masses.sum(axis=0))}
-    if gold is None or np.isnan(gold).all():
-        return figures
-    right = np.nan_to_num(1 - np.abs(concept - gold))
-    return {"held_out_accuracy": Measured.ratio(right, 1.0 * ~np.isnan(gold)), **figures}
-
-
-def among_all(figure: Measured, held: Array) -> Measured:
-    """With a part for every item, so that replications which hold out others can be pooled."""
-    parts = np.zeros(len(held))
-    parts[held] = figure.parts
-    return replace(figure, parts=parts)
+    return figures | {"held_out_risk": mean(losses, masses.sum(axis=0))}
 
 
 def held_out_warnings(truth: Poll, labels: Array) -> list[str]:
-    if (held := truth.concepts.held_out) is None:
+    if truth.concepts.held_out is None:
         return []
-    commoner = np.full(held.sum(), 1.0 * (truth.slope.sum() < 0))
+    commoner = np.full(len(truth.best), 1.0 * (truth.slope.sum() < 0))
     fit, constant = (
-        held_out_figures(concept, labels[:, held], truth.weights, None)["held_out_risk"]
-        for concept in (truth.best[held], commoner)
+        held_out_figures(c, truth, labels)["held_out_risk"] for c in (truth.best, commoner)
     )
     return poor_fit_warnings(fit, constant, "concepts.model")
 

@@ -15,7 +15,13 @@ from misreport.games.committee.profile import numbered
 from misreport.mechanisms.classification.concepts import Items
 from misreport.scenarios.readers.answers import HEADINGS, ITEM, VERDICT
 from misreport.scenarios.readers.labels import read_binary
-from misreport.scenarios.readers.names import as_in_labels, headed, titles_of, unique_names
+from misreport.scenarios.readers.names import (
+    as_in_labels,
+    headed,
+    places_among,
+    titles_of,
+    unique_names,
+)
 from misreport.scenarios.readers.table import Table
 from misreport.scenarios.readers.words import fold
 from misreport.scenarios.sources import Sources
@@ -25,13 +31,13 @@ ANSWERS = VERDICT | {"label", "answer"}  # headings of columns that are no featu
 
 def places_of(wanted: Sequence[str], found: Sequence[str], noun: str, source: str) -> Array:
     """Where each wanted name is among those found in a file, which must have them all."""
-    place = {name: index for index, name in enumerate(found)}
-    if absent := [name for name in wanted if name not in place]:
+    places = places_among(wanted, found)
+    if absent := [name for name, place in zip(wanted, places, strict=True) if place < 0]:
         raise InputError(
             f"{source}: nothing for the {noun} {listing(map(repr, absent), 4)}. "
             f"It has {listing(map(repr, found), 3)}. Add what is missing, or spell them alike."
         )
-    return np.array([place[name] for name in wanted], dtype=int)
+    return places
 
 
 def with_features(
@@ -132,8 +138,7 @@ def read_gold(
     table = sources.table(section, HEADINGS)
     read = partial(read_truth, table, as_in_labels(table, section.item, titles), section.label)
     truth = _read_alike(read, section.positive, profile.positive)
-    known = dict(zip(truth.items, truth.labels[0], strict=True))
-    gold = np.array([known.get(name, np.nan) for name in items.names])
+    gold = np.append(truth.labels[0], np.nan)[places_among(items.names, truth.items)]
     if np.isnan(gold).all():
         places_of(items.names, truth.items, "item", table.name)
     if unknown := int(np.isnan(gold).sum()):

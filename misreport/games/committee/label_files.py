@@ -92,7 +92,7 @@ def _kept_items(
             f"{file}: the labels are sparse: these {len(picked):,} labelers share "
             f"{len(shared):,} of {len(touched):,} items, and the guarantees need everyone to label "
             f'the same items. Set sparse = "shared" to keep the items that they share'
-            f'{_offer(answers)}; or set sparse = "keep" to run without guarantee. To '
+            f'{_overlap_hint(answers)}; or set sparse = "keep" to run without guarantee. To '
             'aggregate sparse labels and stress-test them, use game = "crowd".'
         )
     if dropped := len(answers.items) - len(shared):
@@ -103,7 +103,7 @@ def _kept_items(
     return shared
 
 
-def _offer(answers: LabelTable, size: int = 3) -> str:
+def _overlap_hint(answers: LabelTable, size: int = 3) -> str:
     """A few labelers who overlap well, picked greedily."""
     given = ~np.isnan(answers.labels)
     shared = np.ones(given.shape[1], dtype=bool)

@@ -1,6 +1,6 @@
 """What a round of a vote or a labeling is measured by."""
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,12 @@ from misreport.base.metrics import Metric
 def knows_optimum(measured: Container[str]) -> bool:
     """`fitted_risk` is measured only where the concept class does not minimise exactly."""
     return "fitted_risk" not in measured
+
+
+def leading_measure(means: Mapping[str, Any]) -> str:
+    """What a choice is judged by: the truth before labels, and unseen items before seen ones."""
+    names = "held_out_accuracy", "accuracy", "held_out_risk"
+    return next((name for name in names if means.get(name) is not None), "risk")
 
 
 def bound_applies(means: Any) -> Any:

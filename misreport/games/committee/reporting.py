@@ -7,19 +7,14 @@ import numpy as np
 
 from misreport.base.arrays import Array
 from misreport.base.metrics import percent
-from misreport.games.committee.choice import Choice
 from misreport.games.committee.electorate import Electorate
-from misreport.games.committee.held_out import (
-    HeldOutLog,
-    among_all,
-    held_out_figures,
-    held_out_warnings,
-)
+from misreport.games.committee.figure_data import figure_data
+from misreport.games.committee.held_out import HeldOutLog, held_out_figures, held_out_warnings
 from misreport.games.committee.players import Committee
 from misreport.games.committee.profile import Profile
 from misreport.games.committee.schema import CommitteeScenario
 from misreport.games.committee.scoring import checked_lottery, unlabelled_warnings
-from misreport.games.committee.sketch import committee_sketch
+from misreport.games.committee.wording import Choice
 from misreport.mechanisms.classification.concepts import ConceptClass, Decision
 from misreport.mechanisms.classification.concepts.facility import Facility
 from misreport.mechanisms.classification.concepts.rankings import Rankings
@@ -68,13 +63,8 @@ class CommitteeReporting(Reporting):
         return [name for name in super().measured() if has.get(name, True)]
 
     def held_out(self, concept: Array) -> dict[str, Measured]:
-        """How a concept, or a lottery's mean one, does on the items that nobody was asked about."""
-        if (held := self.truth.concepts.held_out) is None:
-            return {}
-        gold, labels = self.electorate.population.gold, self.profile.labels[:, held]
-        answers = None if gold is None else gold[held]
-        figures = held_out_figures(concept[held], labels, self.truth.weights, answers)
-        return {name: among_all(figure, held) for name, figure in figures.items()}
+        gold = self.electorate.population.gold
+        return held_out_figures(concept, self.truth, self.profile.labels, gold)
 
     def sampled(self) -> dict[str, Measured]:
         return self.held_out_log.overall(by_round=self.fixed)
@@ -161,7 +151,7 @@ class CommitteeReporting(Reporting):
         committee, sketch = self.committee, super().sketch()
         if committee.concept is not None:
             shown = self.profile, self.truth, self.reported, committee.concept
-            sketch["committee"] = committee_sketch(*shown, committee.dictator, self.honest)
+            sketch["committee"] = figure_data(*shown, committee.dictator, self.honest)
         return sketch
 
 

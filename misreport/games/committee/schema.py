@@ -11,6 +11,7 @@ from misreport.games.committee.policies.base import LabelerPolicy
 from misreport.mechanisms.classification.concepts import ConceptClass
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.mechanisms.training.classifiers import Classifier
+from misreport.scenarios.mechanisms import check_mechanisms
 from misreport.scenarios.picking import Picked
 from misreport.scenarios.schema import (
     ColumnKey,
@@ -205,25 +206,18 @@ class CommitteeScenario(Scenario):
         """The scenario's own mechanism has the scenario's options, and any other its defaults."""
         return Mechanism.create(name, self.mechanism_options if name == self.mechanism else {})
 
-    def _check_mechanism(self, name: str, options: dict[str, Any], key: str = "") -> None:
-        with blame(key):
-            if self.game not in Mechanism.find(name).games:
-                able = [name for name, rule in Mechanism.known().items() if self.game in rule.games]
-                raise InputError(f"{name!r} is not for the {self.game} game. Use {listing(able)}.")
-        with blame("mechanism_options"):
-            Mechanism.find(name).check(options)
-
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
-        self._check_mechanism(self.mechanism, self.mechanism_options, "mechanism")
+        check_mechanisms(Mechanism, self.mechanism, self.mechanism_options, self.events)
+        able = [name for name, rule in Mechanism.known().items() if self.game in rule.games]
+        named = {f"events.{number}": event.mechanism for number, event in enumerate(self.events)}
+        for key, name in ({"mechanism": self.mechanism} | named).items():
+            if name and name not in able:
+                raise InputError(
+                    f"{key}: {name!r} is not for the {self.game} game. Use {listing(able)}."
+                )
         if sum(group.takes_the_rest for group in self.labelers) > 1:
             raise InputError("labelers: give all groups but one a `count`, `share` or `members`.")
-        in_force = self.mechanism
-        for number, event in sorted(enumerate(self.events), key=lambda pair: pair[1].round):
-            in_force = event.mechanism or in_force
-            if event.mechanism or event.mechanism_options is not None:
-                with blame(f"events.{number}"):
-                    self._check_mechanism(in_force, event.mechanism_options or {})
         if isinstance(self.profile, Generated):
             game = Generator.find(self.profile.generator).game
             if game != self.game:

@@ -116,13 +116,13 @@ def unlabelled_warnings(truth: Poll, lotteries: Mapping[str, Lottery]) -> list[s
     missing, counts = np.isnan(truth.reports), {}
     for name, lottery in lotteries.items():
         if not lottery.dictated:
-            count, hedge = float(missing.all(axis=0).sum()), ""
+            count, varies = float(missing.all(axis=0).sum()), False
         else:
             each = missing.sum(axis=1)
-            count = float(lottery.chances @ each)
-            hedge = " on average" if np.ptp(each[lottery.chances > 0]) else ""
+            count, varies = float(lottery.chances @ each), np.ptp(each[lottery.chances > 0]) > 0
         if count:
-            counts[name] = f"{count:,.{count < 10 and bool(hedge):d}f}{hedge} under {name}"
+            number = f"{count:.1f}" if varies and count < 10 else f"{count:,.0f}"
+            counts[name] = f"{number}{' on average' if varies else ''} under {name}"
     if not counts:
         return []
     return [

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from misreport.base.errors import listing
 from misreport.base.metrics import MISSING, percent
 from misreport.base.tables import Column, Panel
-from misreport.games.committee.metrics import METRICS
+from misreport.games.committee.metrics import METRICS, leading_measure
 from misreport.games.committee.wording import FITTED, LOSSES, introduced
 from misreport.sim.conclusions import leaders
 from misreport.sim.experiments.one_shot import SolutionSummary
@@ -72,17 +72,9 @@ class CommitteeSolution(SolutionSummary):
         return self.mechanisms["erm"].fitted_risk is None
 
     @property
-    def has_truth(self) -> bool:
-        return self.mechanisms["erm"].accuracy is not None
-
-    @property
     def measure(self) -> str:
         """What the mechanisms are ranked by."""
-        erm, ranking = (
-            self.mechanisms["erm"],
-            ("held_out_accuracy", "accuracy", "held_out_risk", "risk"),
-        )
-        return next(name for name in ranking if getattr(erm, name) is not None)
+        return leading_measure(vars(self.mechanisms["erm"]))
 
     def best(self, proved: bool) -> list[str]:
         """The mechanisms that do best, of all or of those that are proved strategyproof."""
@@ -94,11 +86,9 @@ class CommitteeSolution(SolutionSummary):
         name, *tied = self.best(proved)
         level = f", level with {listing(tied)}" if tied else ""
         figure = getattr(self.mechanisms[name], self.measure)
-        quality = LOSSES[self.loss_unit].suffered(figure)
-        if self.has_truth:
-            quality = f"is {percent(figure)} accurate"
+        quality = LOSSES[self.loss_unit].quality(figure, self.measure)
         if self.measure.startswith("held_out"):
-            quality += " on held-out items, though only `compare` can tell a lead there from chance"
+            quality += ", though only `compare` can tell a lead there from chance"
         among = "Of the mechanisms under which no lie pays" if proved else "If everyone is truthful"
         return f"{among}, {introduced(name)} does best{level}: the choice {quality}"
 
@@ -107,13 +97,13 @@ class CommitteeSolution(SolutionSummary):
         optimum = (
             f"{where} {self.agents:,} {self.players['labelers']}, "
             f"{'the best choice' if self.knows_optimum else FITTED} is “{self.optimal_concept}”, "
-            f"which {LOSSES[self.loss_unit].suffered(self.optimal_risk)}."
+            f"which {LOSSES[self.loss_unit].quality(self.optimal_risk)}."
         )
         truthful = f"{self.best_words(proved=False)}."
         lying = "With this concept class a lie may pay under any mechanism; `audit` looks for one."
         if self.knows_optimum:
             lying = f"{self.best_words(proved=True)}."
-        if self.has_truth:
+        if self.measure.endswith("accuracy"):
             is_safe = all(self.mechanisms[name].theorem for name in self.best(proved=False))
             found = [f"{truthful} {'No lie pays under it.' if is_safe else lying}", optimum]
         elif self.knows_optimum:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from misreport.base.game import Command
+from misreport.games.committee.figure_data import figure_data
 from misreport.games.committee.model import CommitteeModel
 from misreport.games.committee.schema import CommitteeScenario
 from misreport.games.committee.scoring import RoundOutcome
-from misreport.games.committee.sketch import committee_sketch
 from misreport.games.committee.solution import (
     CommitteeSolution,
     LikelyChoice,
@@ -30,7 +30,7 @@ def solve(scenario: CommitteeScenario) -> Answer:
     with opened(scenario) as model:
         solution, truth = _solution(model), model.truth
         likeliest = model.committee.mechanism.decide(truth).merged().concepts[0]
-        sketch = {"committee": committee_sketch(model.profile, truth, truth, likeliest)}
+        sketch = {"committee": figure_data(model.profile, truth, truth, likeliest)}
         return Answer(solution, model.remarks_facing(scenario.mechanisms()), sketch)
 
 
@@ -80,11 +80,15 @@ def _sample_sizes(model: CommitteeModel) -> SampleSizes:
             "Lemma B.12, ε-truthful": sampling.truthful_sample_size(agents, epsilon, dimension),
             "Theorem 4.11, purely rational": sampling.rational_sample_size(epsilon, dimension),
         }
-    enough = _enough(model.committee.mechanism, truth, epsilon, model.streams.sampling)
+    enough = _smallest_sufficient_sample(
+        model.committee.mechanism, truth, epsilon, model.streams.sampling
+    )
     return SampleSizes(section.size, epsilon, model.setting.mechanism, dimension, theorems, enough)
 
 
-def _enough(rule: Mechanism, truth: Poll, epsilon: float, rng: np.random.Generator) -> int | None:
+def _smallest_sufficient_sample(
+    rule: Mechanism, truth: Poll, epsilon: float, rng: np.random.Generator
+) -> int | None:
     """The first power of two at which honest samples come within ε of the whole population's risk,
     with two standard errors to spare."""
     allowed, size = truth.risk(rule.decide(truth).mean) + epsilon, 1

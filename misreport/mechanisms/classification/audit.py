@@ -21,11 +21,11 @@ class PollStage(Stage):
     """The mechanism is given `honest`, which may be a sample. Losses are against `truth`."""
 
     def __init__(self, mechanism: Mechanism, truth: Poll, honest: Poll) -> None:
-        super().__init__(Between(0, 1), honest.reports, self._paid)
+        super().__init__(Between(0, 1), honest.reports, self._utilities_of)
         self.mechanism, self.truth, self.honest = mechanism, truth, honest
         self.weights, self.tolerance = truth.weights, np.full(len(truth.weights), GAIN)
 
-    def _paid(self, reports: Array) -> Array:
+    def _utilities_of(self, reports: Array) -> Array:
         poll = self.honest
         if reports is not poll.reports:
             poll = Poll(poll.concepts, reports, poll.weights)
@@ -95,7 +95,5 @@ class PollStage(Stage):
         if len(listed) == len(members) and math.prod(map(len, listed)) <= most:
             covered = rule is Dictatorship.decide or all(map(among, like, listed))
             return (as_report(np.array(joint), like) for joint in product(*listed)), covered
-        promising = promising_reports(self.mechanism, honest, self.truth.costs[members], most)[
-            :most
-        ]
-        return (as_report(concept, like) for concept in promising), False
+        promising = promising_reports(self.mechanism, honest, self.truth.costs[members], most)
+        return (as_report(concept, like) for concept in promising[:most]), False

@@ -86,7 +86,7 @@ class Mechanism(Named, ABC):
                 reports[row], losses[row] = tried[achieved.argmin()], achieved.min()
         return Responses(reports, losses, exact)
 
-    def swayed(self, poll: Poll, slope: Array) -> Array:
+    def contested_outcome(self, poll: Poll, slope: Array) -> Array:
         """The outcome that labelers whose loss has this slope would lie to change."""
         return lottery_of(self, poll).mean
 
@@ -118,7 +118,7 @@ def promising_reports(mechanism: Mechanism, poll: Poll, wishes: Costs, most: int
         return everything
     joint = wishes.slope.mean(axis=0)
     if poll.concepts.lies_tried:
-        return poll.concepts.lies(joint, mechanism.swayed(poll, joint))
+        return poll.concepts.lies(joint, mechanism.contested_outcome(poll, joint))
     blends = [(joint * lean + poll.slope) / (1 + lean) for lean in (0.125, 0.25, 0.5, 1, 2, 4)]
     # Overshooting, away from the rest, pays under rules that average.
     slopes = np.array([joint, *wishes.slope, *blends, joint - poll.slope / 2, joint - poll.slope])

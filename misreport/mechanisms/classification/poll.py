@@ -12,7 +12,7 @@ from misreport.base.guards import Guarded, guarded
 from misreport.mechanisms.classification.concepts import ConceptClass, Costs
 
 T = TypeVar("T")
-SURELY = guarded([1.0])
+CERTAIN = guarded([1.0])
 # A search for a better fit takes this many steps, and in each tries these factors on the weights.
 SEARCH_STEPS, REWEIGHTINGS = 8, np.array([[2], [2], [2], [3], [3], [0.3]])
 
@@ -68,10 +68,8 @@ class Poll(Guarded):
             return self.risk(self.best)
         slope, found, rng = self.slope, [*self.favourites, self.best], np.random.default_rng(0)
         for _ in range(SEARCH_STEPS):
-            picked = ((slope < 0) != found[-1]) & (
-                rng.random((len(REWEIGHTINGS), len(slope))) < 0.5
-            )
-            slopes = np.where(picked, REWEIGHTINGS * slope, slope)
+            is_picked = rng.random((len(REWEIGHTINGS), len(slope))) < 0.5
+            slopes = np.where(is_picked & ((slope < 0) != found[-1]), REWEIGHTINGS * slope, slope)
             fits = self.concepts.minimise(slopes)
             slope = slopes[best := fits.dot(self.slope).argmin()]
             found.append(fits[best])
@@ -120,7 +118,7 @@ class Poll(Guarded):
         changed[labelers] = reports
         poll = Poll(self.concepts, changed, self.weights)
         if "costs" in vars(self) and changed.shape[1] > 1:
-            # Everyone else's costs stand, and on a graph they are dear to work out again.
+            # Everyone else's costs stand, and on a graph they are slow to work out again.
             rows = np.atleast_1d(labelers)
             vars(poll)["costs"] = self.costs.replacing(rows, self.concepts.costs(changed[rows]))
         return poll
@@ -150,7 +148,7 @@ class Lottery(Guarded):
 
     @classmethod
     def certain(cls, concept: Array) -> "Lottery":
-        return cls(np.asarray(concept)[None], SURELY)
+        return cls(np.asarray(concept)[None], CERTAIN)
 
     @cached_property
     def mean(self) -> Array:

@@ -64,7 +64,7 @@ class Camps(Mechanism):
     def best_responses(self, poll: Poll, labelers: Array, wishes: Costs) -> Responses:
         """Only the camp counts, so the one report worth trying is all for the other side."""
         losses = wishes.of(lottery_of(self, poll).mean)
-        sides, camps = poll.once("deserters", labelers.tobytes(), _deserters, poll, labelers)
+        sides, camps = poll.once("switching", labelers.tobytes(), _if_switching, poll, labelers)
         achieved = wishes.of(self.chance_of_yes(camps))
         return better_of(poll.reports_of(labelers), losses, sides, achieved)
 
@@ -79,7 +79,7 @@ def _yes_camps(poll: Poll, labelers: Array, sides: Array) -> Array:
     return guarded((_yes_camp(poll) + moved).clip(0, 1))
 
 
-def _deserters(poll: Poll, labelers: Array) -> tuple[Array, Array]:
+def _if_switching(poll: Poll, labelers: Array) -> tuple[Array, Array]:
     sides = 1 - poll.favourites[labelers]
     return sides, _yes_camps(poll, labelers, sides)
 
@@ -158,7 +158,7 @@ class Dictatorship(Mechanism):
             reports[gaining] = best.reports[gaining]
         return Responses(reports, wishes.of(lottery.mean) - gains, best.exact)
 
-    def swayed(self, poll: Poll, slope: Array) -> Array:
+    def contested_outcome(self, poll: Poll, slope: Array) -> Array:
         """A report counts only where its labeler dictates."""
         return poll.concepts.minimise(slope[None])[0]
 

@@ -29,7 +29,7 @@ def truthful_ratio(mechanism: Mechanism, truth: Poll) -> float:
     return approximation_ratio(truth.risk(mechanism.decide(truth).mean), truth.risk(truth.best))
 
 
-def climb(
+def annealed_profile(
     mechanism: Mechanism,
     poll_of: Callable[[Array], Poll],
     shape: tuple[int, int],

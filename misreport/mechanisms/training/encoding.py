@@ -51,58 +51,45 @@ class Encoder:
 
 
 class _Column:
+    """Its features are its standardised value or its categories, and then any mark for blanks."""
+
     def __init__(self, column: "Series", fitted: Array | slice) -> None:
-        self._values = (
-            _Numeric(column, fitted) if column.dtype.kind == "f" else _Categorical(column)
-        )
-        self._has_blanks = column.hasnans
-        self.names = self._values.names + [f"{column.name}=(blank)"] * self._has_blanks
+        import pandas as pd
+
+        self._is_numeric, self._has_blanks = column.dtype.kind == "f", column.hasnans
+        if self._is_numeric:
+            self._mean, self._scale = _mean_and_scale(column, fitted)
+            self.names = [str(column.name)]
+        else:
+            # Sorted as text, because a column may mix types that cannot be compared.
+            self._categories = pd.Index(sorted(column.dropna().unique(), key=str), dtype=object)
+            self.names = [f"{column.name}={category}" for category in self._categories]
+        if self._has_blanks:
+            self.names.append(f"{column.name}=(blank)")
         self.width = len(self.names)
 
     def write(self, column: "Series", block: Array) -> None:
-        self._values.write(column, block)
+        if self._is_numeric:
+            block[:, 0] = np.nan_to_num((_numbers(column) - self._mean) / self._scale)
+        else:
+            coded = column.astype("category").cat
+            places = self._categories.get_indexer(coded.categories.astype(object))
+            codes = np.append(places, -1)[coded.codes]  # −1 for a blank or a new category
+            block[codes >= 0, codes[codes >= 0]] = 1.0
         if self._has_blanks:
             block[:, -1] = column.isna()
 
 
-class _Numeric:
-    def __init__(self, column: "Series", fitted: Array | slice) -> None:
-        self.names = [str(column.name)]
-        values = _numbers(column)[fitted]
-        values = values[~np.isnan(values)]
-        self._mean, self._scale = 0.0, 1.0
-        if not len(values):
-            return
-        with np.errstate(over="ignore", invalid="ignore"):
-            self._mean = float(values.mean())
-            # Rounding gives a constant column a tiny deviation, which must not be blown up.
-            if values.min() < values.max():
-                self._scale = float(values.std()) or 1.0
-        if not np.isfinite(self._mean + self._scale):
+def _mean_and_scale(column: "Series", fitted: Array | slice) -> tuple[float, float]:
+    values = _numbers(column)[fitted]
+    if not len(values := values[~np.isnan(values)]):
+        return 0.0, 1.0
+    with np.errstate(over="ignore", invalid="ignore"):
+        # Rounding gives a constant column a tiny deviation, which must not be blown up.
+        mean, scale = values.mean(), values.std() if values.min() < values.max() else 0.0
+        if not np.isfinite(mean + scale):
             raise InputError(f"column {column.name!r} is too large to standardise. Rescale it.")
-
-    def write(self, column: "Series", block: Array) -> None:
-        block[:, 0] = np.nan_to_num((_numbers(column) - self._mean) / self._scale)
-
-
-class _Categorical:
-    def __init__(self, column: "Series") -> None:
-        import pandas as pd
-
-        # Sorted as text, because a column may mix types that cannot be compared.
-        self._categories = pd.Index(sorted(column.dropna().unique(), key=str), dtype=object)
-        self.names = [f"{column.name}={category}" for category in self._categories]
-
-    def write(self, column: "Series", block: Array) -> None:
-        codes = self._codes(column)
-        seen = np.flatnonzero(codes >= 0)
-        block[seen, codes[seen]] = 1.0
-
-    def _codes(self, column: "Series") -> Array:
-        """The position of each value among the categories; −1 where it is not one."""
-        coded = column.astype("category").cat
-        places = self._categories.get_indexer(coded.categories.astype(object))
-        return np.append(places, -1)[coded.codes]
+    return float(mean), float(scale) or 1.0
 
 
 def _numbers(column: "Series") -> Array:

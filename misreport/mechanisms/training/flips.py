@@ -36,7 +36,7 @@ def flipped_labels(
     for _ in range(MOST_REFITS):
         moves = _influences(trainer, design, labels, vector)
         moves[failed] = 0.0
-        rows = _plan(moves, labels, axis, target - vector, tolerance, batch)
+        rows = _flips_along_axis(moves, labels, axis, target - vector, tolerance, batch)
         if not rows or len(failed) == MOST_FAILURES_RUNNING:
             break
         trial = labels.copy()
@@ -60,11 +60,11 @@ def matched_labels(
     gap = target - before
     if np.abs(design @ gap).max() <= TIE:
         return labels
-    scale = _scale(design, before, gap)
+    scale = _miss_metric(design, before, gap)
     batch, wanted = 1 + int(LARGEST_BATCH * len(labels)), gap @ scale
     for _ in range(MOST_REFITS):
         moves = _influences(trainer, design, labels, vector) @ scale
-        if not (rows := _pursued(moves, labels, wanted, batch)):
+        if not (rows := _flips_towards(moves, labels, wanted, batch)):
             break
         trial = labels.copy()
         trial[rows] = labels[rows] == 0
@@ -76,7 +76,7 @@ def matched_labels(
     return labels
 
 
-def _scale(design: Array, before: Array, gap: Array) -> Array:
+def _miss_metric(design: Array, before: Array, gap: Array) -> Array:
     """The matrix that turns a miss into a vector whose length is its size. That of `gap` is 1.
 
     A miss is mainly measured in the scores of the rows that are in doubt, since those decide
@@ -93,7 +93,7 @@ def _scale(design: Array, before: Array, gap: Array) -> Array:
     return np.linalg.cholesky(metric / (gap @ metric @ gap))
 
 
-def _pursued(moves: Array, labels: Array, wanted: Array, most: int) -> list[int]:
+def _flips_towards(moves: Array, labels: Array, wanted: Array, most: int) -> list[int]:
     """Up to `most` rows, each the one whose move leaves the least of `wanted`."""
     sizes, classes, rows = squared_norms(moves), labels.astype(int), list[int]()
     spare = np.bincount(classes) - 1
@@ -126,7 +126,7 @@ def _influences(trainer: MarginClassifier, design: Array, labels: Array, vector:
     return changes @ -np.linalg.inv(hessian)
 
 
-def _plan(
+def _flips_along_axis(
     moves: Array, labels: Array, axis: Array, wanted: Array, tolerance: float, most: int
 ) -> list[int]:
     """Up to `most` rows whose moves add up to `wanted`, leaving a row in each class.

@@ -19,36 +19,36 @@ def folds_of(count: int, seed: int) -> Array:
     return np.random.default_rng(seed).permutation(count) % FOLDS
 
 
-def tuned(refits: Refits, leanings: Array) -> tuple[Refits, list[str]]:
-    """With a penalty chosen, and a note that says so, unless one was given or the model is a user's.
+def tuned(refits: Refits, signed_weights: Array) -> tuple[Refits, list[str]]:
+    """With a penalty chosen, and a note of it, unless it was given or the model is a user's.
 
-    `leanings` are signed weights, one for each entry of `refits.training`.
+    `signed_weights` has one for each entry of `refits.training`.
     """
     if refits.penalty is not None or refits.model not in OURS:
         return refits, []
-    penalty = _best_penalty(refits, leanings)
+    penalty = _best_penalty(refits, signed_weights)
     note = f"Cross-validation chose the model's penalty, {penalty:g}, before anyone reported."
     return replace(refits, penalty=penalty), [note]
 
 
 def chosen_penalty(
-    examples: Examples, leanings: Array, model: str, device: str, seed: int
+    examples: Examples, signed_weights: Array, model: str, device: str, seed: int
 ) -> float:
-    return _best_penalty(refits_of(examples, model, None, device, seed), leanings)
+    return _best_penalty(refits_of(examples, model, None, device, seed), signed_weights)
 
 
-def _best_penalty(refits: Refits, leanings: Array) -> float:
+def _best_penalty(refits: Refits, signed_weights: Array) -> float:
     """The most usual one whose weighted errors on unseen items are within a standard error of the
     fewest."""
     items, rows = np.unique(refits.training, return_inverse=True)
     folds = folds_of(len(items), refits.seed)[rows]
-    seen = leanings * (folds != np.arange(FOLDS)[:, None])
+    seen = signed_weights * (folds != np.arange(FOLDS)[:, None])
     totals = np.array([len(np.unique(rows[own != 0])) for own in seen])
     errors = np.empty((len(PENALTIES), len(items)))
     for own, penalty in zip(errors, PENALTIES, strict=True):
         fits = replace(refits, penalty=penalty)(seen, totals)
-        is_wrong = fits[folds, refits.training] != (leanings > 0)
-        own[:] = np.bincount(rows, np.abs(leanings) * is_wrong)
+        is_wrong = fits[folds, refits.training] != (signed_weights > 0)
+        own[:] = np.bincount(rows, np.abs(signed_weights) * is_wrong)
     behind = errors - errors[errors.sum(axis=1).argmin()]
     is_close = behind.mean(axis=1) <= behind.std(axis=1) / np.sqrt(len(items))
     return PENALTIES[is_close.argmax()]

@@ -67,7 +67,7 @@ class Examples:
     @cached_property
     def for_linear_models(self) -> Any:
         """Most words are in just one training item. Under an L2 penalty their coefficients keep the
-        proportions that they have in it, so one column stands for them all, and no score changes."""
+        proportions that they have in it, so one column stands for them, and no score changes."""
         from scipy import sparse
         from sklearn.preprocessing import normalize
 
@@ -93,10 +93,12 @@ class Refits(ABC):
         self.training, self.features = self.examples.training, self.examples.encoded
         self._known: OrderedDict[bytes, Array] = OrderedDict()
 
-    def __call__(self, leanings: Array, totals: Array | None = None) -> Array:
+    def __call__(self, signed_weights: Array, totals: Array | None = None) -> Array:
         """Each row has a number for each entry of `training`. Its sign is the label, and its size
         the weight. A row's weights sum to its total, or else average 1 where they are not 0."""
-        own = leanings / np.abs(leanings).max(axis=1, keepdims=True).clip(min=np.finfo(float).tiny)
+        own = signed_weights / np.abs(signed_weights).max(axis=1, keepdims=True).clip(
+            min=np.finfo(float).tiny
+        )
         # Rounded, so that the same reports make the same fit in whatever order they were added.
         own = np.rint(own * 2.0**30).astype(np.int32)
         keys, width = [sha256(row.tobytes()).digest() for row in own], self.features.shape[0]

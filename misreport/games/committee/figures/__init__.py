@@ -17,7 +17,7 @@ OWN: dict[str, Drawing] = {
     "label-grid": ballots.label_grid,
     "concept": concepts.concept,
     "reports": reports.reports,
-    "ratios": ratios.spread,
+    "ratios": ratios.by_round,
     "liars": reports.liars,
     "bounds": of_a_sweep(ratios.bounds),
 }
@@ -65,7 +65,8 @@ class CommitteeDisplay(Display):
         places = (SIDE - down(np.arange(len(names)))).round().astype(int).tolist()
         ticks = list(zip(places, distinct(names, 20, 1), strict=True))
         whole = list(zip(places, map(str, names), strict=True))
-        y = Scale("", ticks, whole) if len(names) <= NAMED else Scale("Agents", [], whole)
+        players = f"{self.game.roles[0].noun.capitalize()}s"
+        y = Scale("", ticks, whole) if len(names) <= NAMED else Scale(players, [], whole)
         dots, rings = (np.column_stack([across(values), heights]) for values in (said, true))
         kinds = rows["lied"].map({False: "honest", True: "lying"})
         shades = {"honest": style.TRUTH, "lying": style.LIE}

@@ -1,7 +1,6 @@
 """One round's true and reported votes or labels, with the lies marked."""
 
 import tomllib
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,52 +8,60 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
 from misreport.base.arrays import Array
-from misreport.base.errors import counted
 from misreport.base.metrics import number_text, percent
 from misreport.games.committee.wording import FITTED
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures.parts import dots, name_rows, rows_height, segments
-from misreport.views.records import numbers, reporter, sampled
+from misreport.views.records import numbers, sampled
 
 NAMED_ITEMS = 30
 
 
-@dataclass(frozen=True, eq=False)
 class Ballots:
-    """The sketch of one round, as arrays. Only the supports count every labeler."""
+    """One round's `figure_data`, as arrays and words. Only the supports count every labeler."""
 
-    sketch: dict[str, Any]
-    truth: Array
-    reports: Array
-    lies: Array
-    true_support: Array
-    reported_support: Array
-    when: str
-    liars: str
+    def __init__(self, result: Result) -> None:
+        self.data = data = result.sketch["committee"]
+        self.truth, self.reports = numbers(data["truth"]), numbers(data["reports"])
+        self.lies, self.players = np.array(data["lies"], bool), result.wording.reporters
+        self.true_support = numbers(data["support"]["truth"])
+        self.reported_support = numbers(data["support"]["reports"])
+        # Only a run has let anybody choose whether to lie.
+        if result.command == "run":
+            self.when, self.liars = (
+                f"Round {result.summary['rounds']:,}.",
+                "With no lies in this round",
+            )
+        else:
+            self.when, self.liars = _occasion(result, data), "Under truthful reports"
+        if count := data["liars"]:
+            who = f"{count:,} of {data['of']['labelers']:,} {self.players}"
+            self.liars = f"{who} {'lies' if count == 1 else 'lie'}"
 
     @property
     def some_labelers(self) -> str:
-        return sampled(len(self.truth), self.sketch["of"]["labelers"], "agent")
+        shown, total = len(self.truth), self.data["of"]["labelers"]
+        return f" A sample of {shown:,} of {total:,} {self.players}." if shown < total else ""
 
     @property
     def some_items(self) -> str:
-        return sampled(self.truth.shape[1], self.sketch["of"]["items"], "item")
+        return sampled(self.truth.shape[1], self.data["of"]["items"], "item")
 
     @property
     def positive(self) -> str:
-        return f"“{style.wrap(self.sketch['positive'], 16, 1)}”"
+        return f"“{style.wrap(self.data['positive'], 16, 1)}”"
 
     def named(self, which: str) -> str:
-        """What to call the sketch's "chosen" or "best" concept."""
-        return "truth-fitted" if which == "best" and self.sketch["is_fitted"] else which
+        """What to call the "chosen" or "best" concept."""
+        return "truth-fitted" if which == "best" and self.data["is_fitted"] else which
 
     @property
     def verdict(self) -> str:
         """What was chosen, and how that compares with the best."""
-        chosen, best = self.sketch["chosen"], self.sketch["best"]
+        chosen, best = self.data["chosen"], self.data["best"]
         words = style.wrap(chosen["words"], 140, 1)
-        if self.sketch["is_fitted"]:
+        if self.data["is_fitted"]:
             risks = (number_text(each["risk"]) for each in (chosen, best))
             return f"“{words}” is chosen, at a risk of {', against '.join(risks)} for {FITTED}"
         if chosen["risk"] <= best["risk"] + 1e-12:
@@ -66,36 +73,26 @@ class Ballots:
         return f"“{words}” is chosen, at {chosen['risk'] / best['risk']:.4g} times the least risk"
 
 
+def _occasion(result: Result, data: dict[str, Any]) -> str:
+    """What the round of a solution or an audit is."""
+    rule = data.get("mechanism") or tomllib.loads(result.scenario_text).get("mechanism", "erm")
+    if not data["liars"]:
+        return f"The likeliest choice of {rule}, under truthful reports."
+    draw = f" Draw {data['draw']:,}." if data.get("draw", 1) > 1 else ""
+    return f"A profitable lie under {rule}, with everyone else honest.{draw}"
+
+
 def ballots(result: Result) -> Ballots | None:
-    sketch = result.sketch.get("committee")
-    if sketch is None:
-        return None
-    if result.command == "run":
-        when = f"Round {result.summary['rounds']:,}."
-    elif sketch["liars"]:
-        when = f"A profitable lie under {sketch['mechanism']}, with everyone else honest."
-        when += f" Draw {sketch['draw']:,}." if sketch.get("draw", 1) > 1 else ""
-    else:
-        rule = sketch.get("mechanism") or tomllib.loads(result.scenario_text).get(
-            "mechanism", "erm"
-        )
-        when = f"The likeliest choice of {rule}, under truthful reports."
-    # Only a run has let anybody choose whether to lie.
-    honest = "With no lies in this round" if result.command == "run" else "Under truthful reports"
-    count, total = sketch["liars"], counted(sketch["of"]["labelers"], reporter(result))
-    liars = f"{count:,} of {total} {'lies' if count == 1 else 'lie'}" if count else honest
-    tables = numbers(sketch["truth"]), numbers(sketch["reports"]), np.array(sketch["lies"], bool)
-    support = numbers(sketch["support"]["truth"]), numbers(sketch["support"]["reports"])
-    return Ballots(sketch, *tables, *support, when, liars)
+    return Ballots(result) if "committee" in result.sketch else None
 
 
 def head_counts(result: Result) -> Figure | None:
     """True against reported head counts, by department."""
     votes = ballots(result)
-    if votes is None or votes.sketch["shape"] != "decision":
+    if votes is None or votes.data["shape"] != "decision":
         return None
-    sketch, lied = votes.sketch, votes.lies[:, 0]
-    sizes, rows = numbers(sketch["voters"] or [1] * len(lied)), np.arange(len(lied))
+    data, lied = votes.data, votes.lies[:, 0]
+    sizes, rows = numbers(data["voters"] or [1] * len(lied)), np.arange(len(lied))
     ayes, said = votes.truth[:, 0] * sizes, votes.reports[:, 0] * sizes
     chart, (panel,) = style.new_figure(height=rows_height(len(rows), 0.26))
     panel.barh(rows, ayes, 0.72, color=style.SKY)
@@ -108,7 +105,7 @@ def head_counts(result: Result) -> Figure | None:
         if who.any():
             dots(panel, said[who], rows[who], shade, 7, marker=marker, clip_on=False, zorder=4)
             legend[f"{name} of those for"] = style.key(shade, marker)
-    name_rows(panel, sketch["names"])
+    name_rows(panel, data["names"])
     panel.set_xlim(-0.015 * sizes.max(), 1.015 * sizes.max())
     style.whole_ticks(panel.xaxis)
     style.label(panel, "Voters")
@@ -116,23 +113,23 @@ def head_counts(result: Result) -> Figure | None:
     support += f"; reported for: {percent(votes.reported_support[0])}."
     note = votes.when + support + votes.some_labelers
     return style.finish(
-        chart, f"{votes.liars}{';' if sketch['liars'] else ','} {votes.verdict}", note, legend
+        chart, f"{votes.liars}{';' if data['liars'] else ','} {votes.verdict}", note, legend
     )
 
 
 def label_grid(result: Result) -> Figure | None:
     """Labelers by items: what each reported, with the lies marked."""
     votes = ballots(result)
-    if votes is None or votes.sketch["shape"] in ("decision", "graph"):
+    if votes is None or votes.data["shape"] in ("decision", "graph"):
         return None
-    sketch, width = votes.sketch, votes.truth.shape[1]
-    named = width <= NAMED_ITEMS or sketch["shape"] == "schedule"
-    topics = sketch["topics"] if not named else None
+    data, width = votes.data, votes.truth.shape[1]
+    named = width <= NAMED_ITEMS or data["shape"] == "schedule"
+    topics = data["topics"] if not named else None
     if topics:
         order = np.lexsort((-votes.true_support, np.unique(topics, return_inverse=True)[1]))
     else:
         order = np.arange(width) if named else np.argsort(-votes.true_support, kind="stable")
-    concepts = numbers([sketch[name]["labels"] for name in ("chosen", "best")])
+    concepts = numbers([data[name]["labels"] for name in ("chosen", "best")])
     gap = np.full((1, width), np.nan)
     said = np.vstack([(votes.reports >= 0.5) + 2.0 * votes.lies, gap, 4 * (concepts >= 0.5)])
     said[: len(votes.reports)][np.isnan(votes.reports)] = np.nan
@@ -143,23 +140,23 @@ def label_grid(result: Result) -> Figure | None:
         f"lie: {votes.positive} added": style.WINE,
         f"{votes.positive} in the concept": style.CHOICE,
     }
-    names = [*sketch["names"], "", "Chosen", votes.named("best").capitalize()]
+    names = [*data["names"], "", "Chosen", votes.named("best").capitalize()]
     chart, (panel,) = style.new_figure(height=rows_height(len(names), 0.22) + 0.6)
     palette = ListedColormap(list(shades.values())).with_extremes(bad="white")
     panel.imshow(said[:, order], palette, vmin=-0.5, vmax=4.5, aspect="auto", interpolation="none")
     panel.hlines(np.arange(len(names)) + 0.5, -0.5, width - 0.5, color="white", linewidth=1)
     name_rows(panel, names)
     panel.spines[:].set_visible(False)
-    _name_items(panel, np.array(topics or sketch["items"])[order], bool(topics) or named)
+    _name_items(panel, np.array(topics or data["items"])[order], bool(topics) or named)
     sorting = "by topic" if topics else "from the most to the least supported"
     style.label(panel, "Item" if named else f"Items, {sorting}")
     legend = {name: style.key(shades[name]) for code, name in enumerate(shades) if code in said}
     changed = votes.lies.sum() / max(1, np.count_nonzero(~np.isnan(votes.reports)))
     finding = f"{votes.liars}, changing {percent(changed)} of the labels shown"
-    if not sketch["liars"]:
+    if not data["liars"]:
         split = np.mean((votes.true_support > 1e-9) & (votes.true_support < 1 - 1e-9))
-        finding = f"{votes.liars}, the labelers disagree on {percent(split)} of the items"
-    blank = " White: not labelled." * bool(np.isnan(votes.reports).any())
+        finding = f"{votes.liars}, the {votes.players} disagree on {percent(split)} of the items"
+    blank = " White: not labelled." if np.isnan(votes.reports).any() else ""
     note = votes.when + votes.some_labelers + votes.some_items + blank
     return style.finish(chart, finding, note, legend)
 

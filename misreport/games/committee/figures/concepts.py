@@ -20,23 +20,23 @@ Drawn = tuple[style.Chart, Mapping[str, Artist]]
 
 def concept(result: Result) -> Figure | None:
     votes = ballots(result)
-    if votes is None or votes.sketch["shape"] == "decision":
+    if votes is None or votes.data["shape"] == "decision":
         return None
-    drawn = _SHAPES.get(votes.sketch["shape"], _labels)(votes)
+    drawn = _SHAPES.get(votes.data["shape"], _labels)(votes)
     if drawn is None:
         return None
-    dictator = f" {votes.sketch['dictator']} dictates." if votes.sketch["dictator"] else ""
+    dictator = f" {votes.data['dictator']} dictates." if votes.data["dictator"] else ""
     return style.finish(drawn[0], votes.verdict, votes.when + dictator + _sampling(votes), drawn[1])
 
 
 def _sampling(votes: Ballots) -> str:
-    if topics := votes.sketch.get("by_topic"):
+    if topics := votes.data.get("by_topic"):
         return sampled(len(topics["names"]), topics["of"], "topic")
-    return votes.some_labelers if votes.sketch["shape"] == "graph" else votes.some_items
+    return votes.some_labelers if votes.data["shape"] == "graph" else votes.some_items
 
 
 def _chosen(votes: Ballots, which: str = "chosen") -> Array:
-    return numbers(votes.sketch[which]["labels"])
+    return numbers(votes.data[which]["labels"])
 
 
 def _support_rows(
@@ -48,7 +48,7 @@ def _support_rows(
     marks, shades = zip(*kinds.values(), strict=True)
     panel.barh(rows, truth, 0.72, color=np.select(marks, shades, ""))
     legend = {name: style.key(shade) for name, (marked, shade) in kinds.items() if marked.any()}
-    if votes.sketch["liars"]:
+    if votes.data["liars"]:
         dots(panel, said, rows, style.WINE, 7, marker="D", clip_on=False)
         legend["reported support"] = style.key(style.WINE, "D")
     panel.axvline(0.5, color=style.GREY, linestyle="--", linewidth=1)
@@ -68,13 +68,13 @@ def _in_or_out(votes: Ballots, chosen: Array) -> dict[str, tuple[Array, str]]:
 
 
 def _topics(votes: Ballots) -> Drawn:
-    topics = votes.sketch["by_topic"]
+    topics = votes.data["by_topic"]
     truth, said, chosen = (numbers(topics[key]) for key in ("truth", "reports", "chosen"))
     return _support_rows(votes, topics["names"], truth, said, _in_or_out(votes, chosen))
 
 
 def _labels(votes: Ballots) -> Drawn:
-    items, kinds = votes.sketch["items"], _in_or_out(votes, _chosen(votes))
+    items, kinds = votes.data["items"], _in_or_out(votes, _chosen(votes))
     if len(items) <= NAMED_ITEMS:
         return _support_rows(votes, items, votes.true_support, votes.reported_support, kinds)
     chart, legend = _support_columns(votes, np.argsort(-votes.true_support, kind="stable"))
@@ -83,7 +83,7 @@ def _labels(votes: Ballots) -> Drawn:
 
 
 def _schedule(votes: Ballots) -> Drawn:
-    slots = votes.sketch["items"]
+    slots = votes.data["items"]
     chart, legend = _support_columns(votes, np.arange(len(slots)))
     at = np.arange(0, len(slots), -(-len(slots) // 8))
     style.name_ticks(chart.axes[0].xaxis, [slots[place] for place in at], at, width=10)
@@ -96,7 +96,7 @@ def _support_columns(votes: Ballots, order: Array) -> Drawn:
     edges, positive = np.arange(len(order) + 1) - 0.5, votes.positive
     panel.stairs(votes.true_support[order], edges, fill=True, color=style.SKY)
     legend = {"true support": style.key(style.SKY)}
-    if votes.sketch["liars"]:
+    if votes.data["liars"]:
         panel.stairs(votes.reported_support[order], edges, color=style.LIE, lw=2, baseline=None)
         legend["reported support"] = style.key(style.LIE, "", "-")
     for which, shade, bottom in (("chosen", style.CHOICE, 1.11), ("best", style.INK, 1.04)):
@@ -110,11 +110,11 @@ def _support_columns(votes: Ballots, order: Array) -> Drawn:
 
 
 def _ranking(votes: Ballots) -> Drawn:
-    order, best = (votes.sketch[which]["order"] for which in ("chosen", "best"))
+    order, best = (votes.data[which]["order"] for which in ("chosen", "best"))
 
     def wins(support: Array) -> list[float]:
         """Each alternative's mean support against its rivals."""
-        share = dict(zip(votes.sketch["items"], support, strict=True))
+        share = dict(zip(votes.data["items"], support, strict=True))
         return [
             np.mean(
                 [share[pair] for rival in order if (pair := f"{name} over {rival}") in share]
@@ -137,7 +137,7 @@ def _ranking(votes: Ballots) -> Drawn:
 
 
 def _plane(votes: Ballots) -> Drawn:
-    points, positive = numbers(votes.sketch["points"]), votes.positive
+    points, positive = numbers(votes.data["points"]), votes.positive
     chart, (panel,) = style.new_figure(height=4.2)
     shades = shading(style.ORANGE, "white", style.BLUE)
     size = 60 if len(points) < 200 else 14
@@ -151,23 +151,23 @@ def _plane(votes: Ballots) -> Drawn:
         ("chosen", style.CHOICE, "-", 3),
         ("best", style.INK, "--", 1),
     ):
-        if "line" in votes.sketch[which]:
-            *normal, level = votes.sketch[which]["line"]
+        if "line" in votes.data[which]:
+            *normal, level = votes.data[which]["line"]
             foot = np.multiply(normal, level / np.dot(normal, normal))
             ahead = foot + np.ptp(points) * np.array([-normal[1], normal[0]])
             panel.axline(tuple(foot), tuple(ahead), color=shade, linestyle=line, linewidth=width)
             legend[f"{votes.named(which)} line"] = style.key(shade, "", line)
-    style.label(panel, *votes.sketch["axes"])
+    style.label(panel, *votes.data["axes"])
     return chart, legend
 
 
 def _graph(votes: Ballots) -> Drawn | None:
-    sketch = votes.sketch
-    if "edges" not in sketch:
+    data = votes.data
+    if "edges" not in data:
         return None
-    edges = np.array(sketch["edges"], int).reshape(-1, 2)
-    placed = sketch["positions"] is not None
-    nodes = numbers(sketch["positions"]) if placed else graph_layout(len(sketch["items"]), edges)
+    edges = np.array(data["edges"], int).reshape(-1, 2)
+    placed = data["positions"] is not None
+    nodes = numbers(data["positions"]) if placed else graph_layout(len(data["items"]), edges)
     chart, (panel,) = style.new_figure(height=4.2)
     segments(panel, nodes[edges[:, 0]], nodes[edges[:, 1]], style.PALE, linewidth=2)
     dots_at(panel, nodes, style.PALE, 6)

@@ -58,7 +58,7 @@ def _against_bounds(
 
 
 def _unbounded(ratios: Array) -> str:
-    return " Infinite ratios (an optimum of 0) are not drawn." * bool(np.isnan(ratios).any())
+    return " Infinite ratios (an optimum of 0) are not drawn." if np.isnan(ratios).any() else ""
 
 
 def _by_rule(rounds: Any) -> tuple[dict[str, Any], dict[str, str]]:
@@ -72,7 +72,7 @@ def _by_rule(rounds: Any) -> tuple[dict[str, Any], dict[str, str]]:
     return kinds, shades
 
 
-def spread(result: Result) -> Figure | None:
+def by_round(result: Result) -> Figure | None:
     """Each round's ratio, by arm or by the mechanism in force."""
     if not len(rounds := result.frame("rounds")) or not knows_optimum(rounds):
         return None
@@ -96,10 +96,10 @@ def spread(result: Result) -> Figure | None:
     else:
         worst = "infinite" if np.isinf(rounds["ratio"]).any() else brief(np.nanmax(every))
         finding = f"The worst ratio of any round is {worst}"
-        finding += "; none exceeds a bound that applies to it" * bool(covered)
+        finding += "; none exceeds a bound that applies to it" if covered else ""
     longest = max(map(len, kinds.values()))
     note = f"From {rounds_words((1, int(rounds['round'].max())))}. "
-    note += f"{DOTS} quantiles of {counted(longest, 'round')}. " * (longest > DOTS)
+    note += f"{DOTS} quantiles of {counted(longest, 'round')}. " if longest > DOTS else ""
     note += "A bound is drawn where its theorem applies; if the weights vary, the largest."
     return style.finish(chart, finding, note + _unbounded(every), legend)
 
@@ -172,5 +172,6 @@ def bounds(data: SweepData) -> Figure | None:
     finding += f"{above or 'none'} went above it"
     finding += f"; their worst ratio is {brief(worst)}." if np.isfinite(worst) else "."
     note = data.note(*rest) + " The scale is logarithmic."
-    note += " Runs with no bound, or with erm's of 1, are left out." * (len(data.runs) < len(every))
+    if len(data.runs) < len(every):
+        note += " Runs with no bound, or with erm's of 1, are left out."
     return style.finish(chart, finding, note, legend)

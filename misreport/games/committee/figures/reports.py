@@ -11,7 +11,7 @@ from misreport.views import style
 from misreport.views.figures import parts
 from misreport.views.figures.history import ShareHistory
 from misreport.views.figures.reports import rounds_of, scatter
-from misreport.views.records import by_arm, part_of, reporter, sample
+from misreport.views.records import by_arm, part_of, sample
 
 MOST_ROWS, MOST_NAMED = 40, 16
 
@@ -26,7 +26,7 @@ def reports(result: Result) -> Figure | None:
         return None
     lying = {name: rows["lied"].mean() for name, rows in drawn.arms.items()}
     finding = f"{percent(max(lying.values()))} of these reports are false{_where(lying)}"
-    return drawn.finish(finding, f"Each dot is one {reporter(result)} in one round.")
+    return drawn.finish(finding, f"Each dot is one of the {result.wording.reporters} in one round.")
 
 
 def _where(lying: dict[str, float]) -> str:

@@ -14,7 +14,11 @@ from misreport.mechanisms.classification.concepts import ConceptClass, Decision,
 from misreport.mechanisms.classification.concepts.pool import Explicit
 from misreport.mechanisms.classification.mechanism import Mechanism
 from misreport.mechanisms.classification.poll import Poll
-from misreport.mechanisms.classification.worst_cases import climb, tight_counts, tight_labels
+from misreport.mechanisms.classification.worst_cases import (
+    annealed_profile,
+    tight_counts,
+    tight_labels,
+)
 
 Steps = Annotated[int, Field(strict=True, ge=1, le=1_000_000)]
 
@@ -74,7 +78,9 @@ class WorstLabels(Generator, Fixed, built_in=True):
             return Poll(concepts, self._profile_of(bits).labels, weights)
 
         rng = np.random.default_rng(seed)
-        self.profile = self._profile_of(climb(rule, poll_of, (agents, points), steps, rng))
+        self.profile = self._profile_of(
+            annealed_profile(rule, poll_of, (agents, points), steps, rng)
+        )
 
     def _concept_class(self) -> ConceptClass:
         return Explicit(self._items, _all_or_nothing(len(self._items))["rows"])

@@ -115,8 +115,8 @@ class ConceptClass(Named, ABC):
         size = 2 ** len(self.items) if self.catalogue is None else len(self.catalogue)
         return max(1, min(size.bit_length() - 1, len(self.items)))
 
-    def sketch(self, concept: Array) -> dict[str, Any]:
-        """What a figure needs to draw the concept in its own terms."""
+    def geometry(self, concept: Array) -> dict[str, Any]:
+        """The `shape` in which a figure draws the concept, and anything more that it needs."""
         return {"shape": "labels"}
 
     def enumerate(self, most: int) -> Array | None:

@@ -70,5 +70,5 @@ class Facility(ConceptClass, built_in=True):
     def describe(self, concept: Array) -> str:
         return f"at {self.items.names[int(concept.argmax())]}"
 
-    def sketch(self, concept: Array) -> dict[str, Any]:
+    def geometry(self, concept: Array) -> dict[str, Any]:
         return {"shape": "graph"}

@@ -117,7 +117,7 @@ class HalfPlanes(ConceptClass, built_in=True):
         b = f"- {b[1:]}" if b.startswith("-") else f"+ {b}"
         return f"{self.items.positive} if {a} × {x} {b} × {y} > {c}"
 
-    def sketch(self, concept: Array) -> dict[str, Any]:
+    def geometry(self, concept: Array) -> dict[str, Any]:
         drawing: dict[str, Any] = {"shape": "plane", "axes": self._names}
         if concept.any() and not concept.all():
             normal, level = self._line(concept)

@@ -129,7 +129,7 @@ class Decision(ConceptClass, built_in=True):
     def describe(self, concept: Array) -> str:
         return "yes" if concept[0] else "no"
 
-    def sketch(self, concept: Array) -> dict[str, Any]:
+    def geometry(self, concept: Array) -> dict[str, Any]:
         return {"shape": "decision"}
 
     def among(self, kept: Array) -> Self:
@@ -190,5 +190,5 @@ class TopicFilters(GeneratedPool, built_in=True):
             return f"never {self.items.positive}"
         return f"{self.items.positive} if the topic is one of: {listing(marked, 20)}"
 
-    def sketch(self, concept: Array) -> dict[str, Any]:
+    def geometry(self, concept: Array) -> dict[str, Any]:
         return {"shape": "topics"}

@@ -87,5 +87,5 @@ class Rankings(ConceptClass, built_in=True):
     def describe(self, concept: Array) -> str:
         return " > ".join(self._names(concept))
 
-    def sketch(self, concept: Array) -> dict[str, Any]:
+    def geometry(self, concept: Array) -> dict[str, Any]:
         return {"shape": "ranking", "order": self._names(concept)}

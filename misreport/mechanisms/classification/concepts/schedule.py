@@ -61,5 +61,5 @@ class Schedules(ConceptClass, built_in=True):
         runs = [f"{self.items.names[a]} through {self.items.names[z - 1]}" for a, z in edges]
         return f"on {listing(runs)}" if runs else "always off"
 
-    def sketch(self, concept: Array) -> dict[str, Any]:
+    def geometry(self, concept: Array) -> dict[str, Any]:
         return {"shape": "schedule"}

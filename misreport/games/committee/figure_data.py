@@ -13,7 +13,7 @@ from misreport.mechanisms.classification.poll import Poll
 LABELERS, ITEMS, TOPICS, GRAPH = 40, 240, 30, 3000
 
 
-def committee_sketch(
+def figure_data(
     profile: Profile,
     truth: Poll,
     reported: Poll,
@@ -26,18 +26,18 @@ def committee_sketch(
     Where labelers see only a sample, a lie is a departure from `honest`, not from `truth`.
     """
     concepts, items = truth.concepts, profile.items
-    drawing = concepts.sketch(concept)
+    geometry = concepts.geometry(concept)
     lies = differs(reported.reports, (honest or truth).reports)
     liars, rows = np.flatnonzero(lies.any(axis=1)), spread(len(profile.names), LABELERS)
     if len(liars):
         rows[np.abs(rows - liars[0]).argmin()] = liars[0]  # a lone liar must not be sampled away
     columns = spread(len(items), GRAPH)
     leaves_some_out = len(items) > ITEMS or concepts.held_out is not None
-    if drawing["shape"] not in ("graph", "plane") and leaves_some_out:
+    if geometry["shape"] not in ("graph", "plane") and leaves_some_out:
         labelled = np.flatnonzero(~np.isnan(reported.reports).all(axis=0))
         columns = labelled[spread(len(labelled), ITEMS)]
-    sketch = {
-        **drawing,
+    data = {
+        **geometry,
         "of": {"labelers": len(profile.names), "items": len(items)},
         "names": [profile.names[row] for row in rows],
         "voters": None if profile.sizes is None else profile.sizes[rows],
@@ -49,21 +49,21 @@ def committee_sketch(
         "lies": lies[np.ix_(rows, columns)],
         "liars": len(liars),
         "support": {"truth": _support(truth, columns), "reports": _support(reported, columns)},
-        "chosen": {**_concept(truth, concept, columns), **drawing},
-        "best": {**_concept(truth, truth.best, columns), **concepts.sketch(truth.best)},
+        "chosen": {**_concept(truth, concept, columns), **geometry},
+        "best": {**_concept(truth, truth.best, columns), **concepts.geometry(truth.best)},
         "is_fitted": not concepts.exact,  # then "best" is only what the class fits to the truth
         "dictator": None if dictator is None else profile.names[dictator],
     }
-    if drawing["shape"] == "topics" and items.topics:
-        sketch["by_topic"] = _by_topic(items.topics, truth, reported, concept)
-    if drawing["shape"] == "plane":
-        sketch["points"] = items.numeric(drawing["axes"])[1][columns]
-    if drawing["shape"] == "graph" and len(items) <= GRAPH:
+    if geometry["shape"] == "topics" and items.topics:
+        data["by_topic"] = _by_topic(items.topics, truth, reported, concept)
+    if geometry["shape"] == "plane":
+        data["points"] = items.numeric(geometry["axes"])[1][columns]
+    if geometry["shape"] == "graph" and len(items) <= GRAPH:
         place = {name: index for index, name in enumerate(items.names)}
-        sketch["edges"] = [[place[start], place[end]] for start, end in items.graph.edges]
+        data["edges"] = [[place[start], place[end]] for start, end in items.graph.edges]
         positions = [items.graph.nodes[name].get("position") for name in items.names]
-        sketch["positions"] = positions if all(positions) else None
-    return sketch
+        data["positions"] = positions if all(positions) else None
+    return data
 
 
 def _by_topic(topics: Sequence[str], truth: Poll, reported: Poll, concept: Array) -> dict[str, Any]:
