@@ -6,6 +6,9 @@ from hypothesis import settings
 
 from misreport.base.naming import added_classes
 
+# The tests run on every core already. Their workers and subprocesses inherit this.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

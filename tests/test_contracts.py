@@ -59,6 +59,7 @@ def test_concept_classes_keep_the_contract(name):
 
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
+@pytest.mark.slow
 def test_examples_run_and_keep_the_contract(path, capsys):
     runpy.run_path(str(path), run_name="__main__")
     assert capsys.readouterr().out

@@ -44,6 +44,7 @@ def runnable(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if runnable(page)])
+@pytest.mark.slow
 def test_every_snippet_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(ROOT / "examples" / "own_game.py", tmp_path)
@@ -76,6 +77,7 @@ def test_a_public_name_is_explained_and_its_example_runs(name, tmp_path, monkeyp
     assert tried and not failed
 
 
+@pytest.mark.slow
 def test_the_notebook_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     cells = json.loads((ROOT / "examples" / "study.ipynb").read_text("utf-8"))["cells"]

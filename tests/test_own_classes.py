@@ -71,6 +71,7 @@ def test_a_sweep_never_resumes_past_an_edit_to_a_class(edit, home):
     assert swept(overwrite=True).runs["learner_utility"][0] != before
 
 
+@pytest.mark.slow
 def test_a_plugins_sweep_resumes_in_another_process_until_a_module_that_it_uses_changes():
     Path("knobs.py").write_text("TIMES = 1.0\n")
     Path("plugin.py").write_text("import knobs" + SCALED.replace("* 1.0", "* knobs.TIMES"))

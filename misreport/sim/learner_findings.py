@@ -51,8 +51,8 @@ class LearnerFindings(Findings):
         return f"{'gains' if gap.mean > 0 else 'costs'} {whom} {amount(gap, show, unit)}"
 
     def meaning(self, name: str) -> str:
-        if name == REMEDY_ARM:
-            return remedy_played(self.summary) or ""
+        if name == REMEDY_ARM and (played := remedy_played(self.summary)):
+            return f"the rule is {played}"
         return ARM_MEANINGS.get(name, "")
 
     def rule(self, run: RunSummary) -> str:

@@ -125,6 +125,7 @@ def mutated(start, rng):
 
 
 @pytest.mark.parametrize("name", STARTS)
+@pytest.mark.slow
 def test_a_mutated_scenario_runs_or_is_refused(name):
     rng, ran = random.Random(name), 0
     # A short scenario seldom survives a mutation, so the tries go on until one does.

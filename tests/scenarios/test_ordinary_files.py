@@ -165,6 +165,7 @@ def test_identifiers_that_are_asked_for_are_trained_on():
     assert learnt(table, features=["id", "x"])["data"]["features"] == 1_002
 
 
+@pytest.mark.slow
 def test_too_many_columns_are_refused(saved):
     header = ",".join(f"x{n}" for n in range(5_001)) + ",ok\n"
     path = saved(header + "".join("1.5," * 5_001 + f"{n % 2}\n" for n in range(12)))

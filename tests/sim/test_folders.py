@@ -101,6 +101,7 @@ print(json.dumps(statuses))
 
 @posix
 @pytest.mark.parametrize("options", ["", "--out shared", "--out shared --overwrite"])
+@pytest.mark.slow
 def test_four_commands_at_once_lose_and_mix_nothing(options):
     root = {"PYTHONPATH": str(Path(misreport.__file__).parents[1])}
     command = [sys.executable, "-W", "ignore", "-c", RACE, *options.split()]

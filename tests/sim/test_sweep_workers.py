@@ -123,6 +123,7 @@ def assert_a_fatal_run_fails_alone(**options):
     assert result.runs.information[1] == misreport.run(scenario).summary["information"]
 
 
+@pytest.mark.slow
 def test_a_run_that_always_kills_its_worker_fails_alone(plugin):
     assert_a_fatal_run_fails_alone(jobs=2)
 
@@ -185,6 +186,7 @@ def test_ctrl_c_ends_busy_workers_quietly():
             process.kill()
 
 
+@pytest.mark.slow
 def test_a_sweep_killed_at_random_moments_resumes(scenario, plugin, tmp_path):
     dice, out, reached = random.Random(2), tmp_path / "out", 0
     for jobs, moment in zip((1, 2), sorted(dice.sample(range(1, 25), 2)), strict=True):
