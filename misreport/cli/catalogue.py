@@ -6,6 +6,8 @@ from contextlib import suppress
 from typing import Any
 
 from misreport.base.game import ReportingGame
+from misreport.base.tables import Panel
+from misreport.cli.tables import print_table
 from misreport.games.cheap_talk.policies.base import LearnerPolicy, UserPolicy
 from misreport.games.committee.generators import Generator
 from misreport.games.committee.policies.base import LabelerPolicy
@@ -20,6 +22,7 @@ from misreport.mechanisms.leaderboard.rankers import Ranker
 from misreport.mechanisms.training import Trainer
 from misreport.scenarios.bundled import bundled
 
+COLUMNS = ("name", "games", "summary", "options", "commands")
 FAMILIES: dict[str, Any] = {
     "user_policies": UserPolicy,
     "learner_policies": LearnerPolicy,
@@ -71,7 +74,15 @@ def _default(value: Any) -> Any:
     return None
 
 
-def cell(value: str | list[str] | dict[str, Any]) -> str:
+def print_catalogue(listed: dict[str, list[dict[str, Any]]]) -> None:
+    for family, entries in listed.items():
+        keys = [key for key in COLUMNS if any(entry.get(key) for entry in entries)]
+        rows = [[_cell(entry[key]) for key in keys] for entry in entries]
+        title = family.replace("_", " ").capitalize()
+        print_table(Panel(title, [key.capitalize() for key in keys], rows, words=range(len(keys))))
+
+
+def _cell(value: str | list[str] | dict[str, Any]) -> str:
     if isinstance(value, dict):
         plain = (int, float, str)
         value = [f"{k}={json.dumps(v)}" if isinstance(v, plain) else k for k, v in value.items()]

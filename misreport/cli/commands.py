@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 import misreport
 from misreport.base.atomic import claimed_file, write_bytes
-from misreport.base.errors import InputError, blame, unknown
+from misreport.base.errors import InputError, unknown
 from misreport.cli.experiments import experiment
 from misreport.cli.options import (
     AsJson,
@@ -26,10 +26,10 @@ from misreport.cli.options import (
     grid,
     load_plugins,
     names,
+    parsed,
     scenario_from,
 )
 from misreport.cli.results import print_json, print_result, print_written
-from misreport.cli.tables import print_table
 from misreport.cli.terminal import mention, working
 
 if TYPE_CHECKING:
@@ -58,21 +58,10 @@ def about(version: Annotated[bool, Option("--version", help="Print the version."
 @app.command("list")
 def list_(plugins: Plugins = None, as_json: AsJson = False) -> None:
     """Bundled scenarios, games, policies, mechanisms and concept classes."""
-    from misreport.cli.catalogue import catalogue, cell
+    from misreport.cli.catalogue import catalogue, print_catalogue
 
     load_plugins(plugins)
-    if as_json:
-        return print_json(catalogue())
-    for family, entries in catalogue().items():
-        keys = [
-            key
-            for key in ("name", "games", "summary", "options", "commands")
-            if any(e.get(key) for e in entries)
-        ]
-        rows = [[cell(e[key]) for key in keys] for e in entries]
-        title = family.replace("_", " ").capitalize()
-        print_table(title, [key.capitalize() for key in keys], rows, range(len(keys)))
-    return None
+    (print_json if as_json else print_catalogue)(catalogue())
 
 
 @app.command()
@@ -93,14 +82,15 @@ def new(
 ) -> None:
     """Write a commented scenario to edit: a bundled one, or one for your own table of loans."""
     from misreport.scenarios.bundled import bundled
-    from misreport.scenarios.changes import parse_change
+    from misreport.scenarios.files import read_bytes
 
-    with blame("--set"):
-        keys = {k.removeprefix("prior.data."): v for k, v in map(parse_change, changes or ())}
-    is_table = any((target, by, positive, keys)) or (
+    keys = {key.removeprefix("prior.data."): value for key, value in parsed(changes).items()}
+    is_file = bool(Path(scenario).suffix) or Path(scenario).name != scenario
+    is_table = any((target, by, positive, keys, is_file)) or (
         scenario not in bundled() and Path(scenario).is_file()
     )
     if is_table and not (target and by):
+        read_bytes(Path(scenario))  # so that a missing file is called missing
         raise InputError(
             f"{scenario}: give --target and --by, the columns of outcome and supplier."
         )
@@ -130,10 +120,10 @@ def run(scenario: "Scenario", **given: Any) -> "Result":
 
 
 @app.command()
-@experiment("Comparing", replications=Replications, rounds=Rounds)
-def compare(scenario: "Scenario", jobs: Jobs = None, **given: Any) -> "Result":
+@experiment("Comparing", jobs=Jobs, replications=Replications, rounds=Rounds)
+def compare(scenario: "Scenario", **given: Any) -> "Result":
     """Naive against strategic play, on the same private data."""
-    return misreport.compare(scenario, jobs=jobs, **given)
+    return misreport.compare(scenario, **given)
 
 
 @app.command()
@@ -196,7 +186,7 @@ def disclose(
 
 
 @app.command()
-@experiment("Playing", replications=Replications, rounds=Rounds)
+@experiment("Playing", jobs=Jobs, replications=Replications, rounds=Rounds)
 def tournament(
     scenario: "Scenario",
     policies: Annotated[
@@ -205,17 +195,14 @@ def tournament(
     against: Annotated[
         str | None, Option(metavar="C,D", help="Only these learner policies or mechanisms.")
     ] = None,
-    jobs: Jobs = None,
     **given: Any,
 ) -> "Result":
     """Every policy against every other, as a payoff table."""
-    return misreport.tournament(
-        scenario, policies=names(policies), against=names(against), jobs=jobs, **given
-    )
+    return misreport.tournament(scenario, policies=names(policies), against=names(against), **given)
 
 
 @app.command()
-@experiment("Sweeping", replications=Replications, rounds=Rounds)
+@experiment("Sweeping", jobs=Jobs, replications=Replications, rounds=Rounds)
 def sweep(
     scenario: "Scenario",
     vary: Annotated[
@@ -225,16 +212,13 @@ def sweep(
     compare: Annotated[
         bool | None, Option("--compare/--no-compare", help="Run every arm at each point.")
     ] = None,
-    jobs: Jobs = None,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
     **given: Any,
 ) -> "Result":
     """A grid of runs. The same command resumes one that was cut short."""
-    return misreport.sweep(
-        scenario, grid(vary), compare=compare, jobs=jobs, scheduler=scheduler, **given
-    )
+    return misreport.sweep(scenario, grid(vary), compare=compare, scheduler=scheduler, **given)
 
 
 @app.command()

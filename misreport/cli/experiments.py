@@ -34,11 +34,11 @@ class InterruptedCommandError(Exception):
     """Ctrl-C, with what the command leaves behind."""
 
 
-def experiment(doing: str, needs_out: bool = False, **keys: Any) -> Callable[..., Any]:
+def experiment(doing: str, needs_out: bool = False, **common: Any) -> Callable[..., Any]:
     """Makes a command of a function from a scenario to its result.
 
-    The function gets its own options, and `out`, `overwrite` and `progress`. `keys` are the options
-    that replace a key of the scenario. With `needs_out`, nothing is written unless --out is given.
+    The function gets its own options, and `out`, `overwrite` and `progress`. `common` are options
+    that several commands have. With `needs_out`, nothing is written unless --out is given.
     """
 
     def decorate(answer: Callable[..., "Result"]) -> Callable[..., None]:
@@ -58,7 +58,7 @@ def experiment(doing: str, needs_out: bool = False, **keys: Any) -> Callable[...
 
             usual = RUNS / f"{Path(scenario).absolute().stem}-{answer.__name__}"
             held = Destination(out or usual, numbered=out is None)
-            replaced = {key: own.pop(key) for key in keys}
+            replaced = {key: own.pop(key, None) for key in ("rounds", "replications")}
             try:
                 with held:
                     with working(doing) as progress:
@@ -76,7 +76,7 @@ def experiment(doing: str, needs_out: bool = False, **keys: Any) -> Callable[...
         _, *options, _ = signature(answer).parameters.values()
         options += [
             Parameter(key, Parameter.KEYWORD_ONLY, default=None, annotation=option)
-            for key, option in keys.items()
+            for key, option in common.items()
         ]
         command.__signature__ = Signature([source, *options, *shared])  # type: ignore[attr-defined]
         command.__name__, command.__doc__ = answer.__name__, answer.__doc__

@@ -52,13 +52,17 @@ def load_plugins(paths: list[Path] | None) -> None:
 def scenario_from(
     source: str, changes: list[str] | None, plugins: list[Path] | None, **given: Any
 ) -> "Scenario":
-    from misreport.scenarios.changes import parse_change
     from misreport.scenarios.loading import load
 
     load_plugins(plugins)
+    return load(source, parsed(changes), **given)
+
+
+def parsed(changes: list[str] | None) -> dict[str, Any]:
+    from misreport.scenarios.changes import parse_change
+
     with blame("--set"):
-        parsed = dict(map(parse_change, changes or ()))
-    return load(source, parsed, **given)
+        return dict(map(parse_change, changes or ()))
 
 
 def names(text: str | None) -> list[str] | None:

@@ -34,7 +34,7 @@ def print_result(result: "Result", as_json: bool, details: bool) -> None:
     console.print(plain_text(answer, "bold"), "", sep="\n")
     panels = every if details else list(filter(None, [result.first_panel()]))
     for panel in panels:
-        print_table(panel.title, panel.columns, panel.rows, panel.words, panel.note)
+        print_table(panel)
     if details and rest:
         sentences = Table.grid(padding=(0, 1))
         for finding in rest:

@@ -7,24 +7,23 @@ from rich import box
 from rich.cells import cell_len
 from rich.table import Table
 
+from misreport.base.tables import Panel
 from misreport.cli.terminal import as_printed, open_console, plain_text
 
 GAP = 2
 Rows = Sequence[Sequence[str]]
 
 
-def print_table(
-    title: str, columns: Sequence[str], rows: Rows, words: Sequence[int], note: str = ""
-) -> None:
+def print_table(panel: Panel) -> None:
     """Numbers and words are never broken. A table too wide for that is printed in parts."""
-    console, columns = open_console(), [as_printed(heading) for heading in columns]
-    rows = [[as_printed(cell) for cell in row] for row in rows]
+    console, columns = open_console(), [as_printed(heading) for heading in panel.columns]
+    rows, words = [[as_printed(cell) for cell in row] for row in panel.rows], panel.words
     least = _least_widths(columns, rows, words, console.width)
     if len(_parts(least, console.width)) > 1:
         rows = [[cell.replace(as_printed(" ± "), as_printed("±")) for cell in row] for row in rows]
         least = _least_widths(columns, rows, words, console.width)
     longest = [max(map(cell_len, column)) for column in zip(columns, *rows, strict=True)]
-    console.print(plain_text(title, "bold"), end="")
+    console.print(plain_text(panel.title, "bold"), end="")
     for part in _parts(least, console.width):
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         widths = _widened({place: least[place] for place in part}, longest, console.width)
@@ -37,7 +36,7 @@ def print_table(
             table.add_row(*(plain_text(row[place]) for place in part))
         console.print()
         console.print(table)
-    console.print(*[plain_text(note, "dim")] * bool(note), "", sep="\n")
+    console.print(*[plain_text(panel.note, "dim")] * bool(panel.note), "", sep="\n")
 
 
 def _least_widths(columns: Sequence[str], rows: Rows, words: Sequence[int], room: int) -> list[int]:
