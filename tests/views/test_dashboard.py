@@ -246,11 +246,9 @@ def test_the_scenario_and_the_rule_can_be_changed_during_play(dashboard):
         ["Strategic, without credulous", "Strategic, with credulous"]
     )
     expect(page.locator(".round")).not_to_contain_text("Round 1 of")
-    # Mesa may play a round that was under way on the new model, so play is stopped first.
     dashboard.press("Reset")
     page.get_by_role("button", name="▶").wait_for()
-    page.wait_for_timeout(1000)
-    dashboard.press("Reset")
+    page.wait_for_timeout(1000)  # for a round that was under way, which must not be played
     dashboard.reaches(1)
     believed = {"users.policy": "best-response", "learners.policy": "credulous"}
     dashboard.shows("tried", misreport.run(misreport.load("prosecutor", believed), rounds=1))

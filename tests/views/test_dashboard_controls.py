@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from importlib.metadata import PackageNotFoundError
 
@@ -168,6 +169,16 @@ def test_both_sides_face_the_same_draws(name):
 def test_play_ends_with_the_scenario():
     runs = played(misreport.load(VOTE, rounds=2), 5)
     assert [run.summary["rounds"] for run in runs.values()] == [2, 2]
+
+
+def test_a_thread_that_was_playing_before_a_reset_plays_no_round_after_it():
+    with playing(VOTE) as first, ThreadPoolExecutor(1) as old, ThreadPoolExecutor(1) as new:
+        old.submit(first.step).result()
+        with closing(SideBySide(first.choices, is_reset=True)) as reset:
+            old.submit(reset.step).result()
+            assert (first.round, reset.round) == (2, 1)
+            new.submit(reset.step).result()
+            assert reset.round == 2
 
 
 def test_only_some_agents_and_recent_rounds_are_kept(monkeypatch):

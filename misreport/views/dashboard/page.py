@@ -27,12 +27,12 @@ def _playing(choices: Choices, browser: str) -> SideBySide:
     """Mesa's Reset calls the model's class again, and can pass it only plain values."""
 
     class Chosen(SideBySide):
-        def __init__(self) -> None:
+        def __init__(self, is_reset: bool = True) -> None:
             nonlocal choices
-            super().__init__(choices)
+            super().__init__(choices, is_reset)
             choices = CHOICES[browser] = self.choices
 
-    return Chosen()
+    return Chosen(is_reset=False)
 
 
 @solara.component
@@ -89,7 +89,7 @@ def Step(pair: SideBySide) -> None:
     update_counter.get()
 
     def step() -> None:
-        pair.step()
+        pair.play_round()
         force_update()
 
     solara.Button("Step", step, color="primary", classes=["step", *["over"] * (not pair.running)])

@@ -65,8 +65,9 @@ class SideBySide(mesa.Model):
     Wrong input stops play and is kept as `problem`, since Mesa would show it as a traceback.
     """
 
-    def __init__(self, choices: Choices) -> None:
+    def __init__(self, choices: Choices, is_reset: bool = False) -> None:
         super().__init__()
+        self._stopped = set(threading.enumerate() if is_reset else ())
         self.choices = choices
         self.sides: dict[str, Side] = {}
         self.tried: list[str] = []  # the rules of the third side
@@ -82,9 +83,14 @@ class SideBySide(mesa.Model):
                     self.sides[name], self.rounds = Side(scenario), scenario.rounds
             except InputError as error:
                 self._give_up(error)
-            self.step()
+            self.play_round()
 
     def step(self) -> None:
+        """For Mesa, whose thread of play steps the new model once after Reset has stopped it."""
+        if threading.current_thread() not in self._stopped:
+            self.play_round()
+
+    def play_round(self) -> None:
         with ONE_AT_A_TIME:
             if not self.running:
                 return
