@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 MISSING = "–"
 
@@ -40,6 +40,17 @@ class Metric:
         return self.subject or self.label
 
     @property
+    def in_sentence(self) -> str:
+        return uncapitalised(self.in_words)
+
+    def of_player(self, noun: str, name: str) -> Self:
+        """With a label such as "User utility" as "Utility of branches", if `noun` is "user"."""
+        first, _, measure = self.label.partition(" ")
+        if first.lower() != noun or not measure:
+            return self
+        return replace(self, label=f"{measure[0].upper()}{measure[1:]} of {name}")
+
+    @property
     def heading(self) -> str:
         return f"{self.label} ({self.unit})"
 
@@ -56,6 +67,11 @@ class Metric:
 
     def show(self, value: Any, signed: bool = False) -> str:
         return percent(value, signed) if self.is_share else number_text(value, signed)
+
+
+def uncapitalised(words: str) -> str:
+    """Only the first letter is made small, since the rest may hold a name."""
+    return words[:1].lower() + words[1:]
 
 
 def known(value: Any) -> bool:

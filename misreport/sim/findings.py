@@ -79,7 +79,7 @@ class Findings:
         """How things stand, as a clause."""
         name, metric = self.measure(means)
         unit = metric.unit.removeprefix("%").strip()
-        return f"{metric.in_words.lower()} is {metric.show(means[name])} {unit}".strip()
+        return f"{metric.in_sentence} is {metric.show(means[name])} {unit}".strip()
 
     def standing(self, arm: ArmSummary) -> str:
         """The same for an arm, with the rounds that its means cover."""
@@ -88,7 +88,7 @@ class Findings:
     def effect(self, arm: ArmSummary, baseline: ArmSummary) -> str:
         """What an arm does to that measure, such as "raises pay by 2 euros"."""
         name, metric = self.measure({name: baseline.means[name] for name in arm.differences})
-        gap, subject = arm.differences[name], metric.in_words.lower()
+        gap, subject = arm.differences[name], metric.in_sentence
         if not gap.mean or gap.spans_zero:
             return f"makes no clear difference to {subject}"
         if metric.is_share:
@@ -218,6 +218,15 @@ class Findings:
 
     def sweep_of_usual_arms(self, table: "SweepTable") -> list[str]:
         return table.leaders(table.arms, "Of the arms")
+
+
+def metrics_for(game: ReportingGame, players: Mapping[str, str]) -> dict[str, Metric]:
+    """The game's metrics, labelled with the names that a scenario has given to its players."""
+    metrics = dict(game.metrics)
+    for role, (key, usual) in zip(game.roles, usual_players(game).items(), strict=True):
+        if (name := players.get(key, usual)) != usual:
+            metrics = {each: metric.of_player(role.noun, name) for each, metric in metrics.items()}
+    return metrics
 
 
 def opening_with(sentences: Sequence[str], findings: Sequence[str]) -> list[str]:

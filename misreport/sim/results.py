@@ -29,6 +29,7 @@ from misreport.scenarios.origins import PLACES, SCENARIO, SUMMARY, unreadable
 from misreport.scenarios.places import without_paths
 from misreport.scenarios.schema import Scenario
 from misreport.sim.conclusions import players_of, rounds_words
+from misreport.sim.findings import metrics_for
 from misreport.sim.folders import TABLES, ResultFolder
 from misreport.sim.summaries import Remarks, from_json
 
@@ -159,8 +160,10 @@ class Result:
 
     @cached_property
     def definition(self) -> ReportingGame:
-        """What its game declares."""
-        return ReportingGame.named(self.summary["game"])
+        """What its game declares, with the metrics in the scenario's words."""
+        game = ReportingGame.named(self.summary["game"])
+        game.metrics = metrics_for(game, self.summary["players"])  # type: ignore[misc]
+        return game
 
     @cached_property
     def wording(self) -> Any:

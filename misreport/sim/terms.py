@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from misreport.base.metrics import uncapitalised
 from misreport.sim.remedies import REMEDY_ARM
 from misreport.sim.results import Result
 
@@ -49,7 +50,7 @@ def _terms(result: Result) -> dict[str, str]:
     """The game's words, and then the policies and other classes that took part in this result."""
     game, summary, words = result.definition, result.summary, result.wording
     measured = [name for name in dict.fromkeys(_names(summary)) if name in game.metrics]
-    measures = {game.metrics[n].label.lower(): game.metrics[n].meaning for n in measured}
+    measures = {uncapitalised(game.metrics[n].label): game.metrics[n].meaning for n in measured}
     meanings = {**measures, **SHARED, **words.terms()}
     if summary.get("usual_arms"):
         glosses = {arm: words.meaning(arm) for arm in (*game.arms, REMEDY_ARM)}

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from misreport.base.arrays import Array, without_rounding
-from misreport.base.metrics import number_text, percent
+from misreport.base.metrics import number_text, percent, uncapitalised
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.layouts import graph_layout
@@ -183,7 +183,7 @@ def _captions(
     # A column of words, such as the rule in force, is told unless it has been said already.
     words = played.select_dtypes(exclude="number").columns.drop("arm", errors="ignore")
     for row in played.to_dict("records"):
-        told = [f"{metric.label.lower()} {metric.show(row[n])}" for n, metric in metrics.items()]
+        told = [f"{uncapitalised(m.label)} {m.show(row[n])}" for n, m in metrics.items()]
         arm, number = row.get("arm", ""), row["round"]
         events = event_words(sketches(result)[arm]["events"], number)
         latest = [f"since round {max(events):,}: {events[max(events)]}"] if events else []

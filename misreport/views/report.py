@@ -103,7 +103,8 @@ def _drawn(result: Result, animate: bool) -> dict[str, bytes]:
                 "that finished with record.agents = true."
             )
         files[ANIMATION] = gif(rounds, result.summary["title"])
-    drawn, display, first = figures(result), display_of(result.definition), None
+    with style.on_a_page():
+        drawn, display, first = figures(result), display_of(result.definition), None
     if drawn:
         with style.narrow():
             first = display.figures(result.kind)[next(iter(drawn))](result)

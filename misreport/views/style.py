@@ -9,11 +9,12 @@ import io
 import math
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -58,26 +59,35 @@ NARROW_NAMES = 17  # letters in a line of a row's name
 FEW_NAMES = 8  # so few that each may take two lines
 _MARGIN = 0.1
 _KEY = 0.475  # the inches that a legend's marker takes, with the gaps around it
-_width = ContextVar("width", default=WIDTH)
+_page_width: ContextVar[float | None] = ContextVar("page_width", default=None)
 
 
 @contextmanager
-def narrow() -> Iterator[None]:
-    """Figures made meanwhile have one column of panels, and leave their title to a caption."""
-    token = _width.set(NARROW)
+def on_a_page(width: float = WIDTH) -> Iterator[None]:
+    """Figures made meanwhile leave their finding and their note to a caption."""
+    token = _page_width.set(width)
     try:
         yield
     finally:
-        _width.reset(token)
+        _page_width.reset(token)
+
+
+def narrow() -> AbstractContextManager[None]:
+    """The same for a phone, where figures have one column of panels."""
+    return on_a_page(NARROW)
 
 
 def is_narrow() -> bool:
-    return _width.get() == NARROW
+    return _width() == NARROW
+
+
+def _width() -> float:
+    return _page_width.get() or WIDTH
 
 
 def fitting(letters: int) -> int:
     """How many letters fit across the figure, of so many that fit across a wide one."""
-    return int(letters * _width.get() / WIDTH)
+    return int(letters * _width() / WIDTH)
 
 
 def colour(name: object) -> str:
@@ -105,7 +115,6 @@ class Chart(Figure):
 
     finding = ""
     note = ""
-    head = 0.0  # the inches that those two take at its top
 
     @cached_property
     def whole_names(self) -> dict[str, str]:
@@ -143,7 +152,7 @@ def new_figure(
     """`height` is that of one row of panels, in inches. `grid` goes to `Figure.subplots`."""
     columns = 1 if is_narrow() else min(panels, columns or (2 if panels == 4 else 3))
     rows = math.ceil(panels / columns)
-    size = _width.get(), rows * height
+    size = _width(), rows * height
     figure = Chart(figsize=size, dpi=110, facecolor="white", layout="constrained")
     axes = list(figure.subplots(rows, columns, squeeze=False, **grid).flat)
     for spare in axes[panels:]:
@@ -225,11 +234,13 @@ def _fitted(text: str, letters: int, size: float, weight: str = "normal") -> str
     return wrapped if filled <= 1 else _fitted(text, int(letters / filled), size, weight)
 
 
-def _legend_rows(names: Sequence[str]) -> int:
-    widths = [inches_wide(name, SMALL) + _KEY for name in names]
-    if sum(widths) <= (room := _width.get() - 2 * _MARGIN):
-        return min(1, len(names))
-    return math.ceil(len(names) / max(1, room // max(widths)))
+def _legend_columns(names: Sequence[str]) -> int:
+    """The most that fit side by side."""
+    widths = np.array([inches_wide(name, SMALL) + _KEY for name in names])
+    for count in range(len(names), 1, -1):
+        if sum(map(max, np.array_split(widths, count))) <= _width() - 2 * _MARGIN:
+            return count
+    return 1
 
 
 def finish(
@@ -237,26 +248,27 @@ def finish(
 ) -> Chart:
     """Put the finding and a note above the panels, and the legend below them."""
     figure.finding, figure.note = finding, note
-    title, small = _fitted(finding.removesuffix("."), 72, LARGE, "bold"), _fitted(note, 112, SMALL)
-    if is_narrow():
-        title = small = ""
+    title = small = ""
+    if _page_width.get() is None:
+        title = _fitted(finding.removesuffix("."), 72, LARGE, "bold")
+        small = _fitted(note, 112, SMALL)
     names = distinct(legend or (), 42 if is_narrow() else 48, 1)
     figure.whole_names.update(shortened(legend or (), names))
-    down = _legend_rows(names)
+    across = _legend_columns(names)
+    down = math.ceil(len(names) / across)
     title_height = _MARGIN * bool(title) + 0.22 * len(title.splitlines())
     head = title_height + 0.16 * len(small.splitlines()) + 0.08
     foot = 0.2 * down + _MARGIN * bool(down)
     height = figure.get_figheight() + head + foot
     figure.set_figheight(height)
-    figure.head = head
     corner: dict[str, Any] = {"x": _MARGIN / WIDTH, "ha": "left", "va": "top"}
     figure.suptitle(title, y=1 - _MARGIN / height, size=LARGE, weight="bold", color=INK, **corner)
     figure.text(y=1 - title_height / height, s=small, size=SMALL, color=GREY, **corner)
     texts = list(figure.texts)
     if legend:
-        spacing: dict[str, Any] = {"columnspacing": 1.4, "handletextpad": 0.4, "frameon": False}
-        shape: dict[str, Any] = {"loc": "lower center", "ncols": math.ceil(len(names) / down)}
-        box = figure.legend(list(legend.values()), names, fontsize=SMALL, **shape, **spacing)
+        look: dict[str, Any] = {"fontsize": SMALL, "columnspacing": 1.4, "handletextpad": 0.4}
+        keys = list(legend.values())
+        box = figure.legend(keys, names, loc="lower center", ncols=across, frameon=False, **look)
         texts += box.get_texts()
     for panel in figure.axes:
         texts += [panel.title, panel.xaxis.label, panel.yaxis.label, *panel.texts]

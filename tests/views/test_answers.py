@@ -93,6 +93,18 @@ def test_sentences_and_titles_use_the_scenarios_names_for_its_players():
     assert said == f"The agency's rule suits one of the shops. {kept}"
 
 
+def test_headings_and_figures_name_the_players_as_the_scenario_does():
+    named = misreport.load("lewis", {"users.count": 4, "warmup": 0, **QUICK})
+    played, compared = misreport.run(named), misreport.compare(named, jobs=1)
+    assert {"Utility of Revere", "Utility of sextons"} <= set(played.panels()[0].texts())
+    assert "Utility of Revere (payoff)" in compared.panels()[0].columns
+    assert "utility of Revere" in drawn(played, "metrics-by-round").finding
+    assert "utility of Revere" in terms_in(played, ["Utility of Revere"])
+    said = [*compared.panels()[1].columns, *texts(drawn(compared, "arms"))]
+    assert not re.search("user|learner", " ".join(said), re.IGNORECASE)
+    assert "User utility" in misreport.run(talk(), rounds=1).panels()[0].texts()
+
+
 def test_a_sweep_calls_its_key_as_the_scenario_does():
     swept = misreport.sweep("ratio-by-mu", {"profile.mu": [0.2, 0.6]}, jobs=1, **QUICK)
     figure = misreport.figures(swept)["curves"]

@@ -1,14 +1,16 @@
 """Figures show the records' numbers, and cope with whatever a result lacks."""
 
 import re
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from matplotlib.colors import to_hex
 
 import misreport
-from misreport.base.metrics import percent
+from misreport.base.metrics import brief, percent
 from misreport.views import style
 from misreport.views.display import display_of
 from tests.views.drawn import awkward_vote, flaws, points, row_names, texts
@@ -158,6 +160,26 @@ def test_metrics_by_round_are_the_recorded_ones():
     assert percent(played.summary["information"]) in figure.finding
 
 
+ROUNDS = np.arange(100)
+
+
+@pytest.mark.parametrize(
+    ("series", "words"),
+    [
+        (ROUNDS / 100, "rises from 0.0"),
+        (np.exp(-ROUNDS / 10), "falls from 0.6"),
+        (-np.cos(ROUNDS * np.pi / 20), "goes up and down"),  # from a trough to a peak
+        (np.minimum(ROUNDS, 120 - ROUNDS) / 60, "goes up and down"),
+        (0 * ROUNDS, "comes to"),
+    ],
+)
+def test_a_title_says_rises_or_falls_only_of_a_series_that_keeps_its_way(series, words):
+    noisy = series + np.random.default_rng(0).normal(0, 0.02, len(ROUNDS))
+    rounds = pa.table({"round": ROUNDS + 1, "learner_utility": noisy})
+    played = replace(result("talk"), tables={"rounds": rounds})
+    assert f"earner utility {words}" in drawn(played, "metrics-by-round").finding
+
+
 def test_a_long_run_is_binned_says_so_and_marks_its_event():
     figure, shares = (
         draw("spreading", "policy-shares"),
@@ -221,6 +243,21 @@ def test_the_tournament_outlines_babbling_against_ignoring():
     panel = draw("tournament", "reporters-table").axes[0]
     assert panel.texts[0].get_text() == "−0.0025"
     assert (1, 1) in [tuple(np.round(box.get_center())) for box in panel.patches]
+
+
+def test_a_phone_gets_the_numbers_of_a_wide_tournaments_best_columns():
+    rivals = ["ignore", "credulous", "debias", "level-k", "equilibrium"]
+    played = misreport.tournament(
+        TALK, policies=["exaggerate"], against=rivals, rounds=1, replications=2, jobs=1
+    )
+    with style.narrow():
+        figure = drawn(played, "table")
+    panel = figure.axes[0]
+    shown = [tick.get_text().replace("\n", "") for tick in panel.get_xticklabels()]
+    means = {c.against: c.metrics["learner_utility"].mean for c in played.typed.pairings}
+    assert [text.get_text() for text in panel.texts] == [brief(means[name]) for name in shown]
+    assert set(shown) == set(sorted(rivals, key=means.get)[-len(shown) :])
+    assert f"best {len(shown)} of 5 columns" in figure.note and flaws(figure) == []
 
 
 def test_without_agents_their_figures_are_left_out():

@@ -107,6 +107,14 @@ def test_the_report_opens_with_its_answer_and_then_a_figure(browser, tmp_path):
     assert "Meir, Procaccia and Rosenschein" in primer and "“representatives”" not in primer
 
 
+def test_a_long_answer_and_the_tallest_figure_share_a_phones_screen(browser, tmp_path):
+    ranked = misreport.remedy("loan-sizes")
+    with visit(browser, misreport.report(ranked, tmp_path / "r.html").as_uri(), 390, 844) as seen:
+        answer, image = (seen.page.locator(s).bounding_box() for s in (".answer", "#answer img"))
+    assert answer["y"] < image["y"] and image["y"] + image["height"] <= 844
+    assert image["width"] >= 96 * style.NARROW
+
+
 def test_the_primer_uses_the_scenarios_own_words(browser, tmp_path):
     users = [{"name": "branches", "count": 4, "policy": "exaggerate"}]
     played = misreport.run(
@@ -162,7 +170,7 @@ def test_names_from_right_to_left_keep_their_order_in_a_list(browser, tmp_path):
     counts = {"counts": [[2, 1], [0, 2], [1, 2]], "names": names}
     played = misreport.run(vote(profile=counts, description="Of “{}”, “{}” and {}.".format(*names)))
     with visit(browser, misreport.report(played, tmp_path / "r.html").as_uri()) as seen:
-        isolated = seen.page.locator("header bdi")
+        isolated = seen.page.locator(".description bdi")
         assert isolated.all_inner_texts() == names
         lefts = [each.bounding_box()["x"] for each in isolated.all()]
     assert lefts == sorted(lefts)

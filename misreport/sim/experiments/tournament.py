@@ -67,7 +67,7 @@ class Tournament(Result):
             value = metric.show(top.metrics[payoff].mean)
             findings.insert(
                 1,
-                f"Over {self.rounds_covered}, the best {metric.in_words.lower()} comes from "
+                f"Over {self.rounds_covered}, the best {metric.in_sentence} comes from "
                 f"{named(top)} ({value}), but one side would switch from it.",
             )
         if self.typed.replications < ENOUGH_REPLICATIONS:

@@ -98,7 +98,7 @@ def side_by_side(result: Comparison, finding: str = "") -> Figure | None:
     if len(set(shown.values())) > 1 and all(leads):
         usual = f"{metric.in_words} is best in {best} and worst in {worst}"
     elif len(set(shown.values())) > 1:
-        usual = f"No arm is clearly best: {metric.in_words.lower()} runs from {shown[first[0]]} to "
+        usual = f"No arm is clearly best: {metric.in_sentence} runs from {shown[first[0]]} to "
         usual += shown[last[0]]
     else:
         usual = f"{metric.in_words} is {shown[compared.baseline]} in every arm"
@@ -119,7 +119,7 @@ def differences(result: Comparison) -> Figure | None:
         if (names := [name for name in signs if signs[name] == sign])
     ]
     verdict = "clearly " + "; ".join(verdicts) if verdicts else "not clearly different in any arm"
-    finding = f"Against {baseline}, {metric.in_words.lower()} is {verdict}"
+    finding = f"Against {baseline}, {metric.in_sentence} is {verdict}"
     note = f"Each arm less {baseline}, on the same private data. {_intervals(result)}"
     return style.finish(chart, finding, note)
 

@@ -18,6 +18,7 @@ from misreport.views import style
 from misreport.views.records import event_words, numbers
 
 MARKERS = "osD^vP<>Xph*"
+LETTERS_IN_CELLS = 32  # across a narrow table
 
 
 def shading(*shades: str) -> Colormap:
@@ -26,7 +27,7 @@ def shading(*shades: str) -> Colormap:
 
 def rows_height(count: int, each: float = 0.3) -> float:
     """Inches for a panel of named rows, which sit closer together when they are many."""
-    each = max(each, 0.48 if style.is_narrow() else 0.36) if count <= style.FEW_NAMES else each
+    each = max(each, 0.32 if style.is_narrow() else 0.36) if count <= style.FEW_NAMES else each
     return 0.9 + max(count, 2) * (each if count <= 16 else 0.19)
 
 
@@ -54,7 +55,10 @@ def explain_rows(panel: Axes, meanings: Sequence[str]) -> None:
         for name, meaning in zip(names, meanings, strict=True)
     ]
     panel.set_yticks(range(len(texts)), texts, parse_math=False)
-    whole = panel.get_figure(root=True).whole_names  # type: ignore[union-attr]
+    chart: Any = panel.get_figure(root=True)
+    if style.is_narrow():  # where the words may take a second line
+        chart.set_figheight(chart.get_figheight() + 0.14 * len(texts))
+    whole = chart.whole_names
     whole |= {text: whole[name] for name, text in zip(names, texts, strict=True) if name in whole}
 
 
@@ -71,13 +75,18 @@ def shaded_cells(
     panel.hlines(np.arange(rows - 1) + 0.5, -0.5, columns - 0.5, color="white")
     panel.vlines(np.arange(columns - 1) + 0.5, -0.5, rows - 0.5, color="white")
     size = min(style.SMALL, 80 / columns)
-    longest = max(len(text) for row in texts for text in row)
-    if style.is_narrow() and (longest + 1) * columns > 32:
+    if columns > columns_that_fit(texts):
         return
     for row, column in np.ndindex(rows, columns):
         ink = "white" if colours[row, column, :3] @ (0.3, 0.59, 0.11) < 0.5 else style.INK
         centred: dict[str, Any] = {"ha": "center", "va": "center", "in_layout": False}
         panel.text(column, row, texts[row][column], color=ink, size=size, **centred)
+
+
+def columns_that_fit(texts: Sequence[Sequence[str]]) -> int:
+    """How many columns of these texts can be read side by side."""
+    longest = max(len(text) for row in texts for text in row)
+    return LETTERS_IN_CELLS // (longest + 1) if style.is_narrow() else len(texts[0])
 
 
 def name_cells(panel: Axes, rows: Sequence[Any], columns: Sequence[Any]) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from scipy.optimize import isotonic_regression
 
 from misreport.base.arrays import Array
 from misreport.base.errors import counted
@@ -69,30 +70,35 @@ def _steady(panel: Axes, is_share: bool) -> None:
     panel.ticklabel_format(axis="y", scilimits=(-5, 6))
 
 
-def _drift(values: Array) -> tuple[float, float, float]:
-    """The means of the first and last tenths, and their difference in standard errors."""
-    size = max(3, len(values) // 10)
-    if len(values) < 3 * size:
-        return np.nan, np.nan, 0.0
-    early, late = values[:size].mean(), values[-size:].mean()
-    # Successive differences measure the noise without counting the trend.
-    error = np.sqrt(np.mean(np.diff(values) ** 2) / size) + 1e-9 * np.abs(values).max()
-    return early, late, abs(late - early) / error if error else 0.0
-
-
 def _change(arms: dict[str, Any], metrics: dict[str, Metric], last: int) -> str:
-    """The clearest change over the run in the leading metrics, if one stands out of the noise."""
+    """The largest movement of a leading metric over the run, if one stands out of the noise."""
     for name, metric in metrics.items():
         series = {arm: by_round(rows, name, last)[1] for arm, rows in arms.items()}
-        drifts = {arm: _drift(values) for arm, values in series.items()}
-        arm = max(arms, key=lambda arm: drifts[arm][2])
-        early, late, errors = drifts[arm]
-        first, final = map(metric.show, (early, late))
-        visible = abs(late - early) > 0.04 * np.ptp(np.concatenate(list(series.values())))
-        if errors > 4 and visible and first != final:
-            way, where = "rises" if late > early else "falls", f" in {arm}" * bool(arm)
-            return f"{metric.in_words} {way} from {first} early on to {final} at the end{where}"
+        visible = 0.04 * np.ptp(np.concatenate(list(series.values())))
+        courses = {arm: _course(values) for arm, values in series.items()}
+        arm = max(courses, key=lambda arm: abs(courses[arm][2] - courses[arm][1]))
+        words, start, end = courses[arm]
+        if abs(end - start) > visible and metric.show(start) != metric.show(end):
+            course = words.format(metric.show(start), metric.show(end))
+            return f"{metric.in_words} {course}" + f" in {arm}" * bool(arm)
     return ""
+
+
+def _course(values: Array) -> tuple[str, float, float]:
+    """What a series does, with the two values that those words need. They are equal for noise."""
+    size = max(3, len(values) // 10)
+    if len(values) < 3 * size:
+        return "", 0.0, 0.0
+    early, late = values[:size].mean(), values[-size:].mean()
+    # Successive differences measure the noise without counting the trend.
+    noise = np.sqrt(np.mean(np.diff(values) ** 2) / 2) + 1e-9 * np.abs(values).max()
+    one_way = isotonic_regression(values, increasing=bool(late > early)).x
+    if np.std(values - one_way) > max(1.5 * noise, 0.05 * np.ptp(values)):
+        return "goes up and down, between {} and {}", values.min(), values.max()
+    if abs(late - early) <= 4 * noise * np.sqrt(2 / size):
+        return "", 0.0, 0.0
+    way = "rises" if late > early else "falls"
+    return way + " from {} early on to {} at the end", early, late
 
 
 def _level(result: Result, name: str) -> str:
@@ -108,7 +114,7 @@ def _level(result: Result, name: str) -> str:
         level = f"comes to {show(means[low])}" + " in every arm" * (len(means) > 1)
     else:
         level = f"ranges from {show(means[low])} in {low} to {show(means[high])} in {high}"
-    return f"Over {result.rounds_covered}, {metric.in_words.lower()} {level}"
+    return f"Over {result.rounds_covered}, {metric.in_sentence} {level}"
 
 
 def policy_shares(result: Result) -> Figure | None:

@@ -182,7 +182,7 @@ def _heat_maps(data: SweepData) -> Figure | None:
     bar.ax.tick_params(labelsize=style.SMALL)
     bar.ax.ticklabel_format(useOffset=False)
     style.metric_ticks(bar.ax.yaxis, shown)
-    finding = f"Over {data.named(x)} and {data.named(y)}, {shown.in_words.lower()} runs from "
+    finding = f"Over {data.named(x)} and {data.named(y)}, {shown.in_sentence} runs from "
     finding += f"{shown.show(low)} to {shown.show(high)}."
     blanks = " A blank cell has no finite mean." * bool(np.isnan(means).any())
     return style.finish(chart, finding, data.note(*rest, intervals=False) + blanks)
@@ -196,10 +196,10 @@ def _other_metrics(data: SweepData) -> Figure | None:
     chart, panels = style.new_figure(len(metrics), height=2.8)
     for panel, metric in zip(panels, metrics, strict=True):
         legend = draw_lines(panel, data, key, metric)
-    *others, last = (data.described[metric].in_words.lower() for metric in metrics)
+    *others, last = (data.described[metric].in_sentence for metric in metrics)
     names = f"{', '.join(others)} and {last}" if others else last
     note = data.note(*rest) + hidden_lines(panels, data.lines())
-    title = f"{names.capitalize()} against {data.named(key)}"
+    title = f"{names[0].upper()}{names[1:]} against {data.named(key)}"
     return style.finish(chart, title, note, legend if len(legend) > 1 else None)
 
 

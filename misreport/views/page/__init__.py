@@ -73,10 +73,10 @@ def _prose(text: str) -> str:
 
 def _picture(figure: Figure) -> dict[str, Any]:
     """An SVG image whose text stays text, so that the browser's fonts can show any script."""
-    finding, note, head = figure.get_suptitle(), "", 0.0
+    finding = note = ""
     if isinstance(figure, Chart):
         figure.settle()
-        finding, note, head = figure.finding, figure.note, figure.head / figure.get_figwidth()
+        finding, note = figure.finding, figure.note
     # matplotlib takes these two only as settings. The salt makes a redrawn report the same.
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "misreport"}):
         figure.savefig(buffer := io.BytesIO(), format="svg", metadata={"Date": None})
@@ -85,9 +85,9 @@ def _picture(figure: Figure) -> dict[str, Any]:
     described = {
         "finding": " ".join(finding.removesuffix(".").split()),
         "note": note,
-        "head": head,
+        "title": finding or figure.get_suptitle(),
         "spots": _tooltips(figure),
-        "words": " ".join(text.get_text() for text in figure.findobj(Text)),
+        "words": " ".join([finding, note, *(text.get_text() for text in figure.findobj(Text))]),
     }
     return {"data": data, "width": width, "height": height, **described}
 
