@@ -1,6 +1,6 @@
 """Runs, comparisons and sweeps of a vote or a labeling in sentences."""
 
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from misreport.base.errors import listing
 from misreport.base.metrics import Metric, percent
@@ -13,8 +13,9 @@ from misreport.sim.arms import AS_WRITTEN
 from misreport.sim.conclusions import leaders
 from misreport.sim.findings import REGRET, Findings, Means, plain_name
 from misreport.sim.summaries import ComparisonSummary, RunSummary, from_json
-from misreport.sim.sweeps.table import SweepTable
-from misreport.sim.sweeps.values import Cells
+
+if TYPE_CHECKING:
+    from misreport.sim.sweeps.table import SweepTable
 
 
 class CommitteeFindings(Findings):
@@ -103,7 +104,7 @@ class CommitteeFindings(Findings):
             )
         return findings
 
-    def sweep_of_usual_arms(self, table: SweepTable) -> list[str]:
+    def sweep_of_usual_arms(self, table: "SweepTable") -> list[str]:
         """The rivals of erm are the mechanisms under which nobody gained by lying, in any run."""
         liars = {arm: table.means("liars", arm) for arm in table.arms if is_rival(arm)}
         rivals = [arm for arm in liars if liars[arm] and not any(liars[arm].values())]
@@ -112,7 +113,7 @@ class CommitteeFindings(Findings):
         findings: list[str] = []
         words = {1: "does better", -1: "does worse", 0: "makes no clear difference"}
         for policy, who in reversed(HOW_THEY_LIE.items()):
-            best: dict[Cells, int] = {}
+            best: dict[Any, int] = {}
             for rival in rivals:
                 for cells, sign in table.sides(table.headline, rival, f"erm {policy}").items():
                     best[cells] = max(sign, best.get(cells, -1))

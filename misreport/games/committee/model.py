@@ -111,8 +111,9 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
 
     def _is_built_in(self, policy: Any) -> bool:
         """Whether no class of a user's has a part in what this policy reports."""
-        parts = policy, self.committee.mechanism, self.truth.concepts
-        return all(part.built_in for part in parts)
+        return (
+            policy.built_in and self.committee.mechanism.built_in and self.truth.concepts.built_in
+        )
 
     def _report_first(self, observations: list[Observation]) -> Poll:
         if not observations and not self.fixed:
@@ -186,8 +187,11 @@ class CommitteeModel(CommitteeReporting, ReportingModel):
         drawn_risk = outcome.metrics["risk"] if certain else self.truth.risk(concept)
         self.metrics.update(drawn_risk=drawn_risk, cycled=float(self.turns.cycled))
         if self.setting.record.regret:
-            self.columns["regret"], exact = outcome.regrets()
-            self.metrics["regret"] = float(self.columns["regret"].mean())
+            regrets, exact = outcome.regrets()
+            self.columns["regret"], self.metrics["regret"] = (
+                regrets,
+                float(regrets.sum()) / len(regrets),
+            )
             self.exact_regret &= exact
         if (sampling := self.setting.sampling) is not None:
             virtual = virtual_concept(self.truth, self.honest, sampling.size, self.streams.sampling)
