@@ -278,17 +278,28 @@ def test_a_yes_does_not_say_which_outcome_is_good(new, target, tmp_path):
     assert 'positive = "no"' in new(*options, "--positive", "no")[0]
 
 
-def test_stakes_do_not_take_a_bad_outcome_for_the_good_one():
+@pytest.mark.parametrize(
+    ("heading", "bad", "good"),
+    [
+        ("written_off", "yes", "no"),
+        ("status", "yes", "no"),
+        ("status", "no", "yes"),
+        ("class", 2, 1),
+        ("outcome", "sent to collection", "closed"),
+        ("outcome", "unpaid", "paid"),
+    ],
+)
+@pytest.mark.parametrize("with_stakes", [True, False])
+def test_the_good_outcome_is_never_guessed(heading, bad, good, with_stakes):
+    loans = pd.read_csv(FILES / "written-off.csv")
+    loans[heading] = np.where(loans.pop("written_off") == "yes", bad, good)
+    scenario = lending(loans, target=heading)
+    if not with_stakes:
+        del scenario["stakes"]
     with pytest.raises(InputError, match="is worth approving\\? Set `positive`"):
-        misreport.solve(lending(FILES / "written-off.csv", target="written_off"))
-
-
-def test_nor_a_rare_outcome_under_a_heading_that_says_nothing():
-    loans = pd.read_csv(FILES / "written-off.csv").rename(columns={"written_off": "status"})
-    assert (loans["status"] == "yes").mean() < 0.5
-    with pytest.raises(InputError, match="is worth approving\\? Set `positive`"):
-        misreport.solve(lending(loans, target="status"))
-    assert misreport.solve(lending(loans, target="status", positive="yes")).findings
+        misreport.build_model(scenario)
+    scenario["prior"]["data"]["positive"] = good
+    assert misreport.run(scenario, rounds=1).summary["approval_rate"] > 0.5
 
 
 def test_new_takes_the_keys_that_its_errors_name(new, tmp_path):

@@ -12,7 +12,7 @@ from misreport.base.errors import InputError, complaint, listing
 from misreport.base.limits import SUPPLIERS
 from misreport.base.version import SCENARIO_FORMAT
 from misreport.games.cheap_talk.lending.columns import groups_of
-from misreport.games.cheap_talk.outcomes import says_it_is_good
+from misreport.games.cheap_talk.lending.outcomes import says_it_is_good
 from misreport.games.cheap_talk.schema import Bootstrapped, Data
 from misreport.games.cheap_talk.suspects import suspicion
 from misreport.games.cheap_talk.trained import read_rows

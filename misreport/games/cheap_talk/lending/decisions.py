@@ -12,7 +12,6 @@ from misreport.base.arrays import Array
 from misreport.base.errors import blame
 from misreport.games.cheap_talk.lending.columns import break_even, groups_of, stakes_of
 from misreport.games.cheap_talk.lending.suppliers import Suppliers
-from misreport.games.cheap_talk.outcomes import check_for_stakes
 from misreport.games.cheap_talk.schema import Stakes
 from misreport.mechanisms.training.newton import sigmoid
 from misreport.scenarios.groups import Groups
@@ -49,8 +48,6 @@ class Decisions:
     def __init__(self, suppliers: Suppliers, stakes: Stakes | None) -> None:
         self.suppliers, self.stakes = suppliers, stakes
         loans, types = self.loans, self.types = suppliers.loans, suppliers.types
-        if stakes:
-            check_for_stakes(loans.dataset, suppliers.prior.data.positive)
         # Without stakes both errors count alike, or, with balanced weights, both classes do.
         share = float(loans.labels.mean()) if suppliers.prior.class_weight else 0.5
         self.terms = stakes or Stakes(gain=1 - share, loss=share)

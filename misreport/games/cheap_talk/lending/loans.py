@@ -15,7 +15,7 @@ from misreport.games.cheap_talk.lending.columns import (
     outcomes_of,
     periods_of,
 )
-from misreport.games.cheap_talk.outcomes import two_classes
+from misreport.games.cheap_talk.lending.outcomes import two_classes
 from misreport.games.cheap_talk.schema import Bootstrapped
 from misreport.games.cheap_talk.trained import read_rows
 from misreport.mechanisms.training.classifiers import Classifier
