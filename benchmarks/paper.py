@@ -126,7 +126,7 @@ def _searches(splits: list[Split]) -> Row:
 
 
 SECTIONS: dict[str, Callable[[list[Split]], Row]] = {
-    "Sizes and processor time (a cached prior shows the time that it first took)": _times,
+    "Sizes and processor time (a cached prior is only read)": _times,
     "Gain along the bias × 1,000, bias sweep": lambda splits: _gains(_biased(splits)),
     "Gain along the bias × 1,000, noise sweep": lambda splits: _gains(_noisy(splits)),
     "Ex-ante gain as a share of the prior variance along the bias": _information,

@@ -9,8 +9,8 @@ import numpy as np
 
 from benchmarks.harness import data_file
 from misreport.base.arrays import Array, squared_norms
+from misreport.games.cheap_talk.built_game import BuiltGame, built_game
 from misreport.games.cheap_talk.schema import TalkScenario
-from misreport.games.cheap_talk.talk import Talk, talk_of
 from misreport.games.cheap_talk.trained import read_rows
 from misreport.mechanisms.cheap_talk.dependence import explained_by_z
 from misreport.mechanisms.cheap_talk.game import Equilibrium, Game
@@ -127,14 +127,16 @@ def run_split(source: Source, model: str, seed: int) -> Split:
     prior = {"data": data, "model": model, "draws": DRAWS, "seed": seed}
     base = _imputed(load({"game": "cheap-talk", "prior": prior, "bias": 0.0}))
 
-    def talk(trial: int, norm: float, **keys: Any) -> Talk:
+    def talk(trial: int, norm: float, **keys: Any) -> BuiltGame:
         # As in the paper, every trial has a direction of its own.
         bias = {"direction": "random", "norm": norm, "seed": 100 * (seed + 1) + trial}
         scenario = load(base, {"bias": bias, **keys})
         assert isinstance(scenario, TalkScenario)
-        return talk_of(scenario)
+        return built_game(scenario)
 
+    start = time.process_time()
     trained = talk(0, BIASES[0]).trained
+    prior_seconds = time.process_time() - start
     assert trained is not None
     rows = np.setdiff1d(np.arange(len(trained.features)), trained.test)
     start = time.process_time()
@@ -161,7 +163,7 @@ def run_split(source: Source, model: str, seed: int) -> Split:
     return Split(
         trained.description(),
         trained.quality(own)["accuracy"],
-        trained.seconds,
+        prior_seconds,
         own_seconds,
         float(squared_norms(own - trained.known.mean(axis=0))[0] / trained.known.var(axis=0).sum()),
         biased,
@@ -173,7 +175,7 @@ def run_split(source: Source, model: str, seed: int) -> Split:
     )
 
 
-def _trial(talk: Talk, level: float, own: Array) -> Trial:
+def _trial(talk: BuiltGame, level: float, own: Array) -> Trial:
     game = talk.game
     start = time.process_time()
     solved = game.equilibrium
@@ -198,7 +200,7 @@ def _trial(talk: Talk, level: float, own: Array) -> Trial:
     )
 
 
-def _disclosed(talk: Talk, own: Array) -> Disclosed:
+def _disclosed(talk: BuiltGame, own: Array) -> Disclosed:
     game, solved, unseen = talk.game, talk.game.equilibrium, _unseen(talk)
     deployed = solved.play.respond(solved.play.send(unseen, game.bias_vector[None]))
     share = squared_norms(deployed - unseen).sum() / squared_norms(game.prior.mean - unseen).sum()
@@ -216,6 +218,6 @@ def _gain(game: Game, solved: Equilibrium, types: Array, baseline: Array) -> flo
     return float(np.mean(squared_norms(baseline - types - bias) - losses))
 
 
-def _unseen(talk: Talk) -> Array:
+def _unseen(talk: BuiltGame) -> Array:
     assert isinstance(talk.nature, Cloud)
     return talk.nature.points

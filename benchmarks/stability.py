@@ -11,8 +11,8 @@ import pandas as pd
 
 import misreport
 from benchmarks.harness import data_file
+from misreport.games.cheap_talk.built_game import built_game
 from misreport.games.cheap_talk.lending.standouts import outcomes_by_supplier
-from misreport.games.cheap_talk.talk import talk_of
 from tests.sim.test_lending import PROSPER, lending, loans
 
 SEEDS, CLEAN_TABLES = 10, 100
@@ -60,6 +60,8 @@ if __name__ == "__main__":
     seeded = (misreport.load("loan-scoring", {"prior.seed": seed}) for seed in range(SEEDS))
     print("loan-scoring", Counter(misreport.remedy(each).summary["best"] for each in seeded))
     clean = (lending(loans(0, 4000, 30, seed)) for seed in range(CLEAN_TABLES))
-    outcomes = (outcomes_by_supplier(talk_of(each).decisions.suppliers).values() for each in clean)
+    outcomes = (
+        outcomes_by_supplier(built_game(each).decisions.suppliers).values() for each in clean
+    )
     named = sum(any(supplier.stands_out for supplier in each) for each in outcomes)
     print(f"Of {CLEAN_TABLES} tables in which no supplier differs, {named} name someone.")

@@ -17,7 +17,6 @@ from misreport.base.arrays import by_cell, cell_index
 from misreport.base.progress import READING, TRAINING, watching
 from misreport.mechanisms import linear
 from misreport.mechanisms.cheap_talk.dependence import tuned_ridge
-from misreport.mechanisms.cheap_talk.priors import Cloud
 from misreport.mechanisms.classification.concepts import ConceptClass, Items
 from misreport.mechanisms.training import Task, Trainer
 from misreport.scenarios.readers.layout import Layout
@@ -96,14 +95,6 @@ def test_reading_a_long_table_shows_how_far_it_has_come(name, write, tmp_path):
     with watching(lambda what, done, total: told.append((what, round(done / total, 1)))):
         assert len(read_table(name, (tmp_path / name).read_bytes(), Layout(), Expected())) == 5000
     assert told == [(READING, 0.4), (READING, 0.8), (READING, 1)]
-
-
-def test_many_draws_at_once_are_those_made_a_few_at_a_time():
-    probs = np.random.default_rng(0).random(3000) ** 8
-    prior = Cloud(np.arange(3000.0)[:, None], probs)
-    many, few = np.random.default_rng(1), np.random.default_rng(1)
-    expected = np.concatenate([prior.pick(few, 500) for _ in range(40)])
-    assert np.array_equal(prior.pick(many, 20_000), expected)
 
 
 def test_a_column_that_starts_late_or_ends_early_is_filled_in():

@@ -128,11 +128,9 @@ def rules():
         yield f"shift, {noise}", Shift(channel, 0.3)
         yield f"steps, {noise}", Steps(channel, *channel.bins(4), np.array([0.5, -1.0, 0.5, 1.5]))
         yield f"one model, {noise}", Menu(channel, CLOUD.points[:1])
-        yield (
-            f"menu, {noise}",
-            Menu(channel, np.array([[-1, 0], [0, 1], [0, -1], [1, 0.5], [1, 0.5]])),
-        )
         yield f"squash, {noise}", Squash(channel)
+    centres = np.array([[-1, 0], [0, 1], [0, -1], [1, 0.5], [1, 0.5]])
+    yield "menu", Menu(Channel(-2.0, 2.0), centres)
     for options in ("lifted", "cells", "search"):
         yield options, Game(CLOUD, 0.2, disclosure=options).equilibrium.play
     yield "revealing", Game(CLOUD, 0.0).equilibrium.play
@@ -150,7 +148,7 @@ def test_no_report_beats_the_best(name):
     least = rule.least_losses(wanted)
     if rule.exact:
         assert least == pytest.approx(rule.losses(rule.best_reports(wanted), wanted), abs=1e-12)
-    assert rule.exact == (name not in {"steps, 0.1", "menu, 0.1", "squash, 0.0", "squash, 0.1"})
+    assert rule.exact == (name not in {"steps, 0.1", "squash, 0.0", "squash, 0.1"})
     for wish, claimed in zip(wanted, least, strict=True):
         tried = on_axis(np.tile(wish, (601, 1)), np.linspace(-3, 3, 601))
         if rule.exact:
@@ -282,7 +280,6 @@ def test_a_user_with_another_bias_sends_its_own_best_report(name):
         (CLOUD, {"noise": 0.1, "disclosure": "cells"}, "under noise"),
         (UNIFORM, {"disclosure": "search"}, "`support` or `data`"),
         (CLOUD, {"disclosure": "split"}, "spherical"),
-        (Sphere(np.zeros(1), 1.0, ball=True), {"disclosure": "split"}, "two dimensions"),
         (UNIFORM, {"disclosure": "cells"}, "no bias"),
     ],
 )

@@ -299,7 +299,7 @@ def test_the_good_outcome_is_never_guessed(heading, bad, good, with_stakes):
     with pytest.raises(InputError, match="is worth approving\\? Set `positive`"):
         misreport.build_model(scenario)
     scenario["prior"]["data"]["positive"] = good
-    assert misreport.run(scenario, rounds=1).summary["approval_rate"] > 0.5
+    assert misreport.build_model(scenario).built.decisions.dataset.classes == [str(bad), str(good)]
 
 
 def test_new_takes_the_keys_that_its_errors_name(new, tmp_path):

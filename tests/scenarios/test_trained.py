@@ -6,7 +6,7 @@ import pytest
 
 import misreport
 from misreport.base.errors import InputError
-from misreport.games.cheap_talk.talk import talk_of
+from misreport.games.cheap_talk.built_game import built_game
 from misreport.mechanisms.training import Trainer
 from misreport.scenarios import memory
 from misreport.scenarios.loading import load
@@ -52,7 +52,7 @@ def trained(path=None, bias=0.05, **prior):
     prior = {"data": {"path": path}, "draws": DRAWS, **prior}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(memory, "_built", OrderedDict())
-        return talk_of(load({"game": "cheap-talk", "bias": bias, "prior": prior})).trained
+        return built_game(load({"game": "cheap-talk", "bias": bias, "prior": prior})).trained
 
 
 def vectors(prior):
@@ -63,7 +63,6 @@ def test_a_new_bias_reads_the_same_vectors_back(table, fits):
     first, second = trained(table), trained(table, bias={"direction": "random", "norm": 0.3})
     assert len(fits) == 1
     np.testing.assert_array_equal(vectors(first), vectors(second))
-    assert first.seconds == second.seconds
 
 
 @pytest.mark.parametrize(("column", "value"), [("x", 0.123), ("grade", "b")])
@@ -97,7 +96,7 @@ DAMAGE = {
     "text": lambda path: path.write_text("not an archive"),
     "one bit": flip_a_bit_of_the_vectors,
     "other arrays": lambda path: np.savez(path, other=np.ones(3)),
-    "other shape": lambda path: np.savez(path, vectors=np.ones((2, 2)), seconds=1.0),
+    "other shape": lambda path: np.savez(path, vectors=np.ones((2, 2))),
 }
 
 

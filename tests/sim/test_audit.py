@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 
 import misreport
 from misreport import InputError
-from misreport.games.cheap_talk.talk import talk_of
+from misreport.games.cheap_talk.built_game import built_game
 from tests.games import labeling, talk, vote
 
 
@@ -95,7 +95,7 @@ def test_the_disclosed_table_refits_to_the_best_report(loans, tmp_path):
     before, after = (pd.read_csv(tmp_path / name) for name in ("loans.csv", "out.csv"))
     assert (before["approved"] != after["approved"]).sum() == summary["labels_changed"] > 0
     assert before.iloc[:, 1:4].equals(after.iloc[:, 1:4]) and set(after["note"]) == {"'=1+1"}
-    game = talk_of(misreport.load(loans))
+    game = built_game(misreport.load(loans))
     refit = LogisticRegression(tol=1e-10).fit(game.trained.features, after["approved"] == "Yes")
     landed = np.append(refit.coef_, refit.intercept_) @ game.axis.direction
     assert landed == pytest.approx(summary["landed"], abs=1e-3)

@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 import misreport
 from benchmarks.protection import adult, recomputed, service
-from misreport.games.cheap_talk.talk import talk_of
+from misreport.games.cheap_talk.built_game import built_game
 
 
 def applications(seed, rows=3000):
@@ -63,7 +63,7 @@ def bootstrapped(sd, learner, **keys):
 def test_protects_agrees_with_a_strategic_services_answer_to_each_table(learner):
     verdicts = set()
     for sd in (-0.3, -0.1, 0.1, 0.2, 0.3, 2):
-        result, talk = misreport.disclose(own := bootstrapped(sd, learner)), talk_of(own)
+        result, talk = misreport.disclose(own := bootstrapped(sd, learner)), built_game(own)
         fair, slanted = (
             np.append(fit.coef_, fit.intercept_)
             for labels in (talk.trained.dataset.labels, result.table["good"])

@@ -1,6 +1,6 @@
 """Suppliers who know something, stakes, and a bias in approvals, against plain recomputation."""
 
-from dataclasses import replace
+import copy
 from pathlib import Path
 
 import numpy as np
@@ -18,9 +18,9 @@ import misreport
 from benchmarks import coverage
 from misreport import InputError
 from misreport.cli import invoke
-from misreport.games.cheap_talk.lending.loans import read_loans
-from misreport.games.cheap_talk.lending.suppliers import _Fitting
-from misreport.games.cheap_talk.talk import talk_of
+from misreport.games.cheap_talk.built_game import built_game
+from misreport.games.cheap_talk.lending.loans import Loans
+from misreport.games.cheap_talk.lending.suppliers import GeneratedSuppliers, RealSuppliers
 from misreport.mechanisms.training.newton import logistic_fits
 
 HONEST = {"users.policy": "truthful", "learners.policy": "credulous"}
@@ -59,10 +59,10 @@ def prosper(data, by, **changes):
 def test_profit_and_approvals_are_what_scikit_learn_makes_of_the_deployed_models(play):
     table = loans()
     scenario = lending(table, warmup=1, **play)
-    result, types = misreport.run(scenario), talk_of(scenario).decisions.types
+    result, types = misreport.run(scenario), built_game(scenario).decisions.types
     columns = table[["income", "debt", "owner"]]
     design = ((columns - columns.mean()) / columns.std(ddof=0)).assign(one=1.0).to_numpy()
-    places = talk_of(scenario).decisions.loans.dataset.kept[types.rows]
+    places = built_game(scenario).decisions.loans.dataset.kept[types.rows]
     assert sorted(places) == list(range(len(table)))  # every row is held out once
     counts = np.zeros((2, 2, 2))  # by owner, outcome and decision
     for user in result.agents.query("round > 1").itertuples():
@@ -90,12 +90,12 @@ def test_profit_and_approvals_are_what_scikit_learn_makes_of_the_deployed_models
 )
 def test_no_held_out_outcome_reaches_training_calibration_or_a_correction(changes):
     prior = lending(loans(rows=1500), **changes)
-    read, folds = read_loans(prior.prior, prior.files), np.arange(1500) % 5
+    read, folds = Loans(prior.prior, prior.files), np.arange(1500) % 5
 
     def first_fold(labels):
-        table = replace(read, labels=labels)
-        fitting = _Fitting(prior.prior, table, folds, table.trusted(), np.random.default_rng(0))
-        types = (fitting.generated() if prior.prior.spread else fitting.real()).types
+        table, kind = copy.copy(read), GeneratedSuppliers if prior.prior.spread else RealSuppliers
+        table.labels = labels
+        types = kind(prior.prior, table, folds, np.random.default_rng(0)).types
         return types.offsets[folds[types.rows] == 0], types.models[0], types.offsets
 
     # Outcomes are shuffled within the fold, so that the table's share of good rows stays.
@@ -132,7 +132,7 @@ def test_a_fit_beside_offsets_is_the_least_of_its_objective():
 @pytest.mark.parametrize("model", ["logistic", "linear-svm", "ridge"])
 def test_suppliers_recover_their_own_odds_and_chances_are_calibrated(model):
     keys = {"prior.model": model, "prior.class_weight": "balanced"}
-    decisions = talk_of(lending(table := loans(rows=30_000), **keys)).decisions
+    decisions = built_game(lending(table := loans(rows=30_000), **keys)).decisions
     own = table.iloc[decisions.loans.dataset.kept[decisions.row_of]]
     odds = 1 + (own.income - 50) / 10 - own.debt + np.linspace(-1, 1, 8)[own.branch.str[1].map(int)]
     errors = (expit(odds) - expit(decisions.honest_margins + np.log(3))).abs()
@@ -140,7 +140,7 @@ def test_suppliers_recover_their_own_odds_and_chances_are_calibrated(model):
 
 
 def test_suppliers_who_differ_by_chance_stay_at_the_pooled_model():
-    models = talk_of(lending(loans(spread=0, branches=30))).decisions.types.models
+    models = built_game(lending(loans(spread=0, branches=30))).decisions.types.models
     assert np.abs(models).max() < 0.15  # alone, each errs by about 0.25
 
 
@@ -169,7 +169,7 @@ def test_generated_conditions_have_the_stated_spread_and_are_called_generated():
         "prior.data.drop": ["branch"],
     }
     scenario = lending(table := loans(), **keys)
-    decisions = talk_of(scenario).decisions
+    decisions = built_game(scenario).decisions
     good = table.repaid.to_numpy()[decisions.loans.dataset.kept[decisions.row_of]] == "yes"
     rates = 600 * np.bincount(decisions.type_of, decisions.case_weights * good)
     odds, overall = np.log(rates / (1 - rates)), (table.repaid == "yes").mean()
@@ -237,7 +237,7 @@ def test_a_bias_for_one_segment_moves_that_segment_alone(table, request):
     else:
         path = str(request.getfixturevalue("data") / "adult.data.gz")
         keys = {"prior.data.path": path, "prior.by": 1, "stakes": {"gain": 1, "loss": 1}}
-        base, column, value = lending(**keys), "9", "Female"
+        base, column, value = lending(**keys, **{"prior.data.positive": ">50K"}), "9", "Female"
     keys = {"bias": {"approvals": 0.1, "where": {column: value}}, "stakes.segments": [column]}
     shifts = moved(misreport.load(base, keys | {"users.count": 200}), column)
     assert shifts.pop(value) == pytest.approx(0.1, abs=0.03)

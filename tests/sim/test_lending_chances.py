@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 import misreport
 from misreport import InputError
-from misreport.games.cheap_talk.talk import talk_of
+from misreport.games.cheap_talk.built_game import built_game
 from misreport.mechanisms.training.calibration import calibrated
 
 MODELS = ["logistic", "linear-svm", "ridge", "mlp"]
@@ -59,7 +59,7 @@ def test_every_model_learns_to_refuse_the_rows_that_a_blank_marks(model, values)
 def test_approved_loans_are_as_good_as_they_are_rated_though_the_model_overfits(model, suppliers):
     rated, good = [], []
     for seed in range(8):
-        decisions = talk_of(lending(wide(seed), loss=4, model=model, **suppliers)).decisions
+        decisions = built_game(lending(wide(seed), loss=4, model=model, **suppliers)).decisions
         approved = decisions.honest_margins > 0
         rated.extend(expit(decisions.honest_margins[approved] + np.log(4)))
         good.extend(decisions.loans.labels[decisions.row_of][approved])
@@ -68,7 +68,7 @@ def test_approved_loans_are_as_good_as_they_are_rated_though_the_model_overfits(
 
 def test_features_that_tell_nothing_give_every_row_about_the_same_chance():
     for seed in range(4):
-        types = talk_of(lending(wide(seed, signal=0), by="branch")).decisions.types
+        types = built_game(lending(wide(seed, signal=0), by="branch")).decisions.types
         assert np.abs(expit(types.pooled) - expit(1)).mean() < 0.08
 
 

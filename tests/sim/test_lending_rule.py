@@ -17,8 +17,8 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import misreport
 from misreport import InputError
+from misreport.games.cheap_talk.built_game import built_game
 from misreport.games.cheap_talk.lending.standouts import outcomes_by_supplier
-from misreport.games.cheap_talk.talk import talk_of
 from tests.sim.test_lending import PROSPER, lending, loans, prosper
 
 BY_YEAR = {"prior.time": "year", "prior.data.target": "repaid"}
@@ -84,7 +84,7 @@ def test_the_learners_score_of_a_period_knows_nothing_of_it_or_of_later_ones():
     late = table.year == 2024
     turned = table.assign(repaid=table.repaid.mask(late, np.where(table.income > 0, "no", "yes")))
     for each in (table, turned):
-        decisions = talk_of(lending(each, **BY_YEAR)).decisions
+        decisions = built_game(lending(each, **BY_YEAR)).decisions
         scored = each.iloc[decisions.loans.dataset.kept[decisions.types.rows]]
         assert len(scored) == (table.year > 2020).sum() and scored.year.min() == 2021
         slope = np.polyfit(
@@ -232,7 +232,7 @@ def test_clean_tables_name_nobody():
     named = 0
     for seed in range(20):
         scenario = lending(loans(spread=0, rows=1500, branches=40, seed=seed))
-        outcomes = outcomes_by_supplier(talk_of(scenario).decisions.suppliers)
+        outcomes = outcomes_by_supplier(built_game(scenario).decisions.suppliers)
         named += any(each.stands_out for each in outcomes.values())
     assert named <= 1
 

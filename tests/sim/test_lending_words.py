@@ -7,6 +7,7 @@ import pytest
 
 import misreport
 from tests.sim.test_lending import BELIEVED, HONEST, lending
+from tests.views.drawn import texts
 
 SMALL = misreport.load("loan-scoring", {"prior.draws": 200}, rounds=20, replications=3)
 DISTANCE = re.compile(r"\b(loses|save|utility|hurts|helps|distance)\b")
@@ -18,6 +19,20 @@ def test_no_sentence_or_title_measures_the_lender_in_distance(command):
     titles = [figure.finding for figure in misreport.figures(result).values()]
     assert not [text for text in result.findings + titles if DISTANCE.search(text)]
     assert "winners-and-losers" not in misreport.figures(result)
+
+
+NAMED = {"users.name": "shops", "learners.name": "the agency"}
+
+
+@pytest.mark.parametrize("keys", [{"noise": 0.1}, {"bias_side": "learner"}])
+def test_headings_and_figures_call_the_players_by_the_scenarios_names(keys):
+    scenario = misreport.load("loan-scoring", NAMED | keys | {"prior.draws": 20})
+    result = misreport.solve(scenario)
+    said = [text for panel in result.panels() for text in (panel.title, *panel.columns, panel.note)]
+    said += [row[0] for panel in result.panels() for row in panel.rows]
+    said += [text for figure in misreport.figures(result).values() for text in texts(figure)]
+    assert "shops" in " ".join(said)
+    assert not [text for text in said if re.search(r"\b(user|learner)", text, re.IGNORECASE)]
 
 
 def test_on_the_guides_table_compare_says_to_ask_for_nothing(tmp_path, monkeypatch):

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from misreport.base.arrays import Array, spread, squared_norms
-from misreport.base.metrics import number_text
+from misreport.base.metrics import brief, number_text
 from misreport.games.cheap_talk.metrics import METRICS
 from misreport.games.cheap_talk.policies.base import UserView
-from misreport.games.cheap_talk.wording import in_profit
 from misreport.mechanisms.cheap_talk.priors import Cloud
 from misreport.sim.audits.play import Gains, PlayAudit
 from misreport.sim.findings import Findings
@@ -39,7 +38,7 @@ class TalkAudit(PlayAudit):
 
     @staticmethod
     def gains(model: Any, seen: Observation, agents: Array, asks: int | None) -> Gains:
-        nature, rule = model.talk.nature, seen.view.rule
+        nature, rule = model.built.nature, seen.view.rule
         alike = not model.adapts and not np.ptp(model.columns["bias"][agents], axis=0).any()
         is_whole = isinstance(nature, Cloud) and not nature.sampled and alike
         if isinstance(nature, Cloud):
@@ -102,7 +101,9 @@ class TalkAudit(PlayAudit):
         saving = estimate.show(METRICS["learner_regret"])
         gain = f"save it an estimated {saving} in squared distance"
         if self.stakes is not None:
-            gain = in_profit(estimate.mean or 0, vars(self)) or "bring its models nearer the truth"
+            gain = "bring its models nearer the truth"
+            if profit := (estimate.mean or 0.0) * (self.stakes["exchange_rate"] or 0.0):
+                gain = f"earn about {brief(profit, digits=2)} more per application"
         return (
             f"On the conflict axis alone, a simple correction of how {learner} reads the same "
             f"reports would {gain}; the best reading may gain more."

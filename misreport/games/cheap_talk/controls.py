@@ -36,7 +36,7 @@ def _bias(model: TalkModel) -> Control:
         start, label, reach, apply = bias.sd, "Bias, in prior sd", 1.0, setter("bias.sd")
     elif isinstance(bias, Size):
         start, apply = bias.norm or 0.0, setter("bias.norm")
-    elif isinstance(bias, list) or (model.width > 1 and not model.talk.trained):
+    elif isinstance(bias, list) or (model.width > 1 and not model.built.trained):
         start = float(np.linalg.norm(bias))
         direction = bias if start else np.eye(1, model.width)[0]
 

@@ -10,7 +10,7 @@ import pandas as pd
 from misreport.base import limits
 from misreport.base.arrays import Array
 from misreport.base.errors import InputError, blame, counted, listing
-from misreport.games.cheap_talk.suspects import DATES, IDENTIFIER, suspicion
+from misreport.games.cheap_talk.suspect_columns import DATES, IDENTIFIER, suspicion
 from misreport.scenarios.readers import words
 from misreport.scenarios.readers.column import Column
 from misreport.scenarios.readers.labels import Label, find_classes

@@ -3,25 +3,26 @@
 import copy
 import io
 from collections.abc import Mapping
-from dataclasses import astuple, dataclass
+from dataclasses import astuple
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from pandas.api.types import is_string_dtype
 
 from misreport.base.arrays import Array
 from misreport.base.atomic import claimed_file, write_bytes
 from misreport.base.errors import InputError, blame, listing
 from misreport.base.tables import Panel
+from misreport.games.cheap_talk.built_game import BuiltGame, built_game
 from misreport.games.cheap_talk.dataset import Dataset
 from misreport.games.cheap_talk.lending.approvals import segment_of, segment_words
 from misreport.games.cheap_talk.lending.decisions import Decisions
 from misreport.games.cheap_talk.lending.scores import trainer_of
 from misreport.games.cheap_talk.protection import Outcomes, Protection
 from misreport.games.cheap_talk.schema import Bootstrapped, TalkScenario
-from misreport.games.cheap_talk.talk import Talk, talk_of
 from misreport.mechanisms.cheap_talk.game import Game
 from misreport.mechanisms.cheap_talk.remedies.rules import LevelOnly, RandomRule, unwrapped
 from misreport.mechanisms.cheap_talk.rules import Channel, Rule, on_axis
@@ -49,8 +50,6 @@ class Disclosure(Result):
     @cached_property
     def table(self) -> Any:
         """The table to hand over, as a DataFrame."""
-        import pandas as pd
-
         header, separator = 0 if self.summary["header"] else None, self.summary["separator"]
         content = io.BytesIO(self.files[DISCLOSED])
         return pd.read_csv(content, header=header, sep=separator, dtype=self.sketch["types"])
@@ -80,17 +79,16 @@ def _disclosure(loaded: TalkScenario) -> Disclosure:
     with loaded.blamed():
         if not isinstance(loaded.prior, Bootstrapped):
             raise InputError("disclose needs a cheap-talk scenario with a table in prior.data.")
-        talk = talk_of(loaded)
-        source = _Source.of(talk)
+        built = built_game(loaded)
+        source = _Source(built)
         with blame("prior.model"):
             check_supported(source.trainer)
         learner, game, rule = _opponent(loaded)
-        labels, found = _answered(talk, source, learner, game, rule)
+        labels, found = _answered(built, source, learner, game, rule)
     table, dataset = source.table, source.dataset
-    content = csv_bytes(
-        _rewritten(source, labels), table.has_header, found.separator, table.newline
-    )
-    warnings = talk.warnings()
+    cells = _rewritten(table, dataset, labels)
+    content = csv_bytes(cells, table.has_header, found.separator, table.newline)
+    notes, warnings = list(dataset.notes), list(dataset.warnings)
     unused = [c for c in table.columns if c != dataset.target and c not in dataset.features]
     if unused and found.protects:
         warnings.append(
@@ -107,45 +105,33 @@ def _disclosure(loaded: TalkScenario) -> Disclosure:
     types |= {title: "category" for title in others if table.cells[title].dtype == "category"}
     if len(loaded.learners) > 1:
         warnings.append("The scenario has several groups of learners. This answers the first.")
-    notes = list(dataset.notes)
     if game.noise or isinstance(unwrapped(rule, np.zeros((1, 1)))[0], RandomRule):
         notes.append("Losses are expected ones. Approvals leave out any noise, lottery or check.")
-    answer = Answer(
-        vars(found), Remarks(notes, warnings), {"types": types}, files={DISCLOSED: content}
-    )
+    remarks = Remarks(notes, warnings)
+    answer = Answer(vars(found), remarks, {"types": types}, files={DISCLOSED: content})
     return Disclosure.of(loaded, answer, f"--out {DISCLOSED}")
 
 
-@dataclass(frozen=True, eq=False)
 class _Source:
     """A table with its model. A lender's type is a correction to that model's calibrated log-odds,
     and it approves a row where they are above the row's break-even in `cuts`."""
 
-    table: Table
-    dataset: Dataset
-    features: Array
-    trainer: Trainer
-    description: dict[str, Any]
-    segments: dict[str, Array]
     calibration: Calibration | None = None
     cuts: Array | float = 0.0
 
-    @classmethod
-    def of(cls, talk: Talk) -> "_Source":
-        if (own := talk.trained) is not None:
-            everyone = {ALL: np.ones(len(own.features), bool)} if own.dataset.classes else {}
-            return cls(
-                own.table, own.dataset, own.features, own.trainer, own.description(), everyone
-            )
-        decisions = talk.decisions
-        assert decisions is not None
-        prior, loans = decisions.suppliers.prior, decisions.loans
+    def __init__(self, built: BuiltGame) -> None:
+        assert built.source is not None
+        self.dataset, self.description = built.source.dataset, built.source.description()
+        if not isinstance(own := built.source, Decisions):
+            self.table, self.features, self.trainer = own.table, own.features, own.trainer
+            self.segments = {ALL: np.ones(len(own.features), bool)} if own.dataset.classes else {}
+            return
+        prior, inputs = own.suppliers.prior, own.loans.inputs
         if prior.score is not None or prior.model not in Trainer.known():
             raise InputError("disclose needs a linear model of ours, such as logistic.", ["prior"])
-        model = loans.inputs.design[:, :-1], trainer_of(prior, loans.inputs)
-        terms = decisions.suppliers.history.scorer.calibration, decisions.cuts
-        segments = _segments(decisions, talk.conversion.where if talk.conversion else {})
-        return cls(loans.table, loans.dataset, *model, decisions.description(), segments, *terms)
+        self.table, self.segments = own.loans.table, _segments(own, built.where)
+        self.features, self.trainer = inputs.design[:, :-1], trainer_of(prior, inputs)
+        self.calibration, self.cuts = own.suppliers.scorer.calibration, own.cuts
 
     def approvals(self, *models: Array) -> dict[str, Outcomes]:
         """By segment, under the model that is wanted and the two that would be deployed."""
@@ -164,10 +150,8 @@ def _segments(decisions: Decisions, where: Mapping[str, Any]) -> dict[str, Array
         segments = {f"rows where {segment_words(where)}": members, "the other rows": ~members}
     segments[ALL] = np.ones(len(members), bool)
     for column, groups in decisions.segments.items():
-        for place in np.unique(groups.of).tolist():
-            segments[f"rows where {segment_words({column: groups.names[place]})}"] = (
-                groups.of == place
-            )
+        for place, name in enumerate(groups.names):
+            segments[f"rows where {segment_words({column: name})}"] = groups.of == place
     return segments
 
 
@@ -197,10 +181,10 @@ def _opponent(scenario: TalkScenario) -> tuple[str, Game, Rule]:
 
 
 def _answered(
-    talk: Talk, source: _Source, learner: str, game: Game, rule: Rule
+    built: BuiltGame, source: _Source, learner: str, game: Game, rule: Rule
 ) -> tuple[Array, Protection]:
     """Of the labels tried that help, those that score the rows most nearly as wanted."""
-    turn, labels, line = talk.axis.turn, source.dataset.labels, game.prior.line
+    turn, labels, line = built.axis.turn, source.dataset.labels, game.prior.line
     whole = source.trainer.fit_whole(source.features, labels)
     origin, slope = (whole, source.calibration.slope) if source.calibration else (0.0, 1.0)
 
@@ -214,8 +198,7 @@ def _answered(
         return float(rule.losses(report[None], wanted)[0])
 
     def deployed(report: Array) -> Array:
-        estimate = rule.respond(report[None])[0]
-        return model_of(talk.deployed(estimate, game.bias_vector))
+        return model_of(built.deployed(rule.respond(report[None])[0], game.bias_vector))
 
     def misscoring(done: Relabeling) -> float:
         models = deployed(report_of(done.after)), ideal
@@ -233,11 +216,11 @@ def _answered(
 
     truth = report_of(whole)
     wanted = (truth + game.bias_vector)[None]
-    ideal = model_of(talk.deployed(wanted[0], game.bias_vector))
+    ideal = model_of(built.deployed(wanted[0], game.bias_vector))
     best, to_beat = rule.best_deviations(wanted)[0], loss(truth) * (1 - MATERIAL)
     could_help, tried = loss(best) < to_beat, []
     if could_help:
-        given = source.features, labels, talk.axis.direction, model_of(best)
+        given = source.features, labels, built.axis.direction, model_of(best)
         tried = relabelings(source.trainer, *given)
     helpful = [each for each in tried if helps(report_of(each.after))]
     honest = Relabeling(labels, 0, whole, whole)
@@ -266,17 +249,16 @@ def _answered(
     )
 
 
-def _rewritten(trained: _Source, labels: Array) -> Any:
+def _rewritten(table: Table, dataset: Dataset, labels: Array) -> Any:
     """Every other cell stays as it was spelt."""
-    stored, dataset = trained.table.cells, trained.dataset
+    stored = table.cells
     cells = stored.astype(dict.fromkeys(stored.select_dtypes("float32"), str)).astype(object)
     cells = cells.where(stored.notna()).map(spelt, na_action="ignore").astype(object)
     column = cells.columns.get_loc(dataset.target)
     if np.isin(labels, range(len(dataset.classes))).all():
         flipped = np.flatnonzero(labels != dataset.labels)
-        cells.iloc[dataset.kept[flipped], column] = [
-            dataset.classes[int(k)] for k in labels[flipped]
-        ]
+        names = [dataset.classes[int(label)] for label in labels[flipped]]
+        cells.iloc[dataset.kept[flipped], column] = names
     elif (labels != dataset.labels).any():
         cells.iloc[dataset.kept, column] = [repr(label) for label in labels.tolist()]
     return cells

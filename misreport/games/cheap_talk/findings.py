@@ -1,5 +1,6 @@
 """Runs, comparisons and sweeps of cheap talk in sentences."""
 
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -7,17 +8,11 @@ import numpy as np
 from misreport.base.metrics import brief, known, percent
 from misreport.base.tables import Panel
 from misreport.games.cheap_talk.metrics import METRICS
-from misreport.games.cheap_talk.stakes_findings import (
-    earnings,
-    outcomes_words,
-    stakes_panels,
-    worth_findings,
-)
-from misreport.games.cheap_talk.wording import information_words, leak_caveat, samples_panel
+from misreport.games.cheap_talk.summary import TableEntries, information_words
 from misreport.sim.conclusions import leaders
 from misreport.sim.findings import REGRET, Means
 from misreport.sim.learner_findings import Change, LearnerFindings
-from misreport.sim.summaries import ArmSummary, ComparisonSummary, RunSummary
+from misreport.sim.summaries import ArmSummary, ComparisonSummary, RunSummary, from_json
 from misreport.sim.sweeps.grid import NO_ARM
 from misreport.sim.sweeps.table import SweepTable
 
@@ -31,6 +26,7 @@ class TalkFindings(LearnerFindings):
         "type": "The model that a user's private data supports: the truth.",
         "bias": "The gap between the model that a user wants and the one that the learner wants.",
         "conflict axis": "The direction of the bias. In all others the two sides agree.",
+        "undisputed part": "All of a model but its place on the conflict axis.",
         "information": "How much the learner finds out of what the two sides dispute, as a share "
         "of its variance. 100% is all of it; 0% is no better than ignoring the reports.",
         "utility": "Minus the loss, the squared distance from the wanted model. 0 is the best.",
@@ -42,6 +38,10 @@ class TalkFindings(LearnerFindings):
     }
 
     utility_unit = ", in squared distance"
+
+    @cached_property
+    def table(self) -> TableEntries:
+        return from_json(TableEntries, self.summary)
 
     def terms(self) -> dict[str, str]:
         if not (stakes := self.summary.get("stakes")):
@@ -55,7 +55,7 @@ class TalkFindings(LearnerFindings):
 
     def outcome(self, means: Means) -> str:
         if known(means.get("profit")):
-            return earnings(means)
+            return f"earns {brief(means['profit'])} per application"
         return information_words(means["information"])
 
     def change(self, arm: ArmSummary, baseline: ArmSummary) -> Change:
@@ -85,18 +85,18 @@ class TalkFindings(LearnerFindings):
         return self._extra_approvals(run.metrics, "Of the approvals")
 
     def run(self, run: RunSummary) -> list[str]:
-        return super().run(run) + worth_findings(self.summary)
+        return super().run(run) + self.table.worth_findings()
 
     def usual_arms(self, comparison: ComparisonSummary) -> list[str]:
         believed = comparison.by_name["exploited"].means
         answer, *rest = super().usual_arms(comparison)
         return [
-            f"{answer} {outcomes_words(self.summary)}".strip(),
+            self.table.with_outcomes(answer),
             *rest,
             *self._extra_approvals(believed, "If lies are believed, then of the approvals"),
-            *leak_caveat(self.summary),
+            *self.table.leak_caveat(),
             *([] if comparison.headline == "profit" else self._accuracy_caveat(comparison)),
-            *worth_findings(self.summary),
+            *self.table.worth_findings(),
         ]
 
     def _extra_approvals(self, means: Means, opening: str) -> list[str]:
@@ -129,8 +129,8 @@ class TalkFindings(LearnerFindings):
         return information + best if table.main == "information" else best + information
 
     def panels(self) -> list[Panel]:
-        has_samples = "held_out" in self.summary and "stakes" not in self.summary
-        return stakes_panels(self.summary) + ([samples_panel(self.summary)] if has_samples else [])
+        table = self.table
+        return table.lending_panels() + ([] if table.stakes else table.samples_panels())
 
 
 def _rough_percent(share: float) -> str:

@@ -11,13 +11,13 @@ from misreport.agents.turnover import Turnover
 from misreport.base import limits
 from misreport.base.arrays import Array, read_only, spread, squared_norms, without_rounding
 from misreport.base.errors import InputError, blame
-from misreport.games.cheap_talk.gauges import Gauges
-from misreport.games.cheap_talk.lending.decisions import Ledger
+from misreport.games.cheap_talk.built_game import built_game
+from misreport.games.cheap_talk.lending.decisions import Decisions, Ledger
 from misreport.games.cheap_talk.matching import Matcher
+from misreport.games.cheap_talk.measures import distance, information, learner_regret
 from misreport.games.cheap_talk.players import Learner, User
 from misreport.games.cheap_talk.policies.base import LearnerPolicy, UserPolicy, UserView
 from misreport.games.cheap_talk.reporting import VECTORS, TalkReporting
-from misreport.games.cheap_talk.talk import information, talk_of
 from misreport.mechanisms.cheap_talk.priors import Cloud
 from misreport.mechanisms.cheap_talk.remedies.rules import Enacted, RandomRule, unwrapped
 from misreport.mechanisms.cheap_talk.rules import Rule
@@ -26,8 +26,6 @@ from misreport.scenarios.schema import group_names
 from misreport.sim.checks import checked_count
 from misreport.sim.lessons import Lesson
 from misreport.sim.model import Observation, ReportingModel
-
-MOST_SCORED = 1000  # deployed models a round, where each has its own supplier's rows
 
 
 class TalkModel(TalkReporting, ReportingModel):
@@ -56,7 +54,7 @@ class TalkModel(TalkReporting, ReportingModel):
         self._heard = self.game.wire.carry(reports, shocks)
         self._score(reports, done := self._respond(self._heard))
         if self.setting.record.regret:
-            self._gauge(done.models, shocks)
+            self._measure_regrets(done.models, shocks)
 
     def report_space(self) -> Between:
         """Any report is heard. These bounds reach well past all that any user wants."""
@@ -73,8 +71,8 @@ class TalkModel(TalkReporting, ReportingModel):
         return utilities
 
     def _draw_types(self) -> Array:
-        nature, rng = self.talk.nature, self.streams.nature
-        if self.talk.decisions is not None:
+        nature, rng = self.built.nature, self.streams.nature
+        if self.built.decisions is not None:
             assert isinstance(nature, Cloud)
             if self.setting.redraw is not False:
                 self.columns.pop("supplier", None)
@@ -123,7 +121,7 @@ class TalkModel(TalkReporting, ReportingModel):
             squares[squares < self._rounding] = 0.0
         utilities = -misses
         axis_loss = float(np.mean(losses if self.width == 1 else np.square(errors[:, 0])))
-        deployed = self.talk.deployed(done.models, biases)
+        deployed = self.built.deployed(done.models, biases)
         self.columns.update(report=reports, deployed=deployed, utility=utilities)
         quality = self._quality(deployed)
         if self.game.checks and self.setting.checks:
@@ -150,13 +148,16 @@ class TalkModel(TalkReporting, ReportingModel):
         return 1e-20 * min(self.game.bias**2, self.game.prior.line.variance)
 
     def _quality(self, deployed: Array) -> dict[str, float]:
-        if (decisions := self.talk.decisions) is None:
-            return self.gauges.quality(deployed)
+        """How the deployed models do on the rows of the table that none trained on."""
+        if (source := self.built.source) is None:
+            return {}
+        scored = spread(len(deployed), source.most_scored)
+        models = self.built.axis.turn(deployed[scored])
+        if not isinstance(source, Decisions):
+            return source.quality(models)
         # The warm-up is forgotten once it is over, as it is in every other mean.
         if self.ledger is None or self.round == self.setting.warmup + 1:
-            self.ledger = Ledger(decisions)
-        scored = spread(len(deployed), MOST_SCORED)
-        models = self.talk.axis.turn(deployed[scored])
+            self.ledger = Ledger(source)
         return self.ledger.enter(self.columns["supplier"][scored], models)
 
     def _score_learners(self, losses: Array) -> None:
@@ -167,12 +168,10 @@ class TalkModel(TalkReporting, ReportingModel):
             learner.users, learner.utility = len(own), tally[0] / len(own) if len(own) else None
             totals[learner.group] = totals.get(learner.group, 0) + tally
         if len(totals) > 1:
-            self.metrics.update(
-                {f"users:{name}": n / len(losses) for name, (_, n) in totals.items()}
-            )
+            self.metrics |= {f"users:{name}": n / len(losses) for name, (_, n) in totals.items()}
         self._learner_utilities = {name: sum_ / n for name, (sum_, n) in totals.items() if n}
 
-    def _gauge(self, estimates: Array, shocks: Any) -> None:
+    def _measure_regrets(self, estimates: Array, shocks: Any) -> None:
         truth, reports, biases = (self.columns[name] for name in ("truth", "report", "bias"))
         regrets = -self.utilities(reports)
         for seen in self.observations:
@@ -181,13 +180,13 @@ class TalkModel(TalkReporting, ReportingModel):
             regrets[seen.rows] = without_rounding(losses - rule.least_losses(wanted), losses)
             self.exact_regret &= rule.exact
         regrets[regrets < self._rounding] = 0.0
-        self.columns["regret"] = regrets
+        self.columns["regret"], self.measured_games[self.game] = regrets, None
         errors = truth[:, 0] - estimates[:, 0]
         learners = self._matcher.learner_of if len(self.rules) > 1 else None
         self.metrics.update(
             user_regret=float(regrets.mean()),
-            learner_regret=self.gauges.learner_regret(self._heard, errors, learners),
-            distance=self.gauges.distance(self.game, truth, biases, shocks, estimates),
+            learner_regret=learner_regret(self.built, self._heard, errors, learners),
+            distance=distance(self.game, truth, biases, shocks, estimates),
         )
 
     def group_utilities(self) -> list[dict[str, float]]:
@@ -210,11 +209,9 @@ class TalkModel(TalkReporting, ReportingModel):
 
     def apply(self, event: Any) -> None:
         super().apply(event)
-        self.game = self.talk.game_after(self.game, event)
+        self.game = self.built.game_after(self.game, event)
         if event.bias is not None:
-            own = [
-                place for place, group in enumerate(self.setting.users) if group.bias is not None
-            ]
+            own = [n for n, group in enumerate(self.setting.users) if group.bias is not None]
             usual, biases = ~np.isin(self.groups.of, own), self.columns["bias"]
             self.columns["bias"] = np.where(usual[:, None], self.game.bias_vector, biases)
         for learner in self.learners:
@@ -225,8 +222,8 @@ class TalkModel(TalkReporting, ReportingModel):
 
     def populate(self) -> None:
         setting = self.setting
-        self.talk = talk_of(setting)
-        self.game, self.gauges = self.talk.game, Gauges(self.talk)
+        self.built = built_game(setting)
+        self.game, self.measured_games = self.built.game, {}
         self.learners, self._learners_ever = [], 0
         self.rules = {}
         users, learners = (sum(g.count for g in side) for side in (setting.users, setting.learners))
@@ -236,14 +233,13 @@ class TalkModel(TalkReporting, ReportingModel):
             self._matcher = Matcher(setting.matching, users, learners)
         for place, event in enumerate(setting.events):
             with blame(f"events.{place}"):
-                self.talk.game_after(self.game, event)  # refused now rather than in mid-run
+                self.built.game_after(self.game, event)  # refused now rather than in mid-run
         self.enrol()
         self.reporters.connect(self.groups.of, (), self.sources)
         self.columns["bias"] = self._biases(self.groups.of)
         self.make_agents()
-        for name, group in zip(
-            group_names("learners", setting.learners), setting.learners, strict=True
-        ):
+        names = group_names("learners", setting.learners)
+        for name, group in zip(names, setting.learners, strict=True):
             self._add_learners(group.count, group.policy, name, group.options)
 
     def _check_state(self, users: int) -> None:
@@ -252,14 +248,12 @@ class TalkModel(TalkReporting, ReportingModel):
 
     def _biases(self, groups: Array) -> Array:
         """For users in these groups. One that the scenario does not list has the usual bias."""
-        biases = np.tile(self.game.bias_vector, (len(groups), 1))
+        biases, rng = np.tile(self.game.bias_vector, (len(groups), 1)), self.streams.setup
         for place, group in enumerate(self.setting.users):
             if group.bias is not None:
                 members = groups == place
                 with blame(f"users.{place}.bias"):
-                    biases[members] = self.talk.biases(
-                        group.bias, members.sum(), self.streams.setup
-                    )
+                    biases[members] = self.built.biases(group.bias, members.sum(), rng)
         return biases
 
     @property
@@ -276,9 +270,8 @@ class TalkModel(TalkReporting, ReportingModel):
     ) -> list[Any]:
         """They are users, unless the group is one of learners or only learners have that policy."""
         own = {learner.group: learner for learner in self.learners}
-        named = (
-            isinstance(policy, str) and policy in LearnerPolicy.known().keys() - UserPolicy.known()
-        )
+        only_learners = LearnerPolicy.known().keys() - UserPolicy.known()
+        named = isinstance(policy, str) and policy in only_learners
         if not (group in own or named or isinstance(policy, LearnerPolicy)):
             return super().add_agents(count, policy, group=group, options=options)
         if group in self.groups.names:
@@ -318,17 +311,17 @@ class TalkModel(TalkReporting, ReportingModel):
         value = super().read(name, index)
         if value is None or name not in VECTORS:
             return value
-        value = value * self.talk.sign if name == "bias" else value
-        return value if self.width == 1 else self.talk.axis.turn(value)
+        value = value * self.built.sign if name == "bias" else value
+        return value if self.width == 1 else self.built.axis.turn(value)
 
     def write(self, name: str, index: int, value: Any) -> None:
         """Set one user's bias. Views already handed out keep the old one."""
         given = np.array(value, dtype=float, ndmin=self.width == 1).tolist()
         biases = self.columns[name] = self.columns[name].copy()
-        biases[index] = self.talk.biases(given, 1, self.streams.setup)[0]
+        biases[index] = self.built.biases(given, 1, self.streams.setup)[0]
 
     def as_column(self, report: Array) -> Array:
-        return self.talk.axis.turn(report)
+        return self.built.axis.turn(report)
 
 
 def _private(column: Array, rows: Array | slice) -> Array:

@@ -1,7 +1,7 @@
 """What cheap talk adds to a ranking of remedies: its rules, and with stakes their profits."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,16 +9,10 @@ import numpy as np
 from misreport.base.arrays import spread
 from misreport.base.metrics import chance_text, percent
 from misreport.base.tables import Column, Panel
-from misreport.games.cheap_talk.remedy_rules import Positions, TalkRule
-from misreport.games.cheap_talk.stakes import SupplierWorth, Wish
-from misreport.games.cheap_talk.stakes_findings import (
-    outcomes_panels,
-    outcomes_words,
-    worth_findings,
-)
+from misreport.games.cheap_talk.rule_words import Positions, TalkRule
+from misreport.games.cheap_talk.summary import LendingEntries
 from misreport.mechanisms.remedies import NO_REPORTS
 from misreport.sim.ranking import RankedRemedy, RankingSummary
-from misreport.sim.results import plain
 
 MOST_ROWS = 20
 # The rules that a lender may be told to adopt. Trust sets no limit, and no branch can follow a
@@ -55,7 +49,7 @@ class SupplierTerms:
 
 
 @dataclass(frozen=True, kw_only=True)
-class TalkRanking(RankingSummary):
+class TalkRanking(LendingEntries, RankingSummary):
     """`deviation` is the prior's on the conflict axis. `held_out` says if the prior is a sample."""
 
     remedies: Mapping[str, RankedRemedy[TalkRule]]
@@ -64,9 +58,6 @@ class TalkRanking(RankingSummary):
     bias: float
     axis: Sequence[float] | None = None
     # These are a lender's. `levels` pair positions on the conflict axis with approval rates.
-    suppliers: SupplierWorth | None = None
-    stakes: Mapping[str, Any] | None = None
-    asked: Wish | None = None
     levels: Sequence[tuple[float, float]] | None = None
     by_supplier: Mapping[str, SupplierTerms] | None = None
 
@@ -97,8 +88,12 @@ class TalkRanking(RankingSummary):
         """A lender's rules are not made for the measure that tries them, so none is the best."""
         return [] if self.levels else super().inexact
 
+    @property
+    def _knows_all(self) -> bool:
+        return bool(self.suppliers and self.suppliers.are_known and self.best == NO_REPORTS)
+
     def answer(self) -> str:
-        if not (self.suppliers and self.suppliers.are_known and self.best == NO_REPORTS):
+        if not self._knows_all:
             return super().answer()
         learner, users = self.players["learner"], self.players["users"]
         return (
@@ -107,13 +102,11 @@ class TalkRanking(RankingSummary):
         )
 
     def limits(self) -> str:
-        is_known = self.suppliers and self.suppliers.are_known and self.best == NO_REPORTS
-        return "" if is_known else super().limits()
+        return "" if self._knows_all else super().limits()
 
     def findings(self) -> list[str]:
         answer, *rest = super().findings()
-        entries = plain(replace(self, remedies={}, levels=None, by_supplier=None))
-        return [f"{answer} {outcomes_words(entries)}".strip(), *rest, *worth_findings(entries)]
+        return [self.with_outcomes(answer), *rest, *self.worth_findings()]
 
     def last_column(self) -> Column:
         if not self.suppliers:
@@ -129,10 +122,8 @@ class TalkRanking(RankingSummary):
         return " These are means over held-out models, ± 95% intervals." if self.held_out else ""
 
     def panels(self) -> list[Panel]:
-        made, words = (
-            super().panels(),
-            Positions(self.deviation, self.rate if self.levels else None),
-        )
+        made = super().panels()
+        words = Positions(self.deviation, self.rate if self.levels else None)
         columns = (
             Column("from_", "Reports from", words.at),
             Column("to", "To", words.at),
@@ -149,4 +140,4 @@ class TalkRanking(RankingSummary):
             note = "The first three are on held-out rows. The rest are on its rows in the table."
             title = f"Approval rates under {self.best}"
             made.append(Panel.of(title, self.by_supplier, "Supplier", note).shortened(60))
-        return made + outcomes_panels(self.suppliers)
+        return made + self.outcomes_panels()

@@ -292,6 +292,12 @@ class TalkScenario(Scenario):
         """Whether models approve or refuse rows, each for its own supplier."""
         return self.stakes is not None or self.asks or getattr(self.prior, "is_lending", False)
 
+    @property
+    def has_other_biases(self) -> bool:
+        """Whether any group or event has a bias of its own."""
+        biases = [group.bias for group in self.users] + [event.bias for event in self.events]
+        return any(bias is not None for bias in biases)
+
     def shortcuts(self) -> dict[str, Any]:
         few_models = {"prior.draws": 2, "prior.seed": 0}
         # Whether a shift in approvals can be reached depends on the models.

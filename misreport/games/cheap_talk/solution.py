@@ -7,44 +7,37 @@ from typing import Any, ClassVar
 from misreport.base.errors import counted, listing
 from misreport.base.metrics import brief, number_text, percent
 from misreport.base.tables import Column, Panel
-from misreport.games.cheap_talk.stakes import SupplierWorth, Wish
-from misreport.games.cheap_talk.stakes_findings import outcomes_words, stakes_panels, worth_findings
-from misreport.games.cheap_talk.wording import (
+from misreport.games.cheap_talk.measures import Losses
+from misreport.games.cheap_talk.summary import (
     NOT_PROFIT,
+    TableEntries,
     information_words,
-    leak_caveat,
-    samples_panel,
+    profit_panel,
 )
 from misreport.sim.experiments.one_shot import SolutionSummary
 from misreport.sim.intervals import Estimate
-from misreport.sim.results import Record, plain
-from misreport.sim.summaries import Segments
 
-Means = Mapping[str, float | None]  # by metric
+WAYS = {
+    "naive": "Honest, and believed",
+    "exploited": "Exaggerated, and believed",
+    "strategic": "In equilibrium",
+    "babbling": "Ignored",
+}
 # The figures of the main table, each with what it means.
 FACTS = {
-    Column("user_loss", "User's loss"): "The learner's loss plus the bias squared.",
-    Column("learner_loss", "Learner's loss"): "The variance that reports leave unexplained.",
+    Column("user_loss", "Loss of {users}"): "The learner's loss plus the bias squared.",
+    Column("learner_loss", "Loss of {learner}"): "The variance that reports leave unexplained.",
     Column("information", "Information", percent): "The share of the conflict axis that is heard.",
     Column("gain", "Gain over babbling"): "For both sides, in expectation over the prior.",
     Column("bias", "Bias"): "Along the conflict axis.",
     Column("largest_bias", "Largest bias"): "Past this, no noiseless equilibrium is influential.",
     Column("most_reports", "Most reports"): "No equilibrium has more cells than this.",
-    Column("regret", "User's regret"): "The most that any type gains by deviating.",
+    Column("regret", "Regret of {users}"): "The most that any type gains by deviating.",
     Column("residual", "Residual"): "How far reports are from stationary, in prior sd.",
-    Column("epsilon_ic", "ε_IC"): "The user's regret if it could name only a cell.",
-    Column("learner_regret", "Learner's regret"): "Its gain from the undisputed part, in sample.",
-    Column("explained_by_z", "Given away", percent): "What the rest reveals of the disputed part.",
+    Column("epsilon_ic", "ε_IC"): "The regret of users if they could name only a cell.",
+    Column("learner_regret", "Regret of {learner}"): "Its gain from the undisputed part.",
+    Column("explained_by_z", "Given away", percent): "Of the dispute, by the undisputed part.",
 }
-
-
-@dataclass(frozen=True, kw_only=True)
-class Losses(Record):
-    user_loss: float
-    learner_loss: float
-    axis_loss: float
-    information: float | None
-    learner_regret: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +63,7 @@ class IntervalEquilibrium:
 
 
 @dataclass(frozen=True, kw_only=True)
-class TalkSolution(Losses, SolutionSummary):
+class TalkSolution(TableEntries, Losses, SolutionSummary):
     """docs/results.md defines each field."""
 
     status: str
@@ -102,19 +95,10 @@ class TalkSolution(Losses, SolutionSummary):
     relative_regret: float | None = None
     starts: Mapping[str, str] | None = None
     # In many dimensions:
-    explained_by_z: float | None = None
     epsilon_ic: float | None = None
     paper_partition: PaperPartition | None = None
-    # For a prior from a table:
-    data: Mapping[str, Any] | None = None
-    in_sample: Losses | None = None
-    held_out: Losses | None = None
-    suppliers: SupplierWorth | None = None
-    asked: Wish | None = None
-    # With stakes. `ways` are by usual arm.
-    stakes: Mapping[str, Any] | None = None
-    segments: Segments | None = None
-    ways: Mapping[str, Means] | None = None
+    # With stakes, by usual arm and then by metric:
+    ways: Mapping[str, Mapping[str, float | None]] | None = None
     intervals: Mapping[str, Mapping[str, Estimate]] | None = None
 
     def to_json(self) -> dict[str, Any]:
@@ -132,10 +116,9 @@ class TalkSolution(Losses, SolutionSummary):
                 "undecided. The figures are those of its best attempt.",
                 "Set `tolerance` to accept an approximate equilibrium, or raise the noise.",
             ]
-        entries = plain(self)
-        leak = leak_caveat(entries)
-        answer = f"{self._answer()} {outcomes_words(entries)}".strip()
-        found = [answer, *worth_findings(entries), self._certificate(bool(leak)), *leak]
+        leak = self.leak_caveat() if self.disclosure == "lifted" else []
+        found = [self.with_outcomes(self._answer()), *self.worth_findings()]
+        found += [self._certificate(bool(leak)), *leak]
         if paper := self.paper_partition:
             ours, theirs = ((each.held_out or each).learner_loss for each in (self, paper))
             found.append(
@@ -149,9 +132,7 @@ class TalkSolution(Losses, SolutionSummary):
         users, learner = self.players["users"], self.players["learner"]
         revealed = self._revealed(users, learner)
         if profits := self.profits:
-            wary, honest, believed = (
-                brief(profits[w]) for w in ("strategic", "naive", "exploited")
-            )
+            honest, believed, wary, _ = (brief(profits[way]) for way in WAYS)
             answer = (
                 f"{revealed} Then {learner} earns {wary} per application, against {honest} with "
                 f"honest {users}."
@@ -197,23 +178,26 @@ class TalkSolution(Losses, SolutionSummary):
         return f"The equilibrium is exact{' for users' if leaks else ''}: {gains}."
 
     def panels(self) -> list[Panel]:
+        made = []
+        if self.ways:
+            ways = {WAYS[way]: each for way, each in (self.intervals or self.ways).items()}
+            note = "On each supplier's own held-out rows"
+            note += ", ± 95% intervals" if self.intervals else ""
+            note += ", averaged over the noise." if self.noise else "."
+            made.append(profit_panel("Profit and approvals", "Reports", ways, note))
+        made += self.lending_panels(" in equilibrium")
         rows = [
-            (column.heading, column.show(value), meaning)
+            (column.heading.format(**self.players), column.show(value), meaning)
             for column, meaning in FACTS.items()
             if (value := column.value(self)) is not None
         ]
         title, note = f"Equilibrium ({self.status})", NOT_PROFIT if self.stakes else ""
-        entries = plain(self)
-        made = stakes_panels(entries)
         made.append(Panel(title, ("Figure", "Value", "Meaning"), rows, note, (0, 2)))
-        if self.held_out:
-            made.append(samples_panel(entries))
+        made += self.samples_panels()
         if self.cutpoints and self.responses:
             each = zip(self.cutpoints, self.cutpoints[1:], self.responses, strict=False)
             cells = [(str(number), *map(number_text, cell)) for number, cell in enumerate(each, 1)]
-            made.append(
-                Panel("Cells", ("Cell", "From", "To", "Learner deploys"), cells).shortened()
-            )
+            made.append(Panel("Cells", ("Cell", "From", "To", "Deployed"), cells).shortened())
         if self.equilibria and len(self.equilibria) > 1:
             made.append(Panel.of("Equilibria found, best first", self.equilibria).shortened())
         return made

@@ -8,22 +8,11 @@ from misreport.base.arrays import Array
 from misreport.base.errors import InputError
 from misreport.base.game import Command
 from misreport.games.cheap_talk import schema
-from misreport.games.cheap_talk.equilibria import (
-    Values,
-    held_out,
-    in_sample,
-    is_sampled,
-    table_values,
-)
-from misreport.games.cheap_talk.sketch import talk_sketch
-from misreport.games.cheap_talk.solution import (
-    IntervalEquilibrium,
-    Losses,
-    PaperPartition,
-    TalkSolution,
-)
-from misreport.games.cheap_talk.stakes import solved_stakes, stakes_values
-from misreport.games.cheap_talk.talk import Talk, talk_of
+from misreport.games.cheap_talk.built_game import BuiltGame, built_game
+from misreport.games.cheap_talk.figure_data import drawable_game
+from misreport.games.cheap_talk.measures import held_out, in_sample
+from misreport.games.cheap_talk.solution import IntervalEquilibrium, PaperPartition, TalkSolution
+from misreport.games.cheap_talk.table_entries import solved_stakes, table_entries
 from misreport.mechanisms.cheap_talk import continuous
 from misreport.mechanisms.cheap_talk.certificate import epsilon_ic
 from misreport.mechanisms.cheap_talk.density import ContinuousPrior
@@ -34,16 +23,16 @@ from misreport.mechanisms.cheap_talk.game import DISCRETISED, Game
 from misreport.mechanisms.cheap_talk.priors import Cloud
 from misreport.mechanisms.cheap_talk.rules import Menu
 from misreport.sim.conclusions import players_of
+from misreport.sim.remedies import Values
 from misreport.sim.results import Answer
-from misreport.sim.summaries import Remarks
 from misreport.sim.workers import one_thread
 
 
 def solve(scenario: schema.TalkScenario) -> Answer:
     with scenario.blamed(), one_thread():
-        talk = talk_of(scenario)
-        solution, sketch = _solution(scenario, talk), talk_sketch(talk.game, talk.sign)
-    return Answer(solution, Remarks(talk.notes(), talk.warnings()), {"talk": sketch})
+        built = built_game(scenario)
+        solution, drawn = _solution(scenario, built), drawable_game(built.game, built.sign)
+    return Answer(solution, built.remarks(), {"talk": drawn})
 
 
 SOLVE = Command(solve, TalkSolution)
@@ -51,24 +40,24 @@ SOLVE = Command(solve, TalkSolution)
 
 def to_efg(scenario: schema.TalkScenario) -> str:
     """The game on its conflict axis."""
-    game = talk_of(scenario).game
+    game = built_game(scenario).game
     if game.noise or not isinstance(game.prior.line, FinitePrior):
         raise InputError("an .efg file needs a cheap-talk game with a `support` and no noise.")
     return talk_efg(game.prior.line, game.bias)
 
 
-def _solution(scenario: schema.TalkScenario, talk: Talk) -> TalkSolution:
-    game, found = talk.game, talk.game.equilibrium
+def _solution(scenario: schema.TalkScenario, built: BuiltGame) -> TalkSolution:
+    game, found = built.game, built.game.equilibrium
     prior = game.prior
     solved: Values = {
         "status": found.status,
         # An unsettled search says nothing either way, so it is never called babbling.
         "influential": None if found.status == "not converged" else found.gain > 0,
-        **in_sample(game),
+        **vars(in_sample(game)),
         "regret": found.regret,
         "gain": found.gain,
         "cells": found.cells,
-        "bias": talk.sign * game.bias,
+        "bias": built.sign * game.bias,
         "noise": game.noise,
         "disclosure": game.disclosure,
         "dimensions": len(prior.mean),
@@ -78,7 +67,7 @@ def _solution(scenario: schema.TalkScenario, talk: Talk) -> TalkSolution:
     if found.partitions:
         solved.update(cutpoints=found.partitions[0].cutpoints, responses=found.partitions[0].means)
     if isinstance(found.play, Menu):
-        solved["centres"] = talk.axis.turn(found.play.centres)
+        solved["centres"] = built.axis.turn(found.play.centres)
     if isinstance(prior.line, ContinuousPrior):
         solved.update(_continuous(game, prior.line))
     if found.noisy is not None:
@@ -88,11 +77,8 @@ def _solution(scenario: schema.TalkScenario, talk: Talk) -> TalkSolution:
         listed = np.arange(len(cells)) if listed is None else listed
         solved["blocks"] = [listed[cells == cell] for cell in range(cells.max() + 1)]
     if isinstance(prior, Cloud) and len(prior.mean) > 1:
-        solved.update(_dependence(talk, prior))
-    solved |= table_values(talk, game) | stakes_values(scenario, talk) | solved_stakes(talk)
-    solved |= {key: Losses(**solved[key]) for key in ("in_sample", "held_out") if key in solved}
-    if solved.get("explained_by_z", 0) is None:
-        solved["explained_by_z"] = np.nan  # which JSON keeps as null, where None is left out
+        solved.update(_dependence(built, prior))
+    solved |= table_entries(scenario, built, game) | solved_stakes(built)
     return TalkSolution(players=players_of(scenario), **solved)
 
 
@@ -108,7 +94,7 @@ def _cells(game: Game, prior: Cloud) -> Array:
     found = game.equilibrium
     if found.partitions:
         return found.partitions[0].cell_of(prior.points[:, 0])
-    sent = found.play.send(prior.points, np.tile(game.bias_vector, (len(prior.points), 1)))
+    sent = found.play.send(prior.points, game.bias_vector[None])
     return np.unique(sent, axis=0, return_inverse=True)[1].ravel()
 
 
@@ -143,10 +129,10 @@ def _noisy(game: Game, listed: Array | None) -> Values:
     }
 
 
-def _dependence(talk: Talk, prior: Cloud) -> Values:
+def _dependence(built: BuiltGame, prior: Cloud) -> Values:
     """What the paper's assumption, that s and z are independent, costs on this prior."""
-    game = talk.game
-    facts: Values = {"explained_by_z": talk.explained_by_z}
+    game = built.game
+    facts: Values = {"explained_by_z": built.explained_by_z}
     if game.noise:
         return facts
     cells = _cells(game, prior)
@@ -156,9 +142,9 @@ def _dependence(talk: Talk, prior: Cloud) -> Values:
     if game.disclosure == "search" and game.bias:
         slabs = replace(game, disclosure="cells")
         facts["paper_partition"] = PaperPartition(
-            **in_sample(slabs),
+            **vars(in_sample(slabs)),
             cells=slabs.equilibrium.cells,
             epsilon_ic=slabs.equilibrium.regret,
-            held_out=Losses(**held_out(talk, slabs)) if is_sampled(talk) else None,
+            held_out=held_out(built, slabs),
         )
     return facts

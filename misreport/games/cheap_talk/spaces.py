@@ -62,9 +62,8 @@ class TalkLearnerSpaces(_Scale, LearnerSpaces):
         game, heard, truth = lesson
         bins = cell_index(game.wire.bins(BINS)[0], heard[:, 0])
         counts, sums = (np.bincount(bins, each, BINS) for each in (None, truth[:, 0] - self.centre))
-        return np.append(counts / len(bins), self.scaled(sums / counts.clip(min=1))).astype(
-            np.float32
-        )
+        shares, means = counts / len(bins), self.scaled(sums / counts.clip(min=1))
+        return np.append(shares, means).astype(np.float32)
 
     def rule(self, game: Game, action: Any) -> Steps:
         return Steps(game.wire, *game.wire.bins(BINS), self.positions(action))

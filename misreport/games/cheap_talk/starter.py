@@ -14,7 +14,7 @@ from misreport.base.version import SCENARIO_FORMAT
 from misreport.games.cheap_talk.lending.columns import groups_of
 from misreport.games.cheap_talk.lending.outcomes import says_it_is_good
 from misreport.games.cheap_talk.schema import Bootstrapped, Data
-from misreport.games.cheap_talk.suspects import suspicion
+from misreport.games.cheap_talk.suspect_columns import suspicion
 from misreport.games.cheap_talk.trained import read_rows
 from misreport.scenarios.changes import parsed_changes
 from misreport.scenarios.files import Files

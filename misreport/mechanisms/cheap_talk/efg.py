@@ -17,10 +17,8 @@ DIGITS = 20  # of the least difference that a best response turns on
 
 def actions_of(prior: FinitePrior) -> Array:
     """The mean of every run of neighbouring types: all that any partition's learner plays."""
-    types, chances = (
-        np.array(prior.written),
-        np.array([Fraction(c) for c in chances_of(prior.probs)]),
-    )
+    types = np.array(prior.written)
+    chances = np.array([Fraction(chance) for chance in chances_of(prior.probs)])
     runs = (slice(*ends) for ends in combinations(range(len(types) + 1), 2))
     means = sorted(types[run] @ chances[run] / chances[run].sum() for run in runs)
     # Runs with one mean must not become two actions through the rounding of computed types.

@@ -73,8 +73,6 @@ class Game:
             raise InputError("disclosure: 'search' needs a prior with `support` or `data`.")
         if self.disclosure == "split" and not isinstance(self.prior, Sphere):
             raise InputError("disclosure: 'split' needs a `spherical` prior.")
-        if self.disclosure == "split" and len(self.prior.mean) < 2:
-            raise InputError("disclosure: 'split' needs a `mean` of at least two dimensions.")
 
     @cached_property
     def wire(self) -> Channel:
@@ -95,6 +93,15 @@ class Game:
         if self.wire.blur:
             return _under_noise(self)
         return _SOLVERS[self.disclosure](self)
+
+    @cached_property
+    def refusal(self) -> str | None:
+        """Why the solver gives no `equilibrium`, if it gives none."""
+        try:
+            _ = self.equilibrium
+        except InputError as error:
+            return str(error)
+        return None
 
     @cached_property
     def remedies(self) -> "TalkRemedies":
@@ -123,9 +130,8 @@ def _lifted(game: Game) -> Equilibrium:
         regret = certificate.density_regret(line, found[0], bias)
         status = "exact" if line.uniform else "best found"
     else:
-        return Equilibrium(
-            plays.Revealing(game.wire), "exact", 0.0, 0.0, 0.0, None, gain=prior.variance
-        )
+        revealing = plays.Revealing(game.wire)
+        return Equilibrium(revealing, "exact", 0.0, 0.0, 0.0, None, gain=prior.variance)
     best, status = found[0], "approximate" if regret else status
     play = plays.Lifted(game.wire, best, bias) if bias else plays.Revealing(game.wire)
     loss, gain = best.residual_variance, prior.across + _spread(best.means[:, None], masses)

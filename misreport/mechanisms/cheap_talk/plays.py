@@ -19,7 +19,8 @@ class Play(Rule):
 
     @abstractmethod
     def send(self, truth: Array, bias: Array) -> Array:
-        """Each user's report. One whose bias is not the game's adapts it to its own."""
+        """Each user's report, given a row of bias for each or one for all. One whose bias is not
+        the game's adapts its report to its own."""
 
 
 class Revealing(Shift, Play, built_in=True):

@@ -2,17 +2,14 @@
 
 import math
 from abc import ABC, abstractmethod
-from functools import cached_property
 
 import numpy as np
 
-from misreport.base.arrays import Array, freeze, read_only, squared_norms
+from misreport.base.arrays import Array, freeze, squared_norms
 from misreport.mechanisms.cheap_talk.density import ContinuousPrior
 from misreport.mechanisms.cheap_talk.finite import FinitePrior
 
 TURNING = 16 * np.finfo(float).eps  # the rounding of a rotation, as a share of the vector
-
-GUIDED, GUIDE = 1000, 2**13  # draws for which a guide table pays, and its length
 
 
 class Prior(ABC):
@@ -65,21 +62,7 @@ class Cloud(Prior):
 
     def pick(self, rng: np.random.Generator, count: int) -> Array:
         """A draw, as places among the points."""
-        coins = rng.random(count)
-        levels = coins * self._levels[-1]
-        if count < GUIDED:
-            return np.searchsorted(self._levels, levels, side="right")
-        # A table finds most places at once, where a binary search mispredicts every other step.
-        places = self._guide.take((coins * GUIDE).astype(np.intp))
-        short = np.flatnonzero(self._levels.take(places) <= levels)
-        places[short] = np.searchsorted(self._levels, levels[short], side="right")
-        return places
-
-    @cached_property
-    def _guide(self) -> Array:
-        """The place for the least coin in each of many equal slices."""
-        least = np.arange(GUIDE) / GUIDE * self._levels[-1]
-        return read_only(np.searchsorted(self._levels, least, side="right"))
+        return np.searchsorted(self._levels, rng.random(count) * self._levels[-1], side="right")
 
     def centres(self, cells: Array) -> Array:
         return cell_means(self.points, self.probs, cells)

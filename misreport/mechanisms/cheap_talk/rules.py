@@ -40,10 +40,8 @@ class Channel:
 
 def on_axis(vectors: Array, values: Array | float) -> Array:
     """A copy of the vectors with s set to `values`."""
-    changed = np.empty(vectors.shape)
+    changed = np.array(vectors, float, order="C")
     changed[:, 0] = values
-    if vectors.shape[1] > 1:
-        changed[:, 1:] = vectors[:, 1:]
     return changed
 
 
@@ -161,39 +159,19 @@ class Steps(Rule, built_in=True):
 
 
 class Menu(Rule, built_in=True):
-    """One of a few whole models: the nearest to the report."""
+    """One of a few whole models: the nearest to the report. Under noise there is only one."""
+
+    exact = True
 
     def __init__(self, channel: Channel, centres: Array) -> None:
         super().__init__(channel)
         self.centres = guarded(centres)
-        self.exact = not channel.blur or len(centres) == 1
 
     def respond(self, heard: Array) -> Array:
         return self.centres[nearest(self.centres, heard)]
 
     def losses(self, reports: Array, wanted: Array) -> Array:
-        if self.exact:
-            return squared_norms(self.respond(reports) - wanted)
-        from scipy.special import ndtr
-
-        # Each rival wins on one side of some shock, so a centre wins on an interval of shocks.
-        centres = np.unique(self.centres, axis=0)
-        distances = squared_norms(self.wire.carry(reports)[:, None] - centres)
-        losses = np.zeros(len(reports))
-        for centre, own in zip(centres, distances.T, strict=True):
-            pulls, behind = 2 * self.wire.blur * (centre - centres)[:, 0], own[:, None] - distances
-            ties = behind / np.where(pulls == 0, 1.0, pulls)
-            low = ties.max(axis=1, where=pulls > 0, initial=-np.inf)
-            high = ties.min(axis=1, where=pulls < 0, initial=np.inf)
-            level = pulls == 0
-            share = (behind[:, level] <= 0).all(axis=1) / (behind[:, level] == 0).sum(axis=1)
-            losses += share * (ndtr(high) - ndtr(low)).clip(min=0) * squared_norms(centre - wanted)
-        return losses
+        return squared_norms(self.respond(reports) - wanted)
 
     def best_reports(self, wanted: Array) -> Array:
-        favourites = self.centres[nearest(self.centres, wanted)]
-        if self.exact:
-            return favourites
-        searched = super().best_reports(wanted)
-        better = self.losses(searched, wanted) < self.losses(favourites, wanted)
-        return np.where(better[:, None], searched, favourites)
+        return self.centres[nearest(self.centres, wanted)]

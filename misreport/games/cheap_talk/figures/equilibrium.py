@@ -26,7 +26,7 @@ def _talk(result: Result) -> tuple[dict[str, Any], str]:
 
 def _answer(talk: dict[str, Any]) -> str:
     # A biased learner deploys its estimate plus its bias.
-    return "deployed model" if talk["bias_side"] == "user" else "learner's estimate"
+    return "deployed model" if talk["bias_side"] == "user" else "estimate"
 
 
 def _why_no_cells(talk: dict[str, Any]) -> str:
@@ -35,7 +35,7 @@ def _why_no_cells(talk: dict[str, Any]) -> str:
     if talk["noise"]:
         return "There are no cells, since noise blurs each report into its neighbours."
     if not talk["bias"]:
-        return "There are no cells, since users with no bias tell their types exactly."
+        return "There are no cells, since with no bias every type is told exactly."
     return "No cells are drawn, since they are not ranges along this axis."
 
 
@@ -76,9 +76,8 @@ def cells(result: Result) -> Figure | None:
     if few and count > 1:
         legend["border between cells"] = style.key(style.INK, "", "--")
     note = f"The best equilibrium found. All types in a cell send the same report.{whose}"
-    return style.finish(
-        chart, f"With {bias}, {result.wording.reporters} in equilibrium reveal {told}", note, legend
-    )
+    finding = f"With {bias}, {result.wording.reporters} in equilibrium reveal {told}"
+    return style.finish(chart, finding, note, legend)
 
 
 def _fill_cells(panel: Any, edges: Any, probs: Any, cuts: Any) -> None:
@@ -103,8 +102,8 @@ def response_curve(result: Result) -> Figure | None:
     diagonal(hearing, *talk["ends"])
     dots(sending, curve["types"], curve["sent"], style.colour("equilibrium"), 6)
     hearing.plot(curve["heard"], curve["deployed"], color=style.INK, linewidth=2)
-    style.label(sending, "True type", "Report sent", "What users send")
-    style.label(hearing, "Report heard", _answer(talk).capitalize(), "What the learner does")
+    style.label(sending, "True type", "Report sent", f"What {result.wording.reporters} send")
+    style.label(hearing, "Report heard", _answer(talk).capitalize(), "How reports are read")
     shift = float(np.mean(curve["sent"] - curve["types"]))
     finding = (
         f"With noise of {brief(talk['noise'])}, types report {brief(abs(shift))} "
@@ -133,16 +132,14 @@ def plane(result: Result) -> Figure | None:
     many = talk["dimensions"] > 2
     style.label(panel, "Along the conflict axis", "Across it" + ", where most varied" * many)
     along, across = np.sqrt(np.mean((deployed - types) ** 2, axis=0))
-    if across <= 1e-9 * np.ptp(types):
-        finding = f"the learner errs by {brief(along)} where interests conflict, and not at all"
-    else:
-        finding = (
-            f"the learner errs by {brief(along)} where interests conflict, and {brief(across)}"
-        )
+    finding = (
+        f"In equilibrium {result.wording.learner} errs by {brief(along)} where interests conflict, "
+        f"and {brief(across) if across > 1e-9 * np.ptp(types) else 'not at all'} where they agree"
+    )
     note = f"Root mean squares over the {counted(len(types), 'type')} drawn"
     note += f", in 2 of {talk['dimensions']:,} dimensions." if many else "."
     legend = {
         "true type" + ", coloured by cell" * bool(given): style.key(CELL_SHADES[0], "o"),
         _answer(talk): style.key(style.INK, "x"),
     }
-    return style.finish(chart, f"In equilibrium {finding} where they agree", note + whose, legend)
+    return style.finish(chart, finding, note + whose, legend)

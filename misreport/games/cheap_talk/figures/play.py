@@ -39,7 +39,7 @@ def reports(result: Result) -> Figure | None:
 
 def learner_shares(result: Result) -> Figure | None:
     """How many users go to each group of learners."""
-    return stacked_shares(result, "users:", "Share of users")
+    return stacked_shares(result, "users:", f"Share of {result.wording.reporters}")
 
 
 class UserHistory(History):

@@ -28,15 +28,12 @@ def rules(result: Ranking[TalkRanking]) -> Figure:
         panel.scatter(types, models, size * (0.06 + chances), shade, linewidths=0, zorder=3)
         for axis in (panel.xaxis, panel.yaxis) if ranked.levels else ():
             style.percent_ticks(axis)
-        style.label(
-            panel, *(("Honest", "Granted") if ranked.levels else ("True type", "Deployed")), name
-        )
+        across, up = ("Honest", "Granted") if ranked.levels else ("True type", "Deployed")
+        style.label(panel, across, up, name)
     for panel, name in zip(panels[len(names) :], checked, strict=True):
         types, chances = np.array(sketches[name]["checks"]).T
-        types = shown(types)
-        panel.plot(
-            types, chances, ".-" if len(types) > 30 else "o", color=style.INK, linewidth=1, ms=3
-        )
+        line = ".-" if len(types) > 30 else "o"
+        panel.plot(shown(types), chances, line, color=style.INK, linewidth=1, ms=3)
         panel.set_ylim(0, 1.15 * chances.max())
         style.percent_ticks(panel.yaxis)
         style.label(panel, "Reported type", "Checked", f"{name}: whom to check")

@@ -4,8 +4,7 @@ from matplotlib.figure import Figure
 
 from misreport.base.metrics import brief, percent
 from misreport.games.cheap_talk.metrics import METRICS
-from misreport.games.cheap_talk.solution import TalkSolution
-from misreport.games.cheap_talk.stakes_findings import WAYS
+from misreport.games.cheap_talk.solution import WAYS, TalkSolution
 from misreport.sim.experiments.compare import Comparison
 from misreport.sim.experiments.one_shot import Solution
 from misreport.sim.results import Result

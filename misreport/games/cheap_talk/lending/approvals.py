@@ -55,7 +55,7 @@ def raising(decisions: Decisions, members: Array) -> Array:
     if not members[decisions.row_of].any():
         raise InputError("too few rows have all these values. Widen the segment.")
     if members.all():
-        return np.eye(design.shape[1])[-1]
+        return decisions.lenient()
     slopes, wanted = design[:, :-1], members - members.mean()
     weights = np.linalg.lstsq(slopes.T @ slopes, wanted @ slopes, rcond=1e-10)[0]
     if (explained := np.var(slopes @ weights) / np.var(wanted)) < SEPARABLE:
@@ -93,9 +93,5 @@ def converted(
     for _ in range(HALVINGS):
         middle = (near + far) / 2
         near, far = (near, middle) if sign * (rate(middle) - wanted) >= 0 else (middle, far)
-
-    def moved(among: Array) -> float:
-        return rate(far, among) - rate(0.0, among)
-
-    others = None if inside.all() else moved(~inside)
-    return Conversion(approvals, asked.where, float(far), moved(inside), others)
+    others = None if inside.all() else rate(far, ~inside) - rate(0.0, ~inside)
+    return Conversion(approvals, asked.where, float(far), rate(far) - start, others)

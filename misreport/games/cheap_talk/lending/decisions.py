@@ -33,25 +33,29 @@ SHARES_OF = {"bad_rate": "approval_rate", "extra_bad_rate": "extra_approvals"}
 Figures = dict[str, Measured]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Tally:
     """The weight with which each type was met, and with which each case was approved."""
 
     met: Array
     approved: Array
+    check_rate: float = 0.0  # the share of reports whose check is paid for
 
 
 class Decisions:
     """A *case* is a type with one of its rows. It is approved if the row's log-odds, with the
     deployed correction, are above the break-even."""
 
+    most_scored = 1000  # of a round's deployed models
+
     def __init__(self, suppliers: Suppliers, stakes: Stakes | None) -> None:
         self.suppliers, self.stakes = suppliers, stakes
         loans, types = self.loans, self.types = suppliers.loans, suppliers.types
+        self.dataset, self.width = loans.dataset, types.models.shape[1]
         # Without stakes both errors count alike, or, with balanced weights, both classes do.
         share = float(loans.labels.mean()) if suppliers.prior.class_weight else 0.5
         self.terms = stakes or Stakes(gain=1 - share, loss=share)
-        gains, losses = stakes_of(loans.table, self.terms, loans.dataset.kept)
+        gains, losses = stakes_of(loans.table, self.terms, kept := loans.dataset.kept)
         self.cuts = break_even(gains, losses)
         self._gains, self._losses = gains[types.rows], losses[types.rows]
         self._design = loans.inputs.design[types.rows]
@@ -67,11 +71,9 @@ class Decisions:
         self._weights = types.weights[self.type_of, loans.labels[self.row_of]]
         self._payoffs = np.where(self._bad, -self._losses[self._place], self._gains[self._place])
         with blame("stakes.segments"):
-            self.segments: dict[str, Groups] = {
-                loans.table.column(key): groups_of(
-                    loans.table, key, loans.dataset.kept, limits.SEGMENTS
-                )
-                for key in (stakes.segments if stakes else ())
+            self.segments = {
+                loans.table.column(key): groups_of(loans.table, key, kept, limits.SEGMENTS)
+                for key in self.terms.segments
             }
         self._totals: dict[tuple[int, bytes], Array] = {}
 
@@ -79,12 +81,16 @@ class Decisions:
         labels = self.loans.labels[self.types.rows]
         return {
             "rows": len(self.loans.table),
-            "features": self._design.shape[1] - 1,
-            "parameters": self._design.shape[1],
+            "features": self.width - 1,
+            "parameters": self.width,
             "evaluation_rows": len(labels),
             "class_weight": self.suppliers.prior.class_weight,
             "commonest_share": np.bincount(labels).max() / len(labels),
         }
+
+    def lenient(self) -> Array:
+        """The direction of more approvals. The features are centred, so it is the intercept."""
+        return np.eye(1, self.width, self.width - 1)[0]
 
     def _margins_of(self, type_: int, model: Array) -> Array:
         rows = slice(self.types.starts[type_], self.types.stops[type_])
@@ -166,12 +172,9 @@ class Decisions:
         needed, count = {name for metric in metrics for name in RATIOS[metric]}, len(groups.names)
         gathered = []
         for clusters, size in self._clusterings:
-            cells = clusters if count == 1 else groups.of[self.row_of] * size + clusters
+            cells, shape = groups.of[self.row_of] * size + clusters, (count, size)
             gathered.append(
-                {
-                    name: np.bincount(cells, sums[name], count * size).reshape(count, size)
-                    for name in needed
-                }
+                {n: np.bincount(cells, sums[n], count * size).reshape(shape) for n in needed}
             )
 
         def measured(group: int, above: str, below: str) -> Measured:
@@ -216,7 +219,7 @@ class Ledger:
     """The decisions of one run. Most types meet the same few models again and again."""
 
     def __init__(self, decisions: Decisions) -> None:
-        self._decisions, self._tally = decisions, decisions.empty()
+        self.decisions, self._tally = decisions, decisions.empty()
         self._pending: Counter[tuple[int, bytes]] = Counter()
 
     def enter(self, types: Array, models: Array) -> dict[str, float]:
@@ -225,15 +228,15 @@ class Ledger:
         if len(self._pending) * models.shape[1] > REMEMBERED:
             self.tally()
         self._pending.update(met)
-        above, below = np.sum([self._decisions.totals(*pair) for pair in met], axis=0).T
+        above, below = np.sum([self.decisions.totals(*pair) for pair in met], axis=0).T
         with np.errstate(invalid="ignore"):
-            return dict(zip(self._decisions.metrics, (above / below).tolist(), strict=True))
+            return dict(zip(self.decisions.metrics, (above / below).tolist(), strict=True))
 
     def tally(self) -> Tally:
         if self._pending:
             types, models = zip(*self._pending, strict=True)
             vectors = np.frombuffer(b"".join(models)).reshape(len(types), -1)
             counts = np.array([*self._pending.values()], float)
-            self._decisions.add(self._tally, np.array(types), vectors, counts)
+            self.decisions.add(self._tally, np.array(types), vectors, counts)
             self._pending.clear()
         return self._tally

@@ -45,10 +45,8 @@ class CrossFit:
             _, inner, seen = self._fit(frozenset((*held_out, fold)))
             # Fewer rows are easier to separate, which stretches margins, so match the scales.
             stretch = own[trained].std() / (inner[seen].std() or 1.0)
-            left_out = self._folds == fold
-            unseen[left_out] = own[trained].mean() + stretch * (
-                inner[left_out] - inner[seen].mean()
-            )
+            left_out, centred = self._folds == fold, inner - inner[seen].mean()
+            unseen[left_out] = own[trained].mean() + stretch * centred[left_out]
         calibration = calibrated(unseen[trained], self._loans.labels[trained])
         return Scorer(margins, calibration), calibration.log_odds(unseen)
 
@@ -82,7 +80,7 @@ def _fitted(prior: Bootstrapped, inputs: Inputs, labels: Array) -> Margins:
         fitted = Classifier.create(prior.model).fit(_seen(inputs), labels, prior.seed)
         return partial(_of_classifier, fitted)
     trainer, everything = trainer_of(prior, inputs), np.arange(len(labels))[None]
-    (vector,), _ = cached_fit(trainer, inputs.design[:, :-1], labels, everything, prior.seed)
+    (vector,) = cached_fit(trainer, inputs.design[:, :-1], labels, everything, prior.seed)
     return partial(_of_vector, trainer, vector)
 
 

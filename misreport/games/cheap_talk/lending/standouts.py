@@ -1,10 +1,12 @@
 """Which suppliers report more good rows than expected, or other outcomes than were verified."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
+from misreport.base.errors import listing
 from misreport.base.metrics import brief
 from misreport.base.tables import Column, yes_or_no
 from misreport.games.cheap_talk.lending.suppliers import Suppliers
@@ -50,12 +52,9 @@ def outcomes_by_supplier(suppliers: Suppliers) -> dict[str, Outcomes]:
     loans = suppliers.loans
     periods = np.eye(len(loans.periods.names))[loans.periods.of]
     levels = logistic_fit(periods, loans.labels, np.ones(periods.shape[1]), suppliers.unseen)
-    chances, of, sizes = (
-        sigmoid(suppliers.unseen + periods @ levels),
-        loans.suppliers.of,
-        loans.suppliers.sizes,
-    )
-    good, expected = np.bincount(of, loans.reported).astype(int), np.bincount(of, chances)
+    chances = sigmoid(suppliers.unseen + periods @ levels)
+    of, sizes = loans.suppliers.of, loans.suppliers.sizes
+    good, expected = np.bincount(of, loans.dataset.labels).astype(int), np.bincount(of, chances)
     z = (good - expected) / np.sqrt(np.bincount(of, chances * (1 - chances)).clip(min=1e-12))
     # A binomial tail bounds that of rows with unequal chances, and holds for a few rows too.
     stands_out = bdtrc(good - 1, sizes, expected / sizes) * len(sizes) < FALSE_ALARMS
@@ -68,3 +67,19 @@ def outcomes_by_supplier(suppliers: Suppliers) -> dict[str, Outcomes]:
         loans.suppliers.names[place]: Outcomes(*(each[place] for each in columns))
         for place in np.lexsort((-z, ~stands_out)).tolist()
     }
+
+
+def outcomes_words(each: Mapping[str, Outcomes]) -> str:
+    """Whether the table's own outcomes can be believed."""
+    if next(iter(each.values())).verified is None:
+        alike = "fraud and a good market look alike"
+        if named := listing((f"“{name}”" for name in each if each[name].stands_out), 5):
+            more = f"There are more good rows than expected at {named}"
+            return f"{more}; without verified outcomes (prior.verified), {alike}."
+        return f"No supplier stands out, though without verified outcomes {alike}."
+    wrong = {name: (one.overstated or 0) + (one.understated or 0) for name, one in each.items()}
+    worst = sorted(filter(wrong.get, wrong), key=lambda name: -(each[name].overstated or 0))
+    if not worst:
+        return "Every verified outcome agrees with the one reported."
+    counts = (f"“{name}” ({wrong[name]:,} of {each[name].verified:,})" for name in worst)
+    return f"Reported outcomes differ from the verified ones at {listing(counts, 5)}."

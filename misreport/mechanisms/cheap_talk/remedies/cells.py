@@ -33,10 +33,8 @@ class Cells:
             return cls.cut(line, line.points[:-1])
         levels = np.linspace(0, 1, 2 * count // 3 + 1)[1:-1]
         if isinstance(line, FinitePrior):
-            typical, tails = (
-                line.points[line.probs.cumsum().searchsorted(levels)],
-                line.points[[0, -1]],
-            )
+            typical = line.points[line.probs.cumsum().searchsorted(levels)]
+            tails = np.array(line.ends)
         else:
             typical, tails = line.quantiles(levels), line.quantiles(np.array([1e-4, 1 - 1e-4]))
         # Cells of equal mass alone would be too wide in the tails.

@@ -2,7 +2,9 @@
 
 import copy
 from abc import abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from misreport.mechanisms.remedies import Checks
 
 # The best rules hold some users exactly indifferent, which a solver does only to this share.
 INDIFFERENCE = 1e-8
+SHOCKS = 15
 
 
 class Delegation(Rule, built_in=True):
@@ -206,6 +209,24 @@ class LevelOnly(Rule):
 def unwrapped(rule: Rule, reports: Array) -> tuple[Rule, Array]:
     """The rule that gives the answer, and what it reads of these reports."""
     return (rule.answer, _level_of(reports)) if isinstance(rule, LevelOnly) else (rule, reports)
+
+
+def deployments(
+    rule: Rule, reports: Array, types: Array
+) -> tuple[Iterable[tuple[Array, Array]], Array]:
+    """The models that these senders may get, each with their chances; and the chance that the
+    learner pays to check each sender. Noise is taken at evenly spaced quantiles."""
+    from scipy.special import ndtri
+
+    (rule, reports), unpaid = unwrapped(rule, reports), np.zeros(len(types))
+    if isinstance(rule, RandomRule):
+        actions, chances, checks = rule.draws(reports)
+        drawn = zip(actions.T, chances.T * (1 - checks), strict=True)
+        unchecked = ((on_axis(reports, action), chance) for action, chance in drawn if chance.any())
+        return chain(unchecked, [(types, checks)]), checks if rule.price else unpaid
+    shocks = ndtri((np.arange(SHOCKS) + 0.5) / SHOCKS) if rule.wire.noise else [0.0]
+    evenly = np.full(len(types), 1 / len(shocks))
+    return ((rule.respond(rule.wire.carry(reports, shock)), evenly) for shock in shocks), unpaid
 
 
 def _level_of(reports: Array) -> Array:

@@ -9,9 +9,9 @@ import numpy as np
 
 from misreport.base import limits
 from misreport.base.arrays import Array
-from misreport.base.errors import InputError
 from misreport.mechanisms.cheap_talk.density import ContinuousPrior
 from misreport.mechanisms.cheap_talk.finite import FinitePrior
+from misreport.mechanisms.cheap_talk.plays import Play
 from misreport.mechanisms.cheap_talk.priors import Cloud
 from misreport.mechanisms.cheap_talk.remedies import opponents
 from misreport.mechanisms.cheap_talk.remedies.cells import Cells, Line
@@ -69,10 +69,11 @@ class TalkRemedies(Remedies):
             types, chances = self.types_for(rule)
             learner, user = (chances @ losses for losses in self.losses(rule, types[:, None]))
             return 0.0 - float(learner), 0.0 - float(user)
-        if rule is self._from_score:
-            loss = game.prior.variance + float(game.prior.mean @ game.prior.mean)
-        else:
-            loss = game.prior.variance if rule is self._ignoring else game.equilibrium.learner_loss
+        if isinstance(rule, Play):
+            loss = game.equilibrium.learner_loss
+        else:  # it deploys one model, whatever is reported
+            mean = game.prior.mean[None]
+            loss = game.prior.variance + float(rule.losses(mean, mean)[0])
         return 0.0 - loss, 0.0 - loss - game.bias**2
 
     def strained(self, slack: float) -> "TalkRemedies":
@@ -140,27 +141,16 @@ class TalkRemedies(Remedies):
         if name in SEARCHED and not (game.bias or game.wire.blur):
             return Found(Shift(game.wire), EXACT, "With no conflict, nothing beats trust.")
         if name in SEARCHED and not self.line.variance:
-            return self._found(
-                self._delegating(*np.full((2, 1), self.line.mean)), "There is one type."
-            )
+            only = np.array([self.line.mean])
+            return Found(self._delegating(only, only), EXACT, "There is one type.")
         found: Found = getattr(self, f"_{name.replace('-', '_')}")()
-        if name not in SEARCHED:
+        if name in SEARCHED and self.is_smoothed:
+            caveat = "The prior's models were smoothed into a density."
+        elif name in SEARCHED and game.prior.across and name != "cap":
+            caveat = "Only rules on the conflict axis were sought."
+        else:
             return found
-        if self.is_smoothed:
-            method = f"{found.method} The prior's models were smoothed into a density."
-            return replace(found, status=BEST_FOUND, method=method, bound=None)
-        if game.prior.across and name != "cap":
-            method = f"{found.method} Only rules on the conflict axis were sought."
-            return replace(found, status=BEST_FOUND, method=method, bound=None)
-        return found
-
-    @staticmethod
-    def _found(rule: Rule, method: str, is_sure: bool = True) -> Found:
-        return Found(rule, EXACT if is_sure else BEST_FOUND, method)
-
-    @cached_property
-    def _ignoring(self) -> Rule:
-        return Menu(self.game.wire, self.game.prior.mean[None])
+        return replace(found, status=BEST_FOUND, method=f"{found.method} {caveat}", bound=None)
 
     def _delegating(self, lows: Array, highs: Array) -> Delegation:
         return Delegation(self.game.wire, lows, highs, self.game.bias)
@@ -173,29 +163,23 @@ class TalkRemedies(Remedies):
     def _is_uniform(self) -> bool:
         return isinstance(self.line, ContinuousPrior) and self.line.uniform
 
-    @cached_property
-    def _from_score(self) -> Rule:
-        return Menu(self.game.wire, np.zeros((1, len(self.game.prior.mean))))
-
     def _no_reports(self) -> Found:
         game = self.game
         if game.history is None:
             return self._babbling()
         if game.history == "score":
-            return self._found(self._from_score, "The learner's own model.")
-        known = EvenChecks(game.wire, game.bias_vector, 1.0, 0.0, None)
-        return self._found(known, "The learner's own model, corrected for each supplier.")
+            uncorrected = Menu(game.wire, np.zeros((1, len(game.prior.mean))))
+            return Found(uncorrected, EXACT, "The learner's own model.")
+        known = self._persuasion().rule
+        return Found(known, EXACT, "The learner's own model, corrected for each supplier.")
 
     def _babbling(self) -> Found:
-        return self._found(self._ignoring, "The prior's mean.")
+        return Found(Menu(self.game.wire, self.game.prior.mean[None]), EXACT, "The prior's mean.")
 
     def _talk(self) -> Found:
-        game = self.game
-        try:
-            solved = game.equilibrium
-        except InputError as error:
-            raise InapplicableError(f"the equilibrium was not solved: {error}") from None
-        if solved.status == "not converged":
+        if (game := self.game).refusal:
+            raise InapplicableError(f"the equilibrium was not solved: {game.refusal}")
+        if (solved := game.equilibrium).status == "not converged":
             raise InapplicableError("the noisy solver did not converge. Set `tolerance`.")
         rule: Rule = solved.play
         if len(self._cutpoints) and game.disclosure == "lifted":
@@ -204,29 +188,25 @@ class TalkRemedies(Remedies):
             rule = self._drawing(Cells.cut(game.prior.line, self._cutpoints), actions, actions**0)
         # With noise or in many dimensions, an exact equilibrium need not be the best one.
         is_open = solved.status == EXACT and (game.noise or game.prior.across or self.is_smoothed)
-        return Found(
-            rule, BEST_FOUND if is_open else solved.status, "The equilibrium that `solve` gives."
-        )
+        status = BEST_FOUND if is_open else solved.status
+        return Found(rule, status, "The equilibrium that `solve` gives.")
 
     @cached_property
     def _cutpoints(self) -> Array:
         """Those of the equilibrium, unless it has none, or very many."""
-        try:
-            partitions = self.game.equilibrium.partitions
-        except InputError:
-            partitions = []
+        partitions = [] if self.game.refusal else self.game.equilibrium.partitions
         inner = partitions[0].cutpoints[1:-1] if partitions and self.game.bias else np.empty(0)
         return inner if len(inner) < limits.CELLS.most else np.empty(0)
 
     def _trust(self) -> Found:
-        return self._found(Shift(self.game.wire), "Each user asks for what it wants.")
+        return Found(Shift(self.game.wire), EXACT, "Each user asks for what it wants.")
 
     def _cap(self) -> Found:
         game = self.game
         if game.wire.blur:
             ranges = noisy_cap(game.finite_line, game.bias, game.wire)
-            return self._found(self._delegating(*ranges), "A search of both limits.", False)
-        return self._found(self._delegating(*best_cap(self.line, game.bias)), "A scan of caps.")
+            return Found(self._delegating(*ranges), BEST_FOUND, "A search of both limits.")
+        return Found(self._delegating(*best_cap(self.line, game.bias)), EXACT, "A scan of caps.")
 
     def _menu(self) -> Found:
         if self._is_uniform:
@@ -234,22 +214,21 @@ class TalkRemedies(Remedies):
         ranges, is_sure = menus(self.line, self.game.bias)
         best = max((self._delegating(*each) for each in ranges), key=self.utilities)
         if is_sure:
-            return self._found(best, "Every way of pooling the types was tried.")
+            return Found(best, EXACT, "Every way of pooling the types was tried.")
         is_coarse = isinstance(self.line, ContinuousPrior) or len(self.line.points) > GRID
         return Found(best, BEST_FOUND, "A dynamic program on a grid of actions.", None, is_coarse)
 
     def _commitment(self) -> Found:
         if self._is_uniform:
-            return self._found(self["cap"].rule, "For a uniform prior nothing beats the cap.")
+            return Found(self["cap"].rule, EXACT, "For a uniform prior nothing beats the cap.")
         return self._programmed("commitment", Commitment)
 
     def _spot_checks(self) -> Found:
         found, even = self._programmed("spot-checks", Commitment), self._even_checks()
         if self.utilities(found.rule)[0] > self.utilities(even)[0] + self.tolerance:
             return found
-        return replace(
-            found, rule=even, method=f"{found.method} Even checks did as well or better."
-        )
+        method = f"{found.method} Even checks did as well or better."
+        return replace(found, rule=even, method=method)
 
     def _even_checks(self) -> Rule:
         """Cells blur the types, which at a small bias costs more than checks do. This has none.
@@ -276,7 +255,7 @@ class TalkRemedies(Remedies):
         share = abs(self.game.bias) / np.ptp(self.line.ends)
         if not self._is_uniform or 2 * share * limits.CELLS.most**2 < 1:
             return self._programmed("mediator", Mediation)
-        return self._found(self._uniform_mediator(share), "The closed form for a uniform prior.")
+        return Found(self._uniform_mediator(share), EXACT, "The closed form for a uniform prior.")
 
     def _uniform_mediator(self, bias: float) -> Rule:
         """Goltsman, Hörner, Pavlov and Squintani, "Mediation, Arbitration and Negotiation", on a
@@ -296,7 +275,7 @@ class TalkRemedies(Remedies):
 
     def _persuasion(self) -> Found:
         rule = EvenChecks(self.game.wire, self.game.bias_vector, 1.0, 0.0, None)
-        return self._found(rule, "A user whose bias is constant does best to reveal all.")
+        return Found(rule, EXACT, "A user whose bias is constant does best to reveal all.")
 
     def _programmed(self, name: str, kind: type[Program]) -> Found:
         line, checks = self.line, self.game.checks if name == "spot-checks" else None
@@ -305,10 +284,12 @@ class TalkRemedies(Remedies):
         cells = Cells.of(line, MOST_TYPES if is_whole else COARSE_CELLS[name], kept)
         solved = kind(cells, self.game.bias, checks).solved() if len(cells.masses) > 1 else None
         if solved is None:
-            return self._found(self._ignoring, "The linear program could not be solved.", False)
+            return Found(
+                self["babbling"].rule, BEST_FOUND, "The linear program could not be solved."
+            )
         rule = self._drawing(cells, *solved.lotteries, checks=solved.checks if checks else None)
         if kind is Mediation and not self.keeps_honest(rule):
-            rule = self._ignoring  # type: ignore[assignment]
+            rule = self["babbling"].rule
         if is_whole:
             return Found(rule, BEST_FOUND, "A linear program.", -solved.bound)
         method = f"A linear program on a coarser grid, of {len(cells.masses)} cells."

@@ -1,20 +1,22 @@
-"""What figures need of a game of cheap talk: its prior and its equilibrium, kept small."""
+"""What figures need of cheap talk, kept small: its prior, its equilibrium, and a remedy's rule."""
 
 from typing import Any
 
 import numpy as np
 
 from misreport.base.arrays import Array, spread
-from misreport.base.errors import InputError
+from misreport.games.cheap_talk.built_game import BuiltGame
 from misreport.mechanisms.cheap_talk.finite import FinitePrior
 from misreport.mechanisms.cheap_talk.game import Game
 from misreport.mechanisms.cheap_talk.priors import Cloud
-from misreport.mechanisms.cheap_talk.rules import on_axis
+from misreport.mechanisms.cheap_talk.remedies import opponents
+from misreport.mechanisms.cheap_talk.remedies.rules import deployments
+from misreport.mechanisms.cheap_talk.rules import Rule, on_axis
 
-POINTS, BARS, CURVE = 400, 60, 201
+POINTS, BARS, CURVE, RULE_POINTS = 400, 60, 201, 120
 
 
-def talk_sketch(game: Game, sign: float = 1.0) -> dict[str, Any]:
+def drawable_game(game: Game, sign: float) -> dict[str, Any]:
     """All on the conflict axis. `bias` is the users', and so negative when the learner has it."""
     channel, prior = game.wire, game.prior
     sketch: dict[str, Any] = {
@@ -26,10 +28,9 @@ def talk_sketch(game: Game, sign: float = 1.0) -> dict[str, Any]:
         "ends": [channel.low, channel.high],
         "prior": _prior(game),
     }
-    try:
-        equilibrium = game.equilibrium
-    except InputError:
+    if game.refusal:
         return sketch
+    equilibrium = game.equilibrium
     play, typical = equilibrium.play, np.tile(prior.mean, (CURVE, 1))
     sketch["status"] = equilibrium.status
     if equilibrium.partitions and game.bias:
@@ -38,8 +39,7 @@ def talk_sketch(game: Game, sign: float = 1.0) -> dict[str, Any]:
     if channel.blur:
         heard = np.linspace(channel.low - 2 * channel.blur, channel.high + 2 * channel.blur, CURVE)
         types = game.finite_line.points[spread(len(game.finite_line.points), CURVE)]
-        truth = on_axis(typical[: len(types)], types)
-        sent = play.send(truth, np.tile(game.bias_vector, (len(types), 1)))[:, 0]
+        sent = play.send(on_axis(typical[: len(types)], types), game.bias_vector[None])[:, 0]
         responses = play.respond(on_axis(typical, heard))[:, 0]
         sketch["response"] = {"heard": heard, "deployed": responses, "types": types, "sent": sent}
     if len(prior.mean) > 1:
@@ -66,7 +66,7 @@ def _plane(game: Game) -> dict[str, Any]:
         points = prior.points[spread(len(prior.points), POINTS)]
     else:
         points = prior.draw(np.random.default_rng(0), POINTS)
-    deployed = play.respond(play.send(points, np.tile(game.bias_vector, (len(points), 1))))
+    deployed = play.respond(play.send(points, game.bias_vector[None]))
     varying = deployed[:, 1:] if np.ptp(deployed[:, 1:], axis=0).any() else points[:, 1:]
     across = np.linalg.svd(varying - varying.mean(axis=0), full_matrices=False)[2][0]
     across *= np.sign(across[np.abs(across).argmax()])
@@ -78,3 +78,23 @@ def _plane(game: Game) -> dict[str, Any]:
 
     cells_given = cells if game.equilibrium.cells and game.bias else None
     return {"types": flat(points), "deployed": flat(deployed), "cells": cells_given}
+
+
+def drawable_rule(built: BuiltGame, rule: Rule) -> dict[str, Any]:
+    """Some types, with what each may get on the axis, and the chance that each is checked."""
+    game, nature, added = built.game, built.nature, float(built.added[0])
+    if isinstance(nature, Cloud):
+        order = nature.points[:, 0].argsort()
+        types = nature.points[order[spread(len(order), RULE_POINTS)]]
+    else:
+        assert not isinstance(nature.line, FinitePrior)
+        low, high = nature.line.quantiles(np.array([0.002, 0.998]))
+        types = on_axis(np.tile(nature.mean, (RULE_POINTS, 1)), np.linspace(low, high, RULE_POINTS))
+    outcomes, paid = deployments(rule, opponents.sent(game, rule, types, 1.0)[0][0], types)
+    points = np.vstack([np.c_[types[:, 0], got[:, 0] + added, each] for got, each in outcomes])
+    return {
+        "points": points[points[:, 2] > 1e-4],
+        "checks": np.column_stack([types[:, 0], paid]),
+        "biased": "learner" if added else "user",
+        "bias": added or game.bias,
+    }
