@@ -122,7 +122,8 @@ def profiles(run):
 )
 def test_each_round_of_a_bundled_scenario_has_the_ratio_of_brute_force(name, mechanism, policy):
     changes = {"mechanism": mechanism, "labelers.policy": policy, "record.regret": False}
-    run = misreport.run(misreport.load(name, changes), rounds=20)
+    # The brute force of a dictatorship is slow, and nobody lies under it.
+    run = misreport.run(misreport.load(name, changes), rounds=3 if mechanism == "crd" else 20)
     concepts = recipes.DECISIONS if name == "ta-strike" else recipes.FILTERS
     expected = [recipes.ratio(mechanism, policy, concepts, *drawn) for drawn in profiles(run)]
     assert list(run.rounds["ratio"]) == pytest.approx(expected) and max(expected) > 1

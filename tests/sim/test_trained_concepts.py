@@ -129,6 +129,7 @@ def test_the_lies_that_an_audit_finds_pay_in_a_plain_loop():
     lies_pay_when_replayed(small(), 1e-9, coalition=2)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif("MISREPORT_DATA" not in os.environ, reason="MISREPORT_DATA is not set")
 def test_both_hold_on_real_messages():
     corpus = {"path": Path(os.environ["MISREPORT_DATA"]) / "SMSSpamCollection", "label": 0}
@@ -374,7 +375,7 @@ def test_an_audit_says_what_its_lie_does_on_held_out_items():
     reports[liar] = np.array(erm["witness"]["reports"][0], dtype=float)
     fair, bent = (plain.losses(plain.outcome(r, "erm"), True) for r in (plain.labels, reports))
     assert erm["held_out_gain"] == pytest.approx((fair - bent)[liar])
-    assert "On the held-out ones the lie" in result.findings[0]
+    assert "On held-out items the lie" in result.findings[0]
 
 
 def test_a_lie_among_labelers_who_agree_is_put_down_to_the_fit():

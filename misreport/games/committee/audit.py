@@ -158,7 +158,8 @@ class CommitteeAudit(RulesAudit):
 
     def findings(self, words: Findings) -> list[str]:
         found = super().findings(words)
-        found[0] += self._beyond_training()
+        if lie := self.mechanisms[self.mechanism].least_safe.witness:
+            found.insert(1, f"That lie moves the choice from “{lie.before}” to “{lie.after}”.")
         moving = [name for name, each in self.mechanisms.items() if not each.settled]
         if moving and self.fitted_risk is not None:
             found.append(
@@ -187,16 +188,13 @@ class CommitteeAudit(RulesAudit):
             )
         return [*found, cost]
 
-    def _beyond_training(self) -> str:
-        """A lie can pay on the training items only because no fit to them is perfect."""
-        judgement = self.mechanisms[self.mechanism]
-        lie, gain = judgement.least_safe.witness, judgement.held_out_gain
-        if lie is None or gain is None:
-            return ""
-        effect = (
-            f"{'loses' if gain < 0 else 'gains'} {self.amount(abs(gain)) if gain else 'nothing'}"
-        )
-        words = f" That is on the training items. On the held-out ones the lie {effect}."
+    def story(self, lie: Witness) -> str:
+        """The choices can take many words, so they get a finding of their own."""
+        words = super().story(replace(lie, after=None))
+        if (gain := self.mechanisms[self.mechanism].held_out_gain) is None:
+            return words
+        amount = self.amount(abs(gain)) if gain else "nothing"
+        words += f" On held-out items the lie {'loses' if gain < 0 else 'gains'} {amount}."
         if (lie.cost_to_others or 0.0) < 0:
             words += " Since the others gain too, it may only make up for an imperfect fit."
         return words
@@ -211,18 +209,15 @@ class CommitteeAudit(RulesAudit):
         return f"{number_text(ratio)} times {self.yardstick}"
 
     def panels(self) -> list[Panel]:
-        rules, made = self.mechanisms.items(), super().panels()
+        rules, made, columns = self.mechanisms.items(), super().panels(), ["Mechanism", *PLAYS]
         if rows := [(n, *map(percent, m.accuracies.values())) for n, m in rules if m.accuracies]:
             note = "Against the truth file, on the held-out items if there are any."
-            made.insert(
-                0, Panel("Accuracy under each kind of play", ("Mechanism", *PLAYS), rows, note)
-            )
-        columns = ["Mechanism", *PLAYS]
-        rows = [(name, *map(number_text, [*m.ratios.values(), m.bound])) for name, m in rules]
+            made.insert(0, Panel("Accuracy under each kind of play", columns, rows, note))
+        rows = [(name, *map(number_text, m.ratios.values())) for name, m in rules]
         if self.fitted_risk is None:
-            columns.append(METRICS["bound"].label)
+            columns = [*columns, METRICS["bound"].label]
+            rows = [(*row, number_text(self.mechanisms[row[0]].bound)) for row in rows]
         note = f"Risk over {self.yardstick}, on {counted(self.draws, 'draw')}."
-        rows = [row[: len(columns)] for row in rows]
         return [*made, Panel("Ratio under each kind of play", columns, rows, note)]
 
 

@@ -72,18 +72,18 @@ METRICS = {
     ),
     "liars": Metric(
         "Liars",
-        "% of agents",
+        "% of reports",
         "Those whose report is not the truth.",
         -1,
         subject="The share of liars",
     ),
     "pivotal_liars": Metric(
-        "Pivotal liars", "% of agents", "Those whose lie alone changes the outcome.", -1
+        "Pivotal liars", "% of reports", "Those whose lie alone changes the outcome.", -1
     ),
     "outcome_changed": Metric(
         "Outcome changed", "% of rounds", "Rounds that end otherwise than with no lies.", -1
     ),
     "regret": Metric(
-        "Regret", "loss", "What an agent would gain by its best report.", -1, is_regret=True
+        "Regret", "loss", "What a player would gain by its best report.", -1, is_regret=True
     ),
 }
