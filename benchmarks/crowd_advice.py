@@ -15,7 +15,7 @@ from tests.crowd.planting import generated, with_ring
 from tests.crowd.tables import PUBLIC, arrays, real
 from tests.crowd.test_default import accuracy, ring_members, told
 
-DRAWS, FIRST_SEED = 10, 1000
+DRAWS, FIRST_SEED = 10, 5000
 RIVALS = ("majority", "dawid-skene", "one-coin", "gold-weighted", "anchored")
 RINGS = [(share, slips) for share in (0.1, 0.2, 1 / 3) for slips in (0, 0.1)]
 Row = dict[str, str]
@@ -32,14 +32,22 @@ def accuracies(labels: CrowdLabels, truth: np.ndarray, rng: np.random.Generator)
     return row | {"With 10% known: `auto` (best other)": f"{means[0]:.3f} ({max(means[1:]):.3f})"}
 
 
+def _bands(sure: np.ndarray, right: np.ndarray) -> float:
+    """Confidence less accuracy, in the band of 50 items or more where they differ most."""
+    bands = np.searchsorted([0.5, 0.7, 0.9, 0.99], sure, "right")
+    sizes, gaps = np.bincount(bands), np.bincount(bands, sure - right)
+    return max(gaps[sizes >= 50] / sizes[sizes >= 50], key=abs)
+
+
 def confidences(labels: CrowdLabels, truth: np.ndarray, rng: np.random.Generator) -> Row:
     chosen, evidence, votes = chosen_for(labels), Evidence.of(labels), labels.votes()
     right, row = chosen == truth, {}
     for name, answers in (("no truth", labels.known), ("a truth", truth)):
         sure = confidence(evidence, chosen, answers, labels.known)
-        bands = np.searchsorted([0.5, 0.7, 0.9, 0.99], sure, "right")
-        gaps = [(sure - right)[bands == b].mean() for b in range(5) if (bands == b).sum() >= 50]
-        row[f"Confidence less accuracy in the worst band, {name}"] = f"{max(gaps, key=abs):+.2f}"
+        row[f"Confidence less accuracy in the worst band, {name}"] = f"{_bands(sure, right):+.2f}"
+    band_errors = [_bands(sure, drawn) for drawn in rng.random((1000, len(sure))) < sure]
+    by_luck = np.mean(np.abs(band_errors) >= abs(_bands(sure, right)))
+    row["Chance of such a band, were it perfectly calibrated"] = f"{by_luck:.2f}"
     share = votes[np.arange(len(truth)), chosen] / votes.sum(axis=1)
     sure = confidence(evidence, chosen, labels.known, labels.known)
     areas = (f"{roc_auc_score(right, each):.2f}" for each in (sure, share))
@@ -47,14 +55,17 @@ def confidences(labels: CrowdLabels, truth: np.ndarray, rng: np.random.Generator
 
 
 def rings(labels: CrowdLabels, truth: np.ndarray, rng: np.random.Generator) -> Row:
-    named, least = 0, 1.0
+    named, wronged, least = 0, 0, 1.0
     for ring in RINGS * DRAWS:
         joined, members = with_ring(labels, *ring, rng)
-        named += ring_members(joined)[members].mean() > 0.5
+        accused = ring_members(joined)
+        named += accused[members].mean() > 0.5
+        wronged += joined.workloads[accused & ~members].sum() > len(labels.labels) / 50
         least = min(least, accuracy("auto", joined, truth))
     loss = accuracy("auto", labels, truth) - least
     title = f"Planted rings named, of {len(RINGS) * DRAWS}"
-    return {title: str(named), "Their worst cost": f"{loss:.3f}"}
+    others = "Draws that also name real labelers with over 2% of the labels"
+    return {title: str(named), others: str(wronged), "Their worst cost": f"{loss:.3f}"}
 
 
 def suspects(labels: CrowdLabels, truth: np.ndarray, rng: np.random.Generator) -> Row:
@@ -97,7 +108,7 @@ def mended(labels: CrowdLabels, truth: np.ndarray, rng: np.random.Generator) -> 
 def main() -> None:
     tables = [arrays(real(data_file(""), name)) for name in PUBLIC]
     print(f"| | {' | '.join(PUBLIC)} |\n|---|{'--:|' * len(PUBLIC)}")
-    for study in (accuracies, confidences, rings, suspects, mended):
+    for study in (accuracies, confidences, mended, rings, suspects):
         columns = [study(*table, np.random.default_rng(FIRST_SEED)) for table in tables]
         for name in columns[0]:
             print(f"| {name} | {' | '.join(column[name] for column in columns)} |", flush=True)

@@ -9,6 +9,7 @@ from misreport import Aggregator
 from misreport.mechanisms.crowds.confidence import (
     UNTESTED,
     Evidence,
+    _worth,
     confidence,
     gains_of_another_round,
 )
@@ -181,6 +182,36 @@ def test_sending_out_the_first_tenth_mends_far_more_than_a_random_tenth():
     first = np.argsort(-gains)[:300]
     assert mended(first) > 2 * mended(rng.permutation(3000)[:300]) > 0
     assert mended(first) / 4 < gains[first].sum() < mended(first)  # no item here is hard for all
+
+
+def test_an_item_is_sent_again_where_the_model_is_torn_and_not_where_it_overrules_the_votes():
+    model, votes = np.array([[[0.6, 0.4], [0.99, 0.01]], [[0.9, 0.1], [0.1, 0.9]]])
+    evidence, chosen = Evidence(model, votes, 0.0, np.array([5, 5])), np.zeros(2, int)
+    torn, overruled = gains_of_another_round(evidence, chosen, evidence.chances[:, 0])
+    assert torn > 10 * overruled
+
+
+def test_more_labels_gain_less_on_an_item_that_has_many():
+    chances = np.full((2, 2), [0.6, 0.4])
+    evidence = Evidence(chances, chances, 0.0, np.array([2, 30]))
+    few, many = gains_of_another_round(evidence, np.zeros(2, int), chances[:, 0])
+    assert few > 10 * many
+
+
+def test_a_votes_worth_is_that_under_a_dirichlet_multinomial():
+    from scipy.stats import dirichlet_multinomial
+
+    votes, right = np.array([[7, 6, 1]]), np.array([6.3, 1.35, 1.35])  # 70% right, correlation 0.1
+    first, second = (dirichlet_multinomial.logpmf(votes[0], np.roll(right, n), 14) for n in (0, 1))
+    odds = right[0] / right[1]
+    assert _worth(votes, 0.7, odds) * np.log(odds) == pytest.approx(first - second)
+
+
+def test_where_everyone_labelled_everything_more_labels_need_new_labelers():
+    full = everyone_labels([[0, 1, 2]] * 4, items=60)
+    for table, is_said in ((full, True), (full[full["task"] % 4 != full["worker"]], False)):
+        findings = " ".join(misreport.solve(with_gold(table)).findings)
+        assert ("must come from new ones" in findings) == is_said
 
 
 @pytest.mark.parametrize(

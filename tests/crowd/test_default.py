@@ -95,6 +95,9 @@ def test_a_ring_planted_in_a_public_table_is_named(name, share, slips, data):
         ("bluebirds", 0.1, 0.0, 0),
         ("dog", 0.1, 0.1, 0),  # the sheet happens to go against the crowd
         ("music", 1 / 3, 0.0, 106),  # two honest groups meet nobody but the ring
+        ("music", 0.1, 0.1, [5, 1]),  # one of them is found before the ring
+        ("bluebirds", 1 / 3, 0.0, [6, 4]),  # the sheet happens to match the crowd
+        ("bluebirds", 1 / 3, 0.0, [68, 4]),  # and the best labelers look like a ring beside it
     ],
 )
 def test_a_ring_is_named_in_awkward_company(name, share, slips, seed, data):

@@ -85,7 +85,7 @@ def test_a_model_that_learns_nothing_is_warned_of():
 def test_honest_crowds_have_no_steered_segment():
     def named(seed):
         scenario = posts(seed, steerers=0)
-        return learner_of(misreport.load(scenario)).steered(arrays(scenario)[0])[0]
+        return learner_of(misreport.load(scenario)).steered(arrays(scenario)[0])
 
     assert not any(map(named, range(20)))
 
@@ -192,6 +192,13 @@ def test_a_pipeline_of_ones_own_is_trained_and_the_model_pickles():
     twin = pickle.loads(pickle.dumps(misreport.build_model(posts())))
     twin.step()
     assert min(model.metrics["model_accuracy"], twin.metrics["model_accuracy"]) > 0.65
+
+
+def test_a_column_of_ids_is_not_taken_for_the_text():
+    scenario = posts(count=60, steerers=0)
+    scenario["learner"]["path"] = scenario["learner"]["path"].rename(columns={"text": "text_id"})
+    with pytest.raises(misreport.InputError, match="nothing to learn from"):
+        misreport.run(scenario | {"learner": scenario["learner"] | {"item": "item"}})
 
 
 def test_labels_of_one_class_flag_everything():

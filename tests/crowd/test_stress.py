@@ -40,6 +40,20 @@ def test_the_tables_are_for_the_very_number_of_known_items_that_is_advised(flipp
     assert any("With only 4 draws" in warning for warning in summary["warnings"])
 
 
+def test_attackers_with_a_step_of_their_own_do_what_the_same_policy_does():
+    class Contrary(misreport.CrowdLabeler):
+        policy_name = "contrary"
+
+        def step(self):
+            self.report = (self.view.labels + 1) % 3
+
+    stress = {"attacks": ["flip", "contrary"], "shares": [0.5], "mechanisms": ["majority"]}
+    scenario = crowd(mechanism="majority", stress=stress)
+    found = misreport.compare(scenario, replications=1).summary["mechanisms"]["majority"]
+    assert found["attacks"]["contrary"] == found["attacks"]["flip"]
+    assert found["under_attack"] < found["honest"] - 0.1
+
+
 def few_experts(seed):
     """Four experts among 36 poor labelers, where `auto` is some ten points ahead of a majority."""
     rng, what = np.random.default_rng(seed), np.arange(1000).repeat(5)

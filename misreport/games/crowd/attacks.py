@@ -1,5 +1,6 @@
 """One draw of a stress test: attackers report, and mechanisms are scored on what they never saw."""
 
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,13 +8,14 @@ import numpy as np
 
 from misreport.base.arrays import Array
 from misreport.base.errors import InputError
+from misreport.base.own_code import located
+from misreport.games.crowd.model import CrowdModel
 from misreport.games.crowd.profiles import Profile, profile_of, scored
 from misreport.games.crowd.schema import CrowdScenario
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
-from misreport.mechanisms.crowds.rings import blocs
+from misreport.mechanisms.crowds.rings import blocs, numbered
 from misreport.scenarios.loading import vary
 from misreport.scenarios.memory import fingerprint, remembered
-from misreport.sim.building import opened
 from misreport.sim.streams import Streams, replicated
 
 BLOCKS = 50  # of items, whose scores show how far another table would differ
@@ -36,6 +38,13 @@ class Attack:
     gold: float
     mechanisms: tuple[str, ...]
     unscored: float
+
+
+class _Attacked(CrowdModel):
+    def make_agents(self) -> None:
+        """Nobody sees this model, so only agents with a step of their own need to exist."""
+        if self.roster.own_steps.any():
+            super().make_agents()
 
 
 def attacked(scenario: CrowdScenario, attack: str, share: float) -> CrowdScenario:
@@ -73,7 +82,7 @@ def tested_profile(scenario: CrowdScenario, seed: int) -> Profile:
 def play(attack: Attack, replication: int) -> list[dict[str, Any]]:
     """The labelers report once for all mechanisms, unless they watch which one they face."""
     scenario, rows = replicated(attack.scenario, replication), []
-    with opened(scenario) as model:
+    with scenario.blamed(), located(), closing(_Attacked(scenario)) as model:
         model.profile = profile = tested_profile(attack.scenario, attack.seed)
         model.give_away(attack.gold)
         real, reported, streams = model.real, None, Streams(scenario.seed)
@@ -102,10 +111,7 @@ def play(attack: Attack, replication: int) -> list[dict[str, Any]]:
 
 def _outside_rings(labels: CrowdLabels) -> Array:
     """A ring's labels are never held out, or following the ring would be rewarded."""
-    is_free = np.ones(labels.shape[1], bool)
-    for bloc in blocs(labels):
-        is_free &= ~(bloc.members & bloc.is_ring)
-    return is_free[labels.labelers]
+    return numbered(blocs(labels), labels, is_ring=True)[labels.labelers] == 0
 
 
 def _held_out(labels: CrowdLabels, allowed: Array, rng: np.random.Generator) -> Array:

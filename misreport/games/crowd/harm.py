@@ -2,11 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
+
+import numpy as np
 
 from misreport.base.errors import counted, listing
 from misreport.base.metrics import percent
 from misreport.base.tables import Column, Panel
+from misreport.mechanisms.crowds.labels import CrowdLabels
+from misreport.mechanisms.crowds.steering import Steering
 
 
 @dataclass(frozen=True)
@@ -33,13 +37,27 @@ class SteeredSegment:
         Column(lambda found: listing(found.labelers, 6) or "either side", "Suspects", str),
     )
 
+    @classmethod
+    def of(cls, found: Steering, reported: CrowdLabels, real: CrowdLabels) -> Self:
+        busiest = found.labelers[np.argsort(-real.workloads[found.labelers], kind="stable")]
+        return cls(
+            segment=found.segment,
+            items=int(found.members.sum()),
+            label=real.names.classes[found.label],
+            labelers=[real.names.labelers[labeler] for labeler in busiest.tolist()],
+            theirs=found.theirs,
+            others=found.others,
+            simulated=bool((reported.labels != real.labels)[found.members[real.items]].any()),
+        )
+
 
 def steering_findings(steered: Sequence[SteeredSegment]) -> list[str]:
     if not steered:
         return ["No segment of the items looks steered."]
     first = steered[0]
-    more = f" So do {counted(len(steered) - 1, 'other segment')}." if steered[2:] else ""
-    more = more or (f" So does “{steered[1].segment}”." if steered[1:] else "")
+    more = f" So does “{steered[1].segment}”." if steered[1:] else ""
+    if steered[2:]:
+        more = f" So do {len(steered) - 1} other segments."
     who, gave = "some labelers", "would give" if first.simulated else "gave"
     doubt = "The labels cannot tell which side steers, so nobody is named."
     if first.labelers:

@@ -12,10 +12,10 @@ import pandas as pd
 from misreport.base import limits
 from misreport.base.arrays import Array
 from misreport.base.errors import InputError, blame, listing, unknown
+from misreport.games.crowd.policies import place_of
 from misreport.games.crowd.schema import Learner
 from misreport.scenarios.groups import Groups
 from misreport.scenarios.readers.answers import ITEM
-from misreport.scenarios.readers.labels import alike
 from misreport.scenarios.readers.names import headed, places_among, titles_of, unique_names
 from misreport.scenarios.sources import Sources
 
@@ -45,9 +45,8 @@ class ItemTable:
         if column not in self.columns:
             raise unknown("column", column, self.columns, "List it in learner.segments.")
         groups = self.columns[column]
-        if not (places := alike(value, groups.names)):
-            raise unknown(f"value of {column}", value, groups.names)
-        return f"{column} = {groups.names[places[0]]}", groups.of == places[0]
+        place = place_of(value, groups.names, f"value of {column}")
+        return f"{column} = {groups.names[place]}", groups.of == place
 
     @cached_property
     def by_value(self) -> dict[str, Array]:
@@ -83,7 +82,8 @@ def read_items(section: Learner, items: Sequence[str], sources: Sources) -> Item
             f"{table.name}: no row for the labelled item {listing(absent)}. Add it, or name the "
             "column of items in `item`."
         )
-    text = headed(table, {"text"}) if section.text is None else table.column(section.text)
+    unasked = next((title for title in table.columns if title.casefold() == "text"), None)
+    text = unasked if section.text is None else table.column(section.text)
     # No column is a feature unasked, since a table of items often holds their answers too.
     if text is None and not section.features:
         raise InputError(f"{table.name}: there is nothing to learn from. Set `text` or `features`.")

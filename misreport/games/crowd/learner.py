@@ -7,19 +7,19 @@ from functools import cached_property
 import numpy as np
 
 from misreport.base.arrays import Array
-from misreport.base.errors import InputError, blame, unknown
-from misreport.games.crowd.harm import SegmentHarm, SteeredSegment
+from misreport.base.errors import InputError, blame
+from misreport.games.crowd.harm import SegmentHarm
 from misreport.games.crowd.item_table import ItemTable, read_items
+from misreport.games.crowd.policies import place_of
 from misreport.games.crowd.profiles import profile_of
 from misreport.games.crowd.schema import CrowdScenario, Learner, Way
 from misreport.mechanisms.crowds.aggregator import Aggregator, normalised, pinned
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
-from misreport.mechanisms.crowds.steering import steered
-from misreport.mechanisms.training.penalty import FOLDS, chosen_penalty, folds_of, penalty_note
-from misreport.mechanisms.training.refits import OURS, Examples, Refits, refits_of
+from misreport.mechanisms.crowds.steering import Steering, steered
+from misreport.mechanisms.training.penalty import FOLDS, folds_of, tuned
+from misreport.mechanisms.training.refits import Examples, Refits, refits_of
 from misreport.scenarios.memory import fingerprint, remembered
 from misreport.scenarios.readers import words
-from misreport.scenarios.readers.labels import alike
 from misreport.scenarios.sources import Sources
 from misreport.sim.intervals import Measured
 from misreport.sim.poor_fit import poor_fit_warnings
@@ -43,7 +43,7 @@ class CrowdLearner:
     def masses(self, labels: CrowdLabels, mechanism: Aggregator, way: Way) -> Array:
         """The weight with which each item is trained on as positive, and as negative."""
         if way == "without-suspects":
-            rows = [found.rows for found in steered(labels, self.table.searched[1])]
+            rows = [found.rows for found in self.steered(labels)]
             labels = labels.only(~np.any([np.zeros(len(labels.labels), bool), *rows], axis=0))
         workloads = labels.workloads.clip(min=1)
         votes = labels.votes(
@@ -104,28 +104,8 @@ class CrowdLearner:
             for name, own in every.items()
         }
 
-    def steered(
-        self, labels: CrowdLabels, real: CrowdLabels | None = None
-    ) -> tuple[list[SteeredSegment], dict[str, Array]]:
-        """The segments that look steered, and the items of each. Simulated reports come with the
-        `real` labels."""
-        is_changed = labels.labels != (real or labels).labels
-        (names, marks), named, members = self.table.searched, [], {}
-        for found in steered(labels, marks):
-            inside = members[names[found.segment]] = marks[:, [found.segment]].toarray()[:, 0] > 0
-            busiest = found.labelers[np.argsort(-labels.workloads[found.labelers], kind="stable")]
-            named.append(
-                SteeredSegment(
-                    segment=names[found.segment],
-                    items=int(inside.sum()),
-                    label=labels.names.classes[found.label],
-                    labelers=[labels.names.labelers[labeler] for labeler in busiest.tolist()],
-                    theirs=found.theirs,
-                    others=found.others,
-                    simulated=bool(is_changed[inside[labels.items]].any()),
-                )
-            )
-        return named, members
+    def steered(self, labels: CrowdLabels) -> list[Steering]:
+        return steered(labels, *self.table.searched)
 
 
 def learner_of(scenario: CrowdScenario) -> CrowdLearner | None:
@@ -164,21 +144,15 @@ def _majority(shares: Array) -> Array:
 def _refits(section: Learner, table: ItemTable, shares: Array) -> tuple[Refits, list[str]]:
     """Each item is two rows, one for each label, so that it may have a share of both."""
     examples = Examples(table.features, table.text, np.tile(np.arange(len(shares)), 2))
-    model, penalty, notes = section.model, section.penalty, []
-    options = section.device, section.seed
-    if penalty is None and model in OURS:
-        positive, negative = _majority(shares)
-        penalty = chosen_penalty(examples, np.hstack([positive, -negative]), model, *options)
-        notes = [penalty_note(penalty)]
-    return refits_of(examples, model, penalty, *options), notes
+    refits = refits_of(examples, section.model, section.penalty, section.device, section.seed)
+    positive, negative = _majority(shares)
+    return tuned(refits, np.hstack([positive, -negative]))
 
 
 def _positive(section: Learner, labels: CrowdLabels) -> int:
     classes = labels.names.classes
     if section.positive is not None:
-        if not (places := alike(section.positive, classes)):
-            raise unknown("positive class", section.positive, classes)
-        return places[0]
+        return place_of(section.positive, classes, "positive class")
     places = [place for place, name in enumerate(classes) if words.fold(name) in words.POSITIVE]
     if len(classes) != 2 or len(places) != 1:
         raise InputError("cannot tell which class the model should flag. Set `positive`.")

@@ -8,7 +8,7 @@ from misreport.agents.own_step import OwnStep
 from misreport.agents.roster import Cohort
 from misreport.agents.turnover import Turnover
 from misreport.base.arrays import Array
-from misreport.games.crowd.harm import Harm
+from misreport.games.crowd.harm import Harm, SteeredSegment
 from misreport.games.crowd.learner import learner_of
 from misreport.games.crowd.players import Buyer, CrowdLabeler
 from misreport.games.crowd.policies import CrowdView, Steer
@@ -114,7 +114,7 @@ class CrowdModel(EntryModel):
         real, policy = self.real, cohort.policy
         entries, owners = self.entries_of(cohort, real.labelers)
         items = real.items[entries]
-        spots = getattr(getattr(policy, "agent_class", policy), "spots_known", False)
+        spots = getattr(policy, "agent_class", policy).spots_known
         return CrowdView(
             agents=cohort.agents,
             owners=owners,
@@ -185,10 +185,12 @@ class CrowdModel(EntryModel):
         """On the segments that any group steers, and those that look steered."""
         if (learner := self.learner) is None or not self.round:
             return {}
-        steered, found = learner.steered(self.reported, self.real)
+        found = learner.steered(self.reported)
         aims = dict(p.aim(learner.table) for p in self.roster.policies if isinstance(p, Steer))
+        aims |= {each.segment: each.members for each in found}
+        steered = [SteeredSegment.of(each, self.reported, self.real) for each in found]
         honest = learner.held_out_flags(self.real, self.buyer.mechanism)
-        return {"learner": Harm(learner.harm(honest, self.flags, aims | found), steered)}
+        return {"learner": Harm(learner.harm(honest, self.flags, aims), steered)}
 
     def background(self) -> dict[str, Any]:
         return {"crowd": size_of(self.profile, self.real)}

@@ -21,6 +21,7 @@ class CrowdLabeler(Reporter):
     """
 
     family = CrowdPolicy
+    spots_known = False  # as for a policy
     name, labels, changed, effort, pay = (ColumnValue() for _ in range(5))
 
 

@@ -69,6 +69,15 @@ class CrowdPolicy(EntryPolicy):
         return 1.0
 
 
+def place_of(label: Any, names: Sequence[str], noun: str = "class") -> int:
+    """Where a scenario's label stands among a file's: as it is spelt, or else by what it means."""
+    from misreport.scenarios.readers.labels import alike
+
+    if not (places := alike(label, names)):
+        raise unknown(noun, label, names)
+    return places[0]
+
+
 def _flipped(view: CrowdView) -> Array:
     return np.take(view.usual, np.searchsorted(view.usual, view.labels, "right"), mode="wrap")
 
@@ -104,13 +113,9 @@ class Push(CrowdPolicy, built_in=True):
         self.label = label
 
     def report(self, view: CrowdView) -> Array:
-        from misreport.scenarios.readers.labels import alike
-
-        places = [view.commonest] if self.label is None else alike(self.label, view.classes)
-        if not places:
-            with blame("the policy 'push': label"):
-                raise unknown("class", self.label, view.classes)
-        return np.full(len(view.labels), places[0])
+        with blame("the policy 'push': label"):
+            place = view.commonest if self.label is None else place_of(self.label, view.classes)
+        return np.full(len(view.labels), place)
 
     def effort(self, view: CrowdView) -> float:
         return 0.0
@@ -181,12 +186,8 @@ class Steer(CrowdPolicy, built_in=True):
             return table.segment(self.segment)
 
     def class_among(self, classes: Sequence[str]) -> int:
-        from misreport.scenarios.readers.labels import alike
-
-        if not (places := alike(self.label, classes)):
-            with blame("the policy 'steer': label"):
-                raise unknown("class", self.label, classes)
-        return places[0]
+        with blame("the policy 'steer': label"):
+            return place_of(self.label, classes)
 
     def report(self, view: CrowdView) -> Array:
         inside = self.aim(view.item_table)[1][view.items]

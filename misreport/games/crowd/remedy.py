@@ -13,6 +13,7 @@ from misreport.base.game import Command
 from misreport.base.metrics import percent
 from misreport.base.tables import Column, Panel
 from misreport.games.crowd.harm import SteeredSegment, steering_findings, steering_panels
+from misreport.games.crowd.learner import CrowdLearner
 from misreport.games.crowd.model import CrowdModel
 from misreport.games.crowd.schema import CrowdScenario
 from misreport.games.crowd.steerers import ASSUMED, HOW_THEY_STEER
@@ -153,34 +154,33 @@ class TrainingRanking(Record):
 
 
 def remedy(scenario: CrowdScenario, progress: Progress | None) -> Answer:
-    if scenario.learner is None:
-        raise InputError(
-            "for a crowd, remedy tries ways to train a model. Give a `learner`. To try "
-            "mechanisms, use compare."
-        )
     with opened(scenario) as model:
+        if model.learner is None:
+            raise InputError(
+                "for a crowd, remedy tries ways to train a model. Give a `learner`. To try "
+                "mechanisms, use compare."
+            )
         while model.round < scenario.rounds:
             model.step()
-        return _tried(model, progress)
+        return _tried(model, model.learner, progress)
 
 
 REMEDY = Command(remedy, TrainingRanking, (TRAINING,))
 
 
-def _tried(model: CrowdModel, progress: Progress | None) -> Answer:
-    learner, real, trial = model.learner, model.real, TrainingTrial(model, progress)
-    assert learner is not None
+def _tried(model: CrowdModel, learner: CrowdLearner, progress: Progress | None) -> Answer:
+    real, reported, trial = model.real, model.reported, TrainingTrial(model, learner, progress)
     ranking = TrainingRanking(
         players=players_of(model.setting),
         segment=trial.aim.segment,
         segment_items=int(trial.aim.members.sum()),
-        labels_changed=int(np.count_nonzero(model.reported.labels != real.labels)),
-        labels_doubted=len(real.labels) - len(trial.steerers.honest.labels),
+        labels_changed=int(np.count_nonzero(reported.labels != real.labels)),
+        labels_doubted=len(real.labels) - len(trial.honest.labels),
         resamples=trial.resamples,
         best=trial.best(),
         baseline=BASELINE,
         remedies={way: _tried_way(trial, way) for way in trial.trial.ranked(0.0)},
-        steered=learner.steered(model.reported, real)[0],
+        steered=[SteeredSegment.of(found, reported, real) for found in learner.steered(reported)],
     )
     mechanism = model.buyer.mechanism
     rules = {way: _training_rows(real, learner.masses(real, mechanism, way)) for way in WAYS}

@@ -22,6 +22,10 @@ NO_INTENT = (
     "A score cannot show intent: someone careless, confused or new looks like someone dishonest, "
     "and a careful liar may look ordinary."
 )
+NOBODY_LEFT = (
+    " All your labelers have already labelled the usual item, so more labels must come from new "
+    "ones. Without those, verify the items with the most `gain_if_verified` in next.csv."
+)
 
 
 def introduced(mechanism: str) -> str:
@@ -156,7 +160,10 @@ class CrowdSolution(SolutionSummary):
         urgent = [answer, *steering, self._suspects()]
         found = self._groups()
         if self.next:
-            (urgent if self.next.buy else found).append(self.next.advice)
+            advice = self.next.advice
+            if self.next.labels_each == self.crowd.labelers:
+                advice += NOBODY_LEFT
+            (urgent if self.next.buy else found).append(advice)
         found.insert(0, " ".join(urgent))
         if lacking := [name for name, each in self.mechanisms.items() if each.lacks_known_items]:
             found.append(

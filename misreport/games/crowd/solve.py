@@ -8,6 +8,7 @@ import pandas as pd
 from misreport.base.arrays import Array, drawn_from, spread
 from misreport.base.game import Command
 from misreport.base.own_code import located
+from misreport.games.crowd.harm import SteeredSegment
 from misreport.games.crowd.learner import learner_of
 from misreport.games.crowd.profiles import profile_of, scored, scoring_remarks, size_of
 from misreport.games.crowd.schema import CrowdScenario, Prices
@@ -54,8 +55,9 @@ def solve(scenario: CrowdScenario) -> Answer:
     gains = gains_of_another_round(evidence, chosen, sure)
     ordered, purchase = _next(items.assign(has_truth=truth != UNKNOWN), gains, scenario.prices)
     people, is_judged = _labelers(replace(labels, known=profile.truth), own)
-    steered = learner.steered(labels)[0] if learner else None
-    if steered is not None:
+    steered = None
+    if learner:
+        steered = [SteeredSegment.of(found, labels, labels) for found in learner.steered(labels)]
         aims = {name: found.segment for found in steered[::-1] for name in found.labelers}
         people["steers"] = [aims.get(name, "") for name in people["labeler"]]
     suspects = people[people["suspicion"] >= SUSPECT]

@@ -1,15 +1,16 @@
 """The steerers that a way of training is tried against: found, described, and better hidden."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from misreport.base.arrays import Array
 from misreport.base.errors import InputError
+from misreport.games.crowd.learner import CrowdLearner
 from misreport.games.crowd.model import CrowdModel
 from misreport.games.crowd.policies import Steer
 from misreport.mechanisms.crowds.labels import CrowdLabels
-from misreport.mechanisms.crowds.steering import steered
+from misreport.mechanisms.crowds.steering import Aim
 
 ASSUMED = "as written"
 OTHER_ACCOUNTS = ("spread thin", "new accounts")  # which the steerers cannot manage with their own
@@ -18,31 +19,17 @@ HOW_THEY_STEER = (
     "Spread thin: all labelers share the work. New accounts: each label comes from its own."
 )
 
-
-@dataclass(frozen=True, eq=False)
-class Aim:
-    """A segment's name and items, the class that it is steered to, and the steerers' labels."""
-
-    segment: str
-    members: Array
-    label: int
-    rows: Array
+Opponents = dict[str, tuple[Aim, CrowdLabels]]
 
 
-@dataclass(frozen=True, eq=False)
-class Steerers:
-    """`honest` is the real table, less any labels that already look steered.
-
-    Each opponent has an aim and a table.
-    """
-
-    honest: CrowdLabels
-    opponents: dict[str, tuple[Aim, CrowdLabels]]
-
-
-def steerers_of(model: CrowdModel) -> Steerers:
-    real, found = model.real, _found(model)
-    aim = _described(model) or next(iter(found), None)
+def steerers_of(model: CrowdModel, learner: CrowdLearner) -> tuple[CrowdLabels, Opponents]:
+    """The real table less any labels that look steered, and each opponent's aim and table."""
+    real = model.real
+    found = [
+        replace(each, label=int(np.bincount(real.labels[each.rows]).argmax()))
+        for each in learner.steered(real)
+    ]
+    aim = _described(model, learner) or next(iter(found), None)
     if aim is None:
         raise InputError(
             "no segment looks steered, so there is nothing to undo. To prepare for steering, add a "
@@ -52,35 +39,20 @@ def steerers_of(model: CrowdModel) -> Steerers:
     is_doubted = np.any([np.zeros_like(aim.rows), *(each.rows for each in found)], axis=0)
     if len(elsewhere) < len(found):  # the group may have steered these labels already
         is_doubted |= aim.rows
-    opponents = {ASSUMED: (aim, model.reported)}
+    opponents: Opponents = {ASSUMED: (aim, model.reported)}
     opponents |= {f"as found in {each.segment}": (each, real) for each in elsewhere}
     opponents |= {name: (aim, table) for name, table in _variants(model, aim, ~is_doubted).items()}
-    return Steerers(real.only(~is_doubted), opponents)
+    return real.only(~is_doubted), opponents
 
 
-def _described(model: CrowdModel) -> Aim | None:
-    assert model.learner is not None
+def _described(model: CrowdModel, learner: CrowdLearner) -> Aim | None:
     real = model.real
     for cohort in model.roster.cohorts:
         if isinstance(cohort.policy, Steer):
-            name, members = cohort.policy.aim(model.learner.table)
+            name, members = cohort.policy.aim(learner.table)
             rows = np.isin(real.labelers, cohort.agents) & members[real.items]
             return Aim(name, members, cohort.policy.class_among(real.names.classes), rows)
     return None
-
-
-def _found(model: CrowdModel) -> list[Aim]:
-    assert model.learner is not None
-    real, (names, marks) = model.real, model.learner.table.searched
-    return [
-        Aim(
-            names[each.segment],
-            marks[:, [each.segment]].toarray()[:, 0] > 0,
-            int(np.bincount(real.labels[each.rows]).argmax()),
-            each.rows,
-        )
-        for each in steered(real, marks)
-    ]
 
 
 def _variants(model: CrowdModel, aim: Aim, is_honest: Array) -> dict[str, CrowdLabels]:

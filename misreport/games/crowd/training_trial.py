@@ -7,6 +7,7 @@ import numpy as np
 
 from misreport.base.arrays import Array
 from misreport.base.errors import InputError
+from misreport.games.crowd.learner import CrowdLearner
 from misreport.games.crowd.model import CrowdModel
 from misreport.games.crowd.schema import Way
 from misreport.games.crowd.steerers import ASSUMED, OTHER_ACCOUNTS, steerers_of
@@ -22,10 +23,9 @@ NEGLIGIBLE = 0.01  # of a flag rate, and of accuracy
 class TrainingTrial:
     """Each model is scored on the items that its resample left out."""
 
-    def __init__(self, model: CrowdModel, progress: Progress | None) -> None:
-        assert model.learner is not None
-        self._learner, self.steerers = model.learner, steerers_of(model)
-        self.opponents = self.steerers.opponents
+    def __init__(self, model: CrowdModel, learner: CrowdLearner, progress: Progress | None) -> None:
+        self._learner = learner
+        self.honest, self.opponents = steerers_of(model, learner)
         self.aim, _ = self.opponents[ASSUMED]
         self.resamples = max(model.setting.replications, FEWEST_RESAMPLES)
         counts = model.streams.sampling.poisson(size=(self.resamples, len(self.aim.members)))
@@ -37,7 +37,7 @@ class TrainingTrial:
         tables = {name: table for name, (_, table) in self.opponents.items()}
         self._flags: dict[tuple[str, str], Array] = {}
         for done, way in enumerate(WAYS, start=1):
-            for name, table in {HONEST: self.steerers.honest, **tables}.items():
+            for name, table in {HONEST: self.honest, **tables}.items():
                 masses = self._learner.masses(table, model.buyer.mechanism, way)
                 self._flags[way, name] = self._learner.flags(masses, counts)
             if progress is not None:

@@ -42,7 +42,7 @@ class Consensus:
 
     def adopted(self, labels: CrowdLabels) -> Array:
         """For each labeler, the expected share of its items that come out as these labels say."""
-        return labels.by_labeler(self.chances[labels.items, labels.labels])
+        return labels.by_labeler(labels.of_each(self.chances))
 
 
 class Aggregator(Named, ABC):

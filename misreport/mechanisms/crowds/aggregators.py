@@ -65,15 +65,13 @@ class DawidSkene(Aggregator, built_in=True):
 
     def step(self, labels: CrowdLabels, beliefs: Array) -> tuple[Array, float]:
         """New beliefs, and the log-likelihood. Each half is one sparse product."""
-        _, labelers, classes = labels.shape
-        counts = (labels.indicator_by_labeler @ beliefs).reshape(labelers, classes, classes)
         prior = normalised(np.ones(len(beliefs)) @ beliefs + self.smoothing)
-        logs = labels.indicator @ np.log(self.confusions(counts)).reshape(-1, classes)
+        logs = labels.totals(np.log(self.confusions(labels.counts(beliefs))))
         # Left free, a rare class would grow into a home for every item that is disputed.
         logs.T[labels.unsupported] -= 1e3
         fit = 0.0
         # NumPy is slow along a short last axis, so blocks that fit the cache are turned for it.
-        for rows in chunks(len(logs), classes, cells=40_000):
+        for rows in chunks(len(logs), labels.shape[2], cells=40_000):
             block = np.add(logs[rows].T, np.log(prior)[:, None], order="C")
             peaks = block.max(axis=0)
             sums = np.exp(np.subtract(block, peaks, out=block), out=block).sum(axis=0)
@@ -81,7 +79,7 @@ class DawidSkene(Aggregator, built_in=True):
         return logs, float(fit)
 
     def confusions(self, counts: Array) -> Array:
-        """By labeler, label and true class: the chance of that label, from its count."""
+        """By true class, label and labeler: the chance of that label, from its count."""
         return _by_true_class(counts + self.smoothing)
 
 
@@ -91,20 +89,17 @@ class OneCoin(DawidSkene, built_in=True):
     name, plain_name = "one-coin", "a vote weighted by learned skill"
 
     def confusions(self, counts: Array) -> Array:
-        classes = counts.shape[1]
-        right, seen = np.einsum("wcc->w", counts), np.einsum("wlc->w", counts)
+        classes, right, seen = len(counts), counts.trace(), counts.sum(axis=(0, 1))
         return _even_errors((right + self.smoothing) / (seen + classes * self.smoothing), classes)
 
 
 def _by_true_class(counts: Array) -> Array:
-    """Counts by labeler, label and true class, as chances. On short axes einsum outruns sum."""
-    return counts / np.einsum("wlc->wc", counts)[:, None]
+    return counts / counts.sum(axis=1, keepdims=True)
 
 
 def _even_errors(accuracies: Array, classes: int) -> Array:
     """For each accuracy, the confusion matrix whose errors fall evenly."""
-    hits = accuracies[:, None, None]
-    return np.where(np.eye(classes, dtype=bool), hits, (1 - hits) / max(1, classes - 1))
+    return np.where(np.eye(classes)[..., None], accuracies, (1 - accuracies) / max(1, classes - 1))
 
 
 class GoldWeighted(Aggregator, built_in=True):
@@ -206,18 +201,17 @@ class Auto(Anchored, built_in=True):
         return beliefs
 
     def confusions(self, counts: Array) -> Array:
-        classes = counts.shape[1]
-        right, seen = np.einsum("wcc->w", counts), np.einsum("wlc->w", counts)
+        classes, right, seen = len(counts), counts.trace(), counts.sum(axis=(0, 1))
         usual = (right.sum() + 0.09) / (seen.sum() + 0.1)
         accuracies = (right + LIKE_THE_CROWD * usual) / (seen + LIKE_THE_CROWD)
         # One who leans to a class is taken to give it blindly, which earns no credit.
-        shares = normalised(np.einsum("wlc->c", counts) + 1)
-        leanings = normalised((np.einsum("wlc->wl", counts) + 2) / (seen[:, None] * shares + 2))
-        by_luck = leanings @ shares
-        looks = ((accuracies - by_luck) / (1 - by_luck + TIE))[:, None, None]
-        expected = looks * np.eye(classes) + (1 - looks) * leanings[:, :, None]
-        is_contrary = looks.ravel() < 0
-        expected[is_contrary] = _even_errors(accuracies[is_contrary], classes)
+        shares = normalised(counts.sum(axis=(1, 2)) + 1)
+        leanings = (counts.sum(axis=0) + 2) / (seen * shares[:, None] + 2)
+        leanings /= leanings.sum(axis=0)
+        by_luck = shares @ leanings
+        looks = (accuracies - by_luck) / (1 - by_luck + TIE)
+        expected = looks * np.eye(classes)[..., None] + (1 - looks) * leanings
+        expected[..., looks < 0] = _even_errors(accuracies[looks < 0], classes)
         return _by_true_class(counts + EVENLY * classes * expected)
 
 
@@ -238,11 +232,10 @@ def _without_constants(labels: CrowdLabels) -> CrowdLabels:
 def _has_something_to_learn(labels: CrowdLabels) -> bool:
     """Whether some class is far commoner than another, or labelers agree with their peers more
     unevenly than luck would make them. Otherwise weights would only be noise."""
-    votes, shares = labels.votes(), labels.class_shares[labels.usual_classes]
-    peers = votes.sum(axis=1)[labels.items] - 1
-    if not (met := peers > 0).any():
+    shares, met = labels.class_shares[labels.usual_classes], ~np.isnan(labels.agreement)
+    if not met.any():
         return False
-    agreed = (votes[labels.items, labels.labels] - 1)[met] / peers[met]
+    agreed = labels.agreement[met]
     gaps, counts = (np.bincount(labels.labelers[met], w) for w in (agreed - agreed.mean(), None))
     scatter, freedom = (gaps**2 / counts.clip(min=1)).sum(), np.count_nonzero(counts)
     is_uneven = scatter > agreed.var() * (freedom + 2 * np.sqrt(2 * freedom))

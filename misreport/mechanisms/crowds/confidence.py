@@ -1,12 +1,11 @@
 """The chance that a final label is right, and what looking at an item again would gain."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from misreport.base.arrays import Array
-from misreport.mechanisms.crowds.aggregator import normalised
 from misreport.mechanisms.crowds.aggregators import Auto, held_out
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
 from misreport.mechanisms.crowds.rings import blocs, with_one_voice
@@ -24,11 +23,13 @@ class Evidence:
     """By item and class, its chance by the `model` of the labelers, and by the `votes` alone.
 
     Neither has seen the item's answer. `floor` is the share of items on which both are useless.
+    `sizes` are the items' numbers of labels.
     """
 
     model: Array
     votes: Array
     floor: float
+    sizes: Array
 
     @classmethod
     def of(cls, labels: CrowdLabels) -> Self:
@@ -41,14 +42,15 @@ class Evidence:
 
         logs = np.log(held_out(unpinned, labels, unpinned(labels)).clip(min=1e-300))
         votes, accuracy = labels.votes(), usual_accuracy(labels)
-        worth = 1 / (1 + CORRELATION * (votes.sum(axis=1, keepdims=True) - 1).clip(min=0))
         odds = accuracy / (1 - accuracy) * max(1, len(labels.usual_classes) - 1)
+        worth = _worth(votes, accuracy, odds)[:, None]
         counted = np.log(odds) * worth * votes + np.log(labels.class_shares + 1e-4)
         floor = MISLEADING * (1 - accuracy)
         model, by_votes = softmax(worth * logs, axis=1), softmax(counted, axis=1)
         # A lone label vouches for its own labeler, so the model may only lower its chance.
-        is_flattered = (votes.sum(axis=1) == 1) & (np.vecdot(model - by_votes, votes) > 0)
-        return cls(np.where(is_flattered[:, None], by_votes, model), by_votes, floor)
+        sizes = votes.sum(axis=1)
+        is_flattered = (sizes == 1) & (np.vecdot(model - by_votes, votes) > 0)
+        return cls(np.where(is_flattered[:, None], by_votes, model), by_votes, floor, sizes)
 
     @property
     def chances(self) -> Array:
@@ -59,11 +61,21 @@ class Evidence:
         return (1 - self.floor) * mean + self.floor / self.model.shape[1]
 
 
+def _worth(votes: Array, accuracy: float, odds: float) -> Array:
+    """By item, what a label tells between its two leading classes, as a share of a lone label's.
+
+    Each item has chances of its own, from a Dirichlet distribution. Earlier votes then make a
+    further one less telling, and a split vote marks the item as hard.
+    """
+    right = accuracy * (1 / CORRELATION - 1)
+    earlier = (np.sort(votes, axis=1)[:, -2:].sum(axis=1) - 1).clip(min=0) / 2
+    return np.log((earlier + right) / (earlier + right / odds)) / np.log(odds)
+
+
 def usual_accuracy(labels: CrowdLabels) -> float:
     """That at which labelers who err evenly would agree as often as these do."""
-    votes, classes = labels.votes(), max(2, len(labels.usual_classes))
-    peers = votes.sum(axis=1)[labels.items] - 1
-    agreed = (votes[labels.items, labels.labels] - 1)[peers > 0] / peers[peers > 0]
+    classes, agreed = max(2, len(labels.usual_classes)), labels.agreement
+    agreed = agreed[~np.isnan(agreed)]
     beyond = (agreed.sum() - len(agreed) / classes) / max(1, len(agreed)) / (1 - 1 / classes)
     found = 1 / classes + (1 - 1 / classes) * np.sqrt(max(beyond, 0))
     return float((len(agreed) * found + PAIRS * UNTESTED) / (len(agreed) + PAIRS))
@@ -126,14 +138,18 @@ def _correction(terms: Array, offsets: Array, outcomes: Array, at: Array) -> Arr
 def gains_of_another_round(evidence: Evidence, chosen: Array, sure: Array) -> Array:
     """By item, the errors that as many labels again as the usual item has are expected to mend.
 
-    They can only decide between the label and its best rival. Items in doubt are hard, so the
-    new round is taken to be as decisive as the first was on the doubtful ones.
+    They can only decide between the label and its best rival, and only where the model is torn.
+    Where it is sure in spite of a split vote, more votes of the kind will leave it so. Since errors
+    on an item are correlated, they add the less, the more labels it has.
     """
     from scipy.special import ndtr, ndtri
 
-    others = evidence.chances * (np.arange(evidence.chances.shape[1]) != chosen[:, None])
-    rival = ((1 - sure) * normalised(others).max(axis=1)).clip(min=1e-12)
-    decided = np.average(np.maximum(sure, rival) / (sure + rival), weights=rival)
-    gap = 2 * ndtri(np.clip(decided, 0.51, 0.999))
-    lead = np.log(sure.clip(min=1e-12) / rival) / gap
-    return (rival * ndtr(gap / 2 - lead) - sure * ndtr(-gap / 2 - lead)).clip(min=0)
+    chances = replace(evidence, votes=evidence.model).chances.clip(min=1e-12)
+    is_chosen = np.arange(chances.shape[1]) == chosen[:, None]
+    own, rival = chances[is_chosen], np.where(is_chosen, 1e-12, chances).max(axis=1)
+    decided = np.clip(np.mean(np.maximum(own, rival) / (own + rival)), 0.51, 0.999)
+    sizes = evidence.sizes
+    now, then = (n / (1 + CORRELATION * (n - 1)) for n in (sizes, sizes + np.median(sizes)))
+    gap = 2 * ndtri(decided) * np.sqrt((then - now) / now.mean())
+    lead = np.log(own / rival) / gap
+    return (rival * ndtr(gap / 2 - lead) - own * ndtr(-gap / 2 - lead)).clip(0, 1 - sure)

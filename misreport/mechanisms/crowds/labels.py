@@ -64,15 +64,36 @@ class CrowdLabels(Guarded):
         own = self.items[rows], self.labelers[rows], self.labels[rows]
         return type(self)(self.names, *own, self.known)
 
+    def without(self, labelers: Array) -> Self:
+        """The same, with no labels from the labelers that are marked."""
+        return self.only(~labelers[self.labelers])
+
     def votes(self, weights: Array | None = None) -> Array:
         """By item and class, the number of labels, or the sum of their labelers' weights."""
         return self.weighted_votes(None if weights is None else weights[self.labelers])
 
     def weighted_votes(self, weights: Array | None) -> Array:
-        """The same, with a weight for each label."""
+        """The same, with a weight for each label.
+
+        They are stored class by class, since NumPy is slow along a short last axis.
+        """
         items, _, classes = self.shape
-        votes = np.bincount(self.items * classes + self.labels, weights, items * classes)
-        return votes.reshape(items, classes).astype(float)
+        votes = np.bincount(self._cells, weights, classes * items)
+        return votes.reshape(classes, items).T.astype(float)
+
+    def of_each(self, table: Array) -> Array:
+        """From a table by item and class, the entry for each label."""
+        return table.T.take(self._cells)
+
+    @cached_property
+    def _cells(self) -> Array:
+        return self.labels * self.shape[0] + self.items
+
+    @cached_property
+    def agreement(self) -> Array:
+        """For each label, the share of its item's other labels that are the same, or NaN."""
+        peers = np.bincount(self.items)[self.items] - 1
+        return (self.of_each(self.votes()) - 1) / np.where(peers, peers, np.nan)
 
     @cached_property
     def workloads(self) -> Array:
@@ -109,16 +130,21 @@ class CrowdLabels(Guarded):
         with np.errstate(invalid="ignore"):
             return sums / (self.workloads - np.bincount(self.labelers[absent], minlength=count))
 
+    def counts(self, beliefs: Array) -> Array:
+        """By true class, label and labeler: the labels expected under these beliefs."""
+        _, labelers, classes = self.shape
+        return (self._marks[1] @ beliefs).T.copy().reshape(classes, classes, labelers)
+
+    def totals(self, values: Array) -> Array:
+        """By item and class, its labels' sum of values that are laid out as `counts` are."""
+        return self._marks[0] @ values.reshape(len(values), -1).T
+
     @cached_property
-    def indicator(self) -> Any:
-        """A sparse matrix with a row for each item, and a column for each labeler and label."""
+    def _marks(self) -> tuple[Any, Any]:
+        """A sparse matrix by item, and by label and labeler; and its transpose."""
         from scipy import sparse
 
         items, labelers, classes = self.shape
-        places = self.items, self.labelers * classes + self.labels
-        return sparse.csr_array((np.ones(len(self.items)), places), (items, labelers * classes))
-
-    @cached_property
-    def indicator_by_labeler(self) -> Any:
-        """Its transpose, which every step of a fit needs."""
-        return self.indicator.T
+        places = self.items, self.labels * labelers + self.labelers
+        marks = sparse.csr_array((np.ones(len(self.items)), places), (items, classes * labelers))
+        return marks, marks.T

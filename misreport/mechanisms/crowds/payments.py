@@ -15,10 +15,7 @@ def flat(labels: CrowdLabels) -> Array:
 
 def output_agreement(labels: CrowdLabels) -> Array:
     """1 if a random other labeler of the item gave the same label."""
-    votes = labels.votes()
-    others = votes.sum(axis=1)[labels.items] - 1
-    same = (votes[labels.items, labels.labels] - 1) / np.where(others, others, np.nan)
-    return np.nan_to_num(labels.by_labeler(same))
+    return np.nan_to_num(labels.by_labeler(labels.agreement))
 
 
 def known_items(labels: CrowdLabels) -> Array:

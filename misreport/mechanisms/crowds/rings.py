@@ -43,41 +43,55 @@ class Bloc:
 def blocs(labels: CrowdLabels) -> list[Bloc]:
     """Each grows from labelers who agree unusually often.
 
-    One is taken at a time and left out, since a ring makes poor company to judge the rest by.
+    One is taken at a time and left out, since a ring makes poor company to judge the rest by. For
+    the same reason, each must still stand out once the rings that were found after it are gone.
     """
-    found: list[Bloc] = []
-    while candidates := list(filter(None, _tried(labels))):
-        found.append(_least_supported(labels, candidates))
-        labels = labels.only(~found[-1].members[labels.labelers])
-    return found
+    if not (candidates := list(filter(None, _tried(labels)))):
+        return []
+    first = _least_supported(labels, candidates)
+    later = blocs(labels.without(first.members))
+    if (in_rings := numbered(later, labels, is_ring=True) > 0).any():
+        rest = labels.without(in_rings)
+        if not _judged(rest, *_grown(rest, first.members)):
+            return later
+    return [first, *later]
+
+
+def numbered(found: list[Bloc], labels: CrowdLabels, is_ring: bool) -> Array:
+    """For each labeler, the number from 1 of its ring, or of its camp; or else 0."""
+    numbers = np.zeros(labels.shape[1], int)
+    for number, bloc in enumerate((b for b in found if b.is_ring == is_ring), start=1):
+        numbers[bloc.members] = number
+    return numbers
 
 
 def _least_supported(labels: CrowdLabels, candidates: list[Bloc]) -> Bloc:
     """Beside a large ring the good labelers look like one too, but bystanders side with them.
 
-    Where the bystanders cannot tell, the group is taken that leaves the fewest labels accused.
+    Where the bystanders cannot tell, the group is taken that leaves the fewest labels in doubt.
     """
     rivals = [bloc for bloc in candidates if bloc.is_ring] or candidates
     rivals = list({bloc.members.tobytes(): bloc for bloc in rivals}.values())
     bystanders = labels.votes(~np.any([bloc.members for bloc in rivals], axis=0))
     support = [_Pairs(labels.votes(b.members), bystanders, 0 * bystanders) for b in rivals]
     least = min(each.kappa + each.error for each in support)
-    left = [bloc for bloc, s in zip(rivals, support, strict=True) if s.kappa - s.error <= least]
+    left = [place for place, each in enumerate(support) if each.kappa - each.error <= least]
 
     def accused(bloc: Bloc) -> int:
-        rest = labels.only(~bloc.members[labels.labelers])
+        rest = labels.without(bloc.members)
         others = [rival.members for rival in rivals if not (rival.members & bloc.members).any()]
-        standing = [members for members in others if _judged(rest, *_grown(rest, members))]
+        after = [(members, _unexplained(rest, *_grown(rest, members))) for members in others]
+        standing = [members for members, found in after if found and found.shortfall > UNUSUAL]
         return labels.workloads @ np.any([bloc.members, *standing], axis=0)
 
-    return min(left, key=accused)
+    return rivals[min(left, key=lambda place: (accused(rivals[place]), support[place].kappa))]
 
 
 def with_one_voice(labels: CrowdLabels, found: list[Bloc]) -> CrowdLabels:
     """Each ring's first member gives the ring's commonest label, and the others give none."""
     for ring in (bloc for bloc in found if bloc.is_ring):
         is_member = ring.members[labels.labelers]
-        sheet = labels.only(is_member).votes().argmax(axis=1)
+        sheet = labels.votes(ring.members).argmax(axis=1)
         kept, rows = ~is_member, np.flatnonzero(is_member)
         kept[rows[np.unique(labels.items[rows], return_index=True)[1]]] = True
         labelers = np.where(is_member, ring.members.argmax(), labels.labelers)
@@ -190,7 +204,7 @@ def _foretold(labels: CrowdLabels, side: Array) -> Array:
     odds = 1 + classes * kappa**0.5 / (1 - kappa**0.5)  # by which a vote favours its class
     shares = normalised(votes.sum(axis=0) + 1)
     weights = shares * np.exp(np.log(odds) * (votes - votes.max(axis=1, keepdims=True)))
-    with_own = weights[labels.items, labels.labels]
+    with_own = labels.of_each(weights)
     without = with_own / np.where(is_own, odds, 1)
     return without / ((weights @ np.ones(classes))[labels.items] - with_own + without)
 
@@ -243,14 +257,35 @@ class _Pairs:
         )
 
 
-def _judged(labels: CrowdLabels, members: Array, counted: Array) -> Bloc | None:
+@dataclass(frozen=True, eq=False)
+class _Agreements:
+    """A group's pairs `within`, `across` to credible outsiders, and with all outsiders alike, which
+    are `plain`. `others` pairs the credible outsiders with the rest."""
+
+    within: _Pairs
+    across: _Pairs
+    others: _Pairs
+    plain: _Pairs
+
+    @property
+    def gap(self) -> float:
+        """In standard errors, how much better the outsiders agree with one another than with it."""
+        across, others = self.across, self.others
+        return (others.kappa - across.kappa) / np.hypot(others.error, across.error)
+
+    @property
+    def shortfall(self) -> float:
+        """In standard errors, how much better it would agree with them if it were just good."""
+        if_good = np.sqrt(self.within.kappa * max(self.others.kappa, 0))
+        return (if_good - self.across.kappa) / self.across.error
+
+
+def _unexplained(labels: CrowdLabels, members: Array, counted: Array) -> _Agreements | None:
+    """Those of a group that agrees more than its accuracy explains."""
     inside = labels.weighted_votes(counted)
     within = _Pairs(inside, inside, inside)
-    if within.kappa < max(COHESIVE, CERTAIN * within.error):
+    if within.kappa < max(COHESIVE - within.error, CERTAIN * within.error):
         return None
-    lead = _lead_on_known(labels, members)
-    if lead > 0 or (labels.workloads @ members > LARGEST * len(labels.labels) and lead > -UNUSUAL):
-        return None  # they are right, or nothing says that they are not the crowd itself
     is_outside = ~counted & ~members[labels.labelers]
     # The same witnesses, on the group's own items, are set against the group and the outsiders.
     is_shared = inside.sum(axis=1)[labels.items] > 0
@@ -263,27 +298,32 @@ def _judged(labels: CrowdLabels, members: Array, counted: Array) -> Bloc | None:
     flattery = 1 + members.sum() / np.count_nonzero(inside.sum(axis=1) > 1)
     if excess < max(EXCESS, CERTAIN * flattery * within.error):
         return None
-    # The good among guessers also stand out, but the guessers agree no better with one another.
-    gap = (others.kappa - across.kappa) / np.hypot(others.error, across.error)
-    # Among poor outsiders that gap is small. Good labelers would agree far more with them.
-    if_good = np.sqrt(within.kappa * max(others.kappa, 0))
-    is_worse = gap > UNUSUAL or (
-        others.kappa > max(across.kappa, CERTAIN * others.error)
-        and if_good - across.kappa > CERTAIN * across.error
-    )
-    is_verbatim = within.kappa - UNUSUAL * within.error > VERBATIM and others.kappa > EXCESS
-    if not (is_worse or is_verbatim or lead < -UNUSUAL):
+    return _Agreements(within, across, others, _Pairs(inside, outside, 0 * inside))
+
+
+def _judged(labels: CrowdLabels, members: Array, counted: Array) -> Bloc | None:
+    lead = _lead_on_known(labels, members)
+    if lead > 0 or (labels.workloads @ members > LARGEST * len(labels.labels) and lead > -UNUSUAL):
+        return None  # they are right, or nothing says that they are not the crowd itself
+    if not (found := _unexplained(labels, members, counted)):
         return None
-    plain = _Pairs(inside, outside, 0 * inside)
-    is_copied = is_verbatim or all(
-        pairs.kappa < max(USELESS * others.kappa, UNUSUAL * pairs.error)
-        for pairs in (across, plain)
+    within, across, others, plain = found.within, found.across, found.others, found.plain
+    # The good among guessers also stand out, but the guessers agree no better with one another.
+    # Among poor outsiders that gap is small, and only the shortfall shows.
+    is_worse = found.gap > UNUSUAL or (
+        others.kappa > max(across.kappa, CERTAIN * others.error) and found.shortfall > CERTAIN
+    )
+    is_verbatim = within.kappa - UNUSUAL * within.error > VERBATIM
+    if not (is_worse or (is_verbatim and others.kappa > EXCESS) or lead < -UNUSUAL):
+        return None
+    # A random sheet can match a small table by luck, so a group's worth has to be clear.
+    is_useless = all(
+        pairs.kappa - UNUSUAL * pairs.error < USELESS * others.kappa for pairs in (across, plain)
     )
     # Going against the outsiders makes a camp only if a view of the classes explains it.
-    is_ring = (
-        is_copied and within.kappa - _explained_by_class(across, others) / within.room > EXCESS
-    )
-    if not is_ring and gap < CERTAIN:
+    is_own_view = within.kappa - _explained_by_class(across, others) / within.room <= EXCESS
+    is_ring = (is_verbatim or is_useless) and not is_own_view
+    if not is_ring and found.gap < CERTAIN:
         return None
     return Bloc(members, bool(is_ring), within.joint.trace(), plain.joint.trace())
 

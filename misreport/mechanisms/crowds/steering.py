@@ -3,6 +3,7 @@
 Such labelers look ordinary over the whole table, since they change so few of their labels.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,22 +24,27 @@ UNANIMOUS = 0.98
 
 
 @dataclass(frozen=True, eq=False)
-class Steering:
-    """`labelers` give `label` in a segment, as a share `theirs` of their labels there, against
-    `others` for the rest. `rows` marks all their labels there.
+class Aim:
+    """A segment's name and items, the class that it is steered to, and the steerers' labels."""
 
-    If the rest may be the ones who steer, there are no `labelers`, and it marks the whole segment.
+    segment: str
+    members: Array
+    label: int
+    rows: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Steering(Aim):
+    """`labelers` give `label` as a share `theirs` of their labels there, against `others` for the
+    rest. If the rest may be the ones who steer, there are none, and `rows` is the whole segment.
     """
 
-    segment: int
-    label: int
     labelers: Array
-    rows: Array
     theirs: float
     others: float | None
 
 
-def steered(labels: CrowdLabels, segments: Any) -> list[Steering]:
+def steered(labels: CrowdLabels, names: Sequence[str], segments: Any) -> list[Steering]:
     """The clearest first. `segments` is a sparse matrix that marks each item's segments.
 
     Once one is named, its suspects' labels there are set aside, so that a segment which merely
@@ -55,27 +61,27 @@ def steered(labels: CrowdLabels, segments: Any) -> list[Steering]:
         evidence, segment, suspects, label = max(each, key=lambda one: one[0])
         if evidence < needed or not len(suspects):
             break
-        inside = segments[:, [segment]].toarray()[labels.items, 0] > 0
-        found.append(_steering(labels, segment, label, suspects, inside))
+        members = segments[:, [segment]].toarray()[:, 0] > 0
+        whole = Aim(names[segment], members, label, members[labels.items])
+        found.append(_steering(labels, whole, suspects))
         is_left &= ~found[-1].rows
     return found
 
 
-def _steering(
-    labels: CrowdLabels, segment: int, label: int, suspects: Array, inside: Array
-) -> Steering:
+def _steering(labels: CrowdLabels, whole: Aim, suspects: Array) -> Steering:
     """The search takes most labelers to be honest. Where most steer, it finds the honest few."""
-    gives, is_suspect = labels.labels == label, np.isin(labels.labelers, suspects)
+    gives, is_suspect = labels.labels == whole.label, np.isin(labels.labelers, suspects)
+    place, inside = (whole.segment, whole.members, whole.label), whole.rows
     rows, rest = inside & is_suspect, inside & ~is_suspect
     theirs = float(gives[rows].mean())
     if not rest.any():
-        return Steering(segment, label, suspects[:0], inside, theirs, None)
+        return Steering(*place, inside, suspects[:0], theirs, None)
     others, usual = float(gives[rest].mean()), gives[~inside].mean() if (~inside).any() else 0.5
     # The rest are then more of one mind than the suspects, and further from the usual labels.
     is_reversed = 1 - others > theirs and abs(others - usual) > abs(theirs - usual)
     if is_reversed or others >= min(theirs, UNANIMOUS):
-        return Steering(segment, label, suspects[:0], inside, theirs, others)
-    return Steering(segment, label, suspects, rows, theirs, others)
+        return Steering(*place, inside, suspects[:0], theirs, others)
+    return Steering(*place, rows, suspects, theirs, others)
 
 
 def _clearest(labels: CrowdLabels, segments: Any, label: int) -> tuple[float, int, Array]:

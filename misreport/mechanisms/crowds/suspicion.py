@@ -9,7 +9,7 @@ from misreport.base.errors import listing
 from misreport.mechanisms.crowds.aggregator import normalised, pinned
 from misreport.mechanisms.crowds.aggregators import Auto
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
-from misreport.mechanisms.crowds.rings import Bloc, blocs, with_one_voice
+from misreport.mechanisms.crowds.rings import Bloc, blocs, numbered, with_one_voice
 
 FEW = 8  # labels; nobody is judged on fewer, or on less than a quarter of that in good company
 # How much a labeler's labels tell, against the crowd's. Then each level's chance beforehand, and
@@ -55,7 +55,7 @@ def assessed(labels: CrowdLabels) -> Assessment:
     reasons = np.full(labelers, "nothing unusual", object)
     for labeler in np.flatnonzero(suspicion >= NOTABLE).tolist():
         reasons[labeler] = _reason(labels, labeler, LEVELS @ levels[:, labeler], by_truth[labeler])
-    rings, camps = (_numbered(found, labelers, is_ring) for is_ring in (True, False))
+    rings, camps = (numbered(found, labels, is_ring) for is_ring in (True, False))
     is_excused = (camps > 0) & ~(by_truth & (suspicion >= NOTABLE))
     reasons[is_excused] = "shares a view of its own with its camp"
     for view, members in _views(labels, reference, typical).items():
@@ -91,27 +91,19 @@ def _reason(labels: CrowdLabels, labeler: int, level: float, by_truth: bool) -> 
     return "often wrong" if by_truth else "often differs from the others"
 
 
-def _numbered(found: list[Bloc], labelers: int, is_ring: bool) -> Array:
-    numbers = np.zeros(labelers, int)
-    for number, bloc in enumerate((b for b in found if b.is_ring == is_ring), start=1):
-        numbers[bloc.members] = number
-    return numbers
-
-
 def _reference(labels: CrowdLabels, found: list[Bloc]) -> tuple[Array, Array]:
     """For each label, the chances of its item's class by all but that label and any ring's. Then
     by labeler, label and true class, the expected counts of those outside the rings."""
     from scipy.special import softmax
 
-    auto, (_, labelers, classes) = Auto(), labels.shape
+    auto = Auto()
     beliefs = auto.aggregate(with_one_voice(labels, found)).beliefs
-    is_free = _numbered(found, labelers, is_ring=True) == 0
-    counts = (labels.indicator.T @ beliefs).reshape(labelers, classes, classes)
-    counts *= is_free[:, None, None]
-    logs = (np.log(auto.confusions(counts)) * is_free[:, None, None]).reshape(-1, classes)
-    totals = labels.indicator @ logs + np.log(beliefs.mean(axis=0) + 1e-9)
-    others = softmax(totals[labels.items] - logs[labels.labelers * classes + labels.labels], axis=1)
-    return pinned(others, labels.known[labels.items]), counts
+    is_free = numbered(found, labels, is_ring=True) == 0
+    counts = labels.counts(beliefs) * is_free
+    logs = np.log(auto.confusions(counts)) * is_free
+    totals = labels.totals(logs) + np.log(beliefs.mean(axis=0) + 1e-9)
+    others = softmax(totals[labels.items] - logs.T[labels.labelers, labels.labels], axis=1)
+    return pinned(others, labels.known[labels.items]), counts.T
 
 
 def _typical(counts: Array, weights: Array) -> Array:
