@@ -6,7 +6,7 @@ from scipy import stats
 
 from misreport.base import limits
 from misreport.base.errors import InputError
-from misreport.mechanisms.cheap_talk import noisy
+from misreport.mechanisms.cheap_talk import noisy, stationarity
 from misreport.mechanisms.cheap_talk.channel import NoisyChannel, posterior_means
 from misreport.mechanisms.cheap_talk.finite import FinitePrior, best_partition
 from misreport.mechanisms.cheap_talk.noisy import best_noisy, certify
@@ -133,7 +133,6 @@ def test_many_types_with_little_noise_and_little_bias():
         (bias, noise)
         for bias in (0.0, 1e-3, -0.05, 0.5, 3.0, -1e6)
         for noise in (1e-4, 0.003, 1.0, 100.0)
-        if max(abs(bias), noise) > 1e-3  # with next to none of either, a solution takes a minute
     ],
 )
 def test_the_extremes_are_solved(bias, noise):
@@ -143,8 +142,18 @@ def test_the_extremes_are_solved(bias, noise):
     assert solved.influential == (abs(bias) < 1)
 
 
-def test_without_bias_and_with_little_noise_everything_is_revealed():
-    solved = best_noisy(normal_draws(6), 0.0, 0.001)
+@pytest.mark.parametrize("noise", [1e-3, 1e-4])
+@pytest.mark.parametrize(("count", "seed"), [(3, 0), (3, 2), (3, 5), (3, 7), (4, 5), (6, 0)])
+def test_without_bias_and_with_little_noise_everything_is_revealed(count, seed, noise, monkeypatch):
+    panels, summed = [], stationarity._Learner.panel_sums
+
+    def counted(learner, low, high):
+        panels.extend(low)
+        assert len(panels) < 5000, "the certificate halves its panels without end"
+        return summed(learner, low, high)
+
+    monkeypatch.setattr(stationarity._Learner, "panel_sums", counted)
+    solved = best_noisy(standardised(np.random.default_rng(seed).normal(size=count)), 0.0, noise)
     assert solved.status == "exact"
     assert solved.reports[[0, -1]].tolist() == [0, 1]
     assert solved.certificate.residual_variance < 1e-20

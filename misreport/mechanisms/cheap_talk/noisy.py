@@ -20,7 +20,7 @@ from misreport.base.errors import InputError
 from misreport.base.progress import counting
 from misreport.mechanisms.cheap_talk.channel import NoisyChannel, channel_cells
 from misreport.mechanisms.cheap_talk.finite import FinitePrior, best_partition
-from misreport.mechanisms.cheap_talk.stationarity import stationarity
+from misreport.mechanisms.cheap_talk.stationarity import rounding_of, stationarity
 from misreport.mechanisms.cheap_talk.ties import slack
 
 SETTLED = 1e-10  # where the search stops, in prior standard deviations
@@ -31,7 +31,9 @@ BABBLING_SPAN = 1e-6
 NEWTON_STEPS = {3: 12, 10: 12, 22: 12, 50: 150}  # how many to try after each of these sweeps
 UNDAMPED_SWEEPS = 10
 LEAST_NOISE = 1e-6  # below this, doubles in [0, 1] cannot hold reports to the residual
-WINDOW = 200.0  # in σ: the search starts this close to the top, since its cost grows with the width
+# The search starts within so many σ of the top, in all and for each type. Its cost grows with the
+# width, and between distant reports ρ is too steep for it.
+WINDOW, WINDOW_A_TYPE = 200.0, 12.0
 WIDENING_STEPS = 60
 MOST_CELLS = 12_000_000  # of a channel wider than the window
 PINNED = 1e12
@@ -199,7 +201,7 @@ class _Game:
         for _ in range(steps):
             if self.babbles(channel.reports):
                 return "babbling", channel.reports
-            if np.abs(gaps / self.units).max() < self.goal:
+            if np.abs(gaps / self.units).max() < max(self.goal, rounding_of(channel.reports) / 2):
                 return "converged", channel.reports
             reports, growth = self.step(channel, gaps, caution), np.inf
             if np.ptp(reports) > np.ptp(channel.reports) / 3:
@@ -272,7 +274,7 @@ def best_noisy(
     if (closed := game.closed_form()) is not None:
         return _checked(game, closed, {"closed form": "converged"})
 
-    window = game.within(WINDOW)
+    window = game.within(min(WINDOW, WINDOW_A_TYPE * len(prior.points)))
     begun = window.starts()
     starts = counting("Solving under noise", begun.items())
     ended = {name: game.solve_from(window, start) for name, start in starts}

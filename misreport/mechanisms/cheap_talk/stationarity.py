@@ -16,6 +16,12 @@ REACH, WIDTH = 10.0, 5.0
 AGREEMENT = 1e-9  # of the lower rule, whose error is about the square root of the higher one's
 
 
+def rounding_of(reports: Array) -> float:
+    """How far the last digit of a report can move ρ: the log-odds between two neighbours change
+    by that digit times their gap, and a chance by a quarter of that."""
+    return float(np.finfo(float).eps * reports[-1] * np.diff(reports).max() / 4)
+
+
 def _clenshaw_curtis(order: int) -> tuple[Array, Array]:
     """Nodes and weights on [0, 1]. The nodes of an order are every other one of its double."""
     nodes = -np.cos(np.pi * np.arange(order + 1) / order)
@@ -46,7 +52,7 @@ def stationarity(
     gaps = ratios[learner.level_of] - wanted
     # A type at an end may want to pass it.
     residuals = np.where(np.where(gaps > 0, reports <= 0, reports >= top), 0.0, np.abs(gaps))
-    allowed = np.minimum(RESIDUAL, LOCAL * spreads[learner.level_of])
+    allowed = np.minimum(max(RESIDUAL, rounding_of(reports)), LOCAL * spreads[learner.level_of])
     return Stationarity(residuals, residuals <= allowed, learner.pooled + mistakes)
 
 
@@ -120,7 +126,8 @@ def _integrals(learner: _Learner) -> tuple[Array, Array, float]:
         sums = np.concatenate([sums for sums, _ in each], axis=1)
         higher, lower = np.moveaxis(sums, 2, 0) * np.exp(factors - factor)
         mass, _, square = kept + higher.sum(axis=1)
-        allowed = AGREEMENT * np.array([mass, np.sqrt(mass * square)])[:, None]
+        # Their product would underflow where no report is ever mistaken, and no panel would pass.
+        allowed = AGREEMENT * np.array([mass, np.sqrt(mass) * np.sqrt(square)])[:, None]
         # Φ is smooth over the reciprocal of the reports' range: what differs there is rounding.
         rough = (np.abs(higher - lower)[:2] > allowed).any(axis=(0, 2))
         rough &= (high - low) * np.ptp(levels) > 1
