@@ -63,6 +63,19 @@ def test_one_move_of_the_whole_economy_is_one_observation_and_supports_no_rule(s
     assert misreport.figures(compared) and compared.panels()
 
 
+def test_a_suppliers_periods_count_as_one_observation():
+    scenario = lending(table := changing(lasting=True, rows=4000), **BY_YEAR)
+    decisions = built_game(scenario).decisions
+    scored = table.iloc[decisions.loans.dataset.kept[decisions.row_of]]
+    earned = scored.repaid.map({"yes": 1, "no": -3}) * (decisions.honest_margins > 0)
+    parts = (earned - earned.mean()) / len(earned)
+    variance = (parts**2).sum() + (parts.groupby(scored.branch).sum() ** 2).sum() * 12 / 11
+    profit = misreport.solve(scenario).summary["intervals"]["naive"]["profit"]
+    assert profit["high"] - profit["mean"] == pytest.approx(2.201 * variance**0.5, rel=0.02)
+    two = misreport.solve(lending(table[table.branch.isin(["b0", "b1"])], **BY_YEAR)).summary
+    assert two["suppliers"]["worth"]["low"] is not None
+
+
 def test_a_supplier_who_was_caught_is_not_heard_and_a_check_is_believed():
     true = changing(rows=8000)
     table = shaded(true, "branch", ["b2"], "repaid", "yes")

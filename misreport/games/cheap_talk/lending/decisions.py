@@ -170,7 +170,7 @@ class Decisions:
         metrics = metrics or tuple(self.metrics)
         sums = self._sums(tally.met[self.type_of], tally.approved, slice(None))
         needed, count = {name for metric in metrics for name in RATIOS[metric]}, len(groups.names)
-        gathered = []
+        gathered, units = [], 0 if self.suppliers.markets is None else self._clusterings[-1][1]
         for clusters, size in self._clusterings:
             cells, shape = groups.of[self.row_of] * size + clusters, (count, size)
             gathered.append(
@@ -180,7 +180,7 @@ class Decisions:
         def measured(group: int, above: str, below: str) -> Measured:
             each = [Measured.ratio(one[above][group], one[below][group]) for one in gathered]
             parts = np.concatenate([one.parts for one in each])
-            return Measured(each[0].mean, parts, self.suppliers.shared_periods)
+            return Measured(each[0].mean, parts, units)
 
         return {
             name: {metric: measured(group, *RATIOS[metric]) for metric in metrics}
@@ -189,14 +189,11 @@ class Decisions:
 
     @cached_property
     def _clusterings(self) -> list[tuple[Array, int]]:
-        """What would be drawn afresh in another table: each supplier's period; or else the rows,
-        with whole periods or generated suppliers."""
-        periods, suppliers = self.loans.periods.of, self.loans.suppliers.of
+        """What would be drawn afresh in another table: the rows, and any moving markets or
+        generated suppliers."""
         ways = [self._place]
-        if self.suppliers.shared_periods:
-            ways.append(periods[self.row_of])
-        elif self.suppliers.has_periods:
-            ways = [(periods * len(self.loans.suppliers.names) + suppliers)[self.row_of]]
+        if self.suppliers.markets is not None:
+            ways.append(self.suppliers.markets[self.row_of])
         elif self.suppliers.kind != "real":
             ways.append(self.type_of)
         clusters = [np.unique(way, return_inverse=True)[1] % BLOCKS for way in ways]

@@ -21,6 +21,7 @@ from misreport.mechanisms.training.calibration import logistic_fit
 from misreport.mechanisms.training.local import Correcting, corrections
 from misreport.mechanisms.training.newton import sigmoid
 from misreport.scenarios.files import Files
+from misreport.sim.intervals import FEWEST_UNITS
 
 FEW_ROWS = 30
 TOGETHER = 0.05  # the level of the test for a change that suppliers share
@@ -67,7 +68,7 @@ class Suppliers(ABC):
     kind = "real"  # or "generated", or "samples" that differ only by chance
     are_known = False  # whether the learner's history holds all that they know
     has_periods = False
-    shared_periods = 0  # the number scored, if the suppliers' markets move together in them
+    markets: Array | None = None  # for each row, its part of the table that moves independently
     types: Types
     known: tuple[Array, Array]
     scorer: Scorer
@@ -251,10 +252,13 @@ class SuppliersByPeriod(RealSuppliers):
             f"The periods that are scored are {listing(scored, 8)}. In each, the learner's history "
             "ends with the period before, and a supplier also knows its other rows of that period.",
         ]
-        if _move_together(loans, predicted, trusted):
-            self.shared_periods = len(scored)
+        # A market's move lasts into later periods, and enters the history that they start from.
+        self.markets = loans.suppliers.of
+        if len(loans.suppliers.names) < FEWEST_UNITS or _move_together(loans, predicted, trusted):
+            self.markets = periods.of
             self.notes.append(
-                "The suppliers' markets move together, so a period is one observation."
+                "The suppliers are too few, or their markets move together, so each period counts "
+                "as one observation."
             )
 
     def _before(self, period: int) -> tuple[Scorer, Array, Array, Array]:
