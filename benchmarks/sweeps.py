@@ -11,7 +11,7 @@ import joblib
 
 import misreport
 from benchmarks.harness import Figure, SkippedError, duration, seconds
-from misreport.sim.sweeps import Sweep
+from misreport.sim.sweeps.result import Sweep
 
 SCENARIO, REPLICATIONS = "ratio-by-mu", 8  # about a minute on one core
 FEW_RUNS, MANY_RUNS, USERS = 50, 500, 2_000

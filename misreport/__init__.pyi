@@ -52,6 +52,6 @@ from .sim.experiments.tournament import tournament as tournament
 from .sim.model import ReportingModel as ReportingModel
 from .sim.results import Result as Result
 from .sim.stored import read as read
-from .sim.sweeps import sweep as sweep
+from .sim.sweeps.experiment import sweep as sweep
 from .views.report import figures as figures
 from .views.report import report as report

@@ -117,7 +117,7 @@ class ReportingGame(Named):
     scenario: ClassVar[type["Scenario"]]
     model: ClassVar[Any]
     roles: ClassVar[Sequence[Role]]  # those who report come first
-    metrics: ClassVar[Mapping[str, Metric]]
+    metrics: Mapping[str, Metric]
     # The first of these that is measured ranks arms. By default, the first that can be better.
     headlines: ClassVar[Sequence[str]] = ()
     focus: ClassVar[Focus] = Focus()

@@ -40,6 +40,15 @@ def usual_players(game: ReportingGame) -> dict[str, str]:
     return {reporters.key: f"{reporters.noun}s"} | {r.noun: f"the {r.noun}" for r in others}
 
 
+def metrics_for(game: ReportingGame, players: Mapping[str, str]) -> dict[str, Metric]:
+    """The game's metrics, labelled with the names that a scenario has given to its players."""
+    metrics = dict(game.metrics)
+    for role, (key, usual) in zip(game.roles, usual_players(game).items(), strict=True):
+        if (name := players.get(key, usual)) != usual:
+            metrics = {each: metric.of_player(role.noun, name) for each, metric in metrics.items()}
+    return metrics
+
+
 def spans_of(scenarios: Iterable[Scenario]) -> list[Span]:
     return sorted({(scenario.warmup + 1, scenario.rounds) for scenario in scenarios})
 

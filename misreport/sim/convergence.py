@@ -6,6 +6,7 @@ import numpy as np
 
 from misreport.base.arrays import Array
 from misreport.base.metrics import Metric
+from misreport.sim.conclusions import metrics_for, players_of
 from misreport.sim.model import ReportingModel
 from misreport.sim.summaries import Convergence
 
@@ -27,7 +28,8 @@ def convergence(model: ReportingModel, rounds: Mapping[str, Array]) -> Convergen
         return model.steadiness(rounds, start)
     regrets = [name for name, metric in game.metrics.items() if metric.is_regret and name in rounds]
     names = [*game.focused("convergence", rounds), *regrets]
-    watched = {game.metrics[name]: rounds[name] for name in names}
+    metrics = metrics_for(game, players_of(model.setting))
+    watched = {metrics[name]: rounds[name] for name in names}
     for policy in model.roster.shares():
         watched[Metric(f"The share of {policy}", "%")] = rounds[f"share:{policy}"]
     return by_drift({metric: values[start:] for metric, values in watched.items()}, start > 0)
@@ -47,7 +49,7 @@ def by_drift(series: Mapping[Metric, Array], after_event: bool = False) -> Conve
     errors = LIKELY if any(metric.is_regret for metric in series) else CLEAR
     drifting = []
     for metric, whole in series.items():
-        values, words = whole[-count:], metric.in_words[0].lower() + metric.in_words[1:]
+        values, words = whole[-count:], metric.in_sentence
         scale = 1.0 if metric.is_share else abs(values.mean())
         if values.std() > DRIFT * scale and (period := _period(values)):
             return Convergence("cycled", f"{words} swings every {period} rounds", period=period)

@@ -220,15 +220,6 @@ class Findings:
         return table.leaders(table.arms, "Of the arms")
 
 
-def metrics_for(game: ReportingGame, players: Mapping[str, str]) -> dict[str, Metric]:
-    """The game's metrics, labelled with the names that a scenario has given to its players."""
-    metrics = dict(game.metrics)
-    for role, (key, usual) in zip(game.roles, usual_players(game).items(), strict=True):
-        if (name := players.get(key, usual)) != usual:
-            metrics = {each: metric.of_player(role.noun, name) for each, metric in metrics.items()}
-    return metrics
-
-
 def opening_with(sentences: Sequence[str], findings: Sequence[str]) -> list[str]:
     """The first finding is the answer, and is often read alone. These sentences lead it."""
     return [" ".join([*sentences, *findings[:1]]), *findings[1:]]

@@ -146,9 +146,11 @@ class RankingSummary(Record):
         )
 
     def findings(self) -> list[str]:
-        found = [f"{self.answer()} {self.limits()}".strip()]
-        if self._reads_reports(self.best):
-            found[0] += f" In full: {self.remedies[self.best].in_words}"
+        found = [f"{self.answer()} {self.limits()}"]
+        if self.best != self.baseline:
+            found = [f"{self.answer()} {self.remedies[self.best].in_words}", self.limits()]
+        elif self._reads_reports(self.best):
+            found[0] += f" {self.remedies[self.best].in_words}"
         if (other := self.best_without_checks) not in (self.best, self.baseline):
             remedy = self.remedies[other]
             without = f"Without checks, the best is {other}, which {self._gain(remedy)}."

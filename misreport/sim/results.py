@@ -28,8 +28,7 @@ from misreport.scenarios.loading import stored_names, to_toml
 from misreport.scenarios.origins import PLACES, SCENARIO, SUMMARY, unreadable
 from misreport.scenarios.places import without_paths
 from misreport.scenarios.schema import Scenario
-from misreport.sim.conclusions import players_of, rounds_words
-from misreport.sim.findings import metrics_for
+from misreport.sim.conclusions import metrics_for, players_of, rounds_words
 from misreport.sim.folders import TABLES, ResultFolder
 from misreport.sim.summaries import Remarks, from_json
 
@@ -162,7 +161,7 @@ class Result:
     def definition(self) -> ReportingGame:
         """What its game declares, with the metrics in the scenario's words."""
         game = ReportingGame.named(self.summary["game"])
-        game.metrics = metrics_for(game, self.summary["players"])  # type: ignore[misc]
+        game.metrics = metrics_for(game, self.summary["players"])
         return game
 
     @cached_property

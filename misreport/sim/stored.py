@@ -36,7 +36,7 @@ from misreport.sim.folders import TABLES, locked_folder
 from misreport.sim.migration import migrate
 from misreport.sim.replacing import OLD
 from misreport.sim.results import Result
-from misreport.sim.sweeps import Sweep
+from misreport.sim.sweeps.result import Sweep
 
 KINDS: dict[str, type[Result]] = {
     each.kind: each

@@ -98,7 +98,7 @@ class SweepTable:
         metric, means = self._metrics[self.main], self.means(self.main, arm)
         if not means:
             return []
-        subject = f"As written, {metric.in_words.lower()}" if arm == AS_WRITTEN else metric.in_words
+        subject = f"As written, {metric.in_sentence}" if arm == AS_WRITTEN else metric.in_words
         low, high = min(means, key=means.__getitem__), max(means, key=means.__getitem__)
         least, most = (
             metric.show(means[c]) if known(means[c]) else "infinity" for c in (low, high)
@@ -131,7 +131,7 @@ class SweepTable:
             return []
         leaders = "; ".join(f"{arm} {self.where(points)}" for arm, points in led.items())
         doubt = f" That lead is not clear {self.where(unclear)}." if unclear else ""
-        return [f"{opening}, the best mean {metric.in_words.lower()} comes from {leaders}.{doubt}"]
+        return [f"{opening}, the best mean {metric.in_sentence} comes from {leaders}.{doubt}"]
 
 
 def _spans(values: Sequence[Any], chosen: set[Any]) -> str:

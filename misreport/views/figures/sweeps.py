@@ -14,7 +14,7 @@ from misreport.base.arrays import Array, spread
 from misreport.base.errors import counted, listing
 from misreport.sim.intervals import Estimate
 from misreport.sim.results import Result
-from misreport.sim.sweeps import Sweep
+from misreport.sim.sweeps.result import Sweep
 from misreport.sim.sweeps.table import estimates
 from misreport.sim.sweeps.values import cell_text
 from misreport.views import style
