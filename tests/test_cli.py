@@ -12,6 +12,7 @@ import pytest
 import misreport
 from misreport.cli import invoke
 from misreport.cli.options import scenario_from
+from tests.views.drawn import only_figures
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 SMALL = ["--rounds", "3"]
@@ -20,6 +21,7 @@ SMALL = ["--rounds", "3"]
 @pytest.fixture
 def cli(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    only_figures(monkeypatch)
 
     def call(*arguments, status=0):
         assert invoke([str(argument) for argument in arguments]) == status
@@ -49,7 +51,8 @@ def test_json_is_one_object_and_equals_the_python_result(cli, command, name, key
     assert printed == getattr(misreport, command)(misreport.load(name, seed=4, rounds=3)).to_dict()
 
 
-def test_run_writes_a_whole_folder_and_never_over_an_old_one(cli):
+def test_run_writes_a_whole_folder_and_never_over_an_old_one(cli, monkeypatch):
+    only_figures(monkeypatch, "head-counts")
     printed = " ".join(cli("run", "ta-strike", *SMALL).out.split())
     assert "Ratio" in printed and "× best" in printed and "the least possible is" in printed
     wanted = {"scenario.toml", "summary.json", "rounds.parquet", "agents.parquet", "report.html"}
@@ -59,7 +62,7 @@ def test_run_writes_a_whole_folder_and_never_over_an_old_one(cli):
     assert "--overwrite" in refusal
     Path("runs/ta-strike-run/report.html").unlink()
     cli("report", "runs/ta-strike-run")
-    assert Path("runs/ta-strike-run/report.html").exists()
+    assert "figure-head-counts" in Path("runs/ta-strike-run/report.html").read_text("utf-8")
 
 
 def test_the_answer_fits_one_screen_and_the_rest_is_for_those_who_ask(cli, monkeypatch):
@@ -123,11 +126,12 @@ def test_users_text_is_not_markup(cli):
     assert title[:-6] in printed and "\x1b" not in printed
 
 
-def test_a_plugin_is_listed_and_plays_in_workers(cli):
+@pytest.mark.parametrize("jobs", [1, pytest.param(2, marks=pytest.mark.slow)])
+def test_a_plugin_is_listed_and_plays_here_and_in_workers(cli, jobs):
     plugin = ["--plugin", EXAMPLES / "own_policy.py"]
     listed = json.loads(cli("list", "--json", *plugin).out)
     assert "coy" in [entry["name"] for entry in listed["user_policies"]]
-    pairing = ["--policies", "coy", "--against", "credulous", "--replications", 2, "--jobs", 2]
+    pairing = ["--policies", "coy", "--against", "credulous", "--replications", 2, "--jobs", jobs]
     played = json.loads(
         cli("tournament", "crawford-sobel", "--json", *SMALL, *pairing, *plugin).out
     )

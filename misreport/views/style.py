@@ -234,13 +234,14 @@ def _fitted(text: str, letters: int, size: float, weight: str = "normal") -> str
     return wrapped if filled <= 1 else _fitted(text, int(letters / filled), size, weight)
 
 
-def _legend_columns(names: Sequence[str]) -> int:
-    """The most that fit side by side."""
+def _legend_rows(names: Sequence[str]) -> int:
+    """The fewest that leave room for every name."""
     widths = np.array([inches_wide(name, SMALL) + _KEY for name in names])
-    for count in range(len(names), 1, -1):
-        if sum(map(max, np.array_split(widths, count))) <= _width() - 2 * _MARGIN:
-            return count
-    return 1
+    for rows in range(1, len(names)):
+        columns = np.array_split(widths, math.ceil(len(names) / rows))
+        if sum(map(max, columns)) <= _width() - 2 * _MARGIN:
+            return rows
+    return len(names)
 
 
 def finish(
@@ -254,8 +255,7 @@ def finish(
         small = _fitted(note, 112, SMALL)
     names = distinct(legend or (), 42 if is_narrow() else 48, 1)
     figure.whole_names.update(shortened(legend or (), names))
-    across = _legend_columns(names)
-    down = math.ceil(len(names) / across)
+    down = _legend_rows(names)
     title_height = _MARGIN * bool(title) + 0.22 * len(title.splitlines())
     head = title_height + 0.16 * len(small.splitlines()) + 0.08
     foot = 0.2 * down + _MARGIN * bool(down)
@@ -267,7 +267,7 @@ def finish(
     texts = list(figure.texts)
     if legend:
         look: dict[str, Any] = {"fontsize": SMALL, "columnspacing": 1.4, "handletextpad": 0.4}
-        keys = list(legend.values())
+        keys, across = list(legend.values()), math.ceil(len(names) / down)
         box = figure.legend(keys, names, loc="lower center", ncols=across, frameon=False, **look)
         texts += box.get_texts()
     for panel in figure.axes:

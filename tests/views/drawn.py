@@ -11,6 +11,8 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 
+from misreport.views.display import display_of
+
 AWKWARD = ["<script>", "$x_$", "</script>", "Zürich", "_low", "東京 🎲"]
 TITLE = "</script><script>alert(1)</script> $x_$ Zürich"
 LONG = [
@@ -39,6 +41,24 @@ def awkward_vote(**changes):
         "labelers": [{"policy": "exaggerate"}],
         **changes,
     }
+
+
+def drawn(result, figure):
+    return display_of(result.definition).figures(result.kind)[figure](result)
+
+
+def only_figures(monkeypatch, *names):
+    """Reports get just these figures, since drawing takes most of a short command's time."""
+    monkeypatch.setattr(
+        "misreport.views.report.figures", lambda result: {n: drawn(result, n) for n in names}
+    )
+
+
+def flawed(result, but=()):
+    """The flaws of each of a result's figures that has any."""
+    drawings = display_of(result.definition).figures(result.kind)
+    figures = {name: draw(result) for name, draw in drawings.items() if name not in but}
+    return {name: found for name, each in figures.items() if each and (found := flaws(each))}
 
 
 def svg_texts(svg):
@@ -71,7 +91,7 @@ def flaws(figure):
     """Text that is clipped or overlaps other text, and panels that are empty or unlabelled."""
     figure.settle()
     canvas = FigureCanvasAgg(figure)
-    canvas.draw()
+    figure.draw_without_rendering()
     found, written = [], [*figure.texts, *(t for box in figure.legends for t in box.get_texts())]
     for panel in figure.axes:
         if not panel.has_data():

@@ -13,13 +13,9 @@ from misreport.views.display import display_of
 from misreport.views.figures import parts
 from misreport.views.replay import replay
 from tests.games import talk, vote
-from tests.views.drawn import flaws, row_names, texts
+from tests.views.drawn import drawn, flaws, row_names, texts
 
 QUICK = {"rounds": 2, "replications": 2}
-
-
-def drawn(result, figure):
-    return display_of(result.definition).figures(result.kind)[figure](result)
 
 
 @pytest.fixture(scope="module")
@@ -107,7 +103,7 @@ def test_headings_and_figures_name_the_players_as_the_scenario_does():
 
 def test_a_sweep_calls_its_key_as_the_scenario_does():
     swept = misreport.sweep("ratio-by-mu", {"profile.mu": [0.2, 0.6]}, jobs=1, **QUICK)
-    figure = misreport.figures(swept)["curves"]
+    figure = drawn(swept, "curves")
     said = [*swept.findings, *swept.panels()[0].columns, *texts(figure)]
     assert "profile.mu" not in " ".join(said) and figure.axes[0].get_xlabel() == "lukewarm support"
 
@@ -160,6 +156,14 @@ def test_a_coalition_keeps_its_names_and_its_mechanism():
     figure = drawn(audited, "gains")
     assert any(", " in name for name in row_names(figure.axes[0])) and "under erm" in figure.finding
     assert "…" not in "".join(row_names(figure.axes[0]))
+
+
+def test_a_phone_gets_only_the_largest_lies():
+    audited = misreport.audit(vote(counts=[[2, 1]] * 7 + [[0, 8]]), replications=1)
+    with style.narrow():
+        narrow = drawn(audited, "gains")
+    assert len(row_names(drawn(audited, "gains").axes[0])) == 7
+    assert len(row_names(narrow.axes[0])) == 5 and "The 5 largest" in narrow.note
 
 
 def test_signaling_opens_with_the_best_remedy_and_what_it_asks():

@@ -21,7 +21,7 @@ from misreport.views import style
 from misreport.views.dashboard import frames, serve, server, side_by_side
 from misreport.views.dashboard.choices import Choices, menu_of
 from misreport.views.dashboard.controls import board_of
-from misreport.views.dashboard.frames import FrameMaker, share_axes
+from misreport.views.dashboard.frames import FrameMaker
 from misreport.views.dashboard.side_by_side import SideBySide
 from misreport.views.dashboard.sides import naive
 from misreport.views.records import AGENTS
@@ -291,11 +291,9 @@ def test_a_reset_follows_edits_of_the_files_and_keeps_the_controls(tmp_path):
 
 
 def charts_of(pair, monkeypatch, figure, who=""):
-    """The frame, and the figures behind its pictures."""
+    """The frame, and the figures that would be its pictures."""
     charts = []
-    monkeypatch.setattr(
-        frames, "share_axes", lambda drawn: (charts.extend(drawn), share_axes(drawn))
-    )
+    monkeypatch.setattr(frames, "_picture", charts.append)
     return FrameMaker(pair).frame(figure, who), charts
 
 

@@ -12,8 +12,7 @@ from matplotlib.colors import to_hex
 import misreport
 from misreport.base.metrics import brief, percent
 from misreport.views import style
-from misreport.views.display import display_of
-from tests.views.drawn import awkward_vote, flaws, points, row_names, texts
+from tests.views.drawn import awkward_vote, drawn, flaws, points, row_names, texts
 
 TALK = {"game": "cheap-talk", "bias": 0.05, "prior": {"distribution": "uniform"}, "rounds": 4}
 NOISY = {**TALK, "noise": 0.1, "prior": {"support": [0, 0.5, 1]}}
@@ -49,10 +48,6 @@ RESULTS = {
 @cache
 def result(name):
     return RESULTS[name]()
-
-
-def drawn(result, figure):
-    return display_of(result.definition).figures(result.command)[figure](result)
 
 
 def draw(name, figure):
@@ -185,8 +180,8 @@ def test_a_long_run_is_binned_says_so_and_marks_its_event():
         draw("spreading", "policy-shares"),
         result("spreading").rounds["share:truthful"],
     )
-    drawn = figure.axes[0].patches[0].get_data().values
-    assert drawn == pytest.approx(shares.to_numpy().reshape(-1, 3).mean(axis=1))
+    heights = figure.axes[0].patches[0].get_data().values
+    assert heights == pytest.approx(shares.to_numpy().reshape(-1, 3).mean(axis=1))
     assert {"Each point is the mean of 3 rounds.", "round 301: mechanism → srd"} <= set(
         texts(figure)
     )

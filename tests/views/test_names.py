@@ -12,9 +12,10 @@ from misreport.views.display import display_of
 from misreport.views.fonts import _family_with
 from misreport.views.names import distinct
 from misreport.views.replay import replay
-from tests.views.drawn import JAPANESE, LONG, flaws, named_vote, row_names
+from tests.views.drawn import JAPANESE, LONG, drawn, flaws, named_vote, row_names
 
 ALIKE = [f"{'x' * 40}{a}{'y' * 40}{b}{'z' * 40}" for a in "ab" for b in "cd"]
+NAMING = ("head-counts", "liars", "groups", "agent-history")  # the figures of a run that hold names
 CAPITALS = [name.upper() for name in LONG]
 
 
@@ -36,17 +37,16 @@ def test_every_figure_tells_names_apart_and_clips_none(names, more_fonts, monkey
         monkeypatch.setattr("misreport.views.fonts._family_with", lambda letter: None)
     arms = [{"name": name, "set": {"lying_cost": 0.01 * k}} for k, name in enumerate(names)]
     arms[0]["set"]["labelers.policy"] = "truthful"
-    results = (
-        misreport.run(named_vote(names)),
-        misreport.compare(named_vote(names, arms=arms), replications=2),
-        misreport.audit(named_vote(names), coalition=2, replications=1),
+    played = misreport.run(named_vote(names))
+    compared = misreport.compare(named_vote(names, arms=arms), replications=2, jobs=1)
+    audited = misreport.audit(named_vote(names), coalition=2, replications=1)
+    assert flaws(drawn(audited, "gains")) == []  # where one liar may have several rows
+    figures = {f"{name} of a run": drawn(played, name) for name in NAMING} | misreport.figures(
+        compared
     )
-    for result in results:
-        for name, figure in misreport.figures(result).items():
-            assert flaws(figure) == [], name
-            if name != "gains":  # where one liar may have several rows
-                rows = [text for text in row_names(figure.axes[0]) if text]
-                assert len(set(rows)) == len(rows), name
+    for name, figure in figures.items():
+        rows = [text for text in row_names(figure.axes[0]) if text]
+        assert flaws(figure) == [] and len(set(rows)) == len(rows), name
 
 
 @pytest.mark.parametrize("count", [4, 9])
@@ -61,26 +61,26 @@ def test_a_legend_in_capitals_fits(count):
 def test_a_script_that_the_usual_font_lacks_takes_one_of_the_computers():
     if (family := _family_with("東")) is None:
         pytest.skip("no font here has Japanese")
-    figure = misreport.figures(misreport.run(named_vote(JAPANESE)))["head-counts"]
+    figure = drawn(misreport.run(named_vote(JAPANESE)), "head-counts")
     assert family in figure.axes[0].get_yticklabels()[0].get_fontfamily()
 
 
 def test_a_pdf_has_no_type_3_font():
-    figure = misreport.figures(misreport.solve("crawford-sobel"))["cells"]
+    figure = drawn(misreport.solve("crawford-sobel"), "cells")
     figure.savefig(pdf := io.BytesIO(), format="pdf")
     assert b"/Type3" not in pdf.getvalue() and b"/FontFile2" in pdf.getvalue()
 
 
 def test_lines_that_hide_each_other_are_named():
     compared = misreport.compare("ta-strike", rounds=5, replications=1)
-    note = misreport.figures(compared)["metrics-by-round"].note
+    note = drawn(compared, "metrics-by-round").note
     assert "Some lines coincide" in note and "erm truthful, pm, srd" in note
 
 
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({"bias": 0}, "no cells, since users with no bias"),
+        ({"bias": 0}, "no cells, since with no bias"),
         ({"noise": 0.1, "prior": {"support": [0, 1, 2]}}, "no cells, since noise"),
         (
             {"prior": {"support": [[0, 0], [1, 1], [2, 0]]}, "bias": [0.1, 0]},
@@ -89,7 +89,7 @@ def test_lines_that_hide_each_other_are_named():
     ],
 )
 def test_the_cells_figure_says_what_is_told(changes, words):
-    figure = misreport.figures(misreport.solve(misreport.load("crawford-sobel", changes)))["cells"]
+    figure = drawn(misreport.solve(misreport.load("crawford-sobel", changes)), "cells")
     assert words in f"{figure.finding} {figure.note}"
 
 
@@ -106,7 +106,7 @@ def test_a_resident_is_shown_where_it_lives_and_where_it_claims_to():
     played = misreport.run("facility-location", rounds=5)
     lied = played.agents["home"].astype(str) != played.agents["claim"].astype(str)
     assert lied.any() and (lied == played.agents["lied"]).all()
-    figure = misreport.figures(played)["agent-history"]
+    figure = drawn(played, "agent-history")
     assert set(row_names(figure.axes[0])) <= {*played.agents["home"], *played.agents["claim"]}
     assert flaws(figure) == []
 
@@ -123,7 +123,7 @@ def test_classes_that_start_alike_are_named_in_full():
 
 def test_a_long_history_of_places_keeps_its_lies_and_few_names():
     played = misreport.run("facility-location", rounds=40)
-    figure = misreport.figures(played)["agent-history"]
+    figure = drawn(played, "agent-history")
     own = played.agents[played.agents["name"] == figure.finding.partition(" (")[0]]
     assert f"lies in {own['lied'].sum()} of 40" in figure.finding and flaws(figure) == []
     assert own["claim"][own["lied"]].iloc[-1] in row_names(figure.axes[0])

@@ -10,7 +10,7 @@ from PIL import Image, ImageSequence
 import misreport
 from misreport.views.display import display_of
 from misreport.views.replay import replay
-from tests.views.drawn import embedded_svgs, svg_texts
+from tests.views.drawn import embedded_svgs, only_figures, svg_texts
 
 TALK = {"game": "cheap-talk", "bias": 0.05, "prior": {"distribution": "uniform"}, "rounds": 4}
 
@@ -52,7 +52,8 @@ def test_a_result_with_no_folder_needs_a_file(solved):
         misreport.report(solved)
 
 
-def test_the_gif_has_a_different_frame_for_each_round(tmp_path):
+def test_the_gif_has_a_different_frame_for_each_round(tmp_path, monkeypatch):
+    only_figures(monkeypatch)
     misreport.report(misreport.run(TALK, out=tmp_path), animate=True)
     with Image.open(tmp_path / "replay.gif") as gif:
         # The middle of the panel alone, since the round's number changes whatever the agents do.

@@ -15,7 +15,7 @@ import misreport
 from misreport.cli import invoke
 from misreport.views import style
 from tests.browser import chromium, visit
-from tests.games import vote
+from tests.games import talk, vote
 from tests.views.drawn import (
     AWKWARD,
     JAPANESE,
@@ -24,6 +24,7 @@ from tests.views.drawn import (
     awkward_vote,
     embedded_svgs,
     named_vote,
+    only_figures,
     svg_texts,
 )
 
@@ -107,7 +108,8 @@ def test_the_report_opens_with_its_answer_and_then_a_figure(browser, tmp_path):
     assert "Meir, Procaccia and Rosenschein" in primer and "“representatives”" not in primer
 
 
-def test_a_long_answer_and_the_tallest_figure_share_a_phones_screen(browser, tmp_path):
+def test_a_long_answer_and_the_tallest_figure_share_a_phones_screen(browser, tmp_path, monkeypatch):
+    only_figures(monkeypatch, "ladder")
     ranked = misreport.remedy("loan-sizes")
     with visit(browser, misreport.report(ranked, tmp_path / "r.html").as_uri(), 390, 844) as seen:
         answer, image = (seen.page.locator(s).bounding_box() for s in (".answer", "#answer img"))
@@ -115,7 +117,8 @@ def test_a_long_answer_and_the_tallest_figure_share_a_phones_screen(browser, tmp
     assert image["width"] >= 96 * style.NARROW
 
 
-def test_the_primer_uses_the_scenarios_own_words(browser, tmp_path):
+def test_the_primer_uses_the_scenarios_own_words(browser, tmp_path, monkeypatch):
+    only_figures(monkeypatch, "reports")
     users = [{"name": "branches", "count": 4, "policy": "exaggerate"}]
     played = misreport.run(
         misreport.load("crawford-sobel", {"users": users}), rounds=1, out=tmp_path
@@ -127,7 +130,10 @@ def test_the_primer_uses_the_scenarios_own_words(browser, tmp_path):
 
 
 @pytest.mark.parametrize("names", [LONG, JAPANESE, [f"Ward {k}" for k in range(30)]])
-def test_names_are_whole_on_hover_and_unclipped_in_the_replay(browser, tmp_path, names):
+def test_names_are_whole_on_hover_and_unclipped_in_the_replay(
+    browser, tmp_path, monkeypatch, names
+):
+    only_figures(monkeypatch, "head-counts")
     path = misreport.report(misreport.run(named_vote(names), out=tmp_path))
     with visit(browser, path.as_uri()) as seen:
         page, stage = seen.page, seen.page.locator("#stages svg").bounding_box()
@@ -142,7 +148,13 @@ def test_names_are_whole_on_hover_and_unclipped_in_the_replay(browser, tmp_path,
 
 
 def test_a_phone_gets_legible_figures_and_a_cue_and_a_desk_the_whole_table(browser, tmp_path):
-    played = misreport.tournament("crawford-sobel", rounds=2, replications=1, out=tmp_path)
+    played = misreport.tournament(
+        talk(count=20, rounds=2),
+        policies=["truthful", "babble"],
+        replications=1,
+        jobs=1,
+        out=tmp_path,
+    )
     address = misreport.report(played).as_uri()
     with visit(browser, address, width=390) as seen:
         assert seen.page.locator("#certificates .cue:visible").count() > 0
@@ -165,7 +177,8 @@ def test_a_phone_gets_legible_figures_and_a_cue_and_a_desk_the_whole_table(brows
         assert seen.page.evaluate("document.documentElement.scrollWidth") <= 1280
 
 
-def test_names_from_right_to_left_keep_their_order_in_a_list(browser, tmp_path):
+def test_names_from_right_to_left_keep_their_order_in_a_list(browser, tmp_path, monkeypatch):
+    only_figures(monkeypatch)
     names = ["מחלקה 1", "كلية الطب", "מחלקה 3"]
     counts = {"counts": [[2, 1], [0, 2], [1, 2]], "names": names}
     played = misreport.run(vote(profile=counts, description="Of “{}”, “{}” and {}.".format(*names)))
@@ -176,7 +189,8 @@ def test_names_from_right_to_left_keep_their_order_in_a_list(browser, tmp_path):
     assert lefts == sorted(lefts)
 
 
-def test_on_paper_a_long_name_is_whole_and_leaves_room_for_the_rest(browser, tmp_path):
+def test_on_paper_a_long_name_is_whole_and_leaves_room_for_the_rest(browser, tmp_path, monkeypatch):
+    only_figures(monkeypatch, "head-counts")
     names = ["Donaudampfschifffahrtsgesellschaftskapitaensanwaerterverein", *LONG[:2]]
     audited = misreport.audit(vote(profile={"counts": [[2, 1], [0, 2], [2, 1]], "names": names}))
     with visit(browser, misreport.report(audited, tmp_path / "r.html").as_uri(), 700) as seen:
@@ -221,6 +235,7 @@ def followed_recipe(browser, report, folder, monkeypatch, supply=lambda name: No
 
 @pytest.mark.parametrize("given", ["file", "frame"])
 def test_the_recipe_works_on_another_computer(browser, tmp_path, monkeypatch, given):
+    only_figures(monkeypatch)
     frame = pd.DataFrame({"name": list("abc"), "for": [5, 1, 2], "against": [1, 3, 3]})
     frame.to_csv(table := tmp_path / "counts.csv", index=False)
     scenario = {
@@ -240,6 +255,8 @@ def test_the_recipe_works_on_another_computer(browser, tmp_path, monkeypatch, gi
 
 
 def test_the_recipe_of_an_interrupted_run_stops_where_it_did(browser, tmp_path, monkeypatch):
+    only_figures(monkeypatch)
+
     def interrupt(done, total):
         if done == 7:
             raise KeyboardInterrupt

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import misreport
+from misreport.games.signaling.figures import GAME
 from tests.games import LOAN, signaling, talk
-from tests.views.drawn import AWKWARD, flaws, row_names, texts
+from tests.views.drawn import AWKWARD, drawn, flawed, flaws, row_names, texts
 
 CHECKS = {"cost": 0.05, "fine": 0.2}
 NAMES = {"types": AWKWARD[:3], "actions": ["a rather long name for an action", "$x_$", "Zürich"]}
@@ -33,9 +34,9 @@ SCENARIOS = {
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_no_figure_of_a_signaling_game_has_a_flaw(name, command):
     result = getattr(misreport, command)(misreport.load(SCENARIOS[name], replications=2))
-    figures = misreport.figures(result)
-    assert {key: found for key, figure in figures.items() if (found := flaws(figure))} == {}
-    assert name != "awkward" or "$x_$" in texts(figures["payoffs"])
+    # The game's own tables are the same for every command.
+    assert flawed(result, but=() if command == "solve" else GAME.split()) == {}
+    assert name != "awkward" or "$x_$" in texts(drawn(result, "payoffs"))
 
 
 def test_the_path_of_play_circles_pokers_equilibrium():
@@ -49,12 +50,12 @@ def test_the_path_of_play_circles_pokers_equilibrium():
     black = result.agents.query("type == 'black'")
     bluffs = (black["message"] == "raise").groupby(black["round"]).mean()
     assert by_round.lines[0].get_ydata() == pytest.approx(bluffs.to_numpy())
-    assert "path" not in misreport.figures(misreport.run("poker", rounds=3))
+    assert drawn(misreport.run("poker", rounds=3), "path") is None
 
 
 def test_the_path_is_judged_by_its_whole_outcome():
     def title(scenario):
-        return misreport.figures(misreport.run(scenario))["path"].finding
+        return drawn(misreport.run(scenario), "path").finding
 
     # Babbling with both messages is an equilibrium, though its star has just one.
     babbling = misreport.load("lewis", {"payoffs.probs": [0.9, 0.1], "warmup": 0}, rounds=150)

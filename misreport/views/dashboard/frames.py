@@ -68,7 +68,9 @@ class FrameMaker:
             ]
             shown = wanted if wanted in self._figures else self._figures[0]
             doings = {side: _doing(display.history, own[side], who, last) for side in own}
-            drawn = _pictures(_charts(display, shown, runs, own))
+            charts = _charts(display, shown, runs, own)
+            share_axes(list(charts.values()))
+            drawn = {side: _picture(chart) for side, chart in charts.items()}
         agents = list(self._agents)
         return Frame(self._pair, runs, agents, who, doings, self._figures, shown, drawn)
 
@@ -87,14 +89,10 @@ def _charts(
     return dict(zip(sides, charts, strict=True))
 
 
-def _pictures(charts: Mapping[str, Any]) -> dict[str, Picture]:
-    share_axes(list(charts.values()))
-    drawn = {}
-    for side, chart in charts.items():
-        chart.savefig(png := io.BytesIO(), format="png", dpi=160)
-        source = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
-        drawn[side] = Picture(source, getattr(chart, "finding", ""), getattr(chart, "note", ""))
-    return drawn
+def _picture(chart: Figure) -> Picture:
+    chart.savefig(png := io.BytesIO(), format="png", dpi=160)
+    source = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
+    return Picture(source, getattr(chart, "finding", ""), getattr(chart, "note", ""))
 
 
 def share_axes(charts: Sequence[Figure]) -> None:

@@ -154,7 +154,8 @@ def Numbers(frame: Frame) -> None:
     rows = [row("th", f"Means over {last.rounds_covered}", sides, "Unit", "Meaning")]
     for name in last.typed.metrics:
         metric, values = last.definition.metrics[name], (run.shown(name) for run in runs.values())
-        rows.append(row("td", metric.label, values, metric.unit, metric.meaning))
+        meaning = last.wording.in_own_words(metric.meaning)
+        rows.append(row("td", metric.label, values, metric.unit, meaning))
     notes = list(last.summary["notes"])
     if (agents := last.summary["agents"]) > AGENTS:
         notes.append(f"Records are kept for {AGENTS} of {agents:,} agents. The table covers all.")

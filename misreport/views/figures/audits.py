@@ -9,7 +9,7 @@ from misreport.views import style
 from misreport.views.figures.parts import bar_chart
 from misreport.views.records import numbers
 
-LIES = 8
+LIES, LIES_ON_A_PHONE = 8, 5
 
 
 def lies(result: Audit) -> Figure | None:
@@ -23,18 +23,20 @@ def lies(result: Audit) -> Figure | None:
     ]
     if not found:
         return None
-    shown, under = zip(*sorted(found, key=lambda pair: -pair[0].gain)[:LIES], strict=True)
+    most = LIES_ON_A_PHONE if style.is_narrow() else LIES
+    shown, under = zip(*sorted(found, key=lambda pair: -pair[0].gain)[:most], strict=True)
     names = [lie.who for lie in shown]
     scale = 100 if audit.in_points else 1
     gains, costs = scale * numbers([(lie.gain, lie.cost_to_others) for lie in shown]).T
     bars = {"the liar's gain": (gains, style.LIE), "the others' mean loss": (costs, style.SKY)}
     finding = f"The best lie is by {f'{names[0]} {under[0]}'.strip()}: it gains "
     finding += audit.amount(shown[0].gain)
-    note = f"Each lie is told {under[0] * (len(set(under)) == 1)} while everyone else is honest."
-    note = " ".join(note.split())
-    note += f" The {LIES} largest are shown." * (len(found) > LIES)
+    is_one_rule = len(set(under)) == 1
+    where = f" {under[0]}".rstrip() if is_one_rule else ""
+    note = f"Each lie is told{where} while everyone else is honest."
+    note += f" The {most} largest are shown." * (len(found) > most)
     measure = f"Change in the {audit.measure[1]}" + " (points)" * audit.in_points
-    return bar_chart(names, bars, measure, finding, note, under=under * (len(set(under)) > 1))
+    return bar_chart(names, bars, measure, finding, note, under=() if is_one_rule else under)
 
 
 def deviations(result: Audit) -> Figure | None:

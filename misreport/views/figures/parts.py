@@ -83,10 +83,10 @@ def shaded_cells(
         panel.text(column, row, texts[row][column], color=ink, size=size, **centred)
 
 
-def columns_that_fit(texts: Sequence[Sequence[str]]) -> int:
-    """How many columns of these texts can be read side by side."""
+def columns_that_fit(texts: Sequence[Sequence[str]], gap: int = 1) -> int:
+    """How many columns of these texts can be read side by side, `gap` letters apart."""
     longest = max(len(text) for row in texts for text in row)
-    return LETTERS_IN_CELLS // (longest + 1) if style.is_narrow() else len(texts[0])
+    return LETTERS_IN_CELLS // (longest + gap) if style.is_narrow() else len(texts[0])
 
 
 def name_cells(panel: Axes, rows: Sequence[Any], columns: Sequence[Any]) -> None:

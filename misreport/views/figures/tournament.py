@@ -30,7 +30,7 @@ def table(result: Tournament, side: int = 1) -> Figure:
     depths = ranks / max(1, len(levels) - 1)
     # As in the answer, a pairing that would last counts before any that would not.
     merits = (np.nan_to_num(depths) + 2 * stable).max(axis=0)
-    shown = np.sort(np.argsort(-merits, kind="stable")[: parts.columns_that_fit(texts)])
+    shown = np.sort(np.argsort(-merits, kind="stable")[: parts.columns_that_fit(texts, gap=2)])
 
     chart, (panel,) = style.new_figure(height=parts.rows_height(len(policies), 0.28) + 0.5)
     shades = parts.shading("#F4F4F4", style.SKY, style.BLUE)
@@ -41,7 +41,13 @@ def table(result: Tournament, side: int = 1) -> Figure:
         panel.add_artist(Rectangle(corner, 0.94, 0.84, fill=False, ec=style.INK, lw=1.8))
     opponent, reporters = game.command("tournament").opponent_noun, result.wording.reporters
     title = f"{metric.label} ({parts.with_unit(metric)})"
-    style.label(panel, opponent.capitalize(), f"How {reporters} play", title)
+    player = result.wording.players.get(opponent)
+    style.label(
+        panel,
+        f"Rule of {player}" if player else opponent.capitalize(),
+        f"How {reporters} play",
+        title,
+    )
 
     finding = f"Neither side clearly gains by switching in {stable.sum():,} of "
     finding += counted(len(cells), "pairing")
