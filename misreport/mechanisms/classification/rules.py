@@ -64,8 +64,8 @@ class Camps(Mechanism):
     def best_responses(self, poll: Poll, labelers: Array, wishes: Costs) -> Responses:
         """Only the camp counts, so the one report worth trying is all for the other side."""
         losses = wishes.of(lottery_of(self, poll).mean)
-        sides, camps = poll.once("switching", labelers.tobytes(), _if_switching, poll, labelers)
-        achieved = wishes.of(self.chance_of_yes(camps))
+        sides = 1 - poll.favourites[labelers]
+        achieved = wishes.of(self.chance_of_yes(_yes_camps(poll, labelers, sides)))
         return better_of(poll.reports_of(labelers), losses, sides, achieved)
 
 
@@ -76,12 +76,7 @@ def _yes_camp(poll: Poll) -> Any:
 def _yes_camps(poll: Poll, labelers: Array, sides: Array) -> Array:
     """Row k: the weight of the yes camp if labelers[k] alone took sides[k]."""
     moved = poll.weights[labelers, None] * (sides - poll.favourites[labelers])
-    return guarded((_yes_camp(poll) + moved).clip(0, 1))
-
-
-def _if_switching(poll: Poll, labelers: Array) -> tuple[Array, Array]:
-    sides = 1 - poll.favourites[labelers]
-    return sides, _yes_camps(poll, labelers, sides)
+    return (_yes_camp(poll) + moved).clip(0, 1)
 
 
 class ProjectedMajority(Camps, built_in=True):
