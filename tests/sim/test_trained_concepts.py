@@ -367,6 +367,20 @@ def test_a_column_of_answers_is_not_learned_from():
     assert leaking["mechanisms"] == plain["mechanisms"]
 
 
+def test_features_and_truth_find_their_items_whatever_the_leading_zeros():
+    padded = filed()
+    for key in ("features", "truth"):
+        table = padded["profile"][key]["path"]
+        padded["profile"][key]["path"] = table.assign(item=table["item"].map("{:04}".format))[::-1]
+    plain, found = (misreport.solve(each).summary["mechanisms"] for each in (filed(), padded))
+    assert found == plain
+
+
+def test_figures_call_the_players_as_the_scenario_does():
+    titles = {n: f.finding for n, f in misreport.figures(misreport.solve(small())).items()}
+    assert "the managers disagree" in titles["label-grid"]
+
+
 def test_an_audit_says_what_its_lie_does_on_held_out_items():
     result = misreport.audit(small())
     erm = result.summary["mechanisms"]["erm"]

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from misreport.base.arrays import Array
-from misreport.mechanisms.training.refits import OURS, USUAL_PENALTY, Examples, Refits, refits_of
+from misreport.mechanisms.training.refits import OURS, USUAL_PENALTY, Refits
 
 PENALTIES = (USUAL_PENALTY, 0.3, 3.0, 0.1, 10.0, 0.03, 30.0, 0.01, 100.0)  # the most usual first
 FOLDS = 5
@@ -31,12 +31,6 @@ def tuned(refits: Refits, signed_weights: Array) -> tuple[Refits, list[str]]:
     return replace(refits, penalty=penalty), [note]
 
 
-def chosen_penalty(
-    examples: Examples, signed_weights: Array, model: str, device: str, seed: int
-) -> float:
-    return _best_penalty(refits_of(examples, model, None, device, seed), signed_weights)
-
-
 def _best_penalty(refits: Refits, signed_weights: Array) -> float:
     """The most usual one whose weighted errors on unseen items are within a standard error of the
     fewest."""
@@ -52,7 +46,3 @@ def _best_penalty(refits: Refits, signed_weights: Array) -> float:
     behind = errors - errors[errors.sum(axis=1).argmin()]
     is_close = behind.mean(axis=1) <= behind.std(axis=1) / np.sqrt(len(items))
     return PENALTIES[is_close.argmax()]
-
-
-def penalty_note(penalty: float) -> str:
-    return f"Cross-validation chose the model's penalty, {penalty:g}, before anyone reported."
