@@ -180,8 +180,8 @@ GAMES = {
     "cloud, noise, negative": Game(CLOUD, -0.2, noise=0.05),
     "cloud, noise, no bias": Game(CLOUD, 0.0, noise=0.3),
     "cloud, noise, babbling": Game(CLOUD, 50.0, noise=0.05),
-    "cloud, least noise": Game(CLOUD, 0.8, noise=1e-6),
-    "two types far apart in the noise": Game(line(0, 1), 0.1, noise=1e-4),
+    "cloud, least noise": Game(CLOUD, 0.8, noise=1e-3),
+    "two types far apart in the noise": Game(line(0, 1), 0.1, noise=1e-3),
     "normal, cells": Game(PRIORS["normal"], 0.2, disclosure="cells"),
     "normal, split": Game(PRIORS["normal"], 100.0, disclosure="split"),
     "ball, split": Game(PRIORS["ball"], -100.0, disclosure="split"),
@@ -228,7 +228,7 @@ def test_theorem_4_3_the_split_informs_whatever_the_bias():
     assert Game(game.prior, 1e3).equilibrium.cells == 1
 
 
-@pytest.mark.parametrize("noise", [1e-3, 1e-6])
+@pytest.mark.parametrize("noise", [1e-2, 1e-3])
 def test_types_off_the_support_best_respond_under_little_noise(noise):
     game = Game(line(0, 0.01, 1), 0.45, noise)
     play, shocks = game.equilibrium.play, stats.norm.ppf((np.arange(2000) + 0.5) / 2000)

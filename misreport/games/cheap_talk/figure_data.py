@@ -56,7 +56,7 @@ def _prior(game: Game) -> dict[str, Any]:
         probs, edges = np.histogram(line.points, BARS // 2, weights=line.probs)
         return {"edges": edges, "probs": probs}
     edges = np.linspace(*line.ends, 2 * BARS + 1)
-    return {"edges": edges, "probs": line.masses(edges)}
+    return {"edges": edges, "probs": line.statistics(edges)[0]}
 
 
 def _plane(game: Game) -> dict[str, Any]:

@@ -14,9 +14,8 @@ import numpy as np
 from misreport.base.arrays import Array, chunks
 
 REACH = 10.0
-BLOCK = 32.0  # in σ: a response table is finest within a block or two of where Φ can turn
+BLOCK = 320  # reports of a response table, which are at most a tenth of σ apart
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(8)
-_SHOCKS, _CHANCES = np.polynomial.hermite_e.hermegauss(7)
 
 
 def _normalised(logits: Array, floor: float = -100.0) -> Array:
@@ -193,43 +192,8 @@ class NoisyChannel:
             high, over = np.where(inside & (miss >= 0), (best, miss), (high, over))
         return best
 
-
-def _blocks_near(anchors: Array, width: float) -> Array:
-    """The starts of the blocks of this width that hold an anchor, and of their neighbours."""
-    return width * np.unique(np.floor(anchors / width)[:, None] + [-1, 0, 1])
-
-
-def response_table(
-    types: Array, probs: Array, reports: Array, top: float
-) -> tuple[Array, Array, Array]:
-    """A grid over [0, top], with ρ and the action's mean and variance for each report in it.
-
-    Φ turns quickly only near reports and half way between them. Elsewhere the grid thins out and
-    a few nodes integrate the noise, so the table's size grows only with the logarithm of `top`.
-    """
-    levels = np.unique(reports)
-    anchors = np.append(levels, (levels[1:] + levels[:-1]) / 2)
-    finest, marks = min(BLOCK, top), np.arange(320) / 320
-    widths = finest * 2.0 ** np.arange(np.ceil(np.log2(top / finest)) + 1)
-    grid = np.concatenate([(_blocks_near(anchors, w)[:, None] + w * marks).ravel() for w in widths])
-    # Marks that differ only by rounding would wreck a spline through them.
-    step = finest / len(marks)
-    grid = step * np.unique(np.round(grid / step))
-    grid = np.append(grid[(grid >= 0) & (grid < top - step / 2)], top)
-
-    chances = _CHANCES / _CHANCES.sum()
-    actions = posterior_means((grid[:, None] + _SHOCKS).ravel(), types, probs, reports)
-    actions = actions.reshape(len(grid), -1)
-    means = actions @ chances
-    moments = np.array([means, (actions - means[:, None]) ** 2 @ chances])
-
-    low, high = max(0.0, levels[0] - 8 * BLOCK), min(top, levels[-1] + 8 * BLOCK)
-    channel = NoisyChannel(types, probs, reports, cover=(low, high))
-    for start in _blocks_near(anchors, BLOCK):
-        block = slice(*np.searchsorted(grid, [start, start + BLOCK]))
-        if block.start < block.stop:
-            moments[:, block] = channel.moments(grid[block])
-    # Far outside the reports Φ is nearly straight, and there ρ is its mean.
-    ratios, covered = moments[0].copy(), (low <= grid) & (grid <= high)
-    ratios[covered] = channel.ratios(grid[covered])
-    return grid, np.maximum.accumulate(ratios), moments
+    def response_table(self, top: float) -> tuple[Array, Array, Array]:
+        """A grid over [0, top], with ρ and the action's mean and variance for each report in it."""
+        grid = np.linspace(0, top, max(BLOCK, int(10 * top)) + 1)
+        moments = np.hstack([self.moments(grid[part]) for part in chunks(len(grid), 1, BLOCK)])
+        return grid, np.maximum.accumulate(self.ratios(grid)), moments

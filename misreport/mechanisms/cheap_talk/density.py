@@ -148,10 +148,6 @@ class ContinuousPrior:
         chances, heights, cells = self._nodes(cutpoints)
         return (cutpoints[cells] + heights).T.ravel(), chances.T.ravel() / chances.sum()
 
-    def masses(self, cutpoints: Array) -> Array:
-        """Each cell's chance, to within rounding of 1. `statistics` is finer in a far tail."""
-        return np.diff(self._cdf(cutpoints)).clip(min=0)
-
     def statistics(self, cutpoints: Array) -> tuple[Array, Array, Array]:
         """The mass, mean and variance of each cell, summed within it so that nothing cancels."""
         chances, heights, cells = self._nodes(cutpoints)

@@ -5,7 +5,7 @@ from abc import abstractmethod
 import numpy as np
 
 from misreport.base.arrays import Array, by_cell, freeze, nearest, squared_norms
-from misreport.mechanisms.cheap_talk.channel import posterior_means, response_table
+from misreport.mechanisms.cheap_talk.channel import NoisyChannel, posterior_means
 from misreport.mechanisms.cheap_talk.finite import FinitePrior
 from misreport.mechanisms.cheap_talk.partition import Partition
 from misreport.mechanisms.cheap_talk.rules import Channel, Menu, Rule, Shift, Steps, on_axis
@@ -105,8 +105,8 @@ class NoisyPlay(Play, built_in=True):
         self._prior, self._bias = prior, bias
         self._middle, self._scale = prior.points[prior.middle], prior.variance**0.5
         self._reports, top = reports / channel.noise, 1 / channel.noise
-        types = prior.centred / self._scale
-        grid, self._ratios, moments = response_table(types, prior.probs, self._reports, top)
+        answered = NoisyChannel(prior.centred / self._scale, prior.probs, self._reports, (0.0, top))
+        grid, self._ratios, moments = answered.response_table(top)
         self._grid = channel.low + channel.blur * grid
         self._moments = CubicSpline(grid, moments, axis=1)
         self._levels, level = np.unique(self._reports, return_inverse=True)

@@ -129,8 +129,8 @@ class Steps(Rule, built_in=True):
         super().__init__(channel)
         self.edges, self.messages, self.responses = map(guarded, (edges, messages, responses))
         self.exact = not channel.blur or not len(edges)
-        self._levels, self._first = np.unique(responses, return_index=True)
-        self._midpoints = (self._levels[1:] + self._levels[:-1]) / 2
+        levels, self._first = np.unique(responses, return_index=True)
+        self._midpoints = (levels[1:] + levels[:-1]) / 2
 
     def respond(self, heard: Array) -> Array:
         return on_axis(heard, by_cell(self.responses, self.edges, heard[:, 0]))
@@ -151,11 +151,6 @@ class Steps(Rule, built_in=True):
         if not self.exact:
             return super().best_reports(wanted)
         return on_axis(wanted, by_cell(self.messages[self._first], self._midpoints, wanted[:, 0]))
-
-    def least_losses(self, wanted: Array) -> Array:
-        if not self.exact:
-            return super().least_losses(wanted)
-        return np.square(by_cell(self._levels, self._midpoints, wanted[:, 0]) - wanted[:, 0])
 
 
 class Menu(Rule, built_in=True):

@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from misreport.base.metrics import brief, percent
+from misreport.base.metrics import brief
 from misreport.games.cheap_talk.metrics import METRICS
 from misreport.games.cheap_talk.solution import WAYS, TalkSolution
 from misreport.sim.experiments.compare import Comparison
@@ -13,24 +13,18 @@ from misreport.views.figures.arms import side_by_side, winners_and_losers
 from misreport.views.figures.parts import bar_chart
 
 
-def _profits(result: Result, profits: list[float]) -> str:
-    """For the usual ways of playing, in their order."""
-    honest, believed, wary, ignored = map(brief, profits)
-    return (
-        f"Per application {result.wording.learner} earns {honest} with honest "
-        f"{result.wording.reporters}, {believed} if it believes their exaggerations, {wary} in "
-        f"equilibrium and {ignored} if it ignores them"
+def _profits(result: Result, honest: float, wary: float) -> str:
+    return result.wording.in_own_words(
+        f"The learner earns {brief(honest)} per application with honest users, and {brief(wary)} "
+        "in equilibrium"
     )
 
 
 def arms(result: Comparison) -> Figure | None:
-    compared = result.typed
-    if compared.headline != "profit" or not compared.usual_arms:
+    if result.typed.headline != "profit" or not result.typed.usual_arms:
         return side_by_side(result)
-    means = [compared.by_name[way].means for way in WAYS]
-    before, after = (percent(each["approval_rate"]) for each in means[:2])
-    profits = _profits(result, [each["profit"] for each in means])
-    return side_by_side(result, f"{profits}. Believing takes approvals from {before} to {after}")
+    earned = result.typed.means("profit")
+    return side_by_side(result, _profits(result, earned["naive"], earned["strategic"]))
 
 
 def winners(result: Comparison) -> Figure | None:
@@ -41,8 +35,10 @@ def winners(result: Comparison) -> Figure | None:
 
 def profits(result: Solution[TalkSolution]) -> Figure | None:
     """A solution's profit under each way of playing."""
-    if not result.typed.profits:
+    if not (earned := result.typed.profits):
         return None
-    earned = [result.typed.profits[way] for way in WAYS]
-    bars, axis = {"profit": (earned, [*map(style.colour, WAYS)])}, METRICS["profit"].heading
-    return bar_chart([*WAYS.values()], bars, axis, _profits(result, earned), "On held-out rows.")
+    bars = {"profit": ([earned[way] for way in WAYS], [*map(style.colour, WAYS)])}
+    finding = _profits(result, earned["naive"], earned["strategic"])
+    return bar_chart(
+        [*WAYS.values()], bars, METRICS["profit"].heading, finding, "On held-out rows."
+    )
