@@ -161,4 +161,4 @@ def test_a_prior_without_mass_is_refused(part, truncate):
 def test_the_chances_of_bins_are_the_distributions(family):
     prior = ContinuousPrior.of([family])
     edges = np.linspace(*prior.ends, 121)
-    assert np.allclose(prior.masses(edges), np.diff(family.cdf(edges)), rtol=0, atol=1e-9)
+    assert np.allclose(prior.statistics(edges)[0], np.diff(family.cdf(edges)), rtol=0, atol=1e-9)

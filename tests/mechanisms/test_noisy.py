@@ -94,9 +94,10 @@ def test_the_residual_flags_what_the_regret_misses(case):
     assert found.residual == pytest.approx(case["expected"]["ratio_residual"], abs=case["abs_tol"])
 
 
-def test_random_priors_pass_the_independent_check():
+@pytest.mark.parametrize("games", [40, pytest.param(300, marks=pytest.mark.slow)])
+def test_random_priors_pass_the_independent_check(games):
     statuses, starts = Counter(), Counter()
-    for seed in range(300):
+    for seed in range(games):
         prior, bias, noise = random_game(seed)
         solved = best_noisy(prior, bias, noise)
         statuses[solved.status] += 1
@@ -104,7 +105,7 @@ def test_random_priors_pass_the_independent_check():
         if solved.status == "exact":
             assert checked_regret(prior, bias, noise, solved.reports) < 1e-9, seed
             assert solved.certificate.residual <= 1e-10 * prior.variance**0.5, seed
-    assert statuses["exact"] + statuses["not converged"] == 300
+    assert statuses["exact"] + statuses["not converged"] == games
     assert statuses["not converged"] <= 1
     assert starts["not converged"] <= 0.01 * starts.total()
 
@@ -120,6 +121,7 @@ def test_certificates_of_arbitrary_reports_agree_with_the_independent_check(seed
     assert -found.residual_variance - bias**2 == pytest.approx(utility, abs=1e-10)
 
 
+@pytest.mark.slow
 def test_many_types_with_little_noise_and_little_bias():
     prior = standardised(np.linspace(0, 1, 200))
     solved = best_noisy(prior, 0.017, 0.005)

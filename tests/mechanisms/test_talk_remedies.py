@@ -28,8 +28,14 @@ def losses(summary):
     return {name: -remedy["learner_utility"] for name, remedy in summary["remedies"].items()}
 
 
-@pytest.mark.parametrize(("loc", "scale"), [(0, 1), (-3, 40), (1e6, 1), (0, 1e-6)])
-@pytest.mark.parametrize("b", [0.003, 0.1, -0.1, 0.125, 0.3, 0.49])
+BIASES, UNITS = [0.003, 0.1, -0.1, 0.125, 0.3, 0.49], [(-3, 40), (1e6, 1), (0, 1e-6)]
+
+
+@pytest.mark.parametrize(
+    ("b", "loc", "scale"),
+    [(b, 0, 1) for b in BIASES]
+    + [pytest.param(b, *u, marks=[pytest.mark.slow] * (b != -0.1)) for b in BIASES for u in UNITS],
+)
 def test_a_uniform_prior_gives_the_closed_forms(b, loc, scale):
     prior = {"distribution": "uniform", "params": {"loc": loc, "scale": scale}}
     summary, size = solved(prior=prior, bias=b * scale), abs(b)

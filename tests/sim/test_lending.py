@@ -156,6 +156,7 @@ def test_without_periods_the_baseline_knows_each_supplier_and_reports_add_nothin
     assert result.findings[0].startswith("Ask for no reports")
 
 
+@pytest.mark.slow
 def test_intervals_cover_the_populations_values_and_are_not_much_too_wide():
     judged = coverage.coverage(8, coverage.population(with_large_table=False))
     assert all(covered >= 7 and 0.7 < width < 2 for covered, width in judged.values())
@@ -282,6 +283,7 @@ def test_changes_that_worked_on_loan_scoring_still_do(changes):
     assert told["protects"] and told["miss"] < 0.1
 
 
+@pytest.mark.slow
 def test_a_neural_networks_score_is_corrected_like_any_other():
     pytest.importorskip("torch")
     summary = misreport.solve(lending(**{"prior.model": "mlp"})).summary

@@ -49,7 +49,7 @@ def test_reports_are_worth_asking_for_only_where_markets_change(advised):
     assert not still["suppliers"]["worth_asking"] and still["best"] == "no-reports"
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2))])
 def test_one_move_of_the_whole_economy_is_one_observation_and_supports_no_rule(seed):
     table = changing(change=0, seed=seed, rows=8000).query("year < 2022")
     worse = (table.year == 2021) & (np.random.default_rng(seed).random(len(table)) < 0.3)
@@ -219,7 +219,7 @@ def test_an_existing_score_is_the_model_whichever_way_it_runs(form):
     assert scored.summary["suppliers"]["no_reports"] == pytest.approx(trained, abs=0.008)
 
 
-def test_a_users_classifier_learns_what_a_line_cannot_and_plays_in_workers():
+def test_a_users_classifier_learns_what_a_line_cannot():
     table = loans(rows=3000, spread=0.5)
     good = np.random.default_rng(0).random(3000) < expit(3 - 3 * table.debt**2)
     table = table.assign(
@@ -231,8 +231,15 @@ def test_a_users_classifier_learns_what_a_line_cannot_and_plays_in_workers():
     for model in (boosted, make_pipeline(columns, boosted)):
         scenario = lending(table, **{"prior.model": model})
         assert misreport.solve(scenario).summary["suppliers"]["pooled"] > line + 0.2
+    assert not hasattr(boosted, "classes_")
+
+
+@pytest.mark.slow
+def test_a_users_classifier_plays_in_workers():
+    model = make_pipeline(StandardScaler(), HistGradientBoostingClassifier(max_iter=5))
+    scenario = lending(loans(rows=1500), **{"prior.model": model})
     one, two = (misreport.compare(scenario, replications=2, jobs=jobs).summary for jobs in (1, 2))
-    assert one["arms"] == two["arms"] and not hasattr(boosted, "classes_")
+    assert one["arms"] == two["arms"]
 
 
 def shaded(table, column, names, target, good):
@@ -241,13 +248,14 @@ def shaded(table, column, names, target, good):
     return table.assign(**{target: table[target].mask(table[column].isin(names) & half, good)})
 
 
-def test_clean_tables_name_nobody():
+@pytest.mark.parametrize(("tables", "most"), [(3, 0), pytest.param(20, 1, marks=pytest.mark.slow)])
+def test_clean_tables_name_nobody(tables, most):
     named = 0
-    for seed in range(20):
+    for seed in range(tables):
         scenario = lending(loans(spread=0, rows=1500, branches=40, seed=seed))
         outcomes = outcomes_by_supplier(built_game(scenario).decisions.suppliers)
         named += any(each.stands_out for each in outcomes.values())
-    assert named <= 1
+    assert named <= most
 
 
 def test_verified_outcomes_tell_fraud_from_a_good_market_and_are_what_is_scored():

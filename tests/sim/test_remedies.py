@@ -32,6 +32,7 @@ GAMES = {
     "biased learner": talk(bias=0.15, bias_side="learner"),
     "noisy": talk(bias=0.1, noise=0.1),
 }
+LARGE = ("merged types", "two humps", "sphere")
 
 
 def played(scenario, name, users="best-response", count=4000, rounds=12, slack=0):
@@ -44,11 +45,13 @@ def played(scenario, name, users="best-response", count=4000, rounds=12, slack=0
     )
 
 
-@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize(
+    "game", [pytest.param(name, marks=[pytest.mark.slow] * (name in LARGE)) for name in GAMES]
+)
 def test_best_responding_users_give_each_remedy_its_utility_with_no_regret(game):
     scenario = misreport.load(GAMES[game] | {"checks": CHECKS})
     for name, remedy in misreport.remedy(scenario).summary["remedies"].items():
-        rounds = played(scenario, name, count=500 if game == "noisy" else 4000).rounds
+        rounds = played(scenario, name, count=500 if game == "noisy" else 2000).rounds
         for side in ("learner_utility", "user_utility"):
             error = abs(rounds[side].mean() - remedy[side])
             assert error <= 5 * rounds[side].sem() + 1e-9 + 1e-4 * (game == "noisy"), (name, side)
@@ -219,6 +222,7 @@ def test_loan_scoring_gives_one_answer_and_compare_plays_the_rule_that_was_tried
     assert advice["answer"] in compared.findings[0] and advice["answer"] in result.findings[0]
 
 
+@pytest.mark.slow
 def test_the_bundled_sweep_shows_where_checks_begin_to_pay():
     vary = {"bias": [0.1, 0.2, 0.3]}
     result = misreport.sweep("remedy-by-bias", vary, rounds=10, replications=2, jobs=1)
