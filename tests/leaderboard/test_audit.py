@@ -37,6 +37,7 @@ def test_the_known_fewest_of_real_votes_replay_in_evalica(data):
     assert {*votes["worker"][lone["rows"]].astype(str)} == {*lone["names"]}
 
 
+@pytest.mark.slow
 def test_the_known_fewest_of_arena_counts_replay_in_evalica(data):
     counts = pd.read_csv(data / "arena_counts.csv").set_axis(
         ["a", "b", "left", "right", "tie"], axis=1

@@ -5,10 +5,12 @@ Meager, "An Automatic Finite-Sample Robustness Metric"). Every witness is refitt
 itself. Where the budget allows, all smaller changes are then tried.
 """
 
+from abc import ABC, abstractmethod
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations, islice, product
+from itertools import product
 from typing import Literal
 
 import numpy as np
@@ -24,13 +26,14 @@ from misreport.mechanisms.leaderboard.fit import (
     gap_variances,
 )
 from misreport.mechanisms.leaderboard.rankers import Ranker
-from misreport.mechanisms.leaderboard.votes import Votes
+from misreport.mechanisms.leaderboard.votes import ANSWERS, Votes
 
 Kind = Literal["flip", "drop", "add"]
 RIVALS = 5  # that are tried as the last to be passed
 GROWTH = 24  # a step adds one part in so many to the changes so far
 MOST_ADDED = 10  # times the table's votes
 LONE_TRIES, REPLIES = 200, 3
+MOST_MOVES = 50  # in a search of every choice
 
 
 @dataclass(frozen=True)
@@ -72,10 +75,31 @@ class Rigging:
     voters: Array | None = None
 
 
-class Search:
+class Search(ABC):
+    """A choice says how often each move is made, up to its `room`. A move has so many `forms`."""
+
+    room: Array
+    forms: Array
+
     def __init__(self, votes: Votes, ranker: Ranker, goal: Goal, budget: int) -> None:
         self.votes, self.ranker, self.goal, self.budget = votes, ranker, goal, budget
         self.scores = ranker.rank(votes)
+
+    @abstractmethod
+    def tables(self, choice: Array) -> Iterator[Votes]:
+        """The table once the moves are made, for each form that they can take."""
+
+    def applied(self, choice: Array, rivals: Array) -> Votes:
+        """The one of those tables that seems likeliest to pass these rivals."""
+        return next(self.tables(choice))
+
+    @abstractmethod
+    def effects(self, votes: Votes, scores: Array, rivals: Array) -> Array:
+        """How far each move would close the gaps, by one step of Newton's method."""
+
+    @abstractmethod
+    def changes(self, choice: Array, votes: Votes) -> tuple[Votes, Array, Array | None]:
+        """A witness's `changes`, `rows` and `voters`."""
 
     @cached_property
     def rivals(self) -> list[Array]:
@@ -107,9 +131,70 @@ class Search:
     def succeeds(self, votes: Votes) -> bool:
         return self.goal.is_met(votes, self.ranker.rank(votes))
 
+    def choice(self, taken: Array) -> Array:
+        return np.bincount(taken, minlength=len(self.room))
+
+    def fewest(self) -> Rigging | None:
+        best, most = None, int(min(self.room.sum(), MOST_ADDED * self.votes.counts.sum()))
+        for rivals in self.rivals:
+            if found := self.greedy(rivals, most):
+                best, most = found, int(found[0].sum()) - 1
+        smaller, is_least = self.exhaustive(most)
+        if not (best := smaller or best):
+            return None
+        return Rigging(
+            int(best[0].sum()), is_least, self.ranker.rank(best[1]), *self.changes(*best)
+        )
+
+    def greedy(self, rivals: Array, most: int) -> tuple[Array, Votes] | None:
+        """The most effective moves, up to the first that meets the goal; and their table."""
+        taken, last = np.empty(0, int), 0
+        while True:
+            votes = self.applied(choice := self.choice(taken), rivals)
+            if self.goal.is_met(votes, scores := self.ranker.rank(votes)):
+                break
+            effects, room = self.effects(votes, scores, rivals), self.room - choice
+            size = min(1 + len(taken) // GROWTH, most - len(taken))
+            useful = np.flatnonzero((effects > 0) & (room > 0))
+            best = useful[np.argsort(-effects[useful], kind="stable")[:size]]
+            if not len(best):
+                return None
+            step = best.repeat(np.diff(room[best].cumsum().clip(max=size), prepend=0))
+            taken, last = np.append(taken, step), len(taken)
+
+        def is_enough(count: int) -> bool:
+            return self.succeeds(self.applied(self.choice(taken[:count]), rivals))
+
+        choice = self.choice(taken[: bisect_left(range(len(taken)), True, last + 1, key=is_enough)])
+        return choice, self.applied(choice, rivals)
+
+    def exhaustive(self, most: int) -> tuple[tuple[Array, Votes] | None, bool]:
+        """The smallest choice of up to `most` moves that succeeds, and whether all were tried.
+
+        Where not all can be, only a twentieth of the budget is spent.
+        """
+        moves, ways = np.flatnonzero(self.room).tolist(), np.eye(1, min(most, MOST_MOVES) + 1)[0]
+        for move in moves[: self.budget + 1]:  # this counts the tables of each size
+            own = self.forms[move] ** np.arange(min(self.room[move] + 1, len(ways)))
+            ways = np.convolve(ways, own)[: len(ways)].clip(max=self.budget + 1)
+        is_complete = most <= MOST_MOVES and ways[1:].sum() <= self.budget
+        largest = most if is_complete else np.count_nonzero(ways[1:].cumsum() <= self.budget // 20)
+        choices: list[tuple[int, ...]] = [()]
+        for _ in range(largest):
+            choices = [
+                (*taken, move)
+                for taken in choices
+                for move in moves
+                if move >= max(taken, default=0) and taken.count(move) < self.room[move]
+            ]
+            for choice in map(self.choice, map(np.array, choices)):
+                for votes in filter(self.succeeds, self.tables(choice)):
+                    return (choice, votes), True
+        return None, bool(is_complete)
+
 
 class VoteSearch(Search):
-    """A choice says how often each of the `moves` is made. Like votes are one move."""
+    """A move flips, drops or adds one vote. Like votes are one move."""
 
     def __init__(self, votes: Votes, ranker: Ranker, goal: Goal, budget: int, kind: Kind) -> None:
         super().__init__(votes, ranker, goal, budget)
@@ -121,24 +206,23 @@ class VoteSearch(Search):
             left, right = np.nonzero(1 - np.eye(len(votes.names)))
             most = np.full(len(left), MOST_ADDED * votes.counts.sum())
             self.moves = Votes(votes.names, left, right, np.ones(len(left)), most)
+        self.room, self.forms = self.moves.counts, np.ones(len(self.moves))
 
     def made(self, choice: Array) -> Votes:
         return self.moves.counting(choice).taking(np.flatnonzero(choice))
 
-    def applied(self, choice: Array) -> Votes:
+    def tables(self, choice: Array) -> Iterator[Votes]:
         merged, made = self.merged, self.made(choice)
         if self.kind == "add":
-            return merged.plus(merged.from_fresh_accounts(made))
-        rest = merged.counting(merged.counts - choice)
-        if self.kind == "drop":
-            return rest
-        flipped = rest.plus(made.answering(1 - made.answers))
-        if not self.ranker.reads_order:
-            return flipped
-        return flipped.taking(np.r_[np.arange(len(rest)), choice.nonzero()[0]].argsort())
+            yield merged.plus(merged.from_fresh_accounts(made))
+        elif self.kind == "drop":
+            yield merged.counting(merged.counts - choice)
+        else:
+            flipped = merged.counting(merged.counts - choice).plus(made.answering(1 - made.answers))
+            in_place = np.r_[np.arange(len(merged)), choice.nonzero()[0]].argsort()
+            yield flipped.taking(in_place) if self.ranker.reads_order else flipped
 
     def effects(self, votes: Votes, scores: Array, rivals: Array) -> Array:
-        """How far each move would close the gaps, by one step of Newton's method."""
         leanings, beats, leverages = self.influence(votes, scores, rivals)
         moves, pairs = self.moves, (self.moves.left, self.moves.right)
         pull = leanings[moves.left] - leanings[moves.right]
@@ -149,173 +233,75 @@ class VoteSearch(Search):
             return pull * (1 - 2 * moves.answers)
         return pull * (beats[pairs] - moves.answers) / (1 - leverages[pairs]).clip(0.01)
 
-    def greedy(self, rivals: Array, most: int) -> Array | None:
-        """Moves in the order taken, up to the first that meets the goal."""
-        taken, last = np.empty(0, int), 0
-        while True:
-            votes = self.applied(choice := self.choice(taken))
-            if self.goal.is_met(votes, scores := self.ranker.rank(votes)):
-                break
-            effects, room = self.effects(votes, scores, rivals), self.moves.counts - choice
-            size = min(1 + len(taken) // GROWTH, most - len(taken))
-            useful = np.flatnonzero((effects > 0) & (room > 0))
-            best = useful[np.argsort(-effects[useful], kind="stable")[:size]]
-            if not len(best):
-                return None
-            step = best.repeat(np.diff(room[best].cumsum().clip(max=size), prepend=0))
-            taken, last = np.append(taken, step), len(taken)
-        enough = len(taken)
-        while enough - last > 1:
-            middle = (enough + last) // 2
-            met = self.succeeds(self.applied(self.choice(taken[:middle])))
-            last, enough = (last, middle) if met else (middle, enough)
-        return self.choice(taken[:enough])
-
-    def choice(self, taken: Array) -> Array:
-        return np.bincount(taken, minlength=len(self.moves))
-
-    def fewest(self) -> Rigging | None:
-        total = int(self.votes.counts.sum())
-        best, most = None, total * (MOST_ADDED if self.kind == "add" else 1)
-        for rivals in self.rivals:
-            if (found := self.greedy(rivals, most)) is not None:
-                best, most = found, int(found.sum()) - 1
-        smaller, is_least = self.exhaustive(most)
-        if (best := best if smaller is None else smaller) is None:
-            return None
-        scores = self.ranker.rank(self.applied(best))
-        return Rigging(int(best.sum()), is_least, scores, self.made(best), self.rows(best))
-
-    def exhaustive(self, most: int) -> tuple[Array | None, bool]:
-        """The smallest choice of up to `most` moves that succeeds, and whether all were tried.
-
-        Where not all can be, only a twentieth of the budget is spent.
-        """
-        room = self.moves.counts
-        ways = np.cumsum(_ways(room, min(most, 50), self.budget)[1:])
-        is_complete = most <= 50 and not (ways > self.budget).any()
-        largest = most if is_complete else np.count_nonzero(ways <= self.budget // 20)
-        choices: list[tuple[int, ...]] = [()]
-        for _ in range(largest):
-            choices = [
-                (*taken, move)
-                for taken in choices
-                for move in np.flatnonzero(room).tolist()
-                if move >= max(taken, default=0) and taken.count(move) < room[move]
-            ]
-            for choice in map(self.choice, map(np.array, choices)):
-                if self.succeeds(self.applied(choice)):
-                    return choice, True
-        return None, is_complete
-
-    def rows(self, choice: Array) -> Array:
-        """The first rows of the table that have the chosen votes."""
+    def changes(self, choice: Array, votes: Votes) -> tuple[Votes, Array, None]:
+        """Of like votes, those in the first rows of the table are taken."""
         if self.kind == "add":
-            return np.empty(0, int)
+            return self.made(choice), np.empty(0, int), None
         rows = np.flatnonzero((choice[self.places] > 0) & (self.votes.counts > 0))
         rows = rows[self.places[rows].argsort(kind="stable")]
         moves = self.places[rows]
-        return np.sort(rows[np.arange(len(rows)) - moves.searchsorted(moves) < choice[moves]])
-
-
-def _ways(room: Array, most: int, enough: int) -> Array:
-    """How many choices there are of each size up to `most`, counted no further than `enough`."""
-    ways = np.eye(1, most + 1)[0]
-    for each in room[room > 0][: enough + 1].tolist():
-        ways = np.convolve(ways, np.ones(min(each, most) + 1))[: most + 1].clip(max=enough + 1)
-    return ways
+        rows = rows[np.arange(len(rows)) - moves.searchsorted(moves) < choice[moves]]
+        return self.made(choice), np.sort(rows), None
 
 
 class VoterSearch(Search):
-    """Voters keep the pairs that they were shown, and may give any answers."""
+    """A move is a voter, who keeps the pairs that it was shown and may give any answers."""
 
-    @property
-    def owners(self) -> Array:
-        assert self.votes.voters is not None
-        return self.votes.voters
+    def __init__(self, votes: Votes, ranker: Ranker, goal: Goal, budget: int) -> None:
+        super().__init__(votes, ranker, goal, budget)
+        assert votes.voters is not None
+        self.owners, loads = votes.voters, np.bincount(votes.voters)
+        self.room, self.forms = np.ones(len(loads), int), 3.0 ** loads.clip(max=20)
+
+    def tables(self, choice: Array) -> Iterator[Votes]:
+        rows = np.flatnonzero(choice[self.owners])
+        for said in product(ANSWERS, repeat=len(rows)):
+            answers = self.votes.answers.copy()
+            answers[rows] = said
+            yield self.votes.answering(answers)
 
     def reply(self, votes: Votes, scores: Array, rivals: Array) -> tuple[Array, Array]:
-        """The answers that would close the gaps most, and how far each voter's would."""
+        """The answers that would close the gaps most, and how far each of them would."""
         leanings, real = self.influence(votes, scores, rivals)[0], self.votes
         best = leaning_answers(leanings.round(12), real.left, real.right, real.answers)
-        effects = (best - votes.answers) * (leanings[real.left] - leanings[real.right])
-        return best, np.bincount(self.owners, effects * real.counts * self.ranker.weights(votes))
+        return best, (best - votes.answers) * (leanings[real.left] - leanings[real.right])
 
-    def attempt(self, voters: Array, rivals: Array, best: Array) -> tuple[Votes, Array, bool]:
-        """These voters give the `best` answers, and revise them a few times in the light of the
-        fit. It gives the table, each voter's further effect, and whether the goal is met."""
-        theirs = np.isin(self.owners, voters)
+    def applied(self, choice: Array, rivals: Array) -> Votes:
+        """These voters give their best answers, and revise them in the light of the fit."""
+        votes, scores = self.votes, self.scores
         for _ in range(REPLIES):
-            votes = self.votes.answering(np.where(theirs, best, self.votes.answers))
-            is_met = self.goal.is_met(votes, scores := self.ranker.rank(votes))
-            best, effects = self.reply(votes, scores, rivals)
-            if is_met or (best == votes.answers)[theirs].all():
+            best = np.where(
+                choice[self.owners], self.reply(votes, scores, rivals)[0], votes.answers
+            )
+            if (best == votes.answers).all():
                 break
-        return votes, effects, is_met
+            votes = votes.answering(best)
+            if self.goal.is_met(votes, scores := self.ranker.rank(votes)):
+                break
+        return votes
+
+    def effects(self, votes: Votes, scores: Array, rivals: Array) -> Array:
+        each = self.reply(votes, scores, rivals)[1] * votes.counts * self.ranker.weights(votes)
+        return np.bincount(self.owners, each)
+
+    def changes(self, choice: Array, votes: Votes) -> tuple[Votes, Array, Array]:
+        rows = np.flatnonzero(votes.answers != self.votes.answers)
+        return votes.taking(rows), rows, np.flatnonzero(choice)
 
     @cached_property
-    def openings(self) -> list[tuple[Array, Array, Array]]:
-        return [(each, *self.reply(self.votes, self.scores, each)) for each in self.rivals]
-
-    @cached_property
-    def lone(self) -> dict[int, Votes]:
-        """The voters found who can do it alone, each with the table once it has."""
-        found: dict[int, Votes] = {}
-        for rivals, best, effects in self.openings:
+    def lone(self) -> dict[int, tuple[Array, Votes]]:
+        """The voters found who can do it alone, each with its choice and its table."""
+        found: dict[int, tuple[Array, Votes]] = {}
+        for rivals in self.rivals:
+            order = np.argsort(-self.effects(self.votes, self.scores, rivals), kind="stable")
             failures = 0
-            for voter in np.argsort(-effects, kind="stable")[:LONE_TRIES].tolist():
-                if voter not in found:
-                    votes, _, is_met = self.attempt(np.array([voter]), rivals, best)
-                    found |= {voter: votes} if is_met else {}
-                    failures += not is_met
-                if failures == RIVALS:
+            for voter in (voter for voter in order[:LONE_TRIES].tolist() if voter not in found):
+                choice = self.choice(np.array([voter]))
+                if self.succeeds(votes := self.applied(choice, rivals)):
+                    found[voter] = choice, votes
+                elif (failures := failures + 1) == RIVALS:
                     break
         return found
 
-    def greedy(self, opening: tuple[Array, Array, Array], most: int) -> tuple[Array, Votes] | None:
-        (rivals, best, effects), taken = opening, np.empty(0, int)
-        while len(taken) < most:
-            order = np.argsort(-effects, kind="stable")
-            size = min(1 + len(taken) // GROWTH, most - len(taken))
-            taken = np.append(taken, order[~np.isin(order, taken)][:size])
-            votes, effects, is_met = self.attempt(taken, rivals, best)
-            if is_met:
-                return taken, votes
-        return None
-
-    def fewest(self) -> Rigging | None:
-        best, most = None, len(self.votes.workloads)
-        for voter, votes in islice(self.lone.items(), 1):
-            best, most = (np.array([voter]), votes), 0
-        for opening in self.openings:
-            if (found := self.greedy(opening, most)) is not None:
-                best, most = found, len(found[0]) - 1
-        is_least = True
-        for voters, tried in self.every(most):
-            if tried is None:
-                is_least = False
-            elif self.succeeds(tried):
-                best = voters, tried
-                break
-        if best is None:
-            return None
-        voters, votes = best
-        rows = np.flatnonzero(votes.answers != self.votes.answers)
-        scores = self.ranker.rank(votes)
-        return Rigging(len(voters), is_least, scores, votes.taking(rows), rows, np.sort(voters))
-
-    def every(self, most: int) -> Iterator[tuple[Array, Votes | None]]:
-        """Each way that up to `most` voters could vote, by size. None ends it, past the budget."""
-        loads, left = np.bincount(self.owners), self.budget
-        for size in range(1, most + 1):
-            groups = list(islice(combinations(range(len(loads)), size), left + 1))
-            left -= sum(3 ** min(int(loads[list(group)].sum()), 20) for group in groups)
-            if left < 0:
-                yield np.empty(0, int), None
-                return
-            for group in groups:
-                rows = np.flatnonzero(np.isin(self.owners, group))
-                for said in product((0.0, 0.5, 1.0), repeat=len(rows)):
-                    answers = self.votes.answers.copy()
-                    answers[rows] = said
-                    yield np.array(group), self.votes.answering(answers)
+    def greedy(self, rivals: Array, most: int) -> tuple[Array, Votes] | None:
+        return next(iter(self.lone.values()), None) or super().greedy(rivals, most)
