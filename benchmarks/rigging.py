@@ -1,4 +1,4 @@
-"""Studies of leaderboards: python -m benchmarks.rigging [coverage | defences | arena]"""
+"""Studies of leaderboards: python -m benchmarks.rigging [coverage | defences | arena | greedier]"""
 
 import sys
 
@@ -8,14 +8,16 @@ from scipy.stats import kendalltau
 
 import misreport
 from benchmarks.harness import data_file
+from misreport.games.leaderboard import attacks
 from misreport.games.leaderboard.policies import Partisan, VoterView
 from misreport.games.leaderboard.profiles import profile_of
-from misreport.mechanisms.leaderboard.attacks import leaning_answers, steering
+from misreport.mechanisms.leaderboard.attacks import hidden, leaning_answers, pulls, steering
 from misreport.mechanisms.leaderboard.fit import bradley_terry, covariance, places
 from misreport.mechanisms.leaderboard.generated import generated
+from misreport.mechanisms.leaderboard.votes import Votes
 from misreport.sim.workers import one_thread
 
-TABLES, DRAWS, NEW_VOTES = 300, 100, 27_000
+TABLES, DRAWS, NEW_VOTES, CLIMBS = 300, 100, 27_000, 500
 # Contestants, voters, votes, the spread of the true scores, and of the voters' tastes.
 CASES = (
     (10, 200, 4000, 2.0, 0.0),
@@ -132,7 +134,68 @@ def arena() -> None:
         print(f"{name}: {gained.mean():.1f} ± {2 * gained.std(ddof=1) / DRAWS**0.5:.1f} places")
 
 
+def climbed(
+    ranker: misreport.Ranker,
+    theirs: Votes,
+    rest: Votes,
+    target: int,
+    starts: list,
+    rng: np.random.Generator,
+) -> float:
+    """The place reached by changing a few answers of one voter at a time, while that helps.
+
+    It knows nothing of the mechanism but the scores that it gives.
+    """
+
+    def tried(answers: np.ndarray) -> tuple[float, float]:
+        scores = ranker.rank(rest.plus(theirs.answering(answers)))
+        return places(scores)[target], expit(4 * (scores - scores[target]) / scores.std()).sum()
+
+    answers = min(starts, key=tried)
+    best = tried(answers)
+    for _ in range(CLIMBS):
+        own = np.flatnonzero(theirs.voters == rng.choice(theirs.voters))
+        rows, other = rng.choice(own, rng.integers(1, 9)), answers.copy()
+        other[rows] = starts[rng.integers(len(starts))][rows]
+        if (other != answers).any() and (reached := tried(other)) < best:
+            answers, best = other, reached
+    return best[0]
+
+
+def greedier() -> None:
+    """The trial's steerers, beside the same voters once they may try hundreds of tables."""
+    busy = {"generator": "scores", "contestants": 20, "voters": 40, "votes": 8000, "tastes": 0.1}
+    for profile in (busy, {"path": data_file("llmfao.csv")}):
+        keys = {"profile": profile, "stress": {"mechanisms": ["screened", "median"]}}
+        greedier_on(misreport.load({"game": "leaderboard", **keys}))
+
+
+def greedier_on(scenario: misreport.Scenario) -> None:
+    votes, rankers = profile_of(scenario).votes, profile_of(scenario).rankers(scenario)
+    order, gained = np.argsort(-bradley_terry(votes.wins))[1:], []
+    for seed, target in enumerate(order[np.linspace(0, len(order) - 1, 12).astype(int)]):
+        rng, twin = np.random.default_rng(seed), np.random.default_rng(seed)
+        draw = np.random.default_rng(twin.integers(2**32))  # as the trial draws its voters
+        theirs, rest = attacks.attackers(votes, attacks.Attack(), 0.1, draw)
+        for run in attacks.played(scenario, votes, np.array([target]), ["steer"], rng):
+            ranker, starts = rankers[run["mechanism"]], []
+            scores = ranker.rank(votes)
+            for aim in (0.0, 0.3, 0.6, 1.0):  # it steers as if it had risen this far already
+                risen = scores + aim * scores.std() * (wishes := np.eye(len(scores))[target])
+                leanings = steering(votes.wins, risen, wishes)
+                starts += [leaning_answers(leanings, theirs.left, theirs.right, theirs.answers)]
+                for level in (0.01, 0.04, 0.2) if ranker.screens_at else ():
+                    gains = pulls(leanings, theirs.left, theirs.right)
+                    starts += hidden(theirs, rest, gains, level)
+            place = climbed(ranker, theirs, rest, target, starts, rng)
+            gained.append(run["honest_place"] - np.array([run["place"], place]))
+    print("| Mechanism | The trial's steerers | With hundreds of tries |")
+    for name, means in zip(rankers, np.reshape(gained, (12, -1, 2)).mean(axis=0), strict=True):
+        print(f"| `{name}` | {means[0]:.1f} | {means[1]:.1f} |", flush=True)
+
+
 if __name__ == "__main__":
+    studies = {study.__name__: study for study in (coverage, defences, arena, greedier)}
     with one_thread():
-        for study in sys.argv[1:] or ("coverage", "defences", "arena"):
-            {"coverage": coverage, "defences": defences, "arena": arena}[study]()
+        for name in sys.argv[1:] or studies:
+            studies[name]()

@@ -1,12 +1,21 @@
 """What each voter does, what that gains, and which mechanism is advised."""
 
+from dataclasses import replace
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import chi2
 
 import misreport
 from benchmarks.rigging import arena_gains, gains
+from misreport.games.leaderboard import attacks, stress
 from misreport.games.leaderboard.profiles import profile_of
+from misreport.mechanisms.leaderboard.attacks import MARGINS, hidden
+from misreport.mechanisms.leaderboard.standouts import habits
+from misreport.sim.intervals import Measured
+from misreport.sim.trial import Trial
 from misreport.views.display import display_of
 from tests.leaderboard.tables import SMALL, board, likeliest
 
@@ -139,10 +148,11 @@ def test_in_an_environment_a_promoter_is_rewarded_for_promoting():
     assert rewards[0] < rewards[1]
 
 
+@pytest.mark.slow
 def test_the_advice_is_tried_on_held_out_voters_and_shows_what_beats_it():
     profile = SMALL | {"contestants": 10, "voters": 120, "votes": 5000}
-    stress = {"mechanisms": ["median"]}
-    result = misreport.compare(board(profile, stress=stress), replications=8, jobs=1)
+    scenario = board(profile, stress={"mechanisms": ["median"]})
+    result = misreport.compare(scenario, replications=8, jobs=1)
     advice, rules = result.summary["advice"], result.summary["mechanisms"]
     assert advice["best"] == "median" and advice["gain"]["low"] > 0
     halves = result.runs.query("table == 'half' and mechanism == 'median'")
@@ -163,15 +173,62 @@ def test_the_advice_is_tried_on_held_out_voters_and_shows_what_beats_it():
     assert cost["low"] < 0 < cost["mean"] and "(−" in result.findings[1]
 
 
-def test_the_trials_steerers_evade_a_screen_and_so_gain_against_it():
+def test_the_trials_steerers_stay_under_a_screen_and_gain_nearly_as_much_as_without_one():
     profile = SMALL | {"contestants": 20, "votes": 3000}
     keys = {"stress": {"mechanisms": ["screened"]}, "target": {"contestant": "Model K"}}
-    runs = misreport.compare(board(profile, **keys), replications=2, jobs=1).runs
-    steered = runs.query("table == 'whole' and attack == 'steer'").groupby("mechanism")
-    means = steered[["false_votes", "honest_place", "place"]].mean()
-    screened, plain = means.loc["screened"], means.loc["bradley-terry"]
-    assert 0 < screened["false_votes"] < 0.8 * plain["false_votes"]
-    assert screened["place"] < screened["honest_place"] - 0.5
+    scenario = misreport.load(board(profile, **keys))
+    votes, rng = profile_of(scenario).votes, np.random.default_rng(0)
+    runs = pd.DataFrame(attacks.played(scenario, votes, np.full(8, 10), ["steer"], rng))
+    gained = (runs["honest_place"] - runs["place"]).groupby(runs["mechanism"]).mean()
+    assert gained["screened"] > 0.7 * gained["bradley-terry"] > 1
+
+
+def test_a_screen_of_your_own_meets_the_same_steerers():
+    class Own(misreport.Ranker):
+        name = "own screen"
+
+        def scores(self, votes):
+            return misreport.Ranker.create("screened").scores(votes)
+
+    scenario = misreport.load(board(stress={"mechanisms": ["screened", "own screen"]}))
+    votes, rng = profile_of(scenario).votes, np.random.default_rng(0)
+    _, built_in, own = attacks.played(scenario, votes, np.array([4]), ["steer"], rng)
+    assert own == built_in | {"mechanism": "own screen"}
+
+
+def test_hidden_answers_gain_as_much_as_the_best_that_the_screen_lets_through():
+    """Against every way to cast one voter's eight votes, judged by the fit of the real votes."""
+    votes = profile_of(misreport.load(board(SMALL | {"spread": 5, "tastes": 0}))).votes
+    theirs = votes.taking(np.arange(8))
+    theirs, rest = replace(theirs, voters=np.full(8, 40)), votes
+    judged, gains = habits(rest.plus(theirs)), 1.0 * (theirs.left - theirs.right)
+    own = np.flatnonzero(judged.owners == theirs.voters[0])
+    every = np.array(list(product((0, 0.5, 1), repeat=8)))
+    given = 0.5 + (every - 0.5) @ judged.sides.toarray()[own, -8:].T / judged.met[own]
+    chances = len(own) * chi2.sf(judged.squares(given, own).max(axis=1), 1)
+    for margin, answers in zip(MARGINS, hidden(theirs, rest, gains, 0.05), strict=True):
+        best = (every @ gains)[chances >= 0.05 * margin].max()
+        assert answers @ gains == best < (every @ gains).max()
+
+
+def test_advice_that_rests_on_a_narrow_lead_says_so():
+    """The lead of median is 1, and the half-width of its interval is given."""
+
+    def doubted(margin):
+        noise = Measured.of(np.tile([1.0, -1.0], 5))
+        figures = {"bradley-terry": Measured(0.0, 0 * noise.parts, 10)}
+        figures["median"] = Measured(1.0, noise.parts * margin / noise.margin, 10)
+        trial = Trial({n: {"steer": each} for n, each in figures.items()}, ["bradley-terry"], 0.1)
+        return stress.best_of(trial), stress.narrowness(trial)
+
+    assert doubted(0.5) == ("median", []) and doubted(3) == ("bradley-terry", [])
+    assert doubted(0.9) == ("median", ["That is narrow: another seed may advise bradley-terry."])
+    assert doubted(1.1) == ("bradley-terry", ["That is narrow: another seed may advise median."])
+
+
+def test_a_tournament_is_refused_with_the_reason():
+    with pytest.raises(misreport.InputError, match=r"all voters one policy.*Use `compare`"):
+        misreport.tournament(board())
 
 
 def test_an_event_changes_the_mechanism_and_the_honest_ranking_with_it():
@@ -195,7 +252,9 @@ def test_a_mechanism_that_ignores_the_votes_cannot_be_rigged_and_is_not_advised(
     def backwards(votes):
         return {f"Model {letter}": place for place, letter in enumerate("ABCDEF")}
 
-    result = misreport.compare(board(stress={"mechanisms": [backwards]}), replications=3, jobs=1)
+    anonymous = played("promote").real.frame().drop(columns="voter")[:400]
+    scenario = board(anonymous, stress={"mechanisms": [backwards]})
+    result = misreport.compare(scenario, replications=3, jobs=1)
     own = result.summary["mechanisms"]["backwards"]
     assert own["attacks"]["steer"]["votes_a_place"] is None and own["honest_cost"]["low"] > 0
     assert result.findings[0].startswith("No mechanism clearly resists")

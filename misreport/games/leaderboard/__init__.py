@@ -1,7 +1,9 @@
 """A leaderboard: voters compare contestants in pairs, and a mechanism ranks the contestants."""
 
 from collections.abc import Mapping
+from typing import Any
 
+from misreport.base.errors import InputError, listing
 from misreport.base.game import Changes, Focus, ReportingGame, Role, deferred
 from misreport.base.metrics import Metric
 from misreport.games.leaderboard.schema import LeaderboardScenario
@@ -37,6 +39,15 @@ class Leaderboard(ReportingGame, built_in=True):
     solve = deferred(f"{__name__}.solve:SOLVE")
     audit = deferred(f"{__name__}.audit:LeaderboardAudit")
     stress_test = deferred(f"{__name__}.stress:STRESS_TEST")
+
+    def command(self, name: str, purpose: str = "") -> Any:
+        if name == "tournament":
+            raise InputError(
+                "a tournament gives all voters one policy, and no mechanism resists them all. "
+                "Use `compare`, which plays each attack by some of them against each mechanism. "
+                f"The leaderboard game has: {listing(self.typed_commands())}."
+            )
+        return super().command(name, purpose)
 
     def usual_arms(self, scenario: LeaderboardScenario) -> Mapping[str, Changes]:
         """For a sweep: each mechanism, facing the scenario's own voters."""

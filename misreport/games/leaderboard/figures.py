@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 
 from misreport.base.errors import counted
 from misreport.base.metrics import percent
+from misreport.games.leaderboard.attacks import DOUBLED, FRESH
 from misreport.games.leaderboard.audit import WAYS
-from misreport.games.leaderboard.stress import FLOOR, LEVELS
 from misreport.sim.experiments.compare import STRESS_TEST
 from misreport.sim.results import Result
 from misreport.views import style
@@ -55,7 +55,7 @@ def fewest(result: Any) -> Figure | None:
 
 def attacks(result: Any) -> Figure:
     test = result.typed
-    shades = {"promote": style.SKY, "steer": style.ORANGE, LEVELS[2]: style.BLUE, FLOOR: style.RED}
+    shades = {"promote": style.SKY, "steer": style.ORANGE, DOUBLED: style.BLUE, FRESH: style.RED}
     gains = {
         attack: (
             [round(each.attacks[attack].places.mean, 1) for each in test.mechanisms.values()],

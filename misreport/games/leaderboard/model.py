@@ -12,6 +12,7 @@ from misreport.base.arrays import Array
 from misreport.games.leaderboard.policies import Partisan, Published, VoterPolicy, VoterView, wished
 from misreport.games.leaderboard.profiles import profile_of
 from misreport.games.leaderboard.schema import LeaderboardScenario
+from misreport.mechanisms.leaderboard.attacks import recognised
 from misreport.mechanisms.leaderboard.fit import places, ranks
 from misreport.mechanisms.leaderboard.rankers import Ranker
 from misreport.mechanisms.leaderboard.votes import ANSWERS, Votes
@@ -58,12 +59,12 @@ class LeaderboardModel(EntryModel):
         limits.VOTES.check(accounts.sum(), "Lower `accounts`.")
         self.dealt = self.real.plus(self.real.fresh(accounts.sum(), self.streams.matching))
         self.owners = np.append(self.real_owners, np.arange(len(accounts)).repeat(accounts))
-        seen = self.streams.nature.random((2, len(self.dealt))) < self.setting.recognition
+        sides = recognised(self.dealt, self.setting.recognition, self.streams.nature)
         observations = []
         for cohort in self.roster.cohorts:
             entries, owners = self.entries_of(cohort, self.owners)
-            own = cohort.agents, owners, self.dealt.taking(entries), seen[:, entries]
-            view = VoterView.of(*own, self.published, self.streams.policies)
+            own = sides[0, entries], sides[1, entries], self.dealt.answers[entries]
+            view = VoterView(cohort.agents, owners, *own, self.published, self.streams.policies)
             observations.append(Observation(cohort, cohort.rows, view))
         return observations
 
@@ -160,11 +161,8 @@ class LeaderboardModel(EntryModel):
 
     def details(self) -> dict[str, Any]:
         """The honest and the latest rank of each contestant who is followed."""
-        honest, now, wishes = (
-            ranks(self.honest),
-            ranks(self.published.scores),
-            self.columns["wishes"],
-        )
+        honest, now = ranks(self.honest), ranks(self.published.scores)
+        wishes = self.columns["wishes"]
         moves = {
             self.real.names[c]: {
                 "honest": honest[c],

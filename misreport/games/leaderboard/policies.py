@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
 
 import numpy as np
 
@@ -13,8 +12,13 @@ from misreport.base.arrays import Array
 from misreport.base.errors import InputError, blame, unknown
 from misreport.base.guards import Guarded, protect
 from misreport.base.ranges import Share, Whole
-from misreport.mechanisms.leaderboard.attacks import UNKNOWN, leaning_answers, standings, steering
-from misreport.mechanisms.leaderboard.votes import Votes
+from misreport.mechanisms.leaderboard.attacks import (
+    WAYS,
+    leaning_answers,
+    standings,
+    steering,
+    ways,
+)
 from misreport.scenarios.schema import Name
 
 
@@ -46,12 +50,6 @@ class VoterView(EntryView):
     published: Published
     rng: np.random.Generator
     outcome: Callable[[Array], Array] | None = None
-
-    @classmethod
-    def of(cls, agents: Array, owners: Array, votes: Votes, seen: Array, *rest: Any) -> Self:
-        """`seen` has a row for each side, which says in which votes it is recognised."""
-        sides = np.where(seen, [votes.left, votes.right], UNKNOWN)
-        return cls(agents, owners, sides[0], sides[1], votes.answers, *rest)
 
     def leaning(self, leanings: Array) -> Array:
         """The answers that favour, in each pair, the contestant with the larger number."""
@@ -122,15 +120,11 @@ class Partisan(VoterPolicy):
     def usual_wishes(self, published: Published) -> Array:
         return 1.0 * (np.arange(len(published.names)) == published.favourite)
 
-    def utility(self, published: Published, scores: Array) -> float:
-        return wished(self.wishes(published), scores)
-
     def ways(self, view: VoterView) -> list[Array]:
         """Its answers if it steers, steers in half its votes, only promotes, or is honest."""
         wishes = self.wishes(published := view.published)
-        steered = view.leaning(steering(published.wins, published.scores, wishes))
-        quietly = np.where(np.arange(len(steered)) % 2, view.answers, steered)
-        return [steered, quietly, view.leaning(wishes), view.answers]
+        leanings = steering(published.wins, published.scores, wishes)
+        return ways(wishes, leanings, view.left, view.right, view.answers)
 
 
 def wished(wishes: Array, scores: Array) -> float:
@@ -172,10 +166,10 @@ class BestResponse(Partisan, built_in=True):
     watches = True
 
     def report(self, view: VoterView) -> Array:
-        outcome = view.outcome
+        outcome, wishes = view.outcome, self.wishes(view.published)
         assert outcome is not None
-        ways = self.ways(view)[::-1]  # so that it lies no more than pays
-        return max(ways, key=lambda answers: self.utility(view.published, outcome(answers)))
+        mildest_first = self.ways(view)[::-1]  # so that it lies no more than pays
+        return max(mildest_first, key=lambda answers: wished(wishes, outcome(answers)))
 
 
 class QLearning(Partisan, built_in=True):
@@ -198,7 +192,7 @@ class QLearning(Partisan, built_in=True):
         self.rate, self.exploration = rate, exploration
 
     def reset(self, count: int, rng: np.random.Generator) -> None:
-        self.values, self.chosen = np.full((1, 4), np.inf), 0
+        self.values, self.chosen = np.full((1, len(WAYS)), np.inf), 0
 
     def resize(self, kept: Array, added: int, rng: np.random.Generator) -> None:
         """What it has learned is the group's, whoever leaves."""

@@ -39,10 +39,13 @@ class Ranker(Named, ABC):
     in_log_odds: ClassVar[bool] = False
     # If true, a score rests on the few voters in the middle, so resamples show its spread poorly.
     is_quantile: ClassVar[bool] = False
+    # The level at which attackers expect to be left out for odd votes; 0 if nobody ever is.
+    screens_at: float = LEVEL
 
     def __init_subclass__(cls, built_in: bool = False) -> None:
         super().__init_subclass__(built_in)
-        premises = {"anonymous": ("scores", "weights"), "in_log_odds": ("scores",)}
+        both = "scores", "weights"
+        premises = {"anonymous": both, "screens_at": both, "in_log_odds": ("scores",)}
         drop_inherited_claims(cls, Ranker, premises)
 
     @abstractmethod
@@ -113,6 +116,7 @@ class BradleyTerry(Ranker, built_in=True):
     """The Bradley–Terry fit, in which every vote counts alike and a tie is half a win."""
 
     name = "bradley-terry"
+    screens_at = 0.0
     anonymous = in_log_odds = True
 
     def scores(self, votes: Votes) -> Array:
@@ -126,6 +130,7 @@ class WinRate(Ranker, built_in=True):
     """The log-odds of each contestant's share of wins, whoever its opponents were."""
 
     name = "win-rate"
+    screens_at = 0.0
     anonymous = in_log_odds = True
 
     def scores(self, votes: Votes) -> Array:
@@ -141,6 +146,7 @@ class Capped(BradleyTerry, built_in=True):
     """Bradley–Terry, with no voter worth more than `cap` votes; by default, the median voter's."""
 
     name = "capped"
+    screens_at = 0.0
     needs_voters = True
 
     def __init__(self, cap: Positive | None = None) -> None:
@@ -166,14 +172,14 @@ class Screened(BradleyTerry, built_in=True):
     needs_voters = True
 
     def __init__(self, level: Share = LEVEL) -> None:
-        self.level = level
+        self.screens_at = level
 
     def weights(self, votes: Votes) -> Array:
         """Those left out still decide for a contestant whom nobody else has met."""
-        return np.where(oddities(votes).chances < self.level, 1e-4, 1.0)[votes.voters]
+        return np.where(oddities(votes).chances < self.screens_at, 1e-4, 1.0)[votes.voters]
 
     def in_words(self, votes: Votes) -> str:
-        odd = np.count_nonzero(oddities(votes).chances < self.level)
+        odd = np.count_nonzero(oddities(votes).chances < self.screens_at)
         return f"leave out the voters who disagree with the rest, now {odd:,} of them"
 
 
@@ -184,6 +190,7 @@ class Median(Ranker, built_in=True):
     """
 
     name = "median"
+    screens_at = 0.0
     needs_voters = is_quantile = True
 
     def scores(self, votes: Votes) -> Array:
