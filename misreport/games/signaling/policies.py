@@ -168,41 +168,61 @@ class Hedge(SignalingUserPolicy, built_in=True):
     def report(self, view: SignalingView) -> Array:
         if self.losses.shape != view.rule.payoffs.shape:
             self.losses = np.zeros(view.rule.payoffs.shape)
+        return self.choose(view)
+
+    def choose(self, view: SignalingView) -> Array:
         return exponential_weights(self.losses[view.places], self.eagerness, view.rng)
 
     def learn(self, view: SignalingView, reports: Array, utilities: Array) -> None:
         if self.losses.shape == view.rule.payoffs.shape:
-            stakes = largest_stake(view.game.user_table)
-            self.losses = self.discount * self.losses + view.rule.regrets / stakes
+            self.losses = self.losses_after(view)
+
+    def losses_after(self, view: SignalingView) -> Array:
+        return self.discount * self.losses + view.rule.regrets / largest_stake(view.game.user_table)
 
 
-class UsersQLearning(SignalingUserPolicy, built_in=True):
+class UserTables(SignalingUserPolicy):
+    """Each user keeps a number for each type and message. Other messages start a fresh table."""
+
+    initial: float
+
+    def reset(self, count: int, rng: np.random.Generator) -> None:
+        self.tables = np.zeros((count, 0, 0))
+
+    def resize(self, kept: Array, added: int, rng: np.random.Generator) -> None:
+        fresh = table_of(added, *self.tables.shape[1:]) + self.initial
+        self.tables = np.concatenate([self.tables[kept], fresh])
+
+    def rows(self, view: SignalingView) -> Array:
+        """Each user's, for its present type."""
+        if self.tables.shape[1:] != view.rule.costs.shape:
+            self.tables = table_of(len(self.tables), *view.rule.costs.shape) + self.initial
+        return self.tables[view.agents, view.truth]
+
+    def learn(self, view: SignalingView, reports: Array, utilities: Array) -> None:
+        if self.tables.shape[1:] == view.rule.costs.shape:
+            self.update(view, (view.agents, view.truth, reports), utilities)
+
+    @abstractmethod
+    def update(self, view: SignalingView, tried: tuple[Array, ...], utilities: Array) -> None: ...
+
+
+class UsersQLearning(UserTables, built_in=True):
     """Learns the value of each message for each type, from its own utility alone.
 
     It tries every message once before it compares them.
     """
 
-    name = "q-learning"
+    name, initial = "q-learning", np.inf
 
     def __init__(self, rate: Share = 0.1, exploration: Share = 0.05) -> None:
         self.rate, self.exploration = rate, exploration
 
-    def reset(self, count: int, rng: np.random.Generator) -> None:
-        self.values = np.zeros((count, 0, 0))
-
-    def resize(self, kept: Array, added: int, rng: np.random.Generator) -> None:
-        untried = table_of(added, *self.values.shape[1:]) + np.inf
-        self.values = np.concatenate([self.values[kept], untried])
-
     def report(self, view: SignalingView) -> Array:
-        if self.values.shape[1:] != view.rule.costs.shape:
-            self.values = table_of(len(self.values), *view.rule.costs.shape) + np.inf
-        return mostly_greedy(self.values[view.agents, view.truth], self.exploration, view.rng)
+        return mostly_greedy(self.rows(view), self.exploration, view.rng)
 
-    def learn(self, view: SignalingView, reports: Array, utilities: Array) -> None:
-        if self.values.shape[1:] == view.rule.costs.shape:
-            tried = view.agents, view.truth, reports
-            self.values[tried] = updated(self.values[tried], utilities, self.rate)
+    def update(self, view: SignalingView, tried: tuple[Array, ...], utilities: Array) -> None:
+        self.tables[tried] = updated(self.tables[tried], utilities, self.rate)
 
 
 def _believed(game: SignalingGame) -> tuple[Array, Array, Array]:
@@ -312,39 +332,44 @@ class Adaptive(SignalingLearnerPolicy, built_in=True):
         return self.seen
 
 
-class LearnersQLearning(SignalingLearnerPolicy, built_in=True):
+class LearnerTable(SignalingLearnerPolicy):
+    """Keeps a number for each message heard and each action."""
+
+    initial: float
+    learns_sent = True
+
+    def reset(self, count: int, rng: np.random.Generator) -> None:
+        self._table: Array | None = None
+
+    def table(self, game: SignalingGame) -> Array:
+        if self._table is None:
+            self._table = np.full((len(game.heard), len(game.actions)), float(self.initial))
+        return self._table
+
+
+class LearnersQLearning(LearnerTable, built_in=True):
     """Learns the value of each action after each message, from its own payoffs alone.
 
     It tries every action once before it compares them.
     """
 
-    name, learns_sent = "q-learning", True
+    name, initial = "q-learning", np.inf
 
     def __init__(self, rate: Share = 0.1, exploration: Share = 0.05) -> None:
         self.rate, self.exploration = rate, exploration
 
-    def reset(self, count: int, rng: np.random.Generator) -> None:
-        self.values: Array | None = None
-
     def rule(self, game: SignalingGame) -> SignalingRule:
-        greedy = np.eye(len(game.actions))[self._values(game).argmax(axis=1)]
+        greedy = np.eye(len(game.actions))[self.table(game).argmax(axis=1)]
         share = self.exploration
         return SignalingRule(game, (1 - share) * greedy + share / len(game.actions))
 
     def learn(
         self, game: SignalingGame, heard: Array, actions: Array, truth: Array, sent: Array
     ) -> None:
-        values = self._values(game).reshape(-1)
+        values, earned = self.table(game).reshape(-1), game.learner_cells[truth, sent, actions]
         tried, places = np.unique(heard * len(game.actions) + actions, return_inverse=True)
-        payoffs = np.bincount(places, game.learner_cells[truth, sent, actions]) / np.bincount(
-            places
-        )
-        values[tried] = updated(values[tried], payoffs, self.rate)
-
-    def _values(self, game: SignalingGame) -> Array:
-        if self.values is None:
-            self.values = np.full((len(game.heard), len(game.actions)), np.inf)
-        return self.values
+        means = np.bincount(places, earned) / np.bincount(places)
+        values[tried] = updated(values[tried], means, self.rate)
 
 
 add_remedies(SignalingLearnerPolicy, NO_REPORTS)
