@@ -103,8 +103,10 @@ class SignalingReporting(Reporting):
 
     def remarks(self) -> Remarks:
         remarks = Remarks(self.notes)
-        if self._plays_equilibrium or self.starts_in_pairs:
-            remarks += doubts(self.game)
+        uses_equilibria = self._plays_equilibrium or self.starts_in_pairs
+        if uses_equilibria and not (best := self.game.equilibria.best).exact:
+            doubt = f"An equilibrium that is better for the learner may exist. {best.searched}"
+            remarks += Remarks([doubt])
         return remarks + super().remarks()
 
     def overall(self, rounds: Rounds, means: Mapping[str, float]) -> dict[str, float]:
@@ -129,12 +131,6 @@ def information(gained: float, worth: float) -> float:
     """NaN where the truth is worth nothing."""
     share = gained / worth if worth > 0 else np.nan
     return 0.0 if abs(share) < TIE else share
-
-
-def doubts(game: SignalingGame) -> Remarks:
-    if (best := game.equilibria.best).exact:
-        return Remarks()
-    return Remarks([f"An equilibrium that is better for the learner may exist. {best.searched}"])
 
 
 def game_sketch(game: SignalingGame) -> dict[str, Any]:

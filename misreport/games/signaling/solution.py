@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
 
 from misreport.base.errors import listing
 from misreport.base.metrics import brief, number_text, percent
@@ -37,16 +36,6 @@ class ListedEquilibrium(Record):
     d1: bool | None = None
     breaks_intuitive: str | None = None
     breaks_d1: str | None = None
-
-    columns: ClassVar = (
-        Column("kind_in_words", "Kind", str),
-        Column(lambda each: each.play(3), "Play", str),
-        Column("learner_utility", "Learner's utility"),
-        Column("user_utility", "User's utility"),
-        Column("regret", "Regret"),
-        Column("intuitive", "Intuitive", yes_or_no),
-        Column("d1", "D1", yes_or_no),
-    )
 
     @property
     def regret(self) -> float:
@@ -142,8 +131,6 @@ class SignalingSolution(SolutionSummary):
         if best.intuitive is False or best.d1 is False:
             test = "the intuitive criterion" if best.intuitive is False else "D1"
             found[0] += f" This equilibrium fails {test}, so it may not be played."
-            if why := best.breaks_intuitive or best.breaks_d1:
-                found.append(f"This is why it fails {test}. {why}")
         if not is_sure:
             found.append(f"A better one may exist. {searched}")
         elif not self.complete:
@@ -156,20 +143,23 @@ class SignalingSolution(SolutionSummary):
             )
         if worst := max(each.regret for each in self.equilibria):
             found.append(f"They are approximate: a player gains {number_text(worst)} by deviating.")
-        passing = [str(rank) for rank, each in enumerate(self.equilibria, 1) if each.d1]
-        if passing and any(each.d1 is False for each in self.equilibria):
-            found.append(
-                f"Of the {len(self.equilibria)} listed, D1 leaves number {listing(passing, 6)}."
-            )
         return found
 
     def panels(self) -> list[Panel]:
         if not self.equilibria:
             return []
         ranked = {str(rank): each for rank, each in enumerate(self.equilibria, 1)}
-        # Where messages are free, every equilibrium passes both refinements.
-        columns = ListedEquilibrium.columns[: -2 if self.free_messages else None]
-        title, best = "Equilibria, best for the learner first", self.equilibria[0]
+        learner, users = self.players["learner"], self.players["users"]
+        columns = [
+            Column("kind_in_words", "Kind", str),
+            Column(lambda each: each.play(3), "Play", str),
+            Column("learner_utility", f"Utility of {learner}"),
+            Column("user_utility", f"Utility of {users}"),
+            Column("regret", "Regret"),
+        ]
+        if not self.free_messages:  # where every equilibrium would pass both
+            columns += [Column("intuitive", "Intuitive", yes_or_no), Column("d1", "D1", yes_or_no)]
+        title, best = f"Equilibria, best for {learner} first", self.equilibria[0]
         made = [Panel.of(title, ranked, "Rank", "", columns)]
         if best.mixed or best.costs or self.noisy:
             made.append(best.types_panel())

@@ -30,7 +30,7 @@ def path_of_play(result: Result) -> Figure | None:
         "end": style.key(style.INK, "o"),
         "an equilibrium": style.key(style.ORANGE, "*"),
         "the type's share": style.key(style.LIE, "", "-"),
-        "the learner's chance": style.key(style.GREEN, "", "-"),
+        "the action's chance": style.key(style.GREEN, "", "-"),
     }
     endings = {}
     for (name, sketch), plane, by_round in zip(

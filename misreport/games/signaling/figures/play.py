@@ -37,7 +37,7 @@ def _by_type(result: Result, column: str) -> tuple[style.Chart, dict[str, Any], 
         np.add.at(counts, (rows["truth"].astype(int), used.map(places).to_numpy(int)), 1)
         draw_table(panel, counts / counts.sum(axis=1, keepdims=True).clip(min=1), (types, listed))
         style.label(panel, column.capitalize(), "True type", name)
-    users = counted(len(drawn.agents), "user")
+    users = counted(len(drawn.agents), "agent")
     return chart, arms, f"Each type's shares, in a sample: {users}, from {rounds_of(late)}."
 
 
@@ -97,5 +97,5 @@ def scene(rows: Any) -> Scene:
         ticks = zip(along(places).round().astype(int).tolist(), distinct(names, 9, 1), strict=True)
         scales.append(Scale(name.capitalize(), list(ticks)))
     return Scene(
-        rows["policy"].astype(str), np.column_stack(dots), x=scales[0], y=scales[1], dot="user"
+        rows["policy"].astype(str), np.column_stack(dots), x=scales[0], y=scales[1], dot="agent"
     )

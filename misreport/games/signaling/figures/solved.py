@@ -1,6 +1,7 @@
 """The game itself, its equilibria, and the rules of its remedies."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -28,28 +29,25 @@ KINDS = {
 MOST_RULES = 6
 
 
+def _game(result: Result) -> Any:
+    return next(iter(sketches(result).values()))["game"]
+
+
 def payoffs(result: Result) -> Figure | None:
-    game = next(iter(sketches(result).values()))["game"]
-    if "user" not in game:
+    if "user" not in (game := _game(result)):
         return None
-    tables = {side: np.array(game[side]) for side in ("user", "learner")}
-    rows, noun = game["types"], "type"
-    if tables["user"].ndim == 3:
-        rows, noun = [f"{own}, {sent}" for own in rows for sent in game["messages"]], "row"
-        tables = {side: table.reshape(len(rows), -1) for side, table in tables.items()}
+    rows, noun, axis = game["types"], "type", "Type"
+    if np.ndim(game["user"]) == 3:
+        rows = [f"{own}, {sent}" for own in rows for sent in game["messages"]]
+        noun, axis = "row", "Type and message"
+    tables = [np.reshape(game[side], (len(rows), -1)) for side in ("user", "learner")]
     chart, panels = style.new_figure(2, height=table_height(len(rows), 2), sharey=True)
-    for panel, (side, table) in zip(panels, tables.items(), strict=True):
-        ends = table.min(), table.max()
-        draw_table(panel, table, (rows, game["actions"]), brief, ends)
+    for panel, side, table in zip(panels, ("users", "learner"), tables, strict=True):
+        draw_table(panel, table, (rows, game["actions"]), brief, (table.min(), table.max()))
         if not panel.texts:
             dots(panel, table.argmax(axis=1), range(len(table)), "white", 3)
-        style.label(
-            panel,
-            "Action",
-            "Type" if noun == "type" else "Type and message",
-            f"The {side}'s payoff",
-        )
-    user, learner = (table == table.max(axis=1, keepdims=True) for table in tables.values())
+        style.label(panel, "Action", axis, f"Payoff of {result.wording.players[side]}")
+    user, learner = (table == table.max(axis=1, keepdims=True) for table in tables)
     differing = int((~(user & learner).any(axis=1)).sum())
     finding = f"The two sides want different actions for {differing} of {counted(len(user), noun)}"
     marks = "" if panels[0].texts else ", and a dot marks each type's best"
@@ -58,12 +56,10 @@ def payoffs(result: Result) -> Figure | None:
 
 
 def message_costs(result: Result) -> Figure | None:
-    game = next(iter(sketches(result).values()))["game"]
-    if "costs" not in game:
+    if "costs" not in (game := _game(result)):
         return None
-    costs = np.array(game["costs"])
+    costs, names = np.array(game["costs"]), (game["types"], game["messages"])
     chart, (panel,) = style.new_figure(height=table_height(len(costs), 1))
-    names = game["types"], game["messages"]
     draw_table(panel, costs, names, brief, (0.0, costs.max()), style.ORANGE)
     style.label(panel, "Message", "Type")
     alike = "depends on the type" if np.ptp(costs, axis=0).any() else "is the same for every type"
@@ -71,13 +67,12 @@ def message_costs(result: Result) -> Figure | None:
 
 
 def channel(result: Result) -> Figure | None:
-    game = next(iter(sketches(result).values()))["game"]
-    if "channel" not in game:
+    if "channel" not in (game := _game(result)):
         return None
     chart, (panel,) = style.new_figure(height=table_height(len(game["messages"]), 1))
     draw_table(panel, np.array(game["channel"]), (game["messages"], game["heard"]))
     style.label(panel, "Heard as", "Sent")
-    return style.finish(chart, "What the learner hears of each message")
+    return style.finish(chart, f"What {result.wording.learner} hears of each message")
 
 
 def _table(chosen: Mapping[str, Choice], columns: Sequence[str]) -> Array:
@@ -90,15 +85,13 @@ def best_equilibrium(result: Solution[SignalingSolution]) -> Figure | None:
     if not result.typed.equilibria:
         return None
     best, game = result.typed.equilibria[0], result.sketch["game"]
-    chosen = {"message": best.sent, "action": best.outcome}
-    tables = {noun: _table(each, game[f"{noun}s"]) for noun, each in chosen.items()}
-    chart, panels = style.new_figure(2, height=table_height(len(game["types"]), 2), sharey=True)
-    for panel, (noun, table) in zip(panels, tables.items(), strict=True):
-        draw_table(panel, table, (game["types"], game[f"{noun}s"]))
-        style.label(
-            panel, noun.capitalize(), "Type", "It sends" if noun == "message" else "It gets"
-        )
-    used = counted(int(tables["message"].any(axis=0).sum()), "message")
+    sent, gets = _table(best.sent, game["messages"]), _table(best.outcome, game["actions"])
+    chart, panels = style.new_figure(2, height=table_height(len(sent), 2), sharey=True)
+    draw_table(panels[0], sent, (game["types"], game["messages"]))
+    style.label(panels[0], "Message", "Type", "It sends")
+    draw_table(panels[1], gets, (game["types"], game["actions"]))
+    style.label(panels[1], "Action", "Type", "It gets")
+    used = counted(int(sent.any(axis=0).sum()), "message")
     return style.finish(
         chart, f"The best equilibrium listed is {best.kind_in_words}, and uses {used}"
     )
@@ -120,10 +113,11 @@ def equilibria(result: Solution[SignalingSolution]) -> Figure | None:
     ):
         panel.axhline(level, color=style.GREY, linestyle=line, linewidth=1)
         legend[name] = style.key(style.GREY, "", line)
-    style.label(panel, "User's utility", "Learner's utility")
+    learner, users = solved.players["learner"], solved.players["users"]
+    style.label(panel, f"Utility of {users}", f"Utility of {learner}")
     low, high = (brief(each.learner_utility) for each in (listed[-1], listed[0]))
     gets = high if low == high else f"from {low} to {high}"
-    finding = f"In the {len(listed)} equilibria listed, {solved.players['learner']} gets {gets}"
+    finding = f"In the {len(listed)} equilibria listed, {learner} gets {gets}"
     return style.finish(chart, finding, "Equilibria with the same utilities share a dot.", legend)
 
 
