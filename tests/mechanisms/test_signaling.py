@@ -85,7 +85,7 @@ def test_two_actions_need_only_two_free_messages():
     for _ in range(20):
         tables = np.array([0.2, 0.3, 0.5]), *rng.integers(-1, 2, (2, 3, 2)).astype(float)
         few, every = game_of(*tables), game_of(*tables)
-        vars(every)["is_free"] = False
+        vars(every)["is_free"] = vars(every.sorted[0])["is_free"] = False
         reached = [np.array([e.utilities for e in g.equilibria.listed.found]) for g in (few, every)]
         assert reached[0].max(axis=0) == pytest.approx(reached[1].max(axis=0))
 
@@ -159,6 +159,24 @@ def test_the_unit_and_origin_of_payoffs_do_not_matter(scale, monkeypatch):
             )
 
 
+@pytest.fixture(scope="module")
+def solved_games():
+    rng = np.random.default_rng(6)
+    games = [
+        (np.full(7, 1 / 7), *(rng.normal(size=(7, 6)) + rng.normal(size=(2, 7, 6))))
+        for _ in range(12)
+    ]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tracing, "STARTS", 1)
+        return [(tables, without_slack(tables)) for tables in games]
+
+
+def without_slack(tables):
+    solver = game_of(*tables).remedies
+    solver.slacks = ()
+    return solver.all()[0]
+
+
 @pytest.mark.parametrize(
     ("module", "limit", "value"),
     [
@@ -168,18 +186,15 @@ def test_the_unit_and_origin_of_payoffs_do_not_matter(scale, monkeypatch):
         (programs, "MOST_TYPES", 4),
     ],
 )
-def test_work_that_is_cut_short_never_claims_too_much(module, limit, value, monkeypatch):
+def test_work_that_is_cut_short_never_claims_too_much(
+    module, limit, value, solved_games, monkeypatch
+):
     monkeypatch.setattr(tracing, "STARTS", 1)
-    rng, unsure = np.random.default_rng(6), 0
-    games = [
-        (np.full(7, 1 / 7), *(rng.normal(size=(7, 6)) + rng.normal(size=(2, 7, 6))))
-        for _ in range(12)
-    ]
-    complete = [game_of(*tables).remedies.all()[0] for tables in games]
     monkeypatch.setattr(module, limit, value)
     monkeypatch.setattr(programs, "FEW_ENTRIES", 0)
-    for tables, best in zip(games, complete, strict=True):
-        for name, found in game_of(*tables).remedies.all()[0].items():
+    unsure = 0
+    for tables, best in solved_games:
+        for name, found in without_slack(tables).items():
             side = "user_utility" if name == "persuasion" else "learner_utility"
             short = getattr(best[name], side) - getattr(found, side)
             assert short >= -1e-8 and (found.status != "exact" or short < 1e-8)

@@ -83,8 +83,7 @@ def persuasion(probs, user, learner):
 def spot_checks(probs, user, learner, cost, fine):
     """Commitment with one more outcome: pay `cost`, see the type, act on it, and fine a liar."""
     types, actions = user.shape
-    informed = learner.argmax(1)
-    when_checked = user[np.arange(types), informed]
+    when_checked = np.where(learner == learner.max(1, keepdims=True), user, -np.inf).max(1)
     gains = np.c_[learner, learner.max(1) - cost]
     rows = []
     for t, other in itertools.permutations(range(types), 2):

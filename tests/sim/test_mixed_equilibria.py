@@ -357,6 +357,22 @@ def test_remedies_that_demand_messages_match_brute_force_and_play_as_promised(nu
             )
 
 
+@pytest.mark.parametrize("seed", [9, 19, 32, 34, 50])
+def test_the_order_of_types_and_actions_changes_no_remedy(seed):
+    """In each of these games several rules promise the same, and do not try the same."""
+    rng = np.random.default_rng(seed)
+    shape = rng.integers(2, 5), rng.integers(2, 4), rng.integers(2, 5)
+    listed = random_payoffs(rng, shape, FORMS[seed % 4], seed % 3 != 0)
+    turned = {key: listed[key][::-1] for key in listed.keys() & {"probs", "message_cost"}}
+    turned |= {
+        side: np.array(listed[side])[::-1, ..., ::-1].tolist() for side in ("user", "learner")
+    }
+    one, other = (misreport.remedy(signaling(p)).summary for p in (listed, listed | turned))
+    assert one["best"] == other["best"]
+    for name, remedy in one["remedies"].items():
+        assert remedy["trial"] == pytest.approx(other["remedies"][name]["trial"]), name
+
+
 def test_commitment_under_noise_beats_every_rule_on_a_grid():
     game = game_of(misreport.load("beer-quiche", {"payoffs.channel": [[0.9, 0.1], [0.2, 0.8]]}))
     grid = [[[p, 1 - p], [q, 1 - q]] for p in np.linspace(0, 1, 15) for q in np.linspace(0, 1, 29)]

@@ -143,9 +143,7 @@ class Equilibria:
         if not extreme.is_small(self.game):
             return None
         try:
-            plays = list(
-                islice(extreme.extreme_equilibria(self.game, self.beliefs), self._most + 1)
-            )
+            plays = list(islice(extreme.extreme_equilibria(self.game), self._most + 1))
         except np.linalg.LinAlgError:
             return None
         if not (found := list(self._certified(plays[:1]))):

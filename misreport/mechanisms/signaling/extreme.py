@@ -65,9 +65,10 @@ def agent_payoffs(game: GameTables) -> tuple[Array, Array]:
     )
 
 
-def extreme_equilibria(game: GameTables, beliefs: Beliefs) -> Iterator[tuple[Array, Array]]:
+def extreme_equilibria(game: GameTables) -> Iterator[tuple[Array, Array]]:
     """One for each outcome, as plain as any that gives it, and best for the learner first."""
-    (user, learner), channel = agent_payoffs(game), channel_of(game)
+    game, types, actions = game.sorted
+    (user, learner), channel, beliefs = agent_payoffs(game), channel_of(game), Beliefs(game)
     answering, best_messages = corners(user, [beliefs.answers(h) for h in range(len(learner))])
     sending, best_actions = corners(learner)
     x, y = _complementary(_flat(sending > 0, ~best_actions), _flat(~best_messages, answering > 0))
@@ -84,7 +85,10 @@ def extreme_equilibria(game: GameTables, beliefs: Beliefs) -> Iterator[tuple[Arr
     outcomes[order] = np.append(0, np.diff(names[order]) > 10 * ZERO).cumsum()
     is_heard, extra = (joint.sum(axis=1) @ channel > 0)[x], (answering > 0).sum(axis=2)[y] - 1
     mixing = (sending > 0).sum(axis=(1, 2))[x] + (extra * is_heard).sum(axis=1)
-    order = np.lexsort((extra.sum(axis=1), is_heard.sum(axis=1), mixing, outcomes))
+    # Of equally plain answers to an unsent message, those that tempt users least are the safest.
+    tempts = np.einsum("t,tma,yma->y", game.probs, game.net_cells[:, : len(channel)], answers)[y]
+    tempts = (tempts / ranking_tolerance(game, for_user=True)).round()
+    order = np.lexsort((tempts, extra.sum(axis=1), is_heard.sum(axis=1), mixing, outcomes))
     plainest = order[np.unique(outcomes[order], return_index=True)[1]]
     x, y = x[plainest], y[plainest]
     users = (totals(game.net_cells) / ranking_tolerance(game, for_user=True)).round()
@@ -92,7 +96,7 @@ def extreme_equilibria(game: GameTables, beliefs: Beliefs) -> Iterator[tuple[Arr
     ranked = np.lexsort((is_heard[plainest].sum(axis=1), mixing[plainest], -users, -learners))
     # The best for the user comes second, so that a list that is cut off still has it.
     for place in dict.fromkeys([ranked[0], ranked[users[ranked].argmax()], *ranked]):
-        yield sending[x[place]], answering[y[place]]
+        yield sending[x[place], types], answering[y[place]][:, actions]
 
 
 def _random_payoffs(game: GameTables) -> Array:

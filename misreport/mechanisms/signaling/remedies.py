@@ -35,7 +35,7 @@ class SignalingRemedies(Remedies):
         """A strained game needs no `equilibria`, since talk has no slack."""
         self._equilibria, stakes = equilibria, np.ptp(game.learner_table, axis=(1, 2))
         super().__init__(game.ceiling, float(game.probs @ (1e-9 * stakes + game.learner_tolerance)))
-        self.game, self.menus = game, Menus(game)
+        self.game = game
 
     def contained(self, name: str) -> tuple[str, ...]:
         if name == "commitment" and self.game.noise:
@@ -69,17 +69,47 @@ class SignalingRemedies(Remedies):
         return opponents.against_best_replies(rule, times)
 
     def keeps_honest(self, rule: SignalingRule) -> bool:
-        return rule.expected is None or bool((rule.best_messages == rule.expected).all())
+        return rule.is_followed
 
     def find(self, name: str) -> Found:
         if self.game.noise and name not in UNDER_NOISE:
             raise InapplicableError("it needs reports that are heard as they are sent.")
-        found: Found = getattr(self, f"_{name.replace('-', '_')}")()
-        return found
+        if name == "cap":  # which is a range of the actions as they are listed
+            return Solver(self.game).cap()
+        if name != "talk":
+            found = getattr(Solver(self.game.sorted[0]), name.replace("-", "_"))()
+            return replace(found, rule=self._as_listed(found.rule))
+        if self._equilibria is None or not (best := self._equilibria.best).found:
+            raise InapplicableError("the search was cut short before it found an equilibrium.")
+        return Found(best.found[0].rule, EXACT if best.exact else BEST_FOUND, best.searched)
+
+    def _as_listed(self, rule: SignalingRule) -> SignalingRule:
+        """From a rule of the sorted game."""
+        _, types, actions = self.game.sorted
+        if rule.game is self.game:
+            return rule
+        expected = None if rule.expected is None else rule.expected[types]
+        rule = replace(rule, game=self.game, chances=rule.chances[:, actions], expected=expected)
+        if not isinstance(rule, DirectRule):
+            return rule
+        rows = np.array([*dict.fromkeys([*rule.expected, *range(len(rule.chances))])])
+        if isinstance(rule, CheckingRule):
+            when_checked = rule.when_checked[types][:, actions]
+            rule = replace(rule, checks=rule.checks[rows], when_checked=when_checked)
+        demands = None if rule.demands is None else rule.demands[rows]
+        expected = rows.argsort()[rule.expected]
+        return replace(rule, chances=rule.chances[rows], demands=demands, expected=expected)
+
+
+class Solver:
+    """Has a method for each remedy but talk."""
+
+    def __init__(self, game: GameTables) -> None:
+        self.game = game
 
     def _granting(self, offered: Array) -> DirectRule:
         """Each type's name gets its pick of these items, and any other item has a report too."""
-        picks = self.menus.picks(offered)
+        picks = Menus(self.game).picks(offered)
         items = np.append(picks, np.setdiff1d(np.flatnonzero(offered), picks))
         demands, actions = np.divmod(items, count := len(self.game.actions))
         demanded = None if self.game.is_free else demands
@@ -105,7 +135,7 @@ class SignalingRemedies(Remedies):
             return None
         return DirectRule(self.game, solved.chances, solved.rows, demands=solved.demands)
 
-    def _babbling(self) -> Found:
+    def babbling(self) -> Found:
         answers = np.full(len(self.game.heard), self.game.blind_action)
         rule = SignalingRule.certain(self.game, answers)
         if self.game.by_message:
@@ -113,16 +143,11 @@ class SignalingRemedies(Remedies):
             rule = replace(rule, expected=kindest)
         return Found(rule, EXACT, "The prior's best action.")
 
-    def _talk(self) -> Found:
-        if self._equilibria is None or not (best := self._equilibria.best).found:
-            raise InapplicableError("the search was cut short before it found an equilibrium.")
-        return Found(best.found[0].rule, EXACT if best.exact else BEST_FOUND, best.searched)
-
-    def _trust(self) -> Found:
+    def trust(self) -> Found:
         offered = self._items(np.ones(len(self.game.actions), bool))
         return Found(self._granting(offered), EXACT, "Each type's favourite action.")
 
-    def _cap(self) -> Found:
+    def cap(self) -> Found:
         places = np.arange(len(self.game.actions))
         if self.game.by_message:
             raise InapplicableError("what the actions pay depends on the message.")
@@ -134,12 +159,12 @@ class SignalingRemedies(Remedies):
         offered = self._items((ends[0] <= places) & (places <= ends[1]))
         return Found(self._granting(offered), EXACT, "Every range of actions was tried.")
 
-    def _menu(self) -> Found:
-        menu, method, is_sure = self.menus.best()
-        rule = self._granting(self.menus.needed(menu))
+    def menu(self) -> Found:
+        menu, method, is_sure = (menus := Menus(self.game)).best()
+        rule = self._granting(menus.needed(menu))
         return Found(rule, EXACT if is_sure else BEST_FOUND, method)
 
-    def _commitment(self) -> Found:
+    def commitment(self) -> Found:
         if self.game.noise:
             return self._commitment_under_noise()
         return self._of(solved := self._solved_for(obedient=False), self._direct(solved))
@@ -147,7 +172,7 @@ class SignalingRemedies(Remedies):
     def _commitment_under_noise(self) -> Found:
         """For given messages it is a linear program, so the best rule is at some corner."""
         game = self.game
-        unsought = Found(self["babbling"].rule, BEST_FOUND, "Its corners could not be listed.")
+        unsought = Found(self.babbling().rule, BEST_FOUND, "Its corners could not be listed.")
         if not extreme.is_small(game):
             return unsought
         try:
@@ -159,17 +184,17 @@ class SignalingRemedies(Remedies):
         rule = SignalingRule(game, answering[best], values[best].argmax(axis=1))
         return Found(rule, EXACT, "Every corner of the users' best replies was tried.")
 
-    def _mediator(self) -> Found:
+    def mediator(self) -> Found:
         rule = self._direct(solved := self._solved_for(obedient=True))
         # Advice is worth obeying only if the reports behind it are honest.
-        is_kept = solved and rule and solved.settled and self.keeps_honest(rule)
+        is_kept = solved and rule and solved.settled and rule.is_followed
         found = self._of(solved, rule if is_kept else None)
         if self.game.is_free:
             return found
         unsought = "A mediator who also draws the message by lot was not sought."
         return replace(found, method=f"{found.method} {unsought}", bound=None)
 
-    def _spot_checks(self) -> Found:
+    def spot_checks(self) -> Found:
         if (price := (game := self.game).checks) is None:
             raise InapplicableError(NO_CHECKS)
         if (solved := self._solved_for(obedient=False, checks=price)) is None:
@@ -189,7 +214,7 @@ class SignalingRemedies(Remedies):
         # After a check the action goes by the type alone, which need not be best for the message.
         return replace(found, bound=None) if game.by_message else found
 
-    def _persuasion(self) -> Found:
+    def persuasion(self) -> Found:
         """Every type sends one and the same message, so that only the advice tells them apart."""
         game = self.game
         if game.is_free:
@@ -231,7 +256,7 @@ class SignalingRemedies(Remedies):
 
     def _of(self, solved: Solved | None, rule: SignalingRule | None) -> Found:
         """Whether it is exact is left to whether the rule, as played, reaches the bound."""
-        rule = rule or self["babbling"].rule
+        rule = rule or self.babbling().rule
         if solved is None:
             return Found(rule, BEST_FOUND, "No linear program gave a rule of its own.")
         method = "A linear program" + ", which was cut short" * (not solved.settled)

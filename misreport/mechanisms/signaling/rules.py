@@ -136,6 +136,11 @@ class SignalingRule(Guarded):
         return read_only(np.where(regrets > tolerance[:, None], regrets, 0.0))
 
     @property
+    def is_followed(self) -> bool:
+        """Whether every type's best message is the one that the rule expects."""
+        return self.expected is None or bool((self.best_messages == self.expected).all())
+
+    @property
     def is_random(self) -> bool:
         return bool(self.chances.max(axis=1).min() < 1)
 

@@ -1,7 +1,7 @@
 """The tables that define a signaling game, and what can be read straight off them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +9,8 @@ import numpy as np
 from misreport.base.arrays import TIE, Array, expected, freeze, read_only
 from misreport.base.guards import Guarded
 from misreport.mechanisms.remedies import Checks
+
+MOST_SORTED = 10  # types or actions. The searches of a larger game lean on their order.
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,6 +118,31 @@ class GameTables(Guarded):
         ranks = np.pad(rises > self.user_tolerance[:, None], ((0, 0), (1, 0))).cumsum(axis=1)
         return np.take_along_axis(ranks, order.argsort(axis=1), axis=1)
 
+    @cached_property
+    def sorted(self) -> tuple["GameTables", Array, Array]:
+        """The game in an order that follows from its payoffs; and where each type and action went.
+
+        Solvers settle ties by position, so in this order no tie depends on how the game was listed.
+        """
+        count, width = len(self.types), len(self.actions)
+        if max(count, width) > MOST_SORTED:
+            return self, np.arange(count), np.arange(width)
+        cells = np.broadcast_arrays(self.probs[:, None, None], self.net_cells, self.learner_table)
+        kinds = np.unique(np.reshape(cells, (3, -1)), axis=1, return_inverse=True)[1]
+        kinds = kinds.reshape(count, -1, width)
+        actions = np.lexsort(np.sort(kinds, axis=0).reshape(-1, width))
+        types = np.lexsort(kinds[..., actions].reshape(count, -1).T)
+        game = replace(
+            self,
+            probs=self.probs[types],
+            user_table=self.user_table[types][..., actions],
+            learner_table=self.learner_table[types][..., actions],
+            costs=self.costs[types],
+            types=[self.types[place] for place in types],
+            actions=[self.actions[place] for place in actions],
+        )
+        return game, types.argsort(), actions.argsort()
+
     def best_actions(self, weights: Array) -> Array:
         """One best action for each row of weights on the types."""
         return self.best_by(weights @ self.user, weights @ self.learner, weights)
@@ -132,9 +159,8 @@ class GameTables(Guarded):
 
     @cached_property
     def informed_actions(self) -> Array:
-        """What it does if it knows the type: the first of its best actions."""
-        least = self.learner.max(axis=1) - self.learner_tolerance
-        return read_only((self.learner >= least[:, None]).argmax(axis=1))
+        """What it does if it knows the type."""
+        return read_only(self.best_actions(np.eye(len(self.types))))
 
     @cached_property
     def informed_payoffs(self) -> Array:
