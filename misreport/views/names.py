@@ -58,7 +58,7 @@ def distinct(names: Iterable[Any], width: int = 24, lines: int = 2) -> list[str]
     return [wrap(shown[name], width, lines) for name in whole]
 
 
-def shortened(names: Iterable[Any], texts: Iterable[str]) -> dict[str, str]:
-    """The whole name for each text that leaves part of it out."""
+def shortened(names: Iterable[Any], texts: Iterable[str]) -> list[str]:
+    """The names whose texts leave part of them out."""
     pairs = zip(map(str, names), texts, strict=True)
-    return {text: name for name, text in pairs if "".join(text.split()) != "".join(name.split())}
+    return [name for name, text in pairs if "".join(text.split()) != "".join(name.split())]

@@ -95,7 +95,8 @@ def report_into(folder: ResultFolder, result: Result, animate: bool = False) -> 
 
 
 def _drawn(result: Result, animate: bool) -> dict[str, bytes]:
-    rounds, files = display_of(result.definition).replay(result), {}
+    display, files = display_of(result.definition), {}
+    rounds = display.replay(result)
     if animate:
         if rounds is None:
             raise InputError(
@@ -104,7 +105,7 @@ def _drawn(result: Result, animate: bool) -> dict[str, bytes]:
             )
         files[ANIMATION] = gif(rounds, result.summary["title"])
     with style.on_a_page():
-        drawn, display, first = figures(result), display_of(result.definition), None
+        drawn, first = figures(result), None
     if drawn:
         with style.narrow():
             first = display.figures(result.kind)[next(iter(drawn))](result)

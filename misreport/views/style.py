@@ -117,9 +117,9 @@ class Chart(Figure):
     note = ""
 
     @cached_property
-    def whole_names(self) -> dict[str, str]:
-        """For each label that was cut short, the name that it stands for."""
-        return {}
+    def cut_names(self) -> list[str]:
+        """In full, the names that its labels cut short."""
+        return []
 
     def draw(self, renderer: Any) -> None:
         with any_script():
@@ -193,7 +193,7 @@ def name_ticks(
     texts = distinct(names, width, lines or (2 if len(names) <= FEW_NAMES else 1))
     axis.set_ticks(range(len(names)) if at is None else at, texts, parse_math=False)
     if isinstance(chart := axis.get_figure(root=True), Chart):
-        chart.whole_names.update(shortened(names, texts))
+        chart.cut_names.extend(shortened(names, texts))
 
 
 def column_ticks(
@@ -254,7 +254,7 @@ def finish(
         title = _fitted(finding.removesuffix("."), 72, LARGE, "bold")
         small = _fitted(note, 112, SMALL)
     names = distinct(legend or (), 42 if is_narrow() else 48, 1)
-    figure.whole_names.update(shortened(legend or (), names))
+    figure.cut_names.extend(shortened(legend or (), names))
     down = _legend_rows(names)
     title_height = _MARGIN * bool(title) + 0.22 * len(title.splitlines())
     head = title_height + 0.16 * len(small.splitlines()) + 0.08

@@ -130,7 +130,7 @@ def test_the_primer_uses_the_scenarios_own_words(browser, tmp_path, monkeypatch)
 
 
 @pytest.mark.parametrize("names", [LONG, JAPANESE, [f"Ward {k}" for k in range(30)]])
-def test_names_are_whole_on_hover_and_unclipped_in_the_replay(
+def test_names_are_whole_under_a_figure_and_unclipped_in_the_replay(
     browser, tmp_path, monkeypatch, names
 ):
     only_figures(monkeypatch, "head-counts")
@@ -141,10 +141,9 @@ def test_names_are_whole_on_hover_and_unclipped_in_the_replay(
         ticks = page.locator("#stages text[text-anchor=end]")
         assert len(set(ticks.all_text_contents())) == len(names)
         assert all(tick.bounding_box()["x"] >= stage["x"] for tick in ticks.all())
-        spots = page.locator("#figure-head-counts .picture span")
-        hovered = {spot.get_attribute("title") for spot in spots.all()}
+        listed = page.locator("#figure-head-counts .names:visible bdi").all_inner_texts()
         drawn = set(svg_texts(embedded_svgs(path.read_text("utf-8"))[1]))
-        assert hovered == set(names) - drawn
+        assert set(names) - drawn <= set(listed) and bool(listed) == bool(set(names) - drawn)
 
 
 def test_a_phone_gets_legible_figures_and_a_cue_and_a_desk_the_whole_table(browser, tmp_path):

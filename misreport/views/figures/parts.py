@@ -18,6 +18,7 @@ from misreport.views import style
 from misreport.views.records import event_words, numbers
 
 MARKERS = "osD^vP<>Xph*"
+BESIDE: dict[str, Any] = {"xytext": (3, 0), "textcoords": "offset points", "va": "center"}
 LETTERS_IN_CELLS = 32  # across a narrow table
 
 
@@ -58,8 +59,6 @@ def explain_rows(panel: Axes, meanings: Sequence[str]) -> None:
     chart: Any = panel.get_figure(root=True)
     if style.is_narrow():  # where the words may take a second line
         chart.set_figheight(chart.get_figheight() + 0.14 * len(texts))
-    whole = chart.whole_names
-    whole |= {text: whole[name] for name, text in zip(names, texts, strict=True) if name in whole}
 
 
 def shaded_cells(
@@ -218,12 +217,7 @@ def bar_chart(
         legend[name] = panel.barh(rows, numbers(values), 0.72 / count, color=shade)
         for row, value in zip(rows, numbers(values), strict=True):
             # Always to the right, where a number cannot run into the names.
-            beside: dict[str, Any] = {
-                "xytext": (3, 0),
-                "textcoords": "offset points",
-                "va": "center",
-            }
-            panel.annotate(show(value), (np.fmax(value, 0), row), size=style.SMALL, **beside)
+            panel.annotate(show(value), (np.fmax(value, 0), row), size=style.SMALL, **BESIDE)
     panel.margins(x=0.3 if style.is_narrow() else 0.15)
     if is_share:
         style.percent_ticks(panel.xaxis)

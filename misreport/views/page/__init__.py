@@ -17,7 +17,6 @@ from matplotlib.text import Text
 from misreport.sim.results import Result
 from misreport.sim.terms import brief_terms_in, terms_in
 from misreport.views.display import display_of
-from misreport.views.fonts import any_script
 from misreport.views.names import RIGHT_TO_LEFT
 from misreport.views.page.recipe import recipe
 from misreport.views.replay import SIDE, Replay
@@ -73,35 +72,21 @@ def _prose(text: str) -> str:
 
 def _picture(figure: Figure) -> dict[str, Any]:
     """An SVG image whose text stays text, so that the browser's fonts can show any script."""
-    finding = note = ""
+    finding, note, names = "", "", []
     if isinstance(figure, Chart):
         figure.settle()
-        finding, note = figure.finding, figure.note
+        finding, note, names = figure.finding.removesuffix("."), figure.note, figure.cut_names
     # matplotlib takes these two only as settings. The salt makes a redrawn report the same.
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "misreport"}):
         figure.savefig(buffer := io.BytesIO(), format="svg", metadata={"Date": None})
     width, height = (round(100 * inches) for inches in figure.get_size_inches())
-    data = base64.b64encode(buffer.getvalue()).decode()
-    described = {
-        "finding": " ".join(finding.removesuffix(".").split()),
-        "note": note,
+    return {
+        "data": base64.b64encode(buffer.getvalue()).decode(),
+        "width": width,
+        "height": height,
+        "finding": " ".join(finding.split()),
         "title": finding or figure.get_suptitle(),
-        "spots": _tooltips(figure),
+        "note": note,
+        "names": names,
         "words": " ".join([finding, note, *(text.get_text() for text in figure.findobj(Text))]),
     }
-    return {"data": data, "width": width, "height": height, **described}
-
-
-def _tooltips(figure: Figure) -> list[dict[str, str]]:
-    """Where the labels that were cut short lie, so that pointing at one shows its whole name."""
-    if not isinstance(figure, Chart) or not figure.whole_names:
-        return []
-    figure.draw_without_rendering()
-    spots = []
-    for text in figure.findobj(Text):
-        if text.get_visible() and (name := figure.whole_names.get(text.get_text())):
-            with any_script():
-                box = text.get_window_extent().transformed(figure.transFigure.inverted())
-            place = "left: {:.1%}; bottom: {:.1%}; width: {:.1%}; height: {:.1%}"
-            spots.append({"name": name, "place": place.format(*box.bounds)})
-    return spots
