@@ -182,7 +182,7 @@ def test_the_words_denote_the_concept(kind):
         concepts, rows, read = built(kind, seed, 1 + seed % 7)
         for row in rows:
             words = concepts.describe(row)
-            assert "shape" in concepts.geometry(row)
+            assert set(concepts.geometry(row)) <= {"axes", "line", "order"}
             if read:
                 assert_array_equal(read(words), row, err_msg=words)
             else:

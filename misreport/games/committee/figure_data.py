@@ -26,18 +26,19 @@ def figure_data(
     Where labelers see only a sample, a lie is a departure from `honest`, not from `truth`.
     """
     concepts, items = truth.concepts, profile.items
-    geometry = concepts.geometry(concept)
+    shape = concepts.figure_shape
     lies = differs(reported.reports, (honest or truth).reports)
     liars, rows = np.flatnonzero(lies.any(axis=1)), spread(len(profile.names), LABELERS)
     if len(liars):
         rows[np.abs(rows - liars[0]).argmin()] = liars[0]  # a lone liar must not be sampled away
     columns = spread(len(items), GRAPH)
     leaves_some_out = len(items) > ITEMS or concepts.held_out is not None
-    if geometry["shape"] not in ("graph", "plane") and leaves_some_out:
+    if shape not in ("graph", "plane") and leaves_some_out:
         labelled = np.flatnonzero(~np.isnan(reported.reports).all(axis=0))
         columns = labelled[spread(len(labelled), ITEMS)]
     data = {
-        **geometry,
+        "shape": shape,
+        **concepts.geometry(concept),
         "of": {"labelers": len(profile.names), "items": len(items)},
         "names": [profile.names[row] for row in rows],
         "voters": None if profile.sizes is None else profile.sizes[rows],
@@ -49,16 +50,16 @@ def figure_data(
         "lies": lies[np.ix_(rows, columns)],
         "liars": len(liars),
         "support": {"truth": _support(truth, columns), "reports": _support(reported, columns)},
-        "chosen": {**_concept(truth, concept, columns), **geometry},
-        "best": {**_concept(truth, truth.best, columns), **concepts.geometry(truth.best)},
+        "chosen": _concept(truth, concept, columns),
+        "best": _concept(truth, truth.best, columns),
         "is_fitted": not concepts.exact,  # then "best" is only what the class fits to the truth
         "dictator": None if dictator is None else profile.names[dictator],
     }
-    if geometry["shape"] == "topics" and items.topics:
+    if shape == "topics" and items.topics:
         data["by_topic"] = _by_topic(items.topics, truth, reported, concept)
-    if geometry["shape"] == "plane":
-        data["points"] = items.numeric(geometry["axes"])[1][columns]
-    if geometry["shape"] == "graph" and len(items) <= GRAPH:
+    if shape == "plane":
+        data["points"] = items.numeric(data["axes"])[1][columns]
+    if shape == "graph" and len(items) <= GRAPH:
         place = {name: index for index, name in enumerate(items.names)}
         data["edges"] = [[place[start], place[end]] for start, end in items.graph.edges]
         positions = [items.graph.nodes[name].get("position") for name in items.names]
@@ -90,5 +91,10 @@ def _support(poll: Poll, columns: Array | slice = slice(None)) -> Array:
 
 
 def _concept(truth: Poll, concept: Array, columns: Array) -> dict[str, Any]:
-    words = truth.concepts.describe(concept)
-    return {"labels": concept[columns], "words": words, "risk": truth.risk(concept)}
+    concepts = truth.concepts
+    about = {
+        "labels": concept[columns],
+        "words": concepts.describe(concept),
+        "risk": truth.risk(concept),
+    }
+    return about | concepts.geometry(concept)

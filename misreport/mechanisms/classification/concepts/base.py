@@ -75,6 +75,8 @@ class ConceptClass(Named, ABC):
     itemwise: ClassVar[bool] = False
     # Only concepts are valid reports, as with rankings.
     reports_are_concepts: ClassVar[bool] = False
+    # The kind of figure that shows a concept.
+    figure_shape: ClassVar[str] = "labels"
     # How often each item was drawn, when the mechanism sees a sample.
     sample: Array | None = None
     # Which items nobody is asked to label, so that a concept can be scored on them.
@@ -116,8 +118,8 @@ class ConceptClass(Named, ABC):
         return max(1, min(size.bit_length() - 1, len(self.items)))
 
     def geometry(self, concept: Array) -> dict[str, Any]:
-        """The `shape` in which a figure draws the concept, and anything more that it needs."""
-        return {"shape": "labels"}
+        """What its figure needs beside the concept's labels."""
+        return {}
 
     def enumerate(self, most: int) -> Array | None:
         """All concepts in tie order, or None if there are more than `most`."""

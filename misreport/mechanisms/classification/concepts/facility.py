@@ -1,7 +1,7 @@
 """One facility on a graph: the items are nodes, and a labeler loses its distance."""
 
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -35,7 +35,7 @@ class Facility(ConceptClass, built_in=True):
     Ties go to the first node.
     """
 
-    name = "facility"
+    name, figure_shape = "facility", "graph"
     exact = True
     reports_are_concepts = True
 
@@ -69,6 +69,3 @@ class Facility(ConceptClass, built_in=True):
 
     def describe(self, concept: Array) -> str:
         return f"at {self.items.names[int(concept.argmax())]}"
-
-    def geometry(self, concept: Array) -> dict[str, Any]:
-        return {"shape": "graph"}

@@ -88,15 +88,11 @@ class Stumps(ConceptClass, built_in=True):
 class Thresholds(Stumps, built_in=True):
     """Positive from some value of one feature upwards. Ties go to the lowest threshold."""
 
-    name = "thresholds"
+    name, vc_dimension = "thresholds", 1
     _directions = (True,)
 
     def __init__(self, items: Items, feature: str | None = None) -> None:
         super().__init__(items, items.numeric([feature] if feature else None, count=1)[0])
-
-    @property
-    def vc_dimension(self) -> int:
-        return 1
 
 
 class Intervals(ConceptClass, built_in=True):
@@ -105,7 +101,7 @@ class Intervals(ConceptClass, built_in=True):
     Ties go to the empty interval, then to the lowest upper end, then to the lowest lower end.
     """
 
-    name = "intervals"
+    name, vc_dimension = "intervals", 2
     exact = True
 
     def __init__(self, items: Items, feature: str | None = None) -> None:
@@ -128,10 +124,6 @@ class Intervals(ConceptClass, built_in=True):
             return None
         stops, starts = np.tril_indices(size, k=-1)
         return self._labels(np.append(0, starts), np.append(0, stops))
-
-    @property
-    def vc_dimension(self) -> int:
-        return 2
 
     def describe(self, concept: Array) -> str:
         axis = self._axis

@@ -21,7 +21,7 @@ class HalfPlanes(ConceptClass, built_in=True):
     about the point lowest in the first feature.
     """
 
-    name = "half-planes"
+    name, figure_shape, vc_dimension = "half-planes", "plane", 3
     exact = True
 
     def __init__(self, items: Items, features: list[str] | None = None) -> None:
@@ -89,10 +89,6 @@ class HalfPlanes(ConceptClass, built_in=True):
         labels = np.array([self._labels(int(index)) for index in np.flatnonzero(rests)])
         return labels[np.sort(np.unique(labels, axis=0, return_index=True)[1])]
 
-    @property
-    def vc_dimension(self) -> int:
-        return 3
-
     def _line(self, concept: Array) -> tuple[Array, float]:
         """The normal n and level c of a line with n · x > c on just the positive items."""
         pivot, side, stop = self._position(self._locate(self.slope_for(concept)))
@@ -118,8 +114,7 @@ class HalfPlanes(ConceptClass, built_in=True):
         return f"{self.items.positive} if {a} × {x} {b} × {y} > {c}"
 
     def geometry(self, concept: Array) -> dict[str, Any]:
-        drawing: dict[str, Any] = {"shape": "plane", "axes": self._names}
-        if concept.any() and not concept.all():
-            normal, level = self._line(concept)
-            drawing["line"] = [*normal.tolist(), level]
-        return drawing
+        if concept.all() or not concept.any():
+            return {"axes": self._names}
+        normal, level = self._line(concept)
+        return {"axes": self._names, "line": [*normal.tolist(), level]}

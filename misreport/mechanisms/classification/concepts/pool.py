@@ -4,7 +4,7 @@ import copy
 from abc import abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -112,7 +112,7 @@ class Others(Pool, built_in=True):
 class Decision(ConceptClass, built_in=True):
     """The two outcomes of a vote, as labelings of one item. A tie goes to yes."""
 
-    name = "decision"
+    name, figure_shape = "decision", "decision"
     exact = True
     itemwise = True
 
@@ -128,9 +128,6 @@ class Decision(ConceptClass, built_in=True):
 
     def describe(self, concept: Array) -> str:
         return "yes" if concept[0] else "no"
-
-    def geometry(self, concept: Array) -> dict[str, Any]:
-        return {"shape": "decision"}
 
     def among(self, kept: Array) -> Self:
         fewer = copy.copy(self)
@@ -170,7 +167,7 @@ class AnyLabeling(ConceptClass, built_in=True):
 class TopicFilters(GeneratedPool, built_in=True):
     """Every choice of whole topics to mark. Ties go to leaving the earlier topics unmarked."""
 
-    name = "topics"
+    name, figure_shape = "topics", "topics"
 
     def __init__(self, items: Items) -> None:
         super().__init__(items)
@@ -189,6 +186,3 @@ class TopicFilters(GeneratedPool, built_in=True):
         if not len(marked):
             return f"never {self.items.positive}"
         return f"{self.items.positive} if the topic is one of: {listing(marked, 20)}"
-
-    def geometry(self, concept: Array) -> dict[str, Any]:
-        return {"shape": "topics"}

@@ -35,7 +35,7 @@ class Rankings(ConceptClass, built_in=True):
     Ties go to the ranking that puts the earlier-listed alternatives first.
     """
 
-    name = "rankings"
+    name, figure_shape = "rankings", "ranking"
     exact = True
     reports_are_concepts = True
 
@@ -88,4 +88,4 @@ class Rankings(ConceptClass, built_in=True):
         return " > ".join(self._names(concept))
 
     def geometry(self, concept: Array) -> dict[str, Any]:
-        return {"shape": "ranking", "order": self._names(concept)}
+        return {"order": self._names(concept)}

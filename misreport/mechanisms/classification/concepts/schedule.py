@@ -1,7 +1,5 @@
 """On/off schedules with a least run length, minimised by dynamic programming."""
 
-from typing import Any
-
 import numpy as np
 
 from misreport.base.arrays import TIE, Array
@@ -17,7 +15,7 @@ class Schedules(ConceptClass, built_in=True):
     Ties go to being off in the earlier slots.
     """
 
-    name = "schedules"
+    name, figure_shape = "schedules", "schedule"
     exact = True
 
     def __init__(self, items: Items, min_run: Count = 2) -> None:
@@ -60,6 +58,3 @@ class Schedules(ConceptClass, built_in=True):
         edges = np.flatnonzero(np.diff(concept, prepend=0, append=0)).reshape(-1, 2)
         runs = [f"{self.items.names[a]} through {self.items.names[z - 1]}" for a, z in edges]
         return f"on {listing(runs)}" if runs else "always off"
-
-    def geometry(self, concept: Array) -> dict[str, Any]:
-        return {"shape": "schedule"}
