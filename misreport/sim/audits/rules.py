@@ -175,7 +175,7 @@ class RulesAudit(AuditSummary):
         pays += f" {words.reporters}" + " tried" * (judgement.tried < self.agents)
         if self.draws > 1:
             share = "at least " * bool(judgement.undecided_share)
-            share += percent(judgement.manipulable_share)
+            share += f"{round(judgement.manipulable_share * self.draws):,}"
             pays += f" in draw {lie.draw:,}, and for someone in {share} of {self.draws:,} draws"
         return f"{under}, {pays}. {self.story(lie)}"
 
@@ -205,7 +205,7 @@ class RulesAudit(AuditSummary):
             LieRow(name, listing(lie.names), "; ".join(lie.lies), lie.gain, lie.cost_to_others)
             for name, each in self.mechanisms.items()
             for of_one_size in each.lies_by_size
-            for lie in of_one_size[:LISTED_LIES]
+            for lie in sorted(of_one_size, key=lambda lie: -lie.gain)[:LISTED_LIES]
         ]
         scope = f"For {self.liars}, on {counted(self.draws, 'draw')} of the private data."
         made = [Panel.of("Verdicts", verdicts, "Mechanism", scope)]

@@ -56,7 +56,8 @@ class Run(Result):
     def panels(self) -> list[Panel]:
         run, game = self.typed, self.definition
         metrics = {name: game.metrics[name] for name in run.metrics}
-        rows = [(m.label, self.shown(name), m.unit, m.meaning) for name, m in metrics.items()]
+        worded = self.wording.in_own_words
+        rows = [(m.label, self.shown(n), m.unit, worded(m.meaning)) for n, m in metrics.items()]
         span = f"Means over {run.rounds_covered}"
         panels = [Panel(span, ("Metric", "Value", "Unit", "Meaning"), rows, words=(0, 2, 3))]
         panels += self.wording.panels()

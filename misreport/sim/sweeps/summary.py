@@ -8,6 +8,7 @@ from misreport.base.errors import counted
 from misreport.base.tables import Column
 from misreport.sim.intervals import Estimate
 from misreport.sim.summaries import from_json
+from misreport.sim.sweeps.grid import column_of
 from misreport.sim.sweeps.values import Cells
 
 
@@ -69,6 +70,7 @@ class SweepSummary:
 
     def named(self, key: str) -> str:
         """What the scenario calls a varied key."""
+        key = "seed" if key == column_of("seed") else key
         return self.names.get(key, key)
 
     @property
