@@ -86,7 +86,7 @@ def test_the_best_mechanisms_lead_over_the_scenarios_own_is_given_in_items():
     result = misreport.solve(with_gold("ring.csv", mechanism="majority"))
     means = {name: each["accuracy"] for name, each in result.summary["mechanisms"].items()}
     lead = (max(means.values()) - means["majority"]) * result.summary["crowd"]["scored_items"]
-    assert f"That is {round(lead, 1):g} more of them than majority gets" in result.findings[0]
+    assert f"That is {round(lead)} more than majority gets" in result.findings[0]
 
 
 def test_a_lone_label_does_not_vouch_for_itself():

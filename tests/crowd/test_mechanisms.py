@@ -258,7 +258,8 @@ def test_any_object_with_fit_predict_plugs_in_and_reaches_workers():
     result = misreport.solve(crowd({"path": table}, mechanism=Firsts()))
     assert result.summary["mechanism"] == "Firsts"
     assert written(result, "labels.csv")["label"].to_dict() == {"q1": "cat", "q2": "cat"}
-    stress = {"mechanisms": ["majority"], "attacks": ["flip"], "shares": [0.3]}
+    # It breaks at the least share, so no search follows that would start the workers again.
+    stress = {"mechanisms": ["majority"], "attacks": ["flip"], "shares": [0.05], "tolerance": 1e-3}
     scenario = misreport.load(crowd(mechanism=Firsts(), stress=stress), replications=2)
     alone, shared = (misreport.compare(scenario, jobs=jobs).runs for jobs in (1, 2))
     assert alone.equals(shared) and "Firsts" in set(alone["mechanism"])

@@ -31,7 +31,7 @@ def test_the_tables_are_for_the_very_number_of_known_items_that_is_advised(flipp
     assert 0 < buy["items"] == summary["crowd"]["known_items"] and set(runs["gold"]) == {
         buy["gold"]
     }
-    assert flipped.findings[0].startswith("Use auto (") and "it survives" in flipped.findings[0]
+    assert flipped.findings[0].startswith("Use auto (") and "It survives" in flipped.findings[0]
     assert f"buy the answers to {buy['items']} items" in flipped.findings[0]
     assert any(line.endswith(f"`gold`, to {buy['gold']:g}.") for line in flipped.findings)
     assert summary["trial"]["floor"] == runs.query("mechanism == 'auto'")["accuracy"].min()

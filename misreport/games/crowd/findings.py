@@ -67,13 +67,13 @@ class CrowdFindings(Findings):
         return from_json(Harm, self.summary["learner"]) if "learner" in self.summary else None
 
     def terms(self) -> dict[str, str]:
-        terms = super().terms()
-        if "remedies" in self.summary or (self.harm and "accuracy" not in self.summary):
+        terms, is_trial = super().terms(), self.summary.get("result_kind") == "remedy"
+        if is_trial or (self.harm and "accuracy" not in self.summary):
             terms["accuracy"] = (
                 "A model's, on items that it was not trained on, by the truth or else by the "
                 "majority of the real labels."
             )
-        return terms | (TRAINING_TERMS if "remedies" in self.summary else {})
+        return terms | (TRAINING_TERMS if is_trial else {})
 
     def state(self, means: Means) -> str:
         if known(means.get("accuracy")):

@@ -23,7 +23,7 @@ NO_INTENT = (
     "and a careful liar may look ordinary."
 )
 NOBODY_LEFT = (
-    " All your labelers have already labelled the usual item, so more labels must come from new "
+    "All your labelers have already labelled the usual item, so more labels must come from new "
     "ones. Without those, verify the items with the most `gain_if_verified` in next.csv."
 )
 
@@ -151,18 +151,18 @@ class CrowdSolution(SolutionSummary):
         return {name: gap for name, gap in gaps.items() if gap is not None}
 
     def findings(self) -> list[str]:
-        answer = (
-            f"{self._accuracy()} Under the scenario's mechanism, {self.mechanism}, "
-            f"{self.crowd.items - self.unsure_items:,} of the {counted(self.crowd.items, 'item')} "
-            f"have a confidence of {UNSURE:.0%} or more."
+        sure = (
+            f"Under {self.mechanism}, {self.crowd.items - self.unsure_items:,} of the "
+            f"{counted(self.crowd.items, 'item')} have a confidence of {UNSURE:.0%} or more."
         )
         steering = [] if self.steered is None else steering_findings(self.steered)
-        urgent = [answer, *steering, self._suspects()]
-        found = self._groups()
+        urgent, found = [self._accuracy(), sure, *steering, self._suspects()], [NO_INTENT]
+        if self.unjudged:
+            found[0] += f" Too few labels, or poor company, leave {self.unjudged:,} unjudged."
+        found += self._groups()
         if self.next:
-            advice = self.next.advice
-            if self.next.labels_each == self.crowd.labelers:
-                advice += NOBODY_LEFT
+            is_full = self.next.labels_each == self.crowd.labelers
+            advice = f"{self.next.advice} {NOBODY_LEFT}" if is_full else self.next.advice
             (urgent if self.next.buy else found).append(advice)
         found.insert(0, " ".join(urgent))
         if lacking := [name for name, each in self.mechanisms.items() if each.lacks_known_items]:
@@ -173,15 +173,12 @@ class CrowdSolution(SolutionSummary):
 
     def _suspects(self) -> str:
         labelers = counted(self.crowd.labelers, "labeler")
-        found = f"Of the {labelers}, none has a suspicion of {SUSPECT:.0%} or more."
-        if self.suspects:
-            found = (
-                f"Suspicion is {SUSPECT:.0%} or more for {self.suspects:,} of the {labelers}, who "
-                f"gave {percent(self.suspects_labels)} of the labels."
-            )
-        if self.unjudged:
-            found += f" Too few labels, or poor company, leave {self.unjudged:,} unjudged."
-        return f"{found} {NO_INTENT}"
+        if not self.suspects:
+            return f"Of the {labelers}, none has a suspicion of {SUSPECT:.0%} or more."
+        return (
+            f"Suspicion is {SUSPECT:.0%} or more for {self.suspects:,} of the {labelers}, who "
+            f"gave {percent(self.suspects_labels)} of the labels."
+        )
 
     def _groups(self) -> list[str]:
         found = []
@@ -206,15 +203,12 @@ class CrowdSolution(SolutionSummary):
             left = " left" if self.crowd.known_items else ""
             return f"There is no truth{left} to score against, so no accuracy is known."
         best = leaders(METRICS["accuracy"], means)
-        kept = " that was not given away" if self.crowd.known_items else ""
         found = (
-            f"On {counted(self.crowd.scored_items, 'item')} with a truth{kept}, the best accuracy "
+            f"On {counted(self.crowd.scored_items, 'item')} with a hidden truth, the best accuracy "
             f"is {percent(means[best[0]])}, under {listing(map(introduced, best), 4)}."
         )
-        if self.mechanism in best:
-            return found
-        lead = round((means[best[0]] - means[self.mechanism]) * self.crowd.scored_items, 1)
-        return f"{found} That is {lead:,g} more of them than {self.mechanism} gets right."
+        lead = round((means[best[0]] - means[self.mechanism]) * self.crowd.scored_items)
+        return f"{found} That is {lead:,} more than {self.mechanism} gets right." if lead else found
 
     def panels(self) -> list[Panel]:
         own = self.mechanism

@@ -10,10 +10,9 @@ from typing import Any, ClassVar, Literal
 from misreport.base.errors import counted, listing
 from misreport.base.metrics import percent
 from misreport.base.tables import Column, Panel
-from misreport.games.crowd.metrics import METRICS
 from misreport.games.crowd.profiles import CrowdSize
 from misreport.games.crowd.solution import introduced
-from misreport.sim.findings import opening_with
+from misreport.sim.findings import amount, opening_with
 from misreport.sim.intervals import Estimate
 
 
@@ -161,8 +160,9 @@ class StressSummary:
     def _tried(self, advice: str, trial: Verdict) -> list[str]:
         lead = "No mechanism that was tried clearly beats a majority vote."
         if self.recommended != "majority":
-            gain = trial.gain.show(METRICS["accuracy"], signed=True)
-            lead = f"With each under its hardest attack, its lead over a majority vote is {gain}."
+            gain = amount(trial.gain, lambda gap: f"{100 * gap:.1f}", " points")
+            way = "trails" if (trial.gain.mean or 0) < 0 else "leads"
+            lead = f"With each under its hardest attack, it {way} a majority vote by {gain}."
             if trial.gain.side <= 0:
                 honest = percent(trial.baseline)
                 lead += f" That is no clear lead. With no attack, a majority gets {honest}."
@@ -180,7 +180,9 @@ class StressSummary:
         attacks = " or ".join(attack for attack in shares if shares[attack] == least)
         if not least:
             return f"Under {attacks}, it broke in some draw at every share that was tried."
-        return f"In every draw, it survives {attacks} by up to {share_text(least)} of the labelers."
+        return (
+            f"It survives every draw with up to {share_text(least)} of labelers playing {attacks}."
+        )
 
     def _breaking(self) -> str:
         below = "its own honest figure"
