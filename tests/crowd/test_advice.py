@@ -9,9 +9,9 @@ from misreport import Aggregator
 from misreport.mechanisms.crowds.confidence import (
     UNTESTED,
     Evidence,
-    _worth,
     confidence,
     gains_of_another_round,
+    usual_accuracy,
 )
 from tests.crowd.planting import as_table, labels_of
 from tests.crowd.tables import PUBLIC, arrays, crowd, real, with_gold, without_truth, written
@@ -198,13 +198,18 @@ def test_more_labels_gain_less_on_an_item_that_has_many():
     assert few > 10 * many
 
 
-def test_a_votes_worth_is_that_under_a_dirichlet_multinomial():
+def test_the_chances_by_the_votes_are_those_of_a_dirichlet_multinomial():
     from scipy.stats import dirichlet_multinomial
 
-    votes, right = np.array([[7, 6, 1]]), np.array([6.3, 1.35, 1.35])  # 70% right, correlation 0.1
-    first, second = (dirichlet_multinomial.logpmf(votes[0], np.roll(right, n), 14) for n in (0, 1))
-    odds = right[0] / right[1]
-    assert _worth(votes, 0.7, odds) * np.log(odds) == pytest.approx(first - second)
+    labels, _ = arrays(crowd())
+    votes, accuracy = labels.votes(), usual_accuracy(labels)
+    weights = 9 * np.where(np.eye(3), accuracy, (1 - accuracy) / 2)  # a correlation of 0.1
+    chances = np.transpose(
+        [dirichlet_multinomial.pmf(votes, w, votes.sum(axis=1)) for w in weights]
+    )
+    chances *= labels.class_shares
+    wanted = chances / chances.sum(axis=1, keepdims=True)
+    assert Evidence.of(labels).votes == pytest.approx(wanted, abs=1e-3)
 
 
 def test_where_everyone_labelled_everything_more_labels_need_new_labelers():

@@ -33,7 +33,7 @@ class Evidence:
 
     @classmethod
     def of(cls, labels: CrowdLabels) -> Self:
-        from scipy.special import softmax
+        from scipy.special import gammaln, softmax
 
         auto, labels = Auto(), with_one_voice(labels, blocs(labels))
 
@@ -42,13 +42,14 @@ class Evidence:
 
         logs = np.log(held_out(unpinned, labels, unpinned(labels)).clip(min=1e-300))
         votes, accuracy = labels.votes(), usual_accuracy(labels)
-        odds = accuracy / (1 - accuracy) * max(1, len(labels.usual_classes) - 1)
-        worth = _worth(votes, accuracy, odds)[:, None]
-        counted = np.log(odds) * worth * votes + np.log(labels.class_shares + 1e-4)
-        floor = MISLEADING * (1 - accuracy)
-        model, by_votes = softmax(worth * logs, axis=1), softmax(counted, axis=1)
+        sizes, floor = votes.sum(axis=1), MISLEADING * (1 - accuracy)
+        # Each item has chances of its own, from a Dirichlet distribution with these weights.
+        right = accuracy * (1 / CORRELATION - 1)
+        wrong = (1 - accuracy) * (1 / CORRELATION - 1) / max(1, len(labels.usual_classes) - 1)
+        counted = gammaln(votes + right) - gammaln(votes + wrong)
+        by_votes = softmax(counted + np.log(labels.class_shares + 1e-4), axis=1)
+        model = softmax(_worth(votes, right, wrong)[:, None] * logs, axis=1)
         # A lone label vouches for its own labeler, so the model may only lower its chance.
-        sizes = votes.sum(axis=1)
         is_flattered = (sizes == 1) & (np.vecdot(model - by_votes, votes) > 0)
         return cls(np.where(is_flattered[:, None], by_votes, model), by_votes, floor, sizes)
 
@@ -61,15 +62,13 @@ class Evidence:
         return (1 - self.floor) * mean + self.floor / self.model.shape[1]
 
 
-def _worth(votes: Array, accuracy: float, odds: float) -> Array:
+def _worth(votes: Array, right: float, wrong: float) -> Array:
     """By item, what a label tells between its two leading classes, as a share of a lone label's.
 
-    Each item has chances of its own, from a Dirichlet distribution. Earlier votes then make a
-    further one less telling, and a split vote marks the item as hard.
+    Earlier votes make a further one less telling, since they may all have been misled.
     """
-    right = accuracy * (1 / CORRELATION - 1)
     earlier = (np.sort(votes, axis=1)[:, -2:].sum(axis=1) - 1).clip(min=0) / 2
-    return np.log((earlier + right) / (earlier + right / odds)) / np.log(odds)
+    return np.log((earlier + right) / (earlier + wrong)) / np.log(right / wrong)
 
 
 def usual_accuracy(labels: CrowdLabels) -> float:
