@@ -101,6 +101,27 @@ def test_headings_and_figures_name_the_players_as_the_scenario_does():
     assert "User utility" in misreport.run(talk(), rounds=1).panels()[0].texts()
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("command", ["run", "compare", "solve", "audit", "remedy"])
+@pytest.mark.parametrize("scenario", ["job-market", "crawford-sobel"])
+def test_no_finding_heading_or_figure_calls_a_named_player_user_or_learner(scenario, command):
+    names = {"users.name": "shops", "learners.name": "the agency", "users.count": 20}
+    result = getattr(misreport, command)(misreport.load(scenario, names | QUICK))
+    said = [text for panel in result.panels() for text in (panel.title, *panel.columns)]
+    said += [text for figure in misreport.figures(result).values() for text in texts(figure)]
+    assert [text for text in said + result.findings if re.search("(?i)user|learner", text)] == []
+
+
+def test_a_phone_gets_the_maps_of_a_sweep_that_hold_its_extremes():
+    grid = {"profile.mu": [0.2, 0.6], "lying_cost": [0, 0.01]}
+    swept = misreport.sweep("ta-strike", grid, compare=True, rounds=1, replications=1, jobs=1)
+    with style.narrow():
+        figure = drawn(swept, "heat-maps")
+    shown = np.array([panel.images[0].get_array() for panel in figure.axes[:-1]])
+    assert (shown.min(), shown.max()) == (swept.runs["ratio"].min(), swept.runs["ratio"].max())
+    assert len(shown) == 2 and "Of 6 maps" in figure.note and flaws(figure) == []
+
+
 def test_a_sweep_calls_its_key_as_the_scenario_does():
     swept = misreport.sweep("ratio-by-mu", {"profile.mu": [0.2, 0.6]}, jobs=1, **QUICK)
     figure = drawn(swept, "curves")

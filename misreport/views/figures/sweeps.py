@@ -169,7 +169,12 @@ def _heat_maps(data: SweepData) -> Figure | None:
     if np.isnan(means).all():
         return None
     low, high, shown = np.nanmin(means), np.nanmax(means), data.described[metric]
-    height = 3.2 if len(grids) < 3 else 2.3
+    note = data.note(*rest, intervals=False)
+    if style.is_narrow() and len(grids) > 2:
+        note += f" Of {len(grids)} maps, only those with the least and the most are shown."
+        ends = [next(name for name in grids if end in grids[name]) for end in (low, high)]
+        grids = {name: grids[name] for name in ends}
+    height = 3.2 if len(grids) < (2 if style.is_narrow() else 3) else 2.3
     chart, panels = style.new_figure(len(grids), height=height, sharex=True, sharey=True)
     for panel, (name, grid) in zip(panels, grids.items(), strict=True):
         scale: dict[str, Any] = {"vmin": low, "vmax": high, "cmap": "viridis"}
@@ -185,7 +190,7 @@ def _heat_maps(data: SweepData) -> Figure | None:
     finding = f"Over {data.named(x)} and {data.named(y)}, {shown.in_sentence} runs from "
     finding += f"{shown.show(low)} to {shown.show(high)}."
     blanks = " A blank cell has no finite mean." * bool(np.isnan(means).any())
-    return style.finish(chart, finding, data.note(*rest, intervals=False) + blanks)
+    return style.finish(chart, finding, note + blanks)
 
 
 def _other_metrics(data: SweepData) -> Figure | None:
