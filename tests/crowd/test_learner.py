@@ -84,7 +84,7 @@ def test_a_model_that_learns_nothing_is_warned_of():
 
 def test_honest_crowds_have_no_steered_segment():
     def named(seed):
-        scenario = posts(seed, steerers=0)
+        scenario = posts(seed, steerers=0, penalty=1.0)
         return learner_of(misreport.load(scenario)).steered(arrays(scenario)[0])
 
     assert not any(map(named, range(20)))

@@ -74,8 +74,6 @@ def tested_profile(scenario: CrowdScenario, seed: int) -> Profile:
         kept = np.isin(np.arange(len(truth)), order[: max(2, int(share * len(truth)))])
         return profile.of_items(kept) if share < WORTH_SAMPLING else profile
 
-    if WORTH_SAMPLING * len(labels.labels) <= scenario.stress.labels:
-        return profile
     return remembered(f"sample {seed} {fingerprint(scenario, 'profile', 'stress')}", sample)
 
 
@@ -89,8 +87,9 @@ def play(attack: Attack, replication: int) -> list[dict[str, Any]]:
         answers = scored(profile.truth, profile.with_known(attack.unscored, streams.nature))
         shown = np.ones(len(real.labels), bool)
         if not attack.scenario.has_truth:
-            key = f"free {attack.seed} {fingerprint(scenario, 'profile', 'stress')}"
-            held = _held_out(real, remembered(key, lambda: _outside_rings(real)), streams.sampling)
+            key = f"rings {attack.seed} {fingerprint(scenario, 'profile', 'stress')}"
+            rings = remembered(key, lambda: numbered(blocs(real), real, is_ring=True))
+            held = _held_out(real, rings[real.labelers] == 0, streams.sampling)
             shown[held], answers[real.items[held]] = False, real.labels[held]
         items = np.flatnonzero(answers != UNKNOWN)
         drawn = {"replication": replication, "seed": scenario.seed}
@@ -109,13 +108,11 @@ def play(attack: Attack, replication: int) -> list[dict[str, Any]]:
     return rows
 
 
-def _outside_rings(labels: CrowdLabels) -> Array:
-    """A ring's labels are never held out, or following the ring would be rewarded."""
-    return numbered(blocs(labels), labels, is_ring=True)[labels.labelers] == 0
-
-
 def _held_out(labels: CrowdLabels, allowed: Array, rng: np.random.Generator) -> Array:
-    """The rows of one label each, from half of the items that have several."""
+    """The rows of one label each, from half of the items that have several.
+
+    A ring's labels are not `allowed`, or following the ring would be rewarded.
+    """
     rows = rng.permutation(np.flatnonzero(allowed & (np.bincount(labels.items)[labels.items] > 1)))
     rows = rng.permutation(rows[np.unique(labels.items[rows], return_index=True)[1]])
     return rows[: (len(rows) + 1) // 2]

@@ -25,11 +25,6 @@ TRAINING_TERMS = {
     "capped (way of training)": "On every vote, weighted so that no labeler counts for more "
     "labels than the mean labeler gave.",
     "without-suspects (way of training)": "As chosen, without the labels that look steered.",
-    "as written": "The steerers of the scenario, or else those found in the table.",
-    "twice as many": "The next busiest labelers join the steerers.",
-    "cautious": "The steerers change half as many labels.",
-    "spread thin": "All labelers share the steering.",
-    "new accounts": "Each steered label comes from an account of its own.",
 }
 
 

@@ -15,6 +15,7 @@ from misreport.mechanisms.crowds.steering import Aim
 ASSUMED = "as written"
 OTHER_ACCOUNTS = ("spread thin", "new accounts")  # which the steerers cannot manage with their own
 HOW_THEY_STEER = (
+    "As written: the scenario's steerers, or else those found in the table. "
     "Twice as many: the next busiest join in. Cautious: they change half as many labels. "
     "Spread thin: all labelers share the work. New accounts: each label comes from its own."
 )

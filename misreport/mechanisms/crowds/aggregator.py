@@ -35,9 +35,7 @@ class Consensus:
 
     def overlap(self, other: "Consensus", items: Array) -> float:
         """The share of these items that get the same label, if both draws use one coin."""
-        shared = np.minimum(self.chances[items], other.chances[items]) @ np.ones(
-            self.chances.shape[1]
-        )
+        shared = np.minimum(self.chances[items], other.chances[items]).sum(axis=1)
         return float(shared.mean().round(12)) if len(shared) else np.nan
 
     def adopted(self, labels: CrowdLabels) -> Array:
