@@ -116,10 +116,14 @@ def test_honest_users_are_not_said_to_bring_the_truth_through_noise():
     assert "0.8 in equilibrium" in headline and "truth would give it at most 1." in headline
 
 
-def test_an_unlucky_run_is_not_called_worse_than_ignoring_the_messages():
+def test_messages_that_mislead_are_measured_in_payoffs_and_not_as_a_negative_share():
     result = misreport.run("beer-quiche", seed=2)
     assert -0.02 < result.summary["information"] < 0
-    assert "so in these rounds they do not help" in result.findings[0]
+    assert "In these rounds it would get 0.00" in result.findings[0]
+    compared = misreport.compare("job-market", rounds=10, replications=2, jobs=1)
+    exploited = compared.summary["arms"][1]["metrics"]["information_gained"]
+    assert exploited["mean"] == pytest.approx(-0.5 + 0.25, abs=0.02)
+    assert not any("%" in heading for heading in compared.panels()[0].columns)
 
 
 def test_sir_philip_sidneys_hybrid_is_the_one_derived_by_hand():

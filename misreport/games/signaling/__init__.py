@@ -25,9 +25,9 @@ class Signaling(ReportingGame, built_in=True):
     metrics = METRICS
     headlines = ("learner_utility",)
     focus = Focus(
-        arms=("learner_utility", "user_utility", "information", "message_cost"),
+        arms=("learner_utility", "user_utility", "information_gained", "message_cost"),
         rounds=("learner_utility", "user_utility", "honesty", "user_regret"),
-        sweep=("learner_utility", "user_utility", "information"),
+        sweep=("learner_utility", "user_utility", "information_gained"),
         replay=("learner_utility", "honesty"),
         convergence=("user_utility", "learner_utility", "honesty"),
     )

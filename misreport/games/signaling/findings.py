@@ -48,9 +48,9 @@ class SignalingFindings(LearnerFindings):
             ]
         if not known(share := run.metrics["information"]):
             return [f"The truth would not change what {self.learner} chooses."]
-        gained = f"The messages give it {percent(share)} of what the truth would add"
-        is_loss = round(100 * share, 1) < 0  # which may be the luck of the draws
-        return [f"{gained}, so in these rounds they do not help." if is_loss else f"{gained}."]
+        if (gained := run.metrics["information_gained"]) < 0:
+            return [f"In these rounds it would get {brief(-gained)} more by ignoring the messages."]
+        return [f"The messages give it {percent(share)} of what the truth would add."]
 
     def sweep(self, table: SweepTable) -> list[str]:
         if table.main != "learned_information":

@@ -42,6 +42,12 @@ METRICS = {
         "The share that the learner gets of what the truth would add to ignoring the messages.",
         1,
     ),
+    "information_gained": Metric(
+        "Gain from the messages",
+        "payoff",
+        "What the learner's actions earn beyond ignoring the messages. Below 0, they mislead it.",
+        1,
+    ),
     "honesty": Metric("Honesty", "% of messages", "Messages that are the type's truthful one."),
     "message_cost": Metric("Message cost", "payoff", "What a user pays to send its message."),
     "check_rate": Metric("Check rate", "% of reports", "Reports that the learner pays to check."),
