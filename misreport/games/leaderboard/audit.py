@@ -24,6 +24,11 @@ WAYS = {
     "add": "votes to add",
     "voters": "voters to answer otherwise",
 }
+DEEDS = {
+    "flip": "Flipping {:,} of the {}",
+    "drop": "Dropping {:,} of the {}",
+    "add": "Adding {:,} to the {}",
+}
 
 
 @dataclass(frozen=True)
@@ -115,24 +120,15 @@ class LeaderboardAudit(AuditSummary):
 
     def findings(self, words: Findings) -> list[str]:
         counts = {kind: each.count for kind, each in self.fewest.items() if each.count}
-        deeds = {
-            "flip": "Flipping {} of the",
-            "drop": "Dropping {} of the",
-            "add": "Adding {} to the",
-        }
-        kind = min((kind for kind in deeds if kind in counts), key=counts.__getitem__, default="")
         answer = f"No change of votes was found that would {self.aim}."
-        if kind:
-            answer = deeds[kind].format(f"{counts[kind]:,}")
-            answer += f" {counted(self.votes, 'vote')} would {self.aim}."
-        if self.lone_voters:
-            whom = listing(self.lone_voters, 6)
-            each = (
-                f"Each of at least {len(self.lone_voters):,} voters"
-                if self.lone_voters[1:]
-                else "One voter"
-            )
-            answer += f" {each} could do it alone, by answering otherwise: {whom}."
+        if kind := min(
+            (kind for kind in DEEDS if kind in counts), key=counts.__getitem__, default=""
+        ):
+            deed = DEEDS[kind].format(counts[kind], counted(self.votes, "vote"))
+            answer = f"{deed} would {self.aim}."
+        if lone := self.lone_voters:
+            each = f"Each of at least {len(lone):,} voters" if lone[1:] else "One voter"
+            answer += f" {each} could do it alone, by answering otherwise: {listing(lone, 6)}."
         elif "voters" in counts:
             answer += f" It can be done by {counts['voters']:,} voters who answer otherwise."
         return [answer]

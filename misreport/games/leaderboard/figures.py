@@ -16,7 +16,6 @@ from misreport.views.display import HISTORY, Display
 from misreport.views.figures import parts
 from misreport.views.figures.history import ShareHistory
 from misreport.views.figures.reports import scatter
-from misreport.views.records import part_of
 from misreport.views.replay import Replay, of_rows
 
 SHOWN = 15
@@ -28,7 +27,7 @@ def ranking(result: Any) -> Figure:
     solved = result.typed
     names, rows = zip(*list(solved.ranking.items())[:SHOWN], strict=True)
     chart, (panel,) = style.new_figure(height=parts.rows_height(len(names), 0.26))
-    note = f"The first {part_of(len(names), len(solved.ranking), 'contestant')}."
+    note = f"The first {SHOWN} of {count:,}." if (count := len(solved.ranking)) > SHOWN else ""
     if solved.resamples:
         ends = np.array([(row.score_low, row.score_high) for row in rows]).T
         panel.hlines(range(len(rows)), *ends, color=style.SKY, linewidth=2.5)
@@ -38,9 +37,8 @@ def ranking(result: Any) -> Figure:
     style.label(panel, "Score")
     able = sum(row.rank_low == 1 for row in solved.ranking.values())
     finding = f"{names[0]} has the highest score" if rows[1].rank > 1 else "First place is shared"
-    return style.finish(
-        chart, finding + (f", and {able:,} could be best" if able > 1 else ""), note
-    )
+    finding += f", and {able:,} could be best" if able > 1 else ""
+    return style.finish(chart, finding, note.strip())
 
 
 def fewest(result: Any) -> Figure | None:
@@ -57,13 +55,10 @@ def attacks(result: Any) -> Figure:
     test = result.typed
     shades = {"promote": style.SKY, "steer": style.ORANGE, DOUBLED: style.BLUE, FRESH: style.RED}
     gains = {
-        attack: (
-            [round(each.attacks[attack].places.mean, 1) for each in test.mechanisms.values()],
-            shade,
-        )
+        attack: ([round(each.lift(attack), 1) for each in test.mechanisms.values()], shade)
         for attack, shade in shades.items()
     }
-    steered = test.mechanisms[test.recommended].attacks["steer"].places.mean
+    steered = test.mechanisms[test.recommended].lift("steer")
     finding = f"Under {test.recommended}, steering gains {steered:.1f} places"
     note = (
         f"Attackers are {percent(test.share)} of the voters. Twice as many also steer, and so do "
@@ -80,12 +75,10 @@ def moves(result: Result) -> Figure | None:
     chart, (panel,) = style.new_figure(height=3.4)
     shades = style.colours(name for name, move in followed.items() if move.aimed_at)
     for name, move in followed.items():
-        look: dict[str, Any] = (
-            {"color": shades[name], "lw": 2.5}
-            if move.aimed_at
-            else {"color": style.PALE, "zorder": 1}
-        )
-        [line] = panel.plot([0, *rounds["round"]], [move.honest, *rounds[f"rank:{name}"]], **look)
+        ranks = [move.honest, *rounds[f"rank:{name}"]]
+        [line] = panel.plot([0, *rounds["round"]], ranks, color=style.PALE, zorder=1)
+        if move.aimed_at:
+            line.set(color=shades[name], linewidth=2.5, zorder=2)
         legend[name if move.aimed_at else "others"] = line
     panel.invert_yaxis()
     style.whole_ticks(panel.xaxis)
@@ -94,7 +87,7 @@ def moves(result: Result) -> Figure | None:
     held = {name: rounds[f"rank:{name}"].astype(int) for name in shades or followed}
     name = max(held, key=lambda name: abs(held[name] - followed[name].honest).mean())
     span = " to ".join(map(str, dict.fromkeys([held[name].min(), held[name].max()])))
-    finding = f"{name} has rank {span}, and honestly {followed[name].honest}"
+    finding = f"{name} has rank {span}; its honest rank is {followed[name].honest}"
     return style.finish(chart, finding, "Round 0 is the honest ranking.", legend)
 
 

@@ -51,11 +51,7 @@ class LeaderboardModel(EntryModel):
 
     def observe_round(self) -> list[Observation]:
         """Fresh accounts are dealt pairs as the real voters were. Each side may be recognised."""
-        accounts = np.zeros(len(self.groups.of), int)
-        for cohort in self.roster.cohorts:
-            if isinstance(cohort.policy, Partisan):
-                accounts[cohort.agents] = min(cohort.policy.accounts, limits.VOTES.most + 1)
-                self.columns["wishes"][cohort.agents] = cohort.policy.wishes(self.published)
+        accounts = self._note_partisans()
         limits.VOTES.check(accounts.sum(), "Lower `accounts`.")
         self.dealt = self.real.plus(self.real.fresh(accounts.sum(), self.streams.matching))
         self.owners = np.append(self.real_owners, np.arange(len(accounts)).repeat(accounts))
@@ -106,6 +102,15 @@ class LeaderboardModel(EntryModel):
         )
         self.metrics.update({f"rank:{self.real.names[c]}": int(now[c]) for c in self._followed})
 
+    def _note_partisans(self) -> Array:
+        """Record their wishes, and give each voter's number of fresh accounts."""
+        accounts = np.zeros(len(self.groups.of), int)
+        for cohort in self.roster.cohorts:
+            if isinstance(cohort.policy, Partisan):
+                accounts[cohort.agents] = min(cohort.policy.accounts, limits.VOTES.most + 1)
+                self.columns["wishes"][cohort.agents] = cohort.policy.wishes(self.published)
+        return accounts
+
     def _by_voter(self, values: Array) -> Array:
         return np.bincount(self.owners, values) / np.bincount(self.owners)
 
@@ -122,11 +127,9 @@ class LeaderboardModel(EntryModel):
         self.published = Published(real.names, self.honest, real.wins, favourite, rival)
         self.enrol_named(list(names))
         wishes = np.zeros((len(names), len(order)), np.int8)
-        for cohort in self.roster.cohorts:
-            if isinstance(cohort.policy, Partisan):
-                wishes[cohort.agents] = cohort.policy.wishes(self.published)
         self.columns.update(votes=np.bincount(owners), wishes=wishes)
-        is_aimed_at = wishes[:, order].any(axis=0)
+        self._note_partisans()
+        is_aimed_at = self.columns["wishes"][:, order].any(axis=0)
         self._followed = order[np.sort(np.argsort(~is_aimed_at, kind="stable")[:FOLLOWED])]
 
     def _start(self, real: Votes, owners: Array) -> None:
@@ -154,10 +157,9 @@ class LeaderboardModel(EntryModel):
         return super().records(vectors=False)
 
     def remarks(self) -> Remarks:
-        dealt = [f"The votes are dealt at random among {len(self.groups.of):,} agents."]
-        return (
-            self.profile.remarks + Remarks([] if self.profile.voters else dealt) + super().remarks()
-        )
+        dealt = f"The votes are dealt at random among {len(self.groups.of):,} agents."
+        own = Remarks([] if self.profile.voters else [dealt])
+        return self.profile.remarks + own + super().remarks()
 
     def details(self) -> dict[str, Any]:
         """The honest and the latest rank of each contestant who is followed."""

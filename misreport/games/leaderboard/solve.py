@@ -85,15 +85,14 @@ class LeaderboardSolution(SolutionSummary):
         verb = "share first place among" if first[1:] else "leads the"
         answer = [f"On {cast}, {listing(first, 4)} {verb} {len(self.ranking):,} contestants."]
         if able := [n for n, each in self.ranking.items() if each.rank_low == 1 and each.rank > 1]:
-            answer.append(f"The votes do not rule out that {_either(able)} is really the best.")
+            either = f"any of {len(able):,} others" if len(able) > 3 else " or ".join(able)
+            answer.append(f"The votes do not rule out that {either} is really the best.")
         elif self.resamples and not first[1:]:
             unless = "" if self.voters else ", unless a few voters cast most of the votes"
             answer.append(f"Its lead is too large to be chance{unless}.")
-        if self.standouts:
-            odd = [each.voter for each in self.standouts]
-            answer.append(
-                f"Of the voters, {len(odd):,} stand{'' if odd[1:] else 's'} out: {listing(odd, 5)}."
-            )
+        if odd := [each.voter for each in self.standouts]:
+            verb = "stand" if odd[1:] else "stands"
+            answer.append(f"Of the voters, {len(odd):,} {verb} out: {listing(odd, 5)}.")
         elif self.voters:
             answer.append("No voter stands out, though a camp can escape notice.")
         return [" ".join(answer)]
@@ -110,12 +109,6 @@ class LeaderboardSolution(SolutionSummary):
         made = [Panel.of("Ranking", self.ranking, "Contestant", note)]
         odd = Panel.of("Voters who stand out", self.standouts, note=NO_INTENT)
         return [*made, odd.shortened(10)] if self.standouts else made
-
-
-def _either(names: list[str]) -> str:
-    if len(names) > 3:
-        return f"any of {len(names):,} others"
-    return " or ".join(names)
 
 
 def solve(scenario: LeaderboardScenario) -> Answer:

@@ -146,9 +146,7 @@ def stress_test(
         profile = profile_of(scenario)
         share = max(share, 1 / len(profile.voters)) if profile.voters else share
         if profile.votes.counts.sum() < FEWEST_VOTES:
-            raise InputError(
-                f"a trial needs {FEWEST_VOTES} votes or more, since half are held out."
-            )
+            raise InputError(f"a trial needs {FEWEST_VOTES} votes or more, as half are held out.")
     runs = pd.concat(replicate(_replication, {0: scenario}, count, jobs, progress)[0])
     off = runs[runs["table"] == "half"].pivot_table("off", "replication", ["mechanism", "attack"])
     rankers = profile.rankers(scenario)
@@ -195,18 +193,16 @@ def stress_test(
     summary = StressSummary(
         replications=count, share=share, recommended=best, advice=advice, mechanisms=mechanisms
     )
-    whom = (
-        scenario.target.contestant if scenario.target else "contestants from all over the ranking"
-    )
+    target = scenario.target
+    whom = target.contestant if target else "contestants from all over the ranking"
     note = (
         f"The table's votes are taken as honest. Attackers are {percent(share)} of the voters "
         f"(stress.share), and back {whom}."
     )
     few = f"With under {FEWEST_UNITS} replications, no lead counts as clear."
     remarks = profile.remarks + Remarks([note], [few] if count < FEWEST_UNITS else [])
-    return Answer(
-        vars(summary), remarks, tables={"runs": pa.Table.from_pandas(runs, preserve_index=False)}
-    )
+    table = pa.Table.from_pandas(runs, preserve_index=False)
+    return Answer(vars(summary), remarks, tables={"runs": table})
 
 
 def _price(runs: pd.DataFrame) -> Price:

@@ -89,10 +89,8 @@ class SignalingAudit(PlayAudit):
                 "`run` records every user's regret."
             )
         asks, counts = ASKED if asks is None else asks, np.zeros(rule.costs.shape)
-        policy = seen.cohort.policy
-        mixing = (
-            policy.plan(seen.view)[1] if isinstance(policy, Following) and policy.built_in else None
-        )
+        is_known = isinstance(policy := seen.cohort.policy, Following) and policy.built_in
+        mixing = policy.plan(seen.view)[1] if is_known else None
         if mixing is not None:
             counts = game.probs[:, None] * mixing
         elif asks:
@@ -181,29 +179,22 @@ def _reports(rule: SignalingRule, joint: Array) -> list[Report]:
     game, shown, everyone = rule.game, joint > 0, np.arange(len(joint))
     shown[everyone, rule.honest] = shown[everyone, rule.best_messages] = True
     types, sent = (places[:MOST_REPORTS] for places in shown.nonzero())
-    shares, outcomes = (
-        joint / joint.sum(axis=1, keepdims=True).clip(min=1e-300),
-        rule.outcomes(types, sent),
-    )
-    has_costs, names, reports = rule.costs.any(), rule.messages, []
-    for own, message, outcome in zip(types.tolist(), sent.tolist(), outcomes, strict=True):
-        checked = fine = None
-        if isinstance(rule, CheckingRule) and rule.price:
-            checked = float(rule.checks[message])
-            fine = checked * rule.price.fine * bool(message != rule.honest[own])
-        reports.append(
-            Report(
-                game.types[own],
-                names[message],
-                float(shares[own, message]),
-                choice(game.actions, outcome),
-                float(rule.costs[own, message]) if has_costs else None,
-                checked,
-                fine,
-                float(rule.payoffs[own, message]),
-            )
+    shares = joint / joint.sum(axis=1, keepdims=True).clip(min=1e-300)
+    checking = rule if isinstance(rule, CheckingRule) and rule.price else None
+    has_costs, names, outcomes = rule.costs.any(), rule.messages, rule.outcomes(types, sent)
+    return [
+        Report(
+            game.types[own],
+            names[message],
+            shares[own, message],
+            choice(game.actions, outcome),
+            rule.costs[own, message] if has_costs else None,
+            checking.checks[message] if checking else None,
+            checking.fines[own, message] if checking else None,
+            rule.payoffs[own, message],
         )
-    return reports
+        for own, message, outcome in zip(types, sent, outcomes, strict=True)
+    ]
 
 
 def _temptation(model: SignalingModel, joint: Array) -> Temptation:

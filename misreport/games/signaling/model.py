@@ -170,10 +170,7 @@ class SignalingModel(SignalingReporting, ReportingModel):
 
     def _check_state(self, users: int) -> None:
         """A policy or a lottery may need a row of the game's tables for each user."""
-        widest = max(
-            map(len, (self.game.types, self.game.messages, self.game.heard, self.game.actions))
-        )
-        limits.STATE.check(users * widest, "Use fewer users, or a smaller game.")
+        limits.STATE.check(users * self.game.width, "Use fewer users, or a smaller game.")
 
     def check_joining(self, kind: Any, count: int) -> None:
         self._check_state(len(self.reporters) + count)

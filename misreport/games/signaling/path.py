@@ -8,12 +8,8 @@ from misreport.base.arrays import Array
 from misreport.mechanisms.signaling.game import SignalingGame
 from misreport.mechanisms.signaling.rules import DirectRule, SignalingRule
 
-WIDEST = 4  # types, messages or actions
+TEXTBOOK = 4  # the most types, messages or actions
 MOST_STEPS = 1_000  # past which neighbouring rounds are joined, two by two
-
-
-def is_textbook(game: SignalingGame) -> bool:
-    return max(map(len, (game.types, game.messages, game.heard, game.actions))) <= WIDEST
 
 
 class Path:
@@ -21,7 +17,7 @@ class Path:
 
     def __init__(self, game: SignalingGame) -> None:
         self._game, self._stride = game, 1
-        self._is_kept = is_textbook(game)
+        self._is_kept = game.width <= TEXTBOOK
         self._steps: list[Array] = []
 
     def add(self, number: int, truth: Array, sent: Array, rule: SignalingRule) -> None:
@@ -50,21 +46,20 @@ class Path:
         sending = counts / np.where(totals > 0, totals, np.nan)
         own, sent = _liveliest(sending, game.probs)
         heard, action = _liveliest(answering, counts.sum(axis=(0, 1)) @ game.channel)
-        return {
-            "path": {
-                "names": [
-                    game.types[own],
-                    game.messages[sent],
-                    game.heard[heard],
-                    game.actions[action],
-                ],
-                "rounds": means[:, 0],
-                "sending": sending[:, own, sent],
-                "answering": answering[:, heard, action],
-                "equilibria": self._equilibria(own, sent, heard, action),
-                "apart": self._apart(counts, answering),
-            }
+        path = {
+            "names": [
+                game.types[own],
+                game.messages[sent],
+                game.heard[heard],
+                game.actions[action],
+            ],
+            "rounds": means[:, 0],
+            "sending": sending[:, own, sent],
+            "answering": answering[:, heard, action],
+            "equilibria": self._equilibria(own, sent, heard, action),
+            "apart": self._apart(counts, answering),
         }
+        return {"path": path}
 
     def _apart(self, counts: Array, answering: Array) -> float:
         """How far the last quarter's outcome is from the nearest equilibrium's, in any chance.
@@ -73,10 +68,8 @@ class Path:
         """
         game, late = self._game, -max(1, len(counts) // 4)
         seen = (totals := counts[late:].sum(axis=(0, 2))) > 0
-        sent, gets = (
-            counts[late:].sum(axis=0),
-            (counts @ game.channel @ answering)[late:].sum(axis=0),
-        )
+        sent = counts[late:].sum(axis=0)
+        gets = (counts @ game.channel @ answering)[late:].sum(axis=0)
         matters = game.by_message or np.ptp(game.costs, axis=1).any()
         played = np.hstack([gets, matters * sent])[seen] / totals[seen, None]
         outcomes = (

@@ -34,7 +34,8 @@ def read_payoffs(section: PayoffFile, files: Files) -> tuple[Tables, list[str]]:
         ) from None
     types, of_type = _names(table, keys.type, limits.TYPES)
     axes = {"type": (types, of_type)}
-    if (key := _message_column(table, keys.message, used)) is not None:
+    headed = (t for t in table.columns if t not in used and words.fold(t) == "message")
+    if (key := next(headed, None) if keys.message is None else keys.message) is not None:
         axes["message"] = _names(table, key, limits.MESSAGES)
         used.append(table.column(key))
     axes["action"] = _names(table, keys.action, limits.ACTIONS)
@@ -43,7 +44,8 @@ def read_payoffs(section: PayoffFile, files: Files) -> tuple[Tables, list[str]]:
     with blame(table.name):
         limits.COSTLY.check(math.prod(shape), FEWER)
     cells = np.ravel_multi_index([places for _, places in axes.values()], shape)
-    _check_each_once(table, cells, names, [title for title in table.columns if title not in used])
+    others = [title for title in table.columns if title not in used]
+    _check_each_once(table, cells, names, others)
     user, learner = (
         _numbers(table, key)[cells.argsort()].reshape(shape).tolist()
         for key in (keys.user, keys.learner)
@@ -53,13 +55,20 @@ def read_payoffs(section: PayoffFile, files: Files) -> tuple[Tables, list[str]]:
             f"{table.name} names them already: {listing(names['message'], 6)}. Remove this key.",
             ["messages"],
         )
-    numeric = _numeric(table, used)
+    numeric = [title for title in others if _holds_numbers(table, title)]
     if "message" in names and (costs := [t for t in numeric if "cost" in words.fold(t)]):
         raise InputError(
             f"{table.name}: {costs[0]!r} would not be read. Subtract it from the user's payoffs, "
             "or give it as message_cost, and remove the column."
         )
-    column = _chances_column(table, used) if keys.probs is None else table.column(keys.probs)
+    known = [title for title in others if words.fold(title) in CHANCES]
+    known = known if keys.probs is None else [table.column(keys.probs)]
+    # Equal chances are assumed only if no other column could hold them.
+    if (column := known[0] if len(known) == 1 else None) is None and numeric:
+        raise InputError(
+            f"{table.name}: is {listing(map(repr, numeric), 4)} the types' chances? Name the "
+            "column in columns.probs, or remove it."
+        )
     unused = [title for title in numeric if title != column]
     probs = None if column is None else _probs(table, column, types, of_type)
     read = f"{table.name}: read {_joined([counted(len(own), noun) for noun, own in names.items()])}"
@@ -74,11 +83,6 @@ def read_payoffs(section: PayoffFile, files: Files) -> tuple[Tables, list[str]]:
         messages=names.get("message"),
     )
     return tables, [*table.notes, read]
-
-
-def _message_column(table: Table, key: Key | None, used: list[str]) -> Key | None:
-    others = (title for title in table.columns if title not in used)
-    return next((t for t in others if words.fold(t) == "message"), None) if key is None else key
 
 
 def _joined(parts: list[str]) -> str:
@@ -132,26 +136,10 @@ def _numbers(table: Table, key: Key) -> Array:
     return numbers
 
 
-def _chances_column(table: Table, used: list[str]) -> str | None:
-    """Equal chances are assumed only if no other column could hold them."""
-    others = [title for title in table.columns if title not in used]
-    if len(known := [title for title in others if words.fold(title) in CHANCES]) == 1:
-        return known[0]
-    if numeric := _numeric(table, used):
-        raise InputError(
-            f"{table.name}: is {listing(map(repr, numeric), 4)} the types' chances? Name the "
-            "column in columns.probs, or remove it."
-        )
-    return None
-
-
-def _numeric(table: Table, used: list[str]) -> list[str]:
-    """The other columns that hold numbers."""
-    others = (title for title in table.columns if title not in used)
-    numeric = [t for t in others if any(map(_AMOUNT.fullmatch, table[t].spellings))]
+def _holds_numbers(table: Table, title: str) -> bool:
     # pandas saves its index as an unnamed column that counts the rows.
-    counting = [str(row) for row in range(len(table))]
-    return [title for title in numeric if table.text(title) != counting]
+    is_index = table.text(title) == [str(row) for row in range(len(table))]
+    return not is_index and any(map(_AMOUNT.fullmatch, table[title].spellings))
 
 
 def _chances(table: Table, title: str) -> Array:

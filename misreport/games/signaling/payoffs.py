@@ -1,5 +1,7 @@
 """From a signaling scenario to the game that its players know."""
 
+from typing import Any
+
 import numpy as np
 
 from misreport.base import limits
@@ -105,27 +107,23 @@ def _messages(
 
     `paid` are those that the payoffs name or count.
     """
-    given, costs = paid or section.messages, section.message_cost
-    is_paid = paid is not None and section.messages is None
-    by_type = costs is not None and isinstance(costs[0], list)
-    rows: list[list[float]] | None = costs and (costs if by_type else [costs] * len(types))  # type: ignore[assignment]
-    count = (
-        len(given)
-        if isinstance(given, list)
-        else given or len(rows[0] if rows else section.channel or types)
-    )
+    given = paid or section.messages
+    rows: list[Any] = section.message_cost or []
+    if is_alike := bool(rows) and not isinstance(rows[0], list):
+        rows = [rows] * len(types)
+    if isinstance(given, list):
+        distinct("messages", given)
+        count = len(given)
+    else:
+        count = given or len(rows[0] if rows else section.channel or types)
     with blame("messages"):
         limits.MESSAGES.check(count, "Use fewer.")
-    if isinstance(given, list):
-        distinct("messages", names := given)
-    else:
-        names = (
-            types if count == len(types) and not (rows or is_paid) else _numbered("message", count)
-        )
-    if rows and not by_type and len(rows[0]) != count:
-        raise InputError(
-            f"there are {len(rows[0])}. Give {count}, one for each message.", ["message_cost"]
-        )
     with blame("message_cost"):
-        check_table(rows or [[0.0] * count] * len(types), len(types), count, "message")
-    return names, np.array(rows, float) if rows else np.zeros((len(types), count))
+        if is_alike and len(rows[0]) != count:
+            raise InputError(f"there are {len(rows[0])}. Give {count}, one for each message.")
+        if rows:
+            check_table(rows, len(types), count, "message")
+    is_free = not rows and (paid is None or section.messages is not None)
+    unnamed = types if is_free and count == len(types) else _numbered("message", count)
+    costs = np.array(rows, float) if rows else np.zeros((len(types), count))
+    return given if isinstance(given, list) else unnamed, costs

@@ -42,10 +42,9 @@ class RuleByType(Record):
             return f"Grant any request from “{self.cap[0]}” to “{self.cap[1]}”."
         if self.menu:
             return f"Offer only {listing((f'“{action}”' for action in self.menu), 8)}."
-        outcome = by_value(self.unchecked, "gets {}".format, 4, self.noun)
-        outcome = (
-            outcome if outcome.startswith("every") or not outcome else f"the {self.noun} {outcome}"
-        )
+        deeds = {own: f"gets {each}" for own, each in self.unchecked.items()}
+        if (outcome := by_value(deeds, 4, self.noun)).startswith("“"):
+            outcome = f"the {self.noun} {outcome}"
         if not (self.checked and self.check_rate):
             return f"Under it, {outcome}."
         most = max(self.checked, key=self.checked.__getitem__)

@@ -1,5 +1,6 @@
 """`remedy` for signaling: each rule is tried exactly, with no sampling."""
 
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -26,10 +27,7 @@ from misreport.sim.summaries import Remarks
 def remedy(scenario: SignalingScenario, progress: Progress | None) -> Answer:
     game, notes = game_and_notes(scenario)
     tried = trial_of(scenario, progress)
-    notes = [
-        *notes,
-        "The promised figures assume that an indifferent user does as the rule expects.",
-    ]
+    notes = [*notes, "The promised figures assume that an indifferent user does as the rule expects."]
     others = "Under remedies other than talk and babbling, users name their type at no cost"
     if not game.is_free and not game.noise:
         notes.append(f"{others}, and send the message that the rule demands with that name.")
@@ -93,9 +91,7 @@ def _described(name: str, rule: SignalingRule) -> RuleByType:
         described["checked"] = dict(zip(rule.messages, rule.checks, strict=True))
         described["check_rate"] = rule.check_rate
     elif isinstance(rule, DirectRule) and (name == "cap" or (name == "menu" and game.is_free)):
-        offered = [
-            game.actions[place] for place in np.flatnonzero(rule.chances.any(axis=0)).tolist()
-        ]
+        offered = list(compress(game.actions, rule.chances.sum(axis=0)))
         described |= {"cap": [offered[0], offered[-1]]} if name == "cap" else {"menu": offered}
     return RuleByType(_lotteries(game.types, chances, rule), **described)
 

@@ -9,7 +9,7 @@ import numpy as np
 from misreport.base.arrays import TIE, Array, mean_of
 from misreport.games.signaling.metrics import EQUILIBRIA, NEAR, OF_PAIRS
 from misreport.games.signaling.pairs import LearnersSoftmax, UsersSoftmax
-from misreport.games.signaling.path import Path, is_textbook
+from misreport.games.signaling.path import TEXTBOOK, Path
 from misreport.games.signaling.players import SignalingLearner
 from misreport.games.signaling.schema import SignalingScenario
 from misreport.mechanisms.signaling.game import SignalingGame
@@ -86,16 +86,13 @@ class SignalingReporting(Reporting):
     def records(self, vectors: bool) -> dict[str, Array | Groups]:
         game, columns = self.game, self.columns
         heard = {"heard": Groups(game.heard, columns["heard"])} if game.noise else {}
-        return (
-            super().records(vectors)
-            | heard
-            | {
-                "type": Groups(game.types, columns["truth"]),
-                "message": Groups(self.rule.messages, columns["report"]),
-                "action": Groups(game.actions, columns["action"]),
-                "honest": columns["report"] == self.rule.honest[columns["truth"]],
-            }
-        )
+        named: dict[str, Array | Groups] = {
+            "type": Groups(game.types, columns["truth"]),
+            "message": Groups(self.rule.messages, columns["report"]),
+            "action": Groups(game.actions, columns["action"]),
+            "honest": columns["report"] == self.rule.honest[columns["truth"]],
+        }
+        return super().records(vectors) | heard | named
 
     @property
     def _plays_equilibrium(self) -> bool:
@@ -116,7 +113,7 @@ class SignalingReporting(Reporting):
     def details(self) -> dict[str, Any]:
         """The best equilibrium is given where it is played, or is quickly found."""
         details: dict[str, Any] = {"learners": {self.learner.group: str(self.learner.policy)}}
-        if self._plays_equilibrium or is_textbook(self.game):
+        if self._plays_equilibrium or self.game.width <= TEXTBOOK:
             for best in self.game.equilibria.best.found[:1]:
                 sides = "learner_utility", "user_utility"
                 details["equilibrium"] = dict(zip(sides, best.utilities, strict=True))
@@ -134,16 +131,10 @@ def information(gained: float, worth: float) -> float:
 
 
 def game_sketch(game: SignalingGame) -> dict[str, Any]:
-    sketch: dict[str, Any] = {
-        "types": game.types,
-        "actions": game.actions,
-        "messages": game.messages,
-    }
+    sketch = {key: getattr(game, key) for key in ("types", "actions", "messages")}
     if game.user_table.size <= MOST_DRAWN:
-        tables = {"user": game.user_table, "learner": game.learner_table}
-        sketch |= {
-            side: table if game.by_message else table[:, 0] for side, table in tables.items()
-        }
+        sketch["user"] = game.user_table if game.by_message else game.user
+        sketch["learner"] = game.learner_table if game.by_message else game.learner
     if game.costs.any() and game.costs.size <= MOST_DRAWN:
         sketch["costs"] = game.costs
     if game.noise and game.channel.size <= MOST_DRAWN:

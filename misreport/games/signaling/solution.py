@@ -58,17 +58,13 @@ class ListedEquilibrium(Record):
 
     def play(self, most: int) -> str:
         sent, gets = self.sent, self.outcome
-        if all(
-            isinstance(sent[own], str) and self.answers.get(str(sent[own])) == gets[own]
-            for own in sent
-        ):
-            deeds = {
-                own: f"sends {lottery(sent[own])} and gets {lottery(gets[own])}" for own in sent
-            }
-            return by_value(deeds, str, most)
-        sending = by_value({own: lottery(sent[own]) for own in sent}, "sends {}".format, most)
-        answers = {message: lottery(self.answers[message]) for message in self.heard}
-        return f"{sending}. Then {by_value(answers, 'gets {}'.format, most, 'message')}"
+        sends = {own: f"sends {lottery(chosen)}" for own, chosen in sent.items()}
+        if all(self.answers.get(str(sent[own])) == gets[own] for own in sent):
+            return by_value(
+                {own: f"{sends[own]} and gets {lottery(gets[own])}" for own in sent}, most
+            )
+        answers = {message: f"gets {lottery(self.answers[message])}" for message in self.heard}
+        return f"{by_value(sends, most)}. Then {by_value(answers, most, 'message')}"
 
     def types_panel(self) -> Panel:
         gets = self.outcome

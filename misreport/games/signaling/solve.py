@@ -1,10 +1,9 @@
 """`solve` for signaling: the equilibria, each with its certificate and its refinements."""
 
-from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
-from misreport.base.arrays import Array
 from misreport.base.game import Command
 from misreport.games.signaling.payoffs import game_and_notes, game_of
 from misreport.games.signaling.reporting import game_sketch
@@ -76,7 +75,7 @@ def _described(game: SignalingGame, found: Equilibrium, learner: str) -> ListedE
         if game.costs.any()
         else None,
         beliefs={
-            message: dict(zip(_marked(game.types, belief), belief[belief > 0], strict=True))
+            message: {own: chance for own, chance in zip(game.types, belief, strict=True) if chance}
             for message, belief in beliefs.items()
         },
         unheard=[game.heard[heard] for heard in found.unheard],
@@ -89,15 +88,13 @@ def _described(game: SignalingGame, found: Equilibrium, learner: str) -> ListedE
     )
 
 
-def _marked(names: Sequence[str], marks: Array) -> list[str]:
-    return [names[place] for place in np.flatnonzero(marks).tolist()]
-
-
 def _in_words(game: SignalingGame, breach: Breach | None, learner: str, is_d1: bool) -> str | None:
     if breach is None:
         return None
     message = f"“{game.messages[breach.message]}”"
-    suspects, others = (quoted(_marked(game.types, m)) for m in (breach.suspects, ~breach.suspects))
+    suspects, others = (
+        quoted(compress(game.types, m)) for m in (breach.suspects, ~breach.suspects)
+    )
     if is_d1:
         why = f"Whenever sending {message} would not hurt {others}, another type would gain by it"
     else:
@@ -105,5 +102,5 @@ def _in_words(game: SignalingGame, breach: Breach | None, learner: str, is_d1: b
     sender = "some type" if breach.sender is None else f"“{game.types[breach.sender]}”"
     return (
         f"{why}. So {learner} should put it down to {suspects}, and answer "
-        f"{quoted(_marked(game.actions, breach.answers))}. Then {sender} gains by sending it."
+        f"{quoted(compress(game.actions, breach.answers))}. Then {sender} gains by sending it."
     )

@@ -1,6 +1,6 @@
 """Phrases that the commands of signaling share."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
 import numpy as np
@@ -33,22 +33,20 @@ def lottery(chosen: Choice) -> str:
     return " or ".join(f"“{name}” ({chance_text(chance)})" for name, chance in likely.items())
 
 
-def quoted(names: Sequence[str], joint: str = "or") -> str:
-    shown = [f"“{name}”" for name in names[:4]] + ["others"] * (len(names) > 4)
-    return f" {joint} ".join(shown)
+def quoted(names: Iterable[str]) -> str:
+    shown = [f"“{name}”" for name in names]
+    return " or ".join([*shown[:4], "others"] if len(shown) > 4 else shown)
 
 
-def by_value(
-    values: Mapping[str, str], deed: Callable[[str], str], most: int, noun: str = "type"
-) -> str:
-    """Such as "“low” or “middle” gets “no”; “high” gets “yes”", from each type's value."""
-    places = {name: place for place, name in enumerate(values)}
+def by_value(deeds: Mapping[str, str], most: int, noun: str = "type") -> str:
+    """Such as "“low” or “middle” gets “no”; “high” gets “yes”", from each type's deed."""
+    places = {name: place for place, name in enumerate(deeds)}
     pools: dict[str, list[str]] = {}
-    for name, value in values.items():
-        pools.setdefault(value, []).append(name)
+    for name, deed in deeds.items():
+        pools.setdefault(deed, []).append(name)
     if len(pools) == 1:
-        return f"every {noun} {deed(next(iter(pools)))}"
-    parts = [f"{_pool(names, places)} {deed(value)}" for value, names in pools.items()]
+        return f"every {noun} {next(iter(pools))}"
+    parts = [f"{_pool(names, places)} {deed}" for deed, names in pools.items()]
     if len(parts) > most:
         parts[most - 1 :] = [f"and so on for {counted(len(parts) - most + 1, 'more group')}"]
     return "; ".join(parts)

@@ -7,8 +7,6 @@ import numpy as np
 from misreport.base.arrays import Array
 from misreport.mechanisms.signaling.tables import GameTables, against
 
-ROUNDING = 1e-9  # of what is at stake
-
 
 def regrets(
     game: GameTables, sending: Array, answering: Array, unheard: Mapping[int, Array]
@@ -20,16 +18,14 @@ def regrets(
     """
     payoffs = against(game.user_table, game.channel @ answering) - game.costs
     tempted = (sending * (payoffs.max(axis=1, keepdims=True) - payoffs)).sum(axis=1)
-    rounding = ROUNDING * np.ptp(game.user_table, axis=(1, 2)) + game.user_tolerance
     missed = 0.0
-    learners_rounding = ROUNDING * np.ptp(game.learner_table, axis=(1, 2)) + game.learner_tolerance
     for heard, answer in enumerate(answering):
         belief = posterior(game, sending, heard)
         belief = unheard[heard] if belief is None else belief
         values = np.tensordot(belief, game.learner_table)
-        if (gain := values.max() - values @ answer) > belief.sum(axis=1) @ learners_rounding:
+        if (gain := values.max() - values @ answer) > belief.sum(axis=1) @ game.learner_rounding:
             missed = max(missed, float(gain))
-    return float(tempted.max(where=tempted > rounding, initial=0.0)), missed
+    return float(tempted.max(where=tempted > game.user_rounding, initial=0.0)), missed
 
 
 def posterior(game: GameTables, sending: Array, heard: int) -> Array | None:

@@ -64,18 +64,14 @@ class Equilibrium:
     @cached_property
     def utilities(self) -> tuple[float, float]:
         """The learner's and the user's."""
-        probs = self.game.probs
-        return expected(probs, self._by_type(self.game.learner_table)), expected(
-            probs, self.payoffs
-        )
+        probs, learners = self.game.probs, self._by_type(self.game.learner_table)
+        return expected(probs, learners), expected(probs, self.payoffs)
 
     @property
     def is_mixed(self) -> bool:
         """Whether anyone tosses a coin in play."""
-        heard = self.game.channel[self.used].any(axis=0)
-        return bool(
-            min(self.sending.max(axis=1).min(), self.answering[heard].max(axis=1).min()) < 1
-        )
+        answers = np.delete(self.answering, list(self.unheard), axis=0)
+        return bool(min(self.sending.max(axis=1).min(), answers.max(axis=1).min()) < 1)
 
     @property
     def kind(self) -> str:
@@ -117,10 +113,7 @@ class Equilibria:
 
     def __init__(self, game: GameTables) -> None:
         self.game, self.beliefs = game, Beliefs(game)
-        self._steps = (
-            extreme.ranking_tolerance(game),
-            extreme.ranking_tolerance(game, for_user=True),
-        )
+        self._steps = [extreme.ranking_tolerance(game, for_user) for for_user in (False, True)]
         self._most = int(np.clip(MOST_CELLS // game.costs.size, 2, MOST_LISTED))
 
     @cached_property
@@ -132,9 +125,8 @@ class Equilibria:
     def listed(self) -> Sought:
         if (best := self.best) is self._extreme or self.game.noise:
             return best
-        found = self._ranked(
-            [*best.found, *islice(self._pure(Search(self.game, effort=0.5)), self._most)]
-        )
+        pure = islice(self._pure(Search(self.game, effort=0.5)), self._most)
+        found = self._ranked([*best.found, *pure])
         return Sought(found, best.exact, False, best.searched)
 
     @cached_property
@@ -246,10 +238,8 @@ class Equilibria:
         _, firsts, alike = np.unique(
             answering[used].round(9), axis=0, return_index=True, return_inverse=True
         )
-        sending, answering = (
-            sending[:, used] @ np.eye(len(firsts))[alike.ravel()],
-            answering[used][firsts],
-        )
+        sending = sending[:, used] @ np.eye(len(firsts))[alike.ravel()]
+        answering = answering[used][firsts]
         sending /= sending.sum(axis=1, keepdims=True)
         beliefs = game.probs[:, None] * sending / (game.probs @ sending)
         order = np.lexsort(-beliefs[::-1])

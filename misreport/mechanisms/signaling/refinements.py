@@ -12,8 +12,8 @@ import numpy as np
 from misreport.base.arrays import Array
 from misreport.mechanisms.linear import minimised
 from misreport.mechanisms.signaling.beliefs import Beliefs
-from misreport.mechanisms.signaling.certificate import ROUNDING
 from misreport.mechanisms.signaling.equilibria import Equilibrium
+from misreport.mechanisms.signaling.tables import ROUNDING
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,14 +49,13 @@ class Refinements:
             (sources.sum(axis=0) <= 1).all() & (sources.sum(axis=1) <= 1).all()
         )
         self.has_d1 = self.has_intuitive and all(map(beliefs.can_list, unheard))
-        rounding = ROUNDING * np.ptp(game.user_table, axis=(1, 2)) + game.user_tolerance
         self._unsent = []
         for message, place in np.argwhere(sources).tolist():
             heard, paid = unheard[place], game.user_cells[:, message]
             now = paid @ equilibrium.answers[message] - game.costs[:, message] - equilibrium.payoffs
             change = paid - (paid @ equilibrium.answering[heard])[:, None]
             gains = now[:, None] + game.channel[message, heard] * change
-            gains[np.abs(gains) <= rounding[:, None]] = 0.0
+            gains[np.abs(gains) <= game.user_rounding[:, None]] = 0.0
             scale = np.abs(gains).max(axis=1, keepdims=True).clip(min=1e-300)
             self._unsent.append(_Unsent(message, heard, gains / scale))
 

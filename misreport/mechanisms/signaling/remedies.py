@@ -33,9 +33,8 @@ class SignalingRemedies(Remedies):
 
     def __init__(self, game: GameTables, equilibria: Equilibria | None) -> None:
         """A strained game needs no `equilibria`, since talk has no slack."""
-        self._equilibria, stakes = equilibria, np.ptp(game.learner_table, axis=(1, 2))
-        super().__init__(game.ceiling, float(game.probs @ (1e-9 * stakes + game.learner_tolerance)))
-        self.game = game
+        super().__init__(game.ceiling, float(game.probs @ game.learner_rounding))
+        self.game, self._equilibria = game, equilibria
 
     def contained(self, name: str) -> tuple[str, ...]:
         if name == "commitment" and self.game.noise:

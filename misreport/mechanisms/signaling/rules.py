@@ -13,9 +13,6 @@ from misreport.base.guards import Guarded, protect
 from misreport.mechanisms.remedies import Checks
 from misreport.mechanisms.signaling.tables import GameTables, against
 
-# A program holds users indifferent only to within this share of what is at stake for them.
-LOTTERY_TOLERANCE = 1e-9
-
 
 @dataclass(frozen=True, eq=False)
 class SignalingRule(Guarded):
@@ -108,10 +105,11 @@ class SignalingRule(Guarded):
     @cached_property
     def best_messages(self) -> Array:
         """For each type. A tie goes to the expected message, then to the honest or first one."""
-        types, best = np.arange(len(self.payoffs)), self.regrets.argmin(axis=1)
-        for preferred in (self.honest, self.expected):
-            if preferred is not None:
-                best = np.where(self.regrets[types, preferred] == 0, preferred, best)
+        rows, best = np.arange(len(self.payoffs)), self.regrets.argmin(axis=1)
+        for by_type in (self.honest, self.expected):
+            if by_type is not None:
+                preferred = np.resize(by_type, len(rows))
+                best = np.where(self.regrets[rows, preferred] == 0, preferred, best)
         return read_only(best)
 
     @cached_property
@@ -127,13 +125,10 @@ class SignalingRule(Guarded):
     @cached_property
     def regrets(self) -> Array:
         """What each type loses by each message, against its best."""
-        regrets, tolerance = (
-            self.payoffs.max(axis=1, keepdims=True) - self.payoffs,
-            self.game.user_tolerance,
-        )
-        if self.is_random or self.game.noise:
-            tolerance = tolerance + LOTTERY_TOLERANCE * np.ptp(self.game.user_table, axis=(1, 2))
-        return read_only(np.where(regrets > tolerance[:, None], regrets, 0.0))
+        regrets = self.payoffs.max(axis=1, keepdims=True) - self.payoffs
+        is_lottery = self.is_random or self.game.noise
+        tolerance = self.game.user_rounding if is_lottery else self.game.user_tolerance
+        return read_only(np.where(regrets > np.resize(tolerance, (len(regrets), 1)), regrets, 0.0))
 
     @property
     def is_followed(self) -> bool:
@@ -173,15 +168,6 @@ class PairedRule(SignalingRule):
         answers = self.game.channel @ self.by_user if self.game.noise else self.by_user
         each = against(self.game.user_table, answers) - self.costs
         return read_only(each.reshape(-1, each.shape[2]))
-
-    @cached_property
-    def best_messages(self) -> Array:
-        return read_only(self.payoffs.argmax(axis=1))
-
-    @cached_property
-    def regrets(self) -> Array:
-        regrets = self.payoffs.max(axis=1, keepdims=True) - self.payoffs
-        return read_only(regrets * (regrets > self.game.user_tolerance.max()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -251,9 +237,13 @@ class CheckingRule(DirectRule):
 
     @cached_property
     def payoffs(self) -> Array:
+        return read_only(self.expectation(self.game.user_table) - self.costs - self.fines)
+
+    @cached_property
+    def fines(self) -> Array:
+        """What each type can expect to be fined for each message."""
         lying = self.expected[:, None] != np.arange(len(self.checks))
-        fines = (self.price.fine if self.price else 0.0) * self.checks * lying
-        return read_only(self.expectation(self.game.user_table) - self.costs - fines)
+        return (self.price.fine if self.price else 0.0) * self.checks * lying
 
     @property
     def learners_payoffs(self) -> Array:

@@ -10,6 +10,7 @@ from misreport.base.arrays import TIE, Array, expected, freeze, read_only
 from misreport.base.guards import Guarded
 from misreport.mechanisms.remedies import Checks
 
+ROUNDING = 1e-9  # of what is at stake: a solver holds a player indifferent no more finely
 MOST_SORTED = 10  # types or actions. The searches of a larger game lean on their order.
 
 
@@ -58,6 +59,11 @@ class GameTables(Guarded):
     @property
     def heard(self) -> Sequence[str]:
         return self.noise.names if self.noise else self.messages
+
+    @property
+    def width(self) -> int:
+        """The length of its longest list of names."""
+        return max(map(len, (self.types, self.messages, self.heard, self.actions)))
 
     @property
     def user_cells(self) -> Array:
@@ -109,6 +115,15 @@ class GameTables(Guarded):
     @cached_property
     def learner_tolerance(self) -> Array:
         return TIE * np.abs(self.learner_table).max(axis=(1, 2))
+
+    @cached_property
+    def user_rounding(self) -> Array:
+        """The same for the payoffs of lotteries that a solver has found."""
+        return self.user_tolerance + ROUNDING * np.ptp(self.user_table, axis=(1, 2))
+
+    @cached_property
+    def learner_rounding(self) -> Array:
+        return self.learner_tolerance + ROUNDING * np.ptp(self.learner_table, axis=(1, 2))
 
     @cached_property
     def liking(self) -> Array:

@@ -1,5 +1,6 @@
 """How a signaling game is shown."""
 
+from functools import partial
 from typing import Any
 
 from misreport.games.signaling.figures import path, play, solved
@@ -9,8 +10,8 @@ from misreport.views.replay import Scene
 
 OWN: dict[str, Drawing] = {
     "path": path.path_of_play,
-    "messages": play.messages,
-    "outcomes": play.outcomes,
+    "messages": partial(play.shares_by_type, "message", "sends"),
+    "outcomes": partial(play.shares_by_type, "action", "gets"),
     "gains": audits.deviations,
     "payoffs": solved.payoffs,
     "message-costs": solved.message_costs,

@@ -52,10 +52,8 @@ def path_of_play(result: Result) -> Figure | None:
     name, ending = next(iter(endings.items()))
     note = "Of each side's chances, only the one that moves most is shown."
     note += " It is from the first replication." if name else ""
-    finding = (
-        f"In the arm “{name}”, the path of play {ending}" if name else f"The path of play {ending}"
-    )
-    return style.finish(chart, finding, note, legend)
+    finding = f"In the arm “{name}”, the path" if name else "The path"
+    return style.finish(chart, f"{finding} of play {ending}", note, legend)
 
 
 def _draw_plane(panel: Axes, points: Array, path: dict[str, Any], title: str) -> None:

@@ -9,6 +9,7 @@ from misreport.base.arrays import Array, spread
 from misreport.base.errors import counted
 from misreport.base.metrics import percent
 from misreport.games.signaling.figures.tables import MOST_NAMED, draw_table, table_height
+from misreport.games.signaling.wording import by_value
 from misreport.sim.results import Result
 from misreport.views import style
 from misreport.views.figures.history import History
@@ -20,7 +21,7 @@ from misreport.views.replay import Range, Scale, Scene
 LATEST = 10  # of the sampled rounds
 
 
-def _by_type(result: Result, column: str) -> tuple[style.Chart, dict[str, Any], str] | None:
+def shares_by_type(column: str, verb: str, result: Result) -> Figure | None:
     """A panel for each arm, with each type's shares of a column's values in the latest rounds."""
     if (drawn := sample(result)) is None:
         return None
@@ -37,30 +38,13 @@ def _by_type(result: Result, column: str) -> tuple[style.Chart, dict[str, Any], 
         np.add.at(counts, (rows["truth"].astype(int), used.map(places).to_numpy(int)), 1)
         draw_table(panel, counts / counts.sum(axis=1, keepdims=True).clip(min=1), (types, listed))
         style.label(panel, column.capitalize(), "True type", name)
-    users = counted(len(drawn.agents), "agent")
-    return chart, arms, f"Each type's shares, in a sample: {users}, from {rounds_of(late)}."
-
-
-def messages(result: Result) -> Figure | None:
-    if (made := _by_type(result, "message")) is None:
-        return None
-    chart, arms, note = made
-    honest = {name: rows["honest"].mean() for name, rows in arms.items()}
-    least = min(honest, key=honest.__getitem__)
-    finding = f"In this sample, {percent(honest[least])} of messages are the type's honest one"
-    return style.finish(
-        chart, finding + f" in {least}, and no fewer in any arm" * bool(least), note
-    )
-
-
-def outcomes(result: Result) -> Figure | None:
-    if (made := _by_type(result, "action")) is None:
-        return None
-    chart, arms, note = made
-    if len(arms) > 1:
-        return style.finish(chart, "What each type gets, in each arm", note)
-    shares = arms.popitem()[1]["action"].astype(str).value_counts(normalize=True)
-    finding = f"The commonest action is “{shares.index[0]}”, which {percent(shares.iloc[0])} get"
+    finding = f"What each type {verb}, in each arm"
+    if len(arms) == 1:
+        by_type = zip(types, counts, strict=True)
+        usual = {own: f"mostly {verb} “{listed[row.argmax()]}”" for own, row in by_type if row.any()}
+        finding = f"In this sample, {by_value(usual, 3)}"
+    agents = counted(len(drawn.agents), "agent")
+    note = f"Each type's shares, in a sample: {agents}, from {rounds_of(late)}."
     return style.finish(chart, finding, note)
 
 
