@@ -107,7 +107,7 @@ def test_a_rule_below_the_equilibrium_is_not_said_to_stay_ahead():
     result = misreport.remedy(signaling(leader))
     assert result.summary["remedies"][result.summary["best"]]["trial"]["assumed"] < 3
     assert "In equilibrium the learner gets a utility of 3, but" in result.findings[0]
-    assert "ahead only in the worst case" in result.findings[0]
+    assert "ahead only in the worst case" in result.findings[1]
 
 
 def test_honest_users_are_not_said_to_bring_the_truth_through_noise():

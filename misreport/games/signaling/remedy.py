@@ -27,7 +27,10 @@ from misreport.sim.summaries import Remarks
 def remedy(scenario: SignalingScenario, progress: Progress | None) -> Answer:
     game, notes = game_and_notes(scenario)
     tried = trial_of(scenario, progress)
-    notes = [*notes, "The promised figures assume that an indifferent user does as the rule expects."]
+    notes = [
+        *notes,
+        "The promised figures assume that an indifferent user does as the rule expects.",
+    ]
     others = "Under remedies other than talk and babbling, users name their type at no cost"
     if not game.is_free and not game.noise:
         notes.append(f"{others}, and send the message that the rule demands with that name.")

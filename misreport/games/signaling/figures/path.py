@@ -23,7 +23,7 @@ def path_of_play(result: Result) -> Figure | None:
     arms = dict([*arms.items()][:MOST_ARMS])
     if not arms:
         return None
-    chart, panels = style.new_figure(2 * len(arms), 2, height=3.3)
+    chart, panels = style.new_figure(2 * len(arms), 2, height=2.2 if style.is_narrow() else 3.3)
     legend = {
         "the path, darker later": style.key(style.BLUE, "", "-"),
         "start": style.key(style.INK, "o", hollow=True),

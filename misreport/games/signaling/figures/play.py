@@ -41,7 +41,9 @@ def shares_by_type(column: str, verb: str, result: Result) -> Figure | None:
     finding = f"What each type {verb}, in each arm"
     if len(arms) == 1:
         by_type = zip(types, counts, strict=True)
-        usual = {own: f"mostly {verb} “{listed[row.argmax()]}”" for own, row in by_type if row.any()}
+        usual = {
+            own: f"mostly {verb} “{listed[row.argmax()]}”" for own, row in by_type if row.any()
+        }
         finding = f"In this sample, {by_value(usual, 3)}"
     agents = counted(len(drawn.agents), "agent")
     note = f"Each type's shares, in a sample: {agents}, from {rounds_of(late)}."
