@@ -30,7 +30,13 @@ def test_different_names_get_different_labels_that_fit(names, width, lines):
 
 
 @pytest.mark.parametrize(
-    ("names", "more_fonts"), [(LONG, True), (CAPITALS, True), (JAPANESE, True), (JAPANESE, False)]
+    ("names", "more_fonts"),
+    [
+        (CAPITALS, True),
+        pytest.param(LONG, True, marks=pytest.mark.slow),
+        pytest.param(JAPANESE, True, marks=pytest.mark.slow),
+        pytest.param(JAPANESE, False, marks=pytest.mark.slow),
+    ],
 )
 def test_every_figure_tells_names_apart_and_clips_none(names, more_fonts, monkeypatch):
     if not more_fonts:  # so each letter is drawn as a box, which is wider

@@ -31,7 +31,9 @@ SCENARIOS = {
 
 
 @pytest.mark.parametrize("command", ["run", "compare", "solve", "audit", "remedy"])
-@pytest.mark.parametrize("name", SCENARIOS)
+@pytest.mark.parametrize(
+    "name", ["awkward", *(pytest.param(n, marks=pytest.mark.slow) for n in [*SCENARIOS][1:])]
+)
 def test_no_figure_of_a_signaling_game_has_a_flaw(name, command):
     result = getattr(misreport, command)(misreport.load(SCENARIOS[name], replications=2))
     # The game's own tables are the same for every command.
