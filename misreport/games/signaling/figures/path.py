@@ -67,6 +67,8 @@ def _draw_plane(panel: Axes, points: Array, path: dict[str, Any], title: str) ->
     style.percent_ticks(panel.xaxis, panel.yaxis)
     own, sent, heard, action = path["names"]
     style.label(panel, f"“{own}” sends “{sent}”", f"“{heard}” gets “{action}”", title)
+    if style.is_narrow():  # where the panel is lower
+        panel.set_ylabel(style.wrap(f"“{heard}” gets “{action}”", 20))
 
 
 def _ending(points: Array, equilibria: Array, apart: float) -> str:
