@@ -7,8 +7,10 @@ import pytest
 
 import misreport
 from misreport import Aggregator
+from misreport.mechanisms.crowds.confidence import Evidence, confidence
 from misreport.mechanisms.crowds.rings import blocs
-from tests.crowd.planting import generated, labels_of, with_ring
+from misreport.mechanisms.crowds.suspicion import assessed
+from tests.crowd.planting import as_table, generated, labels_of, with_ring
 from tests.crowd.tables import PUBLIC, arrays, real, with_gold
 
 
@@ -112,3 +114,78 @@ def test_good_labelers_who_agree_because_they_are_right_are_no_ring(others):
     rng, (who, what) = np.random.default_rng(0), np.indices((20, 500)).reshape(2, -1)
     given = rng.integers(2, size=500)[what] ^ (rng.random(10_000) > np.where(who < 5, 0.99, others))
     assert not blocs(labels_of(what, who, given, (500, 20, 2)))
+
+
+@pytest.mark.parametrize("mixes", [[0.02, 0.02, 0.05, 0.05, 0.1, 0.95], [0, 0, 0, 1, 1, 1]])
+def test_a_team_whose_batch_has_another_mix_of_classes_is_not_taken_for_biased(mixes):
+    rng, what = np.random.default_rng(0), np.arange(600).repeat(5)
+    truth = 1 * (rng.random(600) < np.repeat(mixes, 100))
+    who = what // 100 * 5 + np.tile(np.arange(5), 600)
+    given = truth[what] ^ (rng.random(3000) > rng.uniform(0.85, 0.97, 30)[who])
+    labels = labels_of(what, who, given, (600, 30, 2))
+    assert accuracy("auto", labels, truth) > accuracy("majority", labels, truth) - 0.01
+    assert assessed(labels).suspicion.max() < 0.9
+
+
+def with_a_sheet_that_is_mostly_right(seed):
+    """Twelve labelers who are right 70% of the time. The last four share their errors."""
+    rng, (who, what) = np.random.default_rng(seed), np.indices((12, 600)).reshape(2, -1)
+    truth = rng.integers(3, size=600)
+    errors = (rng.random((12, 600)) > 0.7) * rng.integers(1, 3, (12, 600))
+    errors[9:] = np.where(rng.random((3, 600)) < 0.88, errors[8], errors[9:])
+    labels = labels_of(what, who, (truth[what] + errors.ravel()) % 3, (600, 12, 3))
+    return labels, truth, np.arange(12) >= 8
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_sheet_that_is_mostly_right_earns_no_weight_and_known_items_make_it_a_ring(seed):
+    labels, truth, planted = with_a_sheet_that_is_mostly_right(seed)
+    majority, found = accuracy("majority", labels, truth), assessed(labels)
+    assert accuracy("dawid-skene", labels, truth) < majority - 0.05
+    assert accuracy("auto", labels, truth) > majority - 0.01
+    assert ((found.camps > 0) == planted).all() and not found.rings.any()
+    assert found.suspicion[planted].min() > found.suspicion[~planted].max()
+    named = [(ring_members(told(labels, truth, 0.15, n)) == planted).all() for n in range(5)]
+    assert sum(named) >= 3
+
+
+def test_the_answer_says_how_to_settle_a_doubtful_camp():
+    labels, truth, _ = with_a_sheet_that_is_mostly_right(0)
+    table = as_table(labels, truth).drop(columns="gold")
+    solved = misreport.solve({"game": "crowd", "profile": {"path": table}})
+    assert [camp["doubtful"] for camp in solved.summary["camps"]] == [True]
+    assert "To tell copiers from experts, verify" in " ".join(solved.findings)
+
+
+def weak_crowd(seed):
+    """Thirty labelers who are right 63% of the time, and three experts on some items."""
+    rng = np.random.default_rng(seed)
+    who = np.append(rng.random((500, 30)).argsort(axis=1)[:, :5], np.tile([30, 31, 32], 200))
+    what = np.append(np.arange(500).repeat(5), np.arange(200).repeat(3))
+    is_wrong = rng.random(len(who)) > np.where(who < 30, 0.63, 0.98)
+    return labels_of(what, who, rng.integers(2, size=500)[what] ^ is_wrong, (500, 33, 2))
+
+
+@pytest.mark.parametrize("seed", [0, 14, 23, 26])
+def test_poor_labelers_who_agree_by_luck_on_their_few_shared_items_are_no_ring(seed):
+    assert not ring_members(weak_crowd(seed)).any()
+
+
+def test_one_who_matches_a_ring_on_few_items_is_not_as_suspect_as_its_members():
+    labels, _ = arrays(with_gold("ring.csv"))
+    (items, labelers, classes), ring = labels.shape, ring_members(labels)
+    sheet, others = (labels.votes(side).argmax(axis=1) for side in (ring, ~ring))
+    shared = np.flatnonzero((sheet != others) & labels.votes(ring).any(axis=1))[:2]
+    added = shared, np.full(2, labelers), sheet[shared]
+    columns = zip((labels.items, labels.labelers, labels.labels), added, strict=True)
+    found = assessed(labels_of(*map(np.concatenate, columns), (items, labelers + 1, classes)))
+    assert found.rings[-1] and found.reasons[-1].startswith("perhaps in ring")
+    assert found.suspicion[-1] < 0.9 < found.suspicion[:-1][ring].min()
+
+
+def test_with_no_truth_no_item_is_called_99_per_cent_sure():
+    """A tenth of the items fool all five labelers, who otherwise hardly err."""
+    rng, (what, who) = np.random.default_rng(0), np.indices((600, 5)).reshape(2, -1)
+    seen = rng.integers(2, size=600) ^ (rng.random(600) < 0.1)
+    labels = labels_of(what, who, seen[what] ^ (rng.random(3000) < 0.02), (600, 5, 2))
+    assert 0.95 < confidence(Evidence.of(labels), seen, labels.known, labels.known).max() < 0.99

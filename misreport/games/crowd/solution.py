@@ -76,15 +76,28 @@ class Suspect(Record):
 
 
 @dataclass(frozen=True)
-class Group:
-    """A ring or a camp, busiest member first, and its share of all labels."""
+class Group(Record):
+    """A ring or a camp, busiest member first, and its share of all labels.
+
+    A camp is `doubtful` if no view of the classes explains its agreement.
+    """
 
     members: Sequence[str]
     labels: float
+    doubtful: bool | None = None
 
     columns: ClassVar = (
         Column(lambda group: listing(group.members, 6), "Members", str),
         Column("labels", "Share of labels", percent),
+    )
+
+
+def _agreeing(groups: Sequence[Group], noun: str) -> str:
+    members = [name for group in groups for name in group.members]
+    return (
+        f"{counted(len(members), 'labeler')} in {counted(len(groups), noun)} "
+        f"({listing(members, 6)}) gave {percent(sum(group.labels for group in groups))} of the "
+        "labels, and agree far more than their accuracy explains."
     )
 
 
@@ -181,19 +194,21 @@ class CrowdSolution(SolutionSummary):
         )
 
     def _groups(self) -> list[str]:
-        found = []
+        found, camps = [], self.camps or ()
+        settle = (
+            " To tell copiers from experts, verify some items on which they differ from the rest."
+        )
         if self.rings:
-            members = [name for ring in self.rings for name in ring.members]
-            share = percent(sum(ring.labels for ring in self.rings))
             voice = "counts" if self.mechanism == "auto" else "would count"
             found.append(
-                f"{counted(len(members), 'labeler')} in {counted(len(self.rings), 'ring')} "
-                f"({listing(members, 6)}) gave {share} of the labels, and agree far more than "
-                f"their accuracy explains. The mechanism auto {voice} a ring as one voice."
+                f"{_agreeing(self.rings, 'ring')} The mechanism auto {voice} a ring as one voice."
+                + ("" if self.calibrated_on else settle)
             )
-        if self.camps:
+        if doubtful := [camp for camp in camps if camp.doubtful]:
+            found.append(_agreeing(doubtful, "camp") + settle)
+        if views := len(camps) - len(doubtful):
             found.append(
-                f"A consistent view of their own sets apart {counted(len(self.camps), 'camp')}. "
+                f"A consistent view of their own sets apart {counted(views, 'camp')}. "
                 "Check whether your instructions allow it."
             )
         return found

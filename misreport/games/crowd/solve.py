@@ -25,7 +25,7 @@ from misreport.games.crowd.solution import (
 from misreport.mechanisms.crowds.aggregator import Consensus
 from misreport.mechanisms.crowds.confidence import Evidence, confidence, gains_of_another_round
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
-from misreport.mechanisms.crowds.suspicion import assessed
+from misreport.mechanisms.crowds.suspicion import DOUBTFUL, assessed
 from misreport.scenarios.readers.spreadsheet import csv_bytes
 from misreport.sim.conclusions import players_of
 from misreport.sim.results import Answer
@@ -164,7 +164,11 @@ def _labelers(labels: CrowdLabels, own: Consensus) -> tuple[pd.DataFrame, pd.Ser
 def _groups(people: pd.DataFrame, column: str) -> list[Group]:
     members = people[people[column] != ""].sort_values("labels", ascending=False, kind="stable")
     return [
-        Group(own["labeler"].tolist(), own["labels"].sum() / people["labels"].sum())
+        Group(
+            members=own["labeler"].tolist(),
+            labels=own["labels"].sum() / people["labels"].sum(),
+            doubtful=bool((own["reason"] == DOUBTFUL).any()) or None,
+        )
         for _, own in members.groupby(column)
     ]
 

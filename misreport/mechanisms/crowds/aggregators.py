@@ -66,7 +66,7 @@ class DawidSkene(Aggregator, built_in=True):
     def step(self, labels: CrowdLabels, beliefs: Array) -> tuple[Array, float]:
         """New beliefs, and the log-likelihood. Each half is one sparse product."""
         prior = normalised(np.ones(len(beliefs)) @ beliefs + self.smoothing)
-        logs = labels.totals(np.log(self.confusions(labels.counts(beliefs))))
+        logs = self.evidence(labels, labels.counts(beliefs), prior)
         # Left free, a rare class would grow into a home for every item that is disputed.
         logs.T[labels.unsupported] -= 1e3
         fit = 0.0
@@ -77,6 +77,10 @@ class DawidSkene(Aggregator, built_in=True):
             sums = np.exp(np.subtract(block, peaks, out=block), out=block).sum(axis=0)
             logs[rows], fit = (block / sums).T, fit + np.log(sums).sum() + peaks.sum()
         return logs, float(fit)
+
+    def evidence(self, labels: CrowdLabels, counts: Array, prior: Array) -> Array:
+        """By item and class, what is added to the logarithm of the prior."""
+        return labels.totals(np.log(self.confusions(counts)))
 
     def confusions(self, counts: Array) -> Array:
         """By true class, label and labeler: the chance of that label, from its count."""
@@ -187,7 +191,17 @@ class Auto(Anchored, built_in=True):
         super().__init__(iterations, smoothing)
 
     def beliefs(self, labels: CrowdLabels) -> Array:
-        labels = _without_constants(with_one_voice(labels, blocs(labels)))
+        found = blocs(labels)
+        trusting = self._weighed(counted := with_one_voice(labels, found))
+        if not (doubted := [replace(bloc, is_ring=True) for bloc in found if bloc.is_doubtful]):
+            return trusting
+        # Where it matters whether they are copiers or experts, they count for just their votes.
+        wary = self._weighed(with_one_voice(counted, doubted))
+        is_settled = wary.argmax(axis=1) == trusting.argmax(axis=1)
+        return np.where(is_settled[:, None], wary, counted.votes())
+
+    def _weighed(self, labels: CrowdLabels) -> Array:
+        labels = _without_constants(labels)
         learned, votes = self._chosen(labels), labels.votes()
         weighted = GoldWeighted().beliefs
         (beliefs, tested), rivals = learned, [(votes, votes)]
@@ -200,19 +214,38 @@ class Auto(Anchored, built_in=True):
                 beliefs, tested = rival, its_test
         return beliefs
 
+    def evidence(self, labels: CrowdLabels, counts: Array, prior: Array) -> Array:
+        """Who labelled an item tells of its class, where batches were sorted before they went out.
+
+        Under one prior for all, the team with the odd batch would pass for biased.
+        """
+        mixes = labels.item_sums(_own_mixes(counts.sum(axis=1), prior[:, None]).T) + TIE * prior
+        return super().evidence(labels, counts, prior) + np.log(normalised(mixes) / prior)
+
     def confusions(self, counts: Array) -> Array:
         classes, right, seen = len(counts), counts.trace(), counts.sum(axis=(0, 1))
         usual = (right.sum() + 0.09) / (seen.sum() + 0.1)
         accuracies = (right + LIKE_THE_CROWD * usual) / (seen + LIKE_THE_CROWD)
-        # One who leans to a class is taken to give it blindly, which earns no credit.
-        shares = normalised(counts.sum(axis=(1, 2)) + 1)
-        leanings = (counts.sum(axis=0) + 2) / (seen * shares[:, None] + 2)
+        # One who gives a class more often than its items have it is taken to give it blindly.
+        met = counts.sum(axis=1)
+        leanings = (counts.sum(axis=0) + 2) / (met + 2)
         leanings /= leanings.sum(axis=0)
-        by_luck = shares @ leanings
+        shares = met + LIKE_THE_CROWD * normalised(met.sum(axis=1) + 1)[:, None]
+        by_luck = (shares * leanings).sum(axis=0) / (seen + LIKE_THE_CROWD)
         looks = (accuracies - by_luck) / (1 - by_luck + TIE)
         expected = looks * np.eye(classes)[..., None] + (1 - looks) * leanings
         expected[..., looks < 0] = _even_errors(accuracies[looks < 0], classes)
         return _by_true_class(counts + EVENLY * classes * expected)
+
+
+def _own_mixes(met: Array, usual: Array) -> Array:
+    """By class and labeler, the shares among its items, from their counts.
+
+    They are shrunk to the `usual` by as much as luck explains, as in James and Stein's estimator.
+    """
+    seen, by_luck = met.sum(axis=0), len(met) - 1 + TIE
+    gaps = (met + usual) / (seen + 1) - usual
+    return usual + gaps * (1 - by_luck / (seen * (gaps**2 / usual).sum(axis=0)).clip(min=by_luck))
 
 
 def _without_constants(labels: CrowdLabels) -> CrowdLabels:

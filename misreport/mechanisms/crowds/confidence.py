@@ -12,10 +12,11 @@ from misreport.mechanisms.crowds.rings import blocs, with_one_voice
 
 CORRELATION = 0.1  # of two labelers' errors on one item, since a hard item is hard for all
 MISLEADING = 0.2  # items that mislead everybody, as a share of a labeler's rate of error
+LEAST_MISLEADING = 0.03  # of the items, since labelers who all err alike look like good ones
 UNTESTED, PAIRS = 0.8, 10  # a labeler's accuracy, until this many labels can be compared
 OVERRULING = 0.75  # the model's weight, which keeps a label that it is sure of above one half
 FOLDS = 10
-STIFFNESS = 2.0  # the precision of the prior that the confidence needs no correction
+STIFFNESSES = (2.0, 0.5, 0.125)  # precisions of the prior that the confidence needs no correction
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,7 @@ class Evidence:
 
         logs = np.log(held_out(unpinned, labels, unpinned(labels)).clip(min=1e-300))
         votes, accuracy = labels.votes(), usual_accuracy(labels)
-        sizes, floor = votes.sum(axis=1), MISLEADING * (1 - accuracy)
+        sizes, floor = votes.sum(axis=1), max(MISLEADING * (1 - accuracy), LEAST_MISLEADING)
         # Each item has chances of its own, from a Dirichlet distribution with these weights.
         right = accuracy * (1 / CORRELATION - 1)
         wrong = (1 - accuracy) * (1 / CORRELATION - 1) / max(1, len(labels.usual_classes) - 1)
@@ -113,24 +114,34 @@ def _correction(terms: Array, offsets: Array, outcomes: Array, at: Array) -> Arr
     """What a ridge logistic regression adds to the log-odds of items with the terms `at`.
 
     It fades where its variance nears 1, so a truth that is small, or that holds only easy or only
-    disputed items, says little about items unlike its own.
+    disputed items, says little about items unlike its own. The penalty is that under which the
+    outcomes are likeliest, by Laplace's approximation.
     """
-    from scipy.special import expit
+    from scipy.special import expit, log_expit
 
-    def curvature(weights: Array) -> Array:
+    def curvature(weights: Array, stiffness: float) -> Array:
         chances = expit(offsets + terms @ weights)
-        return (terms.T * (chances * (1 - chances))) @ terms + STIFFNESS * np.eye(len(weights))
+        return (terms.T * (chances * (1 - chances))) @ terms + stiffness * np.eye(len(weights))
 
-    weights = np.zeros(terms.shape[1])
-    for _ in range(50):  # Newton's method, with short steps
-        slope = terms.T @ (outcomes - expit(offsets + terms @ weights)) - STIFFNESS * weights
-        step = np.linalg.solve(curvature(weights), slope)
-        move = np.abs(terms @ step).max(initial=0)
-        weights += step / max(1, move / 2)
-        if move < 1e-6:
-            break
+    def fitted(stiffness: float) -> Array:
+        weights = np.zeros(terms.shape[1])
+        for _ in range(50):  # Newton's method, with short steps
+            slope = terms.T @ (outcomes - expit(offsets + terms @ weights)) - stiffness * weights
+            step = np.linalg.solve(curvature(weights, stiffness), slope)
+            move = np.abs(terms @ step).max(initial=0)
+            weights += step / max(1, move / 2)
+            if move < 1e-6:
+                break
+        return weights
+
+    def likelihood(weights: Array, stiffness: float) -> float:
+        fit = log_expit((2 * outcomes - 1) * (offsets + terms @ weights)).sum()
+        spread = np.linalg.slogdet(curvature(weights, stiffness) / stiffness)[1]
+        return fit - (stiffness * weights @ weights + spread) / 2
+
+    weights, _ = max(((fitted(s), s) for s in STIFFNESSES), key=lambda f: likelihood(*f))
     # Taken halfway, since at the fit itself a truth that refutes every label would seem unsure.
-    variances = (at @ np.linalg.inv(curvature(weights / 2)) * at).sum(axis=1)
+    variances = (at @ np.linalg.inv(curvature(weights / 2, STIFFNESSES[0])) * at).sum(axis=1)
     return at @ weights / (1 + variances**2)
 
 

@@ -139,6 +139,10 @@ class CrowdLabels(Guarded):
         """By item and class, its labels' sum of values that are laid out as `counts` are."""
         return self._marks[0] @ values.reshape(len(values), -1).T
 
+    def item_sums(self, values: Array) -> Array:
+        """By item, the sum of its labelers' rows of values."""
+        return self._marks[0] @ np.tile(values, (self.shape[2], 1))
+
     @cached_property
     def _marks(self) -> tuple[Any, Any]:
         """A sparse matrix by item, and by label and labeler; and its transpose."""

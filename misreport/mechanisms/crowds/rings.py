@@ -29,13 +29,16 @@ USELESS = 0.1  # of the outsiders' κ; a sheet that agrees less with them tells 
 
 @dataclass(frozen=True, eq=False)
 class Bloc:
-    """`members` marks labelers. If it is no ring, it is a camp with a view of its own.
+    """`members` marks labelers. If it is no ring, it is a camp.
 
-    `within` and `outside` are how often a member agrees with another, and with anyone else.
+    A camp has a view of the classes of its own, or else `is_doubtful`: its members may share a
+    sheet, or be right where the others are fooled, and only known items can tell which. `within`
+    and `outside` are how often a member agrees with another, and with anyone else.
     """
 
     members: Array
     is_ring: bool
+    is_doubtful: bool
     within: float
     outside: float
 
@@ -177,23 +180,37 @@ def _grown(labels: CrowdLabels, members: Array) -> tuple[Array, Array]:
     It also marks each label whose labeler would be a member without it. Only those can test the
     group, as any group that is picked for agreeing does agree.
     """
-    labelers, who, given = labels.shape[1], labels.labelers, labels.labels
-    habit = (labels.habits[who, given] - 1 + 2 * labels.class_shares[given]) / (
-        labels.workloads[who] + 1
-    )
     for _ in range(ROUNDS):
-        sheet, truth = (_foretold(labels, side) for side in (members, ~members))
-        copied = FIDELITY * sheet + (1 - FIDELITY) * habit
-        each = [np.log(copied / (care * truth + (1 - care) * habit)) for care in CARE]
-        totals = [np.bincount(who, logs, labelers) for logs in each]
-        odds = np.min(totals, axis=0)
+        each, totals = _fits(labels, members)
+        odds = totals.min(axis=0)
         before, members = members, odds > JOINS
         if members.sum() < 2 or (members == before).all():
             break
-    # Among many labelers, some match a small group by luck.
-    least = JOINS + np.log(max(1, labelers / (members.sum() + 1) - 1))
-    without = (np.array(totals)[:, who] - each).min(axis=0)
-    return odds > least, without > least
+    least = JOINS + _rarity(members)
+    return odds > least, (totals[:, labels.labelers] - each).min(axis=0) > least
+
+
+def membership(labels: CrowdLabels, members: Array) -> Array:
+    """The chance that each labeler belongs to this group."""
+    from scipy.special import expit
+
+    return expit(_fits(labels, members)[1].min(axis=0) - _rarity(members))
+
+
+def _fits(labels: CrowdLabels, members: Array) -> tuple[Array, Array]:
+    """The log-odds of a member against each kind of outsider: by label, and by labeler."""
+    who, given = labels.labelers, labels.labels
+    habit = labels.habits[who, given] - 1 + 2 * labels.class_shares[given]
+    habit /= labels.workloads[who] + 1
+    sheet, truth = (_foretold(labels, side) for side in (members, ~members))
+    copied = FIDELITY * sheet + (1 - FIDELITY) * habit
+    each = np.array([np.log(copied / (care * truth + (1 - care) * habit)) for care in CARE])
+    return each, np.array([np.bincount(who, logs, len(members)) for logs in each])
+
+
+def _rarity(members: Array) -> float:
+    """The log-odds against being a member: among many labelers, some match a group by luck."""
+    return float(np.log(max(1, len(members) / (members.sum() + 1) - 1)))
 
 
 def _foretold(labels: CrowdLabels, side: Array) -> Array:
@@ -240,6 +257,11 @@ class _Pairs:
     def kappa(self) -> float:
         return (self.joint - self.by_chance).trace() / self.room
 
+    @property
+    def luck(self) -> float:
+        """The standard error of κ among guessers. Unlike `error`, no lucky run can shrink it."""
+        return np.sqrt((1 - self.room) / self.room / max(self.table.sum() / 2, TIE))
+
     @cached_property
     def error(self) -> float:
         """The standard error of κ over items, with one more item that goes against the rest."""
@@ -284,7 +306,7 @@ def _unexplained(labels: CrowdLabels, members: Array, counted: Array) -> _Agreem
     """Those of a group that agrees more than its accuracy explains."""
     inside = labels.weighted_votes(counted)
     within = _Pairs(inside, inside, inside)
-    if within.kappa < max(COHESIVE - within.error, CERTAIN * within.error):
+    if within.kappa < max(COHESIVE - within.error, CERTAIN * max(within.error, within.luck)):
         return None
     is_outside = ~counted & ~members[labels.labelers]
     # The same witnesses, on the group's own items, are set against the group and the outsiders.
@@ -303,18 +325,20 @@ def _unexplained(labels: CrowdLabels, members: Array, counted: Array) -> _Agreem
 
 def _judged(labels: CrowdLabels, members: Array, counted: Array) -> Bloc | None:
     lead = _lead_on_known(labels, members)
-    if lead > 0 or (labels.workloads @ members > LARGEST * len(labels.labels) and lead > -UNUSUAL):
+    share, is_shown_worse = labels.workloads @ members / len(labels.labels), lead < -UNUSUAL
+    if lead > 0 or (share > 0.5 and not is_shown_worse):
         return None  # they are right, or nothing says that they are not the crowd itself
+    is_minority = share <= LARGEST or is_shown_worse
     if not (found := _unexplained(labels, members, counted)):
         return None
     within, across, others, plain = found.within, found.across, found.others, found.plain
     # The good among guessers also stand out, but the guessers agree no better with one another.
     # Among poor outsiders that gap is small, and only the shortfall shows.
-    is_worse = found.gap > UNUSUAL or (
-        others.kappa > max(across.kappa, CERTAIN * others.error) and found.shortfall > CERTAIN
-    )
+    is_apart = others.kappa > CERTAIN * others.error and found.shortfall > CERTAIN
+    is_worse = found.gap > UNUSUAL or (is_apart and others.kappa > across.kappa)
     is_verbatim = within.kappa - UNUSUAL * within.error > VERBATIM
-    if not (is_worse or (is_verbatim and others.kappa > EXCESS) or lead < -UNUSUAL):
+    is_suspect = is_worse or (is_verbatim and others.kappa > EXCESS) or is_shown_worse
+    if not (is_suspect or is_apart):
         return None
     # A random sheet can match a small table by luck, so a group's worth has to be clear.
     is_useless = all(
@@ -322,10 +346,16 @@ def _judged(labels: CrowdLabels, members: Array, counted: Array) -> Bloc | None:
     )
     # Going against the outsiders makes a camp only if a view of the classes explains it.
     is_own_view = within.kappa - _explained_by_class(across, others) / within.room <= EXCESS
-    is_ring = (is_verbatim or is_useless) and not is_own_view
-    if not is_ring and found.gap < CERTAIN:
+    is_sheet = is_suspect and (is_verbatim or is_useless) and is_minority
+    is_ring = not is_own_view and (is_sheet or _loses_on_known(labels, members))
+    # Honest labelers also stand apart from others who share a bad habit, but agree less closely.
+    is_odd = is_apart and (found.gap > UNUSUAL or within.kappa + within.error > FIDELITY**2)
+    is_doubtful = not (is_ring or is_own_view) and (is_odd or found.gap > CERTAIN)
+    if not (is_ring or is_doubtful or (found.gap > CERTAIN and is_minority)):
         return None
-    return Bloc(members, bool(is_ring), within.joint.trace(), plain.joint.trace())
+    return Bloc(
+        members, bool(is_ring), bool(is_doubtful), within.joint.trace(), plain.joint.trace()
+    )
 
 
 def _credit(labels: CrowdLabels, rows: Array) -> Array:
@@ -362,3 +392,12 @@ def _lead_on_known(labels: CrowdLabels, members: Array) -> float:
     gaps = ours - theirs
     lead = gaps.sum() / np.sqrt(gaps @ gaps + 1e-9)
     return float(lead) if abs(lead) > 1.5 else 0.0
+
+
+def _loses_on_known(labels: CrowdLabels, members: Array) -> bool:
+    """Whether the others' majority is clearly more often right than the group's, by a sign test."""
+    known = labels.known != UNKNOWN
+    sides = [labels.votes(side)[known] for side in (members, ~members)]
+    ours, theirs = (1 * (votes.argmax(axis=1) == labels.known[known]) for votes in sides)
+    gaps = (theirs - ours)[sides[0].any(axis=1) & sides[1].any(axis=1)]
+    return bool(gaps.sum() > UNUSUAL * np.sqrt(gaps @ gaps))

@@ -9,7 +9,7 @@ from misreport.base.errors import listing
 from misreport.mechanisms.crowds.aggregator import normalised, pinned
 from misreport.mechanisms.crowds.aggregators import Auto
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
-from misreport.mechanisms.crowds.rings import Bloc, blocs, numbered, with_one_voice
+from misreport.mechanisms.crowds.rings import Bloc, blocs, membership, numbered, with_one_voice
 
 FEW = 8  # labels; nobody is judged on fewer, or on less than a quarter of that in good company
 # How much a labeler's labels tell, against the crowd's. Then each level's chance beforehand, and
@@ -19,7 +19,9 @@ BEFOREHAND = np.array([1, 8, 1, 1, 3, 6, 20, 30, 20, 10]) / 100
 SEVERITY = np.array([0.92, 1, 0.91, 0.8, 0.7, 0.4, 0, 0, 0, 0])
 # These scale a suspicion. Without a truth, one who often differs may be the one who is right.
 DISSENT, OWN_VIEW, UNJUDGED = 0.5, 0.45, 0.25
-IN_A_RING, NOTABLE = 0.99, 0.25  # the least suspicion of a member, and of one who gets a reason
+IN_A_RING, NOTABLE = 0.99, 0.25  # the suspicion of a sure member, and the least that gets a reason
+SURE = 0.9
+DOUBTFUL = "agrees with its camp more than its accuracy explains: a shared sheet, or expertise"
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +58,8 @@ def assessed(labels: CrowdLabels) -> Assessment:
     for labeler in np.flatnonzero(suspicion >= NOTABLE).tolist():
         reasons[labeler] = _reason(labels, labeler, LEVELS @ levels[:, labeler], by_truth[labeler])
     rings, camps = (numbered(found, labels, is_ring) for is_ring in (True, False))
-    is_excused = (camps > 0) & ~(by_truth & (suspicion >= NOTABLE))
+    is_doubted = np.any([camps < 0, *(bloc.members for bloc in found if bloc.is_doubtful)], axis=0)
+    is_excused = (camps > 0) & ~is_doubted & ~(by_truth & (suspicion >= NOTABLE))
     reasons[is_excused] = "shares a view of its own with its camp"
     for view, members in _views(labels, reference, typical).items():
         members &= rings == 0
@@ -70,12 +73,14 @@ def assessed(labels: CrowdLabels) -> Assessment:
     reasons[~is_judged] = "cannot judge: nobody reliable labelled the same items"
     reasons[~is_judged & (labels.workloads < FEW)] = "cannot judge: too few labels"
     suspicion[~is_judged] *= UNJUDGED
+    suspicion[is_doubted] = suspicion[is_doubted].clip(min=OWN_VIEW)
+    reasons[is_doubted] = DOUBTFUL
     for number, ring in enumerate((bloc for bloc in found if bloc.is_ring), start=1):
-        suspicion[ring.members] = suspicion[ring.members].clip(min=IN_A_RING)
-        reasons[ring.members] = (
-            f"in ring {number}, which agrees {ring.within:.0%} within and {ring.outside:.0%} with "
-            "the others"
-        )
+        chances = membership(labels, ring.members).clip(max=IN_A_RING)
+        suspicion = np.maximum(suspicion, chances * ring.members)
+        reason = f"in ring {number}, which agrees {ring.within:.0%} within and {ring.outside:.0%} "
+        reason += "with the others"
+        reasons[ring.members] = np.where(chances < SURE, f"perhaps {reason}", reason)[ring.members]
     return Assessment(suspicion, reasons.tolist(), is_judged, rings, camps)
 
 
