@@ -168,11 +168,11 @@ def _name_items(panel: Any, names: Array, named: bool) -> None:
         return
     starts = np.flatnonzero(np.append(True, names[1:] != names[:-1]))
     middles = (starts + np.append(starts[1:], len(names)) - 1) / 2
-    step = -(-len(starts) // NAMED_ITEMS)
+    step = -(-len(starts) // style.fitting(NAMED_ITEMS))
     shown = names[starts][::step].tolist()
     style.name_ticks(panel.xaxis, shown, middles[::step], width=22)
     if step == 1:
         panel.vlines(starts[1:] - 0.5, *panel.get_ylim(), color="white", linewidth=1.5)
-    if len(shown) * (2 + max(map(len, shown))) > 85:
+    if len(shown) * (2 + max(map(len, shown))) > style.fitting(85):
         for text in panel.get_xticklabels():
             text.set(rotation=45, ha="right", rotation_mode="anchor")
