@@ -57,6 +57,7 @@ def scenarios(film, tmp_path):
 
 @pytest.mark.parametrize("command", ["run", "compare", "sweep", *OPTIONAL_COMMANDS])
 @pytest.mark.parametrize("name", [*FOLDERS, "rating"])
+@pytest.mark.slow
 def test_a_game_answers_each_command_that_it_declares(name, command, scenarios, tmp_path):
     given = posts() if (name, command) == ("crowd", "remedy") else scenarios[name]
     scenario = misreport.load(given | SMALL)
@@ -206,6 +207,7 @@ def test_no_shared_file_names_a_game():
         ("import misreport; misreport.run('crawford-sobel', rounds=1)", ["cheap_talk", "mesa"]),
     ],
 )
+@pytest.mark.slow
 def test_a_game_and_mesa_are_imported_on_first_use(code, wanted):
     listing = "; import sys; print(*sys.modules, file=sys.stderr)"
     done = subprocess.run([sys.executable, "-c", code + listing], capture_output=True, text=True)
@@ -214,6 +216,7 @@ def test_a_game_and_mesa_are_imported_on_first_use(code, wanted):
     assert sorted({"".join(groups) for groups in found}) == wanted
 
 
+@pytest.mark.slow
 def test_a_game_with_no_words_of_its_own_says_what_lying_does_and_to_whom(film):
     compared = misreport.compare(film, replications=5, jobs=1)
     honest, pushed = compared.runs.groupby("arm", sort=False)["distortion"].mean()

@@ -304,6 +304,7 @@ class Faulty(misreport.UserPolicy):
     "command",
     ["run", "audit", "compare --jobs 2", "sweep --vary bias=0.1 --jobs 1 --replications 1"],
 )
+@pytest.mark.slow
 def test_an_exception_shows_the_class_the_round_and_only_the_users_frames(command, capsys):
     Path("faulty.py").write_text(FAULTY)
     name, *options = command.split()

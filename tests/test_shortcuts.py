@@ -145,6 +145,7 @@ scipy.optimize.linprog, sys.argv = slow, ["misreport", "remedy", "prosecutor"]
     ("call", "printed", "statuses"),
     [("cli.main()", "", [130]), ("remedy('prosecutor')", "solved\n", [1, -signal.SIGINT])],
 )
+@pytest.mark.slow
 def test_python_never_closes_under_a_solver_which_would_abort_it(call, printed, statuses):
     """The command leaves at once, without closing. A script waits for the solver first."""
     script = f"{INTERRUPTED_IN_A_PROGRAM}misreport.{call}"

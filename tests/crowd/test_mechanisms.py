@@ -253,6 +253,7 @@ class Firsts:
         return data.groupby("task")["label"].first()
 
 
+@pytest.mark.slow
 def test_any_object_with_fit_predict_plugs_in_and_reaches_workers():
     table = frame(["q1 ann cat", "q1 bo dog", "q1 cy dog", "q2 bo cat"])
     result = misreport.solve(crowd({"path": table}, mechanism=Firsts()))

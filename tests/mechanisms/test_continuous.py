@@ -94,6 +94,7 @@ def test_a_negative_bias_mirrors_the_game():
 
 @pytest.mark.parametrize("sign", [1, -1])
 @pytest.mark.parametrize("name", AWKWARD)
+@pytest.mark.slow
 def test_awkward_priors_leave_every_cutpoint_indifferent(name, sign):
     parts, weights, truncate = AWKWARD[name]
     prior = ContinuousPrior.of(parts, weights, truncate)

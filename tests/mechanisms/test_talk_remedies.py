@@ -81,6 +81,7 @@ def test_programs_on_a_density_never_report_a_grids_artefact(b):
 
 
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.slow
 def test_a_finite_prior_matches_the_dense_programs_on_a_fine_grid_of_actions(seed):
     rng = np.random.default_rng(seed)
     support, probs = (

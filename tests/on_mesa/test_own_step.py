@@ -54,6 +54,7 @@ def test_a_labeler_with_its_own_step_swings_the_vote():
     assert misreport.run(vote("zealot")).summary["risk"] == pytest.approx(3 / 5)
 
 
+@pytest.mark.slow
 def test_it_travels_to_workers_and_keeps_the_contract(shader):
     from misreport.testing import check
 

@@ -48,6 +48,7 @@ def test_the_generator_makes_the_known_games(name, options):
 
 
 @pytest.mark.parametrize("batch", range(5))
+@pytest.mark.slow
 def test_random_games_agree_with_the_checker_and_keep_the_orderings(batch, monkeypatch):
     """Twenty games a batch. Every other has small whole payoffs, and so many ties."""
     monkeypatch.setattr(tracing, "STARTS", 3)

@@ -84,6 +84,7 @@ def or_settled(reading, way):
 
 
 @pytest.mark.parametrize("way", WAYS)
+@pytest.mark.slow
 def test_awkward_names_are_read_back_or_asked_about(way, tmp_path):
     rng, unasked = np.random.default_rng(WAYS.index(way)), 0
     for _ in range(12):

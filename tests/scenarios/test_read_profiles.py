@@ -268,6 +268,7 @@ SLIPS = [*"\n\t ,;|\"'?-.%#09é", "", "NA", "inf", "1e999", "Total", "# ", "sep=
     edits=st.lists(st.tuples(st.floats(0, 1), st.integers(0, 12), st.sampled_from(SLIPS))),
     header=st.sampled_from([None, True, False]),
 )
+@pytest.mark.slow
 def test_a_mangled_file_is_read_or_refused_but_never_crashes(content, read, edits, header):
     for share, length, slip in edits:
         start = int(share * len(content))

@@ -39,6 +39,7 @@ def test_varied_values_are_read_alike():
     assert runs["error"].isna().all()
 
 
+@pytest.mark.slow
 def test_seeds_survive_a_spreadsheet_and_give_their_runs_again(capsys, tmp_path):
     scenario = misreport.load("crawford-sobel", rounds=2, replications=4)
     runs = misreport.sweep(scenario, {"bias": [scenario.bias]}, out="swept").runs

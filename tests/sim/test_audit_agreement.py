@@ -38,6 +38,7 @@ def listed_gains(search):
 
 
 @pytest.mark.parametrize("mechanism", ["erm", "wrd"])
+@pytest.mark.slow
 def test_labeling(mechanism):
     rng, verdicts = np.random.default_rng(0), set()
     weights = [1] * 4
@@ -81,6 +82,7 @@ def test_vote():
     assert 0 < found < 25
 
 
+@pytest.mark.slow
 def test_crowd():
     """Everyone labels every item, so the shared search can take a row for each labeler."""
     rng, found = np.random.default_rng(0), 0

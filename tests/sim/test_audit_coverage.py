@@ -63,6 +63,7 @@ def test_a_lie_in_a_later_draw_decides_the_verdict_and_leads_the_findings():
     assert gains[lie["agents"]] == pytest.approx(lie["gains"])
 
 
+@pytest.mark.slow
 def test_coalitions_are_searched_in_every_draw():
     def pairs(draws):
         scenario = misreport.load("facility-location", replications=draws)

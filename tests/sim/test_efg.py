@@ -39,6 +39,7 @@ def test_users_indifferent_between_decimals_stay_indifferent():
 
 
 @pytest.mark.parametrize(("shift", "scale"), [(0, 1), (1e6, 1), (0, 1 / 3), (5, np.pi), (0, 1e-12)])
+@pytest.mark.slow
 def test_the_best_equilibrium_of_the_file_is_the_solved_one(shift, scale):
     rng = np.random.default_rng(0)
     for _ in range(12):

@@ -244,6 +244,7 @@ TO_COPY = {
 
 @pytest.mark.parametrize("copier", COPIERS)
 @pytest.mark.parametrize("name", TO_COPY)
+@pytest.mark.slow
 def test_a_copy_made_in_mid_episode_gives_the_rewards_of_a_replay(name, copier):
     scenario, keys = TO_COPY[name]
     first = f"{misreport.load(scenario).definition.roles[0].noun}_0"

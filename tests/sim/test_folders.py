@@ -223,6 +223,7 @@ def test_a_folder_that_takes_no_writing_is_refused_before_the_work(command, caus
 
 @posix
 @pytest.mark.parametrize(("room", "status", "named"), [(9, 2, "out: "), (2e6, 1, "agents.parquet")])
+@pytest.mark.slow
 def test_running_out_of_room_names_the_file_and_leaves_no_hidden_one(room, status, named):
     import resource
 

@@ -122,6 +122,7 @@ def test_a_sweep_over_files_of_one_name_is_resumed_by_a_colleague(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["lending", "crowd", "signaling"])
+@pytest.mark.slow
 def test_no_file_of_any_command_holds_a_path(name, tmp_path):
     source = shutil.copytree(WITH_FILES, tmp_path / "secret") / f"{name}.toml"
     scenario = misreport.load(source, {"warmup": 0}, rounds=2, replications=1)

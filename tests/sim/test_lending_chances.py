@@ -56,6 +56,7 @@ def test_every_model_learns_to_refuse_the_rows_that_a_blank_marks(model, values)
     ("model", "suppliers"),
     [*zip(MODELS, [{"by": "branch"}, {"draws": 5}, {"by": "branch"}], strict=False)],
 )
+@pytest.mark.slow
 def test_approved_loans_are_as_good_as_they_are_rated_though_the_model_overfits(model, suppliers):
     rated, good = [], []
     for seed in range(8):

@@ -43,6 +43,7 @@ def advised():
     return misreport.remedy(lending(changing(), **BY_YEAR))
 
 
+@pytest.mark.slow
 def test_reports_are_worth_asking_for_only_where_markets_change(advised):
     assert advised.summary["suppliers"]["worth_asking"] and advised.summary["best"] != "no-reports"
     still = misreport.remedy(lending(changing(change=0), **BY_YEAR)).summary
@@ -136,6 +137,7 @@ def test_periods_are_ordered_only_where_their_order_is_plain(spelt, works):
 
 @pytest.mark.parametrize("policy", ["volume", "sideways", "hedge"])
 @pytest.mark.parametrize("name", ["trust", "cap", "menu", "talk", "no-reports"])
+@pytest.mark.slow
 def test_greedy_suppliers_stay_above_the_floor_and_learners_get_their_figure(policy, name, advised):
     runpy.run_path(str(Path(__file__).parents[1] / "files" / "greedy_suppliers.py"))
     keys = {"users.policy": policy, "learners.policy": name, "users.count": 1000, "rounds": 16}
@@ -258,6 +260,7 @@ def test_clean_tables_name_nobody(tables, most):
     assert named <= most
 
 
+@pytest.mark.slow
 def test_verified_outcomes_tell_fraud_from_a_good_market_and_are_what_is_scored():
     true = loans(spread=0)
     table = shaded(true, "branch", ["b2"], "repaid", "yes")

@@ -14,6 +14,7 @@ DISTANCE = re.compile(r"\b(loses|save|utility|hurts|helps|distance)\b")
 
 
 @pytest.mark.parametrize("command", ["solve", "run", "compare", "audit", "remedy"])
+@pytest.mark.slow
 def test_no_sentence_or_title_measures_the_lender_in_distance(command):
     result = getattr(misreport, command)(SMALL)
     titles = [figure.finding for figure in misreport.figures(result).values()]

@@ -35,6 +35,7 @@ def test_options_are_drawn_with_their_softmax_chances(temperature):
 
 
 @pytest.mark.parametrize("bias", [0.075, 0.325])
+@pytest.mark.slow
 def test_the_cohort_learns_what_a_plain_loop_over_one_pair_does(bias):
     looped = [with_lists(bias, 3000, 2e-3, seed) for seed in range(60)]
     learned = misreport.run(pairs(bias, 1000)).summary["learned_information"]

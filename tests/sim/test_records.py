@@ -103,6 +103,7 @@ def test_an_interrupted_run_keeps_its_finished_rounds(tmp_path):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 @pytest.mark.parametrize("how", ["SIGKILL", "SIGTERM"])
+@pytest.mark.slow
 def test_a_killed_run_is_readable_and_marked(how, tmp_path):
     command = ["run", "crawford-sobel", "--rounds", "1000000", "--out", str(tmp_path)]
     with subprocess.Popen([sys.executable, "-m", "misreport", *command]) as process:

@@ -48,6 +48,7 @@ def played(scenario, name, users="best-response", count=4000, rounds=12, slack=0
 @pytest.mark.parametrize(
     "game", [pytest.param(name, marks=[pytest.mark.slow] * (name in LARGE)) for name in GAMES]
 )
+@pytest.mark.slow
 def test_best_responding_users_give_each_remedy_its_utility_with_no_regret(game):
     scenario = misreport.load(GAMES[game] | {"checks": CHECKS})
     for name, remedy in misreport.remedy(scenario).summary["remedies"].items():
@@ -170,6 +171,7 @@ def test_remedies_stay_out_of_a_tournament_unless_named():
     [{}, {"prior.by": None, "prior.spread": 0.8, "prior.draws": 60}],
     ids=["real", "generated"],
 )
+@pytest.mark.slow
 def test_a_remedys_profit_is_what_play_earns_checks_included(changes):
     scenario = lending(loans(rows=3000), checks={"cost": 0.05, "fine": 0.2}, **changes)
     summary, ways = misreport.remedy(scenario).summary, misreport.solve(scenario).summary["ways"]

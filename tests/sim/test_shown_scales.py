@@ -46,6 +46,7 @@ def shape(result):
 
 @pytest.mark.parametrize("command", ["solve", "run", "compare", "audit", "remedy"])
 @pytest.mark.parametrize("game", [points, density, signaling])
+@pytest.mark.slow
 def test_tiny_and_huge_units_change_only_the_digits(game, command):
     usual, tiny, huge = (shape(getattr(misreport, command)(game(u))) for u in (1.0, 1e-9, 1e12))
     assert tiny == usual == huge
@@ -53,6 +54,7 @@ def test_tiny_and_huge_units_change_only_the_digits(game, command):
 
 @pytest.mark.parametrize("command", ["solve", "run", "compare", "remedy"])
 @pytest.mark.parametrize("game", [density, signaling])
+@pytest.mark.slow
 def test_every_axis_shrinks_with_the_units(game, command):
     def widths(unit):
         figures = misreport.figures(getattr(misreport, command)(game(unit))).values()

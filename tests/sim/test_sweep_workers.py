@@ -93,6 +93,7 @@ def assert_same(result, serial):
     assert result.summary == serial.summary
 
 
+@pytest.mark.slow
 def test_two_processes_give_the_serial_table_though_workers_are_killed(
     scenario, tmp_path, monkeypatch
 ):

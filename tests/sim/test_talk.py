@@ -78,6 +78,7 @@ def test_equilibrium_agents_realise_the_solvers_losses(keys):
 
 
 @pytest.mark.parametrize("keys", [{}, {"noise": 0.1, "prior": PLANE, "bias": [0.1, 0.0]}], ids=str)
+@pytest.mark.slow
 def test_any_user_policy_meets_any_learner_policy(keys):
     keys = keys | {"checks": {"cost": 0.05, "fine": 1}}
     left_out = misreport.remedy(talk(**keys)).summary["left_out"]

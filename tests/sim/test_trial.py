@@ -101,6 +101,7 @@ def test_a_rule_that_leaves_users_indifferent_is_played_with_its_margin(scenario
         *(pytest.param(random_game(seed), id=f"random {seed}") for seed in range(12)),
     ],
 )
+@pytest.mark.slow
 def test_the_recommended_rule_gets_its_figure_from_users_who_learn(scenario):
     ranked = misreport.remedy(scenario).summary
     best, (mean, error) = ranked["remedies"][ranked["best"]], played(scenario, ranked["best"])

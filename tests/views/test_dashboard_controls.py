@@ -366,6 +366,7 @@ def lender():
         (lender, "Docks", "truly has"),
     ],
 )
+@pytest.mark.slow
 def test_a_followed_agent_has_a_name_a_truth_and_a_report_on_shared_axes(
     scenario, who, words, monkeypatch
 ):
