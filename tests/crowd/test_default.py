@@ -154,7 +154,7 @@ def test_the_answer_says_how_to_settle_a_doubtful_camp():
     table = as_table(labels, truth).drop(columns="gold")
     solved = misreport.solve({"game": "crowd", "profile": {"path": table}})
     assert [camp["doubtful"] for camp in solved.summary["camps"]] == [True]
-    assert "To tell copiers from experts, verify" in " ".join(solved.findings)
+    assert "To tell copiers from experts, verify" in solved.findings[0]
 
 
 def weak_crowd(seed):

@@ -22,6 +22,7 @@ NO_INTENT = (
     "A score cannot show intent: someone careless, confused or new looks like someone dishonest, "
     "and a careful liar may look ordinary."
 )
+SETTLE = " To tell copiers from experts, verify some items on which they differ from the rest."
 NOBODY_LEFT = (
     "All your labelers have already labelled the usual item, so more labels must come from new "
     "ones. Without those, verify the items with the most `gain_if_verified` in next.csv."
@@ -170,6 +171,8 @@ class CrowdSolution(SolutionSummary):
         )
         steering = [] if self.steered is None else steering_findings(self.steered)
         urgent, found = [self._accuracy(), sure, *steering, self._suspects()], [NO_INTENT]
+        if doubtful := [camp for camp in self.camps or () if camp.doubtful]:
+            urgent.append(_agreeing(doubtful, "camp") + SETTLE)
         if self.unjudged:
             found[0] += f" Too few labels, or poor company, leave {self.unjudged:,} unjudged."
         found += self._groups()
@@ -194,19 +197,14 @@ class CrowdSolution(SolutionSummary):
         )
 
     def _groups(self) -> list[str]:
-        found, camps = [], self.camps or ()
-        settle = (
-            " To tell copiers from experts, verify some items on which they differ from the rest."
-        )
+        found = []
         if self.rings:
             voice = "counts" if self.mechanism == "auto" else "would count"
             found.append(
                 f"{_agreeing(self.rings, 'ring')} The mechanism auto {voice} a ring as one voice."
-                + ("" if self.calibrated_on else settle)
+                + ("" if self.calibrated_on else SETTLE)
             )
-        if doubtful := [camp for camp in camps if camp.doubtful]:
-            found.append(_agreeing(doubtful, "camp") + settle)
-        if views := len(camps) - len(doubtful):
+        if views := sum(not camp.doubtful for camp in self.camps or ()):
             found.append(
                 f"A consistent view of their own sets apart {counted(views, 'camp')}. "
                 "Check whether your instructions allow it."
