@@ -219,8 +219,8 @@ class Auto(Anchored, built_in=True):
 
         Under one prior for all, the team with the odd batch would pass for biased.
         """
-        mixes = labels.item_sums(_own_mixes(counts.sum(axis=1), prior[:, None]).T) + TIE * prior
-        return super().evidence(labels, counts, prior) + np.log(normalised(mixes) / prior)
+        odds = labels.item_means(_own_mixes(counts.sum(axis=1), prior[:, None]).T / prior)
+        return super().evidence(labels, counts, prior) + np.log(odds + TIE)
 
     def confusions(self, counts: Array) -> Array:
         classes, right, seen = len(counts), counts.trace(), counts.sum(axis=(0, 1))

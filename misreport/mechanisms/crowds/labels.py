@@ -139,9 +139,16 @@ class CrowdLabels(Guarded):
         """By item and class, its labels' sum of values that are laid out as `counts` are."""
         return self._marks[0] @ values.reshape(len(values), -1).T
 
-    def item_sums(self, values: Array) -> Array:
-        """By item, the sum of its labelers' rows of values."""
-        return self._marks[0] @ np.tile(values, (self.shape[2], 1))
+    def item_means(self, values: Array) -> Array:
+        """By item, the mean of its labelers' rows of values; 0 if it has none."""
+        return self._shares @ values
+
+    @cached_property
+    def _shares(self) -> Any:
+        from scipy import sparse
+
+        shares = 1 / np.bincount(self.items)[self.items]
+        return sparse.csr_array((shares, (self.items, self.labelers)), self.shape[:2])
 
     @cached_property
     def _marks(self) -> tuple[Any, Any]:
