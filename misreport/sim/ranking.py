@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, ClassVar, Generic, TypeVar
 
 from misreport.base.errors import listing
-from misreport.base.metrics import Metric, brief, number_text, percent
+from misreport.base.metrics import Metric, brief, number_text, percent, uncapitalised
 from misreport.base.tables import Column, Panel
 from misreport.mechanisms.remedies import EXACT, KINDS, UNAIDED, WITHOUT
 from misreport.sim.intervals import Estimate
@@ -146,11 +146,13 @@ class RankingSummary(Record):
         )
 
     def findings(self) -> list[str]:
-        found = [f"{self.answer()} {self.limits()}"]
+        answer, limits, rule = self.answer(), self.limits(), self.remedies[self.best].in_words
         if self.best != self.baseline:
-            found = [f"{self.answer()} {self.remedies[self.best].in_words}", self.limits()]
+            found = [f"{answer} {rule}", limits]
         elif self._reads_reports(self.best):
-            found[0] += f" {self.remedies[self.best].in_words}"
+            found = [f"{answer} {limits} {rule}"]
+        else:
+            found = [f"{answer} {limits}"]
         if (other := self.best_without_checks) not in (self.best, self.baseline):
             remedy = self.remedies[other]
             without = f"Without checks, the best is {other}, which {self._gain(remedy)}."
@@ -169,8 +171,7 @@ class RankingSummary(Record):
 
     def meaning(self, name: str) -> str:
         """What a remedy asks for, to end a sentence."""
-        asks = KINDS[name].asks
-        return (asks[0].lower() + asks[1:]).replace("the learner", self.players["learner"])
+        return uncapitalised(KINDS[name].asks).replace("the learner", self.players["learner"])
 
     @property
     def rivals(self) -> list[str]:

@@ -12,7 +12,7 @@ from misreport.agents.policies.base import EntryPolicy, EntryView
 from misreport.agents.policies.choice import mostly_greedy, updated
 from misreport.base import limits
 from misreport.base.arrays import Array
-from misreport.base.errors import InputError, blame, unknown
+from misreport.base.errors import InputError, blame
 from misreport.base.ranges import Share
 from misreport.mechanisms.crowds.aggregator import Aggregator
 from misreport.mechanisms.crowds.labels import CrowdLabels
@@ -70,12 +70,9 @@ class CrowdPolicy(EntryPolicy):
 
 
 def place_of(label: Any, names: Sequence[str], noun: str = "class") -> int:
-    """Where a scenario's label stands among a file's: as it is spelt, or else by what it means."""
-    from misreport.scenarios.readers.labels import alike
+    from misreport.scenarios.readers.labels import places_of  # `list` must not import pandas
 
-    if not (places := alike(label, names)):
-        raise unknown(noun, label, names)
-    return places[0]
+    return places_of(label, names, noun)[0]
 
 
 def _flipped(view: CrowdView) -> Array:

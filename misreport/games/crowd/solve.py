@@ -25,7 +25,7 @@ from misreport.games.crowd.solution import (
 from misreport.mechanisms.crowds.aggregator import Consensus
 from misreport.mechanisms.crowds.confidence import Evidence, confidence, gains_of_another_round
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
-from misreport.mechanisms.crowds.suspicion import DOUBTFUL, assessed
+from misreport.mechanisms.crowds.suspicion import Assessment, assessed
 from misreport.scenarios.readers.spreadsheet import csv_bytes
 from misreport.sim.conclusions import players_of
 from misreport.sim.results import Answer
@@ -54,7 +54,9 @@ def solve(scenario: CrowdScenario) -> Answer:
     items = _items(labels, chosen, sure)
     gains = gains_of_another_round(evidence, chosen, sure)
     ordered, purchase = _next(items.assign(has_truth=truth != UNKNOWN), gains, scenario.prices)
-    people, is_judged = _labelers(replace(labels, known=profile.truth), own)
+    informed = replace(labels, known=profile.truth)
+    assessment = assessed(informed)
+    people = _labelers(informed, assessment, own)
     steered = None
     if learner:
         steered = [SteeredSegment.of(found, labels, labels) for found in learner.steered(labels)]
@@ -84,11 +86,11 @@ def solve(scenario: CrowdScenario) -> Answer:
         suspects_labels=suspects["labels"].sum() / len(labels.labels),
         most_suspect=[
             Suspect(row.labeler, row.labels, row.suspicion, row.agreement, row.reason)
-            for row in people[is_judged].head(MOST_LISTED).itertuples()
+            for row in people[assessment.is_judged[people.index]].head(MOST_LISTED).itertuples()
         ],
-        unjudged=int(np.count_nonzero(~is_judged)),
-        rings=_groups(people, "ring"),
-        camps=_groups(people, "camp"),
+        unjudged=int(np.count_nonzero(~assessment.is_judged)),
+        rings=_groups(people, "ring", assessment),
+        camps=_groups(people, "camp", assessment),
         calibrated_on=int(np.count_nonzero(profile.truth != UNKNOWN)),
         next=purchase,
         steered=steered,
@@ -139,14 +141,14 @@ def _next(
     return table.sort_values(order, ascending=False, kind="stable"), purchase
 
 
-def _labelers(labels: CrowdLabels, own: Consensus) -> tuple[pd.DataFrame, pd.Series]:
-    """The most suspect first, and who could be judged. Here the whole truth is known.
+def _labelers(labels: CrowdLabels, found: Assessment, own: Consensus) -> pd.DataFrame:
+    """The most suspect first. Here the whole truth is known.
 
     Scores keep their digits, since the extremes differ only in those.
     """
-    found, answers = assessed(labels), labels.known[labels.items]
+    answers = labels.known[labels.items]
     right = np.where(answers == UNKNOWN, np.nan, labels.labels == answers)
-    people = pd.DataFrame(
+    return pd.DataFrame(
         {
             "labeler": labels.names.labelers,
             "labels": labels.workloads,
@@ -158,16 +160,15 @@ def _labelers(labels: CrowdLabels, own: Consensus) -> tuple[pd.DataFrame, pd.Ser
             "reason": found.reasons,
         }
     ).sort_values(["suspicion", "labels"], ascending=False, kind="stable")
-    return people, pd.Series(found.is_judged)[people.index]
 
 
-def _groups(people: pd.DataFrame, column: str) -> list[Group]:
+def _groups(people: pd.DataFrame, column: str, found: Assessment) -> list[Group]:
     members = people[people[column] != ""].sort_values("labels", ascending=False, kind="stable")
     return [
         Group(
             members=own["labeler"].tolist(),
             labels=own["labels"].sum() / people["labels"].sum(),
-            doubtful=bool((own["reason"] == DOUBTFUL).any()) or None,
+            doubtful=bool(found.is_doubted[own.index].any()) or None,
         )
         for _, own in members.groupby(column)
     ]

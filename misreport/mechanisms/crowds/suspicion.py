@@ -33,6 +33,7 @@ class Assessment:
     is_judged: Array
     rings: Array
     camps: Array
+    is_doubted: Array  # whether its camp is a doubtful one
 
 
 def assessed(labels: CrowdLabels) -> Assessment:
@@ -81,7 +82,7 @@ def assessed(labels: CrowdLabels) -> Assessment:
         reason = f"in ring {number}, which agrees {ring.within:.0%} within and {ring.outside:.0%} "
         reason += "with the others"
         reasons[ring.members] = np.where(chances < SURE, f"perhaps {reason}", reason)[ring.members]
-    return Assessment(suspicion, reasons.tolist(), is_judged, rings, camps)
+    return Assessment(suspicion, reasons.tolist(), is_judged, rings, camps, is_doubted)
 
 
 def _reason(labels: CrowdLabels, labeler: int, level: float, by_truth: bool) -> str:

@@ -24,10 +24,10 @@ class Classes:
     warnings: list[str]  # for a game in which one class is positive
 
 
-def places_of(label: Label, names: Sequence[str]) -> list[int]:
+def places_of(label: Label, names: Sequence[str], noun: str = "value") -> list[int]:
     """Where a scenario's label stands among a file's: as it is spelt, or else by what it means."""
     if not (places := alike(label, names)):
-        raise unknown("value", label, names)
+        raise unknown(noun, label, names)
     return places
 
 
