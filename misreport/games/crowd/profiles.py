@@ -40,7 +40,7 @@ class Profile:
         ]
         known = np.full(len(answers), UNKNOWN)
         known[given] = answers[given]
-        return replace(self.labels, known=known)
+        return self.labels.knowing(known)
 
     def among(self, kept: Array) -> "Profile":
         return replace(self, labels=self.labels.among(kept))

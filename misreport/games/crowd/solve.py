@@ -54,7 +54,7 @@ def solve(scenario: CrowdScenario) -> Answer:
     items = _items(labels, chosen, sure)
     gains = gains_of_another_round(evidence, chosen, sure)
     ordered, purchase = _next(items.assign(has_truth=truth != UNKNOWN), gains, scenario.prices)
-    informed = replace(labels, known=profile.truth)
+    informed = labels.knowing(profile.truth)
     assessment = assessed(informed)
     people = _labelers(informed, assessment, own)
     steered = None

@@ -138,9 +138,10 @@ def _caution(right: Array, seen: Array, usual: float) -> float:
     """
     from scipy.special import betaln
 
+    (seen, right), counts = np.unique([seen, right], axis=1, return_counts=True)
     sizes = np.geomspace(2, 200, 12)[:, None]
     hits, misses = sizes * usual, sizes * (1 - usual)
-    fits = (betaln(right + hits, seen - right + misses) - betaln(hits, misses)).sum(axis=1)
+    fits = (betaln(right + hits, seen - right + misses) - betaln(hits, misses)) @ counts
     return float(sizes[np.flatnonzero(fits >= fits.max() - 1)[-1], 0])
 
 
@@ -281,7 +282,7 @@ def held_out(fit: Callable[[CrowdLabels], Array], labels: CrowdLabels, beliefs: 
     for fold in (known[first::FOLDS] for first in range(min(FOLDS, len(known)))):
         told = labels.known.copy()
         told[fold] = UNKNOWN
-        beliefs[fold] = fit(replace(labels, known=told))[fold]
+        beliefs[fold] = fit(labels.knowing(told))[fold]
     return beliefs
 
 

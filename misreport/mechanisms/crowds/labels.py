@@ -1,5 +1,6 @@
 """Who gave which label to which item, one entry a label."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from misreport.base.arrays import Array, freeze
+from misreport.base.arrays import Array, freeze, read_only
 from misreport.base.guards import Guarded
 
 UNKNOWN = -1
@@ -47,10 +48,16 @@ class CrowdLabels(Guarded):
         changed[rows] = labels
         return replace(self, labels=changed)
 
+    def knowing(self, known: Array) -> Self:
+        """With these known items instead. Nothing that is cached depends on them, so it is kept."""
+        other = copy.copy(self)
+        vars(other).update(known=read_only(known))
+        return other
+
     def hiding_known(self) -> Self:
         if (self.known == UNKNOWN).all():
             return self
-        return replace(self, known=np.full(len(self.known), UNKNOWN))
+        return self.knowing(np.full(len(self.known), UNKNOWN))
 
     def among(self, kept: Array) -> Self:
         """With only the labelers that `kept` marks."""
@@ -122,6 +129,14 @@ class CrowdLabels(Guarded):
         rare = np.flatnonzero(self.class_shares < RARE)
         items, places = np.nonzero(self.votes()[:, rare] == 0) if len(rare) else (rare, rare)
         return rare[places], items
+
+    def items_of(self, labelers: Array) -> Array:
+        """Marks the items that any of the marked labelers labelled."""
+        return np.bincount(self.items, labelers[self.labelers], self.shape[0]) > 0
+
+    def sums(self, values: Array) -> Array:
+        """Each labeler's sum of a value for each label."""
+        return np.bincount(self.labelers, values, self.shape[1])
 
     def by_labeler(self, values: Array) -> Array:
         """Each labeler's mean of a value for each label, over those that are not NaN."""

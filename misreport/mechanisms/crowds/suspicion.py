@@ -9,7 +9,7 @@ from misreport.base.errors import listing
 from misreport.mechanisms.crowds.aggregator import normalised, pinned
 from misreport.mechanisms.crowds.aggregators import Auto
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
-from misreport.mechanisms.crowds.rings import Bloc, blocs, membership, numbered, with_one_voice
+from misreport.mechanisms.crowds.rings import Bloc, blocs, numbered, with_one_voice
 
 FEW = 8  # labels; nobody is judged on fewer, or on less than a quarter of that in good company
 # How much a labeler's labels tell, against the crowd's. Then each level's chance beforehand, and
@@ -77,7 +77,7 @@ def assessed(labels: CrowdLabels) -> Assessment:
     suspicion[is_doubted] = suspicion[is_doubted].clip(min=OWN_VIEW)
     reasons[is_doubted] = DOUBTFUL
     for number, ring in enumerate((bloc for bloc in found if bloc.is_ring), start=1):
-        chances = membership(labels, ring.members).clip(max=IN_A_RING)
+        chances = ring.chances.clip(max=IN_A_RING)
         suspicion = np.maximum(suspicion, chances * ring.members)
         reason = f"in ring {number}, which agrees {ring.within:.0%} within and {ring.outside:.0%} "
         reason += "with the others"
