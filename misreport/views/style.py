@@ -40,7 +40,7 @@ TRUTH, LIE, CHOICE = BLUE, RED, GREEN
 _NAMES_BY_COLOUR = {
     BLUE: ("truthful", "naive", "credulous", "erm", "erm truthful", "majority"),
     RED: ("exaggerate", "exploited", "erm exaggerate", "flip", "dawid-skene"),
-    ORANGE: ("best-response", "erm best-response", "debias"),
+    ORANGE: ("best-response", "erm best-response", "debias", "collude"),
     GREEN: ("equilibrium", "strategic", "srd", "squared", "anchored"),
     GREY: ("babble", "babbling", "ignore", "random"),
     PINK: ("hedge", "adaptive", "wrd", "remedy", "push", "one-coin"),

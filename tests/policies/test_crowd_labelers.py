@@ -68,6 +68,17 @@ class TestCopy:
         assert model.metrics["effort"] == works * 200 / len(model.real.labels)
 
 
+class TestCollude:
+    @pytest.mark.parametrize("lies", [0.0, 0.5, 1.0])
+    def test_all_give_their_commonest_real_label_but_on_that_share_of_items(self, lies):
+        model = played("collude", lies=lies)
+        real, given = model.real.votes(), model.reported.votes()
+        assert (np.count_nonzero(given, axis=1) == 1).all()
+        is_clear = (real == real.max(axis=1, keepdims=True)).sum(axis=1) == 1
+        steps = (given.argmax(axis=1) - real.argmax(axis=1))[is_clear] % 3
+        assert steps.max() <= 1 and steps.mean() == pytest.approx(lies, abs=0.1)
+
+
 class TestSleeper:
     @pytest.mark.parametrize("spots", [0.0, 0.5, 1.0])
     def test_it_behaves_only_on_the_known_items_that_it_spots(self, spots):

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import numpy as np
@@ -145,6 +145,26 @@ class Copy(CrowdPolicy, built_in=True):
     def effort(self, view: CrowdView) -> Array:
         firsts = np.unique(view.items, return_index=True)[1]
         return np.bincount(firsts, minlength=len(view.items)) * float(self.works)
+
+
+class Collude(CrowdPolicy, built_in=True):
+    """All in the group give its commonest real label, but flip that on the share `lies` of items.
+
+    Being right on the rest earns it trust, and makes it hard to tell from a group of experts.
+    """
+
+    name = "collude"
+
+    def __init__(self, lies: Share = 0.5) -> None:
+        self.lies = lies
+
+    def report(self, view: CrowdView) -> Array:
+        items, shared = np.unique(view.items, return_inverse=True)
+        votes = view.rng.random((len(items), len(view.classes)))  # breaks ties
+        np.add.at(votes, (shared, view.labels), 1)
+        agreed = replace(view, labels=votes.argmax(axis=1))
+        is_lie = view.rng.random(len(items)) < self.lies
+        return np.where(is_lie, _flipped(agreed), agreed.labels)[shared]
 
 
 class Sleeper(CrowdPolicy, built_in=True):

@@ -124,7 +124,7 @@ class Learner(File):
 
 
 class Stress(Section):
-    attacks: Attacks = ["flip", "push", "random", "copy", "sleeper"]
+    attacks: Attacks = ["flip", "push", "random", "copy", "collude", "sleeper"]
     shares: AttackerShares = [0.1, 0.2, 0.3, 0.4, 0.5]
     gold: KnownShares = [0.01, 0.02, 0.05, 0.1, 0.2]
     tolerance: Annotated[Share, Field(gt=0)] = 0.05

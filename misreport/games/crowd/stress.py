@@ -41,6 +41,7 @@ from misreport.sim.trial import Trial
 
 USUAL_GOLD = 0.05  # where the scenario has none
 FEW_ITEMS, ENOUGH_DRAWS = 50, 10
+PILOT_DRAWS = 5  # that choose the attack against which known items are tried
 MOST_GIVEN = 0.5  # of the truth, so that some is left to score
 NEGLIGIBLE = 0.2  # of the tolerance; a smaller lead does not count
 HALVINGS, PRECISION = 3, 0.03  # of the search for the share of attackers that is survived
@@ -119,15 +120,20 @@ class _Stress:
         return [HONEST, *((attack, share) for attack in attacks for share in shares)]
 
     def played(
-        self, cells: Sequence[Cell], names: Sequence[str], golds: Sequence[float], unscored: float
+        self,
+        cells: Sequence[Cell],
+        names: Sequence[str],
+        golds: Sequence[float],
+        most_draws: int | None = None,
     ) -> pd.DataFrame:
+        """No level of `golds` is scored on an item that the last one is given."""
         scenarios = {cell: attacked(self.scenario, *cell) for cell in cells}
         attacks = [
-            Attack(scenarios[cell], self.scenario.seed, *cell, gold, tuple(names), unscored)
+            Attack(scenarios[cell], self.scenario.seed, *cell, gold, tuple(names), golds[-1])
             for gold in golds
             for cell in cells
         ]
-        count = self.scenario.replications
+        count = min(self.scenario.replications, most_draws or self.scenario.replications)
         draws = replicate(play, dict(enumerate(attacks)), count, self.jobs, self.progress)
         return pd.DataFrame([row for each in draws.values() for rows in each for row in rows])
 
@@ -169,13 +175,9 @@ class _Stress:
         if wanted and not any(k.needs_known and (k is own or not k.built_in) for k in kinds):
             by_count[0] = 0.0
         golds = sorted(by_count.values())
-        runs = self.played(self.cells(self.opponents, 3), [name], golds[:1], golds[-1])
-        hardest = runs[runs["share"] > 0].groupby("attack")["score"].mean().idxmin()
-        runs = runs[runs["attack"].isin([HONEST[0], hardest])]
-        if golds[1:]:
-            runs = pd.concat(
-                [runs, self.played(self.cells([hardest], 3), [name], golds[1:], golds[-1])]
-            )
+        pilot = self.played(self.cells(self.opponents, 3)[1:], [name], golds[:1], PILOT_DRAWS)
+        hardest = pilot.groupby("attack")["score"].mean().idxmin()
+        runs = self.played(self.cells([hardest], 3), [name], golds)
         trial = self.trial({str(gold): runs[runs["gold"] == gold] for gold in golds})
         return float(trial.best(trial.figures)), runs
 
@@ -185,20 +187,27 @@ class _Stress:
     def survived(
         self, name: str, gold: float, judged: Robustness, limit: float
     ) -> tuple[dict[str, float], list[pd.DataFrame]]:
-        """By attack, the largest share at which no draw breaks, by bisection; and the runs."""
+        """By attack, the largest share tried at which no draw breaks; and the search's runs.
+
+        Bisection sharpens the least share, and the least among the attacks that spot known items.
+        """
         spans, runs = {}, []
         for attack, scores in judged.attacks.items():
             high = 1.0 if scores.worst_breaks_at is None else scores.worst_breaks_at
             held = [s for s in self.shares if s < high or scores.worst_breaks_at is None]
             spans[attack] = [max(held, default=0.0), high]
-        least = max(PRECISION, 1 / self.profile.labels.shape[1]) + TIE
+        width = max(PRECISION, 1 / self.profile.labels.shape[1]) + TIE
+        kinds = self.spotters, [attack for attack in spans if attack not in self.spotters]
         for _ in range(HALVINGS):
+            least = {a: min(spans[other][0] for other in kind) for kind in kinds for a in kind}
             cells = [
-                (a, round((lo + hi) / 2, 6)) for a, (lo, hi) in spans.items() if hi - lo > least
+                (attack, round((low + high) / 2, 6))
+                for attack, (low, high) in spans.items()
+                if low == least[attack] and high - low > width
             ]
             if not cells:
                 break
-            runs.append(self.played(cells, [name], [gold], gold))
+            runs.append(self.played(cells, [name], [gold]))
             worst = runs[-1].groupby("attack")["score"].min()
             for attack, share in cells:
                 spans[attack][int(worst[attack] < limit)] = share
@@ -216,7 +225,7 @@ def stress_test(scenario: CrowdScenario, jobs: int | None, progress: Progress | 
     ]
     if scenario.has_truth and learners:
         gold, sizing = stress.sizing(learners[0])
-    runs = stress.played(stress.cells(stress.attacks), list(kinds), [gold], gold)
+    runs = stress.played(stress.cells(stress.attacks), list(kinds), [gold])
     by_name = {name: runs[runs["mechanism"] == name] for name in kinds}
     baseline = by_name[BASELINE].query("share == 0")["score"].mean()
     limit = baseline - stress.tolerance - TIE

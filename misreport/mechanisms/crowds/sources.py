@@ -17,7 +17,7 @@ from misreport.mechanisms.crowds.aggregator import normalised
 from misreport.mechanisms.crowds.labels import CrowdLabels
 
 CARE = np.array([0.3, 0.6, 0.85, 0.98])
-CLEAR = 5.0  # log-odds
+CLEAR, PROMISING = 5.0, 2.0  # log-odds, for a source to be kept and to be tried
 ROUNDS, SETTLED = 12, 0.01  # a fit ends once a round moves the mean care by less than this
 DAMPING = 0.3  # without it, two halves of a team can swap sources for ever
 LIKE_THE_CROWD = 3  # labels of each class; the prior weight that a labeler guesses as others do
@@ -79,16 +79,11 @@ def one_source(labels: CrowdLabels) -> Sources:
 
 
 def with_another(fit: Sources) -> list[Sources]:
-    """The fits with one more source that the labels clearly support, the likeliest first.
-
-    One starts from those who follow least, and one from the likeliest copiers.
-    """
-    labels, total = fit.labels, fit.care.sum(axis=0)
-    unplaced = labels.without(fit.follows[1:].sum(axis=0) > 0.5)
-    starts = total < np.average(total, weights=labels.workloads), _copiers(unplaced)
+    """The fits with one more source that the labels clearly support, the likeliest first."""
+    unplaced = fit.labels.without(fit.follows[1:].sum(axis=0) > 0.5)
     fits = [
-        _fitted(labels, np.vstack([fit.care * ~start, CARE[2] * start]), fit.guessed)
-        for start in starts
+        _fitted(fit.labels, np.vstack([fit.care * ~start, CARE[2] * start]), fit.guessed)
+        for start in (_dissenters(fit), _copiers(unplaced))
         if start.any()
     ]
     fits = [f for f in fits if min(f.support - fit.support, f.sharing[-1].sum()) > CLEAR]
@@ -162,6 +157,20 @@ def _habits(labels: CrowdLabels, guesses: Array) -> Array:
     return (counts[who, given] - guesses) / (counts.sum(axis=1)[who] - guesses)
 
 
+def _dissenters(fit: Sources) -> Array:
+    """Those who follow least, if they seem to share something that the fit cannot explain.
+
+    It is a quick fit of their labels alone, in which to guess is to do as the fit expects.
+    """
+    labels, care = fit.labels, fit.care.sum(axis=0)
+    is_loose = care < np.average(care, weights=labels.workloads)
+    if not (rows := is_loose[labels.labelers]).any():
+        return is_loose
+    expected = fit.likelihoods[rows]
+    rest = _fitted(labels.only(rows), CARE[2] * is_loose[None], expected)
+    return is_loose & (min(rest.support - np.log(expected).sum(), rest.sharing.sum()) > PROMISING)
+
+
 def _copiers(labels: CrowdLabels) -> Array:
     """The pair who most clearly copy each other, and any who copy one of them.
 
@@ -195,7 +204,7 @@ def _copiers(labels: CrowdLabels) -> Array:
     copied = chance + (1 - chance) * (beyond / (room + 1)).clip(min=LEAST_COPYING)
     odds = agreed * np.log(copied / honest) + (met - agreed) * np.log((1 - copied) / (1 - honest))
     odds *= copied > honest
-    if odds.max(initial=0) < CLEAR - 1:
+    if odds.max(initial=0) < 2 * PROMISING:
         return np.zeros(labelers, bool)
     is_near = np.isin(first, [first[odds.argmax()], second[odds.argmax()]]) & (odds > 1)
     return np.isin(np.arange(labelers), busiest[second[is_near]])
