@@ -40,16 +40,16 @@ def _bands(sure: np.ndarray, right: np.ndarray) -> float:
 
 
 def confidences(labels: CrowdLabels, truth: np.ndarray, rng: np.random.Generator) -> Row:
-    chosen, evidence, votes = chosen_for(labels), Evidence.of(labels), labels.votes()
+    chosen, votes = chosen_for(labels), labels.votes()
     right, row = chosen == truth, {}
     for name, answers in (("no truth", labels.known), ("a truth", truth)):
-        sure = confidence(evidence, chosen, answers, labels.known)
+        sure = confidence(Evidence.of(labels.knowing(answers)), chosen, answers, labels.known)
         row[f"Confidence less accuracy in the worst band, {name}"] = f"{_bands(sure, right):+.2f}"
     band_errors = [_bands(sure, drawn) for drawn in rng.random((1000, len(sure))) < sure]
     by_luck = np.mean(np.abs(band_errors) >= abs(_bands(sure, right)))
     row["Chance of such a band, were it perfectly calibrated"] = f"{by_luck:.2f}"
     share = votes[np.arange(len(truth)), chosen] / votes.sum(axis=1)
-    sure = confidence(evidence, chosen, labels.known, labels.known)
+    sure = confidence(Evidence.of(labels), chosen, labels.known, labels.known)
     areas = (f"{roc_auc_score(right, each):.2f}" for each in (sure, share))
     return row | {"AUC for errors, no truth (`share`)": "{} ({})".format(*areas)}
 
@@ -90,7 +90,9 @@ def mended(labels: CrowdLabels, truth: np.ndarray, rng: np.random.Generator) -> 
         half = labels.only(is_first)
         chosen, evidence = chosen_for(half), Evidence.of(half)
         sure = confidence(evidence, chosen, half.known, half.known)
-        gains = gains_of_another_round(evidence, chosen, sure)
+        gains = gains_of_another_round(
+            evidence, chosen, sure, np.bincount(labels.items) - evidence.sizes
+        )
         lists = np.argsort(-gains)[:tenth], rng.permutation(len(truth))[:tenth]
         again = (chosen_for(labels.only(is_first | np.isin(labels.items, s))) for s in lists)
         fixed = [

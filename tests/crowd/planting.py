@@ -54,6 +54,17 @@ def with_ring(labels, share, slips, rng):
     return joined, np.arange(labelers + size) >= labelers
 
 
+def turned(labels, share, slips, rng):
+    """Its own labelers, with up to this share of all labels, give those from one random sheet."""
+    (items, labelers, classes), work = labels.shape, labels.workloads / len(labels.labels)
+    order = rng.permutation(np.flatnonzero(work < share / 2))
+    members = np.isin(np.arange(labelers), order[work[order].cumsum() <= share])
+    rows = members[labels.labelers]
+    slipped = (rng.random(rows.sum()) < slips) * rng.integers(1, classes, rows.sum())
+    sheet = rng.integers(classes, size=items)
+    return labels.relabelled((sheet[labels.items[rows]] + slipped) % classes, rows), members
+
+
 def as_table(labels, truth):
     columns = labels.items, labels.labelers, labels.labels, truth[labels.items]
     return pd.DataFrame(dict(zip(("task", "worker", "label", "gold"), columns, strict=True)))

@@ -172,7 +172,7 @@ def test_sending_out_the_first_tenth_mends_far_more_than_a_random_tenth():
     half = labels.only(is_first)
     chosen, evidence = chosen_for(half), Evidence.of(half)
     gains = gains_of_another_round(
-        evidence, chosen, confidence(evidence, chosen, truth, half.known)
+        evidence, chosen, confidence(evidence, chosen, truth, half.known), 4
     )
 
     def mended(items):
@@ -187,14 +187,21 @@ def test_sending_out_the_first_tenth_mends_far_more_than_a_random_tenth():
 def test_an_item_is_sent_again_where_the_model_is_torn_and_not_where_it_overrules_the_votes():
     model, votes = np.array([[[0.6, 0.4], [0.99, 0.01]], [[0.9, 0.1], [0.1, 0.9]]])
     evidence, chosen = Evidence(model, votes, 0.0, np.array([5, 5])), np.zeros(2, int)
-    torn, overruled = gains_of_another_round(evidence, chosen, evidence.chances[:, 0])
+    torn, overruled = gains_of_another_round(evidence, chosen, evidence.chances[:, 0], 5)
     assert torn > 10 * overruled
+
+
+def test_an_item_whose_labels_tell_nothing_gains_more_than_one_torn_between_two_of_ten_classes():
+    chances = np.array([[0.1] * 10, [0.5, 0.5] + [0] * 8, *[[0.91] + [0.01] * 9] * 8])
+    evidence = Evidence(chances, chances, 0.0, np.full(10, 3))
+    blank, torn, *_ = gains_of_another_round(evidence, np.zeros(10, int), chances[:, 0], 3)
+    assert blank > torn > 0.2
 
 
 def test_more_labels_gain_less_on_an_item_that_has_many():
     chances = np.full((2, 2), [0.6, 0.4])
     evidence = Evidence(chances, chances, 0.0, np.array([2, 30]))
-    few, many = gains_of_another_round(evidence, np.zeros(2, int), chances[:, 0])
+    few, many = gains_of_another_round(evidence, np.zeros(2, int), chances[:, 0], 16)
     assert few > 10 * many
 
 

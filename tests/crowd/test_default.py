@@ -10,7 +10,7 @@ from misreport import Aggregator
 from misreport.mechanisms.crowds.confidence import Evidence, confidence
 from misreport.mechanisms.crowds.rings import blocs
 from misreport.mechanisms.crowds.suspicion import assessed
-from tests.crowd.planting import as_table, generated, labels_of, with_ring
+from tests.crowd.planting import as_table, generated, labels_of, turned, with_ring
 from tests.crowd.tables import PUBLIC, arrays, real, with_gold
 
 
@@ -189,3 +189,77 @@ def test_with_no_truth_no_item_is_called_99_per_cent_sure():
     seen = rng.integers(2, size=600) ^ (rng.random(600) < 0.1)
     labels = labels_of(what, who, seen[what] ^ (rng.random(3000) < 0.02), (600, 5, 2))
     assert 0.95 < confidence(Evidence.of(labels), seen, labels.known, labels.known).max() < 0.99
+
+
+def with_experts(seed):
+    """A quarter of the items fool most of 20 labelers, but not three experts who see 200."""
+    rng = np.random.default_rng(seed)
+    who = np.append(rng.random((500, 20)).argsort(axis=1)[:, :5], np.tile([20, 21, 22], 200))
+    what = np.append(np.arange(500).repeat(5), np.arange(200).repeat(3))
+    truth, is_tricky = rng.integers(4, size=500), rng.random(500) < 0.25
+    seen = truth[what] + (is_tricky[what] & (who < 20) & (rng.random(len(who)) < 0.8))
+    slips = rng.random(len(who)) < np.where(who < 20, 0.2, 0.04)
+    given = np.where(slips, rng.integers(4, size=len(who)), seen % 4)
+    return labels_of(what, who, given, (500, 23, 4)), truth
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_experts_who_are_right_where_the_rest_are_fooled_are_no_ring(seed):
+    labels, truth = with_experts(seed)
+    assert not ring_members(labels).any() and not blocs(labels.knowing(truth))
+    assert accuracy("auto", labels, truth) > accuracy("majority", labels, truth) - 0.02
+
+
+def test_what_a_doubtful_camp_disputes_is_in_doubt_until_a_truth_settles_it():
+    labels, truth, planted = with_a_sheet_that_is_mostly_right(0)
+    ours, theirs = (labels.votes(side).argmax(axis=1) for side in (planted, ~planted))
+    disputed = ours != theirs
+    assert Evidence.of(labels).chances[disputed].max() < 0.75
+    settled = confidence(Evidence.of(labels.knowing(truth)), theirs, truth, labels.known)
+    assert settled[disputed].mean() == pytest.approx((theirs == truth)[disputed].mean(), abs=0.05)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_guessers_get_no_good_labeler_named(seed, data):
+    """Music genre went out in batches, and some good labelers meet hardly anyone but guessers."""
+    (labels, _), rng = arrays(real(data, "music")), np.random.default_rng([seed + 100, 1])
+    rows = (rng.random(labels.shape[1]) < 0.2)[labels.labelers]
+    assert not blocs(labels.relabelled(rng.integers(10, size=rows.sum()), rows))
+
+
+@pytest.mark.parametrize("name", ["rte", "dog", "weather"])
+def test_a_ring_of_many_of_the_tables_own_labelers_is_named(name, data):
+    (labels, truth), rng = arrays(real(data, name)), np.random.default_rng(0)
+    joined, planted = turned(labels, 0.25, 0.1, rng)
+    named, work = ring_members(joined), labels.workloads
+    assert (
+        work[named & planted].sum() > 0.6 * work[planted].sum() > 10 * work[named & ~planted].sum()
+    )
+    without = accuracy("auto", joined.without(planted), truth)
+    assert accuracy("auto", joined, truth) > without - 0.03
+
+
+def with_teams_and_a_ring(seed, members, slips):
+    """Four teams of five label 150 items each. A ring labels the first team's items too."""
+    rng = np.random.default_rng(seed)
+    what = np.append(np.arange(600).repeat(5), np.arange(150).repeat(members))
+    who = np.append(
+        what[:3000] // 150 * 5 + np.arange(3000) % 5, np.tile(20 + np.arange(members), 150)
+    )
+    truth, sheet = rng.integers(3, size=(2, 600))
+    is_guess = rng.random(len(who)) < np.where(who < 20, 0.25, slips)
+    given = np.where(who < 20, truth[what], sheet[what])
+    given = np.where(is_guess, rng.integers(3, size=len(who)), given)
+    return labels_of(what, who, given, (600, 20 + members, 3)), truth
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_ring_that_outvotes_one_team_by_its_unity_is_named_and_the_team_is_not(seed):
+    labels, _ = with_teams_and_a_ring(seed, members=4, slips=0.02)
+    assert np.flatnonzero(ring_members(labels)).tolist() == [20, 21, 22, 23]
+
+
+def test_known_items_expose_a_ring_that_outnumbers_its_team():
+    labels, truth = with_teams_and_a_ring(0, members=10, slips=0.02)
+    assert not ring_members(labels)[20:].any()
+    assert np.flatnonzero(ring_members(told(labels, truth, 0.1, 0))).tolist() == [*range(20, 30)]

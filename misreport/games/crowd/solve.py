@@ -49,12 +49,15 @@ def solve(scenario: CrowdScenario) -> Answer:
     truth, is_open = scored(profile.truth, labels), labels.known == UNKNOWN
     own = outcomes[scenario.mechanism]
     chosen = drawn_from(own.chances, streams.sampling.random(len(truth)))
-    evidence = Evidence.of(labels)
+    informed = labels.knowing(profile.truth)
+    evidence = Evidence.of(informed)
     sure = confidence(evidence, chosen, profile.truth, labels.known)
     items = _items(labels, chosen, sure)
-    gains = gains_of_another_round(evidence, chosen, sure)
-    ordered, purchase = _next(items.assign(has_truth=truth != UNKNOWN), gains, scenario.prices)
-    informed = labels.knowing(profile.truth)
+    each = int(items["labels"].median())
+    gains = gains_of_another_round(evidence, chosen, sure, each)
+    ordered, purchase = _next(
+        items.assign(has_truth=truth != UNKNOWN), gains, each, scenario.prices
+    )
     assessment = assessed(informed)
     people = _labelers(informed, assessment, own)
     steered = None
@@ -123,14 +126,14 @@ def _items(labels: CrowdLabels, chosen: Array, sure: Array) -> pd.DataFrame:
 
 
 def _next(
-    items: pd.DataFrame, gains: Array, prices: Prices | None
+    items: pd.DataFrame, gains: Array, each: int, prices: Prices | None
 ) -> tuple[pd.DataFrame, Purchase | None]:
-    """The open items, by what sending each out again gains; or verifying, if that is the buy."""
+    """The open items, by what `each` more labels gain; or verifying, if that is the buy."""
     table = items.assign(gain=gains.round(6), gain_if_verified=(1 - items["confidence"]).round(6))
     table = table[~table.pop("known")]
     if table.empty:
         return table, None
-    count, each = max(1, round(FIRST * len(table))), int(items["labels"].median())
+    count = max(1, round(FIRST * len(table)))
     again, verified = (table[c].nlargest(count).sum() for c in ("gain", "gain_if_verified"))
     worth = each * verified / again if again else None
     purchase = Purchase(count, each, again, verified, worth, None)

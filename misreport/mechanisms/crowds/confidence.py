@@ -5,7 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from misreport.base.arrays import Array
+from misreport.base.arrays import TIE, Array
+from misreport.mechanisms.crowds.aggregator import normalised
 from misreport.mechanisms.crowds.aggregators import Auto, held_out
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
 from misreport.mechanisms.crowds.rings import blocs, with_one_voice
@@ -36,7 +37,7 @@ class Evidence:
     def of(cls, labels: CrowdLabels) -> Self:
         from scipy.special import gammaln, softmax
 
-        auto, labels = Auto(), with_one_voice(labels, blocs(labels))
+        auto, labels = Auto(), with_one_voice(labels, found := blocs(labels))
 
         def unpinned(told: CrowdLabels) -> Array:
             return auto.step(told, auto.aggregate(told).beliefs)[0]
@@ -52,7 +53,10 @@ class Evidence:
         model = softmax(_worth(votes, right, wrong)[:, None] * logs, axis=1)
         # A lone label vouches for its own labeler, so the model may only lower its chance.
         is_flattered = (sizes == 1) & (np.vecdot(model - by_votes, votes) > 0)
-        return cls(np.where(is_flattered[:, None], by_votes, model), by_votes, floor, sizes)
+        model = np.where(is_flattered[:, None], by_votes, model)
+        for camp in (bloc.members for bloc in found if bloc.is_doubtful):
+            model, by_votes = (_undecided(each, labels, camp) for each in (model, by_votes))
+        return cls(model, by_votes, floor, sizes)
 
     @property
     def chances(self) -> Array:
@@ -61,6 +65,14 @@ class Evidence:
         weight = np.where(overrules, OVERRULING, 0.5)[:, None]
         mean = weight * self.model + (1 - weight) * self.votes
         return (1 - self.floor) * mean + self.floor / self.model.shape[1]
+
+
+def _undecided(chances: Array, labels: CrowdLabels, camp: Array) -> Array:
+    """Where a doubtful camp differs from the rest, either may be right, whatever their numbers."""
+    sides = labels.votes(camp), labels.votes(~camp)
+    ours, theirs = (votes.argmax(axis=1) for votes in sides)
+    is_disputed = (ours != theirs) & labels.items_of(camp) & labels.items_of(~camp)
+    return np.where(is_disputed[:, None], sum(map(normalised, sides), chances) / 3, chances)
 
 
 def _worth(votes: Array, right: float, wrong: float) -> Array:
@@ -145,12 +157,15 @@ def _correction(terms: Array, offsets: Array, outcomes: Array, at: Array) -> Arr
     return at @ weights / (1 + variances**2)
 
 
-def gains_of_another_round(evidence: Evidence, chosen: Array, sure: Array) -> Array:
-    """By item, the errors that as many labels again as the usual item has are expected to mend.
+def gains_of_another_round(
+    evidence: Evidence, chosen: Array, sure: Array, more: Array | int
+) -> Array:
+    """By item, the errors that this many `more` labels are expected to mend.
 
-    They can only decide between the label and its best rival, and only where the model is torn.
-    Where it is sure in spite of a split vote, more votes of the kind will leave it so. Since errors
-    on an item are correlated, they add the less, the more labels it has.
+    They decide between the label and its best rival, but only where the model is torn. Where it is
+    sure in spite of a split vote, more votes of the kind will leave it so. Since errors on an item
+    are correlated, they add the less, the more labels it has. Where the right class is a third one,
+    they must find it and outweigh both.
     """
     from scipy.special import ndtr, ndtri
 
@@ -159,7 +174,10 @@ def gains_of_another_round(evidence: Evidence, chosen: Array, sure: Array) -> Ar
     own, rival = chances[is_chosen], np.where(is_chosen, 1e-12, chances).max(axis=1)
     decided = np.clip(np.mean(np.maximum(own, rival) / (own + rival)), 0.51, 0.999)
     sizes = evidence.sizes
-    now, then = (n / (1 + CORRELATION * (n - 1)) for n in (sizes, sizes + np.median(sizes)))
-    gap = 2 * ndtri(decided) * np.sqrt((then - now) / now.mean())
+    now, then = (n / (1 + CORRELATION * (n - 1)) for n in (sizes, sizes + more))
+    gap = (2 * ndtri(decided) * np.sqrt((then - now) / now.mean())).clip(min=TIE)
     lead = np.log(own / rival) / gap
-    return (rival * ndtr(gap / 2 - lead) - own * ndtr(-gap / 2 - lead)).clip(0, 1 - sure)
+    overturned = rival * ndtr(gap / 2 - lead) - own * ndtr(-gap / 2 - lead)
+    thirds = np.sort(np.where(is_chosen, 1e-12, chances), axis=1)[:, :-1].T
+    found = thirds * ndtr(gap / 2 - np.log(np.maximum(own, rival) / thirds) / gap) ** 2
+    return (overturned + found.sum(axis=0)).clip(0, 1 - sure)

@@ -71,13 +71,16 @@ def numbered(found: list[Bloc], labels: CrowdLabels, is_ring: bool) -> Array:
 
 
 def with_one_voice(labels: CrowdLabels, found: list[Bloc]) -> CrowdLabels:
-    """Each ring's first member gives the ring's commonest label, and the others give none."""
-    for ring in (bloc for bloc in found if bloc.is_ring):
-        is_member = ring.members[labels.labelers]
-        sheet = labels.votes(ring.members).argmax(axis=1)
+    """Each ring's first member gives the ring's commonest label, and the others give none.
+
+    This accuses nobody, so it takes in all who are likelier than not to belong.
+    """
+    for members in (bloc.chances > 0.5 for bloc in found if bloc.is_ring):
+        is_member = members[labels.labelers]
+        sheet = labels.votes(members).argmax(axis=1)
         kept, rows = ~is_member, np.flatnonzero(is_member)
         kept[rows[np.unique(labels.items[rows], return_index=True)[1]]] = True
-        labelers = np.where(is_member, ring.members.argmax(), labels.labelers)
+        labelers = np.where(is_member, members.argmax(), labels.labelers)
         given = np.where(is_member, sheet[labels.items], labels.labels)
         labels = replace(labels, labelers=labelers, labels=given).only(kept)
     return labels
