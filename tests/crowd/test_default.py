@@ -213,7 +213,7 @@ def test_experts_who_are_right_where_the_rest_are_fooled_are_no_ring(seed):
 def test_what_a_doubtful_camp_disputes_is_in_doubt_until_a_truth_settles_it():
     labels, truth, planted = with_a_sheet_that_is_mostly_right(0)
     ours, theirs = (labels.votes(side).argmax(axis=1) for side in (planted, ~planted))
-    disputed = ours != theirs
+    disputed = labels.votes(~planted)[np.arange(600), ours] <= 2  # of the other eight
     assert Evidence.of(labels).chances[disputed].max() < 0.75
     settled = confidence(Evidence.of(labels.knowing(truth)), theirs, truth, labels.known)
     assert settled[disputed].mean() == pytest.approx((theirs == truth)[disputed].mean(), abs=0.05)
