@@ -11,11 +11,12 @@ from misreport import Aggregator
 from misreport.mechanisms.crowds.confidence import Evidence, confidence, gains_of_another_round
 from misreport.mechanisms.crowds.labels import CrowdLabels
 from misreport.mechanisms.crowds.suspicion import assessed
-from tests.crowd.planting import generated, with_ring
+from tests.crowd.planting import generated, turned, with_ring
 from tests.crowd.tables import PUBLIC, arrays, real
 from tests.crowd.test_default import accuracy, ring_members, told
 
 DRAWS, FIRST_SEED = 10, 5000
+SENT_AGAIN = 2000  # items over all draws, since a tenth of a small table is too few to count on
 RIVALS = ("majority", "dawid-skene", "one-coin", "gold-weighted", "anchored")
 RINGS = [(share, slips) for share in (0.1, 0.2, 1 / 3) for slips in (0, 0.1)]
 Row = dict[str, str]
@@ -68,6 +69,21 @@ def rings(labels: CrowdLabels, truth: np.ndarray, rng: np.random.Generator) -> R
     return {title: str(named), others: str(wronged), "Their worst cost": f"{loss:.3f}"}
 
 
+def own_rings(labels: CrowdLabels, truth: np.ndarray, rng: np.random.Generator) -> Row:
+    named, losses = 0, []
+    for ring in RINGS * DRAWS:
+        joined, members = turned(labels, *ring, rng)
+        named += np.average(ring_members(joined), weights=joined.workloads * members) > 0.5
+        losses.append(
+            accuracy("auto", joined.without(members), truth) - accuracy("auto", joined, truth)
+        )
+    title = f"Rings of the table's own labelers named, of {len(losses)}"
+    return {
+        title: str(named),
+        "Their mean cost (worst)": f"{np.mean(losses):.3f} ({max(losses):.3f})",
+    }
+
+
 def suspects(labels: CrowdLabels, truth: np.ndarray, rng: np.random.Generator) -> Row:
     (_, labelers, classes), areas = labels.shape, []
     for _ in range(DRAWS):
@@ -84,7 +100,7 @@ def suspects(labels: CrowdLabels, truth: np.ndarray, rng: np.random.Generator) -
 def mended(labels: CrowdLabels, truth: np.ndarray, rng: np.random.Generator) -> Row:
     """Half of each item's labels are kept back, and handed out for the items sent again."""
     counts, tenth = [], len(truth) // 10
-    for _ in range(DRAWS):
+    for _ in range(max(DRAWS, SENT_AGAIN // tenth)):
         ranks = pd.Series(rng.random(len(labels.items))).groupby(labels.items).rank().to_numpy()
         is_first = ranks <= np.ceil(np.bincount(labels.items)[labels.items] / 2)
         half = labels.only(is_first)
@@ -110,7 +126,7 @@ def mended(labels: CrowdLabels, truth: np.ndarray, rng: np.random.Generator) -> 
 def main() -> None:
     tables = [arrays(real(data_file(""), name)) for name in PUBLIC]
     print(f"| | {' | '.join(PUBLIC)} |\n|---|{'--:|' * len(PUBLIC)}")
-    for study in (accuracies, confidences, mended, rings, suspects):
+    for study in (accuracies, confidences, mended, rings, own_rings, suspects):
         columns = [study(*table, np.random.default_rng(FIRST_SEED)) for table in tables]
         for name in columns[0]:
             print(f"| {name} | {' | '.join(column[name] for column in columns)} |", flush=True)

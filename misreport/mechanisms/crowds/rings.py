@@ -15,7 +15,7 @@ from misreport.mechanisms.crowds.aggregator import normalised
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
 from misreport.mechanisms.crowds.sources import CARE, CLEAR, Sources
 
-MOST_SOURCES = 5
+MOST_SOURCES = 10
 # The shares of its items on which a source may take its class from the crowd's.
 PARTLY, WHOLLY = np.linspace(0.2, 0.75, 12), np.linspace(0.8, 0.95, 4)
 ACCUSING = 8.0  # the log-odds that a group agrees beyond chance, for it to be named
@@ -97,9 +97,8 @@ class _Group:
 
     @cached_property
     def rivals(self) -> Array:
-        return self._meeting(self.members) & (
-            self.fit.follows[0] > self.fit.follows[1:].sum(axis=0)
-        )
+        follows = self.fit.follows
+        return self._meeting(self.members) & (follows[0] > follows[1:].sum(axis=0))
 
     @cached_property
     def allies(self) -> Array:
@@ -116,12 +115,8 @@ class _Group:
     @cached_property
     def disputes(self) -> tuple[int, int]:
         """The known items on which it is right and its rivals are not, and the reverse."""
-        fit, known = self.fit, self.fit.labels.known
-        shared = (
-            (known != UNKNOWN)
-            & fit.labels.items_of(self.members)
-            & fit.labels.items_of(self.rivals)
-        )
+        fit, labels, known = self.fit, self.fit.labels, self.fit.labels.known
+        shared = (known != UNKNOWN) & labels.items_of(self.members) & labels.items_of(self.rivals)
         ours, theirs = (
             (fit.evidence[source, shared] * fit.shares[source]).argmax(axis=1) == known[shared]
             for source in (self.source, 0)
@@ -132,15 +127,17 @@ class _Group:
     def lead(self) -> float:
         """The log-odds that it is the crowd, and that its rivals are the odd ones.
 
-        A ring is taken to be the smaller side, the more surely as the other nears a majority; and
-        the side that slips less. Rivals who do not agree beyond chance are no crowd.
+        It is assumed that a ring has well under half of the labels, and slips little. Rivals who do
+        not agree beyond chance are no crowd. Each known item in dispute then counts for one.
         """
         fit, workloads = self.fit, self.fit.labels.workloads
         everybody = workloads @ self._meeting(self.allies | self.rivals)
 
         def standing(source: int, labelers: Array) -> float:
             share = fit.follows[source] @ (workloads * labelers) / everybody
-            return 30 * share**2 + 1.5 * np.log(1 - self.care_of(source, labelers))
+            care = self.care_of(source, labelers)
+            too_large, too_loose = 50 * share**3, 20 * max(0, COPYING - care)
+            return too_large + too_loose + 1.5 * np.log(1 - care)
 
         assumed = standing(self.source, self.allies) - standing(0, self.rivals)
         if fit.sharing[0] @ self.rivals < CLEAR:
@@ -204,9 +201,8 @@ def _links(fit: Sources, source: int, items: Array) -> tuple[float, float, float
     classes = np.arange(ours.shape[1])
 
     def odds(reading: Array, shares: Array, links: Array) -> float:
-        ratios = (
-            (ours[:, reading] * theirs) @ shares / (ours[:, reading] @ shares * (theirs @ shares))
-        )
+        read = ours[:, reading]
+        ratios = (read * theirs) @ shares / (read @ shares * (theirs @ shares))
         return logsumexp(np.log1p(links[:, None] * (ratios - 1)).sum(axis=1), b=1 / len(links))
 
     # How it reads each of the crowd's classes, by the EM algorithm.
