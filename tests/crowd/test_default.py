@@ -11,7 +11,7 @@ from misreport.mechanisms.crowds.confidence import Evidence, confidence
 from misreport.mechanisms.crowds.rings import blocs
 from misreport.mechanisms.crowds.suspicion import assessed
 from tests.crowd.planting import as_table, generated, labels_of, turned, with_ring
-from tests.crowd.tables import PUBLIC, arrays, real, with_gold
+from tests.crowd.tables import PUBLIC, arrays, attacked, real, with_gold
 
 
 def accuracy(mechanism, labels, truth):
@@ -70,6 +70,19 @@ def test_known_items_rescue_it_from_a_majority_of_liars():
     lied = labels.relabelled((labels.labels[liars] + 1) % labels.shape[2], liars)
     assert accuracy("auto", lied, truth) < 0.3
     assert accuracy("auto", told(lied, truth, 0.1, 0), truth) > accuracy("majority", labels, truth)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_more_known_items_do_not_lose_what_fewer_won_against_half_the_crowd_flipping(seed):
+    changes = {"labelers": attacked("flip", 0.5), "gold": 0.2, "seed": seed}
+    assert misreport.run(misreport.load("pet-photos", changes)).summary["accuracy"] > 0.87
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_colluders_who_flip_half_the_items_do_not_pass_for_a_camp(seed, data):
+    """Dog's classes come in similar pairs, so one class for each pair fits their labels in part."""
+    scenario = real(data, "dog", labelers=attacked("collude", 0.5), gold=0.2, seed=seed)
+    assert misreport.run(scenario).summary["accuracy"] > 0.77
 
 
 def test_a_ring_is_named_and_counts_as_one_voice():

@@ -160,8 +160,8 @@ class Anchored(DawidSkene, built_in=True):
         blind = super().beliefs(labels)
         if (labels.known == UNKNOWN).all():
             return blind, blind
-        anchored, corrected = self._from_known(labels), self.fitted(labels, blind.copy())
-        if np.mean(anchored.argmax(axis=1) != corrected.argmax(axis=1)) <= ALIKE:
+        anchored = self._from_known(labels)
+        if np.mean(anchored.argmax(axis=1) != blind.argmax(axis=1)) <= ALIKE:
             return anchored, blind
         tested = held_out(self._from_known, labels, blind)
         is_trusted = np.count_nonzero(labels.known != UNKNOWN) >= ENOUGH_KNOWN
@@ -169,7 +169,7 @@ class Anchored(DawidSkene, built_in=True):
             is_trusted and not _does_better(blind, tested, labels.known, errors=0)
         ):
             return anchored, tested
-        return corrected, blind
+        return self.fitted(labels, blind.copy()), blind
 
     def _from_known(self, labels: CrowdLabels) -> Array:
         # A labeler has met few known items, so this first estimate leans on the crowd's.

@@ -18,6 +18,7 @@ from misreport.mechanisms.crowds.sources import CARE, CLEAR, Sources
 MOST_SOURCES = 10
 # The shares of its items on which a source may take its class from the crowd's.
 PARTLY, WHOLLY = np.linspace(0.2, 0.75, 12), np.linspace(0.8, 0.95, 4)
+SOMETIMES, MOSTLY = np.linspace(0.2, 0.55, 8), np.linspace(0.7, 0.95, 6)  # through a reading
 ACCUSING = 8.0  # the log-odds that a group agrees beyond chance, for it to be named
 MEMBER = 0.8  # the chance that a labeler belongs to it
 LEAST_CARE, COPYING = 0.6, 0.75  # of a ring's members, and of a doubtful camp's
@@ -195,27 +196,38 @@ def _judged(fit: Sources, source: int) -> Bloc | None:
 def _links(fit: Sources, source: int, items: Array) -> tuple[float, float, float]:
     """Against owing nothing to the crowd's source, the log-odds that this one is the same, that it
     is so in part, and that it reads the crowd's classes in a way of its own."""
-    from scipy.special import logsumexp
-
     ours, theirs = fit.evidence[source, items], fit.evidence[0, items]
-    classes = np.arange(ours.shape[1])
-
-    def odds(reading: Array, shares: Array, links: Array) -> float:
-        read = ours[:, reading]
-        ratios = (read * theirs) @ shares / (read @ shares * (theirs @ shares))
-        return logsumexp(np.log1p(links[:, None] * (ratios - 1)).sum(axis=1), b=1 / len(links))
-
-    # How it reads each of the crowd's classes, by the EM algorithm.
-    beliefs, table = theirs * fit.shares[0], np.tile(fit.shares[source], (len(classes), 1))
-    for _ in range(10):
-        weights = ours / np.vecdot(beliefs @ table, ours)[:, None]
-        table = normalised(table * (beliefs.T @ weights) + 0.1)
-    reading, own_view = table.argmax(axis=1), -np.inf
-    if (reading != classes).any():
-        chosen_among = len(classes) * np.log(len(classes))
-        own_view = odds(reading, fit.shares[0], np.append(PARTLY[-4:], WHOLLY)) - chosen_among
     shares = normalised(np.sqrt(fit.shares[source] * fit.shares[0]))
-    return odds(classes, shares, WHOLLY), odds(classes, shares, PARTLY), own_view
+    alike = (ours * theirs) @ shares / (ours @ shares * (theirs @ shares))
+    own_view = _own_view(ours, theirs * fit.shares[0], fit.shares[source])
+    return _linked(alike, WHOLLY), _linked(alike, PARTLY), own_view
+
+
+def _linked(ratios: Array, links: Array) -> float:
+    """The log-odds of any one of these links, from each item's likelihood ratio for a link."""
+    return np.logaddexp.reduce(np.log1p(links[:, None] * (ratios - 1)).sum(axis=1)) - np.log(
+        len(links)
+    )
+
+
+def _own_view(evidence: Array, beliefs: Array, shares: Array) -> float:
+    """The log-odds that a source gives one fixed class for each of the crowd's, and not the same.
+
+    The EM algorithm finds which. A reading that holds on only some items is none, since it leaves
+    the group's agreement on the rest unexplained.
+    """
+    classes = len(shares)
+    table = np.tile(shares, (classes, 1))
+    for _ in range(10):
+        weights = evidence / np.vecdot(beliefs @ table, evidence)[:, None]
+        table = normalised(table * (beliefs.T @ weights) + 0.1)
+    reading = table.argmax(axis=1)
+    ratios = np.vecdot(evidence[:, reading], beliefs)
+    if (reading == np.arange(classes)).all() or _linked(ratios, MOSTLY) < _linked(
+        ratios, SOMETIMES
+    ):
+        return -np.inf
+    return _linked(ratios, MOSTLY) - classes * np.log(classes)  # it was the best of so many
 
 
 def _agreement(votes: Array, others: Array, selves: float) -> float:
