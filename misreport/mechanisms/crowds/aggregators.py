@@ -193,13 +193,14 @@ class Auto(Anchored, built_in=True):
 
     def beliefs(self, labels: CrowdLabels) -> Array:
         found = blocs(labels)
-        trusting = self._weighed(counted := with_one_voice(labels, found))
-        if not (doubted := [replace(bloc, is_ring=True) for bloc in found if bloc.is_doubtful]):
-            return trusting
+        counted = with_one_voice(labels, found)
+        doubted = [replace(bloc, is_ring=True) for bloc in found if bloc.is_doubtful]
+        beliefs = self._weighed(with_one_voice(counted, doubted))
         # Where it matters whether they are copiers or experts, they count for just their votes.
-        wary = self._weighed(with_one_voice(counted, doubted))
-        is_settled = wary.argmax(axis=1) == trusting.argmax(axis=1)
-        return np.where(is_settled[:, None], wary, counted.votes())
+        for own in (counted.votes(camp.members) for camp in doubted):
+            is_disputed = own.any(axis=1) & (own.argmax(axis=1) != beliefs.argmax(axis=1))
+            beliefs = np.where(is_disputed[:, None], counted.votes(), beliefs)
+        return beliefs
 
     def _weighed(self, labels: CrowdLabels) -> Array:
         labels = _without_constants(labels)

@@ -23,6 +23,7 @@ ACCUSING = 8.0  # the log-odds that a group agrees beyond chance, for it to be n
 MEMBER = 0.8  # the chance that a labeler belongs to it
 LEAST_CARE, COPYING = 0.6, 0.75  # of a ring's members, and of a doubtful camp's
 VERBATIM = 0.98  # an agreement that marks copying, even of a sheet that has some worth
+TOSS_UP = 1.0  # log-odds, within which either side may be the crowd
 LIKELY = 3.0  # the most log-odds that rest on assumption, so that known items can overturn them
 
 
@@ -136,9 +137,9 @@ class _Group:
 
         def standing(source: int, labelers: Array) -> float:
             share = fit.follows[source] @ (workloads * labelers) / everybody
-            care = self.care_of(source, labelers)
-            too_large, too_loose = 50 * share**3, 20 * max(0, COPYING - care)
-            return too_large + too_loose + 1.5 * np.log(1 - care)
+            looseness = max(0, CARE[2] - self.care_of(source, labelers))
+            is_verbatim = _agreement(fit.labels, labelers)[0] > VERBATIM
+            return 50 * share**3 + 15 * looseness - 2 * is_verbatim
 
         assumed = standing(self.source, self.allies) - standing(0, self.rivals)
         if fit.sharing[0] @ self.rivals < CLEAR:
@@ -166,7 +167,7 @@ def _leading(fit: Sources, source: int) -> list[_Group]:
     links = np.ones(rows.sum()), (labels.labelers[rows], labelers + labels.items[rows])
     parts = connected_components(sparse.coo_array(links, (labelers + items,) * 2))[1][:labelers]
     real = np.flatnonzero(np.bincount(parts, fit.sharing[source]) > CLEAR)
-    return [group for part in real if (group := _Group(fit, source, parts == part)).lead > 0]
+    return [group for part in real if (group := _Group(fit, source, parts == part)).lead > TOSS_UP]
 
 
 def _judged(fit: Sources, source: int) -> Bloc | None:
@@ -181,15 +182,15 @@ def _judged(fit: Sources, source: int) -> Bloc | None:
     same, partly, own_view = _links(fit, source, fit.labels.items_of(follows))
     if max(0, partly, own_view) < same + CLEAR:
         return None
-    inside, outside = fit.labels.votes(members), fit.labels.votes(~members)
-    within, across = _agreement(inside, inside, inside.sum()), _agreement(inside, outside, 0)
+    within, across = _agreement(fit.labels, members)
     if own_view > max(0, partly):
         return Bloc(chances, False, False, within, across)
     (won, lost), care = group.disputes, group.care_of(source, follows)
     # A random sheet can match a small table by luck, so its worth has to be likely.
     is_sheet = partly < LIKELY or within > VERBATIM or lost - won > 2.5 * np.sqrt(won + lost)
-    if is_sheet and group.lead < -1 and care >= LEAST_CARE:
-        return Bloc(chances, True, False, within, across)
+    if is_sheet and care >= LEAST_CARE:
+        is_ring = group.lead < -TOSS_UP
+        return Bloc(chances, is_ring, not is_ring, within, across)
     return Bloc(chances, False, True, within, across) if care >= COPYING else None
 
 
@@ -230,7 +231,9 @@ def _own_view(evidence: Array, beliefs: Array, shares: Array) -> float:
     return _linked(ratios, MOSTLY) - classes * np.log(classes)  # it was the best of so many
 
 
-def _agreement(votes: Array, others: Array, selves: float) -> float:
-    """The share of pairs that agree, but for the `selves` that pair a label with itself."""
-    pairs = votes.sum(axis=1) @ others.sum(axis=1) - selves
-    return float((np.vdot(votes, others) - selves) / (pairs + 1))
+def _agreement(labels: CrowdLabels, members: Array) -> tuple[float, float]:
+    """How often a member's label is the same as another member's, and as an outsider's."""
+    inside, outside = labels.votes(members), labels.votes(~members)
+    sizes, selves = inside.sum(axis=1), inside.sum()
+    within = (np.vdot(inside, inside) - selves) / (sizes @ sizes - selves + 1)
+    return float(within), float(np.vdot(inside, outside) / (sizes @ outside.sum(axis=1) + 1))

@@ -21,6 +21,7 @@ CLEAR, PROMISING = 5.0, 2.0  # log-odds, for a source to be kept and to be tried
 ROUNDS, SETTLED = 12, 0.01  # a fit ends once a round moves the mean care by less than this
 DAMPING = 0.3  # without it, two halves of a team can swap sources for ever
 LIKE_THE_CROWD = 3  # labels of each class; the prior weight that a labeler guesses as others do
+UNUSUAL = 4.0  # standard errors
 BUSIEST = 500  # labelers, among whom a copying pair is sought
 LEAST_COPYING = 0.7  # the κ of such a pair
 
@@ -83,7 +84,7 @@ def with_another(fit: Sources) -> list[Sources]:
     unplaced = fit.labels.without(fit.follows[1:].sum(axis=0) > 0.5)
     fits = [
         _fitted(fit.labels, np.vstack([fit.care * ~start, CARE[2] * start]), fit.guessed)
-        for start in (_dissenters(fit), _copiers(unplaced))
+        for start in (_dissenters(fit), _overrulers(fit), _copiers(unplaced))
         if start.any()
     ]
     fits = [f for f in fits if min(f.support - fit.support, f.sharing[-1].sum()) > CLEAR]
@@ -100,7 +101,8 @@ def exchanged(fit: Sources, labelers: Array) -> Sources:
 def _fitted(labels: CrowdLabels, care: Array, habits: Array | None) -> Sources:
     """From a first `care`. Without `habits`, it also learns how each labeler guesses."""
     who, count, is_active = labels.labelers, len(care), labels.workloads > 0
-    guessed = _habits(labels, np.ones(len(who))) if habits is None else habits
+    personal = _personal(labels) if habits is None else None
+    guessed = habits if personal is None else _habits(labels, personal)
     taken, foretold = care.take(who, axis=1), np.tile(guessed, (count, 1))
     evidence = np.empty((count, *labels.shape[::2]))
     # A labeler's states are to guess, or to follow one source with one level of care.
@@ -129,8 +131,8 @@ def _fitted(labels: CrowdLabels, care: Array, habits: Array | None) -> Sources:
         if (1 - DAMPING) * np.abs(moves).sum(axis=0).mean() < SETTLED:
             break
         care, taken = fit.care, taken + (1 - DAMPING) * moves
-        if habits is None:
-            guessed = _habits(labels, blind / fit.likelihoods)
+        if personal is not None:
+            guessed = _habits(labels, personal * blind / fit.likelihoods)
     return fit
 
 
@@ -147,6 +149,18 @@ def _read(labels: CrowdLabels, odds: Array, shares: Array) -> tuple[Array, Array
     believed = labels.of_each(evidence * shares)
     foretold = believed / (odds * (1 - believed).clip(min=0) + believed)
     return evidence, foretold, (peaks + np.log(sums)).sum() - np.log1p((odds - 1) * foretold).sum()
+
+
+def _personal(labels: CrowdLabels) -> Array:
+    """For each label, how far it may be put down to habit.
+
+    That is less where its labeler's company gives the class often too, as in a sorted batch. It is
+    squared, since a ring in that company would water the class down.
+    """
+    company = labels.counts(labels.votes()).sum(axis=1).T - labels.habits
+    company = normalised(company + LIKE_THE_CROWD * labels.shape[2] * labels.class_shares)
+    usual = labels.class_shares[labels.labels]
+    return (usual / company[labels.labelers, labels.labels]).clip(max=1) ** 2
 
 
 def _habits(labels: CrowdLabels, guesses: Array) -> Array:
@@ -169,6 +183,19 @@ def _dissenters(fit: Sources) -> Array:
     expected = fit.likelihoods[rows]
     rest = _fitted(labels.only(rows), CARE[2] * is_loose[None], expected)
     return is_loose & (min(rest.support - np.log(expected).sum(), rest.sharing.sum()) > PROMISING)
+
+
+def _overrulers(fit: Sources) -> Array:
+    """Those in whose company the others seem wrong far more often than they do elsewhere.
+
+    A ring that crowds onto a few items takes the fit over there, and shows in no other way.
+    """
+    labels = fit.labels
+    seeming = fit.foretold[0] * fit.follows[0, labels.labelers]
+    shortfalls = labels.by_labeler(seeming)[labels.labelers] - seeming
+    by_others = np.bincount(labels.items, shortfalls)[labels.items] - shortfalls
+    scores = labels.sums(by_others) / np.sqrt(labels.workloads + 1) / (by_others.std() + TIE)
+    return (scores > scores.max() / 3) & (scores.max() > UNUSUAL)
 
 
 def _copiers(labels: CrowdLabels) -> Array:
