@@ -12,8 +12,8 @@ from misreport.mechanisms.crowds.confidence import Evidence, confidence, gains_o
 from misreport.mechanisms.crowds.labels import CrowdLabels
 from misreport.mechanisms.crowds.suspicion import assessed
 from tests.crowd.planting import generated, turned, with_ring
+from tests.crowd.scoring import accuracy, ring_members, told
 from tests.crowd.tables import PUBLIC, arrays, real
-from tests.crowd.test_default import accuracy, ring_members, told
 
 DRAWS, FIRST_SEED = 10, 5000
 SENT_AGAIN = 2000  # items over all draws, since a tenth of a small table is too few to count on

@@ -37,6 +37,15 @@ def generated(seed):
     return labels_of(what, who, given, (items, len(active), classes)), truth
 
 
+def with_labels(labels, items, labelers, given):
+    """With these labels too, which may come from new labelers."""
+    old = labels.items, labels.labelers, labels.labels
+    columns = map(np.concatenate, zip(old, (items, labelers, given), strict=True))
+    return labels_of(
+        *columns, (labels.shape[0], max(labels.shape[1], labelers.max() + 1), labels.shape[2])
+    )
+
+
 def with_ring(labels, share, slips, rng):
     """With six or more new labelers, who give this share of all labels from one random sheet."""
     items, labelers, classes = labels.shape
@@ -44,13 +53,8 @@ def with_ring(labels, share, slips, rng):
     size, sheet = max(6, count // items + 1), rng.integers(classes, size=items)
     what = np.concatenate([rng.choice(items, count // size, replace=False) for _ in range(size)])
     slipped = (rng.random(len(what)) < slips) * rng.integers(1, classes, len(what))
-    added = (
-        what,
-        labelers + np.arange(size).repeat(count // size),
-        (sheet[what] + slipped) % classes,
-    )
-    columns = zip((labels.items, labels.labelers, labels.labels), added, strict=True)
-    joined = labels_of(*map(np.concatenate, columns), (items, labelers + size, classes))
+    who = labelers + np.arange(size).repeat(count // size)
+    joined = with_labels(labels, what, who, (sheet[what] + slipped) % classes)
     return joined, np.arange(labelers + size) >= labelers
 
 

@@ -92,6 +92,24 @@ def test_every_mechanism_breaks_from_the_honest_majority(flipped):
         assert found == next(iter(worst.index[worst < limit]), None)
 
 
+def test_the_share_of_labels_that_is_survived_is_the_least_that_broke_a_draw():
+    stress = {"attacks": ["random", "push"], "shares": [0.05, 0.9], "mechanisms": ["majority"]}
+    scenario = crowd({"generator": "skills", "labelers": 100}, mechanism="majority", stress=stress)
+    result = misreport.compare(scenario, replications=3, jobs=1)
+    trial, runs = result.summary["trial"], result.runs
+    breaks = runs["accuracy"] < trial["baseline"] - 0.05
+    assert trial["least_labels"] == runs["share_of_labels"][breaks].min() < 0.5
+    assert f"give under {int(100 * trial['least_labels'])}% of the labels" in result.findings[0]
+
+
+def test_with_no_truth_the_luck_of_the_hidden_labels_is_not_taken_for_harm():
+    stress = {"attacks": ["truthful"], "shares": [0.5], "mechanisms": ["majority"]}
+    table = few_experts(0).query("task < 200").drop(columns="gold")
+    scenario = crowd({"path": table}, mechanism="majority", stress=stress)
+    found = misreport.compare(scenario, replications=10, jobs=1).summary["mechanisms"]["majority"]
+    assert found["attacks"]["truthful"]["worst_breaks_at"] is None
+
+
 def test_the_share_that_is_survived_lies_beside_one_that_is_not():
     stress = {"attacks": ["random"], "shares": [0.1, 0.9], "mechanisms": ["majority"]}
     result = misreport.compare(crowd(mechanism="majority", stress=stress), replications=3, jobs=1)

@@ -135,7 +135,8 @@ class Purchase:
 class CrowdSolution(SolutionSummary):
     """`mechanism` is the scenario's own. `suspects_labels` is the suspects' share of the labels.
 
-    The fields with a default are missing from the results of release 1.1.
+    `accuracy_if_told` is set if `auto` would clearly do better with more of the truth as known
+    items. The fields with a default are missing from the results of release 1.1.
     """
 
     mechanism: str
@@ -150,6 +151,7 @@ class CrowdSolution(SolutionSummary):
     rings: Sequence[Group] | None = None
     camps: Sequence[Group] | None = None
     calibrated_on: int | None = None
+    accuracy_if_told: float | None = None
     next: Purchase | None = None
     steered: Sequence[SteeredSegment] | None = None  # if the scenario has a learner
 
@@ -171,6 +173,8 @@ class CrowdSolution(SolutionSummary):
         )
         steering = [] if self.steered is None else steering_findings(self.steered)
         urgent, found = [self._accuracy(), sure, *steering, self._suspects()], [NO_INTENT]
+        if self.accuracy_if_told is not None:
+            urgent.insert(1, self._use_the_truth(self.accuracy_if_told))
         if doubtful := [camp for camp in self.camps or () if camp.doubtful]:
             urgent.append(_agreeing(doubtful, "camp") + SETTLE)
         if self.unjudged:
@@ -187,6 +191,13 @@ class CrowdSolution(SolutionSummary):
             )
         return found
 
+    def _use_the_truth(self, accuracy: float) -> str:
+        change = "Raise `gold`" if self.mechanism == "auto" else "Use auto and raise `gold`"
+        return (
+            f"{change} before you use these labels: told most of your answers, auto gets "
+            f"{percent(accuracy)} of the rest right."
+        )
+
     def _suspects(self) -> str:
         labelers = counted(self.crowd.labelers, "labeler")
         if not self.suspects:
@@ -199,7 +210,8 @@ class CrowdSolution(SolutionSummary):
     def _groups(self) -> list[str]:
         found = []
         if self.rings:
-            voice = "counts" if self.mechanism == "auto" else "would count"
+            is_applied = self.mechanism == "auto" and self.accuracy_if_told is None
+            voice = "counts" if is_applied else "would count"
             found.append(
                 f"{_agreeing(self.rings, 'ring')} The mechanism auto {voice} a ring as one voice."
                 + ("" if self.calibrated_on else SETTLE)

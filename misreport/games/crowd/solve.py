@@ -34,6 +34,7 @@ from misreport.sim.summaries import Remarks
 
 LABELS, LABELERS, NEXT = "labels.csv", "labelers.csv", "next.csv"
 FIRST = 0.1  # of the open items; what is bought next is valued on this many
+WORTH_TELLING = 0.02  # a gain in accuracy
 MOST_LISTED, MOST_DRAWN = 10, 2000
 CONFIDENCES = (0.0, 0.5, 0.7, UNSURE, 0.99)
 
@@ -53,7 +54,7 @@ def solve(scenario: CrowdScenario) -> Answer:
     evidence = Evidence.of(informed)
     sure = confidence(evidence, chosen, profile.truth, labels.known)
     items = _items(labels, chosen, sure)
-    each = int(items["labels"].median())
+    each = max(2, int(items["labels"].median()))  # one more label would only make a tie
     gains = gains_of_another_round(evidence, chosen, sure, each)
     ordered, purchase = _next(
         items.assign(has_truth=truth != UNKNOWN), gains, each, scenario.prices
@@ -95,6 +96,7 @@ def solve(scenario: CrowdScenario) -> Answer:
         rings=_groups(people, "ring", assessment),
         camps=_groups(people, "camp", assessment),
         calibrated_on=int(np.count_nonzero(profile.truth != UNKNOWN)),
+        accuracy_if_told=_accuracy_if_told(evidence, chosen, truth),
         next=purchase,
         steered=steered,
     )
@@ -109,6 +111,14 @@ def solve(scenario: CrowdScenario) -> Answer:
 
 
 SOLVE = Command(solve, CrowdSolution, (LABELS, LABELERS, NEXT))
+
+
+def _accuracy_if_told(evidence: Evidence, chosen: Array, truth: Array) -> float | None:
+    """That of the model which learned from the other answers, if it is clearly the better."""
+    tested = truth != UNKNOWN
+    told, untold = (1 * (each == truth)[tested] for each in (evidence.model.argmax(axis=1), chosen))
+    least = max(WORTH_TELLING * len(told), 3 * np.sqrt(np.count_nonzero(told - untold)))
+    return float(told.mean()) if (told - untold).sum() > least else None
 
 
 def _items(labels: CrowdLabels, chosen: Array, sure: Array) -> pd.DataFrame:

@@ -137,6 +137,19 @@ class _Stress:
         draws = replicate(play, dict(enumerate(attacks)), count, self.jobs, self.progress)
         return pd.DataFrame([row for each in draws.values() for rows in each for row in rows])
 
+    def levelled(self, runs: pd.DataFrame) -> pd.DataFrame:
+        """With no truth, less each draw's luck in the labels it hid, which would pass for harm."""
+        if self.scenario.has_truth:
+            return runs
+        return runs.assign(score=runs["score"] - runs["replication"].map(self._luck))
+
+    @cached_property
+    def _luck(self) -> pd.Series:
+        scores = self.played([HONEST], [BASELINE], [self.own_gold]).set_index("replication")[
+            "score"
+        ]
+        return scores - scores.mean()
+
     def trial(self, runs: Mapping[str, pd.DataFrame]) -> Trial:
         """Of rules from the simplest on, by their runs. An opponent is an attack at all shares."""
         opponents = (HONEST[0], *self.opponents)
@@ -207,7 +220,7 @@ class _Stress:
             ]
             if not cells:
                 break
-            runs.append(self.played(cells, [name], [gold]))
+            runs.append(self.levelled(self.played(cells, [name], [gold])))
             worst = runs[-1].groupby("attack")["score"].min()
             for attack, share in cells:
                 spans[attack][int(worst[attack] < limit)] = share
@@ -225,7 +238,7 @@ def stress_test(scenario: CrowdScenario, jobs: int | None, progress: Progress | 
     ]
     if scenario.has_truth and learners:
         gold, sizing = stress.sizing(learners[0])
-    runs = stress.played(stress.cells(stress.attacks), list(kinds), [gold])
+    runs = stress.levelled(stress.played(stress.cells(stress.attacks), list(kinds), [gold]))
     by_name = {name: runs[runs["mechanism"] == name] for name in kinds}
     baseline = by_name[BASELINE].query("share == 0")["score"].mean()
     limit = baseline - stress.tolerance - TIE
@@ -245,7 +258,8 @@ def stress_test(scenario: CrowdScenario, jobs: int | None, progress: Progress | 
             for level, own in sizing.groupby("gold")
         }
         known = KnownItems(list(levels.values()), levels[gold], learners[0])
-    figures = trial.figures[best]
+    figures, own = trial.figures[best], pd.concat([by_name[best], *searches])
+    broken = own[(own["score"] < limit) & own["attack"].isin(stress.opponents)]
     test = StressSummary(
         replications=scenario.replications,
         measure="accuracy" if scenario.has_truth else "agreement",
@@ -266,6 +280,7 @@ def stress_test(scenario: CrowdScenario, jobs: int | None, progress: Progress | 
             floor=by_name[best]["score"].min(),
             survives=survives,
             spotters=stress.spotters if gold else [],
+            least_labels=broken["share_of_labels"].min() if len(broken) else None,
         ),
     )
     remarks = whole.remarks + Remarks(warnings=warnings) + _remarks(stress, whole, runs)

@@ -79,6 +79,7 @@ class Verdict:
     `tried` is its mean under the `hardest` attack, and `gain` its lead over the majority at that
     one's least. `floor` is its worst draw of all. `survives` holds, by attack, the largest share of
     attackers at which no draw broke. The `spotters` are the attacks that can tell known items.
+    `least_labels` is the least share of the labels with which any other attack broke a draw.
     """
 
     baseline: float
@@ -88,6 +89,7 @@ class Verdict:
     floor: float
     survives: Mapping[str, float]
     spotters: Sequence[str]
+    least_labels: float | None = None
 
 
 @dataclass(frozen=True)
@@ -168,7 +170,16 @@ class StressSummary:
                 lead += f" That is no clear lead. With no attack, a majority gets {honest}."
         plain = {a: share for a, share in trial.survives.items() if a not in trial.spotters}
         found = [f"{advice} {lead}"]
-        if plain:
+        if plain and min(plain.values()) and trial.least_labels:
+            # Workloads differ, so a share of the labels moves far less between draws.
+            least = f"{int(100 * trial.least_labels)}%"
+            found[0] += (
+                f" It survives every draw in which attackers give under {least} of the labels."
+            )
+            found.append(
+                f"Attackers are drawn at random. {self._survival(plain)} {self._breaking()}"
+            )
+        elif plain:
             found = [f"{found[0]} {self._survival(plain)}", self._breaking()]
         if spotters := {attack: trial.survives[attack] for attack in trial.spotters}:
             found.append(f"Attackers may learn to spot known items. {self._survival(spotters)}")

@@ -217,12 +217,7 @@ class Auto(Anchored, built_in=True):
         return beliefs
 
     def evidence(self, labels: CrowdLabels, counts: Array, prior: Array) -> Array:
-        """Who labelled an item tells of its class, where batches were sorted before they went out.
-
-        Under one prior for all, the team with the odd batch would pass for biased.
-        """
-        odds = labels.item_means(_own_mixes(counts.sum(axis=1), prior[:, None]).T / prior)
-        return super().evidence(labels, counts, prior) + np.log(odds + TIE)
+        return super().evidence(labels, counts, prior) + batch_odds(labels, counts, prior)
 
     def confusions(self, counts: Array) -> Array:
         classes, right, seen = len(counts), counts.trace(), counts.sum(axis=(0, 1))
@@ -237,7 +232,27 @@ class Auto(Anchored, built_in=True):
         looks = (accuracies - by_luck) / (1 - by_luck + TIE)
         expected = looks * np.eye(classes)[..., None] + (1 - looks) * leanings
         expected[..., looks < 0] = _even_errors(accuracies[looks < 0], classes)
-        return _by_true_class(counts + EVENLY * classes * expected)
+        weights = EVENLY * classes * _plausibility(counts, met[:, None] * expected)
+        return _by_true_class(counts + weights * expected)
+
+
+def _plausibility(counts: Array, expected: Array) -> Array | float:
+    """By labeler, 1 if its errors fit an accuracy and a leaning, and less as they clearly do not.
+
+    A rater who is often one step off is such a case. With two classes, any errors fit.
+    """
+    if (freedom := len(counts) * (len(counts) - 2)) <= 0:
+        return 1.0
+    misfits = ((counts - expected) ** 2 / (expected + 1)).sum(axis=(0, 1))
+    return ((freedom + 2 * np.sqrt(2 * freedom)) / (misfits + TIE)).clip(0.1, 1)
+
+
+def batch_odds(labels: CrowdLabels, counts: Array, prior: Array) -> Array:
+    """By item and class, the log-odds that are told by who labelled it, where batches were sorted.
+
+    Under one prior for all, the team with the odd batch would pass for biased.
+    """
+    return np.log(labels.item_means(_own_mixes(counts.sum(axis=1), prior[:, None]).T / prior) + TIE)
 
 
 def _own_mixes(met: Array, usual: Array) -> Array:
@@ -267,13 +282,17 @@ def _without_constants(labels: CrowdLabels) -> CrowdLabels:
 def _has_something_to_learn(labels: CrowdLabels) -> bool:
     """Whether some class is far commoner than another, or labelers agree with their peers more
     unevenly than luck would make them. Otherwise weights would only be noise."""
-    shares, met = labels.class_shares[labels.usual_classes], ~np.isnan(labels.agreement)
+    shares, votes = labels.class_shares[labels.usual_classes], labels.votes()
+    # Peers who are evenly split tell nothing, and they are all that a tie-breaker meets.
+    own = labels.of_each(votes)
+    peers, squares = votes.sum(axis=1)[labels.items] - 1, np.vecdot(votes, votes)[labels.items]
+    met = (squares - 2 * own + 1) * len(shares) > peers**2
     if not met.any():
         return False
     agreed = labels.agreement[met]
     gaps, counts = (np.bincount(labels.labelers[met], w) for w in (agreed - agreed.mean(), None))
     scatter, freedom = (gaps**2 / counts.clip(min=1)).sum(), np.count_nonzero(counts)
-    is_uneven = scatter > agreed.var() * (freedom + 2 * np.sqrt(2 * freedom))
+    is_uneven = scatter > agreed.var() * (freedom + 3 * np.sqrt(2 * freedom))
     return bool(is_uneven or shares.max() > 2 * shares.min())
 
 

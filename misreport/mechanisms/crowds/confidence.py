@@ -64,7 +64,7 @@ class Evidence:
         overrules = self.model.argmax(axis=1) != self.votes.argmax(axis=1)
         weight = np.where(overrules, OVERRULING, 0.5)[:, None]
         mean = weight * self.model + (1 - weight) * self.votes
-        return (1 - self.floor) * mean + self.floor / self.model.shape[1]
+        return (1 - self.floor) * mean + self.floor / max(2, self.model.shape[1])
 
 
 def _undecided(chances: Array, labels: CrowdLabels, camp: Array) -> Array:

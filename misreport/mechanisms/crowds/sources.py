@@ -101,8 +101,8 @@ def exchanged(fit: Sources, labelers: Array) -> Sources:
 def _fitted(labels: CrowdLabels, care: Array, habits: Array | None) -> Sources:
     """From a first `care`. Without `habits`, it also learns how each labeler guesses."""
     who, count, is_active = labels.labelers, len(care), labels.workloads > 0
-    personal = _personal(labels) if habits is None else None
-    guessed = habits if personal is None else _habits(labels, personal)
+    personal = _personal(labels) if habits is None else np.ones(0)
+    guessed = _habits(labels, personal) if habits is None else habits
     taken, foretold = care.take(who, axis=1), np.tile(guessed, (count, 1))
     evidence = np.empty((count, *labels.shape[::2]))
     # A labeler's states are to guess, or to follow one source with one level of care.
@@ -131,7 +131,7 @@ def _fitted(labels: CrowdLabels, care: Array, habits: Array | None) -> Sources:
         if (1 - DAMPING) * np.abs(moves).sum(axis=0).mean() < SETTLED:
             break
         care, taken = fit.care, taken + (1 - DAMPING) * moves
-        if personal is not None:
+        if habits is None:
             guessed = _habits(labels, personal * blind / fit.likelihoods)
     return fit
 

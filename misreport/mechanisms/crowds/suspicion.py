@@ -7,7 +7,7 @@ import numpy as np
 from misreport.base.arrays import Array
 from misreport.base.errors import listing
 from misreport.mechanisms.crowds.aggregator import normalised, pinned
-from misreport.mechanisms.crowds.aggregators import Auto
+from misreport.mechanisms.crowds.aggregators import Auto, batch_odds
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
 from misreport.mechanisms.crowds.rings import Bloc, blocs, numbered, with_one_voice
 
@@ -20,6 +20,7 @@ SEVERITY = np.array([0.92, 1, 0.91, 0.8, 0.7, 0.4, 0, 0, 0, 0])
 # These scale a suspicion. Without a truth, one who often differs may be the one who is right.
 DISSENT, OWN_VIEW, UNJUDGED = 0.5, 0.45, 0.25
 IN_A_RING, NOTABLE = 0.99, 0.25  # the suspicion of a sure member, and the least that gets a reason
+VAGUE = 0.15  # other labels that are no surer than this, as in a tie, are no company
 SURE = 0.9
 DOUBTFUL = "agrees with its camp more than its accuracy explains: a shared sheet, or expertise"
 
@@ -69,7 +70,7 @@ def assessed(labels: CrowdLabels) -> Assessment:
     suspicion[is_excused] *= OWN_VIEW
     usual = (normalised(reference.sum(axis=0)) ** 2).sum()
     sharpness = ((reference**2).sum(axis=1) - usual).clip(min=0) / max(1 - usual, 1e-9)
-    company = np.bincount(labels.labelers, sharpness, labelers)
+    company = labels.sums(sharpness * (sharpness > VAGUE))
     is_judged = (labels.workloads >= FEW) & (company >= FEW / 4) | (rings > 0)
     reasons[~is_judged] = "cannot judge: nobody reliable labelled the same items"
     reasons[~is_judged & (labels.workloads < FEW)] = "cannot judge: too few labels"
@@ -77,11 +78,11 @@ def assessed(labels: CrowdLabels) -> Assessment:
     suspicion[is_doubted] = suspicion[is_doubted].clip(min=OWN_VIEW)
     reasons[is_doubted] = DOUBTFUL
     for number, ring in enumerate((bloc for bloc in found if bloc.is_ring), start=1):
-        chances = ring.chances.clip(max=IN_A_RING)
-        suspicion = np.maximum(suspicion, chances * ring.members)
+        suspicion = np.maximum(suspicion, ring.chances.clip(max=IN_A_RING) * ring.members)
         reason = f"in ring {number}, which agrees {ring.within:.0%} within and {ring.outside:.0%} "
         reason += "with the others"
-        reasons[ring.members] = np.where(chances < SURE, f"perhaps {reason}", reason)[ring.members]
+        is_sure = ring.chances[ring.members] >= SURE
+        reasons[ring.members] = np.where(is_sure, reason, f"perhaps {reason}")
     return Assessment(suspicion, reasons.tolist(), is_judged, rings, camps, is_doubted)
 
 
@@ -107,7 +108,8 @@ def _reference(labels: CrowdLabels, found: list[Bloc]) -> tuple[Array, Array]:
     is_free = numbered(found, labels, is_ring=True) == 0
     counts = labels.counts(beliefs) * is_free
     logs = np.log(auto.confusions(counts)) * is_free
-    totals = labels.totals(logs) + np.log(beliefs.mean(axis=0) + 1e-9)
+    prior = normalised(beliefs.sum(axis=0) + 1)
+    totals = labels.totals(logs) + np.log(prior) + batch_odds(labels, counts, prior)
     others = softmax(totals[labels.items] - logs.T[labels.labelers, labels.labels], axis=1)
     return pinned(others, labels.known[labels.items]), counts.T
 
