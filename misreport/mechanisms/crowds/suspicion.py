@@ -70,7 +70,8 @@ def assessed(labels: CrowdLabels) -> Assessment:
     suspicion[is_excused] *= OWN_VIEW
     usual = (normalised(reference.sum(axis=0)) ** 2).sum()
     sharpness = ((reference**2).sum(axis=1) - usual).clip(min=0) / max(1 - usual, 1e-9)
-    company = labels.sums(sharpness * (sharpness > VAGUE))
+    is_alone = np.isnan(labels.agreement) & (labels.known[labels.items] == UNKNOWN)
+    company = labels.sums(sharpness * (sharpness > VAGUE) * ~is_alone)
     is_judged = (labels.workloads >= FEW) & (company >= FEW / 4) | (rings > 0)
     reasons[~is_judged] = "cannot judge: nobody reliable labelled the same items"
     reasons[~is_judged & (labels.workloads < FEW)] = "cannot judge: too few labels"
