@@ -291,8 +291,10 @@ def _has_something_to_learn(labels: CrowdLabels) -> bool:
         return False
     agreed = labels.agreement[met]
     gaps, counts = (np.bincount(labels.labelers[met], w) for w in (agreed - agreed.mean(), None))
-    scatter, freedom = (gaps**2 / counts.clip(min=1)).sum(), np.count_nonzero(counts)
-    is_uneven = scatter > agreed.var() * (freedom + 3 * np.sqrt(2 * freedom))
+    squares, freedom = gaps**2 / counts.clip(min=1), np.count_nonzero(counts)
+    # One busy guesser would be lost in the sum over many occasional labelers.
+    is_uneven = squares.sum() > agreed.var() * (freedom + 3 * np.sqrt(2 * freedom))
+    is_uneven |= squares.max() > agreed.var() * (2 * np.log(freedom) + 10)
     return bool(is_uneven or shares.max() > 2 * shares.min())
 
 
