@@ -138,7 +138,8 @@ def _caution(right: Array, seen: Array, usual: float) -> float:
     """
     from scipy.special import betaln
 
-    (seen, right), counts = np.unique([seen, right], axis=1, return_counts=True)
+    _, firsts, counts = np.unique(seen * (seen + 1) + right, return_index=True, return_counts=True)
+    right, seen = right[firsts], seen[firsts]  # most results are shared by many labelers
     sizes = np.geomspace(2, 200, 12)[:, None]
     hits, misses = sizes * usual, sizes * (1 - usual)
     fits = (betaln(right + hits, seen - right + misses) - betaln(hits, misses)) @ counts

@@ -8,7 +8,6 @@ Crowdsourcing", so that no label is evidence for itself.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -105,7 +104,6 @@ def _fitted(labels: CrowdLabels, care: Array, habits: Array | None) -> Sources:
     guessed = _habits(labels, personal) if habits is None else habits
     taken, foretold = care.take(who, axis=1), np.tile(guessed, (count, 1))
     evidence = np.empty((count, *labels.shape[::2]))
-    # A labeler's states are to guess, or to follow one source with one level of care.
     prior = normalised(np.append(0.4, normalised(care @ is_active + 1).repeat(len(CARE))))
     for _ in range(ROUNDS):
         shares, support = normalised(care @ labels.habits + 1), np.log(guessed).sum()
@@ -115,25 +113,34 @@ def _fitted(labels: CrowdLabels, care: Array, habits: Array | None) -> Sources:
             odds = 1 + taken[source] / otherwise
             evidence[source], foretold[source], gain = _read(labels, odds, shares[source])
             support += gain
-        lifts = np.ones((len(prior), len(who)))  # each label's chance, over that of a guess
-        lifts[1:] += (CARE[:, None] * (foretold / guessed - 1)[:, None]).reshape(-1, len(who))
-        logs = np.array([labels.sums(each) for each in np.log(lifts)])
-        states = prior[:, None] * np.exp(logs - logs.max(axis=0))
-        support += (logs.max(axis=0) + np.log(states.sum(axis=0))).sum()
-        states /= states.sum(axis=0)
+        states, renewed, gain = _followed(labels, foretold / guessed, prior)
+        chances, moves = states[1:].reshape(count, len(CARE), -1), renewed - taken
+        fit = Sources(labels, chances, evidence, shares, foretold, taken, guessed, support + gain)
         prior = normalised(states @ is_active + 1 / len(CARE))
-        chances, without = (
-            states[1:].reshape(count, len(CARE), -1),
-            states.take(who, axis=1) / lifts,
-        )
-        fit = Sources(labels, chances, evidence, shares, foretold, taken, guessed, support)
-        moves = CARE @ without[1:].reshape(count, len(CARE), -1) / without.sum(axis=0) - taken
         if (1 - DAMPING) * np.abs(moves).sum(axis=0).mean() < SETTLED:
             break
         care, taken = fit.care, taken + (1 - DAMPING) * moves
         if habits is None:
             guessed = _habits(labels, personal * blind / fit.likelihoods)
     return fit
+
+
+def _followed(labels: CrowdLabels, ratios: Array, prior: Array) -> tuple[Array, Array, float]:
+    """Each labeler's chances of its states, what is `taken`, and the labelers' part of the support.
+
+    The first state is to guess, and the others to follow one source with one level of care.
+    `ratios` are each label's chance at each source, over its chance as a guess.
+    """
+    lifts = (1 + CARE[:, None] * (ratios - 1)[:, None]).reshape(-1, ratios.shape[1])
+    logs = np.array([np.zeros(labels.shape[1]), *map(labels.sums, np.log(lifts))])
+    peaks = logs.max(axis=0)
+    states = prior[:, None] * np.exp(logs - peaks)
+    sums = states.sum(axis=0)
+    states /= sums
+    without = states.take(labels.labelers, axis=1)  # by label, with that label left out
+    without[1:] /= lifts
+    taken = CARE @ without[1:].reshape(len(ratios), len(CARE), -1) / without.sum(axis=0)
+    return states, taken, (peaks + np.log(sums)).sum()
 
 
 def _read(labels: CrowdLabels, odds: Array, shares: Array) -> tuple[Array, Array, float]:
@@ -209,19 +216,17 @@ def _copiers(labels: CrowdLabels) -> Array:
     items, labelers, classes = labels.shape
     busiest = np.argsort(-labels.workloads, kind="stable")[:BUSIEST]
 
-    def shared(columns: Array, count: int) -> Any:
-        cells = np.ones(len(columns)), (labels.labelers, columns)
-        rows = sparse.csr_array(cells, (labelers, count))[busiest]
-        return rows @ rows.T
-
-    meetings = shared(labels.items, items).tocoo()
+    cells = np.ones(len(labels.labels)), (labels.labelers, labels.items * classes + labels.labels)
+    given = sparse.csr_array(cells, (labelers, items * classes))[busiest]
+    seen = sparse.csr_array(
+        (given.data, given.indices // classes, given.indptr), (len(busiest), items)
+    )
+    meetings = (seen @ seen.T).tocoo()
     is_pair = meetings.row != meetings.col
     first, second, met = (each[is_pair] for each in (meetings.row, meetings.col, meetings.data))
-    agreed = shared(labels.items * classes + labels.labels, items * classes).toarray()[
-        first, second
-    ]
+    agreed = (given @ given.T).toarray()[first, second]
     habits = normalised(labels.habits[busiest] + TIE)
-    chance = (habits @ habits.T)[first, second].clip(TIE, 1 - TIE)
+    chance = np.vecdot(habits.take(first, axis=0), habits.take(second, axis=0)).clip(TIE, 1 - TIE)
     beyond, room = agreed - met * chance, met * (1 - chance)
     # Frequent company counts for less, or a ring would set its own standard.
     ours, most = (np.bincount(first, part / np.sqrt(met)) for part in (beyond, room))
