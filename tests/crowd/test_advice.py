@@ -86,7 +86,7 @@ def test_the_best_mechanisms_lead_over_the_scenarios_own_is_given_in_items():
     result = misreport.solve(with_gold("ring.csv", mechanism="majority"))
     means = {name: each["accuracy"] for name, each in result.summary["mechanisms"].items()}
     lead = (max(means.values()) - means["majority"]) * result.summary["crowd"]["scored_items"]
-    assert f"That is {round(lead)} more than majority gets" in result.findings[0]
+    assert f"That is {round(lead)} more items than majority gets" in result.findings[0]
 
 
 def test_a_lone_label_does_not_vouch_for_itself():
@@ -210,7 +210,9 @@ def test_the_chances_by_the_votes_are_those_of_a_dirichlet_multinomial():
 
     labels, _ = arrays(crowd())
     votes, accuracy = labels.votes(), usual_accuracy(labels)
-    weights = 9 * np.where(np.eye(3), accuracy, (1 - accuracy) / 2)  # a correlation of 0.1
+    looks = (3 * accuracy - 1) / 2
+    weights = looks * np.eye(3) + (1 - looks) * (1 / 3 + labels.class_shares) / 2
+    weights *= 9  # a correlation of 0.1
     chances = np.transpose(
         [dirichlet_multinomial.pmf(votes, w, votes.sum(axis=1)) for w in weights]
     )

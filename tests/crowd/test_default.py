@@ -104,3 +104,35 @@ def test_a_table_of_one_class_is_not_called_sure():
     assert (
         confidence(Evidence.of(labels), np.zeros(50, int), labels.known, labels.known).max() < 0.99
     )
+
+
+def first_pass(seed, per_item):
+    """Fifteen labelers of unequal skill, on 2,000 items of which a sixth are of class 1."""
+    rng, what = np.random.default_rng(seed), np.arange(2000).repeat(per_item)
+    who, truth = (
+        rng.random((2000, 15)).argsort()[:, :per_item].ravel(),
+        1 * (rng.random(2000) < 1 / 6),
+    )
+    given = truth[what] ^ (rng.random(len(what)) < rng.uniform(0.05, 0.2, 15)[who])
+    return labels_of(what, who, given, (2000, 15, 2)), truth, rng
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("per_item", "reviewers"), [(1, 2), (2, 1)])
+def test_reviewers_who_get_only_flagged_or_disputed_items_are_believed(per_item, reviewers, seed):
+    labels, truth, rng = first_pass(seed, per_item)
+    sent = np.flatnonzero(labels.votes()[:, 1] == 1).repeat(reviewers)
+    given = truth[sent] ^ (rng.random(len(sent)) < 0.04)
+    labels = with_labels(labels, sent, 15 + np.arange(len(sent)) % 4, given)
+    assert accuracy("auto", labels, truth) > accuracy("majority", labels, truth) - 0.02
+    assert assessed(labels).suspicion[15:].max() < 0.5
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_lone_labels_of_rare_classes_stand_where_a_tenth_of_the_items_have_three(seed):
+    rng, what = np.random.default_rng(seed), np.append(np.arange(1200), np.arange(120).repeat(2))
+    who = np.append(np.arange(1200) % 50, 50 + np.arange(240) % 50)
+    truth = rng.choice(4, 1200, p=[0.72, 0.1, 0.06, 0.12])
+    seen = (truth[what] + rng.normal(0, 0.5, len(what))).round().clip(0, 3).astype(int)
+    labels = labels_of(what, who, seen * (rng.random(100) > 0.15)[who], (1200, 100, 4))
+    assert accuracy("auto", labels, truth) > accuracy("majority", labels, truth) - 0.02

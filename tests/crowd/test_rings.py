@@ -112,15 +112,15 @@ def test_poor_labelers_who_agree_by_luck_on_their_few_shared_items_are_no_ring(s
     assert not ring_members(weak_crowd(seed)).any()
 
 
-def test_one_who_matches_a_ring_on_few_items_is_not_as_suspect_as_its_members():
+def test_one_who_matches_a_ring_on_two_items_is_not_named():
     labels, _ = arrays(with_gold("ring.csv"))
     labelers, ring = labels.shape[1], ring_members(labels)
     sheet, others = (labels.votes(side).argmax(axis=1) for side in (ring, ~ring))
     shared = np.flatnonzero((sheet != others) & labels.votes(ring).any(axis=1))[:2]
     added = shared, np.full(2, labelers), sheet[shared]
     found = assessed(with_labels(labels, *added))
-    assert found.rings[-1] and found.reasons[-1].startswith("perhaps in ring")
-    assert found.suspicion[-1] < 0.9 < found.suspicion[:-1][ring].min()
+    assert not found.rings[-1] and found.reasons[-1] == "cannot judge: too few labels"
+    assert found.suspicion[-1] <= 0.25 and found.suspicion[:-1][ring].min() > 0.9
 
 
 def with_experts(seed):
@@ -242,3 +242,22 @@ def test_a_large_ring_that_crowds_onto_a_few_items_is_named(seed, data):
     added = what, 164 + rng.random((90, 40)).argsort()[:, :15].ravel(), given
     named = ring_members(with_labels(labels, *added))
     assert named[164:].mean() > 0.9 and named[:164].sum() <= 3
+
+
+def misled(seed):
+    """Each item has five labels from a crowd that hard items mislead, and two from experts."""
+    rng = np.random.default_rng(seed)
+    crowd, experts = (rng.random((1000, n)).argsort()[:, :k] for n, k in ((40, 5), (4, 2)))
+    who, what = np.hstack([crowd, 40 + experts]).ravel(), np.arange(1000).repeat(7)
+    truth, easy = rng.integers(4, size=1000), 1 / (1 + np.exp(rng.normal(-0.5, 1.5, 1000)))
+    errs = rng.random(7000) > np.where(who < 40, easy[what], 0.97)
+    given = (truth[what] + errs * rng.integers(1, 4, 1000)[what]) % 4
+    return labels_of(what, who, given, (1000, 44, 4)), truth
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_honest_crowd_that_known_items_refute_is_outweighed_and_not_accused(seed):
+    labels, truth = misled(seed)
+    assert accuracy("auto", labels, truth) > accuracy("majority", labels, truth) - 0.02
+    labels = told(labels, truth, 0.1, seed)
+    assert not ring_members(labels).any() and accuracy("auto", labels, truth) > 0.93

@@ -233,7 +233,8 @@ class CrowdSolution(SolutionSummary):
             f"is {percent(means[best[0]])}, under {listing(map(introduced, best), 4)}."
         )
         lead = round((means[best[0]] - means[self.mechanism]) * self.crowd.scored_items)
-        return f"{found} That is {lead:,} more than {self.mechanism} gets right." if lead else found
+        more = f" That is {counted(lead, 'more item')} than {self.mechanism} gets right."
+        return found + more if lead else found
 
     def panels(self) -> list[Panel]:
         own = self.mechanism

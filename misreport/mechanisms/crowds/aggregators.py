@@ -66,7 +66,7 @@ class DawidSkene(Aggregator, built_in=True):
     def step(self, labels: CrowdLabels, beliefs: Array) -> tuple[Array, float]:
         """New beliefs, and the log-likelihood. Each half is one sparse product."""
         prior = normalised(np.ones(len(beliefs)) @ beliefs + self.smoothing)
-        logs = self.evidence(labels, labels.counts(beliefs), prior)
+        logs = self.evidence(labels, labels.counts(beliefs))
         # Left free, a rare class would grow into a home for every item that is disputed.
         logs.T[labels.unsupported] -= 1e3
         fit = 0.0
@@ -78,7 +78,7 @@ class DawidSkene(Aggregator, built_in=True):
             logs[rows], fit = (block / sums).T, fit + np.log(sums).sum() + peaks.sum()
         return logs, float(fit)
 
-    def evidence(self, labels: CrowdLabels, counts: Array, prior: Array) -> Array:
+    def evidence(self, labels: CrowdLabels, counts: Array) -> Array:
         """By item and class, what is added to the logarithm of the prior."""
         return labels.totals(np.log(self.confusions(counts)))
 
@@ -199,13 +199,15 @@ class Auto(Anchored, built_in=True):
         beliefs = self._weighed(with_one_voice(counted, doubted))
         # Where it matters whether they are copiers or experts, they count for just their votes.
         for own in (counted.votes(camp.members) for camp in doubted):
-            is_disputed = own.any(axis=1) & (own.argmax(axis=1) != beliefs.argmax(axis=1))
+            is_disputed = own.any(axis=1) & (np.vecdot(normalised(own), normalised(beliefs)) <= 0.5)
             beliefs = np.where(is_disputed[:, None], counted.votes(), beliefs)
         return beliefs
 
     def _weighed(self, labels: CrowdLabels) -> Array:
         labels = _without_constants(labels)
-        learned, votes = self._chosen(labels), labels.votes()
+        votes = labels.votes()
+        fit, its_test = self._chosen(labels)
+        learned = _keeping_lone_labels(fit, votes), _keeping_lone_labels(its_test, votes)
         weighted = GoldWeighted().beliefs
         (beliefs, tested), rivals = learned, [(votes, votes)]
         if not _has_something_to_learn(labels):
@@ -217,8 +219,8 @@ class Auto(Anchored, built_in=True):
                 beliefs, tested = rival, its_test
         return beliefs
 
-    def evidence(self, labels: CrowdLabels, counts: Array, prior: Array) -> Array:
-        return super().evidence(labels, counts, prior) + batch_odds(labels, counts, prior)
+    def evidence(self, labels: CrowdLabels, counts: Array) -> Array:
+        return super().evidence(labels, counts) + labels.batch_odds
 
     def confusions(self, counts: Array) -> Array:
         classes, right, seen = len(counts), counts.trace(), counts.sum(axis=(0, 1))
@@ -248,22 +250,14 @@ def _plausibility(counts: Array, expected: Array) -> Array | float:
     return ((freedom + 2 * np.sqrt(2 * freedom)) / (misfits + TIE)).clip(0.1, 1)
 
 
-def batch_odds(labels: CrowdLabels, counts: Array, prior: Array) -> Array:
-    """By item and class, the log-odds that are told by who labelled it, where batches were sorted.
+def _keeping_lone_labels(beliefs: Array, votes: Array) -> Array:
+    """A lone label is overruled only by its labeler's record, and never for being a rare class.
 
-    Under one prior for all, the team with the odd batch would pass for biased.
+    That would rest on how errors are taken to fall, which lone labels cannot show.
     """
-    return np.log(labels.item_means(_own_mixes(counts.sum(axis=1), prior[:, None]).T / prior) + TIE)
-
-
-def _own_mixes(met: Array, usual: Array) -> Array:
-    """By class and labeler, the shares among its items, from their counts.
-
-    They are shrunk to the `usual` by as much as luck explains, as in James and Stein's estimator.
-    """
-    seen, by_luck = met.sum(axis=0), len(met) - 1 + TIE
-    gaps = (met + usual) / (seen + 1) - usual
-    return usual + gaps * (1 - by_luck / (seen * (gaps**2 / usual).sum(axis=0)).clip(min=by_luck))
+    likeliest = (beliefs / (beliefs.mean(axis=0) + TIE)).argmax(axis=1)
+    stands = (votes.sum(axis=1) == 1) & (likeliest == votes.argmax(axis=1))
+    return np.where((stands & (beliefs.argmax(axis=1) != likeliest))[:, None], votes, beliefs)
 
 
 def _without_constants(labels: CrowdLabels) -> CrowdLabels:

@@ -48,7 +48,10 @@ class Evidence:
         # Each item has chances of its own, from a Dirichlet distribution with these weights.
         right = accuracy * (1 / CORRELATION - 1)
         wrong = (1 - accuracy) * (1 / CORRELATION - 1) / max(1, len(labels.usual_classes) - 1)
-        counted = gammaln(votes + right) - gammaln(votes + wrong)
+        # Half of the errors fall evenly, and half on the common classes.
+        slips = wrong * (1 + len(labels.usual_classes) * labels.class_shares) / 2
+        hits = right - wrong + slips
+        counted = gammaln(votes + hits) - gammaln(hits) - gammaln(votes + slips) + gammaln(slips)
         by_votes = softmax(counted + np.log(labels.class_shares + 1e-4), axis=1)
         model = softmax(_worth(votes, right, wrong)[:, None] * logs, axis=1)
         # A lone label vouches for its own labeler, so the model may only lower its chance.

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from misreport.base.arrays import Array, freeze, read_only
+from misreport.base.arrays import TIE, Array, freeze, read_only
 from misreport.base.guards import Guarded
 
 UNKNOWN = -1
@@ -154,16 +154,27 @@ class CrowdLabels(Guarded):
         """By item and class, its labels' sum of values that are laid out as `counts` are."""
         return self._marks[0] @ values.reshape(len(values), -1).T
 
-    def item_means(self, values: Array) -> Array:
-        """By item, the mean of its labelers' rows of values; 0 if it has none."""
-        return self._shares @ values
-
     @cached_property
-    def _shares(self) -> Any:
-        from scipy import sparse
+    def batch_odds(self) -> Array:
+        """By item and class, the log-odds that are told by who labelled it, if batches were sorted.
 
-        shares = 1 / np.bincount(self.items)[self.items]
-        return sparse.csr_array((shares, (self.items, self.labelers)), self.shape[:2])
+        Under one prior for all, the team with the odd batch would pass for biased. A labeler's mix
+        of classes is shrunk to the table's by as much as luck explains, as in James and Stein's
+        estimator. It rests on majorities of several labels, and is not learned with the labeler's
+        errors: where reviewers get only the flagged items, the two could not be told apart.
+        """
+        votes = self.votes()
+        sizes, winners = votes.sum(axis=1), votes == votes.max(axis=1, keepdims=True)
+        winners = (sizes > 1)[:, None] * winners / winners.sum(axis=1, keepdims=True)
+        usual = (winners.sum(axis=0) + 1) / (winners.sum() + len(winners.T))
+        met = np.array([self.sums(each[self.items]) for each in winners.T]).T
+        seen, by_luck = met.sum(axis=1), len(usual) - 1 + TIE
+        gaps = (met + usual) / (seen + 1)[:, None] - usual
+        gaps *= (1 - by_luck / (seen * (gaps**2 @ (1 / usual))).clip(min=by_luck))[:, None]
+        sums = [
+            np.bincount(self.items, each[self.labelers], len(votes)) for each in (gaps / usual).T
+        ]
+        return np.log1p(np.array(sums) * (sizes > 1) / sizes.clip(min=1)).T
 
     @cached_property
     def _marks(self) -> tuple[Any, Any]:

@@ -20,31 +20,32 @@ MOST_SOURCES = 10
 PARTLY, WHOLLY = np.linspace(0.2, 0.75, 12), np.linspace(0.8, 0.95, 4)
 SOMETIMES, MOSTLY = np.linspace(0.2, 0.55, 8), np.linspace(0.7, 0.95, 6)  # through a reading
 ACCUSING = 8.0  # the log-odds that a group agrees beyond chance, for it to be named
-MEMBER = 0.8  # the chance that a labeler belongs to it
+MEMBER, FEWEST = 0.8, 3  # a named member's least chance of belonging, and its fewest labels
 LEAST_CARE, COPYING = 0.6, 0.75  # of a ring's members, and of a doubtful camp's
-VERBATIM = 0.98  # an agreement that marks copying, even of a sheet that has some worth
+# Agreements that mark the copying of a sheet that has some worth: with known items, and without.
+CLOSE, VERBATIM = 0.8, 0.98
 TOSS_UP = 1.0  # log-odds, within which either side may be the crowd
 LIKELY = 3.0  # the most log-odds that rest on assumption, so that known items can overturn them
 
 
 @dataclass(frozen=True, eq=False)
 class Bloc:
-    """`chances` are each labeler's, that it belongs. If the bloc is no ring, it is a camp.
+    """`chances` are each labeler's, that it belongs, and `members` marks those who are named.
 
-    A camp has a view of the classes of its own, or else `is_doubtful`: its members may share a
-    sheet, or be right where the others are fooled, and only known items can tell which. `within`
-    and `outside` are how often a member agrees with another, and with anyone else.
+    A bloc that is no ring is a camp. That `is_doubtful` if its members may share a sheet, or be
+    right where the others are fooled, and only known items can tell which. It `is_misled` if those
+    show that they share their errors, though too loosely for copying. Otherwise it has a view of
+    the classes of its own. `within` and `outside` are how often a member agrees with another, and
+    with anyone else.
     """
 
     chances: Array
-    is_ring: bool
-    is_doubtful: bool
+    members: Array
     within: float
     outside: float
-
-    @cached_property
-    def members(self) -> Array:
-        return self.chances > MEMBER
+    is_ring: bool = False
+    is_doubtful: bool = False
+    is_misled: bool = False
 
 
 def blocs(labels: CrowdLabels) -> list[Bloc]:
@@ -75,9 +76,9 @@ def numbered(found: list[Bloc], labels: CrowdLabels, is_ring: bool) -> Array:
 def with_one_voice(labels: CrowdLabels, found: list[Bloc]) -> CrowdLabels:
     """Each ring's first member gives the ring's commonest label, and the others give none.
 
-    This accuses nobody, so it takes in all who are likelier than not to belong.
+    So does a misled camp's. It accuses nobody, so it takes in all who probably belong.
     """
-    for members in (bloc.chances > 0.5 for bloc in found if bloc.is_ring):
+    for members in (bloc.chances > 0.5 for bloc in found if bloc.is_ring or bloc.is_misled):
         is_member = members[labels.labelers]
         sheet = labels.votes(members).argmax(axis=1)
         kept, rows = ~is_member, np.flatnonzero(is_member)
@@ -174,24 +175,37 @@ def _judged(fit: Sources, source: int) -> Bloc | None:
     follows = (fit.follows[source] > 0.5) & (fit.sharing[source] > 0)
     for part in _leading(fit, source):
         follows &= ~part.members
+    follows &= ~_cleared(fit.labels, follows)
     chances = fit.chances[source, CARE >= LEAST_CARE].sum(axis=0) * follows
-    members = chances > MEMBER
+    members = (chances > MEMBER) & (fit.labels.workloads >= FEWEST)
     if members.sum() < 2 or fit.sharing[source] @ follows < ACCUSING:
         return None
-    group = _Group(fit, source, follows)
     same, partly, own_view = _links(fit, source, fit.labels.items_of(follows))
     if max(0, partly, own_view) < same + CLEAR:
         return None
-    within, across = _agreement(fit.labels, members)
+    camp = Bloc(chances, members, *_agreement(fit.labels, members))
     if own_view > max(0, partly):
-        return Bloc(chances, False, False, within, across)
-    (won, lost), care = group.disputes, group.care_of(source, follows)
+        return camp
+    group = _Group(fit, source, follows)
+    if (care := group.care_of(source, follows)) < LEAST_CARE:
+        return None
+    won, lost = group.disputes
+    is_refuted = lost - won > 2.5 * np.sqrt(won + lost)
     # A random sheet can match a small table by luck, so its worth has to be likely.
-    is_sheet = partly < LIKELY or within > VERBATIM or lost - won > 2.5 * np.sqrt(won + lost)
-    if is_sheet and care >= LEAST_CARE:
+    if partly < LIKELY or camp.within > VERBATIM or (is_refuted and camp.within > CLOSE):
         is_ring = group.lead < -TOSS_UP
-        return Bloc(chances, is_ring, not is_ring, within, across)
-    return Bloc(chances, False, True, within, across) if care >= COPYING else None
+        return replace(camp, is_ring=is_ring, is_doubtful=not is_ring)
+    if is_refuted:
+        return replace(camp, is_misled=True)
+    return replace(camp, is_doubtful=True) if care >= COPYING else None
+
+
+def _cleared(labels: CrowdLabels, group: Array) -> Array:
+    """Those who are right on the known items far more often than the group is."""
+    answers = labels.known[labels.items]
+    right, seen = labels.sums(labels.labels == answers), labels.sums(answers != UNKNOWN)
+    usual = (right @ group + 1) / (seen @ group + 2)
+    return right - usual * seen > 3 * np.sqrt(seen * usual * (1 - usual)) + 0.5
 
 
 def _links(fit: Sources, source: int, items: Array) -> tuple[float, float, float]:

@@ -7,7 +7,7 @@ import numpy as np
 from misreport.base.arrays import Array
 from misreport.base.errors import listing
 from misreport.mechanisms.crowds.aggregator import normalised, pinned
-from misreport.mechanisms.crowds.aggregators import Auto, batch_odds
+from misreport.mechanisms.crowds.aggregators import Auto
 from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
 from misreport.mechanisms.crowds.rings import Bloc, blocs, numbered, with_one_voice
 
@@ -70,8 +70,7 @@ def assessed(labels: CrowdLabels) -> Assessment:
     suspicion[is_excused] *= OWN_VIEW
     usual = (normalised(reference.sum(axis=0)) ** 2).sum()
     sharpness = ((reference**2).sum(axis=1) - usual).clip(min=0) / max(1 - usual, 1e-9)
-    is_alone = np.isnan(labels.agreement) & (labels.known[labels.items] == UNKNOWN)
-    company = labels.sums(sharpness * (sharpness > VAGUE) * ~is_alone)
+    company = labels.sums(sharpness * (sharpness > VAGUE))
     is_judged = (labels.workloads >= FEW) & (company >= FEW / 4) | (rings > 0)
     reasons[~is_judged] = "cannot judge: nobody reliable labelled the same items"
     reasons[~is_judged & (labels.workloads < FEW)] = "cannot judge: too few labels"
@@ -109,8 +108,7 @@ def _reference(labels: CrowdLabels, found: list[Bloc]) -> tuple[Array, Array]:
     is_free = numbered(found, labels, is_ring=True) == 0
     counts = labels.counts(beliefs) * is_free
     logs = np.log(auto.confusions(counts)) * is_free
-    prior = normalised(beliefs.sum(axis=0) + 1)
-    totals = labels.totals(logs) + np.log(prior) + batch_odds(labels, counts, prior)
+    totals = labels.totals(logs) + np.log(beliefs.mean(axis=0) + 1e-9) + labels.batch_odds
     others = softmax(totals[labels.items] - logs.T[labels.labelers, labels.labels], axis=1)
     return pinned(others, labels.known[labels.items]), counts.T
 
