@@ -11,6 +11,7 @@ from misreport import Aggregator
 from misreport.mechanisms.crowds.confidence import Evidence, confidence, gains_of_another_round
 from misreport.mechanisms.crowds.labels import CrowdLabels
 from misreport.mechanisms.crowds.suspicion import assessed
+from tests.crowd.jobs import job
 from tests.crowd.planting import generated, turned, with_ring
 from tests.crowd.scoring import accuracy, ring_members, told
 from tests.crowd.tables import PUBLIC, arrays, real
@@ -45,7 +46,7 @@ def confidences(labels: CrowdLabels, truth: np.ndarray, rng: np.random.Generator
     right, row = chosen == truth, {}
     for name, answers in (("no truth", labels.known), ("a truth", truth)):
         sure = confidence(Evidence.of(labels.knowing(answers)), chosen, answers, labels.known)
-        row[f"Confidence less accuracy in the worst band, {name}"] = f"{_bands(sure, right):+.2f}"
+        row[f"Confidence less accuracy in the worst band, {name}"] = f"{_bands(sure, right):+.3f}"
     band_errors = [_bands(sure, drawn) for drawn in rng.random((1000, len(sure))) < sure]
     by_luck = np.mean(np.abs(band_errors) >= abs(_bands(sure, right)))
     row["Chance of such a band, were it perfectly calibrated"] = f"{by_luck:.2f}"
@@ -130,13 +131,16 @@ def main() -> None:
         columns = [study(*table, np.random.default_rng(FIRST_SEED)) for table in tables]
         for name in columns[0]:
             print(f"| {name} | {' | '.join(column[name] for column in columns)} |", flush=True)
-    crowds = [generated(FIRST_SEED + seed) for seed in range(100)]
-    gains = [accuracy("auto", *each) - accuracy("majority", *each) for each in crowds]
-    named = sum(ring_members(labels).any() for labels, _ in crowds)
-    print(
-        f"On 100 generated crowds, auto gains {np.mean(gains):.3f} on the majority on average and "
-        f"{min(gains):.3f} at worst, and names a ring in {named}."
-    )
+    for name, make, count in (("crowds", generated, 100), ("jobs", job, 1000)):
+        crowds = [make(FIRST_SEED + seed) for seed in range(count)]
+        named = sum(ring_members(labels).any() for labels, _ in crowds)
+        print(f"On {count:,} generated {name}, a ring is named in {named}.")
+        for mechanism in ("auto", "dawid-skene"):
+            gains = np.array([accuracy(mechanism, *c) - accuracy("majority", *c) for c in crowds])
+            print(
+                f"  {mechanism} gains {gains.mean():.3f} on the majority on average and "
+                f"{gains.min():.3f} at worst, and loses over 0.02 in {np.sum(gains < -0.02)}."
+            )
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import pytest
 import misreport
 from misreport.mechanisms.crowds.confidence import Evidence, confidence
 from misreport.mechanisms.crowds.suspicion import assessed
+from tests.crowd.jobs import job
 from tests.crowd.planting import generated, labels_of, with_labels
 from tests.crowd.scoring import accuracy, ring_members, told
 from tests.crowd.tables import PUBLIC, arrays, attacked, real, with_gold
@@ -21,6 +22,13 @@ def test_on_generated_crowds_it_keeps_up_with_the_majority_and_names_no_ring():
     gains = [accuracy("auto", *each) - accuracy("majority", *each) for each in crowds]
     assert min(gains) > -0.02 and np.mean(gains) > 0.01
     assert sum(ring_members(labels).any() for labels, _ in crowds) <= 2
+
+
+def test_on_jobs_of_many_designs_it_seldom_trails_the_majority_and_never_inverts():
+    """The worst has one good labeler among seven who guess, or push the commonest class."""
+    jobs = [job(seed) for seed in range(100)]
+    gains = np.array([accuracy("auto", *each) - accuracy("majority", *each) for each in jobs])
+    assert gains.mean() > 0.01 and np.mean(gains < -0.02) <= 0.04 and gains.min() > -0.2
 
 
 def test_on_public_tables_it_beats_the_majority_and_dawid_skene_and_names_no_ring(data):
@@ -136,3 +144,16 @@ def test_lone_labels_of_rare_classes_stand_where_a_tenth_of_the_items_have_three
     seen = (truth[what] + rng.normal(0, 0.5, len(what))).round().clip(0, 3).astype(int)
     labels = labels_of(what, who, seen * (rng.random(100) > 0.15)[who], (1200, 100, 4))
     assert accuracy("auto", labels, truth) > accuracy("majority", labels, truth) - 0.02
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_class_does_not_become_a_home_for_the_hard_items(seed):
+    rng, (what, who) = np.random.default_rng(seed), np.indices((1200, 7)).reshape(2, -1)
+    truth, easy = (
+        rng.choice(3, 1200, p=[0.83, 0.15, 0.02]),
+        1 / (1 + np.exp(rng.normal(-1.7, 1, 1200))),
+    )
+    given = (truth[what] + (rng.random(8400) > easy[what]) * rng.integers(1, 3, 1200)[what]) % 3
+    labels = labels_of(what, who, given, (1200, 7, 3))
+    assert accuracy("dawid-skene", labels, truth) < accuracy("majority", labels, truth) - 0.1
+    assert accuracy("auto", labels, truth) > accuracy("majority", labels, truth) - 0.03

@@ -207,7 +207,7 @@ class Auto(Anchored, built_in=True):
         labels = _without_constants(labels)
         votes = labels.votes()
         fit, its_test = self._chosen(labels)
-        learned = _keeping_lone_labels(fit, votes), _keeping_lone_labels(its_test, votes)
+        learned = _restrained(fit, labels), _restrained(its_test, labels)
         weighted = GoldWeighted().beliefs
         (beliefs, tested), rivals = learned, [(votes, votes)]
         if not _has_something_to_learn(labels):
@@ -250,14 +250,22 @@ def _plausibility(counts: Array, expected: Array) -> Array | float:
     return ((freedom + 2 * np.sqrt(2 * freedom)) / (misfits + TIE)).clip(0.1, 1)
 
 
-def _keeping_lone_labels(beliefs: Array, votes: Array) -> Array:
-    """A lone label is overruled only by its labeler's record, and never for being a rare class.
+def _restrained(beliefs: Array, labels: CrowdLabels) -> Array:
+    """The votes instead, where the fit overrules them on no evidence.
 
-    That would rest on how errors are taken to fall, which lone labels cannot show.
+    Lone labels cannot show how errors fall, so only a record on known items overrules one, and
+    never that its class is rare. With no known items, a class may also have grown into a home for
+    the disputed items: then it has doubled, and most of their labels are for another.
     """
-    likeliest = (beliefs / (beliefs.mean(axis=0) + TIE)).argmax(axis=1)
-    stands = (votes.sum(axis=1) == 1) & (likeliest == votes.argmax(axis=1))
-    return np.where((stands & (beliefs.argmax(axis=1) != likeliest))[:, None], votes, beliefs)
+    votes, chosen = labels.votes(), beliefs.argmax(axis=1)
+    voted, is_unfounded = votes.argmax(axis=1), votes.sum(axis=1) == 1
+    if (labels.known != UNKNOWN).any():
+        is_unfounded &= (beliefs / (beliefs.mean(axis=0) + TIE)).argmax(axis=1) == voted
+    else:
+        ours, theirs = (np.bincount(each, minlength=labels.shape[2]) for each in (chosen, voted))
+        commonest = (beliefs.T @ votes).argmax(axis=1)
+        is_unfounded |= ((ours > 2 * theirs) & (commonest != np.arange(len(ours))))[chosen]
+    return np.where((is_unfounded & (chosen != voted))[:, None], votes, beliefs)
 
 
 def _without_constants(labels: CrowdLabels) -> CrowdLabels:

@@ -46,10 +46,10 @@ class Evidence:
         votes, accuracy = labels.votes(), usual_accuracy(labels)
         sizes, floor = votes.sum(axis=1), max(MISLEADING * (1 - accuracy), LEAST_MISLEADING)
         # Each item has chances of its own, from a Dirichlet distribution with these weights.
-        right = accuracy * (1 / CORRELATION - 1)
-        wrong = (1 - accuracy) * (1 / CORRELATION - 1) / max(1, len(labels.usual_classes) - 1)
-        # Half of the errors fall evenly, and half on the common classes.
-        slips = wrong * (1 + len(labels.usual_classes) * labels.class_shares) / 2
+        right, classes = accuracy * (1 / CORRELATION - 1), len(labels.usual_classes)
+        wrong = (1 - accuracy) * (1 / CORRELATION - 1) / max(1, classes - 1)
+        # Where an error has a choice of classes, half fall evenly and half on the common ones.
+        slips = wrong * (1 + classes * labels.class_shares) / 2 if classes > 2 else wrong
         hits = right - wrong + slips
         counted = gammaln(votes + hits) - gammaln(hits) - gammaln(votes + slips) + gammaln(slips)
         by_votes = softmax(counted + np.log(labels.class_shares + 1e-4), axis=1)

@@ -187,7 +187,7 @@ def _judged(fit: Sources, source: int) -> Bloc | None:
     if own_view > max(0, partly):
         return camp
     group = _Group(fit, source, follows)
-    if (care := group.care_of(source, follows)) < LEAST_CARE:
+    if (care := group.care_of(source, follows)) < LEAST_CARE or camp.within <= camp.outside:
         return None
     won, lost = group.disputes
     is_refuted = lost - won > 2.5 * np.sqrt(won + lost)
