@@ -220,9 +220,8 @@ def _links(fit: Sources, source: int, items: Array) -> tuple[float, float, float
 
 def _linked(ratios: Array, links: Array) -> float:
     """The log-odds of any one of these links, from each item's likelihood ratio for a link."""
-    return np.logaddexp.reduce(np.log1p(links[:, None] * (ratios - 1)).sum(axis=1)) - np.log(
-        len(links)
-    )
+    each = np.log1p(links[:, None] * (ratios - 1)).sum(axis=1)
+    return np.logaddexp.reduce(each) - np.log(len(links))
 
 
 def _own_view(evidence: Array, beliefs: Array, shares: Array) -> float:
@@ -238,11 +237,10 @@ def _own_view(evidence: Array, beliefs: Array, shares: Array) -> float:
         table = normalised(table * (beliefs.T @ weights) + 0.1)
     reading = table.argmax(axis=1)
     ratios = np.vecdot(evidence[:, reading], beliefs)
-    if (reading == np.arange(classes)).all() or _linked(ratios, MOSTLY) < _linked(
-        ratios, SOMETIMES
-    ):
+    odds = _linked(ratios, MOSTLY)
+    if (reading == np.arange(classes)).all() or odds < _linked(ratios, SOMETIMES):
         return -np.inf
-    return _linked(ratios, MOSTLY) - classes * np.log(classes)  # it was the best of so many
+    return odds - classes * np.log(classes)  # it was the best of so many readings
 
 
 def _agreement(labels: CrowdLabels, members: Array) -> tuple[float, float]:

@@ -19,7 +19,7 @@ CARE = np.array([0.3, 0.6, 0.85, 0.98])
 CLEAR, PROMISING = 5.0, 2.0  # log-odds, for a source to be kept and to be tried
 ROUNDS, SETTLED = 12, 0.01  # a fit ends once a round moves the mean care by less than this
 DAMPING = 0.3  # without it, two halves of a team can swap sources for ever
-LIKE_THE_CROWD = 3  # labels of each class; the prior weight that a labeler guesses as others do
+USUAL_GUESSES = 3  # labels of each class; the prior weight that a labeler guesses as others do
 UNUSUAL = 4.0  # standard errors
 BUSIEST = 500  # labelers, among whom a copying pair is sought
 LEAST_COPYING = 0.7  # the κ of such a pair
@@ -165,7 +165,7 @@ def _personal(labels: CrowdLabels) -> Array:
     squared, since a ring in that company would water the class down.
     """
     company = labels.counts(labels.votes()).sum(axis=1).T - labels.habits
-    company = normalised(company + LIKE_THE_CROWD * labels.shape[2] * labels.class_shares)
+    company = normalised(company + USUAL_GUESSES * labels.shape[2] * labels.class_shares)
     usual = labels.class_shares[labels.labels]
     return (usual / company[labels.labelers, labels.labels]).clip(max=1) ** 2
 
@@ -174,7 +174,7 @@ def _habits(labels: CrowdLabels, guesses: Array) -> Array:
     """Each label's chance by its labeler's other guesses, given how surely each label is one."""
     (_, labelers, classes), who, given = labels.shape, labels.labelers, labels.labels
     counts = np.bincount(who * classes + given, guesses, labelers * classes).reshape(-1, classes)
-    counts += LIKE_THE_CROWD * classes * normalised(counts.sum(axis=0) + 1)
+    counts += USUAL_GUESSES * classes * normalised(counts.sum(axis=0) + 1)
     return (counts[who, given] - guesses) / (counts.sum(axis=1)[who] - guesses)
 
 
@@ -215,7 +215,6 @@ def _copiers(labels: CrowdLabels) -> Array:
 
     items, labelers, classes = labels.shape
     busiest = np.argsort(-labels.workloads, kind="stable")[:BUSIEST]
-
     cells = np.ones(len(labels.labels)), (labels.labelers, labels.items * classes + labels.labels)
     given = sparse.csr_array(cells, (labelers, items * classes))[busiest]
     seen = sparse.csr_array(
