@@ -44,15 +44,17 @@ def _bands(sure: np.ndarray, right: np.ndarray) -> float:
 def confidences(labels: CrowdLabels, truth: np.ndarray, rng: np.random.Generator) -> Row:
     chosen, votes = chosen_for(labels), labels.votes()
     right, row = chosen == truth, {}
-    for name, answers in (("no truth", labels.known), ("a truth", truth)):
-        sure = confidence(Evidence.of(labels.knowing(answers)), chosen, answers, labels.known)
+    blind, told_all = (
+        confidence(Evidence.of(labels.knowing(answers)), chosen, answers, labels.known)
+        for answers in (labels.known, truth)
+    )
+    for name, sure in (("no truth", blind), ("a truth", told_all)):
         row[f"Confidence less accuracy in the worst band, {name}"] = f"{_bands(sure, right):+.3f}"
     band_errors = [_bands(sure, drawn) for drawn in rng.random((1000, len(sure))) < sure]
     by_luck = np.mean(np.abs(band_errors) >= abs(_bands(sure, right)))
     row["Chance of such a band, were it perfectly calibrated"] = f"{by_luck:.2f}"
     share = votes[np.arange(len(truth)), chosen] / votes.sum(axis=1)
-    sure = confidence(Evidence.of(labels), chosen, labels.known, labels.known)
-    areas = (f"{roc_auc_score(right, each):.2f}" for each in (sure, share))
+    areas = (f"{roc_auc_score(right, each):.2f}" for each in (blind, share))
     return row | {"AUC for errors, no truth (`share`)": "{} ({})".format(*areas)}
 
 

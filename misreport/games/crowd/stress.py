@@ -137,18 +137,12 @@ class _Stress:
         draws = replicate(play, dict(enumerate(attacks)), count, self.jobs, self.progress)
         return pd.DataFrame([row for each in draws.values() for rows in each for row in rows])
 
-    def levelled(self, runs: pd.DataFrame) -> pd.DataFrame:
-        """With no truth, less each draw's luck in the labels it hid, which would pass for harm."""
-        if self.scenario.has_truth:
-            return runs
-        return runs.assign(score=runs["score"] - runs["replication"].map(self._luck))
-
-    @cached_property
-    def _luck(self) -> pd.Series:
-        scores = self.played([HONEST], [BASELINE], [self.own_gold]).set_index("replication")[
-            "score"
-        ]
-        return scores - scores.mean()
+    def luck(self, runs: pd.DataFrame) -> pd.Series:
+        """By draw, the honest majority's luck in the labels that were hidden. It would pass for
+        harm, so it is taken off every score. With a truth nothing is hidden, and there is none."""
+        honest = runs[(runs["mechanism"] == BASELINE) & (runs["share"] == 0)]
+        scores = honest.set_index("replication")["score"]
+        return 0 * scores if self.scenario.has_truth else scores - scores.mean()
 
     def trial(self, runs: Mapping[str, pd.DataFrame]) -> Trial:
         """Of rules from the simplest on, by their runs. An opponent is an attack at all shares."""
@@ -198,7 +192,7 @@ class _Stress:
         return max(1, round(gold * len(self.profile.truth))) if gold else 0
 
     def survived(
-        self, name: str, gold: float, judged: Robustness, limit: float
+        self, name: str, gold: float, judged: Robustness, limit: float, luck: pd.Series
     ) -> tuple[dict[str, float], list[pd.DataFrame]]:
         """By attack, the largest share tried at which no draw breaks; and the search's runs.
 
@@ -220,7 +214,7 @@ class _Stress:
             ]
             if not cells:
                 break
-            runs.append(self.levelled(self.played(cells, [name], [gold])))
+            runs.append(_less(luck, self.played(cells, [name], [gold])))
             worst = runs[-1].groupby("attack")["score"].min()
             for attack, share in cells:
                 spans[attack][int(worst[attack] < limit)] = share
@@ -238,7 +232,8 @@ def stress_test(scenario: CrowdScenario, jobs: int | None, progress: Progress | 
     ]
     if scenario.has_truth and learners:
         gold, sizing = stress.sizing(learners[0])
-    runs = stress.levelled(stress.played(stress.cells(stress.attacks), list(kinds), [gold]))
+    runs = stress.played(stress.cells(stress.attacks), list(kinds), [gold])
+    runs = _less(luck := stress.luck(runs), runs)
     by_name = {name: runs[runs["mechanism"] == name] for name in kinds}
     baseline = by_name[BASELINE].query("share == 0")["score"].mean()
     limit = baseline - stress.tolerance - TIE
@@ -250,7 +245,7 @@ def stress_test(scenario: CrowdScenario, jobs: int | None, progress: Progress | 
 
     trial = stress.trial({name: by_name[name] for name in sorted(kinds, key=complexity)})
     best = stress.advised(trial)
-    survives, searches = stress.survived(best, gold, judged[best], limit)
+    survives, searches = stress.survived(best, gold, judged[best], limit, luck)
     known, items = None, len(whole.truth)
     if sizing is not None and kinds[best].uses_known:
         levels = {
@@ -294,6 +289,10 @@ def stress_test(scenario: CrowdScenario, jobs: int | None, progress: Progress | 
 
 
 STRESS_TEST = Command(stress_test, StressSummary)
+
+
+def _less(luck: pd.Series, runs: pd.DataFrame) -> pd.DataFrame:
+    return runs.assign(score=runs["score"] - runs["replication"].map(luck))
 
 
 def _measured(runs: Any) -> Measured:

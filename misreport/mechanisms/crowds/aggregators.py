@@ -117,12 +117,7 @@ class GoldWeighted(Aggregator, built_in=True):
     uses_known = needs_known = True
 
     def beliefs(self, labels: CrowdLabels) -> Array:
-        _, labelers, classes = labels.shape
-        answers = labels.known[labels.items]
-        right, seen = (
-            np.bincount(labels.labelers, w, labelers)
-            for w in (labels.labels == answers, answers != UNKNOWN)
-        )
+        (right, seen), classes = labels.record(), labels.shape[2]
         usual = (right.sum() + 1) / (seen.sum() + 2)
         caution = _caution(right, seen, usual)
         accuracies = (right + caution * usual) / (seen + caution)

@@ -138,12 +138,17 @@ class CrowdLabels(Guarded):
         """Each labeler's sum of a value for each label."""
         return np.bincount(self.labelers, values, self.shape[1])
 
+    def record(self) -> tuple[Array, Array]:
+        """By labeler, how many known items it got right, and how many it met."""
+        answers = self.known[self.items]
+        return self.sums(self.labels == answers), self.sums(answers != UNKNOWN)
+
     def by_labeler(self, values: Array) -> Array:
         """Each labeler's mean of a value for each label, over those that are not NaN."""
-        absent, count = np.isnan(values), self.shape[1]
-        sums = np.bincount(self.labelers, np.where(absent, 0, values), count)
+        absent = np.isnan(values)
+        sums = self.sums(np.where(absent, 0, values))
         with np.errstate(invalid="ignore"):
-            return sums / (self.workloads - np.bincount(self.labelers[absent], minlength=count))
+            return sums / (self.workloads - self.sums(absent))
 
     def counts(self, beliefs: Array) -> Array:
         """By true class, label and labeler: the labels expected under these beliefs."""

@@ -202,8 +202,7 @@ def _judged(fit: Sources, source: int) -> Bloc | None:
 
 def _cleared(labels: CrowdLabels, group: Array) -> Array:
     """Those who are right on the known items far more often than the group is."""
-    answers = labels.known[labels.items]
-    right, seen = labels.sums(labels.labels == answers), labels.sums(answers != UNKNOWN)
+    right, seen = labels.record()
     usual = (right @ group + 1) / (seen @ group + 2)
     return right - usual * seen > 3 * np.sqrt(seen * usual * (1 - usual)) + 0.5
 

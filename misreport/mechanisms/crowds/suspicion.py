@@ -8,7 +8,7 @@ from misreport.base.arrays import Array
 from misreport.base.errors import listing
 from misreport.mechanisms.crowds.aggregator import normalised, pinned
 from misreport.mechanisms.crowds.aggregators import Auto
-from misreport.mechanisms.crowds.labels import UNKNOWN, CrowdLabels
+from misreport.mechanisms.crowds.labels import CrowdLabels
 from misreport.mechanisms.crowds.rings import Bloc, blocs, numbered, with_one_voice
 
 FEW = 8  # labels; nobody is judged on fewer, or on less than a quarter of that in good company
@@ -42,7 +42,7 @@ def assessed(labels: CrowdLabels) -> Assessment:
     found = blocs(labels)
     reference, counts = _reference(labels, found)
     labelers = labels.shape[1]
-    has_truth = np.bincount(labels.labelers, labels.known[labels.items] != UNKNOWN, labelers)
+    has_truth = labels.record()[1]
     by_truth = has_truth >= np.minimum(labels.workloads / 2, 3 * FEW)
     # The standard is then set again, by those who met it.
     first = _levels(labels, reference, _typical(counts, np.ones(labelers)))
@@ -138,7 +138,7 @@ def _levels(labels: CrowdLabels, reference: Array, typical: Array) -> Array:
     otherwise = (1 / classes, 0.5), (habit, 0.25), (favoured, 0.25 / classes)
 
     def total(chances: Array | float) -> Array:
-        return np.bincount(who, np.broadcast_to(np.log(chances), who.shape), labels.shape[1])
+        return labels.sums(np.broadcast_to(np.log(chances), who.shape))
 
     def fit(level: float) -> Array:
         if level < 0:
