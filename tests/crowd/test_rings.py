@@ -123,6 +123,22 @@ def test_one_who_matches_a_ring_on_two_items_is_not_named():
     assert found.suspicion[-1] <= 0.25 and found.suspicion[:-1][ring].min() > 0.9
 
 
+def joined_by_one(count):
+    """A new labeler gives the ring's answer on this many items, where that is the truth."""
+    labels, truth = arrays(with_gold("ring.csv"))
+    ring = ring_members(labels)
+    sheet = labels.votes(ring).argmax(axis=1)
+    shared = np.flatnonzero((sheet == truth) & labels.items_of(ring))[:count]
+    return with_labels(labels, shared, np.full(count, labels.shape[1]), sheet[shared]), truth
+
+
+def test_one_who_matches_a_ring_only_where_it_is_right_is_cleared_by_the_truth():
+    labels, truth = joined_by_one(40)
+    assert ring_members(labels)[-1]
+    named = ring_members(labels.knowing(truth))
+    assert not named[-1] and named.sum() == 6
+
+
 def with_experts(seed):
     """A quarter of the items fool most of 20 labelers, but not three experts who see 200."""
     rng = np.random.default_rng(seed)

@@ -171,7 +171,7 @@ class StressSummary:
         plain = {a: share for a, share in trial.survives.items() if a not in trial.spotters}
         found = [f"{advice} {lead}"]
         if plain and min(plain.values()) and trial.least_labels:
-            # Workloads differ, so a share of the labels moves far less between draws.
+            # Workloads differ, so a share of the labels says more than one of the labelers.
             least = f"{int(100 * trial.least_labels)}%"
             found[0] += (
                 f" It survives every draw in which attackers give under {least} of the labels."
